@@ -1,0 +1,64 @@
+//! The greeting, and the envelope of every answer.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Role;
+
+pub const VERSION: u32 = 1;
+/// The longest line that the supervisor reads, in bytes.
+pub const LARGEST_REQUEST: usize = 1 << 20;
+
+/// A client's first line.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Hello {
+    pub protocol: u32,
+    /// Gives up every right but watching, for this connection.
+    #[serde(default)]
+    pub read_only: bool,
+}
+
+/// The answer to `Hello`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Welcome {
+    pub protocol: u32,
+    pub version: String,
+    pub host: String,
+    pub user: String,
+    pub role: Role,
+    pub read_only: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer<T> {
+    Ok(T),
+    Error(Refusal),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Refusal {
+    pub code: Code,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    /// The line was not a request of this protocol version.
+    BadRequest,
+    /// The peer's role does not allow it.
+    Forbidden,
+    /// It was understood and allowed, and could not be done.
+    #[serde(other)]
+    Refused,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Refusal {}

@@ -1,0 +1,16 @@
+//! What clients and the supervisor say to each other: one JSON object a line, on a Unix socket.
+//! It never decides anything; every field here is a released contract, so add and do not change.
+
+mod cells;
+mod client;
+mod frames;
+mod request;
+mod role;
+mod views;
+
+pub use cells::*;
+pub use client::Client;
+pub use frames::*;
+pub use request::*;
+pub use role::{Right, Role};
+pub use views::*;

@@ -1,0 +1,295 @@
+//! Every request, with the right that it needs. Each comment names the answer.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Brain, GatewayReport, Order, Right, Role, Wall};
+use crate::name::Name;
+
+/// The most rows that one page of history holds.
+pub const PAGE: usize = 200;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Request {
+    /// `Status`
+    Status,
+    /// An `Update` with every section, then one for each change, until the client hangs up.
+    Watch,
+    /// Nothing; the connection closes once the supervisor has stopped.
+    Stop,
+    /// Reads `opencomb.toml` and the host's Cell records again.
+    Reload,
+
+    BeeAdd {
+        name: Name,
+        settings: BeeChange,
+    },
+    BeeSet {
+        name: Name,
+        settings: BeeChange,
+    },
+    /// `[Bee]`
+    BeeList,
+    /// `Bee`
+    BeeShow {
+        name: Name,
+    },
+    /// No name means every bee.
+    BeePause {
+        name: Option<Name>,
+    },
+    BeeResume {
+        name: Option<Name>,
+    },
+    BeeRemove {
+        name: Name,
+    },
+    BeeFeed {
+        name: Name,
+        text: String,
+        #[serde(default)]
+        public: bool,
+    },
+    /// `[OpenBee]`: the bees that the caller may propose a mission to.
+    BeeOffered,
+
+    /// `Mission`
+    MissionNew {
+        bee: Name,
+        text: String,
+        cycles: Option<u32>,
+        #[serde(default)]
+        public: bool,
+    },
+    /// `Mission`, as a new revision that needs approval. No text keeps the old one.
+    MissionRevise {
+        id: i64,
+        text: Option<String>,
+        cycles: Option<u32>,
+    },
+    /// `[Mission]`, newest first, with ids under `before`.
+    MissionList {
+        before: Option<i64>,
+    },
+    /// `MissionDetail`
+    MissionShow {
+        id: i64,
+    },
+    /// `digest` is the one that `MissionShow` gave with the text.
+    MissionApprove {
+        id: i64,
+        digest: String,
+    },
+    MissionReject {
+        id: i64,
+        reason: String,
+        digest: Option<String>,
+    },
+    MissionStop {
+        id: i64,
+    },
+    /// `Mission`, once it has ended or has a cycle with an id above `after_cycle`.
+    MissionWait {
+        id: i64,
+        after_cycle: Option<i64>,
+    },
+
+    /// `[Cycle]`, newest first, with ids under `before`.
+    CycleList {
+        before: Option<i64>,
+    },
+    /// `CycleDetail`
+    CycleShow {
+        id: i64,
+    },
+    CycleStop {
+        id: i64,
+    },
+    /// `LogPage`
+    LogRead {
+        log: LogId,
+        at: Position,
+    },
+
+    /// `Phare`. No bee means every bee.
+    PhareAdd {
+        bee: Option<Name>,
+        text: String,
+    },
+    /// `[Phare]`
+    PhareList,
+    PhareRemove {
+        id: i64,
+    },
+    /// `Horizon`
+    HorizonShow {
+        bee: Name,
+    },
+    /// The number of the last revision whose seal holds, which becomes current again.
+    HorizonRestore {
+        bee: Name,
+    },
+
+    /// `[Alert]`, newest first, with ids under `before`.
+    AlertList {
+        before: Option<i64>,
+    },
+    AlertAck {
+        id: i64,
+        #[serde(default)]
+        note: String,
+    },
+
+    CoffreSet {
+        name: String,
+        value: String,
+    },
+    /// `[Secret]`
+    CoffreList,
+    CoffreRemove {
+        name: String,
+    },
+
+    /// A stream of `RunOutput`, while the client sends `RunInput` lines.
+    EnclosRun {
+        bee: Name,
+        command: Vec<String>,
+    },
+
+    /// `[Cell]`
+    CellList,
+    GatewayOrder {
+        cell: Name,
+        order: Order,
+    },
+    /// From a keeper, about its own Gateway, with the operational log lines since its last report.
+    /// The Gateway reads as unknown once this connection closes.
+    KeeperReport {
+        report: GatewayReport,
+        #[serde(default)]
+        log: Vec<String>,
+    },
+    /// `Order`, when there is one for this keeper.
+    KeeperWait,
+
+    RoleGrant {
+        user: String,
+        role: Role,
+    },
+    RoleRevoke {
+        user: String,
+    },
+    /// `[Grant]`
+    RoleList,
+}
+
+impl Request {
+    pub fn right(&self) -> Right {
+        use Request::*;
+        match self {
+            BeeOffered | MissionList { .. } | MissionShow { .. } | MissionWait { .. } => Right::Follow,
+            Status
+            | Watch
+            | BeeList
+            | BeeShow { .. }
+            | CycleList { .. }
+            | CycleShow { .. }
+            | LogRead { .. }
+            | PhareList
+            | HorizonShow { .. }
+            | AlertList { .. }
+            | CellList
+            | RoleList => Right::Watch,
+            BeePause { .. }
+            | BeeResume { .. }
+            | CycleStop { .. }
+            | AlertAck { .. }
+            | GatewayOrder { order: Order::Restart, .. } => Right::Intervene,
+            MissionNew { .. } => Right::Propose,
+            KeeperReport { .. } | KeeperWait => Right::Keep,
+            Stop
+            | Reload
+            | BeeAdd { .. }
+            | BeeSet { .. }
+            | BeeRemove { .. }
+            | BeeFeed { .. }
+            | MissionRevise { .. }
+            | MissionApprove { .. }
+            | MissionReject { .. }
+            | MissionStop { .. }
+            | PhareAdd { .. }
+            | PhareRemove { .. }
+            | HorizonRestore { .. }
+            | CoffreSet { .. }
+            | CoffreList
+            | CoffreRemove { .. }
+            | EnclosRun { .. }
+            | GatewayOrder { .. }
+            | RoleGrant { .. }
+            | RoleRevoke { .. } => Right::Operate,
+        }
+    }
+}
+
+/// Settings to give a bee. What is absent stays as it is; an empty text clears a setting.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct BeeChange {
+    pub brain: Option<Brain>,
+    pub enclos: Option<Wall>,
+    pub about: Option<String>,
+    pub program: Option<PathBuf>,
+    pub args: Option<Vec<String>>,
+    pub base_url: Option<String>,
+    pub key: Option<String>,
+    pub model: Option<String>,
+    /// Rules to add.
+    pub allow: Vec<String>,
+    /// Rules to take away.
+    pub disallow: Vec<String>,
+    /// Cells that may now propose missions.
+    pub open_to: Vec<Name>,
+    pub close_to: Vec<Name>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LogId {
+    Cycle(i64),
+    Gateway(Name),
+}
+
+/// Which page of a log to read, by byte offset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Position {
+    From(u64),
+    Before(u64),
+    /// As `From`, but waits for a line while the log is live.
+    Follow(u64),
+    /// As `Follow`, but skips to the last page when more than a page is unread.
+    Tail(u64),
+}
+
+/// What a client sends during `EnclosRun`.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunInput {
+    /// Base64.
+    Stdin(String),
+    Close,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunOutput {
+    /// Base64.
+    Stdout(String),
+    /// Base64.
+    Stderr(String),
+    /// A verdict of the proxy.
+    Notice(String),
+    Exit(i32),
+}

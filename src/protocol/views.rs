@@ -1,0 +1,276 @@
+//! What the supervisor shows of the ruche. `--json` prints these as they are.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Cell, Role};
+use crate::name::Name;
+use crate::teinte::Teinte;
+
+/// An enum that is spelled the same in JSON, on screen and in the database.
+macro_rules! words {
+    ($(#[$meta:meta])* $name:ident { $($variants:tt)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
+        #[serde(rename_all = "snake_case")]
+        #[strum(serialize_all = "snake_case")]
+        pub enum $name { $($variants)* }
+    };
+}
+pub(super) use words;
+
+words!(
+    #[derive(clap::ValueEnum)]
+    Brain { Claude, Command }
+);
+words!(
+    #[derive(clap::ValueEnum)]
+    Wall { Bac }
+);
+words!(BeeState { Idle, Flying, Paused });
+words!(MissionState { Proposed, Approved, Rejected, Running, Done, Failed, Stopped });
+words!(CycleState { Running, Done, Failed, Stopped, Interrupted });
+words!(AlertState { Open, Acknowledged });
+words!(LineKind { Output, Stderr, Tool, Result, Error, Allowed, Refused, Note });
+
+impl MissionState {
+    pub fn has_ended(self) -> bool {
+        !matches!(self, Self::Proposed | Self::Approved | Self::Running)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    pub state: String,
+    pub pid: u32,
+    pub version: String,
+    pub ruche: PathBuf,
+    pub socket: PathBuf,
+    pub proxy: String,
+    pub started: Timestamp,
+    pub in_flight: u32,
+    pub to_approve: u32,
+    pub alerts: u32,
+    /// Since local midnight.
+    pub today: Spending,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spending {
+    /// Counted at the door, cached tokens included.
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    /// As the brain reported it; absent when it did not.
+    pub cost_usd: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BeeSettings {
+    pub brain: Brain,
+    pub enclos: Wall,
+    pub about: String,
+    pub program: Option<PathBuf>,
+    pub args: Vec<String>,
+    pub base_url: Option<String>,
+    /// The name of a Coffre secret, never its value.
+    pub key: Option<String>,
+    pub model: Option<String>,
+    pub allow: Vec<String>,
+    pub open_to: Vec<Name>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bee {
+    pub name: Name,
+    pub state: BeeState,
+    /// The role that paused it. A paused bee may still be finishing a cycle.
+    pub paused_by: Option<Role>,
+    #[serde(flatten)]
+    pub settings: BeeSettings,
+    pub workspace: PathBuf,
+    pub last_cycle: Option<Cycle>,
+    pub horizon_revision: u32,
+}
+
+/// All that an employee sees of a bee.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OpenBee {
+    pub name: Name,
+    pub about: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mission {
+    pub id: i64,
+    pub state: MissionState,
+    pub bee: Name,
+    pub title: String,
+    pub author: String,
+    pub revision: u32,
+    pub sha256: String,
+    pub teinte: Teinte,
+    pub cycles: u32,
+    pub minutes: u32,
+    /// The cycles that this revision has started.
+    pub runs: u32,
+    /// Who approved or rejected it.
+    pub decided_by: Option<String>,
+    /// Why it was rejected, failed or stopped.
+    pub reason: Option<String>,
+    pub created: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MissionDetail {
+    #[serde(flatten)]
+    pub mission: Mission,
+    pub path: PathBuf,
+    /// The sealed text. Absent when `seal_error` is not.
+    pub text: Option<String>,
+    pub seal_error: Option<String>,
+    /// Stands for the text, the bee and the limits together.
+    pub digest: String,
+    pub cycle_ids: Vec<i64>,
+    /// The last cycle's.
+    pub report: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cycle {
+    pub id: i64,
+    pub state: CycleState,
+    pub bee: Name,
+    pub mission: i64,
+    pub title: String,
+    pub started: Timestamp,
+    pub ended: Option<Timestamp>,
+    #[serde(flatten)]
+    pub spending: Spending,
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CycleDetail {
+    #[serde(flatten)]
+    pub cycle: Cycle,
+    pub report: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LogLine {
+    pub offset: u64,
+    pub time: Timestamp,
+    pub kind: LineKind,
+    /// Free of control characters, except tabs.
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LogPage {
+    pub lines: Vec<LogLine>,
+    /// The page covers the bytes from `start` up to `end`, of `size`.
+    pub start: u64,
+    pub end: u64,
+    pub size: u64,
+    /// More lines may come.
+    pub live: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Phare {
+    pub id: i64,
+    pub state: String,
+    /// Absent for a Phare to every bee.
+    pub bee: Option<Name>,
+    pub text: String,
+    pub author: String,
+    pub created: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Horizon {
+    pub phares: Zone,
+    pub recit: Zone,
+    pub vif: Zone,
+    /// How many entries the cut has dropped from the Vif so far.
+    pub dropped: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Zone {
+    /// In characters, like `used`.
+    pub budget: usize,
+    pub used: usize,
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub text: String,
+    pub teinte: Teinte,
+    /// Such as `cycle 12` or `phare 3`.
+    pub source: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Alert {
+    pub id: i64,
+    pub state: AlertState,
+    pub subject: String,
+    pub message: String,
+    pub next_step: String,
+    pub count: u32,
+    pub raised: Timestamp,
+    pub acknowledged_by: Option<String>,
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Secret {
+    pub name: String,
+    /// `used` if a bee names it, else `unused`.
+    pub state: String,
+    pub updated: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grant {
+    pub name: String,
+    pub state: String,
+    pub role: Role,
+    pub uid: u32,
+}
+
+/// Declares the live state, and the event that replaces some of its sections.
+macro_rules! sections {
+    ($($section:ident: $kind:ty),*) => {
+        /// All that is open or running, and the latest page of history.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        pub struct Snapshot { $(pub $section: $kind),* }
+
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+        pub struct Update { $(#[serde(skip_serializing_if = "Option::is_none")] pub $section: Option<$kind>),* }
+
+        impl Snapshot {
+            pub fn changes_since(&self, old: &Self) -> Update {
+                Update { $($section: (self.$section != old.$section).then(|| self.$section.clone())),* }
+            }
+
+            pub fn apply(&mut self, update: Update) {
+                $(if let Some(section) = update.$section { self.$section = section; })*
+            }
+        }
+    };
+}
+
+sections!(
+    status: Status,
+    bees: Vec<Bee>,
+    missions: Vec<Mission>,
+    cycles: Vec<Cycle>,
+    phares: Vec<Phare>,
+    alerts: Vec<Alert>,
+    cells: Vec<Cell>
+);

@@ -1,0 +1,97 @@
+//! The signed half of a `.sceau` file: one `name: value` a line, in a fixed order.
+
+use std::fmt;
+use std::str::FromStr;
+
+use anyhow::{Context, Error, Result, ensure};
+use jiff::Timestamp;
+use strum::{Display, EnumString};
+
+use crate::teinte::Teinte;
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Kind {
+    Mission,
+    Approval,
+    Horizon,
+    Evidence,
+}
+
+/// Which document a seal belongs to, so that it cannot vouch for another.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Subject {
+    pub ruche: String,
+    pub kind: Kind,
+    pub id: String,
+    pub revision: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Statement {
+    pub subject: Subject,
+    pub author: String,
+    pub key: String,
+    pub teinte: Teinte,
+    pub sealed: Timestamp,
+    pub sha256: String,
+}
+
+impl Statement {
+    /// Fails if the document was renamed, swapped, or brought from another ruche.
+    pub fn expect(&self, subject: &Subject) -> Result<()> {
+        ensure!(self.subject.ruche == subject.ruche, "its seal was made in another ruche");
+        ensure!(self.subject == *subject, "it was renamed or swapped: its seal is for {}", self.subject);
+        Ok(())
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} {}, revision {}", self.kind, self.id, self.revision)
+    }
+}
+
+impl fmt::Display for Statement {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { subject: Subject { ruche, kind, id, revision }, author, key, teinte, sealed, sha256 } =
+            self;
+        write!(
+            out,
+            "opencomb-sceau: {FORMAT}\nruche: {ruche}\nkind: {kind}\nid: {id}\nrevision: {revision}\n\
+             author: {author}\nkey: {key}\nteinte: {teinte}\nsealed: {sealed:.0}\nsha256: {sha256}\n"
+        )
+    }
+}
+
+impl FromStr for Statement {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let mut lines = text.lines();
+        let format: u32 = field(&mut lines, "opencomb-sceau")?;
+        ensure!(format == FORMAT, "the seal has format {format}; upgrade OpenComb to read it");
+        let statement = Self {
+            subject: Subject {
+                ruche: field(&mut lines, "ruche")?,
+                kind: field(&mut lines, "kind")?,
+                id: field(&mut lines, "id")?,
+                revision: field(&mut lines, "revision")?,
+            },
+            author: field(&mut lines, "author")?,
+            key: field(&mut lines, "key")?,
+            teinte: field(&mut lines, "teinte")?,
+            sealed: field(&mut lines, "sealed")?,
+            sha256: field(&mut lines, "sha256")?,
+        };
+        ensure!(statement.to_string() == text, "the seal's text was changed (line ends count too)");
+        Ok(statement)
+    }
+}
+
+fn field<T: FromStr>(lines: &mut std::str::Lines, name: &str) -> Result<T> {
+    let value = lines.next().and_then(|line| line.strip_prefix(name)?.strip_prefix(": ")?.parse().ok());
+    value.with_context(|| format!("the seal has no valid `{name}` line"))
+}
