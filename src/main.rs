@@ -1,6 +1,10 @@
 //! OpenComb: a terminal console for a company's AI workforce. `docs/architecture.md` maps the modules.
 
+mod cell;
+mod cli;
 mod disk;
+mod gateway;
+mod host;
 mod mission;
 mod name;
 mod protocol;
@@ -10,7 +14,9 @@ mod teinte;
 mod text;
 mod toml_text;
 
-fn main() {}
+fn main() -> anyhow::Result<()> {
+    <cli::Cli as clap::Parser>::parse().run()
+}
 
 /// Property tests use one seed, so that a failure repeats.
 #[cfg(test)]

@@ -1,0 +1,86 @@
+//! Prints results as a table or as JSON. Nothing reaches the terminal without being made visible.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
+
+use crate::text;
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct Format {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Format {
+    /// A table of `items`, or the `empty` hint on standard error.
+    pub fn list<T: Serialize, const N: usize>(
+        self,
+        items: &[T],
+        empty: &str,
+        header: [&str; N],
+        row: impl Fn(&T) -> [String; N],
+    ) -> Result<()> {
+        if self.json {
+            return json(&items);
+        }
+        if items.is_empty() {
+            note(empty);
+            return Ok(());
+        }
+        table([header.map(str::to_owned)].into_iter().chain(items.iter().map(row)))
+    }
+
+    /// One `label value` line for each field that has a value.
+    pub fn record(self, item: &impl Serialize, fields: &[(&str, String)]) -> Result<()> {
+        if self.json {
+            return json(item);
+        }
+        let filled = fields.iter().filter(|(_, value)| !value.is_empty());
+        table(filled.map(|(label, value)| [(*label).to_owned(), value.clone()]))
+    }
+}
+
+/// Writes a line to standard output.
+pub fn say(line: impl AsRef<str>) -> Result<()> {
+    Ok(writeln!(io::stdout(), "{}", text::visible(line.as_ref()))?)
+}
+
+/// Writes a line to standard error, for people rather than scripts.
+pub fn note(line: impl AsRef<str>) {
+    let _ = writeln!(io::stderr(), "{}", text::visible(line.as_ref()));
+}
+
+pub fn local_time(time: Timestamp) -> String {
+    time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
+}
+
+/// JSON leaves direction overrides and C1 controls bare, so they are escaped here.
+pub fn json(value: &impl Serialize) -> Result<()> {
+    let mut escaped = String::new();
+    for character in serde_json::to_string_pretty(value)?.chars() {
+        if character != '\n' && text::is_hidden(character) {
+            escaped.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
+        } else {
+            escaped.push(character);
+        }
+    }
+    say(escaped)
+}
+
+fn table<const N: usize>(rows: impl Iterator<Item = [String; N]>) -> Result<()> {
+    let rows: Vec<_> = rows.map(|row| row.map(|cell| text::one_line(&cell))).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|at| rows.iter().map(|row| row[at].width()).max().unwrap_or(0));
+    for row in &rows {
+        let padded =
+            row.iter().zip(widths).map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.width()));
+        say(padded.collect::<String>().trim_end())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,104 @@
+//! Runs a program in a pseudo-terminal, and reads its screen as a person would.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::os::fd::AsFd;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command};
+use std::time::Instant;
+
+use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+use nix::libc;
+use nix::poll::{PollFd, PollFlags, poll};
+use nix::pty::{Winsize, openpty};
+
+use super::PATIENCE;
+
+/// Dropping it closes the terminal, as a lost SSH connection does.
+pub struct Terminal {
+    master: Option<File>,
+    parser: vt100::Parser,
+    child: Child,
+}
+
+impl Terminal {
+    pub fn open(mut command: Command, columns: u16, rows: u16) -> Self {
+        let pty = openpty(&Winsize { ws_row: rows, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 }, None).unwrap();
+        for end in [&pty.master, &pty.slave] {
+            fcntl(end, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC)).unwrap();
+        }
+        let slave = || pty.slave.try_clone().unwrap();
+        command.env("TERM", "xterm-256color").stdin(slave()).stdout(slave()).stderr(slave());
+        // SAFETY: setsid and ioctl are async-signal-safe, and the closure allocates nothing.
+        unsafe {
+            command.pre_exec(|| {
+                libc::setsid();
+                libc::ioctl(0, libc::TIOCSCTTY as _, 0);
+                Ok(())
+            });
+        }
+        let child = command.spawn().unwrap();
+        Self { master: Some(pty.master.into()), parser: vt100::Parser::new(rows, columns, 0), child }
+    }
+
+    pub fn press(&mut self, keys: &str) -> &mut Self {
+        self.master.as_ref().unwrap().write_all(keys.as_bytes()).unwrap();
+        self
+    }
+
+    pub fn paste(&mut self, text: &str) -> &mut Self {
+        assert!(self.parser.screen().bracketed_paste(), "the program did not ask for bracketed paste");
+        self.press(&format!("\x1b[200~{text}\x1b[201~"))
+    }
+
+    /// Waits until the screen shows `text`.
+    #[track_caller]
+    pub fn sees(&mut self, text: &str) -> &mut Self {
+        self.until(text, |screen| screen.contains(text))
+    }
+
+    #[track_caller]
+    pub fn until(&mut self, what: &str, holds: impl Fn(&str) -> bool) -> &mut Self {
+        let deadline = Instant::now() + PATIENCE;
+        while !holds(&self.screen()) {
+            assert!(self.read(deadline), "the program ended before {what:?}:\n{}", self.screen());
+        }
+        self
+    }
+
+    pub fn screen(&self) -> String {
+        self.parser.screen().contents()
+    }
+
+    /// Waits until every process has let go of the terminal, and gives the exit code.
+    #[track_caller]
+    pub fn exit_code(&mut self) -> Option<i32> {
+        let deadline = Instant::now() + PATIENCE;
+        while self.read(deadline) {}
+        assert!(!self.parser.screen().alternate_screen(), "the terminal was not restored");
+        self.child.wait().unwrap().code()
+    }
+
+    #[track_caller]
+    fn read(&mut self, deadline: Instant) -> bool {
+        let mut master = self.master.as_ref().unwrap();
+        while poll(&mut [PollFd::new(master.as_fd(), PollFlags::POLLIN)], 1000u16).unwrap_or(0) == 0 {
+            assert!(Instant::now() < deadline, "timed out on:\n{}", self.screen());
+        }
+        assert!(Instant::now() < deadline, "timed out on:\n{}", self.screen());
+        let mut bytes = [0; 1 << 16];
+        let length = master.read(&mut bytes).unwrap_or(0);
+        self.parser.process(&bytes[..length]);
+        length > 0
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        self.master = None;
+        if std::thread::panicking() {
+            let _ = self.child.kill();
+        }
+        let _ = self.child.wait();
+    }
+}
