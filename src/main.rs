@@ -1,13 +1,19 @@
 //! OpenComb: a terminal console for a company's AI workforce. `docs/architecture.md` maps the modules.
 
+mod bee;
 mod cell;
 mod cli;
+mod coffre;
 mod disk;
 mod gateway;
+mod horizon;
 mod host;
+mod lines;
 mod mission;
 mod name;
+mod propolis;
 mod protocol;
+mod ruche;
 mod sceau;
 mod screen;
 mod teinte;

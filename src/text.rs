@@ -62,6 +62,15 @@ pub fn shorten(text: &str, limit: usize) -> String {
     text.chars().take(limit.saturating_sub(1)).chain((limit > 0).then_some('…')).collect()
 }
 
+/// Like `shorten`, but keeps both the start and the end.
+pub fn shorten_middle(text: &str, limit: usize) -> String {
+    let length = text.chars().count();
+    if length <= limit {
+        return text.to_owned();
+    }
+    shorten(text, limit - limit / 2) + &text.chars().skip(length - limit / 2).collect::<String>()
+}
+
 /// The rows that show all of `text`, made `visible`, in `width` columns. Breaks at spaces where it can.
 pub fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut rows = Vec::new();
@@ -152,6 +161,7 @@ mod tests {
         assert_eq!(grouped(1_019_300), "1 019 300");
         assert_eq!(duration(130), "2m10s");
         assert_eq!(shorten("éléphant", 4), "élé…");
+        assert_eq!(shorten_middle("éléphant", 5), "él…nt");
         assert_eq!([dollars(None), dollars(Some(0.001)), dollars(Some(0.41))], ["–", "<$0.01", "$0.41"]);
     }
 

@@ -17,6 +17,7 @@ pub enum Kind {
     Mission,
     Approval,
     Horizon,
+    Phare,
     Evidence,
 }
 

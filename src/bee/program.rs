@@ -1,0 +1,54 @@
+//! Decides how an enclos gets at a program: it is already in view, or its one file is lent.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::propolis::enclos::{self, Program};
+
+pub fn locate(program: &Path, forbidden: &[&Path]) -> Result<Program> {
+    let shown = program.display();
+    if program.is_relative() {
+        // With a slash, it is in the bee's workspace.
+        let found =
+            program.components().count() > 1 || which::which_in(program, Some(enclos::PATH), "/").is_ok();
+        ensure!(found, "`{shown}` is not in {}, which is a bee's PATH; give its full path", enclos::PATH);
+        return Ok(Program::Inside(program.to_owned()));
+    }
+    let real =
+        program.canonicalize().with_context(|| format!("cannot find the program {shown}; check its path"))?;
+    // A bee can write in the ruche, and could leave a link there to any file that it wants lent.
+    let mut steps = program.ancestors().filter_map(|step| step.canonicalize().ok());
+    ensure!(
+        !steps.any(|step| forbidden.iter().any(|path| step.starts_with(path))),
+        "{shown} is inside the ruche or the Coffre; keep the program elsewhere, or name it as ./FILE in the workspace"
+    );
+    let metadata = real.metadata()?;
+    ensure!(
+        metadata.is_file() && metadata.permissions().mode() & 0o111 != 0,
+        "{shown} is not an executable file; run `chmod +x` on it, and start a script with a `#!` line"
+    );
+    let in_view = enclos::is_system_path(program) && enclos::is_system_path(&real);
+    Ok(if in_view { Program::Inside(program.to_owned()) } else { Program::Lent(real) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_link_in_the_ruche_lends_nothing() {
+        let ruche = tempfile::tempdir().unwrap();
+        let link = ruche.path().join("brain");
+        std::os::unix::fs::symlink("/bin/sh", &link).unwrap();
+        assert!(matches!(locate(&link, &[]), Ok(Program::Lent(_))));
+        assert!(locate(&link, &[&ruche.path().canonicalize().unwrap()]).is_err());
+    }
+
+    #[test]
+    fn a_bare_name_must_be_on_the_path_inside() {
+        assert_eq!(locate(Path::new("sh"), &[]).unwrap(), Program::Inside("sh".into()));
+        assert!(locate(Path::new("no-such-brain"), &[]).unwrap_err().to_string().contains("full path"));
+    }
+}

@@ -1,0 +1,79 @@
+//! All that a confined program gets. What is not written here, it does not have.
+
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+
+pub const PATH: &str = "/usr/bin:/bin";
+/// The door's socket, in a contract's `folder`.
+pub const DOOR_SOCKET: &str = "door.sock";
+/// The host's programs and libraries, which every enclos can read.
+pub(super) const SYSTEM: [&str; 6] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"];
+
+pub fn is_system_path(path: &Path) -> bool {
+    SYSTEM.iter().any(|root| path.starts_with(root))
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Program {
+    /// A name or a path, as seen from inside.
+    Inside(PathBuf),
+    /// A file of the host, with its links resolved. That one file is lent, read-only.
+    Lent(PathBuf),
+}
+
+#[derive(Clone, Debug)]
+pub struct ContratDeLancement {
+    pub program: Program,
+    pub args: Vec<String>,
+    /// What the brain needs, beyond the variables that every enclos has.
+    pub variables: Vec<(String, String)>,
+    pub home: PathBuf,
+    pub workspace: PathBuf,
+    /// This launch's own folder, read-only inside: the door's socket, and any instructions.
+    pub folder: PathBuf,
+    /// Paths that must stay out of view even when they lie under a system folder.
+    pub hidden: Vec<PathBuf>,
+    /// OpenComb's own binary, which runs the relay and the guardian.
+    pub opencomb: PathBuf,
+    /// As seen from inside.
+    pub door: SocketAddr,
+    pub token: String,
+    /// Loopback names that mean the enclos itself, and so bypass the proxy.
+    pub own_hosts: Vec<&'static str>,
+}
+
+impl ContratDeLancement {
+    pub(super) fn environment(&self, home: &Path) -> Vec<(String, String)> {
+        let mut environment = vec![
+            ("HOME".to_owned(), home.display().to_string()),
+            ("PATH".to_owned(), PATH.to_owned()),
+            ("TERM".to_owned(), "dumb".to_owned()),
+        ];
+        // Some clients send no credentials without a user name, and curl reads only the lower-case names.
+        let proxy = format!("http://bee:{}@{}", self.token, self.door);
+        for (name, value) in
+            [("http_proxy", &proxy), ("https_proxy", &proxy), ("no_proxy", &self.own_hosts.join(","))]
+        {
+            environment.extend([(name.to_owned(), value.clone()), (name.to_uppercase(), value.clone())]);
+        }
+        environment.extend(self.variables.iter().cloned());
+        environment
+    }
+
+    #[cfg(test)]
+    pub(super) fn example() -> Self {
+        Self {
+            program: Program::Lent("/srv/tools/claude".into()),
+            args: vec!["-p".into()],
+            variables: Vec::new(),
+            home: "/srv/ruche/.home/scribe".into(),
+            workspace: "/srv/ruche/workspaces/\"scribe\")".into(),
+            folder: "/tmp/run/7".into(),
+            hidden: vec!["/srv/ruche".into(), "/usr/share".into()],
+            opencomb: "/srv/tools/opencomb".into(),
+            door: ([127, 0, 0, 1], 4000).into(),
+            token: "made-up-token".into(),
+            own_hosts: vec!["localhost"],
+        }
+    }
+}

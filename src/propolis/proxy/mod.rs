@@ -1,0 +1,149 @@
+//! The door: one HTTP service that carries a cycle's egress and model calls, keyed by the cycle's token.
+//! It denies by default, and adds a key only on the model's own paths.
+
+mod egress;
+mod model;
+mod rules;
+mod service;
+mod upstream;
+mod usage;
+
+use std::collections::HashMap;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, UnixListener};
+use tokio::sync::{Semaphore, watch};
+use tokio_util::sync::CancellationToken;
+
+pub use model::{MODEL_PREFIX, Provider};
+pub use rules::{Endpoint, own_hosts};
+pub use usage::Tokens;
+
+use crate::{coffre, sceau};
+
+/// For each door, and for the TCP port.
+const MOST_CONNECTIONS: usize = 1024;
+
+/// What a door has seen.
+#[derive(Debug)]
+pub enum Event {
+    Allowed(Endpoint),
+    Refused {
+        target: String,
+        reason: String,
+    },
+    /// It was allowed, and did not work.
+    Failed {
+        target: String,
+        reason: String,
+    },
+    /// More tokens of a model's reply.
+    Counted(Tokens),
+}
+
+/// What one token allows.
+pub struct Pass {
+    pub allow: watch::Receiver<Vec<Endpoint>>,
+    pub provider: Option<Provider>,
+    /// The door's address as the enclos sees it.
+    pub address: SocketAddr,
+    pub report: Box<dyn Fn(Event) + Send + Sync>,
+}
+
+struct Holder {
+    pass: Pass,
+    closed: CancellationToken,
+}
+
+impl Holder {
+    /// Runs a task that must not outlive the cycle.
+    fn spawn(&self, task: impl Future<Output: Send> + Send + 'static) {
+        tokio::spawn(self.closed.clone().run_until_cancelled_owned(task));
+    }
+}
+
+/// Holders by the hash of their token, so that a look-up takes no time that depends on the token.
+#[derive(Clone, Default)]
+struct Holders(Arc<Mutex<HashMap<String, Arc<Holder>>>>);
+
+impl Holders {
+    fn lock(&self) -> MutexGuard<'_, HashMap<String, Arc<Holder>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn find(&self, token: &str) -> Option<Arc<Holder>> {
+        self.lock().get(&sceau::sha256(token)).cloned()
+    }
+}
+
+#[derive(Clone)]
+pub struct Proxy {
+    pub address: SocketAddr,
+    holders: Holders,
+}
+
+/// One cycle's way out. Dropping it kills the token and closes its connections.
+pub struct Door {
+    pub token: String,
+    holders: Holders,
+}
+
+impl Proxy {
+    pub async fn listen(port: u16) -> Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.with_context(|| {
+            format!("the proxy cannot listen on 127.0.0.1:{port}; `opencomb config set proxy.port 0` picks a free port")
+        })?;
+        let proxy = Self { address: listener.local_addr()?, holders: Holders::default() };
+        let accept = async move || {
+            let (stream, _) = listener.accept().await?;
+            stream.set_nodelay(true).map(|()| stream)
+        };
+        tokio::spawn(serve(accept, proxy.holders.clone(), CancellationToken::new()));
+        Ok(proxy)
+    }
+
+    /// The new token works on the TCP port and on `socket`, where no other token does.
+    pub fn open(&self, pass: Pass, socket: &Path) -> Result<Door> {
+        let listener =
+            UnixListener::bind(socket).with_context(|| format!("cannot listen on {}", socket.display()))?;
+        let token = hex::encode(coffre::random::<24>()?);
+        let holder = Arc::new(Holder { pass, closed: CancellationToken::new() });
+        let alone = Holders::default();
+        for holders in [&self.holders, &alone] {
+            holders.lock().insert(sceau::sha256(&token), holder.clone());
+        }
+        let accept = async move || Ok(listener.accept().await?.0);
+        holder.spawn(serve(accept, alone, holder.closed.clone()));
+        Ok(Door { token, holders: self.holders.clone() })
+    }
+}
+
+impl Drop for Door {
+    fn drop(&mut self) {
+        if let Some(holder) = self.holders.lock().remove(&sceau::sha256(&self.token)) {
+            holder.closed.cancel();
+        }
+    }
+}
+
+async fn serve<S>(accept: impl AsyncFn() -> std::io::Result<S>, holders: Holders, closed: CancellationToken)
+where
+    S: AsyncRead + AsyncWrite + Unpin + Send + 'static,
+{
+    let room = Arc::new(Semaphore::new(MOST_CONNECTIONS));
+    while let Ok(place) = room.clone().acquire_owned().await {
+        match accept().await {
+            Ok(stream) => {
+                let connection = service::converse(stream, holders.clone(), place);
+                tokio::spawn(closed.clone().run_until_cancelled_owned(connection));
+            }
+            // Out of descriptors, most likely: give others time to close theirs.
+            Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+        }
+    }
+}

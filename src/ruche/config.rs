@@ -1,0 +1,183 @@
+//! `opencomb.toml`: read with its mistakes named, and changed with its comments kept.
+
+use std::os::unix::fs::{MetadataExt, chown};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use toml_edit::{DocumentMut, Item, Value};
+
+use super::Layout;
+use crate::horizon::Budgets;
+use crate::screen::ThemeName;
+use crate::{disk, text, toml_text};
+
+const TEMPLATE: &str = include_str!("opencomb.toml");
+const FORMAT: u32 = 1;
+const LARGEST: usize = 256 * 1024;
+
+/// A whole number that the parser checks, so that one out of range is reported with its line.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(try_from = "i64")]
+pub struct Within<const LOW: i64, const HIGH: i64>(usize);
+
+impl<const LOW: i64, const HIGH: i64> Within<LOW, HIGH> {
+    pub fn get(self) -> usize {
+        self.0
+    }
+}
+
+impl<const LOW: i64, const HIGH: i64> TryFrom<i64> for Within<LOW, HIGH> {
+    type Error = String;
+
+    fn try_from(number: i64) -> Result<Self, String> {
+        let fits = (LOW..=HIGH).contains(&number);
+        fits.then_some(Self(number as usize)).ok_or_else(|| format!("it must be from {LOW} to {HIGH}"))
+    }
+}
+
+/// Declares a table of the file, whose missing keys take the defaults given here.
+macro_rules! section {
+    ($name:ident { $($key:ident: $kind:ty = $default:expr),* $(,)? }) => {
+        #[derive(Clone, Debug, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct $name { $(pub $key: $kind),* }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self { $($key: $default),* }
+            }
+        }
+    };
+}
+
+type Budget = Within<1, 1_000_000>;
+
+section!(Supervisor { max_in_flight: Within<1, 256> = Within(4) });
+section!(Proxy { port: Within<0, 65535> = Within(18802) });
+section!(Horizon {
+    phares: Budget = Within(4000),
+    recit: Budget = Within(8000),
+    vif: Budget = Within(24000)
+});
+section!(Logs { max_mib: Within<1, 65536> = Within(256) });
+section!(Console { theme: ThemeName = ThemeName::Honey });
+section!(Coffre { key_file: PathBuf = PathBuf::new() });
+section!(Config {
+    format: u32 = FORMAT,
+    supervisor: Supervisor = Supervisor::default(),
+    proxy: Proxy = Proxy::default(),
+    horizon: Horizon = Horizon::default(),
+    logs: Logs = Logs::default(),
+    console: Console = Console::default(),
+    coffre: Coffre = Coffre::default(),
+});
+
+impl Config {
+    pub fn load(layout: &Layout) -> Result<Self> {
+        Self::parse(&read(layout)?, layout)
+            .with_context(|| format!("{} has a mistake", layout.config().display()))
+    }
+
+    /// Leaves the file as it was unless the result is valid.
+    pub fn set(layout: &Layout, key: &str, value: &str) -> Result<()> {
+        let path = layout.config();
+        let known = Self::default().values()?;
+        let names = || known.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
+        let (_, default) = known
+            .iter()
+            .find(|(name, _)| name == key)
+            .with_context(|| format!("there is no setting `{key}`; the settings are {}", names()))?;
+        let value = match default {
+            toml::Value::Integer(_) => {
+                Value::from(value.parse::<i64>().ok().with_context(|| format!("{key} takes a whole number"))?)
+            }
+            _ => Value::from(value),
+        };
+        let source = read(layout)?;
+        toml_text::parse::<toml::Table>(&source)
+            .with_context(|| format!("{} has a mistake", path.display()))?;
+        let changed = with_value(&source, key, value)?;
+        Self::parse(&changed, layout).context("nothing was changed")?;
+        let owner = layout.root.metadata()?;
+        disk::write(&path, changed.as_bytes(), 0o600)?;
+        // Root may be the one who sets it.
+        Ok(chown(&path, Some(owner.uid()), None)?)
+    }
+
+    /// Every `section.key` with its value.
+    pub fn values(&self) -> Result<Vec<(String, toml::Value)>> {
+        let mut values = Vec::new();
+        for (section, table) in toml::Table::try_from(self)? {
+            let entries = table.as_table().into_iter().flatten();
+            values.extend(entries.map(|(key, value)| (format!("{section}.{key}"), value.clone())));
+        }
+        Ok(values)
+    }
+
+    pub fn budgets(&self) -> Budgets {
+        let Horizon { phares, recit, vif } = self.horizon;
+        Budgets { phares: phares.get(), recit: recit.get(), vif: vif.get() }
+    }
+
+    pub(super) fn write_first(layout: &Layout, key_file: &Path) -> Result<()> {
+        let key_file =
+            key_file.to_str().context("the path of the Coffre's key is not UTF-8; set another HOME")?;
+        disk::write(
+            &layout.config(),
+            with_value(TEMPLATE, "coffre.key_file", key_file.into())?.as_bytes(),
+            0o600,
+        )
+    }
+
+    fn parse(source: &str, layout: &Layout) -> Result<Self> {
+        let config: Self = toml_text::parse(source)?;
+        ensure!(
+            config.format == FORMAT,
+            "it has format {}, and this OpenComb reads format {FORMAT}",
+            config.format
+        );
+        let key_file = &config.coffre.key_file;
+        let real = key_file.canonicalize().unwrap_or_else(|_| key_file.clone());
+        ensure!(
+            key_file.is_absolute() && !real.starts_with(&layout.root),
+            "`key_file` under [coffre] must be the full path of the Coffre's key, outside the ruche"
+        );
+        Ok(config)
+    }
+}
+
+fn read(layout: &Layout) -> Result<String> {
+    Ok(text::normalise(&disk::read_text(&layout.config(), LARGEST)?))
+}
+
+fn with_value(source: &str, key: &str, mut value: Value) -> Result<String> {
+    let mut document: DocumentMut = source.parse()?;
+    let (section, name) = key.split_once('.').context("a setting is SECTION.KEY")?;
+    let table = document.entry(section).or_insert_with(toml_edit::table).as_table_like_mut();
+    let item =
+        table.with_context(|| format!("`{section}` must be a table"))?.entry(name).or_insert(Item::None);
+    if let Some(old) = item.as_value() {
+        *value.decor_mut() = old.decor().clone();
+    }
+    *item = Item::Value(value);
+    Ok(document.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_template_holds_every_default() {
+        let written: toml::Table = toml_text::parse(TEMPLATE).unwrap();
+        assert_eq!(written, toml::Table::try_from(Config::default()).unwrap());
+    }
+
+    #[test]
+    fn setting_a_value_keeps_comments() {
+        let changed = with_value("# mine\n[proxy]\nport = 1 # why\n", "proxy.port", 2.into()).unwrap();
+        assert_eq!(changed, "# mine\n[proxy]\nport = 2 # why\n");
+        assert_eq!(with_value("", "logs.max_mib", 2.into()).unwrap(), "[logs]\nmax_mib = 2\n");
+    }
+}

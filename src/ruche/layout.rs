@@ -1,0 +1,91 @@
+//! Where each thing lives in a ruche.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::name::Name;
+use crate::protocol::LogId;
+use crate::sceau::{Kind, Subject};
+
+#[derive(Clone, Debug)]
+pub struct Layout {
+    /// With its links resolved.
+    pub root: PathBuf,
+}
+
+impl Layout {
+    pub(super) fn at(root: &Path) -> Result<Self> {
+        Ok(Self { root: root.canonicalize()? })
+    }
+
+    /// A ruche that already exists.
+    pub fn find(root: &Path) -> Result<Self> {
+        let exists = root.join("opencomb.toml").try_exists();
+        let exists =
+            exists.with_context(|| format!("only its owner can open the ruche {}", root.display()))?;
+        ensure!(
+            exists,
+            "there is no ruche at {}; make one with `opencomb init`, or pass --ruche DIR",
+            root.display()
+        );
+        Self::at(root)
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.root.join("opencomb.toml")
+    }
+
+    pub fn lock(&self) -> PathBuf {
+        self.root.join("supervisor.lock")
+    }
+
+    /// A link to the socket, which lives in a folder with a shorter path.
+    pub fn socket_link(&self) -> PathBuf {
+        self.root.join("control.sock")
+    }
+
+    pub fn traces(&self) -> PathBuf {
+        self.root.join("supervisor.log")
+    }
+
+    pub fn home(&self, bee: &Name) -> PathBuf {
+        self.root.join(".home").join(&**bee)
+    }
+
+    pub fn workspace(&self, bee: &Name) -> PathBuf {
+        self.root.join("workspaces").join(&**bee)
+    }
+
+    pub fn log(&self, log: &LogId) -> PathBuf {
+        self.root.join(match log {
+            LogId::Cycle(id) => format!("logs/cycle-{id}.log"),
+            LogId::Gateway(cell) => format!("logs/gateway-{cell}.log"),
+        })
+    }
+
+    pub(super) fn database(&self) -> PathBuf {
+        self.root.join("ruche.db")
+    }
+
+    pub(super) fn allowed_signers(&self) -> PathBuf {
+        self.root.join("allowed_signers")
+    }
+
+    pub(super) fn horizons(&self, bee: &str) -> PathBuf {
+        self.root.join("horizons").join(bee)
+    }
+
+    /// A file's name alone says which document it is, so a renamed one shows wherever it is checked.
+    pub(super) fn document(&self, subject: &Subject) -> PathBuf {
+        let Subject { kind, id, revision, .. } = subject;
+        let (folder, extension) = match kind {
+            Kind::Mission => (self.root.join("missions").join(id), "md"),
+            Kind::Approval => (self.root.join("missions").join(id), "toml"),
+            Kind::Horizon => (self.horizons(id), "json"),
+            Kind::Phare => (self.root.join("phares"), "md"),
+            Kind::Evidence => (self.root.join("evidence"), "json"),
+        };
+        folder.join(format!("{kind}-{id}-r{revision}.{extension}"))
+    }
+}

@@ -1,0 +1,154 @@
+//! Missions: their sealed revisions, approvals and states.
+
+use anyhow::{Context, Result, ensure};
+use rusqlite::{Row, params};
+
+use super::database::word;
+use super::{Ruche, now};
+use crate::mission::{Draft, Limits, Terms, Verified};
+use crate::name::Name;
+use crate::protocol::{Mission, MissionDetail, MissionState, PAGE};
+use crate::sceau::{self, Kind};
+use crate::teinte::Teinte;
+
+const SELECT: &str = "SELECT *, (SELECT COUNT(*) FROM cycles WHERE mission = m.id AND revision = m.revision) AS runs FROM missions m";
+const OPEN: &str = "state IN ('proposed', 'approved', 'running')";
+
+impl Ruche {
+    pub fn propose(&self, bee: &Name, draft: &Draft, teinte: Teinte, author: &str) -> Result<Mission> {
+        self.atomically(|| {
+            self.change(
+                "INSERT INTO missions (bee, author, state, revision, title, sha256, teinte, cycles, minutes, created)
+                 VALUES (?, ?, 'proposed', 0, '', '', ?, 0, 0, ?)",
+                params![&**bee, author, teinte.to_string(), now()],
+            )?;
+            self.revise(&self.mission(self.db.last_insert_rowid())?, draft, author)
+        })
+    }
+
+    /// The new revision keeps the mission's Teinte, and none of its approval.
+    pub fn revise(&self, mission: &Mission, draft: &Draft, author: &str) -> Result<Mission> {
+        self.atomically(|| {
+            let (revision, Limits { cycles, minutes }) = (mission.revision + 1, draft.limits);
+            self.seal(self.subject(Kind::Mission, mission.id, revision), &draft.text, mission.teinte, author)?;
+            self.change(
+                "UPDATE missions SET state = 'proposed', revision = ?, title = ?, sha256 = ?, cycles = ?, minutes = ?,
+                     decided_by = NULL, reason = NULL WHERE id = ?",
+                params![revision, draft.title, sceau::sha256(&draft.text), cycles, minutes, mission.id],
+            )?;
+            self.mission(mission.id)
+        })
+    }
+
+    pub fn approve(&self, mission: &Mission, approver: &str) -> Result<()> {
+        self.atomically(|| {
+            let subject = self.subject(Kind::Approval, mission.id, mission.revision);
+            // First, so that an approval on record is never sealed over.
+            self.change("INSERT INTO approvals VALUES (?, ?)", params![mission.id, mission.revision])?;
+            self.seal(subject, &terms(mission).document(), mission.teinte, approver)?;
+            self.decide(mission.id, MissionState::Approved, approver, None)
+        })
+    }
+
+    pub fn decide(&self, id: i64, state: MissionState, by: &str, reason: Option<&str>) -> Result<()> {
+        let sql = "UPDATE missions SET state = ?, decided_by = ?, reason = ? WHERE id = ?";
+        self.change(sql, params![state.to_string(), by, reason, id]).map(drop)
+    }
+
+    pub fn set_mission_state(&self, id: i64, state: MissionState, reason: Option<&str>) -> Result<()> {
+        self.change(
+            "UPDATE missions SET state = ?, reason = ? WHERE id = ?",
+            params![state.to_string(), reason, id],
+        )
+        .map(drop)
+    }
+
+    pub fn mission(&self, id: i64) -> Result<Mission> {
+        self.row(&format!("{SELECT} WHERE id = ?"), [id], read)?.with_context(|| Self::no_mission(id))
+    }
+
+    pub fn no_mission(id: i64) -> String {
+        format!("there is no mission {id}; see `opencomb mission list`")
+    }
+
+    pub fn missions(&self, before: Option<i64>, author: Option<&str>) -> Result<Vec<Mission>> {
+        let sql =
+            format!("{SELECT} WHERE id < ?1 AND (?2 IS NULL OR author = ?2) ORDER BY id DESC LIMIT {PAGE}");
+        self.rows(&sql, params![before.unwrap_or(i64::MAX), author], read)
+    }
+
+    /// Those that have not ended, oldest first.
+    pub fn open_missions(&self) -> Result<Vec<Mission>> {
+        self.rows(&format!("{SELECT} WHERE {OPEN} ORDER BY id"), [], read)
+    }
+
+    /// The current text, if its seal holds.
+    pub fn mission_text(&self, mission: &Mission) -> Result<String> {
+        let sealed =
+            self.unseal(&self.subject(Kind::Mission, mission.id, mission.revision), Self::listed_key)?;
+        ensure!(sealed.statement.sha256 == mission.sha256, "its text is not the text that was proposed");
+        Ok(sealed.text)
+    }
+
+    pub fn mission_detail(&self, mission: Mission) -> Result<MissionDetail> {
+        let text = self.mission_text(&mission);
+        let cycle_ids =
+            self.rows("SELECT id FROM cycles WHERE mission = ? ORDER BY id", [mission.id], |row| {
+                Ok(row.get(0)?)
+            })?;
+        Ok(MissionDetail {
+            path: self.layout.document(&self.subject(Kind::Mission, mission.id, mission.revision)),
+            seal_error: text.as_ref().err().map(|error| format!("{error:#}")),
+            text: text.ok(),
+            digest: terms(&mission).digest(),
+            report: cycle_ids.last().map(|id| self.report(*id)).transpose()?.flatten(),
+            cycle_ids,
+            mission,
+        })
+    }
+
+    /// Checks both seals again, and that the approval covers one more run.
+    pub fn verify_launch(&self, mission: &Mission) -> Result<Verified> {
+        let unseal = |kind| self.unseal(&self.subject(kind, mission.id, mission.revision), Self::held_key);
+        let closing =
+            "SELECT COUNT(*) FROM cycles WHERE mission = ? AND revision = ? AND (closing OR state != 'done')";
+        let closed = self.count(closing, params![mission.id, mission.revision])? > 0;
+        Verified::check(
+            unseal(Kind::Mission)?,
+            unseal(Kind::Approval)?,
+            terms(mission),
+            mission.runs + 1,
+            closed,
+        )
+    }
+}
+
+fn terms(mission: &Mission) -> Terms {
+    Terms {
+        mission: mission.id,
+        revision: mission.revision,
+        sha256: mission.sha256.clone(),
+        teinte: mission.teinte,
+        bee: mission.bee.clone(),
+        limits: Limits { cycles: mission.cycles, minutes: mission.minutes },
+    }
+}
+
+fn read(row: &Row) -> Result<Mission> {
+    Ok(Mission {
+        id: row.get("id")?,
+        state: word(row, "state")?,
+        bee: word(row, "bee")?,
+        title: row.get("title")?,
+        author: row.get("author")?,
+        revision: row.get("revision")?,
+        sha256: row.get("sha256")?,
+        teinte: word(row, "teinte")?,
+        cycles: row.get("cycles")?,
+        minutes: row.get("minutes")?,
+        runs: row.get("runs")?,
+        decided_by: row.get("decided_by")?,
+        reason: row.get("reason")?,
+        created: row.get("created")?,
+    })
+}

@@ -1,0 +1,126 @@
+//! The ruche: one installation's database, sealed files and logs.
+//! It keeps records and checks seals, and never decides what should run. Only the supervisor writes through it.
+
+mod alerts;
+mod bees;
+mod config;
+mod cycles;
+mod database;
+mod documents;
+mod horizons;
+mod layout;
+pub mod log;
+mod missions;
+mod phares;
+mod roles;
+mod secrets;
+mod signers;
+mod verify;
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
+use rusqlite::Connection;
+
+pub use bees::Session;
+pub use config::Config;
+pub use cycles::Ending;
+pub use layout::Layout;
+
+use crate::coffre::{self, Coffre};
+use crate::disk;
+
+pub struct Ruche {
+    pub layout: Layout,
+    pub config: Config,
+    id: String,
+    db: Connection,
+}
+
+impl Ruche {
+    /// Makes a ruche at `root`, unless one is there, and says whether it did. Its Coffre's key goes in `key_folder`.
+    pub fn init(root: &Path, key_folder: &Path) -> Result<bool> {
+        disk::private_folder(root)?;
+        let layout = Layout::at(root)?;
+        // Two consoles may start at once.
+        let folder = fs::File::open(root)?;
+        folder.lock()?;
+        if layout.config().exists() {
+            return Ok(false);
+        }
+        // The configuration comes last, so a set-up that was cut short leaves at most an empty database.
+        let ours =
+            |name: &str| name.starts_with("ruche.db") || name.starts_with(".draft-") || name == "lost+found";
+        let foreign = fs::read_dir(root)?.flatten().any(|entry| !ours(&entry.file_name().to_string_lossy()));
+        ensure!(
+            !foreign,
+            "{} is not empty and has no opencomb.toml; choose an empty folder with --ruche",
+            root.display()
+        );
+        disk::private_folder(key_folder)?;
+        let key_folder = key_folder.canonicalize()?;
+        ensure!(
+            !key_folder.starts_with(&layout.root),
+            "the Coffre's key would be inside the ruche; choose another --ruche"
+        );
+
+        fs::set_permissions(root, Permissions::from_mode(0o700))?;
+        let id = hex::encode(coffre::random::<8>()?);
+        database::open(&layout.database())?.execute("REPLACE INTO ruche (rowid, id) VALUES (1, ?)", [&id])?;
+        let key_file = key_folder.join(format!("coffre-{id}.key"));
+        Coffre::at(&key_file).make_key()?;
+        Config::write_first(&layout, &key_file)?;
+        Ok(true)
+    }
+
+    /// For the supervisor, which must hold the lock. Migrates the database.
+    pub fn open(layout: Layout) -> Result<Self> {
+        let root = layout.root.display();
+        ensure!(
+            layout.root.metadata()?.uid() == nix::unistd::geteuid().as_raw(),
+            "{root} belongs to another user; only its owner runs the supervisor"
+        );
+        fs::set_permissions(&layout.root, Permissions::from_mode(0o700))?;
+        let ruche = Self::with(layout, database::open)?;
+        ruche.export_signers()?;
+        Ok(ruche)
+    }
+
+    /// For checks that need no supervisor, and may run beside one.
+    pub fn open_read_only(layout: Layout) -> Result<Self> {
+        Self::with(layout, database::open_read_only)
+    }
+
+    fn with(layout: Layout, open: fn(&Path) -> Result<Connection>) -> Result<Self> {
+        let config = Config::load(&layout)?;
+        let path = layout.database();
+        let unreadable = || format!("cannot open {}", path.display());
+        ensure!(path.exists(), "{} is missing; put it back from a backup", path.display());
+        let db = open(&path).with_context(unreadable)?;
+        let id = db.query_row("SELECT id FROM ruche", [], |row| row.get(0)).with_context(unreadable)?;
+        Ok(Self { layout, config, id, db })
+    }
+
+    /// Commits all of `work` or none of it. Calls may nest.
+    pub fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if !self.db.is_autocommit() {
+            return work();
+        }
+        let transaction = self.db.unchecked_transaction()?;
+        let outcome = work()?;
+        transaction.commit()?;
+        Ok(outcome)
+    }
+
+    fn coffre(&self) -> Coffre {
+        Coffre::at(&self.config.coffre.key_file)
+    }
+}
+
+/// To the second, so that stored times sort as text.
+pub fn now() -> Timestamp {
+    Timestamp::constant(Timestamp::now().as_second(), 0)
+}
