@@ -4,6 +4,7 @@ mod bee;
 mod cell;
 mod cli;
 mod coffre;
+mod console;
 mod disk;
 mod gateway;
 mod horizon;
@@ -16,12 +17,24 @@ mod protocol;
 mod ruche;
 mod sceau;
 mod screen;
+mod supervisor;
 mod teinte;
 mod text;
 mod toml_text;
 
-fn main() -> anyhow::Result<()> {
-    <cli::Cli as clap::Parser>::parse().run()
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let Err(error) = cli::Cli::parse().run() else { return ExitCode::SUCCESS };
+    // `opencomb … | head` is not a failure.
+    if error.downcast_ref::<cli::OutputClosed>().is_some() {
+        return ExitCode::SUCCESS;
+    }
+    let _ = writeln!(io::stderr(), "error: {}", text::visible(&format!("{error:#}")));
+    ExitCode::FAILURE
 }
 
 /// Property tests use one seed, so that a failure repeats.

@@ -6,7 +6,7 @@ mod claude_stream;
 mod command;
 mod program;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
@@ -78,7 +78,7 @@ pub fn invocation(settings: &BeeSettings, briefing: &Briefing) -> Invocation {
 }
 
 /// The brain's program. `forbidden` are the paths that no enclos may be lent a file from.
-pub fn program(settings: &BeeSettings, forbidden: &[&Path]) -> Result<Program> {
+pub fn program(settings: &BeeSettings, forbidden: &[PathBuf]) -> Result<Program> {
     match settings.brain {
         Brain::Claude => locate(&claude::find(settings.program.as_deref())?, forbidden),
         Brain::Command => locate(command::program(settings)?, forbidden),

@@ -1,13 +1,13 @@
 //! Decides how an enclos gets at a program: it is already in view, or its one file is lent.
 
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::propolis::enclos::{self, Program};
 
-pub fn locate(program: &Path, forbidden: &[&Path]) -> Result<Program> {
+pub fn locate(program: &Path, forbidden: &[PathBuf]) -> Result<Program> {
     let shown = program.display();
     if program.is_relative() {
         // With a slash, it is in the bee's workspace.
@@ -43,7 +43,7 @@ mod tests {
         let link = ruche.path().join("brain");
         std::os::unix::fs::symlink("/bin/sh", &link).unwrap();
         assert!(matches!(locate(&link, &[]), Ok(Program::Lent(_))));
-        assert!(locate(&link, &[&ruche.path().canonicalize().unwrap()]).is_err());
+        assert!(locate(&link, &[ruche.path().canonicalize().unwrap()]).is_err());
     }
 
     #[test]

@@ -1,10 +1,27 @@
 //! The command line: parses arguments and wires the programs together.
 //! It holds no rule of its own; one file for each noun.
 
+mod alert;
+mod background;
+mod bee;
 mod cell;
 mod chat;
+mod coffre;
+mod config;
+mod console;
+mod cycle;
+mod demo;
+mod doctor;
+mod enclos;
+mod horizon;
+mod input;
 mod keeper;
+mod mission;
 mod output;
+mod phare;
+mod role;
+mod sceau;
+mod serve;
 mod setup;
 mod target;
 
@@ -13,38 +30,118 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use target::Target;
+pub use output::OutputClosed;
+
+use self::output::Format;
+use self::target::Target;
+use crate::propolis::enclos::{entry, probe};
 
 #[derive(Parser)]
-#[command(version, about)]
+#[command(
+    version,
+    about,
+    after_help = "With no command, it opens the console. New here? Try `opencomb demo`."
+)]
 pub struct Cli {
-    /// The folder that holds the installation's state
+    /// The folder that holds the installation's state [default: ~/.local/share/opencomb]
     #[arg(long, global = true, env = "OPENCOMB_RUCHE", value_name = "DIR")]
     ruche: Option<PathBuf>,
+    /// Watch, and change nothing
+    #[arg(long)]
+    read_only: bool,
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Open the console on a throwaway ruche with scripted bees; needs no key
+    Demo,
+    /// Make a ruche, the folder that holds an installation's state
+    Init,
     /// Make this host ready for employees, or upgrade it (needs root)
     Setup(setup::Args),
-    /// Employees' accounts and Gateways
-    Cell(cell::Args),
+    /// Run the supervisor without a screen
+    Serve(serve::Args),
+    /// Stop the supervisor; cycles in flight are interrupted
+    Stop,
+    /// Say whether a supervisor answers, and what it is doing
+    Status(Format),
+    /// Probe this host, and say what is not ready
+    Doctor(Format),
     /// Talk to your own Gateway
     Chat(chat::Args),
+    /// The ruche's settings
+    #[command(subcommand)]
+    Config(config::Command),
+    /// Unattended agents
+    #[command(subcommand)]
+    Bee(bee::Command),
+    /// Sealed orders for a bee
+    #[command(subcommand)]
+    Mission(mission::Command),
+    /// Runs of a bee's brain
+    #[command(subcommand)]
+    Cycle(cycle::Command),
+    /// Standing instructions
+    #[command(subcommand)]
+    Phare(phare::Command),
+    /// A bee's memory
+    #[command(subcommand)]
+    Horizon(horizon::Command),
+    /// What needs a person
+    #[command(subcommand)]
+    Alert(alert::Command),
+    /// The seals on missions, approvals, Phares and Horizons
+    #[command(subcommand)]
+    Sceau(sceau::Command),
+    /// The encrypted store of keys
+    #[command(subcommand)]
+    Coffre(coffre::Command),
+    /// A bee's sandbox
+    #[command(subcommand)]
+    Enclos(enclos::Command),
+    /// Employees' accounts and Gateways
+    Cell(cell::Args),
+    /// Who else may use the console
+    #[command(subcommand)]
+    Role(role::Command),
     #[command(hide = true)]
     Keeper(keeper::Args),
+    #[command(hide = true, name = entry::COMMAND)]
+    Entry(entry::Args),
+    #[command(hide = true, name = probe::COMMAND)]
+    Probe(probe::Args),
 }
 
 impl Cli {
     pub fn run(self) -> Result<()> {
-        let target = Target::find(self.ruche, false)?;
-        match self.command {
-            Command::Setup(args) => setup::run(args, &target),
-            Command::Cell(args) => cell::run(args, &target),
-            Command::Chat(args) => chat::run(args, &target),
-            Command::Keeper(args) => keeper::run(args, &target),
+        let target = || Target::find(self.ruche.clone(), self.read_only);
+        let Some(command) = self.command else { return console::run(&target()?) };
+        match command {
+            Command::Demo => demo::run(),
+            Command::Init => serve::init(&target()?),
+            Command::Setup(args) => setup::run(args, &target()?),
+            Command::Serve(args) => serve::serve(&args, &target()?),
+            Command::Stop => serve::stop(&target()?),
+            Command::Status(format) => serve::status(format, &target()?),
+            Command::Doctor(format) => doctor::run(format, &target()?),
+            Command::Chat(args) => chat::run(args, &target()?),
+            Command::Config(command) => config::run(command, &target()?),
+            Command::Bee(command) => bee::run(command, &mut target()?.connect()?),
+            Command::Mission(command) => mission::run(command, &mut target()?.connect()?),
+            Command::Cycle(command) => cycle::run(command, &mut target()?.connect()?),
+            Command::Phare(command) => phare::run(command, &mut target()?.connect()?),
+            Command::Horizon(command) => horizon::run(command, &mut target()?.connect()?),
+            Command::Alert(command) => alert::run(command, &mut target()?.connect()?),
+            Command::Sceau(command) => sceau::run(command, &target()?),
+            Command::Coffre(command) => coffre::run(command, &mut target()?.connect()?),
+            Command::Enclos(command) => enclos::run(command, &mut target()?.connect()?),
+            Command::Cell(args) => cell::run(args, &target()?),
+            Command::Role(command) => role::run(command, &mut target()?.connect()?),
+            Command::Keeper(args) => keeper::run(args, &target()?),
+            Command::Entry(args) => match entry::run(args)? {},
+            Command::Probe(args) => output::say(probe::reach(&args)),
         }
     }
 }

@@ -10,6 +10,18 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::text;
 
+/// Whatever was reading standard output has had enough.
+#[derive(Debug)]
+pub struct OutputClosed;
+
+impl std::fmt::Display for OutputClosed {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("standard output is closed")
+    }
+}
+
+impl std::error::Error for OutputClosed {}
+
 #[derive(Clone, Copy, clap::Args)]
 pub struct Format {
     /// Print JSON
@@ -48,7 +60,15 @@ impl Format {
 
 /// Writes a line to standard output.
 pub fn say(line: impl AsRef<str>) -> Result<()> {
-    Ok(writeln!(io::stdout(), "{}", text::visible(line.as_ref()))?)
+    write(format!("{}\n", text::visible(line.as_ref())).as_bytes())
+}
+
+pub fn write(bytes: &[u8]) -> Result<()> {
+    let mut stdout = io::stdout();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(OutputClosed.into()),
+        outcome => Ok(outcome?),
+    }
 }
 
 /// Writes a line to standard error, for people rather than scripts.

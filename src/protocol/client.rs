@@ -35,8 +35,12 @@ impl Client {
 
     /// A refusal comes back as an error that holds a `Refusal`; any other error means the connection is lost.
     pub fn call<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T> {
-        write_line(self.stream.get_ref(), request)?;
+        self.send(request)?;
         self.receive()
+    }
+
+    pub fn send(&mut self, request: &Request) -> Result<()> {
+        write_line(self.stream.get_ref(), request)
     }
 
     /// The next answer of a request that streams.

@@ -3,6 +3,7 @@
 
 mod cells;
 mod client;
+mod facts;
 mod frames;
 mod request;
 mod role;
@@ -10,6 +11,7 @@ mod views;
 
 pub use cells::*;
 pub use client::Client;
+pub use facts::Facts;
 pub use frames::*;
 pub use request::*;
 pub use role::{Right, Role};

@@ -1,6 +1,6 @@
 //! `opencomb.toml`: read with its mistakes named, and changed with its comments kept.
 
-use std::os::unix::fs::{MetadataExt, chown};
+use std::os::unix::fs::chown;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -99,10 +99,9 @@ impl Config {
             .with_context(|| format!("{} has a mistake", path.display()))?;
         let changed = with_value(&source, key, value)?;
         Self::parse(&changed, layout).context("nothing was changed")?;
-        let owner = layout.root.metadata()?;
         disk::write(&path, changed.as_bytes(), 0o600)?;
         // Root may be the one who sets it.
-        Ok(chown(&path, Some(owner.uid()), None)?)
+        Ok(chown(&path, Some(layout.owner()?), None)?)
     }
 
     /// Every `section.key` with its value.

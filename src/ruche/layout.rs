@@ -1,5 +1,6 @@
 //! Where each thing lives in a ruche.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -15,8 +16,8 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub(super) fn at(root: &Path) -> Result<Self> {
-        Ok(Self { root: root.canonicalize()? })
+    pub fn at(root: &Path) -> Result<Self> {
+        Ok(Self { root: root.canonicalize().with_context(|| format!("cannot open {}", root.display()))? })
     }
 
     /// A ruche that already exists.
@@ -30,6 +31,10 @@ impl Layout {
             root.display()
         );
         Self::at(root)
+    }
+
+    pub fn owner(&self) -> Result<u32> {
+        Ok(self.root.metadata()?.uid())
     }
 
     pub fn config(&self) -> PathBuf {

@@ -18,7 +18,7 @@ mod signers;
 mod verify;
 
 use std::fs::{self, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -78,11 +78,6 @@ impl Ruche {
 
     /// For the supervisor, which must hold the lock. Migrates the database.
     pub fn open(layout: Layout) -> Result<Self> {
-        let root = layout.root.display();
-        ensure!(
-            layout.root.metadata()?.uid() == nix::unistd::geteuid().as_raw(),
-            "{root} belongs to another user; only its owner runs the supervisor"
-        );
         fs::set_permissions(&layout.root, Permissions::from_mode(0o700))?;
         let ruche = Self::with(layout, database::open)?;
         ruche.export_signers()?;

@@ -3,11 +3,13 @@
 
 mod input;
 mod key;
+mod secret;
 mod terminal;
 mod theme;
 pub mod widgets;
 
 pub use input::Input;
 pub use key::Key;
+pub use secret::read_secret;
 pub use terminal::{Screen, let_go, require_terminal};
 pub use theme::{Theme, ThemeName};

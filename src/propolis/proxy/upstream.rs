@@ -80,7 +80,10 @@ pub(super) async fn secure(stream: TcpStream, host: &str) -> Result<TlsStream<Tc
         roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
         roots.into()
     });
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds quickly with only a C compiler")]
+    #[expect(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but builds quickly with only a C compiler"
+    )]
     let config = ClientConfig::builder_with_provider(ring::default_provider().into())
         .with_safe_default_protocol_versions()?
         .with_root_certificates(ROOTS.clone())

@@ -1,0 +1,54 @@
+//! `opencomb alert`
+
+use anyhow::Result;
+
+use super::input::History;
+use super::output::{Format, local_time};
+use crate::protocol::{Alert, AlertState, Client, Request};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List alerts, newest first
+    List {
+        #[command(flatten)]
+        history: History,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Say that an alert has been seen
+    Ack {
+        id: i64,
+        /// What was done about it
+        #[arg(long, default_value = "")]
+        note: String,
+    },
+}
+
+pub fn run(command: Command, client: &mut Client) -> Result<()> {
+    match command {
+        Command::List { history, format } => {
+            let alerts =
+                history.fetch(client, |before| Request::AlertList { before }, |alert: &Alert| alert.id)?;
+            format.list(&alerts, "No alerts.", ["ID", "STATE", "RAISED", "SUBJECT", "MESSAGE"], |alert| {
+                let sequel = if alert.state == AlertState::Open {
+                    Some(&alert.next_step)
+                } else {
+                    alert.note.as_ref()
+                };
+                let message = format!(
+                    "{}{}",
+                    alert.message,
+                    sequel.map(|text| format!(" → {text}")).unwrap_or_default()
+                );
+                [
+                    alert.id.to_string(),
+                    alert.state.to_string(),
+                    local_time(alert.raised),
+                    alert.subject.clone(),
+                    message,
+                ]
+            })
+        }
+        Command::Ack { id, note } => client.call(&Request::AlertAck { id, note }),
+    }
+}

@@ -1,0 +1,176 @@
+//! `opencomb bee`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::input;
+use super::output::{Format, note, say};
+use crate::name::Name;
+use crate::propolis::enclos;
+use crate::protocol::{Bee, BeeChange, Brain, Client, LARGEST_REQUEST, Request, Wall};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Add a bee
+    #[command(mut_arg("brain", |brain| brain.required(true)))]
+    Add {
+        name: Name,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Change a bee; an empty value clears a setting
+    Set {
+        name: Name,
+        #[command(flatten)]
+        settings: Settings,
+        /// Take a host off its allow list
+        #[arg(long, value_name = "HOST:PORT")]
+        disallow: Vec<String>,
+        /// Stop a Cell from proposing missions to it
+        #[arg(long, value_name = "CELL")]
+        close_to: Vec<Name>,
+    },
+    /// List the bees
+    List(Format),
+    /// Show one bee's settings
+    Show {
+        name: Name,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Start no new cycle; one in flight finishes
+    Pause(Which),
+    /// Undo a pause
+    Resume(Which),
+    /// Remove a bee; its folders move to removed/ in the ruche
+    Remove { name: Name },
+    /// Add a file's text to its Vif, as data for its next cycle
+    Feed {
+        name: Name,
+        /// UTF-8 text, or - for standard input
+        file: PathBuf,
+        /// Mark it as of public origin
+        #[arg(long)]
+        public: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Settings {
+    /// The program behind it
+    #[arg(long)]
+    brain: Option<Brain>,
+    /// Its sandbox [default: bac]
+    #[arg(long)]
+    enclos: Option<Wall>,
+    /// One line on what it is for
+    #[arg(long, value_name = "TEXT")]
+    about: Option<String>,
+    /// Let it reach a host; all others are refused
+    #[arg(long, value_name = "HOST:PORT")]
+    allow: Vec<String>,
+    /// Its brain's program [default for claude: the one on the supervisor's PATH]
+    #[arg(long, value_name = "PATH")]
+    program: Option<String>,
+    /// Where its model calls go [default: https://api.anthropic.com]
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
+    /// The Coffre secret that the proxy adds to its model calls [default without --base-url: anthropic]
+    #[arg(long, value_name = "SECRET_NAME")]
+    key: Option<String>,
+    /// The model that Claude Code asks for
+    #[arg(long)]
+    model: Option<String>,
+    /// Let a Cell propose missions to it
+    #[arg(long, value_name = "CELL")]
+    open_to: Vec<Name>,
+    /// The program and its arguments; after --program, only the arguments
+    #[arg(last = true, value_name = "PROGRAM ARG")]
+    command: Vec<String>,
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+pub struct Which {
+    name: Option<Name>,
+    /// Every bee
+    #[arg(long)]
+    all: bool,
+}
+
+pub fn run(command: Command, client: &mut Client) -> Result<()> {
+    match command {
+        Command::Add { name, settings } => {
+            client.call::<()>(&Request::BeeAdd { name: name.clone(), settings: settings.change()? })?;
+            say(format!("Added {name}. Give it work with `opencomb mission new {name} FILE`."))
+        }
+        Command::Set { name, settings, disallow, close_to } => client.call(&Request::BeeSet {
+            name,
+            settings: BeeChange { disallow, close_to, ..settings.change()? },
+        }),
+        Command::List(format) => {
+            let bees: Vec<Bee> = client.call(&Request::BeeList)?;
+            format.list(
+                &bees,
+                "No bees yet; see `opencomb bee add --help`.",
+                ["NAME", "STATE", "BRAIN", "LAST CYCLE", "ABOUT"],
+                |bee| {
+                    let last = bee
+                        .last_cycle
+                        .as_ref()
+                        .map(|cycle| format!("{} {}", cycle.id, cycle.state))
+                        .unwrap_or_default();
+                    [
+                        bee.name.to_string(),
+                        bee.state.to_string(),
+                        bee.settings.brain.to_string(),
+                        last,
+                        bee.settings.about.clone(),
+                    ]
+                },
+            )
+        }
+        Command::Show { name, format } => {
+            let bee: Bee = client.call(&Request::BeeShow { name })?;
+            format.record(&bee, &bee.facts())
+        }
+        Command::Pause(which) => client.call(&Request::BeePause { name: which.name }),
+        Command::Resume(which) => client.call(&Request::BeeResume { name: which.name }),
+        Command::Remove { name } => client.call(&Request::BeeRemove { name }),
+        Command::Feed { name, file, public } => {
+            client.call(&Request::BeeFeed { name, text: input::text(&file, LARGEST_REQUEST)?, public })
+        }
+    }
+}
+
+impl Settings {
+    fn change(self) -> Result<BeeChange> {
+        let Self { brain, enclos, about, allow, program, base_url, key, model, open_to, command } = self;
+        let given = program.is_some() || !command.is_empty();
+        let mut words = program.into_iter().chain(command);
+        let program = words.next().map(|program| input::program(program.into())).transpose()?;
+        let args: Vec<String> = words.collect();
+        for arg in args.iter().filter(|arg| {
+            arg.contains('/') && Path::new(arg).is_file() && !enclos::is_system_path(Path::new(arg))
+        }) {
+            note(format!(
+                "warning: the bee will not see {arg}; only its program is lent to it. Make that file the program."
+            ));
+        }
+        let args = given.then_some(args);
+        Ok(BeeChange {
+            brain,
+            enclos,
+            about,
+            program,
+            args,
+            base_url,
+            key,
+            model,
+            allow,
+            open_to,
+            ..BeeChange::default()
+        })
+    }
+}

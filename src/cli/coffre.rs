@@ -1,0 +1,33 @@
+//! `opencomb coffre`
+
+use anyhow::Result;
+
+use super::output::{Format, local_time};
+use crate::protocol::{Client, Request, Secret};
+use crate::screen;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Store a secret; its value comes on standard input
+    Set { name: String },
+    /// List the secrets' names
+    List(Format),
+    /// Delete a secret
+    Remove { name: String },
+}
+
+pub fn run(command: Command, client: &mut Client) -> Result<()> {
+    match command {
+        Command::Set { name } => {
+            let value = screen::read_secret(&format!("Value of {name}"))?;
+            client.call(&Request::CoffreSet { name, value })
+        }
+        Command::List(format) => {
+            let secrets: Vec<Secret> = client.call(&Request::CoffreList)?;
+            format.list(&secrets, "The Coffre is empty.", ["NAME", "STATE", "UPDATED"], |secret| {
+                [secret.name.clone(), secret.state.clone(), local_time(secret.updated)]
+            })
+        }
+        Command::Remove { name } => client.call(&Request::CoffreRemove { name }),
+    }
+}

@@ -1,0 +1,47 @@
+//! `opencomb config`
+
+use anyhow::Result;
+
+use super::output::{Format, note};
+use super::target::Target;
+use crate::protocol::Request;
+use crate::ruche::Config;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Change one setting, such as `proxy.port 0`
+    Set {
+        key: String,
+        #[arg(allow_negative_numbers = true)]
+        value: String,
+    },
+    /// Print every setting of the ruche
+    Show(Format),
+    /// Have the supervisor read opencomb.toml again, after an edit by hand
+    Reload,
+}
+
+pub fn run(command: Command, target: &Target) -> Result<()> {
+    match command {
+        Command::Set { key, value } => {
+            target.require_writable()?;
+            Config::set(&target.layout()?, &key, &value)?;
+            if let Some(mut client) = target.try_connect()? {
+                client.call::<()>(&Request::Reload)?;
+                if key == "proxy.port" {
+                    note("The new port applies when the supervisor next starts.");
+                }
+            }
+            Ok(())
+        }
+        Command::Show(format) => {
+            let config = Config::load(&target.layout()?)?;
+            let values = config.values()?;
+            format.record(
+                &config,
+                &values.iter().map(|(key, value)| (key.as_str(), value.to_string())).collect::<Vec<_>>(),
+            )
+        }
+        Command::Reload => target.connect()?.call(&Request::Reload),
+    }
+}

@@ -1,0 +1,50 @@
+//! `opencomb`: attaches the console to the supervisor, or hosts one in this process.
+
+use std::sync::Arc;
+use std::thread::sleep;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::background;
+use super::output::note;
+use super::target::Target;
+use crate::console::{self, Exit, Hosting};
+use crate::ruche::Config;
+use crate::screen::{self, Theme};
+
+pub fn run(target: &Target) -> Result<()> {
+    screen::require_terminal()?;
+    let others_ruche =
+        target.host.as_ref().is_some_and(|host| host.owner_uid != nix::unistd::geteuid().as_raw());
+    if target.read_only || others_ruche || target.try_connect()?.is_some() {
+        return open(target, Hosting::Attached).map(drop);
+    }
+    let shell = background::fork()?;
+    let Some(supervisor) = target.supervise()? else {
+        // Another console took the ruche a moment ago, and is about to listen.
+        let _ = (0..100).find(|_| {
+            sleep(Duration::from_millis(50));
+            !matches!(target.try_connect(), Ok(None))
+        });
+        return open(target, Hosting::Attached).map(drop);
+    };
+    // Whatever becomes of the screen, even a panic, the cycles go on.
+    match std::panic::catch_unwind(|| open(target, Hosting::Hosted)) {
+        Ok(Ok(Exit::StopSupervisor)) => return supervisor.stop(),
+        Ok(Err(error)) => note(format!("error: {error:#}")),
+        Ok(Ok(Exit::Leave)) | Err(_) => {}
+    }
+    if matches!(target.try_connect(), Ok(Some(_))) {
+        note("The supervisor goes on. `opencomb` brings the console back; `opencomb stop` ends it.");
+    }
+    shell.give_back()?;
+    supervisor.wait()
+}
+
+pub fn open(target: &Target, hosting: Hosting) -> Result<Exit> {
+    // On-call admins cannot read the ruche, and a mistake in its settings must not lock anyone out.
+    let theme = target.layout().and_then(|layout| Config::load(&layout)).unwrap_or_default().console.theme;
+    let target = target.clone();
+    console::run(Arc::new(move || target.connect()), Theme::load(theme)?, hosting)
+}

@@ -1,0 +1,100 @@
+//! `opencomb cycle`
+
+use anyhow::Result;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::input::History;
+use super::output::{self, Format, local_time, say};
+use crate::protocol::{Client, Cycle, CycleDetail, LogId, LogPage, Position, Request};
+use crate::text;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List cycles, newest first
+    List {
+        #[command(flatten)]
+        history: History,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Show one cycle and its report
+    Show {
+        id: i64,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Print its log
+    Logs {
+        id: i64,
+        /// Keep printing until it ends
+        #[arg(long, short)]
+        follow: bool,
+    },
+    /// Stop a cycle, and its mission with it
+    Stop { id: i64 },
+}
+
+const COLUMNS: [&str; 8] = ["ID", "STATE", "BEE", "MISSION", "STARTED", "TIME", "TOKENS", "COST"];
+
+pub fn run(command: Command, client: &mut Client) -> Result<()> {
+    match command {
+        Command::List { history, format } => {
+            let cycles =
+                history.fetch(client, |before| Request::CycleList { before }, |cycle: &Cycle| cycle.id)?;
+            format.list(&cycles, "No cycle has run yet.", COLUMNS, row)
+        }
+        Command::Show { id, format } => {
+            let detail: CycleDetail = client.call(&Request::CycleShow { id })?;
+            let reason = ("REASON", detail.cycle.reason.clone().unwrap_or_default());
+            format.record(
+                &detail,
+                &COLUMNS.into_iter().zip(row(&detail.cycle)).chain([reason]).collect::<Vec<_>>(),
+            )?;
+            detail.report.filter(|_| !format.json).map_or(Ok(()), |report| say(format!("\n{report}")))
+        }
+        Command::Logs { id, follow } => print_log(LogId::Cycle(id), follow, client),
+        Command::Stop { id } => {
+            let CycleDetail { cycle, .. } = client.call(&Request::CycleShow { id })?;
+            client.call::<()>(&Request::CycleStop { id })?;
+            client
+                .call::<serde_json::Value>(&Request::MissionWait { id: cycle.mission, after_cycle: Some(id) })
+                .map(drop)
+        }
+    }
+}
+
+fn row(cycle: &Cycle) -> [String; 8] {
+    [
+        cycle.id.to_string(),
+        cycle.state.to_string(),
+        cycle.bee.to_string(),
+        cycle.mission.to_string(),
+        local_time(cycle.started),
+        cycle.elapsed(Timestamp::now()),
+        text::grouped(cycle.spending.tokens()),
+        text::dollars(cycle.spending.cost_usd),
+    ]
+}
+
+pub fn print_log(log: LogId, follow: bool, client: &mut Client) -> Result<()> {
+    let (mut offset, zone) = (0, TimeZone::system());
+    loop {
+        let at = if follow { Position::Follow(offset) } else { Position::From(offset) };
+        let page: LogPage = client.call(&Request::LogRead { log: log.clone(), at })?;
+        let lines = page.lines.iter().map(|line| {
+            format!(
+                "{} {} {}\n",
+                line.time.to_zoned_datetime(zone.clone()).strftime("%T"),
+                line.kind.mark(),
+                line.text
+            )
+        });
+        output::write(text::visible(&lines.collect::<String>()).as_bytes())?;
+        let caught_up = page.end >= page.size || page.end == offset;
+        if caught_up && !(follow && page.live) {
+            return Ok(());
+        }
+        offset = page.end;
+    }
+}

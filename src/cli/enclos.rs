@@ -1,0 +1,82 @@
+//! `opencomb enclos`
+
+use std::io::{self, IsTerminal, Read, Write};
+use std::os::unix::net::UnixStream;
+use std::{process, thread};
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::input;
+use super::output::{self, note};
+use crate::lines::Lines;
+use crate::name::Name;
+use crate::protocol::{Client, Request, RunInput, RunOutput};
+use crate::text;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Run a program inside a bee's walls, and exit as it does
+    Run {
+        bee: Name,
+        #[arg(last = true, required = true, value_name = "PROGRAM ARG")]
+        command: Vec<String>,
+    },
+}
+
+pub fn run(Command::Run { bee, mut command }: Command, client: &mut Client) -> Result<()> {
+    command[0] = input::program(command[0].clone().into())?.display().to_string();
+    client.send(&Request::EnclosRun { bee, command })?;
+    let socket = client.handle()?;
+    thread::spawn(move || send_input(socket));
+    let mut stdout = Stream::new(io::stdout().is_terminal(), output::write);
+    let mut stderr = Stream::new(io::stderr().is_terminal(), |bytes| Ok(io::stderr().write_all(bytes)?));
+    loop {
+        match client.receive()? {
+            RunOutput::Stdout(data) => stdout.write(&BASE64_STANDARD.decode(data)?)?,
+            RunOutput::Stderr(data) => stderr.write(&BASE64_STANDARD.decode(data)?)?,
+            RunOutput::Notice(line) => note(format!("opencomb: {line}")),
+            RunOutput::Exit(code) => {
+                stdout.write(&[])?;
+                stderr.write(&[])?;
+                process::exit(code);
+            }
+        }
+    }
+}
+
+fn send_input(mut socket: UnixStream) -> Result<()> {
+    let mut buffer = vec![0; 1 << 16];
+    let mut send =
+        |input: RunInput| Ok(socket.write_all((serde_json::to_string(&input)? + "\n").as_bytes())?);
+    while let Ok(length @ 1..) = io::stdin().read(&mut buffer) {
+        let sent: Result<()> = send(RunInput::Stdin(BASE64_STANDARD.encode(&buffer[..length])));
+        sent?;
+    }
+    send(RunInput::Close)
+}
+
+/// A pipe or a file gets the program's bytes; a terminal gets only text.
+struct Stream {
+    lines: Option<Lines>,
+    sink: fn(&[u8]) -> Result<()>,
+}
+
+impl Stream {
+    fn new(terminal: bool, sink: fn(&[u8]) -> Result<()>) -> Self {
+        Self { lines: terminal.then(|| Lines::new(1 << 16)), sink }
+    }
+
+    /// No bytes means the end.
+    fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        let Some(lines) = &mut self.lines else { return (self.sink)(bytes) };
+        let mut shown = String::new();
+        let show = |line: &str, _| shown.extend([&text::visible(line), "\n"]);
+        if bytes.is_empty() {
+            lines.finish(show)
+        } else {
+            lines.push(bytes, show)
+        }
+        (self.sink)(shown.as_bytes())
+    }
+}

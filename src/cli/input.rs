@@ -1,0 +1,50 @@
+//! Reads what a command is given: files, standard input, and pages of history.
+
+use std::io;
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::de::DeserializeOwned;
+
+use crate::disk;
+use crate::protocol::{Client, PAGE, Request};
+
+/// `-` is standard input.
+pub fn text(file: &Path, limit: usize) -> Result<String> {
+    if file == Path::new("-") {
+        return disk::read_stream(io::stdin(), limit).context("cannot read standard input");
+    }
+    disk::read_text(file, limit)
+}
+
+/// The supervisor has another working folder, so a path to a file here is made absolute.
+pub fn program(path: PathBuf) -> Result<PathBuf> {
+    Ok(if path.components().count() > 1 && path.exists() { path::absolute(path)? } else { path })
+}
+
+#[derive(clap::Args)]
+pub struct History {
+    /// Only the newest N
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+}
+
+impl History {
+    pub fn fetch<T: DeserializeOwned>(
+        &self,
+        client: &mut Client,
+        page: fn(Option<i64>) -> Request,
+        id: fn(&T) -> i64,
+    ) -> Result<Vec<T>> {
+        let (mut rows, limit) = (Vec::new(), self.limit.unwrap_or(usize::MAX));
+        loop {
+            let more: Vec<T> = client.call(&page(rows.last().map(id)))?;
+            let last_page = more.len() < PAGE;
+            rows.extend(more);
+            if last_page || rows.len() >= limit {
+                rows.truncate(limit);
+                return Ok(rows);
+            }
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! `opencomb mission`
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::cycle::print_log;
+use super::input::{self, History};
+use super::output::{self, Format, note, say};
+use crate::mission::LARGEST;
+use crate::name::Name;
+use crate::protocol::{Client, LogId, Mission, MissionDetail, MissionState, Request};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Seal a mission and propose it; prints its id
+    New {
+        bee: Name,
+        /// Markdown, or - for standard input
+        file: PathBuf,
+        /// Run up to N cycles, until the bee says that it has finished
+        #[arg(long, value_name = "N")]
+        cycles: Option<u32>,
+        /// Mark its text as of public origin
+        #[arg(long)]
+        public: bool,
+    },
+    /// List missions, newest first
+    List {
+        #[command(flatten)]
+        history: History,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Show a mission's terms, text and report
+    Show {
+        id: i64,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Countersign a mission, so that it runs; on a terminal, shows it and asks first
+    Approve {
+        id: i64,
+        /// Approve only if the mission still has this digest, from `mission show`
+        #[arg(long)]
+        digest: Option<String>,
+        /// Do not ask
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Refuse a mission
+    Reject {
+        id: i64,
+        /// Why; its author sees this
+        #[arg(long, default_value = "no reason was given")]
+        reason: String,
+    },
+    /// Replace its text; the new revision needs approval
+    Edit {
+        id: i64,
+        file: PathBuf,
+        #[arg(long, value_name = "N")]
+        cycles: Option<u32>,
+    },
+    /// Propose a mission that has ended again; it needs a new approval
+    Retry { id: i64 },
+    /// Withdraw a mission, and stop its cycle
+    Stop { id: i64 },
+    /// Wait until it ends; exits 0 if it is done
+    Wait { id: i64 },
+    /// Print the logs of its cycles
+    Logs {
+        id: i64,
+        /// Keep printing until the mission ends
+        #[arg(long, short)]
+        follow: bool,
+    },
+}
+
+pub fn run(command: Command, client: &mut Client) -> Result<()> {
+    match command {
+        Command::New { bee, file, cycles, public } => {
+            let mission: Mission = client.call(&Request::MissionNew {
+                bee,
+                text: input::text(&file, LARGEST)?,
+                cycles,
+                public,
+            })?;
+            say(mission.id.to_string())
+        }
+        Command::List { history, format } => {
+            let missions = history.fetch(
+                client,
+                |before| Request::MissionList { before },
+                |mission: &Mission| mission.id,
+            )?;
+            format.list(
+                &missions,
+                "No missions yet; see `opencomb mission new --help`.",
+                ["ID", "STATE", "BEE", "RUNS", "TITLE"],
+                |mission| {
+                    let runs = format!("{}/{}", mission.runs, mission.cycles);
+                    [
+                        mission.id.to_string(),
+                        mission.state.to_string(),
+                        mission.bee.to_string(),
+                        runs,
+                        mission.title.clone(),
+                    ]
+                },
+            )
+        }
+        Command::Show { id, format } => show(&client.call(&Request::MissionShow { id })?, format),
+        Command::Approve { id, digest, yes } => {
+            let digest = digest.map_or_else(|| review(id, yes, client), Ok)?;
+            client.call(&Request::MissionApprove { id, digest })
+        }
+        Command::Reject { id, reason } => client.call(&Request::MissionReject { id, reason, digest: None }),
+        Command::Edit { id, file, cycles } => revise(id, Some(input::text(&file, LARGEST)?), cycles, client),
+        Command::Retry { id } => revise(id, None, None, client),
+        Command::Stop { id } => client.call(&Request::MissionStop { id }),
+        Command::Wait { id } => {
+            let Mission { state, reason, .. } =
+                client.call(&Request::MissionWait { id, after_cycle: None })?;
+            ensure!(state == MissionState::Done, "mission {id} is {state}: {}", reason.unwrap_or_default());
+            Ok(())
+        }
+        Command::Logs { id, follow } => logs(id, follow, client),
+    }
+}
+
+fn show(detail: &MissionDetail, format: Format) -> Result<()> {
+    if format.json {
+        return output::json(detail);
+    }
+    let mut facts = vec![("mission", format!("{}: {}", detail.mission.id, detail.mission.title))];
+    facts.extend(detail.facts());
+    facts.extend([("digest", detail.digest.clone()), ("path", detail.path.display().to_string())]);
+    format.record(detail, &facts)?;
+    for (heading, text) in [("Text", &detail.text), ("Report", &detail.report)] {
+        if let Some(text) = text {
+            say(format!("\n{heading}:\n  {}", text.trim_end().replace('\n', "\n  ")))?;
+        }
+    }
+    Ok(())
+}
+
+/// The digest of the terms as they stand, once a person at a terminal has read them and said yes.
+fn review(id: i64, yes: bool, client: &mut Client) -> Result<String> {
+    let detail: MissionDetail = client.call(&Request::MissionShow { id })?;
+    if !yes
+        && detail.mission.state == MissionState::Proposed
+        && io::stdin().is_terminal()
+        && io::stdout().is_terminal()
+    {
+        show(&detail, Format { json: false })?;
+        output::write(
+            format!("\nApprove it for {}, {}? [y/N] ", detail.mission.bee, detail.mission.limits())
+                .as_bytes(),
+        )?;
+        let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
+        ensure!(matches!(answer.trim(), "y" | "Y" | "yes"), "mission {id} was not approved");
+    }
+    Ok(detail.digest)
+}
+
+fn revise(id: i64, text: Option<String>, cycles: Option<u32>, client: &mut Client) -> Result<()> {
+    let Mission { revision, .. } = client.call(&Request::MissionRevise { id, text, cycles })?;
+    say(format!("Revision {revision} waits for `opencomb mission approve {id}`."))
+}
+
+fn logs(id: i64, follow: bool, client: &mut Client) -> Result<()> {
+    let mut printed = 0;
+    loop {
+        let MissionDetail { mission, cycle_ids, .. } = client.call(&Request::MissionShow { id })?;
+        for cycle in cycle_ids {
+            if cycle > printed {
+                print_log(LogId::Cycle(cycle), follow, client)?;
+                printed = cycle;
+            }
+        }
+        if !follow || mission.state.has_ended() {
+            if printed == 0 {
+                note(format!(
+                    "Mission {id} has run no cycle: it is {}. {}",
+                    mission.state,
+                    mission.reason.unwrap_or_default()
+                ));
+            }
+            return Ok(());
+        }
+        client.call::<Mission>(&Request::MissionWait { id, after_cycle: Some(printed) })?;
+    }
+}

@@ -1,0 +1,48 @@
+//! `opencomb phare`
+
+use anyhow::Result;
+use clap::error::ErrorKind;
+
+use super::output::{Format, say};
+use crate::protocol::{Client, Phare, Request};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Give a standing instruction to one bee, or to all; prints its id
+    #[command(override_usage = "opencomb phare add BEE TEXT\n       opencomb phare add --all TEXT")]
+    Add {
+        /// Send it to every bee, present and future
+        #[arg(long)]
+        all: bool,
+        #[arg(required = true, num_args = 1..=2, value_names = ["BEE", "TEXT"])]
+        words: Vec<String>,
+    },
+    /// List the Phares that stand
+    List(Format),
+    /// Withdraw a Phare
+    Remove { id: i64 },
+}
+
+pub fn run(command: Command, client: &mut Client) -> Result<()> {
+    match command {
+        Command::Add { all, words } => {
+            let (bee, text) = match (all, &words[..]) {
+                (true, [text]) => (None, text),
+                (false, [bee, text]) => (Some(bee.parse()?), text),
+                _ => clap::Error::raw(
+                    ErrorKind::WrongNumberOfValues,
+                    "give a bee or --all, then the text in quotes\n",
+                )
+                .exit(),
+            };
+            say(client.call::<Phare>(&Request::PhareAdd { bee, text: text.clone() })?.id.to_string())
+        }
+        Command::List(format) => {
+            let phares: Vec<Phare> = client.call(&Request::PhareList)?;
+            format.list(&phares, "No Phare stands.", ["ID", "BEE", "TEXT"], |phare| {
+                [phare.id.to_string(), phare.bee.as_deref().unwrap_or("(all)").to_owned(), phare.text.clone()]
+            })
+        }
+        Command::Remove { id } => client.call(&Request::PhareRemove { id }),
+    }
+}

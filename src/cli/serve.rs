@@ -1,0 +1,75 @@
+//! `opencomb init`, `serve`, `stop` and `status`
+
+use anyhow::{Context, Result};
+
+use super::background;
+use super::output::{Format, local_time, note, say};
+use super::target::Target;
+use crate::protocol::{Request, Status};
+use crate::ruche::Config;
+use crate::text;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Return once it answers, and leave it running
+    #[arg(long, short)]
+    detach: bool,
+}
+
+pub fn init(target: &Target) -> Result<()> {
+    let made = target.init()?;
+    let key_file = Config::load(&target.layout()?)?.coffre.key_file;
+    say(format!(
+        "{} {}",
+        if made { "Made the ruche" } else { "There is already a ruche at" },
+        target.ruche.display()
+    ))?;
+    say(format!("Its Coffre's key is {}; back that up apart from the ruche.", key_file.display()))
+}
+
+pub fn serve(args: &Args, target: &Target) -> Result<()> {
+    let shell = args.detach.then(background::fork).transpose()?;
+    let supervisor = target.supervise()?.with_context(|| {
+        format!(
+            "a supervisor already runs {}; `opencomb` attaches to it, and `opencomb stop` ends it",
+            target.ruche.display()
+        )
+    })?;
+    note(format!("The supervisor of {} answers on {}", target.ruche.display(), supervisor.socket.display()));
+    shell.map(background::Shell::give_back).transpose()?;
+    supervisor.wait()
+}
+
+pub fn stop(target: &Target) -> Result<()> {
+    let mut client = target.connect()?;
+    let Status { in_flight, .. } = client.call(&Request::Status)?;
+    client.call::<()>(&Request::Stop)?;
+    // The connection closes once it has stopped.
+    let _ = client.receive::<()>();
+    match in_flight {
+        0 => say("The supervisor has stopped."),
+        _ => say(format!("The supervisor has stopped, and interrupted {}.", text::count(in_flight, "cycle"))),
+    }
+}
+
+pub fn status(format: Format, target: &Target) -> Result<()> {
+    let status: Status = target.connect()?.call(&Request::Status)?;
+    let today = status.today;
+    let tokens = text::count(today.tokens(), "token");
+    format.record(
+        &status,
+        &[
+            (
+                "supervisor",
+                format!("{} since {}, pid {}", status.state, local_time(status.started), status.pid),
+            ),
+            ("version", status.version.clone()),
+            ("ruche", status.ruche.display().to_string()),
+            ("proxy", status.proxy.clone()),
+            ("in flight", status.in_flight.to_string()),
+            ("to approve", status.to_approve.to_string()),
+            ("alerts", status.alerts.to_string()),
+            ("today", format!("{tokens}, cost {}", text::dollars(today.cost_usd))),
+        ],
+    )
+}

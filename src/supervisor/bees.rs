@@ -1,0 +1,133 @@
+//! Adding, changing, pausing and removing bees.
+
+use anyhow::{Context, Result, ensure};
+
+use super::access::Person;
+use super::core::Core;
+use crate::name::Name;
+use crate::propolis::proxy::{Endpoint, Provider};
+use crate::protocol::{Bee, BeeChange, BeeSettings, MissionState, OpenBee, Role, Wall};
+use crate::ruche::Ruche;
+
+const LONGEST_ABOUT: usize = 200;
+const MOST_RULES: usize = 1000;
+
+impl Core {
+    pub fn add_bee(&mut self, name: &Name, change: BeeChange) -> Result<()> {
+        let taken = self.ruche.bees()?.iter().any(|bee| bee.name == *name);
+        ensure!(!taken, "there is already a bee `{name}`; change it with `opencomb bee set`");
+        let blank = BeeSettings {
+            brain: change.brain.context("a bee needs a brain; pass --brain")?,
+            enclos: Wall::Bac,
+            about: String::new(),
+            program: None,
+            args: Vec::new(),
+            base_url: None,
+            key: None,
+            model: None,
+            allow: Vec::new(),
+            open_to: Vec::new(),
+        };
+        let settings = changed(blank, change)?;
+        self.program(&settings)?;
+        self.ruche.add_bee(name, &settings)
+    }
+
+    /// The allow list changes at once, even mid-cycle; the rest applies from the next cycle.
+    pub fn set_bee(&mut self, name: &Name, change: BeeChange) -> Result<()> {
+        let new_program = change.brain.is_some() || change.program.is_some();
+        let settings = changed(self.ruche.bee(name)?.settings, change)?;
+        if new_program {
+            self.program(&settings)?;
+        }
+        self.ruche.save_bee(name, &settings)?;
+        self.allow_list(name, &settings).map(drop)
+    }
+
+    pub fn remove_bee(&mut self, name: &Name) -> Result<()> {
+        self.ruche.bee(name)?;
+        let busy = self.allow_lists.get(name).is_some_and(|doors| doors.receiver_count() > 0);
+        let flying = self.flights.values().any(|flight| flight.bee == *name);
+        ensure!(!busy && !flying, "{name} is running something; wait for it, or `opencomb cycle stop` it");
+        // An approval names its bee, and must not pass to a later bee of that name.
+        for mission in self.ruche.open_missions()?.iter().filter(|mission| mission.bee == *name) {
+            self.ruche.set_mission_state(mission.id, MissionState::Stopped, Some("its bee was removed"))?;
+        }
+        self.ruche.remove_bee(name)
+    }
+
+    /// A paused bee finishes its cycle and starts no other.
+    pub fn pause(&self, name: Option<&Name>, person: &Person) -> Result<()> {
+        let bees = self.one_or_all(name)?;
+        let mut pausable = bees.iter().filter(|bee| bee.paused_by != Some(Role::Operatrice));
+        self.ruche
+            .atomically(|| pausable.try_for_each(|bee| self.ruche.set_paused(&bee.name, Some(person.role))))
+    }
+
+    /// On-call can undo only on-call's pauses.
+    pub fn resume(&self, name: Option<&Name>, person: &Person) -> Result<()> {
+        let allowed = |bee: &Bee| person.role == Role::Operatrice || bee.paused_by != Some(Role::Operatrice);
+        let (bees, held): (Vec<_>, Vec<_>) = self.one_or_all(name)?.into_iter().partition(allowed);
+        if let (Some(name), [_]) = (name, &held[..]) {
+            anyhow::bail!("only an operatrice can resume {name}: on-call did not pause it");
+        }
+        self.ruche.atomically(|| bees.iter().try_for_each(|bee| self.ruche.set_paused(&bee.name, None)))
+    }
+
+    pub fn offered(&self, person: &Person) -> Result<Vec<OpenBee>> {
+        let open = |bee: &Bee| {
+            person.role != Role::Employee || bee.settings.open_to.iter().any(|cell| **cell == person.user)
+        };
+        let bees = self.ruche.bees()?.into_iter().filter(open);
+        Ok(bees.map(|bee| OpenBee { name: bee.name, about: bee.settings.about }).collect())
+    }
+
+    pub fn one_or_all(&self, name: Option<&Name>) -> Result<Vec<Bee>> {
+        name.map_or_else(|| self.ruche.bees(), |name| Ok(vec![self.ruche.bee(name)?]))
+    }
+}
+
+fn changed(old: BeeSettings, change: BeeChange) -> Result<BeeSettings> {
+    let text = |new: Option<String>, old| {
+        new.map_or(old, |new| Some(new.trim().to_owned()).filter(|new| !new.is_empty()))
+    };
+    let canonical = |rules: Vec<String>| {
+        rules.iter().map(|rule| Ok(rule.parse::<Endpoint>()?.to_string())).collect::<Result<Vec<_>>>()
+    };
+    let settings = BeeSettings {
+        brain: change.brain.unwrap_or(old.brain),
+        enclos: change.enclos.unwrap_or(old.enclos),
+        about: change.about.unwrap_or(old.about),
+        program: change.program.or(old.program).filter(|path| !path.as_os_str().is_empty()),
+        args: change.args.unwrap_or(old.args),
+        base_url: text(change.base_url, old.base_url),
+        key: text(change.key, old.key),
+        model: text(change.model, old.model),
+        allow: edited(old.allow, canonical(change.allow)?, &canonical(change.disallow)?)?,
+        open_to: edited(old.open_to, change.open_to, &change.close_to)?,
+    };
+    ensure!(
+        settings.about.chars().count() <= LONGEST_ABOUT,
+        "--about is over {LONGEST_ABOUT} characters; shorten it"
+    );
+    ensure!(
+        settings.args.iter().chain(&settings.model).all(|arg| !arg.contains('\0')),
+        "an argument holds a NUL byte; remove it"
+    );
+    settings.base_url.as_deref().map(Provider::at).transpose()?;
+    settings.key.as_deref().map(Ruche::check_secret_name).transpose()?;
+    Ok(settings)
+}
+
+fn edited<T: Ord + std::fmt::Display>(mut list: Vec<T>, added: Vec<T>, removed: &[T]) -> Result<Vec<T>> {
+    // A mistyped removal must not look like a door that was closed.
+    if let Some(absent) = removed.iter().find(|item| !list.contains(item)) {
+        anyhow::bail!("`{absent}` is not on this bee's list; see `opencomb bee show`");
+    }
+    list.extend(added);
+    list.retain(|item| !removed.contains(item));
+    list.sort();
+    list.dedup();
+    ensure!(list.len() <= MOST_RULES, "a bee's list is limited to {MOST_RULES} entries; remove some");
+    Ok(list)
+}

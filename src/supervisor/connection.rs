@@ -1,0 +1,151 @@
+//! One client's requests. Rights are checked here, and the requests that wait or stream are served here, off the core.
+
+use std::future::pending;
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde_json::{Value, to_value};
+
+use super::access::Person;
+use super::cells::KeeperLink;
+use super::core::{Core, Handle};
+use super::enclos_run;
+use super::server::Share;
+use super::wire::{Incoming, Outgoing, refusal};
+use crate::protocol::{Code, LogId, LogPage, MissionDetail, Position, Request, Right, Snapshot};
+use crate::ruche::log;
+
+pub struct Connection {
+    incoming: Incoming,
+    outgoing: Outgoing,
+    person: Person,
+    read_only: bool,
+    share: Arc<Share>,
+    core: Handle,
+    keeper: Option<KeeperLink>,
+}
+
+impl Connection {
+    pub fn new(
+        incoming: Incoming,
+        outgoing: Outgoing,
+        person: Person,
+        read_only: bool,
+        share: Arc<Share>,
+        core: Handle,
+    ) -> Self {
+        Self { incoming, outgoing, person, read_only, share, core, keeper: None }
+    }
+
+    pub async fn serve(mut self) -> Result<()> {
+        loop {
+            let request = match self.incoming.next::<Request>().await {
+                Ok(Some(request)) => request.and_then(|request| self.permit(request)),
+                Ok(None) => return Ok(()),
+                Err(error) => return self.outgoing.send(Err::<(), _>(error)).await,
+            };
+            let outcome = match request {
+                Ok(Request::Watch) => {
+                    return self.incoming.while_open(watch(&self.core, &mut self.outgoing)).await;
+                }
+                Ok(Request::Stop) => {
+                    self.outgoing.send(Ok(())).await?;
+                    self.core.tell(Core::stop);
+                    return pending().await;
+                }
+                Ok(Request::EnclosRun { bee, command }) => {
+                    let outcome =
+                        enclos_run::run(bee, command, &self.core, &mut self.incoming, &mut self.outgoing)
+                            .await;
+                    return self.outgoing.send(outcome).await;
+                }
+                Ok(request) => self.answer(request).await,
+                Err(error) => Err(error),
+            };
+            self.outgoing.send(outcome).await?;
+        }
+    }
+
+    fn permit(&self, request: Request) -> Result<Request> {
+        let role = self.person.role;
+        self.share.spend(role)?;
+        match (role.may(request.right(), self.read_only), role.may(request.right(), false)) {
+            (true, _) => Ok(request),
+            (false, true) => Err(refusal(Code::Forbidden, "this connection is read-only")),
+            (false, false) => {
+                Err(refusal(Code::Forbidden, format!("the {role} role may not do this; ask an operatrice")))
+            }
+        }
+    }
+
+    async fn answer(&mut self, request: Request) -> Result<Value> {
+        let (core, person) = (&self.core, self.person.clone());
+        Ok(match request {
+            Request::LogRead { log, at } => to_value(read_log(core, log, at, &mut self.incoming).await?)?,
+            Request::MissionWait { id, after_cycle } => {
+                to_value(wait_for_mission(core, person, id, after_cycle, &mut self.incoming).await?.mission)?
+            }
+            Request::KeeperReport { report, log } => {
+                let link = match self.keeper.take() {
+                    Some(link) => link,
+                    None => KeeperLink::open(core, &person).await?,
+                };
+                to_value(self.keeper.insert(link).report(report, log).await?)?
+            }
+            Request::KeeperWait => {
+                to_value(self.incoming.while_open(KeeperLink::next_order(core, &person)).await?)?
+            }
+            request => {
+                let changes = !matches!(request.right(), Right::Watch | Right::Follow);
+                core.ask(changes, move |core| core.dispatch(request, &person)).await?
+            }
+        })
+    }
+}
+
+async fn watch(core: &Handle, outgoing: &mut Outgoing) -> Result<()> {
+    let mut live = core.live.subscribe();
+    let mut sent: Option<Arc<Snapshot>> = None;
+    loop {
+        let current = live.borrow_and_update().clone();
+        match (&sent, &current) {
+            (None, Some(first)) => outgoing.send(Ok(&**first)).await?,
+            (Some(old), Some(new)) if old != new => outgoing.send(Ok(new.changes_since(old))).await?,
+            _ => {}
+        }
+        sent = current;
+        live.changed().await?;
+    }
+}
+
+async fn read_log(core: &Handle, id: LogId, at: Position, incoming: &mut Incoming) -> Result<LogPage> {
+    let (path, mut progress) = core.read(move |core| core.find_log(&id)).await?;
+    if let (Position::Follow(from) | Position::Tail(from), Some(progress)) = (at, &mut progress) {
+        let grown = async { Ok(progress.wait_for(|log| log.size != from || !log.live).await.is_ok()) };
+        if from > 0 {
+            incoming.while_open(grown).await?;
+        }
+    }
+    // Asked before the read, so that a page which is not live is complete.
+    let live = progress.is_some_and(|progress| progress.borrow().live);
+    log::read(&path, at, live)
+}
+
+async fn wait_for_mission(
+    core: &Handle,
+    person: Person,
+    id: i64,
+    after: Option<i64>,
+    incoming: &mut Incoming,
+) -> Result<MissionDetail> {
+    let mut live = core.live.subscribe();
+    loop {
+        let person = person.clone();
+        let detail = core.read(move |core| core.show_mission(id, &person)).await?;
+        let new_cycle = after.zip(detail.cycle_ids.last()).is_some_and(|(seen, last)| *last > seen);
+        if new_cycle || detail.mission.state.has_ended() {
+            return Ok(detail);
+        }
+        incoming.while_open(async { Ok(live.changed().await?) }).await?;
+    }
+}

@@ -1,0 +1,138 @@
+//! The one thread that owns the ruche. Everything else sends it jobs, so no two changes ever interleave.
+
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use tokio::sync::{oneshot, watch};
+
+use super::access::People;
+use super::cells::Cells;
+use super::launch::InFlight;
+use super::run_folder::RunFolder;
+use crate::name::Name;
+use crate::propolis::proxy::{Endpoint, Proxy};
+use crate::protocol::{CycleState, Snapshot};
+use crate::ruche::{self, Ruche};
+
+/// How often to look at what changes without a request: the date, and the host's records.
+const TICK: Duration = Duration::from_secs(15);
+
+struct Job {
+    work: Box<dyn FnOnce(&mut Core) + Send>,
+    changes: bool,
+}
+
+pub struct Core {
+    pub ruche: Ruche,
+    pub proxy: Proxy,
+    pub folder: RunFolder,
+    pub opencomb: PathBuf,
+    pub started: Timestamp,
+    pub flights: HashMap<i64, InFlight>,
+    /// Each bee's allow list, as its open doors see it.
+    pub allow_lists: HashMap<Name, watch::Sender<Vec<Endpoint>>>,
+    pub cells: Cells,
+    pub stopping: bool,
+    pub handle: Handle,
+    jobs: mpsc::Receiver<Job>,
+}
+
+#[derive(Clone)]
+pub struct Handle {
+    jobs: mpsc::Sender<Job>,
+    /// Holds only the latest state, so a slow watcher skips ahead and costs nothing.
+    pub live: watch::Sender<Option<Arc<Snapshot>>>,
+    pub people: watch::Sender<People>,
+}
+
+impl Core {
+    pub fn new(ruche: Ruche, proxy: Proxy, folder: RunFolder) -> Result<(Self, Handle)> {
+        let (sender, jobs) = mpsc::channel();
+        let handle =
+            Handle { jobs: sender, live: watch::Sender::default(), people: watch::Sender::default() };
+        let mut core = Self {
+            ruche,
+            proxy,
+            folder,
+            opencomb: std::env::current_exe()?.canonicalize()?,
+            started: ruche::now(),
+            flights: HashMap::new(),
+            allow_lists: HashMap::new(),
+            cells: Cells::default(),
+            stopping: false,
+            handle: handle.clone(),
+            jobs,
+        };
+        core.recover()?;
+        core.read_host()?;
+        Ok((core, handle))
+    }
+
+    pub fn run(mut self) {
+        let (mut changed, mut ticked) = (true, Instant::now());
+        while !(self.stopping && self.flights.is_empty()) {
+            if ticked.elapsed() >= TICK {
+                self.attempt(Self::read_host);
+                (changed, ticked) = (true, Instant::now());
+            }
+            if std::mem::take(&mut changed) {
+                self.attempt(Self::launch_what_is_due);
+                self.attempt(Self::publish);
+            }
+            // A burst of jobs is published once.
+            let first = self.jobs.recv_timeout(TICK.saturating_sub(ticked.elapsed())).ok();
+            for job in first.into_iter().chain(self.jobs.try_iter().take(64)).collect::<Vec<_>>() {
+                changed |= job.changes;
+                self.attempt(|core| {
+                    (job.work)(core);
+                    Ok(())
+                });
+            }
+        }
+    }
+
+    pub fn stop(&mut self) -> Result<()> {
+        self.stopping = true;
+        for flight in self.flights.values() {
+            flight.halt(CycleState::Interrupted, "the supervisor was stopped".to_owned());
+        }
+        Ok(())
+    }
+
+    /// One failed job must not take the cycles in flight down with it.
+    fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) {
+        if let Ok(Err(error)) = catch_unwind(AssertUnwindSafe(|| work(self))) {
+            tracing::error!("{error:#}");
+        }
+    }
+}
+
+impl Handle {
+    pub async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Core) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.ask(false, work).await
+    }
+
+    /// After a job that `changes` things, the core launches what is due and tells the watchers.
+    pub async fn ask<T: Send + 'static>(
+        &self,
+        changes: bool,
+        work: impl FnOnce(&mut Core) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (reply, answer) = oneshot::channel();
+        let _ = self.jobs.send(Job { work: Box::new(move |core| drop(reply.send(work(core)))), changes });
+        answer.await.ok().context("the supervisor is stopping, or failed; see supervisor.log in the ruche")?
+    }
+
+    /// A change whose outcome nobody waits for.
+    pub fn tell(&self, work: impl FnOnce(&mut Core) -> Result<()> + Send + 'static) {
+        let _ = self.jobs.send(Job { work: Box::new(|core| core.attempt(work)), changes: true });
+    }
+}

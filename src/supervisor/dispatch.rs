@@ -1,0 +1,122 @@
+//! Sends each permitted request to the code that answers it.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use serde::Serialize;
+use serde_json::Value;
+use tokio::sync::watch;
+
+use super::access::Person;
+use super::core::Core;
+use crate::protocol::{LogId, Request, Secret};
+use crate::ruche::Config;
+use crate::ruche::log::Progress;
+use crate::{bee, text};
+
+const LONGEST_NOTE: usize = 2000;
+
+impl Core {
+    pub fn dispatch(&mut self, request: Request, person: &Person) -> Result<Value> {
+        use Request::*;
+        match request {
+            Status => json(self.status()),
+            Reload => json(self.reload()),
+
+            BeeAdd { name, settings } => json(self.add_bee(&name, settings)),
+            BeeSet { name, settings } => json(self.set_bee(&name, settings)),
+            BeeList => json(self.ruche.bees()),
+            BeeShow { name } => json(self.ruche.bee(&name)),
+            BeePause { name } => json(self.pause(name.as_ref(), person)),
+            BeeResume { name } => json(self.resume(name.as_ref(), person)),
+            BeeRemove { name } => json(self.remove_bee(&name)),
+            BeeFeed { name, text, public } => json(self.feed(&name, &text, public, person)),
+            BeeOffered => json(self.offered(person)),
+
+            MissionNew { bee, text, cycles, public } => {
+                json(self.propose(&bee, &text, cycles, public, person))
+            }
+            MissionRevise { id, text, cycles } => json(self.revise(id, text, cycles, person)),
+            MissionList { before } => json(self.list_missions(before, person)),
+            MissionShow { id } => json(self.show_mission(id, person)),
+            MissionApprove { id, digest } => json(self.approve(id, &digest, person)),
+            MissionReject { id, reason, digest } => {
+                json(self.reject(id, &note(&reason)?, digest.as_deref(), person))
+            }
+            MissionStop { id } => json(self.stop_mission(id, person)),
+
+            CycleList { before } => json(self.ruche.cycles(before)),
+            CycleShow { id } => json(self.show_cycle(id)),
+            CycleStop { id } => json(self.stop_cycle(id, person)),
+
+            PhareAdd { bee, text } => json(self.add_phare(bee.as_ref(), &text, person)),
+            PhareList => json(self.ruche.phares()),
+            PhareRemove { id } => json(self.ruche.remove_phare(id)),
+            HorizonShow { bee } => json(self.horizon(&bee)),
+            HorizonRestore { bee } => json(self.ruche.restore_memory(&self.ruche.bee(&bee)?)),
+
+            AlertList { before } => json(self.ruche.alerts(before)),
+            AlertAck { id, note: text } => {
+                json(self.ruche.acknowledge(id, &person.principal(), &note(&text)?))
+            }
+
+            CoffreSet { name, value } => json(self.ruche.set_secret(&name, &value)),
+            CoffreList => json(self.secrets()),
+            CoffreRemove { name } => json(self.ruche.remove_secret(&name)),
+
+            CellList => json(self.read_host().map(|()| self.cells.list())),
+            GatewayOrder { cell, order } => json(self.cells.order(&cell, order)),
+
+            RoleGrant { user, role } => json(self.grant(&user, role)),
+            RoleRevoke { user } => json(self.revoke(&user)),
+            RoleList => json(self.roles()),
+
+            Watch
+            | Stop
+            | LogRead { .. }
+            | MissionWait { .. }
+            | EnclosRun { .. }
+            | KeeperReport { .. }
+            | KeeperWait => {
+                bail!("this request is served by its connection")
+            }
+        }
+    }
+
+    /// A log's file, and its progress while it is being written.
+    pub fn find_log(&self, id: &LogId) -> Result<(PathBuf, Option<watch::Receiver<Progress>>)> {
+        let progress = match id {
+            LogId::Cycle(cycle) => {
+                self.flights.get(&self.ruche.cycle(*cycle)?.id).map(|flight| flight.log.progress())
+            }
+            LogId::Gateway(cell) => self.cells.log_progress(cell)?,
+        };
+        Ok((self.ruche.layout.log(id), progress))
+    }
+
+    fn reload(&mut self) -> Result<()> {
+        self.read_host()?;
+        self.ruche.config = Config::load(&self.ruche.layout)?;
+        Ok(())
+    }
+
+    fn secrets(&self) -> Result<Vec<Secret>> {
+        let bees = self.ruche.bees()?;
+        let used: Vec<&str> = bees.iter().filter_map(|bee| bee::provider(&bee.settings)?.1).collect();
+        let secret = |(name, updated): (String, _)| Secret {
+            state: if used.contains(&&*name) { "used" } else { "unused" }.to_owned(),
+            name,
+            updated,
+        };
+        Ok(self.ruche.secret_names()?.into_iter().map(secret).collect())
+    }
+}
+
+fn json(outcome: Result<impl Serialize>) -> Result<Value> {
+    Ok(serde_json::to_value(outcome?)?)
+}
+
+fn note(note: &str) -> Result<String> {
+    ensure!(note.chars().count() <= LONGEST_NOTE, "the text is over {LONGEST_NOTE} characters; shorten it");
+    Ok(text::normalise(note).trim().to_owned())
+}

@@ -1,0 +1,80 @@
+//! `enclos run`: any program inside a bee's walls, with its streams carried over the socket.
+//! The program gets no model and no terminal, and dies when the client leaves.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::ChildStdin;
+use tokio::sync::mpsc;
+
+use super::confinement::{self, Outfit};
+use super::core::Handle;
+use super::wire::{Incoming, Outgoing};
+use crate::bee;
+use crate::name::Name;
+use crate::propolis::enclos::Pipes;
+use crate::protocol::{RunInput, RunOutput};
+
+pub async fn run(
+    bee: Name,
+    command: Vec<String>,
+    core: &Handle,
+    incoming: &mut Incoming,
+    outgoing: &mut Outgoing,
+) -> Result<RunOutput> {
+    let (sender, mut output) = mpsc::channel(64);
+    let notices = sender.downgrade();
+    let confine = move |core: &mut super::core::Core| {
+        let (program, args) = command.split_first().context("name a program to run")?;
+        let outfit =
+            Outfit { program: bee::locate(Path::new(program), &core.private_paths())?, provider: None };
+        let mut confinement = core.confine(&core.ruche.bee(&bee)?, outfit, move |event| {
+            if let (Some((_, line)), Some(sender)) = (confinement::verdict(&event), notices.upgrade()) {
+                let _ = sender.try_send(RunOutput::Notice(line));
+            }
+        })?;
+        confinement.contrat.args = args.to_vec();
+        Ok(confinement)
+    };
+    let confinement = core.read(confine).await?;
+    let (mut enclos, Pipes { stdin, stdout, stderr }) =
+        confinement.enveloppe.launch(&confinement.contrat).await?;
+    let readers = async move {
+        tokio::join!(carry(stdout, RunOutput::Stdout, &sender), carry(stderr, RunOutput::Stderr, &sender));
+        Ok(())
+    };
+    let writer = async {
+        while let Some(message) = output.recv().await {
+            outgoing.send(Ok(message)).await?;
+        }
+        Ok(())
+    };
+    tokio::select! {
+        ended = async { tokio::try_join!(enclos.wait(), readers, writer) } => Ok(RunOutput::Exit(ended?.0)),
+        _ = feed(incoming, stdin) => bail!("the client left"),
+    }
+}
+
+async fn carry(
+    mut stream: impl AsyncRead + Unpin,
+    wrap: fn(String) -> RunOutput,
+    sender: &mpsc::Sender<RunOutput>,
+) {
+    let mut buffer = vec![0; 1 << 16];
+    while let Ok(length @ 1..) = stream.read(&mut buffer).await {
+        let _ = sender.send(wrap(BASE64_STANDARD.encode(&buffer[..length]))).await;
+    }
+}
+
+async fn feed(incoming: &mut Incoming, stdin: ChildStdin) -> Result<()> {
+    let mut stdin = Some(stdin);
+    while let Some(input) = incoming.next::<RunInput>().await? {
+        match (input?, &mut stdin) {
+            (RunInput::Stdin(data), Some(pipe)) => drop(pipe.write_all(&BASE64_STANDARD.decode(data)?).await),
+            _ => stdin = None,
+        }
+    }
+    Ok(())
+}

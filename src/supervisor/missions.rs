@@ -1,0 +1,134 @@
+//! A mission's life up to its launch: proposed, then approved or rejected; and stopping one.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::access::Person;
+use super::core::Core;
+use crate::mission::Draft;
+use crate::name::Name;
+use crate::protocol::{CycleDetail, CycleState, Mission, MissionDetail, MissionState, Role};
+use crate::ruche::Ruche;
+use crate::teinte::Teinte;
+
+const MOST_WAITING_PER_EMPLOYEE: usize = 20;
+
+impl Core {
+    pub fn propose(
+        &self,
+        bee: &Name,
+        text: &str,
+        cycles: Option<u32>,
+        public: bool,
+        person: &Person,
+    ) -> Result<Mission> {
+        let (author, employee) = (person.principal(), person.role == Role::Employee);
+        if employee {
+            let open = self.offered(person)?.iter().any(|offered| offered.name == *bee);
+            ensure!(open, "no bee `{bee}` is open to you; an operatrice can open one");
+            let theirs =
+                |mission: &&Mission| mission.author == author && mission.state == MissionState::Proposed;
+            ensure!(
+                self.ruche.open_missions()?.iter().filter(theirs).count() < MOST_WAITING_PER_EMPLOYEE,
+                "{MOST_WAITING_PER_EMPLOYEE} of your missions already wait for approval; wait for an answer"
+            );
+        }
+        self.ruche.bee(bee)?;
+        // A Cell reads the web freely, so what it proposes is of public origin.
+        self.ruche.propose(bee, &Draft::parse(text, cycles)?, Teinte::public_if(public || employee), &author)
+    }
+
+    pub fn revise(
+        &self,
+        id: i64,
+        text: Option<String>,
+        cycles: Option<u32>,
+        person: &Person,
+    ) -> Result<Mission> {
+        let mission = self.ruche.mission(id)?;
+        ensure!(
+            mission.state != MissionState::Running,
+            "mission {id} is running; first `opencomb mission stop {id}`"
+        );
+        self.ruche.bee(&mission.bee)?;
+        let draft = match text {
+            Some(text) => Draft::parse(&text, cycles)?,
+            None => {
+                ensure!(mission.state.has_ended(), "mission {id} has not ended: it is {}", mission.state);
+                Draft::parse(&self.ruche.mission_text(&mission)?, cycles.or(Some(mission.cycles)))?
+            }
+        };
+        self.ruche.revise(&mission, &draft, &person.principal())
+    }
+
+    pub fn list_missions(&self, before: Option<i64>, person: &Person) -> Result<Vec<Mission>> {
+        self.ruche.missions(before, (person.role == Role::Employee).then(|| person.principal()).as_deref())
+    }
+
+    pub fn show_mission(&self, id: i64, person: &Person) -> Result<MissionDetail> {
+        let mission = self.ruche.mission(id)?;
+        ensure!(person.role != Role::Employee || mission.author == person.principal(), Ruche::no_mission(id));
+        self.ruche.mission_detail(mission)
+    }
+
+    pub fn approve(&self, id: i64, digest: &str, person: &Person) -> Result<()> {
+        let detail = self.undecided(id, Some(digest), person)?;
+        if let Some(error) = detail.seal_error {
+            self.alert_broken_seal(id, &error)?;
+            bail!("mission {id} cannot be approved: {error}");
+        }
+        let bee = self.ruche.bee(&detail.mission.bee)?;
+        self.outfit(&bee)
+            .with_context(|| format!("mission {id} still waits, because {} cannot fly", bee.name))?;
+        self.ruche.approve(&detail.mission, &person.principal())
+    }
+
+    pub fn reject(&self, id: i64, reason: &str, digest: Option<&str>, person: &Person) -> Result<()> {
+        self.undecided(id, digest, person)?;
+        ensure!(!reason.is_empty(), "a rejection needs a reason; say why");
+        self.ruche.decide(id, MissionState::Rejected, &person.principal(), Some(reason))
+    }
+
+    pub fn stop_mission(&self, id: i64, person: &Person) -> Result<()> {
+        let state = self.ruche.mission(id)?.state;
+        ensure!(!state.has_ended(), "mission {id} has already ended: it is {state}");
+        match self.flights.iter().find(|(_, flight)| flight.mission == id) {
+            Some((cycle, _)) => self.stop_cycle(*cycle, person),
+            None => self.ruche.set_mission_state(id, MissionState::Stopped, Some(&stopped_by(person))),
+        }
+    }
+
+    pub fn stop_cycle(&self, id: i64, person: &Person) -> Result<()> {
+        let state = self.ruche.cycle(id)?.state;
+        let flight =
+            self.flights.get(&id).with_context(|| format!("cycle {id} is not in flight: it is {state}"))?;
+        flight.halt(CycleState::Stopped, stopped_by(person));
+        Ok(())
+    }
+
+    pub fn show_cycle(&self, id: i64) -> Result<CycleDetail> {
+        Ok(CycleDetail { cycle: self.ruche.cycle(id)?, report: self.ruche.report(id)? })
+    }
+
+    pub fn alert_broken_seal(&self, id: i64, error: &str) -> Result<()> {
+        let next_step = format!(
+            "Find out what changed the ruche. `opencomb mission edit {id} FILE` proposes the mission again."
+        );
+        self.ruche.raise(&format!("mission {id}"), &format!("Not launched: {error}"), &next_step)
+    }
+
+    /// A decision holds only for what was on screen when it was taken.
+    fn undecided(&self, id: i64, digest: Option<&str>, person: &Person) -> Result<MissionDetail> {
+        let detail = self.show_mission(id, person)?;
+        let state = detail.mission.state;
+        ensure!(state == MissionState::Proposed, "mission {id} is not waiting for a decision: it is {state}");
+        ensure!(
+            digest.is_none_or(|digest| digest == detail.digest),
+            "mission {id} changed after it was shown; read it again"
+        );
+        Ok(detail)
+    }
+}
+
+fn stopped_by(person: &Person) -> String {
+    format!("stopped by {}", person.user)
+}

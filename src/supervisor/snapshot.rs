@@ -1,0 +1,52 @@
+//! The live state that watchers get.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use anyhow::Result;
+use jiff::ZonedDateTime;
+
+use super::core::Core;
+use crate::protocol::{MissionState, Snapshot, Status};
+
+impl Core {
+    pub fn publish(&mut self) -> Result<()> {
+        let ruche = &self.ruche;
+        let snapshot = Snapshot {
+            status: self.status()?,
+            bees: ruche.bees()?,
+            missions: merge(ruche.missions(None, None)?, ruche.open_missions()?, |mission| mission.id),
+            cycles: merge(ruche.cycles(None)?, ruche.running_cycles()?, |cycle| cycle.id),
+            phares: ruche.phares()?,
+            alerts: merge(ruche.alerts(None)?, ruche.open_alerts()?, |alert| alert.id),
+            cells: self.cells.list(),
+        };
+        self.handle.live.send_replace(Some(Arc::new(snapshot)));
+        Ok(())
+    }
+
+    pub fn status(&self) -> Result<Status> {
+        let open = self.ruche.open_missions()?;
+        Ok(Status {
+            state: if self.stopping { "stopping" } else { "running" }.to_owned(),
+            pid: std::process::id(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            ruche: self.ruche.layout.root.clone(),
+            socket: self.folder.socket(),
+            proxy: self.proxy.address.to_string(),
+            started: self.started,
+            in_flight: self.flights.len() as u32,
+            to_approve: open.iter().filter(|mission| mission.state == MissionState::Proposed).count() as u32,
+            alerts: self.ruche.open_alerts()?.len() as u32,
+            today: self.ruche.spending_since(ZonedDateTime::now().start_of_day()?.timestamp())?,
+        })
+    }
+}
+
+/// The latest page, and whatever older rows are still open, newest first.
+fn merge<T>(mut rows: Vec<T>, open: Vec<T>, id: fn(&T) -> i64) -> Vec<T> {
+    rows.extend(open);
+    rows.sort_by_key(|row| Reverse(id(row)));
+    rows.dedup_by_key(|row| id(row));
+    rows
+}
