@@ -38,7 +38,7 @@ impl Terminal {
             });
         }
         let child = command.spawn().unwrap();
-        Self { master: Some(pty.master.into()), parser: vt100::Parser::new(rows, columns, 0), child }
+        Self { master: Some(pty.master.into()), parser: vt100::Parser::new(rows.try_into().unwrap(), columns.try_into().unwrap(), 0), child }
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {
