@@ -243,6 +243,13 @@ pub struct Grant {
     pub uid: u32,
 }
 
+/// Adds rows to a history, newest first. Where both have a row, the one already in `rows` wins.
+pub fn join<T>(rows: &mut Vec<T>, more: Vec<T>, id: fn(&T) -> i64) {
+    rows.extend(more);
+    rows.sort_by_key(|row| std::cmp::Reverse(id(row)));
+    rows.dedup_by_key(|row| id(row));
+}
+
 /// Declares the live state, and the event that replaces some of its sections.
 macro_rules! sections {
     ($($section:ident: $kind:ty),*) => {

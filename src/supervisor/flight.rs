@@ -1,5 +1,6 @@
 //! One cycle, from launch to exit: feeds the brain, logs what it says, and stops it when it must.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -97,13 +98,15 @@ impl Flight {
         let contrat = ContratDeLancement { args, variables, ..self.confinement.contrat.clone() };
         let (mut enclos, Pipes { mut stdin, stdout, stderr }) =
             self.confinement.enveloppe.launch(&contrat).await?;
+        // Watchers read logs and reports, and a bee may print its environment.
+        let token = contrat.token.as_str();
         let (result_given, mut session) = (Notify::new(), None);
 
         let (exit_code, halt) = {
             // Some brains never read their input, and others wait until it closes.
             let feed = async move { stdin.write_all(input.as_bytes()).await };
             let output = pump(stdout, reader.longest_line(), &self.log, |line, whole, batch| {
-                reader.read(line, whole, &mut |heard| match heard {
+                reader.read(&without(token, line), whole, &mut |heard| match heard {
                     Heard::Line(kind, text) => batch.push(kind, text),
                     Heard::Session(id) if session.is_none() => {
                         self.save(session.insert(self.session_called(id)).clone())
@@ -113,7 +116,7 @@ impl Flight {
                 });
             });
             let errors = pump(stderr, LONGEST_STDERR_LINE, &self.log, |line, _, batch| {
-                batch.push(LineKind::Stderr, line)
+                batch.push(LineKind::Stderr, &without(token, line))
             });
             let mut streams = Box::pin(async { drop(tokio::join!(feed, output, errors)) });
             let mut exit = Box::pin(async {
@@ -154,6 +157,10 @@ impl Flight {
             () = lingered => None,
         }
     }
+}
+
+fn without<'a>(token: &str, line: &'a str) -> Cow<'a, str> {
+    if line.contains(token) { line.replace(token, "[token]").into() } else { line.into() }
 }
 
 fn failed(reason: String) -> Halt {

@@ -1,13 +1,12 @@
 //! The live state that watchers get.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::ZonedDateTime;
 
 use super::core::Core;
-use crate::protocol::{MissionState, Snapshot, Status};
+use crate::protocol::{MissionState, Snapshot, Status, join};
 
 impl Core {
     pub fn publish(&mut self) -> Result<()> {
@@ -45,8 +44,6 @@ impl Core {
 
 /// The latest page, and whatever older rows are still open, newest first.
 fn merge<T>(mut rows: Vec<T>, open: Vec<T>, id: fn(&T) -> i64) -> Vec<T> {
-    rows.extend(open);
-    rows.sort_by_key(|row| Reverse(id(row)));
-    rows.dedup_by_key(|row| id(row));
+    join(&mut rows, open, id);
     rows
 }

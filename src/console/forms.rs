@@ -1,0 +1,191 @@
+//! Each form of the console: its fields, and the requests that they become.
+
+use anyhow::{Context, Result, ensure};
+
+use super::event::{Effect, Purpose};
+use super::form::{Field, Form};
+use super::state::State;
+use crate::name::Name;
+use crate::protocol::{Alert, Bee, BeeChange, Brain, MissionDetail, Phare, Request};
+use crate::screen::Theme;
+use crate::text;
+
+const EVERY_BEE: &str = "every bee";
+const DEFAULT_KEY: &str = "anthropic";
+const ALLOW_HINT: &str = "none; or such as github.com:443 pypi.org:443";
+
+fn submit(request: Request, notice: String) -> Result<Effect> {
+    Ok(Effect::Call(vec![request], Purpose::Submit(notice)))
+}
+
+fn given(content: &str) -> Option<String> {
+    (!content.is_empty()).then(|| content.to_owned())
+}
+
+fn words(content: &str) -> Vec<String> {
+    content.split([' ', ',']).filter_map(given).collect()
+}
+
+fn bee_choice(state: &State, also: Option<&str>) -> Field {
+    let names = state.live.bees.iter().map(|bee| bee.name.to_string()).chain(also.map(str::to_owned));
+    Field::choice("For", names.collect(), state.bee().map(|bee| &*bee.name))
+}
+
+pub fn mission(state: &State) -> Form {
+    let text = Field::text(
+        &state.theme,
+        "Mission",
+        "What should the bee do? Markdown; the first line is the title.",
+    );
+    let fields = [bee_choice(state, None), text, Field::line(&state.theme, "Cycles", "1")];
+    let form = Form::new("New mission", fields, |[bee, text, cycles]| {
+        let cycles = given(cycles)
+            .map(|cycles| cycles.parse().ok().context("Cycles takes a whole number"))
+            .transpose()?;
+        Ok(Effect::Call(
+            vec![Request::MissionNew { bee: bee.parse()?, text: text.clone(), cycles, public: false }],
+            Purpose::Propose,
+        ))
+    });
+    form.keeping_draft()
+}
+
+pub fn phare(state: &State) -> Form {
+    let text =
+        Field::sentence(&state.theme, "Phare", "A standing instruction. It is never summarised or dropped.");
+    let form = Form::new("New Phare", [bee_choice(state, Some(EVERY_BEE)), text], |[to, text]| {
+        let bee = (to != EVERY_BEE).then(|| to.parse()).transpose()?;
+        submit(
+            Request::PhareAdd { bee, text: text.clone() },
+            format!("The Phare stands for {to}, from the next cycle on."),
+        )
+    });
+    form.keeping_draft()
+}
+
+pub fn remove_phare(phares: &[&Phare]) -> Form {
+    let label = |phare: &&Phare| format!("{} {}", phare.id, text::shorten(&text::one_line(&phare.text), 50));
+    Form::new(
+        "Withdraw a Phare",
+        [Field::choice("Phare", phares.iter().map(label).collect(), None)],
+        |[chosen]| {
+            let id = chosen.split(' ').next().unwrap_or_default().parse()?;
+            submit(Request::PhareRemove { id }, format!("Phare {id} is withdrawn."))
+        },
+    )
+}
+
+pub fn new_bee(theme: &Theme) -> Form {
+    let fields = [
+        Field::line(theme, "Name", "such as scribe"),
+        Field::choice("Brain", vec![Brain::Claude.to_string(), Brain::Command.to_string()], None),
+        Field::line(theme, "Program", "claude: the one on PATH; command: PROGRAM ARG..."),
+        Field::line(theme, "Allow", ALLOW_HINT),
+        Field::line(theme, "Base URL", "https://api.anthropic.com"),
+        Field::secret(theme, "API key", "goes in the Coffre; empty uses the one stored"),
+    ];
+    Form::new("New bee", fields, |[name, brain, command, allow, base_url, value]| {
+        let (name, brain): (Name, Brain) = (name.parse()?, brain.parse()?);
+        let mut command = shlex::split(command).context("a quote in Program is not closed")?.into_iter();
+        let program = command.next().map(Into::into);
+        ensure!(program.is_some() || brain != Brain::Command, "a command brain needs a Program");
+        // A key for another provider must not replace the one that other bees share.
+        let shared = brain == Brain::Claude && base_url.is_empty();
+        let key = given(value).map(|_| if shared { DEFAULT_KEY.to_owned() } else { format!("{name}-key") });
+        let store = key.clone().map(|name| Request::CoffreSet { name, value: value.clone() });
+        let (args, allow, base_url) = (Some(command.collect()), words(allow), given(base_url));
+        let settings =
+            BeeChange { brain: Some(brain), program, args, allow, base_url, key, ..BeeChange::default() };
+        let notice = Purpose::Submit(format!("{name} is added."));
+        Ok(Effect::Call(store.into_iter().chain([Request::BeeAdd { name, settings }]).collect(), notice))
+    })
+}
+
+pub fn edit_bee(theme: &Theme, bee: &Bee) -> Form {
+    let (name, old) = (bee.name.clone(), bee.settings.clone());
+    let fields = [
+        Field::line(theme, "About", "one line on what it is for").holding(&old.about),
+        Field::line(theme, "Model", "the brain's own default")
+            .holding(old.model.as_deref().unwrap_or_default()),
+        Field::line(theme, "Open to", "the Cells that may propose missions")
+            .holding(&old.open_to.iter().map(|cell| &**cell).collect::<Vec<_>>().join(" ")),
+        Field::sentence(theme, "Allow", ALLOW_HINT).holding(&old.allow.join(" ")),
+    ];
+    Form::new(format!("Change {name}"), fields, move |[about, model, open_to, allow]| {
+        let (allow, open_to) =
+            (words(allow), words(open_to).iter().map(|cell| cell.parse()).collect::<Result<Vec<Name>>>()?);
+        let settings = BeeChange {
+            about: Some(about.clone()),
+            model: Some(model.clone()),
+            disallow: old.allow.iter().filter(|rule| !allow.contains(rule)).cloned().collect(),
+            close_to: old.open_to.iter().filter(|cell| !open_to.contains(cell)).cloned().collect(),
+            allow,
+            open_to,
+            ..BeeChange::default()
+        };
+        submit(Request::BeeSet { name: name.clone(), settings }, format!("{name} is changed."))
+    })
+}
+
+pub fn set_key(theme: &Theme, bee: Option<&Bee>) -> Form {
+    let name = bee.and_then(|bee| bee.settings.key.as_deref()).unwrap_or(DEFAULT_KEY);
+    let fields = [
+        Field::line(theme, "Name", "").holding(name),
+        Field::secret(theme, "Value", "the key; no bee ever sees it"),
+    ];
+    let mut form = Form::new("Put a key in the Coffre", fields, |[name, value]| {
+        submit(
+            Request::CoffreSet { name: name.clone(), value: value.clone() },
+            format!("The Coffre holds {name}."),
+        )
+    });
+    form.step(1);
+    form
+}
+
+pub fn reject(theme: &Theme, detail: &MissionDetail) -> Form {
+    let (id, digest) = (detail.mission.id, Some(detail.digest.clone()));
+    Form::new(
+        format!("Reject mission {id}"),
+        [Field::sentence(theme, "Reason", "Its author will read this.")],
+        move |[reason]| {
+            submit(
+                Request::MissionReject { id, reason: reason.clone(), digest: digest.clone() },
+                format!("Mission {id} is rejected."),
+            )
+        },
+    )
+}
+
+pub fn acknowledge(theme: &Theme, alert: &Alert) -> Form {
+    let id = alert.id;
+    Form::new(
+        format!("Acknowledge alert {id}"),
+        [Field::sentence(theme, "Note", "What was done, if anything.")],
+        move |[note]| {
+            submit(Request::AlertAck { id, note: note.clone() }, format!("Alert {id} is acknowledged."))
+        },
+    )
+}
+
+pub fn new_cell(theme: &Theme) -> Form {
+    let fields = [
+        Field::line(theme, "Account", "such as ios-dev"),
+        Field::line(theme, "Full name", "as their commits should show it"),
+        Field::line(theme, "Email", "as their commits should show it"),
+        Field::line(theme, "SSH key", "the path of their public key on this host"),
+    ];
+    let form = Form::new("New employee", fields, |[name, full_name, email, key]| {
+        let words = [
+            "cell".to_owned(),
+            "add".to_owned(),
+            name.parse::<Name>()?.to_string(),
+            format!("--full-name={full_name}"),
+            format!("--email={email}"),
+        ];
+        Ok(Effect::AsRoot(
+            words.into_iter().chain(given(key).map(|key| format!("--ssh-key={key}"))).collect(),
+        ))
+    });
+    form.keeping_draft()
+}

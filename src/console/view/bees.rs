@@ -1,0 +1,75 @@
+//! The bees: in brief on the overview, and in full in their tab.
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::text::Span;
+
+use super::horizon;
+use super::parts::{self, List, badge, cycle_badge, plain};
+use crate::console::state::State;
+use crate::protocol::{Bee, BeeState, CycleState};
+use crate::text;
+
+const EMPTY: &str = "No bees yet.";
+
+pub fn summary(state: &State, frame: &mut Frame, area: Rect) {
+    let columns = [("", name_width(state)), ("", 11), ("", 0)];
+    let list = List { title: "Bees", rows: &state.live.bees, picked: state.bee(), columns, empty: EMPTY };
+    list.draw(&state.theme, frame, area, |bee| [plain(&bee.name), status(state, bee), activity(state, bee)]);
+}
+
+pub fn draw(state: &State, frame: &mut Frame, area: Rect) {
+    let theme = &state.theme;
+    let [top, bottom] = parts::list_over_detail(area, state.live.bees.len());
+    let columns =
+        [("NAME", name_width(state)), ("STATE", 12), ("BRAIN", 8), ("LAST CYCLE", 21), ("ABOUT", 0)];
+    List { title: "Bees", rows: &state.live.bees, picked: state.bee(), columns, empty: EMPTY }.draw(
+        theme,
+        frame,
+        top,
+        |bee| {
+            let last = bee
+                .last_cycle
+                .as_ref()
+                .map(|cycle| format!("#{} {}", cycle.id, cycle_badge(theme, cycle.state)));
+            [
+                plain(&bee.name),
+                status(state, bee),
+                plain(bee.settings.brain),
+                plain(last.unwrap_or_default()),
+                plain(&bee.settings.about),
+            ]
+        },
+    );
+    let Some(bee) = state.bee() else { return };
+    let [settings, memory] = bottom.layout(&Layout::horizontal([Constraint::Fill(3), Constraint::Fill(2)]));
+    parts::panel(theme, frame, settings, &bee.name, |width| parts::facts(theme, bee.facts(), width));
+    horizon::summary(state, frame, memory);
+}
+
+fn name_width(state: &State) -> u16 {
+    parts::name_width(state.live.bees.iter().map(|bee| &*bee.name))
+}
+
+fn status(state: &State, bee: &Bee) -> Span<'static> {
+    match bee.state {
+        BeeState::Flying => cycle_badge(&state.theme, CycleState::Running),
+        BeeState::Idle => badge("○", bee.state, state.theme.muted),
+        BeeState::Paused => badge("‖", bee.state, state.theme.warn),
+    }
+}
+
+fn activity(state: &State, bee: &Bee) -> Span<'static> {
+    match &bee.last_cycle {
+        Some(cycle) if cycle.state == CycleState::Running => {
+            let tokens = Some(cycle.spending.tokens())
+                .filter(|tokens| *tokens > 0)
+                .map(|tokens| text::count(tokens, "token") + "  ");
+            plain(format!("{}  {}{}", cycle.elapsed(state.now), tokens.unwrap_or_default(), cycle.title))
+        }
+        Some(cycle) if bee.settings.about.is_empty() => {
+            plain(format!("{}: {}", cycle.state, cycle.title)).style(state.theme.muted)
+        }
+        _ => plain(&bee.settings.about).style(state.theme.muted),
+    }
+}

@@ -1,0 +1,133 @@
+//! The Employees and Gateways tabs. A Cell's state comes from root's probes; its Gateway's is its keeper's word.
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::log;
+use super::parts::{self, List, badge, hanging, plain};
+use crate::console::state::State;
+use crate::protocol::{Cell, GatewayReport, GatewayState, Readiness};
+use crate::screen::{Theme, widgets};
+use crate::text;
+
+const EMPTY: &str = "No employees yet. Each gets a Cell: their own account and their own AI.\n\
+                     `sudo opencomb setup` prepares this host for them.";
+
+pub fn summary(state: &State, frame: &mut Frame, area: Rect) {
+    let (theme, columns) = (&state.theme, [("", name_width(state)), ("", 11), ("", 0)]);
+    let list = List { title: "Employees", rows: &state.live.cells, picked: None, columns, empty: EMPTY };
+    list.draw(theme, frame, area, |cell| {
+        [plain(&cell.name), readiness(theme, cell.state), gateway(theme, cell)]
+    });
+}
+
+pub fn employees(state: &State, frame: &mut Frame, area: Rect) {
+    let (theme, rows) = (&state.theme, &state.live.cells);
+    let [top, bottom] = parts::list_over_detail(area, rows.len());
+    let columns = [("ACCOUNT", name_width(state).max(8)), ("CHECKS", 12), ("GATEWAY", 14), ("EMPLOYEE", 0)];
+    List { title: "Employees", rows, picked: state.cell(), columns, empty: EMPTY }.draw(
+        theme,
+        frame,
+        top,
+        |cell| {
+            [
+                plain(&cell.name),
+                readiness(theme, cell.state),
+                gateway(theme, cell),
+                plain(format!("{} <{}>", cell.full_name, cell.email)),
+            ]
+        },
+    );
+    if let Some(cell) = state.cell() {
+        parts::panel(theme, frame, bottom, &format!("What the probes saw of {}", cell.name), |width| {
+            checks(theme, cell, width)
+        });
+    }
+}
+
+pub fn gateways(state: &State, frame: &mut Frame, area: Rect) {
+    let (theme, rows) = (&state.theme, &state.live.cells);
+    let [top, bottom] = parts::list_over_detail(area, rows.len());
+    let name = name_width(state).max(8);
+    let columns = [
+        ("ACCOUNT", name),
+        ("STATE", 14),
+        ("UP", 6),
+        ("MEMORY", 8),
+        ("TURNS", 5),
+        ("FAILED", 6),
+        ("PORT", 5),
+        ("VERSION", 0),
+    ];
+    List { title: "Gateways, as their keepers report", rows, picked: state.cell(), columns, empty: EMPTY }
+        .draw(theme, frame, top, |cell| {
+            let figure = |read: &dyn Fn(&GatewayReport) -> Option<String>| {
+                plain(cell.gateway.as_ref().and_then(read).unwrap_or("–".to_owned()))
+            };
+            [
+                plain(&cell.name),
+                gateway(theme, cell),
+                figure(&|report| Some(text::duration(state.now.as_second() - report.up_since?.as_second()))),
+                figure(&|report| {
+                    report.pid.map(|_| format!("{} MB", text::grouped(report.memory_bytes / 1_000_000)))
+                }),
+                figure(&|report| Some(report.turns.to_string())),
+                figure(&|report| Some(report.failed_turns.to_string())),
+                plain(cell.port),
+                figure(&|report| report.version.clone()),
+            ]
+        });
+    if !rows.is_empty() {
+        log::draw(state, frame, bottom, false);
+    }
+}
+
+fn name_width(state: &State) -> u16 {
+    parts::name_width(state.live.cells.iter().map(|cell| &*cell.name))
+}
+
+fn readiness(theme: &Theme, state: Readiness) -> Span<'static> {
+    match state {
+        Readiness::Ready => badge("●", state, theme.good),
+        Readiness::NotReady => badge("○", state, theme.warn),
+        Readiness::Failed => badge("✗", state, theme.bad),
+    }
+}
+
+fn gateway(theme: &Theme, cell: &Cell) -> Span<'static> {
+    let Some(report) = cell.gateway.as_ref().filter(|_| cell.enabled) else {
+        return badge("■", if cell.enabled { "no keeper" } else { "disabled" }, theme.muted);
+    };
+    match report.state {
+        GatewayState::Up if report.needs_login => badge("!", "needs login", theme.warn),
+        GatewayState::Up => badge("▶", report.state, theme.good),
+        GatewayState::Starting | GatewayState::Stopping => badge("◐", report.state, theme.info),
+        GatewayState::BackOff => badge("!", "backing off", theme.warn),
+        GatewayState::Stopped => badge("■", report.state, theme.muted),
+        GatewayState::Down => badge("✗", report.state, theme.bad),
+    }
+}
+
+fn checks(theme: &Theme, cell: &Cell, width: u16) -> Vec<Line<'static>> {
+    let detail = cell.gateway.as_ref().and_then(|report| report.detail.as_ref());
+    let mut lines = detail
+        .map(|detail| widgets::paragraph(&format!("Its keeper says: {detail}"), width, theme.warn))
+        .unwrap_or_default();
+    // What needs attention comes first, in case the rest does not fit.
+    let mut checks: Vec<_> = cell.checks.iter().collect();
+    checks.sort_by_key(|check| std::cmp::Reverse(check.state));
+    for check in checks {
+        let state = readiness(theme, check.state);
+        let lead = Span::styled(format!("{:12}", state.content), state.style);
+        let next_step = check.next_step.as_ref().map(|step| format!(" → {step}")).unwrap_or_default();
+        lines.extend(hanging(
+            lead,
+            &format!("{}: {}{next_step}", check.name, check.evidence),
+            width,
+            Style::new(),
+        ));
+    }
+    lines
+}

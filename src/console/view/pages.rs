@@ -1,0 +1,101 @@
+//! The full-screen pages that scroll: a mission's review, a Horizon, and the help.
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Paragraph;
+
+use super::horizon;
+use super::parts::{self, hanging, heading};
+use crate::console::keys::{self, Pane};
+use crate::console::state::{Layer, Review, State};
+use crate::protocol::{Facts, MissionDetail};
+use crate::screen::widgets;
+
+const WORDS: [(&str, &str); 8] = [
+    ("ruche", "The folder that holds this installation's state."),
+    ("bee", "An agent that works unattended. A cycle is one run of its brain."),
+    ("bac", "The sandbox that a bee runs in. Its one way out is the proxy."),
+    ("Sceau", "The signature beside a mission, which shows any change to it."),
+    ("Horizon", "A bee's memory: its Phares, its Récit de Soi and its Vif."),
+    ("Teinte", "The mark on text of public origin."),
+    ("Coffre", "The encrypted store of keys."),
+    ("Cell", "An employee's account, with their own OpenClaw Gateway."),
+];
+
+pub fn draw(state: &State, page: &Layer, frame: &mut Frame, area: Rect) {
+    let (title, scroll) = match page {
+        Layer::Review(Review { id, scroll, .. }) => (format!("Mission {id}"), *scroll),
+        Layer::Horizon { bee, scroll } => (format!("Horizon of {bee}"), *scroll),
+        Layer::Help { about, scroll } => (format!("Keys · {about}"), *scroll),
+        _ => return,
+    };
+    let mut block = widgets::panel(&state.theme, &title, true);
+    let inner = block.inner(area);
+    let lines = content(state, page, inner.width);
+    let last = lines.len().saturating_sub(inner.height.into());
+    if scroll < last {
+        block = block.title_bottom(
+            Line::styled(format!(" ↓ {} more ", last - scroll), state.theme.accent).right_aligned(),
+        );
+    }
+    let shown: Vec<_> = lines.into_iter().skip(scroll.min(last)).take(inner.height.into()).collect();
+    frame.render_widget(Paragraph::new(shown).block(block), area);
+}
+
+pub fn content(state: &State, page: &Layer, width: u16) -> Vec<Line<'static>> {
+    match page {
+        Layer::Review(_) => mission(state, width, |detail| {
+            let mut facts = detail.facts();
+            facts.insert(
+                3,
+                ("walls", state.bee_called(&detail.mission.bee).map(|bee| bee.walls()).unwrap_or_default()),
+            );
+            facts
+        }),
+        Layer::Horizon { .. } => horizon::whole(state, width),
+        Layer::Help { about, .. } => help(state, *about, width),
+        _ => Vec::new(),
+    }
+}
+
+/// Only the facts that need attention.
+pub fn mission_preview(state: &State, width: u16) -> Vec<Line<'static>> {
+    mission(state, width, |detail| {
+        let notable = |(label, _): &(&str, String)| {
+            matches!(*label, "reason" | "Teinte") || (*label == "seal" && detail.seal_error.is_some())
+        };
+        detail.facts().into_iter().filter(notable).collect()
+    })
+}
+
+/// The text is shown as its source: rendering Markdown would hide comments and the targets of links.
+fn mission(state: &State, width: u16, facts: impl Fn(&MissionDetail) -> Facts) -> Vec<Line<'static>> {
+    let theme = &state.theme;
+    let detail = match &state.mission.answer {
+        Some(Ok(detail)) => detail,
+        Some(Err(problem)) => return widgets::paragraph(problem, width, theme.bad),
+        None => return Vec::new(),
+    };
+    let mut lines = parts::facts(theme, facts(detail), width);
+    let report = detail.report.as_ref().filter(|_| detail.mission.runs > 0);
+    for (title, text) in [("Report", report), ("Sealed text", detail.text.as_ref())] {
+        let Some(text) = text else { continue };
+        lines.extend((!lines.is_empty()).then(Line::default));
+        lines.push(heading(theme, title, width));
+        lines.extend(widgets::paragraph(text.trim_end_matches('\n'), width, Style::new()));
+    }
+    lines
+}
+
+fn help(state: &State, about: Pane, width: u16) -> Vec<Line<'static>> {
+    let entry = |term: &str, meaning| {
+        hanging(Span::styled(format!("{term:15}"), state.theme.accent), meaning, width, Style::new())
+    };
+    let keys = keys::of(about)
+        .filter(|binding| state.may(binding.right))
+        .flat_map(|binding| entry(&binding.key_names(), binding.help));
+    let words = WORDS.iter().flat_map(|(word, meaning)| entry(word, meaning));
+    keys.chain([Line::default(), heading(&state.theme, "Words", width)]).chain(words).collect()
+}
