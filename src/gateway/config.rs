@@ -1,0 +1,145 @@
+//! A Gateway's `openclaw.json`, as plain data.
+//! It never holds a model credential, and never names more than one.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Gateway;
+
+const CHATGPT_MODEL: &str = "gpt-6-astra";
+
+/// What happens when an employee's AI wants to run a command.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum CommandPolicy {
+    /// The employee approves each new command
+    #[default]
+    Ask,
+    /// Commands run without a question
+    Allow,
+    /// The AI has no shell
+    Deny,
+}
+
+/// An OpenAI-compatible endpoint, used with the employee's own key in place of a ChatGPT login.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Provider {
+    pub base_url: String,
+    pub model: String,
+}
+
+impl Gateway {
+    /// It holds the token, so only root and the employee may read the file.
+    pub fn config(&self) -> Value {
+        let (provider, profile) = (self.provider_id(), self.profile_id());
+        let (model, login) = match &self.provider {
+            Some(endpoint) => (endpoint.model.as_str(), "api_key"),
+            None => (CHATGPT_MODEL, "oauth"),
+        };
+        json!({
+            "gateway": {
+                "mode": "local",
+                "bind": "loopback",
+                "port": self.port,
+                "auth": {"mode": "token", "token": self.token},
+                "controlUi": {"enabled": false},
+                "terminal": {"enabled": false},
+                // A change takes effect at a restart, which the keeper sees.
+                "reload": {"mode": "off"},
+            },
+            "update": {"checkOnStart": false},
+            "telemetry": {"enabled": false},
+            "discovery": {"mdns": {"mode": "off"}},
+            "commands": {"restart": false},
+            // The default is a folder of /tmp whose name depends on who starts first.
+            "logging": {"file": self.private("gateway.log"), "consoleStyle": "json"},
+            // Without an order, a refused credential is silently followed by the next one.
+            "auth": {
+                "profiles": {&profile: {"provider": provider, "mode": login}},
+                "order": {provider: [&profile]},
+            },
+            "models": self.models(),
+            "agents": {"defaults": {
+                "model": {"primary": format!("{provider}/{model}"), "fallbacks": []},
+                "workspace": self.workspace,
+                "skipBootstrap": true,
+                "heartbeat": {"every": "0m"},
+            }},
+            "plugins": self.plugins(),
+            // Keyword search: embeddings would need a second credential.
+            "memory": {"search": {"enabled": true, "provider": "none"}},
+            "tools": self.tools(),
+            "skills": {"workshop": {"autonomous": {"mode": "off"}}},
+        })
+    }
+
+    /// OpenClaw's name for the model provider.
+    pub fn provider_id(&self) -> &'static str {
+        if self.provider.is_some() { "cell" } else { "openai" }
+    }
+
+    /// The one stored credential that the Gateway may use.
+    pub fn profile_id(&self) -> String {
+        format!("{}:employee", self.provider_id())
+    }
+
+    fn models(&self) -> Value {
+        let (mode, provider) = match &self.provider {
+            Some(Provider { base_url, model }) => (
+                "replace",
+                json!({
+                    "baseUrl": base_url,
+                    "api": "openai-completions",
+                    "models": [{"id": model, "name": model}],
+                }),
+            ),
+            // Naming the runtime makes a turn fail, not switch runtime, when Codex cannot start.
+            None => ("merge", json!({"agentRuntime": {"id": "codex"}})),
+        };
+        json!({"mode": mode, "catalogRefresh": {"enabled": false}, "providers": {self.provider_id(): provider}})
+    }
+
+    fn plugins(&self) -> Value {
+        let mut allowed = vec!["memory-core"];
+        let mut entries =
+            json!({"memory-core": {"enabled": true, "config": {"dreaming": {"enabled": false}}}});
+        if self.provider.is_none() {
+            allowed.extend(["openai", "codex"]);
+            entries["openai"] = json!({"enabled": true});
+            entries["codex"] = json!({
+                "enabled": true,
+                "config": {"appServer": {"homeScope": "agent", "clearEnv": ["CODEX_API_KEY", "OPENAI_API_KEY"]}},
+            });
+        }
+        json!({"allow": allowed, "slots": {"memory": "memory-core"}, "entries": entries})
+    }
+
+    fn tools(&self) -> Value {
+        match self.commands {
+            CommandPolicy::Ask => json!({"exec": {"mode": "ask"}}),
+            CommandPolicy::Allow => json!({"exec": {"mode": "full"}}),
+            // Mode `deny` would also keep the Codex runtime from starting, so the tools are taken away.
+            CommandPolicy::Deny => json!({"exec": {"mode": "ask"}, "deny": ["group:runtime"]}),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_of_cell_names_one_credential_and_no_fall_back() {
+        let endpoint = Provider { base_url: "https://models.example/v1".into(), model: "m1".into() };
+        for (provider, order, primary) in [
+            (None, json!({"openai": ["openai:employee"]}), "openai/gpt-6-astra"),
+            (Some(endpoint), json!({"cell": ["cell:employee"]}), "cell/m1"),
+        ] {
+            let config = Gateway { provider, ..Gateway::example() }.config();
+            assert_eq!(config["auth"]["order"], order);
+            assert_eq!(config["agents"]["defaults"]["model"], json!({"primary": primary, "fallbacks": []}));
+            assert!(!config.to_string().contains("apiKey"));
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! Asks the kernel who holds a loopback port, or the far end of one connection.
+//! It never believes what the other end says, and an owner that it cannot find is a stranger.
+
+use std::io::ErrorKind;
+use std::net::{Ipv4Addr, TcpListener};
+
+use anyhow::{Result, bail};
+use nix::unistd::{Uid, User, geteuid};
+
+/// Fails unless this user's own process accepted the connection from `our_port` to `port`.
+/// The listener would not do: it can change hands between the check and the connection.
+pub(super) fn require_ours(port: u16, our_port: u16) -> Result<()> {
+    // The kernel's table can skip a row when it changes during a read.
+    match (0..3).find_map(|_| owner(port, our_port)) {
+        Some(uid) if uid == geteuid().as_raw() => Ok(()),
+        other => bail!(
+            "port {port} is held by {}, so your token was not sent; tell the operatrice",
+            describe(other)
+        ),
+    }
+}
+
+/// Who keeps a Gateway from listening on `port`, if anyone does.
+pub fn holder(port: u16) -> Option<String> {
+    let taken =
+        TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_err_and(|e| e.kind() == ErrorKind::AddrInUse);
+    taken.then(|| describe(owner(port, 0)))
+}
+
+fn describe(uid: Option<u32>) -> String {
+    let Some(uid) = uid else { return "another user".to_owned() };
+    match User::from_uid(Uid::from_raw(uid)) {
+        Ok(Some(user)) => format!("{} (uid {uid})", user.name),
+        _ => format!("uid {uid}"),
+    }
+}
+
+/// The owner of the socket on `port` whose peer is `peer_port`; a listener's peer is 0.
+#[cfg(target_os = "linux")]
+fn owner(port: u16, peer_port: u16) -> Option<u32> {
+    ["/proc/net/tcp", "/proc/net/tcp6"]
+        .into_iter()
+        .find_map(|table| owner_in_proc(&std::fs::read_to_string(table).ok()?, port, peer_port))
+}
+
+/// Without root, lsof lists only this user's sockets; anyone else's stay unknown.
+#[cfg(target_os = "macos")]
+fn owner(port: u16, peer_port: u16) -> Option<u32> {
+    let mut lsof = std::process::Command::new("/usr/sbin/lsof");
+    let listing = lsof.env_clear().args(["-nPw", "-Fun", &format!("-iTCP:{port}")]).output().ok()?;
+    owner_in_lsof(&String::from_utf8_lossy(&listing.stdout), port, peer_port)
+}
+
+#[cfg(any(target_os = "linux", test))]
+fn owner_in_proc(table: &str, port: u16, peer_port: u16) -> Option<u32> {
+    let loopback = format!("{:08X}", u32::from_ne_bytes(Ipv4Addr::LOCALHOST.octets()));
+    let mapped = format!("{:016}{:08X}{loopback}", 0, u32::from_ne_bytes([0, 0, 0xff, 0xff]));
+    let is = |end: &str, port: u16| {
+        end.strip_suffix(&format!(":{port:04X}")).is_some_and(|address| {
+            let any_address = peer_port == 0 && address.bytes().all(|digit| digit == b'0');
+            any_address || address == loopback || address == mapped
+        })
+    };
+    // Established, or listening.
+    let state = if peer_port == 0 { "0A" } else { "01" };
+    table.lines().find_map(|row| match row.split_whitespace().collect::<Vec<_>>()[..] {
+        [_, local, peer, found, _, _, _, uid, ..]
+            if found == state && is(local, port) && is(peer, peer_port) =>
+        {
+            uid.parse().ok()
+        }
+        _ => None,
+    })
+}
+
+#[cfg(any(target_os = "macos", test))]
+fn owner_in_lsof(listing: &str, port: u16, peer_port: u16) -> Option<u32> {
+    let names = match peer_port {
+        0 => vec![format!("n127.0.0.1:{port}"), format!("n*:{port}")],
+        _ => vec![format!("n127.0.0.1:{port}->127.0.0.1:{peer_port}")],
+    };
+    let mut uid = None;
+    for line in listing.lines() {
+        if let Some(number) = line.strip_prefix('u') {
+            uid = number.parse().ok();
+        } else if names.iter().any(|name| name == line) {
+            return uid;
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn linux_names_the_far_end_and_neither_our_end_nor_the_listener() {
+        let table = "\
+            0: 0100007F:4E20 00000000:0000 0A 0:0 00:0 0 1001 0 11\n\
+            1: 0100007F:9C40 0100007F:4E20 01 0:0 00:0 0 1002 0 12\n\
+            2: 0200007F:4E20 0100007F:9C40 01 0:0 00:0 0 1002 0 13\n\
+            3: 0100007F:4E20 0100007F:9C40 01 0:0 00:0 0 1003 0 14\n";
+        assert_eq!(owner_in_proc(table, 20_000, 40_000), Some(1003));
+        assert_eq!(owner_in_proc(table, 20_000, 0), Some(1001));
+        assert_eq!(owner_in_proc(table, 20_000, 40_001), None);
+    }
+
+    #[test]
+    fn macos_finds_no_owner_when_only_our_end_is_listed() {
+        let ours = "p70\nu502\nf9\nn127.0.0.1:40000->127.0.0.1:20000\n";
+        assert_eq!(owner_in_lsof(ours, 20_000, 40_000), None);
+        let both = format!("{ours}p71\nu503\nf3\nn127.0.0.1:20000\nf4\nn127.0.0.1:20000->127.0.0.1:40000\n");
+        assert_eq!(owner_in_lsof(&both, 20_000, 40_000), Some(503));
+        assert_eq!(owner_in_lsof(&both, 20_000, 0), Some(503));
+    }
+}
