@@ -1,6 +1,7 @@
 //! What root has recorded in `/etc/opencomb` about a shared host and its Cells.
 //! It never runs a probe or changes an account, and the supervisor only ever reads it.
 
+mod console_account;
 pub mod evidence;
 mod record;
 mod settings;
@@ -11,15 +12,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+pub use console_account::ConsoleAccount;
 pub use record::{CommandPolicy, PORT_BLOCK, Provider, Record};
 pub use settings::{INSTALLED, OpenClaw, Settings, set_setting};
-pub use stored::{public_folder, require_root, root_controls};
+pub use stored::{public_folder, require_root, root_controls, write_public};
 
 use crate::protocol::{Cell, Readiness};
 
 pub const FOLDER: &str = "/etc/opencomb";
-/// What services and sshd run: a link to the version in use.
-pub const PROGRAM: &str = "/usr/local/bin/opencomb";
+/// What services and sshd run. `/usr/local/bin` would not do: on some Macs a user owns it.
+pub const PROGRAM: &str = "/opt/opencomb/current/bin/opencomb";
 /// Before Apple's `100-macos.conf`, because sshd keeps the first value that it reads.
 pub const SSHD_DROP_IN: &str = "/etc/ssh/sshd_config.d/050-opencomb.conf";
 

@@ -1,8 +1,6 @@
 //! One Cell as root recorded it, and where its files are.
 //! A record holds no secret: everyone on the host can read it.
 
-use std::fs;
-use std::io::ErrorKind;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
@@ -66,22 +64,11 @@ pub struct Record {
 impl Record {
     /// Every record that can be read, by name, and a message for each of the others.
     pub fn all() -> (Vec<Self>, Vec<String>) {
-        let mut files: Vec<_> = match fs::read_dir(path("cells")) {
-            Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
-            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-            Err(error) => return (Vec::new(), vec![format!("{}: {error}", path("cells").display())]),
-        };
-        files.retain(|file| file.extension().is_some_and(|extension| extension == "toml"));
-        files.sort();
         let (mut records, mut problems) = (Vec::<Self>::new(), Vec::new());
-        for file in files {
-            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-            let name = stem.parse().with_context(|| file.display().to_string());
+        for name in stored::names("cells") {
             match name.and_then(|name| Self::find(&name)) {
                 Ok(Some(record)) => match records.iter().find(|other| other.uid == record.uid) {
-                    Some(other) => {
-                        problems.push(format!("{}: {} has the same uid", file.display(), other.name))
-                    }
+                    Some(other) => problems.push(format!("{}: {} has the same uid", record.file().display(), other.name)),
                     None => records.push(record),
                 },
                 Ok(None) => {}
@@ -89,6 +76,13 @@ impl Record {
             }
         }
         (records, problems)
+    }
+
+    /// For rules that cover the whole host: leaving a Cell out of them would open it.
+    pub fn all_or_error() -> Result<Vec<Self>> {
+        let (records, problems) = Self::all();
+        ensure!(problems.is_empty(), "mend this record first: {}", problems.join("; "));
+        Ok(records)
     }
 
     pub fn find(name: &Name) -> Result<Option<Self>> {

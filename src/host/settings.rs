@@ -72,5 +72,5 @@ pub fn set_setting(key: &str, value: &str) -> Result<()> {
         root_controls(program)?;
         section.insert(field, toml_edit::value(value));
     }
-    stored::write_text(&file, &document.to_string())
+    stored::write_public(&file, &document.to_string())
 }

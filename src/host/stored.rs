@@ -11,6 +11,7 @@ use nix::unistd::geteuid;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::name::Name;
 use crate::{disk, text, toml_text};
 
 const FORMAT: i64 = 1;
@@ -50,6 +51,20 @@ pub fn public_folder(path: &Path) -> Result<()> {
     Ok(())
 }
 
+/// The name of each `NAME.toml` in a folder of `/etc/opencomb`, in order.
+pub fn names(folder: &str) -> Vec<Result<Name>> {
+    let folder = super::path(folder);
+    let mut files: Vec<_> = match fs::read_dir(&folder) {
+        Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
+        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+        Err(error) => return vec![Err(error).context(folder.display().to_string())],
+    };
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "toml"));
+    files.sort_by(|one, other| one.file_stem().cmp(&other.file_stem()));
+    let name = |file: &Path| file.file_stem().unwrap_or_default().to_string_lossy().parse::<Name>();
+    files.iter().map(|file| name(file).with_context(|| file.display().to_string())).collect()
+}
+
 /// Nothing, if there is no such file.
 pub fn read_text(path: &Path) -> Result<Option<String>> {
     if fs::symlink_metadata(path).is_err_and(|error| error.kind() == ErrorKind::NotFound) {
@@ -64,10 +79,10 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
 }
 
 pub fn write(path: &Path, value: &impl Serialize) -> Result<()> {
-    write_text(path, &format!("format = {FORMAT}\n{}", toml::to_string(value)?))
+    write_public(path, &format!("format = {FORMAT}\n{}", toml::to_string(value)?))
 }
 
-pub fn write_text(path: &Path, source: &str) -> Result<()> {
+pub fn write_public(path: &Path, source: &str) -> Result<()> {
     public_folder(path.parent().unwrap_or(path))?;
     disk::write(path, source.as_bytes(), 0o644)
 }
