@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 pub use console_account::ConsoleAccount;
-pub use record::{CommandPolicy, PORT_BLOCK, Provider, Record};
+pub use record::{PORT_BLOCK, Record};
 pub use settings::{INSTALLED, OpenClaw, Settings, set_setting};
 pub use stored::{public_folder, require_root, root_controls, write_public};
 
