@@ -1,41 +1,19 @@
 //! One Cell as root recorded it, and where its files are.
 //! A record holds no secret: everyone on the host can read it.
 
-use std::fs;
-use std::io::ErrorKind;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{path, stored};
+use super::{OpenClaw, path, stored};
 use crate::disk;
+use crate::gateway::{CommandPolicy, Gateway, Provider};
 use crate::name::Name;
 
 /// OpenClaw's optional features use ports up to 110 above the Gateway's own.
 pub const PORT_BLOCK: u16 = 120;
-
-/// What happens when an employee's AI wants to run a command.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "snake_case")]
-pub enum CommandPolicy {
-    /// The employee approves each new command
-    #[default]
-    Ask,
-    /// Commands run without a question
-    Allow,
-    /// The AI has no shell
-    Deny,
-}
-
-/// An OpenAI-compatible endpoint, used in place of a ChatGPT login. Its key is in `Record::key_file`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Provider {
-    pub base_url: String,
-    pub model: String,
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -66,22 +44,11 @@ pub struct Record {
 impl Record {
     /// Every record that can be read, by name, and a message for each of the others.
     pub fn all() -> (Vec<Self>, Vec<String>) {
-        let mut files: Vec<_> = match fs::read_dir(path("cells")) {
-            Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
-            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-            Err(error) => return (Vec::new(), vec![format!("{}: {error}", path("cells").display())]),
-        };
-        files.retain(|file| file.extension().is_some_and(|extension| extension == "toml"));
-        files.sort();
         let (mut records, mut problems) = (Vec::<Self>::new(), Vec::new());
-        for file in files {
-            let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-            let name = stem.parse().with_context(|| file.display().to_string());
+        for name in stored::names("cells") {
             match name.and_then(|name| Self::find(&name)) {
                 Ok(Some(record)) => match records.iter().find(|other| other.uid == record.uid) {
-                    Some(other) => {
-                        problems.push(format!("{}: {} has the same uid", file.display(), other.name))
-                    }
+                    Some(other) => problems.push(format!("{}: {} has the same uid", record.file().display(), other.name)),
                     None => records.push(record),
                 },
                 Ok(None) => {}
@@ -89,6 +56,13 @@ impl Record {
             }
         }
         (records, problems)
+    }
+
+    /// For rules that cover the whole host: leaving a Cell out of them would open it.
+    pub fn all_or_error() -> Result<Vec<Self>> {
+        let (records, problems) = Self::all();
+        ensure!(problems.is_empty(), "mend this record first: {}", problems.join("; "));
+        Ok(records)
     }
 
     pub fn find(name: &Name) -> Result<Option<Self>> {
@@ -120,7 +94,7 @@ impl Record {
         Self::file_of(&self.name)
     }
 
-    /// OpenClaw's configuration. Like the two files below, root writes it and only this Cell reads it.
+    /// OpenClaw's configuration. Like the token, root writes it and only this Cell reads it.
     pub fn config_file(&self) -> PathBuf {
         path(format!("gateways/{}.json", self.name))
     }
@@ -129,14 +103,22 @@ impl Record {
         path(format!("gateways/{}.token", self.name))
     }
 
-    /// The employee's own key for `provider`.
-    pub fn key_file(&self) -> PathBuf {
-        path(format!("gateways/{}.key", self.name))
-    }
-
-    /// The Gateway's shared token.
-    pub fn token(&self) -> Result<String> {
-        Ok(disk::read_text(&self.token_file(), 4096)?.trim().to_owned())
+    /// Only root and the employee can read the token that this needs.
+    pub fn gateway(&self) -> Result<Gateway> {
+        let OpenClaw { node, entry } = OpenClaw::load()?;
+        Ok(Gateway {
+            node,
+            entry,
+            user: self.name.to_string(),
+            home: self.home.clone(),
+            workspace: self.workspace.clone(),
+            config_file: self.config_file(),
+            port: self.port,
+            token: disk::read_text(&self.token_file(), 4096)?.trim().to_owned(),
+            path: self.path.clone(),
+            commands: self.commands,
+            provider: self.provider.clone(),
+        })
     }
 
     pub fn ports(&self) -> RangeInclusive<u16> {
