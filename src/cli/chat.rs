@@ -1,12 +1,26 @@
-//! `opencomb chat`
+//! `opencomb chat`: where an employee's SSH login lands.
+//! It only ever reaches the Gateway of the Cell that is recorded for this uid.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 
 use super::target::Target;
+use crate::cell::{chat, login};
+use crate::host::Record;
+use crate::screen::{Theme, ThemeName};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Only sign in: with a one-time code, or with a key on standard input for a Cell with a base URL
+    #[arg(long)]
+    login: bool,
+    /// The colours of the pane
+    #[arg(long, value_enum, default_value_t)]
+    theme: ThemeName,
+}
 
-pub fn run(_args: Args, _target: &Target) -> Result<()> {
-    bail!("this build has no Cells")
+pub fn run(args: Args, _target: &Target) -> Result<()> {
+    let record = Record::of_uid(nix::unistd::geteuid().as_raw())?;
+    ensure!(record.enabled, "the Cell of {} is disabled; ask the operatrice", record.name);
+    let gateway = record.gateway()?;
+    if args.login { login::run(&gateway) } else { chat::run(gateway, Theme::load(args.theme)?) }
 }

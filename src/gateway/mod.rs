@@ -8,6 +8,7 @@ mod event;
 mod identity;
 mod launch;
 mod message;
+mod output;
 pub mod port;
 mod requests;
 
@@ -18,6 +19,8 @@ pub use client::{Client, Events, Refused};
 pub use config::{CommandPolicy, Provider};
 pub use event::{Ending, Event, Progress};
 pub use message::{Entry, ToolCall};
+pub use output::LogLine;
+pub use port::Stranger;
 pub use requests::{Conversation, History};
 
 /// All that it takes to configure, launch and reach a Gateway. Change `home`, `workspace`, `config_file`

@@ -1,11 +1,28 @@
 //! Asks the kernel who holds a loopback port, or the far end of one connection.
 //! It never believes what the other end says, and an owner that it cannot find is a stranger.
 
+use std::fmt;
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, TcpListener};
 
 use anyhow::{Result, bail};
 use nix::unistd::{Uid, User, geteuid};
+
+/// Another user answers on a Gateway's port.
+#[derive(Debug)]
+pub struct Stranger {
+    port: u16,
+    holder: String,
+}
+
+impl fmt::Display for Stranger {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { port, holder } = self;
+        write!(out, "port {port} is held by {holder}, so no token was sent; tell the operatrice")
+    }
+}
+
+impl std::error::Error for Stranger {}
 
 /// Fails unless this user's own process accepted the connection from `our_port` to `port`.
 /// The listener would not do: it can change hands between the check and the connection.
@@ -13,10 +30,7 @@ pub(super) fn require_ours(port: u16, our_port: u16) -> Result<()> {
     // The kernel's table can skip a row when it changes during a read.
     match (0..3).find_map(|_| owner(port, our_port)) {
         Some(uid) if uid == geteuid().as_raw() => Ok(()),
-        other => bail!(
-            "port {port} is held by {}, so your token was not sent; tell the operatrice",
-            describe(other)
-        ),
+        other => bail!(Stranger { port, holder: describe(other) }),
     }
 }
 

@@ -1,0 +1,140 @@
+//! The keeper's current report and its unsent log lines, shared between its tasks and threads.
+//! Writing to it never waits for the supervisor: when the log is full, the oldest lines go.
+
+use std::collections::VecDeque;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use nix::sys::signal::kill;
+use nix::unistd::Pid;
+use serde::{Deserialize, Serialize};
+
+use crate::gateway::Gateway;
+use crate::protocol::{GatewayReport, GatewayState};
+use crate::{disk, text};
+
+const KEPT_LINES: usize = 1000;
+const LINES_A_REPORT: usize = 200;
+const LONGEST_LINE: usize = 500;
+const FLUSH_PATIENCE: Duration = Duration::from_secs(2);
+const STATUS_FILE: &str = "keeper.json";
+const STATUS_FORMAT: u32 = 1;
+
+/// Left in the employee's home, because their chat pane may not ask the supervisor about Gateways.
+#[derive(Serialize, Deserialize)]
+struct Status {
+    format: u32,
+    keeper: i32,
+    state: GatewayState,
+    detail: Option<String>,
+}
+
+/// What the running keeper last said of `gateway`; nothing when no keeper runs.
+pub fn last_word(gateway: &Gateway) -> Option<(GatewayState, Option<String>)> {
+    let status: Status =
+        serde_json::from_str(&disk::read_text(&gateway.private(STATUS_FILE), 1 << 16).ok()?).ok()?;
+    let is_current = status.format == STATUS_FORMAT && kill(Pid::from_raw(status.keeper), None).is_ok();
+    is_current.then_some((status.state, status.detail))
+}
+
+struct Posted {
+    report: GatewayReport,
+    lines: VecDeque<String>,
+    /// There is something that the reporter has not taken.
+    fresh: bool,
+    /// The reporter has delivered what it took, and waits for more.
+    awaited: bool,
+}
+
+pub(super) struct Board {
+    posted: Mutex<Posted>,
+    changed: Condvar,
+    status_file: PathBuf,
+}
+
+impl Board {
+    pub(super) fn new(gateway: &Gateway) -> Self {
+        let report = GatewayReport {
+            state: GatewayState::Starting,
+            detail: None,
+            needs_login: false,
+            version: None,
+            pid: None,
+            up_since: None,
+            memory_bytes: 0,
+            restarts: 0,
+            turns: 0,
+            failed_turns: 0,
+        };
+        let posted = Mutex::new(Posted { report, lines: VecDeque::new(), fresh: true, awaited: false });
+        Self { posted, changed: Condvar::new(), status_file: gateway.private(STATUS_FILE) }
+    }
+
+    pub(super) fn enter(&self, state: GatewayState, detail: Option<String>) {
+        let detail = detail.map(|detail| text::one_line(&detail));
+        let status = Status { format: STATUS_FORMAT, keeper: Pid::this().as_raw(), state, detail };
+        // A full disk must not stop the Gateway; the pane only loses an explanation.
+        let _ = serde_json::to_vec(&status).map(|json| disk::write(&self.status_file, &json, 0o600));
+        let because = status.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
+        self.change(|report| (report.state, report.detail) = (state, status.detail));
+        self.log(format!("gateway {state}{because}"));
+    }
+
+    pub(super) fn change(&self, edit: impl FnOnce(&mut GatewayReport)) {
+        self.post(|posted| edit(&mut posted.report));
+    }
+
+    /// Also goes to standard error, which the service manager keeps.
+    pub(super) fn log(&self, line: String) {
+        let line = text::shorten(&text::one_line(&line), LONGEST_LINE);
+        let _ = writeln!(io::stderr(), "{line}");
+        self.post(|posted| {
+            if posted.lines.len() >= KEPT_LINES {
+                posted.lines.pop_front();
+            }
+            posted.lines.push_back(line);
+        });
+    }
+
+    /// The report and some lines, as soon as there is news or after `patience`.
+    pub(super) fn take(&self, patience: Duration) -> (GatewayReport, Vec<String>) {
+        let mut posted = self.lock();
+        posted.awaited = true;
+        self.changed.notify_all();
+        let waited = self.changed.wait_timeout_while(posted, patience, |posted| !posted.fresh);
+        let (mut posted, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        let count = posted.lines.len().min(LINES_A_REPORT);
+        let lines = posted.lines.drain(..count).collect();
+        (posted.fresh, posted.awaited) = (!posted.lines.is_empty(), false);
+        (posted.report.clone(), lines)
+    }
+
+    /// For lines that were taken and could not be sent.
+    pub(super) fn put_back(&self, lines: Vec<String>) {
+        self.post(|posted| {
+            let room = KEPT_LINES.saturating_sub(posted.lines.len());
+            lines.into_iter().rev().take(room).for_each(|line| posted.lines.push_front(line));
+        });
+    }
+
+    /// Gives the reporter a moment to deliver the last report.
+    pub(super) fn flush(&self) {
+        drop(
+            self.changed
+                .wait_timeout_while(self.lock(), FLUSH_PATIENCE, |posted| posted.fresh || !posted.awaited),
+        );
+    }
+
+    fn post(&self, edit: impl FnOnce(&mut Posted)) {
+        let mut posted = self.lock();
+        edit(&mut posted);
+        posted.fresh = true;
+        self.changed.notify_all();
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Posted> {
+        self.posted.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

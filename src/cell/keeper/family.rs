@@ -1,0 +1,85 @@
+//! Every process that a Gateway has started, to weigh them and to end those that outlive it.
+//! It never touches the employee's other processes, such as their chat pane or their desktop.
+
+use std::collections::HashSet;
+use std::convert::Infallible;
+use std::ffi::OsString;
+use std::time::Duration;
+
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+use tokio::time::sleep;
+
+use super::board::Board;
+
+/// In the Gateway's environment. Its commands each take a new session, so no process group holds them all.
+pub(super) const MARK: (&str, &str) = ("OPENCOMB_GATEWAY", "1");
+const SURVEY_EVERY: Duration = Duration::from_secs(5);
+const SWEEP_ROUNDS: u32 = 100;
+
+#[derive(Default)]
+pub(super) struct Family {
+    /// Descendants seen so far, for those that drop the mark. The start time tells a reused pid apart.
+    seen: HashSet<(Pid, u64)>,
+}
+
+impl Family {
+    /// Keeps the report's memory figure current.
+    pub(super) async fn follow(&mut self, gateway: u32, board: &Board) -> Infallible {
+        loop {
+            let bytes = self.survey(gateway);
+            board.change(|report| report.memory_bytes = bytes);
+            sleep(SURVEY_EVERY).await;
+        }
+    }
+
+    /// Notes who descends from `gateway`, and gives their resident memory.
+    pub(super) fn survey(&mut self, gateway: u32) -> u64 {
+        let Some(system) = snapshot(ProcessRefreshKind::nothing().with_memory()) else { return 0 };
+        let members = self.members(&system, |process| process.pid().as_u32() == gateway);
+        members.into_iter().map(Process::memory).sum()
+    }
+
+    /// Kills every member, and says how many there were. It repeats, because a member may be forking.
+    pub(super) async fn sweep(&mut self) -> usize {
+        let mark = OsString::from(format!("{}={}", MARK.0, MARK.1));
+        let uid = nix::unistd::geteuid().as_raw();
+        let details =
+            ProcessRefreshKind::nothing().with_environ(UpdateKind::Always).with_user(UpdateKind::Always);
+        let mut ended = HashSet::new();
+        for _ in 0..SWEEP_ROUNDS {
+            let Some(system) = snapshot(details) else { break };
+            let members = self.members(&system, |process| {
+                process.user_id().is_some_and(|owner| **owner == uid) && process.environ().contains(&mark)
+            });
+            let killed: Vec<_> =
+                members.into_iter().filter(|member| member.kill()).map(Process::pid).collect();
+            if killed.is_empty() {
+                break;
+            }
+            ended.extend(killed);
+            sleep(Duration::from_millis(50)).await;
+        }
+        ended.len()
+    }
+
+    /// The living processes that are, or descend from, a founder or one seen before.
+    fn members<'a>(&mut self, system: &'a System, is_founder: impl Fn(&Process) -> bool) -> Vec<&'a Process> {
+        let identity = |process: &Process| (process.pid(), process.start_time());
+        let is_member = |process: &&Process| {
+            std::iter::successors(Some(*process), |child| system.process(child.parent()?))
+                .take(system.processes().len())
+                .take_while(|forebear| forebear.pid().as_u32() != std::process::id())
+                .any(|forebear| is_founder(forebear) || self.seen.contains(&identity(forebear)))
+        };
+        let living = system.processes().values().filter(|process| process.status() != ProcessStatus::Zombie);
+        let members: Vec<_> = living.filter(is_member).collect();
+        self.seen = members.iter().map(|member| identity(member)).collect();
+        members
+    }
+}
+
+fn snapshot(details: ProcessRefreshKind) -> Option<System> {
+    let mut system = System::new().ok()?;
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, details.without_tasks());
+    Some(system)
+}

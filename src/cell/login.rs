@@ -1,0 +1,160 @@
+//! Signs an employee in to their model, with OpenClaw's own login commands run as that employee.
+//! The credential goes only to OpenClaw's store in their home: never to a command line, a log or another user.
+
+use std::fs;
+use std::io::{self, IsTerminal, Write};
+use std::process::Stdio;
+
+use anyhow::{Context, Result, bail, ensure};
+use nix::sys::termios::{LocalFlags, SetArg, tcgetattr, tcsetattr};
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::Command;
+use zeroize::Zeroizing;
+
+use crate::gateway::{Client, Gateway, LogLine};
+use crate::{disk, text};
+
+const LONGEST_KEY: usize = 4096;
+/// An empty file that stands from a refusal by the provider until the next login or good turn.
+const REFUSED: &str = "login-refused";
+
+/// What the employee types into a browser, on any device.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DeviceCode {
+    pub url: String,
+    pub code: String,
+}
+
+/// The login on a plain terminal. A Cell with a base URL takes its key on standard input.
+pub fn run(gateway: &Gateway) -> Result<()> {
+    if gateway.provider.is_some() {
+        store_key(gateway, &read_key()?)?;
+    } else {
+        eprintln!("Asking ChatGPT for a one-time code…");
+        let show = |DeviceCode { url, code }| {
+            let _ = writeln!(io::stdout(), "Open {url} and enter the code {code}");
+        };
+        block_on(with_device_code(gateway, show))?;
+    }
+    Ok(writeln!(io::stdout(), "The login of {} is saved.", gateway.user)?)
+}
+
+pub fn store_key(gateway: &Gateway, key: &str) -> Result<()> {
+    block_on(with_key(gateway, key))
+}
+
+pub async fn with_key(gateway: &Gateway, key: &str) -> Result<()> {
+    let key = key.trim();
+    ensure!(!key.is_empty(), "the key is empty; give the API key from your model provider");
+    ensure!(key.len() <= LONGEST_KEY, "the key is over {LONGEST_KEY} bytes; give the API key alone");
+    ensure!(
+        key.bytes().all(|byte| byte.is_ascii_graphic()),
+        "the key holds a space or a character outside ASCII; give the API key alone"
+    );
+    let (mut command, _scratch) = login_command(gateway, &["paste-api-key"])?;
+    let mut child = command.stdin(Stdio::piped()).spawn().context("cannot run OpenClaw")?;
+    // If OpenClaw has already failed, its own message says more than a broken pipe.
+    let _ = child.stdin.take().context("OpenClaw has no input")?.write_all(key.as_bytes()).await;
+    finish(gateway, child, |_| {})
+        .await
+        .map_err(|error| anyhow::anyhow!(error.to_string().replace(key, "[key]")))
+}
+
+/// Calls `show` once there is a code, and returns when the employee has used it. Dropping it cancels.
+pub async fn with_device_code(gateway: &Gateway, show: impl Fn(DeviceCode)) -> Result<()> {
+    let (mut command, _scratch) = login_command(gateway, &["login", "--device-code"])?;
+    // OpenClaw insists on a terminal, though it asks nothing; and it opens a browser unless it is remote.
+    let terminal = nix::pty::openpty(None, None)?;
+    command.stdin(terminal.slave).env("SSH_CONNECTION", "opencomb");
+    let mut url = None;
+    let watch = |line: &str| {
+        let after = |label| line.split_once(label).and_then(|(_, rest)| rest.split_whitespace().next());
+        if let Some(found) = after("URL: ") {
+            url = Some(text::one_line(found.trim_matches(['<', '>'])));
+        } else if let Some(code) = after("Code: ")
+            && let Some(url) = url.take()
+        {
+            show(DeviceCode { url, code: text::one_line(code) });
+        }
+    };
+    finish(gateway, command.spawn().context("cannot run OpenClaw")?, watch).await
+}
+
+/// Whether there is no credential, or the provider refused it at the last try.
+pub async fn is_needed(gateway: &Gateway, client: &Client) -> Result<bool> {
+    Ok(gateway.private(REFUSED).exists() || !client.has_login(gateway).await?)
+}
+
+/// Keeps the provider's last verdict, which OpenClaw does not tell.
+pub fn note_refusal(gateway: &Gateway, refused: bool) {
+    let marker = gateway.private(REFUSED);
+    let _ = if refused { fs::write(marker, "") } else { fs::remove_file(marker) };
+}
+
+/// OpenClaw's login rewrites its configuration, then sends the token in it to whoever holds the port.
+/// So it gets a throwaway copy with a worthless token, and `finish` tells the Gateway instead.
+fn login_command(gateway: &Gateway, verb: &[&str]) -> Result<(Command, TempDir)> {
+    gateway.prepare()?;
+    let scratch = tempfile::tempdir_in(gateway.private("tmp"))?;
+    let config_file = scratch.path().join("openclaw.json");
+    let copy = Gateway { config_file, token: "not-the-token-of-any-gateway".into(), ..gateway.clone() };
+    disk::write(&copy.config_file, copy.config().to_string().as_bytes(), 0o600)?;
+    let mut command = Command::from(copy.command(&["models", "auth"]));
+    command.args(verb).args(["--provider", gateway.provider_id(), "--profile-id", &gateway.profile_id()]);
+    command.env_remove("OPENCLAW_CONFIG_READONLY").env("NO_COLOR", "1");
+    command.stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
+    Ok((command, scratch))
+}
+
+async fn finish(
+    gateway: &Gateway,
+    mut child: tokio::process::Child,
+    mut watch: impl FnMut(&str),
+) -> Result<()> {
+    let (stdout, mut stderr) =
+        child.stdout.take().zip(child.stderr.take()).context("OpenClaw has no output")?;
+    let read_output = async {
+        let mut lines = BufReader::new(stdout).split(b'\n');
+        while let Ok(Some(line)) = lines.next_segment().await {
+            watch(&String::from_utf8_lossy(&line));
+        }
+    };
+    let mut complaints = Vec::new();
+    let (status, ..) = tokio::join!(child.wait(), read_output, stderr.read_to_end(&mut complaints));
+    if !status?.success() {
+        let complaints = String::from_utf8_lossy(&complaints);
+        let last = complaints.lines().rev().map(LogLine::parse).find(|line| !line.message.is_empty());
+        let cause = last.map_or("OpenClaw gave no reason".to_owned(), |line| line.message);
+        bail!("the login failed ({}); try again", text::shorten(&text::one_line(&cause), 300));
+    }
+    // A Gateway that is down reads the credential when it starts.
+    if let Ok((client, _)) = Client::administer(gateway).await {
+        let reloaded = client.reload_login().await;
+        reloaded.context("the login is saved, but the Gateway did not take it up; have it restarted")?;
+    }
+    note_refusal(gateway, false);
+    Ok(())
+}
+
+fn read_key() -> Result<Zeroizing<String>> {
+    let input = io::stdin();
+    if !input.is_terminal() {
+        return Ok(disk::read_stream(input, LONGEST_KEY + 2).context("cannot read the key")?.into());
+    }
+    let usual = tcgetattr(&input)?;
+    let mut hidden = usual.clone();
+    hidden.local_flags.remove(LocalFlags::ECHO);
+    hidden.local_flags.insert(LocalFlags::ECHONL);
+    tcsetattr(&input, SetArg::TCSANOW, &hidden)?;
+    eprint!("API key (it stays hidden): ");
+    let mut key = Zeroizing::new(String::new());
+    let read = input.read_line(&mut key);
+    tcsetattr(&input, SetArg::TCSANOW, &usual)?;
+    read.context("cannot read the key")?;
+    Ok(key)
+}
+
+fn block_on(login: impl Future<Output = Result<()>>) -> Result<()> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(login)
+}
