@@ -81,6 +81,8 @@ pub(super) fn entries(messages: &Value) -> Vec<Entry> {
                     ToolCall::started(&call["id"], &call["name"], &call["arguments"]).record(&mut entries);
                 }
             }
+            _ if message["customType"] == "run-failed-before-reply" => entries.push(Entry::Failure(said)),
+            _ if message["display"] == false => {}
             Some("toolResult") => {
                 ToolCall::ended(&message["toolCallId"], message, &message["isError"]).record(&mut entries);
             }

@@ -36,6 +36,11 @@ impl Conversation {
 }
 
 impl Client {
+    /// Gives a conversation its title, unless it already exists.
+    pub async fn create(&self, conversation: &str, title: &str) -> Result<()> {
+        self.call("sessions.create", json!({"key": conversation, "displayName": title})).await.map(drop)
+    }
+
     /// Starts a turn. The Gateway starts at most one for each `run`, so sending it again is safe.
     pub async fn send(&self, conversation: &str, run: &str, text: &str) -> Result<()> {
         let params = json!({"sessionKey": conversation, "message": text, "idempotencyKey": run});

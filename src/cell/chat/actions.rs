@@ -6,6 +6,9 @@ use super::keys::Action;
 use super::state::{LARGEST_DRAFT, Link, Login, Page, State, content, replace};
 use super::{pages, view};
 use crate::gateway::Conversation;
+use crate::text;
+
+const LONGEST_TITLE: usize = 60;
 
 pub(super) fn act(state: &mut State, action: Action) -> Option<Effect> {
     match action {
@@ -103,11 +106,13 @@ fn send(state: &mut State) -> Option<Effect> {
         Some(message) => message,
         None => Message { conversation, run: state.new_id(), text },
     };
+    let opening = message.text.trim_start().lines().next().filter(|_| state.thread.entries.is_empty());
+    let title = opening.map(|line| text::shorten(line, LONGEST_TITLE));
     replace(&mut state.editor, "");
     state.thread.post(&message, state.now);
     state.transcript.top = None;
     state.outbox.push(message.clone());
-    Some(Effect::Send(message))
+    Some(Effect::Send { message, title })
 }
 
 fn propose(state: &mut State) -> Option<Effect> {

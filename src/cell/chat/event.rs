@@ -56,7 +56,8 @@ pub(super) enum Event {
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Effect {
-    Send(Message),
+    /// `title` comes with the first message of a conversation.
+    Send { message: Message, title: Option<String> },
     Abort { conversation: String },
     Decide(Approval, Decision),
     LoadHistory { conversation: String, limit: usize, ticket: u64 },

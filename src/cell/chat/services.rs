@@ -35,10 +35,16 @@ impl Services {
         let client = self.client.borrow().clone().context("your Gateway is not connected");
         let (gateway, post) = (self.gateway.clone(), self.post.clone());
         match effect {
-            Effect::Send(message) => {
+            Effect::Send { message, title } => {
                 let run = message.run.clone();
                 let sending =
-                    async move { client?.send(&message.conversation, &message.run, &message.text).await };
+                    async move {
+ let client = client?;
+ if let Some(title) = title {
+ // A title is not worth a message: if it is refused, the message makes the conversation.
+ let _ = client.create(&message.conversation, &title).await;
+ }
+ client.send(&message.conversation, &message.run, &message.text).await };
                 self.spawn(async move {
                     let outcome = sending.await;
                     let refused = outcome.as_ref().is_err_and(|error| error.is::<Refused>());
