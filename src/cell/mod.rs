@@ -1,5 +1,17 @@
-//! Cells: the accounts, keepers and chat panes of employees.
+//! Cells: the accounts, keepers and chat panes of employees, and the host that holds them.
 //! It reaches the supervisor only through the protocol.
 
 pub mod chat;
+pub mod entry;
 pub mod keeper;
+pub mod lifecycle;
+pub mod login;
+pub mod provision;
+pub mod setup;
+mod system;
+pub mod verify;
+
+pub use provision::{add_console_account, close_console_account};
+
+/// Tells the person who waits what is happening. The text may hold others' words.
+pub type Progress<'a> = &'a dyn Fn(&str);

@@ -1,12 +1,28 @@
 //! `opencomb setup`
+//! It only words the outcome; `cell::setup` does the work.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
+use super::output::{note, say};
 use super::target::Target;
+use crate::cell::setup;
+pub use crate::cell::setup::Options as Args;
+use crate::host::{Record, ServiceManager};
 
-#[derive(clap::Args)]
-pub struct Args {}
-
-pub fn run(_args: Args, _target: &Target) -> Result<()> {
-    bail!("this build has no Cells")
+pub fn run(args: Args, _target: &Target) -> Result<()> {
+    let host = setup::run(&args, &|step| note(step))?;
+    say(format!(
+        "The supervisor answers on {}, for the ruche {}.",
+        host.socket().display(),
+        host.ruche.display()
+    ))?;
+    if host.services == ServiceManager::None {
+        note("No service manager is in use: run `sudo opencomb cell boot` after each restart of the host.");
+    }
+    if Record::all().0.is_empty() {
+        note("Next: sudo opencomb cell add NAME --full-name NAME --email ADDRESS --ssh-key FILE");
+    } else {
+        note("Next: sudo opencomb cell verify");
+    }
+    Ok(())
 }

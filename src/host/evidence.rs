@@ -55,7 +55,7 @@ pub struct Evidence {
 impl Circumstances {
     pub fn now(record: &Record) -> Result<Self> {
         let OpenClaw { node, entry } = OpenClaw::load()?;
-        let public = [record.file(), path(PORT_RULES), SSHD_DROP_IN.into()];
+        let public = [record.file(), path("ssh").join(&*record.name), path(PORT_RULES), SSHD_DROP_IN.into()];
         let hashed = public.map(|file| (fs::read(&file).map(sceau::sha256), file));
         // Secrets cannot be read by the supervisor, and programs are large; no user can set a ctime.
         let others = [record.config_file(), record.token_file(), PROGRAM.into(), node, entry];
@@ -83,7 +83,6 @@ impl Circumstances {
 
 impl Evidence {
     pub fn save(&self, record: &Record, author: &Author) -> Result<()> {
-        public_folder(&path("evidence"))?;
         store(record, "json", &serde_json::to_string_pretty(self)?, author)
     }
 }
@@ -123,6 +122,7 @@ pub fn store(record: &Record, extension: &str, document: &str, author: &Author) 
     let subject = subject(record, extension, &author.key.public().fingerprint());
     let seal = sceau::seal(subject, document, Teinte::None, author, Timestamp::now())?;
     let [file, seal_file] = files(record, extension);
+    public_folder(&path("evidence"))?;
     disk::write(&file, document.as_bytes(), 0o644)?;
     disk::write(&seal_file, seal.as_bytes(), 0o644)
 }

@@ -48,7 +48,9 @@ impl Record {
         for name in stored::names("cells") {
             match name.and_then(|name| Self::find(&name)) {
                 Ok(Some(record)) => match records.iter().find(|other| other.uid == record.uid) {
-                    Some(other) => problems.push(format!("{}: {} has the same uid", record.file().display(), other.name)),
+                    Some(other) => {
+                        problems.push(format!("{}: {} has the same uid", record.file().display(), other.name))
+                    }
                     None => records.push(record),
                 },
                 Ok(None) => {}

@@ -60,12 +60,22 @@ impl Existing {
     pub fn look(login: &Login) -> Result<Self> {
         let Login { name, uid, gid, .. } = login;
         let (user, group) = (User::from_name(name)?, Group::from_name(name)?);
-        ensure!(user.as_ref().is_none_or(|user| user.uid.as_raw() == *uid), "the account {name} is not uid {uid}");
-        ensure!(group.as_ref().is_none_or(|group| group.gid.as_raw() == *gid), "the group {name} is not gid {gid}");
+        ensure!(
+            user.as_ref().is_none_or(|user| user.uid.as_raw() == *uid),
+            "the account {name} is not uid {uid}"
+        );
+        ensure!(
+            group.as_ref().is_none_or(|group| group.gid.as_raw() == *gid),
+            "the group {name} is not gid {gid}"
+        );
         if let Some(other) = User::from_uid((*uid).into())?.filter(|other| other.name != *name) {
             bail!("uid {uid} belongs to {}, not to {name}", other.name);
         }
-        Ok(Self { group: group.is_some(), user: user.is_some(), ssh_group: Group::from_name(MAC_SSH_GROUP)?.is_some() })
+        Ok(Self {
+            group: group.is_some(),
+            user: user.is_some(),
+            ssh_group: Group::from_name(MAC_SSH_GROUP)?.is_some(),
+        })
     }
 
     pub fn has_user(self) -> bool {
@@ -109,7 +119,9 @@ pub fn set_locked(os: Os, name: &str, locked: bool) -> Cmd {
     match os {
         // An expiry also stops keys and cron, which a locked password does not.
         Os::Linux => Cmd::new("usermod").args(["--expiredate", if locked { "1" } else { "" }, name]),
-        Os::MacOs => Cmd::new("pwpolicy").args(["-u", name, if locked { "-disableuser" } else { "-enableuser" }]),
+        Os::MacOs => {
+            Cmd::new("pwpolicy").args(["-u", name, if locked { "-disableuser" } else { "-enableuser" }])
+        }
     }
 }
 
@@ -219,7 +231,9 @@ mod tests {
     fn a_password_is_never_an_argument() {
         let commands = mac_password(&login(), "made-up-password", true);
         assert!(!lines(&commands).concat().contains("made-up-password"));
-        assert!(format!("{commands:?}").contains("create-keychain -p made-up-password /Users/ios-dev/Library"));
+        assert!(
+            format!("{commands:?}").contains("create-keychain -p made-up-password /Users/ios-dev/Library")
+        );
     }
 
     #[test]

@@ -132,7 +132,8 @@ impl Cmd {
         command.args(&self.words[1..]).env_clear().envs(self.environment.clone()).current_dir("/");
         let Some(Login { name, uid, gid, .. }) = self.login.clone() else { return Ok(command) };
         let listed = Self::new("id").args(["-G", "--", &name]).run()?;
-        let groups: Vec<libc::gid_t> = listed.split_whitespace().flat_map(str::parse).take(MOST_GROUPS).collect();
+        let groups: Vec<libc::gid_t> =
+            listed.split_whitespace().flat_map(str::parse).take(MOST_GROUPS).collect();
         // SAFETY: these calls are async-signal-safe, and `groups` was filled before the fork.
         unsafe {
             command.pre_exec(move || {
@@ -160,7 +161,8 @@ impl Cmd {
 
     /// Files stand in for pipes, which a child's own child could hold open for ever.
     pub fn attempt(&self) -> Result<Ran> {
-        let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+        let (mut stdin, stdout, stderr) =
+            (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
         stdin.write_all(self.input.as_bytes())?;
         stdin.rewind()?;
         let mut command = self.detached()?;

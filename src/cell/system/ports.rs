@@ -40,7 +40,9 @@ fn load_commands(os: Os) -> Vec<Cmd> {
     let file = host::path(PORT_RULES);
     match os {
         Os::Linux => vec![Cmd::new("nft").arg("-f").arg(file)],
-        Os::MacOs => vec![Cmd::new("pfctl").args(["-a", ANCHOR, "-f"]).arg(file), Cmd::new("pfctl").arg("-E")],
+        Os::MacOs => {
+            vec![Cmd::new("pfctl").args(["-a", ANCHOR, "-f"]).arg(file), Cmd::new("pfctl").arg("-E")]
+        }
     }
 }
 
@@ -84,7 +86,10 @@ mod tests {
                 "block return out quick on lo0 proto tcp to any port 20120:20239",
             ]
         );
-        assert_eq!(load_commands(Os::MacOs)[0].to_string(), "pfctl -a com.apple/opencomb -f /etc/opencomb/ports.rules");
+        assert_eq!(
+            load_commands(Os::MacOs)[0].to_string(),
+            "pfctl -a com.apple/opencomb -f /etc/opencomb/ports.rules"
+        );
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Installs, starts and stops services under systemd, launchd, or no manager at all.
 //! It never signals a process that is not that service, run by that user.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::os::unix::fs::{OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
@@ -27,12 +28,25 @@ pub fn detect_manager() -> ServiceManager {
     }
 }
 
+/// The user's processes whose command line is `wanted`, oldest first.
+pub fn processes_of(uid: u32, wanted: impl Fn(&[OsString]) -> bool) -> Vec<Pid> {
+    let details = ProcessRefreshKind::nothing().with_user(UpdateKind::Always).with_cmd(UpdateKind::Always);
+    let mut system = System::new();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, details.without_tasks());
+    let mut found: Vec<_> = system.processes().values().collect();
+    found.retain(|process| process.user_id().is_some_and(|user| **user == uid) && wanted(process.cmd()));
+    found.sort_by_key(|process| process.start_time());
+    found.iter().map(|process| Pid::from_raw(process.pid().as_u32() as i32)).collect()
+}
+
 impl Service {
     pub fn file(&self, manager: ServiceManager) -> Option<PathBuf> {
         let name = self.name();
         let file = match manager {
             ServiceManager::Systemd => format!("/etc/systemd/system/{name}.service"),
-            ServiceManager::Launchd if self.gui_uid().is_some() => format!("/Library/LaunchAgents/{name}.plist"),
+            ServiceManager::Launchd if self.gui_uid().is_some() => {
+                format!("/Library/LaunchAgents/{name}.plist")
+            }
             ServiceManager::Launchd => format!("/Library/LaunchDaemons/{name}.plist"),
             ServiceManager::None => return None,
         };
@@ -102,6 +116,11 @@ impl Service {
         Ok(())
     }
 
+    pub fn restart(&self, manager: ServiceManager) -> Result<()> {
+        self.stop(manager)?;
+        self.start(manager)
+    }
+
     pub fn is_running(&self) -> bool {
         !self.processes().is_empty()
     }
@@ -116,13 +135,7 @@ impl Service {
 
     fn processes(&self) -> Vec<Pid> {
         let uid = self.login().map_or(0, |login| login.uid);
-        let wanted = ProcessRefreshKind::nothing().with_user(UpdateKind::Always).with_cmd(UpdateKind::Always);
-        let mut system = System::new();
-        system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted.without_tasks());
-        let ours = system.processes().values().filter(|process| {
-            process.user_id().is_some_and(|user| **user == uid) && process.cmd() == self.words()
-        });
-        ours.map(|process| Pid::from_raw(process.pid().as_u32() as i32)).collect()
+        processes_of(uid, |words| words == self.words())
     }
 
     fn signal(&self, signal: Signal) {
@@ -167,7 +180,9 @@ impl Service {
     }
 
     fn launchctl(&self, verb: &str) -> Cmd {
-        Cmd::new("launchctl").args([verb, &format!("{}/{}", self.domain(), self.name())]).patience(STOP_PATIENCE * 2)
+        Cmd::new("launchctl")
+            .args([verb, &format!("{}/{}", self.domain(), self.name())])
+            .patience(STOP_PATIENCE * 2)
     }
 
     fn launchd_start(&self, loaded: bool) -> Cmd {
@@ -188,7 +203,8 @@ mod tests {
         let record = Record::example("ios-dev", 3000, 20_000);
         let (daemon, agent) = (Service::from(&record), Service::from(&Record { gui: true, ..record }));
         assert_eq!(
-            [daemon.launchd_start(false), agent.launchd_start(false), agent.launchd_start(true)].map(|cmd| cmd.to_string()),
+            [daemon.launchd_start(false), agent.launchd_start(false), agent.launchd_start(true)]
+                .map(|cmd| cmd.to_string()),
             [
                 "launchctl bootstrap system /Library/LaunchDaemons/opencomb-cell-ios-dev.plist",
                 "launchctl bootstrap gui/3000 /Library/LaunchAgents/opencomb-cell-ios-dev.plist",

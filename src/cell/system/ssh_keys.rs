@@ -30,8 +30,14 @@ pub fn install(account: &str, keys: &[String]) -> Result<()> {
 }
 
 /// Another of `accounts` that one of `keys` also opens.
-pub fn shared_with<'a>(account: &str, keys: &[String], accounts: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    accounts.into_iter().find(|other| *other != account && installed(other).iter().any(|key| keys.contains(key)))
+pub fn shared_with<'a>(
+    account: &str,
+    keys: &[String],
+    accounts: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    accounts
+        .into_iter()
+        .find(|other| *other != account && installed(other).iter().any(|key| keys.contains(key)))
 }
 
 fn parse(content: &str) -> Result<Vec<String>> {
@@ -39,7 +45,10 @@ fn parse(content: &str) -> Result<Vec<String>> {
         !content.contains("PRIVATE KEY") && !content.starts_with("PuTTY-User-Key"),
         "it is a private key, which must stay with its owner; use the `.pub` file"
     );
-    ensure!(!content.contains("BEGIN SSH2"), "it is in PuTTY's format; convert it with `ssh-keygen -i -f FILE`");
+    ensure!(
+        !content.contains("BEGIN SSH2"),
+        "it is in PuTTY's format; convert it with `ssh-keygen -i -f FILE`"
+    );
     let mut keys = Vec::new();
     for (index, line) in content.lines().enumerate() {
         let key = match line.split_whitespace().collect::<Vec<_>>()[..] {

@@ -54,6 +54,11 @@ pub fn apply(entrants: &[Entrant]) -> Result<()> {
     reload()
 }
 
+/// Fails if sshd cannot say what it would do.
+pub fn readable() -> Result<()> {
+    Effective::of(WITNESS).map(drop)
+}
+
 /// Fails unless sshd's own reading of its files confines this account.
 pub fn confirm(account: &str) -> Result<()> {
     let effective = Effective::of(account)?;

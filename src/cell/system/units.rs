@@ -14,7 +14,10 @@ pub const LOGS: &str = "/var/log/opencomb";
 #[derive(Clone, Debug)]
 pub enum Service {
     Supervisor(Login),
-    Keeper { employee: Login, gui: bool },
+    Keeper {
+        employee: Login,
+        gui: bool,
+    },
     /// Root's job at boot: port rules, then verification.
     Boot,
 }
@@ -70,19 +73,23 @@ impl Service {
     }
 
     pub fn systemd_unit(&self) -> String {
-        let lasting = format!("Restart=on-failure\nRestartSec=5\nKillMode=mixed\nTimeoutStopSec={STOP_SECONDS}\n");
+        let lasting =
+            format!("Restart=on-failure\nRestartSec=5\nKillMode=mixed\nTimeoutStopSec={STOP_SECONDS}\n");
         let (about, order, lines) = match self {
             Self::Supervisor(_) => ("supervisor".to_owned(), "", lasting + "Delegate=yes\n"),
             Self::Keeper { employee, .. } => {
                 let rules = host::path(evidence::PORT_RULES);
                 // `+` runs it as root: no Gateway listens before its port is closed to others.
-                let close = format!("ExecStartPre=+nft -f {}\nUMask=0077\nOOMPolicy=continue\n", rules.display());
+                let close =
+                    format!("ExecStartPre=+nft -f {}\nUMask=0077\nOOMPolicy=continue\n", rules.display());
                 (format!("Cell of {}", employee.name), "", lasting + &close)
             }
             // A restart of nftables.service empties every table, so this runs again with it.
-            Self::Boot => {
-                ("port rules and checks".to_owned(), "PartOf=nftables.service\n", "RemainAfterExit=yes\n".into())
-            }
+            Self::Boot => (
+                "port rules and checks".to_owned(),
+                "PartOf=nftables.service\n",
+                "RemainAfterExit=yes\n".into(),
+            ),
         };
         let user = self.login().map(|login| format!("User={}\n", login.uid)).unwrap_or_default();
         format!(
@@ -132,7 +139,10 @@ mod tests {
     use super::*;
 
     fn job(service: Service) -> Dictionary {
-        Value::from_reader_xml(service.launchd_plist().unwrap().as_bytes()).unwrap().into_dictionary().unwrap()
+        Value::from_reader_xml(service.launchd_plist().unwrap().as_bytes())
+            .unwrap()
+            .into_dictionary()
+            .unwrap()
     }
 
     #[test]
@@ -149,7 +159,8 @@ mod tests {
         let job = job((&Record { gui: true, ..Record::example("ios-dev", 3000, 20_000) }).into());
         assert_eq!(job["LimitLoadToSessionType"].as_string(), Some("Aqua"));
         assert!(!job.contains_key("UserName"));
-        let words: Vec<_> = job["ProgramArguments"].as_array().unwrap().iter().flat_map(Value::as_string).collect();
+        let words: Vec<_> =
+            job["ProgramArguments"].as_array().unwrap().iter().flat_map(Value::as_string).collect();
         let ran = std::process::Command::new(words[0]).args(&words[1..]).output().unwrap();
         assert!(ran.status.success() && ran.stderr.is_empty());
     }

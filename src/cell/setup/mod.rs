@@ -1,0 +1,184 @@
+//! Takes a host to ready, upgrades it, takes it back, and brings it up again at boot.
+//! It never touches the ruche except through `opencomb init`, run as its owner.
+
+mod packages;
+mod release;
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{PermissionsExt, chown};
+use std::os::unix::process::CommandExt;
+use std::path::{self, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use nix::unistd::User;
+
+use super::system::service::{self, Service};
+use super::system::{self, Cmd, Login, OS, Os, ports, sshd};
+use super::{Progress, lifecycle, provision, verify};
+use crate::host::{self, ConsoleAccount, Host, PROGRAM, Record, ServiceManager};
+
+/// Not under `/run`: it outlasts a reboot, and is the same on a Mac.
+const RUN_DIR: &str = "/var/lib/opencomb/run";
+const SUPERVISOR_PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The operatrice's account, which owns the ruche [default: whoever ran sudo]
+    #[arg(long, value_name = "USER")]
+    owner: Option<String>,
+    #[arg(from_global)]
+    ruche: Option<PathBuf>,
+    /// What starts the supervisor and the keepers [default: the host's own]
+    #[arg(long, value_name = "MANAGER")]
+    services: Option<ServiceManager>,
+    /// Do not install Claude Code, Codex and Gemini CLI
+    #[arg(long)]
+    no_agent_clis: bool,
+    /// Where Node's releases are
+    #[arg(long, value_name = "URL", default_value = "https://nodejs.org/dist")]
+    node_mirror: String,
+    /// Go back to the programs that were in use before the last upgrade
+    #[arg(long, conflicts_with_all = ["owner", "services", "no_agent_clis", "node_mirror"])]
+    rollback: bool,
+    /// How `--rollback` has the older version write its own files.
+    #[arg(long, hide = true)]
+    after_rollback: bool,
+}
+
+pub fn run(options: &Options, progress: Progress) -> Result<Host> {
+    let lock = system::lock_host("setup")?;
+    if options.rollback {
+        Host::require()?;
+        progress(&format!("Going back to {}.", release::go_back()?));
+        drop(lock);
+        let error = Cmd::new(PROGRAM).args(["setup", "--after-rollback"]).detached()?.exec();
+        return Err(error).context("cannot run the older version");
+    }
+    let old = Host::load()?;
+    let owner = choose_owner(options, old.as_ref())?;
+    let ruche =
+        options.ruche.as_ref().map(path::absolute).transpose()?.or(old.as_ref().map(|old| old.ruche.clone()));
+    let ruche = ruche.unwrap_or_else(|| owner.home.join(".local/share/opencomb"));
+    let services =
+        options.services.or(old.as_ref().map(|old| old.services)).unwrap_or_else(service::detect_manager);
+    sshd::program()?;
+    ensure!(
+        OS == Os::MacOs || system::find("nft").is_some(),
+        "nft is not installed; install the package nftables"
+    );
+    let records = Record::all_or_error()?;
+
+    let upgraded =
+        options.after_rollback || release::install(&packages::gather(options, progress)?, progress)?;
+    let evidence_key = verify::signer()?.key.public().to_openssh()?;
+    let host = Host { owner_uid: owner.uid, ruche, run_dir: RUN_DIR.into(), services, evidence_key };
+    make_ruche(&host, &owner)?;
+    provision::apply_access()?;
+
+    let supervisor = Service::Supervisor(owner);
+    let open: Vec<_> = records.iter().filter(|record| record.enabled && record.complete).collect();
+    let mut all: Vec<_> = open.iter().map(|record| Service::from(*record)).collect();
+    all.extend([supervisor.clone(), Service::Boot]);
+    let was_running: Vec<_> = all.iter().map(Service::is_running).collect();
+    if let Some(old) = old.as_ref().filter(|old| old.services != services) {
+        all.iter().try_for_each(|service| service.uninstall(old.services))?;
+    }
+    host.save()?;
+    all.iter().try_for_each(|service| service.install(services))?;
+
+    if upgraded || old.as_ref() != Some(&host) {
+        supervisor.stop(services)?;
+    }
+    start_supervisor(&host, &supervisor)?;
+    for (record, was_running) in open.into_iter().zip(was_running) {
+        let keeper = Service::from(record);
+        if (provision::write_gateway_files(record)? || upgraded) && was_running {
+            progress(&format!("Restarting the Gateway of {}; a turn in flight finishes first.", record.name));
+            keeper.stop(services)?;
+        }
+        if was_running {
+            keeper.start(services)?;
+        }
+    }
+    lifecycle::announce(&host);
+    Ok(host)
+}
+
+/// Root's job at boot. With no service manager it also starts what a manager would.
+pub fn boot(progress: Progress) -> Result<()> {
+    let lock = system::lock_host("cell boot")?;
+    let host = Host::require()?;
+    // A failure here must not keep the checks from finding the open ports, and stopping those Gateways.
+    let mut outcomes = vec![ports::load()];
+    if host.services == ServiceManager::None {
+        outcomes.push(
+            Login::of_uid(host.owner_uid)
+                .and_then(|owner| start_supervisor(&host, &Service::Supervisor(owner))),
+        );
+    }
+    // Started here in any case, since a manager may run this job before the keepers.
+    let startable =
+        Record::all().0.into_iter().filter(|record| lifecycle::require_startable(&host, record).is_ok());
+    outcomes.extend(startable.map(|record| Service::from(&record).start(host.services)));
+    drop(lock);
+    outcomes.push(verify::run(&[], false, progress).and_then(|cells| verify::require_no_failure(&cells)));
+    outcomes.into_iter().collect()
+}
+
+fn choose_owner(options: &Options, old: Option<&Host>) -> Result<Login> {
+    let named = |name: &str| -> Result<Login> {
+        Ok(User::from_name(name)?
+            .with_context(|| format!("there is no account {name}; make it first"))?
+            .into())
+    };
+    let owner = match (&options.owner, old) {
+        (Some(name), _) => named(name)?,
+        (None, Some(old)) => Login::of_uid(old.owner_uid)?,
+        (None, None) => named(
+            &std::env::var("SUDO_USER").ok().context("name the operatrice's account with --owner USER")?,
+        )?,
+    };
+    ensure!(
+        owner.uid != 0,
+        "the supervisor must not run as root; name an ordinary account with --owner USER"
+    );
+    let is_confined = Record::of_uid(owner.uid).is_ok()
+        || ConsoleAccount::all()?.iter().any(|account| account.uid == owner.uid);
+    ensure!(!is_confined, "{} is a Cell or a console account; name another with --owner USER", owner.name);
+    if let Some(old) = old.filter(|old| old.owner_uid != owner.uid) {
+        anyhow::bail!(
+            "uid {} owns this host's ruche, and the owner cannot change; leave out --owner",
+            old.owner_uid
+        );
+    }
+    Ok(owner)
+}
+
+fn make_ruche(host: &Host, owner: &Login) -> Result<()> {
+    let init = Cmd::new(PROGRAM).arg("--ruche").arg(&host.ruche).arg("init").as_user(owner.clone());
+    init.run().with_context(|| {
+        format!("{} cannot make the ruche; choose a folder of theirs with --ruche", owner.name)
+    })?;
+    host::public_folder(&host.run_dir)?;
+    chown(&host.run_dir, Some(owner.uid), Some(owner.gid))?;
+    Ok(fs::set_permissions(&host.run_dir, Permissions::from_mode(0o755))?)
+}
+
+fn start_supervisor(host: &Host, supervisor: &Service) -> Result<()> {
+    // A console may be hosting one.
+    if lifecycle::supervisor(host).is_ok() {
+        return Ok(());
+    }
+    supervisor.start(host.services)?;
+    let deadline = Instant::now() + SUPERVISOR_PATIENCE;
+    while lifecycle::supervisor(host).is_err() {
+        ensure!(
+            Instant::now() < deadline,
+            "the supervisor does not answer; see {}",
+            supervisor.log_hint(host.services)
+        );
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    Ok(())
+}

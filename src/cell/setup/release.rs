@@ -1,0 +1,77 @@
+//! A release is this binary with links to the programs that go with it; one link says which is in use.
+//! It never changes a release in place, so the one before is always there to go back to.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use crate::cell::{Progress, system};
+use crate::host::{self, INSTALLED, PROGRAM};
+use crate::{disk, sceau};
+
+pub const ROOT: &str = "/opt/opencomb";
+const ON_PATH: &str = "/usr/local/bin/opencomb";
+
+/// From a name inside the release to the program.
+pub type Links = BTreeMap<String, PathBuf>;
+
+/// True if the release in use has changed.
+pub fn install(links: &Links, progress: Progress) -> Result<bool> {
+    let binary = fs::read(std::env::current_exe()?).context("cannot read this program")?;
+    let digest = sceau::sha256(format!("{}{links:?}", sceau::sha256(&binary)));
+    let name = format!("{}-{}", env!("CARGO_PKG_VERSION"), &digest[..12]);
+    let release = Path::new(ROOT).join("releases").join(&name);
+    fill_once(&release, |draft| {
+        host::public_folder(&draft.join("bin"))?;
+        disk::write(&draft.join("bin/opencomb"), &binary, 0o755)?;
+        links.iter().try_for_each(|(name, target)| Ok(symlink(target, draft.join(name))?))
+    })?;
+    let before = fs::read_link(INSTALLED).ok();
+    let changed = before.as_ref() != Some(&release);
+    if changed {
+        progress(&format!("Installing OpenComb {name}."));
+        before.iter().try_for_each(|before| point(&previous(), before))?;
+        point(INSTALLED.as_ref(), &release)?;
+    }
+    host::public_folder("/usr/local/bin".as_ref())?;
+    point(ON_PATH.as_ref(), PROGRAM.as_ref())?;
+    Ok(changed)
+}
+
+/// Swaps the release in use with the one before, and names the one now in use.
+pub fn go_back() -> Result<String> {
+    let older = fs::read_link(previous()).ok().filter(|older| older.exists());
+    let (older, newer) =
+        (older.context("there is no earlier release on this host")?, fs::read_link(INSTALLED)?);
+    point(INSTALLED.as_ref(), &older)?;
+    point(&previous(), &newer)?;
+    Ok(older.file_name().unwrap_or_default().display().to_string())
+}
+
+/// Makes `folder` if it is missing. It gets its name only once `fill` has finished.
+pub fn fill_once(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    if !folder.exists() {
+        let draft = folder.with_added_extension("draft");
+        disk::remove_folder(&draft)?;
+        host::public_folder(&draft)?;
+        host::root_controls(&draft)?;
+        fill(&draft)?;
+        fs::rename(&draft, folder)?;
+    }
+    host::root_controls(folder)
+}
+
+fn previous() -> PathBuf {
+    Path::new(ROOT).join("previous")
+}
+
+fn point(link: &Path, target: &Path) -> Result<()> {
+    let draft = link.with_added_extension("draft");
+    system::remove(&draft)?;
+    symlink(target, &draft)
+        .and_then(|()| fs::rename(&draft, link))
+        .with_context(|| format!("cannot make {}", link.display()))
+}

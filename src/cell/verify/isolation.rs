@@ -1,0 +1,155 @@
+//! Question 4: is every other user's home, Keychain, port and workspace out of reach, and this one's out of theirs?
+//! A denial never counts unless the same probe succeeds for the owner.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+
+use super::probe::{Probe, Reach, Target};
+use super::{Answer, Inquiry, failed, not_ready};
+use crate::cell::system::{Login, account};
+use crate::host::Record;
+
+/// Something of one user's.
+struct Belonging {
+    what: String,
+    target: Target,
+    /// How to close it.
+    fix: String,
+    /// A host may lack it altogether.
+    optional: bool,
+}
+
+#[derive(Default)]
+struct Tally {
+    denials: usize,
+    /// What was reached, and the fix.
+    breaches: Vec<(String, String)>,
+    unproven: Vec<String>,
+}
+
+pub fn check(inquiry: &mut Inquiry) -> Answer {
+    let (record, others) = (inquiry.record, inquiry.others.clone());
+    let name = &record.name;
+    if let Some(group) = account::powerful_group(name)? {
+        return failed(
+            format!("{name} is in the group {group}, which can reach other users"),
+            "take it out of that group",
+        );
+    }
+    let mut tally = Tally::default();
+    let ruche = [private("ruche", inquiry.host.ruche.clone(), "700")];
+    tally.probe(inquiry, Login::of_uid(inquiry.host.owner_uid), &ruche, &[record]);
+    for other in &others {
+        tally.probe(inquiry, Ok((*other).into()), &belongings(other), &[record]);
+    }
+    let open: Vec<_> = others.iter().copied().filter(|other| other.enabled).collect();
+    tally.probe(inquiry, Ok(record.into()), &belongings(record), &open);
+
+    if let Some((_, fix)) = tally.breaches.first() {
+        let reached: Vec<_> = tally.breaches.iter().map(|(what, _)| what.as_str()).collect();
+        return failed(reached.join("; "), fix);
+    }
+    if others.is_empty() {
+        return not_ready(
+            "there is no other Cell to be isolated from",
+            "add a second Cell, and verify again",
+        );
+    }
+    if !tally.unproven.is_empty() {
+        return not_ready(
+            tally.unproven.join("; "),
+            "start every Gateway with `sudo opencomb cell start`, and verify again",
+        );
+    }
+    let names: Vec<_> = others.iter().map(|other| &*other.name).collect();
+    let has_keychains = others.iter().chain([&record]).any(|cell| keychain(cell).exists());
+    Ok(format!(
+        "{} probes between {name} and {} were denied, and each succeeded for its owner: homes, workspaces, \
+         tokens, ports and the ruche; Keychains {}",
+        tally.denials,
+        names.join(", "),
+        if has_keychains { "too" } else { "are absent" }
+    ))
+}
+
+impl Tally {
+    /// One user whose probe cannot run does not hide what another reaches.
+    fn probe(
+        &mut self,
+        inquiry: &mut Inquiry,
+        owner: Result<Login>,
+        belongings: &[Belonging],
+        visitors: &[&Record],
+    ) {
+        let probe = Probe::Reach(belongings.iter().map(|belonging| belonging.target.clone()).collect());
+        let mut ask = |login: Login| {
+            let reached: Vec<Reach> = inquiry.ask(login, &probe)?;
+            ensure!(reached.len() == belongings.len(), "its answer is incomplete");
+            Ok(reached)
+        };
+        let (owner, control) = match owner.and_then(|owner| Ok((owner.name.clone(), ask(owner)?))) {
+            Ok(found) => found,
+            Err(error) => return self.unproven.push(format!("an owner's probe could not run: {error:#}")),
+        };
+        for visitor in visitors {
+            match ask((*visitor).into()) {
+                Ok(tried) => {
+                    for (belonging, outcome) in belongings.iter().zip(control.iter().zip(tried)) {
+                        self.count(&visitor.name, &owner, belonging, outcome);
+                    }
+                }
+                Err(error) => {
+                    self.unproven.push(format!("the probe as {} could not run: {error:#}", visitor.name))
+                }
+            }
+        }
+    }
+
+    fn count(&mut self, visitor: &str, owner: &str, belonging: &Belonging, outcome: (&Reach, Reach)) {
+        let what = format!("the {} of {owner}", belonging.what);
+        match outcome {
+            (_, Reach::Reached) => {
+                self.breaches.push((format!("{visitor} reached {what}"), belonging.fix.clone()))
+            }
+            (Reach::Reached, Reach::Denied) => self.denials += 1,
+            (Reach::Reached, Reach::Unclear(error)) => {
+                self.unproven.push(format!("{what} gave {visitor}: {error}"))
+            }
+            _ if belonging.optional => {}
+            _ => self
+                .unproven
+                .push(format!("{what} is out of its owner's reach too, so a denial shows nothing")),
+        }
+    }
+}
+
+fn belongings(record: &Record) -> Vec<Belonging> {
+    let port = |address: IpAddr| Belonging {
+        what: format!("port {} on {address}", record.port),
+        target: Target::Port((address, record.port).into()),
+        fix: "run `sudo opencomb setup`, which loads the port rules again".into(),
+        // A disabled Cell has no Gateway to reach.
+        optional: address.is_ipv6() || !record.enabled,
+    };
+    vec![
+        private("home", record.home.clone(), "700"),
+        private("workspace", record.workspace.clone(), "700"),
+        private("token", record.token_file(), "640"),
+        private("configuration", record.config_file(), "640"),
+        Belonging { optional: true, ..private("Keychain", keychain(record), "600") },
+        port(Ipv4Addr::LOCALHOST.into()),
+        port(Ipv6Addr::LOCALHOST.into()),
+    ]
+}
+
+fn keychain(record: &Record) -> PathBuf {
+    record.home.join("Library/Keychains/login.keychain-db")
+}
+
+fn private(what: &str, path: PathBuf, mode: &str) -> Belonging {
+    let fix =
+        format!("run `sudo chmod {mode} {}`, and check its ACL and who is in its group", path.display());
+    Belonging { what: what.to_owned(), target: Target::Path(path), fix, optional: false }
+}
