@@ -137,7 +137,8 @@ async fn finish(
     Ok(())
 }
 
-fn read_key() -> Result<Zeroizing<String>> {
+/// From standard input, hidden on a terminal.
+pub fn read_key() -> Result<Zeroizing<String>> {
     let input = io::stdin();
     if !input.is_terminal() {
         return Ok(disk::read_stream(input, LONGEST_KEY + 2).context("cannot read the key")?.into());

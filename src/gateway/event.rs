@@ -7,8 +7,14 @@ use super::message::{string, text_of};
 use super::{Approval, ToolCall};
 
 /// OpenClaw gives no error code when a turn fails before the model is called.
-const LOGIN_FAILURES: [&str; 6] =
-    ["has auth issue", "no api key found", "auth profile", "no usable profiles", "token refresh failed", "401 unauthorized"];
+const LOGIN_FAILURES: [&str; 6] = [
+    "has auth issue",
+    "no api key found",
+    "auth profile",
+    "no usable profiles",
+    "token refresh failed",
+    "401 unauthorized",
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {

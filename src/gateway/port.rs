@@ -38,7 +38,12 @@ pub(super) fn require_ours(port: u16, our_port: u16) -> Result<()> {
 pub fn holder(port: u16) -> Option<String> {
     let taken =
         TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_err_and(|e| e.kind() == ErrorKind::AddrInUse);
-    taken.then(|| describe(owner(port, 0)))
+    taken.then(|| describe(listener(port)))
+}
+
+/// The uid that listens on `port`. On macOS, only root sees another user's listener.
+pub fn listener(port: u16) -> Option<u32> {
+    owner(port, 0)
 }
 
 fn describe(uid: Option<u32>) -> String {

@@ -57,10 +57,19 @@ pub(super) enum Event {
 #[derive(Debug, PartialEq)]
 pub(super) enum Effect {
     /// `title` comes with the first message of a conversation.
-    Send { message: Message, title: Option<String> },
-    Abort { conversation: String },
+    Send {
+        message: Message,
+        title: Option<String>,
+    },
+    Abort {
+        conversation: String,
+    },
     Decide(Approval, Decision),
-    LoadHistory { conversation: String, limit: usize, ticket: u64 },
+    LoadHistory {
+        conversation: String,
+        limit: usize,
+        ticket: u64,
+    },
     ListConversations,
     CheckLogin,
     LogInWithCode,
@@ -68,5 +77,8 @@ pub(super) enum Effect {
     CancelLogin,
     ListMissions,
     ShowMission(i64),
-    Propose { bee: Name, text: String },
+    Propose {
+        bee: Name,
+        text: String,
+    },
 }

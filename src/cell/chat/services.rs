@@ -37,14 +37,14 @@ impl Services {
         match effect {
             Effect::Send { message, title } => {
                 let run = message.run.clone();
-                let sending =
-                    async move {
- let client = client?;
- if let Some(title) = title {
- // A title is not worth a message: if it is refused, the message makes the conversation.
- let _ = client.create(&message.conversation, &title).await;
- }
- client.send(&message.conversation, &message.run, &message.text).await };
+                let sending = async move {
+                    let client = client?;
+                    if let Some(title) = title {
+                        // A title is not worth a message: if it is refused, the message makes the conversation.
+                        let _ = client.create(&message.conversation, &title).await;
+                    }
+                    client.send(&message.conversation, &message.run, &message.text).await
+                };
                 self.spawn(async move {
                     let outcome = sending.await;
                     let refused = outcome.as_ref().is_err_and(|error| error.is::<Refused>());

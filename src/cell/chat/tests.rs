@@ -11,7 +11,9 @@ use super::keys::{Place, TABLE};
 use super::state::{LARGEST_DRAFT, Login, Page, State, content};
 use super::{update, view};
 use crate::cell::login::DeviceCode;
-use crate::gateway::{self, Approval, Conversation, Decision, Ending, Entry, Gateway, History, Progress, ToolCall};
+use crate::gateway::{
+    self, Approval, Conversation, Decision, Ending, Entry, Gateway, History, Progress, ToolCall,
+};
 use crate::protocol::{Mission, OpenBee};
 use crate::screen::{Input, Key, Theme, ThemeName};
 
@@ -32,7 +34,12 @@ impl Pane {
     }
 
     fn connect(&mut self, history: History) {
-        let listed = |key: &str| Conversation { key: key.into(), title: Some(HOSTILE.into()), updated: None, busy: false };
+        let listed = |key: &str| Conversation {
+            key: key.into(),
+            title: Some(HOSTILE.into()),
+            updated: None,
+            busy: false,
+        };
         let conversations = vec![listed(OPEN), listed("agent:main:other")];
         let effects = self.on(Event::Connected { conversations, approvals: Vec::new(), needs_login: false });
         self.answer(&effects, history);
@@ -82,7 +89,9 @@ impl Pane {
     }
 
     fn send(&mut self, keys: &str) -> Message {
-        let Some(Effect::Send { message, .. }) = self.keys(&format!("{keys}⏎")).pop() else { panic!("not sent") };
+        let Some(Effect::Send { message, .. }) = self.keys(&format!("{keys}⏎")).pop() else {
+            panic!("not sent")
+        };
         message
     }
 
@@ -124,8 +133,12 @@ fn every_page() -> Vec<Pane> {
     let open = |keys: &str| {
         let mut pane = Pane::new();
         let call = ToolCall { name: HOSTILE.into(), output: Some(HOSTILE.into()), ..ToolCall::default() };
-        let entries = [Entry::Employee, Entry::Assistant, Entry::Failure].map(|entry| entry(HOSTILE.repeat(3)));
-        pane.connect(History { entries: [&entries[..], &[Entry::Tool(call)]].concat(), ..History::default() });
+        let entries =
+            [Entry::Employee, Entry::Assistant, Entry::Failure].map(|entry| entry(HOSTILE.repeat(3)));
+        pane.connect(History {
+            entries: [&entries[..], &[Entry::Tool(call)]].concat(),
+            ..History::default()
+        });
         pane.ask("1", HOSTILE);
         pane.on(Event::Input(Input::Paste(HOSTILE.into())));
         pane.keys(keys);
@@ -149,12 +162,17 @@ fn a_paste_fires_nothing_on_any_page() {
 #[test]
 fn every_page_is_safe_at_any_size_and_shows_hostile_text_as_text() {
     for mut pane in every_page() {
-        for (width, height) in [0, 1, 3, 23, 24, 25, 41, 200].into_iter().flat_map(|w| [0, 1, 9, 10, 11, 50].map(|h| (w, h))) {
+        for (width, height) in
+            [0, 1, 3, 23, 24, 25, 41, 200].into_iter().flat_map(|w| [0, 1, 9, 10, 11, 50].map(|h| (w, h)))
+        {
             pane.draw(width, height);
             pane.on(Event::Input(Input::Resize(width, height)));
             pane.keys("⇞⇟");
             let screen = pane.screen();
-            assert!(!screen.contains(['\x1b', '\r', '\u{202e}']) && !screen.replace("<U+001B>[2J", "").contains(" [2J"));
+            assert!(
+                !screen.contains(['\x1b', '\r', '\u{202e}'])
+                    && !screen.replace("<U+001B>[2J", "").contains(" [2J")
+            );
             let is_whole = |row: &str| !row.starts_with('│') || row.ends_with('│');
             assert!(screen.lines().all(is_whole), "{screen}");
         }
@@ -245,7 +263,10 @@ fn streamed_text_shows_once_around_a_tool_call_even_after_reconnecting() {
     let mut pane = Pane::new();
     let run = pane.send("go").run;
     pane.turn(&run, Progress::Text("Before.".into()));
-    pane.turn(&run, Progress::Tool(ToolCall { name: "exec".into(), subject: "ls".into(), ..ToolCall::default() }));
+    pane.turn(
+        &run,
+        Progress::Tool(ToolCall { name: "exec".into(), subject: "ls".into(), ..ToolCall::default() }),
+    );
     pane.turn(&run, Progress::Text("Before.\n\nAfter".into()));
     let words = |pane: &Pane| pane.screen().lines().skip(2).take(8).collect::<String>().replace(' ', "");
     assert_eq!(words(&pane), "›goBefore.▸execlsAfter");
