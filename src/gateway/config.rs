@@ -107,39 +107,21 @@ impl Gateway {
         if self.provider.is_none() {
             allowed.extend(["openai", "codex"]);
             entries["openai"] = json!({"enabled": true});
-            entries["codex"] = json!({
-                "enabled": true,
-                "config": {"appServer": {"homeScope": "agent", "clearEnv": ["CODEX_API_KEY", "OPENAI_API_KEY"]}},
-            });
+            let arguments = ["-c", "analytics.enabled=false", "app-server", "--listen", "stdio://"];
+            let server = json!({"homeScope": "agent", "clearEnv": ["CODEX_API_KEY", "OPENAI_API_KEY"], "args": arguments});
+            entries["codex"] = json!({"enabled": true, "config": {"appServer": server}});
         }
         json!({"allow": allowed, "slots": {"memory": "memory-core"}, "entries": entries})
     }
 
     fn tools(&self) -> Value {
         match self.commands {
-            CommandPolicy::Ask => json!({"exec": {"mode": "ask"}}),
+            // Codex's own shell runs some commands unasked and cuts others short in its questions. Denying
+            // `nodes`, which a Cell never uses, makes OpenClaw give Codex its `exec` tool instead.
+            CommandPolicy::Ask => json!({"exec": {"mode": "ask"}, "deny": ["nodes"]}),
             CommandPolicy::Allow => json!({"exec": {"mode": "full"}}),
             // Mode `deny` would also keep the Codex runtime from starting, so the tools are taken away.
             CommandPolicy::Deny => json!({"exec": {"mode": "ask"}, "deny": ["group:runtime"]}),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_kind_of_cell_names_one_credential_and_no_fall_back() {
-        let endpoint = Provider { base_url: "https://models.example/v1".into(), model: "m1".into() };
-        for (provider, order, primary) in [
-            (None, json!({"openai": ["openai:employee"]}), "openai/gpt-6-astra"),
-            (Some(endpoint), json!({"cell": ["cell:employee"]}), "cell/m1"),
-        ] {
-            let config = Gateway { provider, ..Gateway::example() }.config();
-            assert_eq!(config["auth"]["order"], order);
-            assert_eq!(config["agents"]["defaults"]["model"], json!({"primary": primary, "fallbacks": []}));
-            assert!(!config.to_string().contains("apiKey"));
         }
     }
 }

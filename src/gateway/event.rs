@@ -7,10 +7,11 @@ use super::message::{string, text_of};
 use super::{Approval, ToolCall};
 
 /// OpenClaw gives no error code when a turn fails before the model is called.
-const LOGIN_FAILURES: [&str; 6] = [
+const LOGIN_FAILURES: [&str; 7] = [
     "has auth issue",
     "no api key found",
     "auth profile",
+    "auth refresh",
     "no usable profiles",
     "token refresh failed",
     "401 unauthorized",

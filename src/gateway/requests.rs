@@ -105,8 +105,8 @@ impl Client {
         let status = self.call("models.authStatus", json!({})).await?;
         let mut profiles = items(&status["providers"]).flat_map(|provider| items(&provider["profiles"]));
         Ok(profiles.any(|profile| {
-            // An expired access token is renewed at the next turn.
-            let renewable = profile["type"] == "oauth" && profile["status"] == "expired";
+            // An expired access token is renewed at the next turn, unless a renewal has already failed.
+            let renewable = profile["status"] == "expired" && profile["reasonCode"].is_null();
             let usable = ["ok", "expiring", "static"].iter().any(|status| profile["status"] == *status);
             profile["profileId"] == gateway.profile_id() && (usable || renewable)
         }))

@@ -1,0 +1,61 @@
+//! The configuration that a real Cell gets: ChatGPT's device-code login, and the real Codex runtime.
+//! Only OpenAI's servers are scripted.
+
+use serde_json::{Value, json};
+
+use crate::host::{CommandPolicy, Host, NODE, OPENCLAW, say};
+use crate::openai::{OpenAi, USER_CODE};
+use crate::support::{Outcome, Terminal, eventually};
+
+#[test]
+fn an_employee_signs_in_to_chatgpt_and_again_when_it_expires() {
+    let (host, openai) = (Host::new(), OpenAi::start());
+    let cell = host.add("ios-dev", CommandPolicy::Ask, None);
+    cell.before_node(&openai.redirection);
+    cell.write(".codex/auth.json", &json!({"OPENAI_API_KEY": "made-up-other-key"}).to_string());
+    cell.write(".openclaw/.env", "OPENAI_API_KEY=made-up-other-key\nCODEX_API_KEY=made-up-other-key");
+    let mut validate = cell.command(NODE, &[OPENCLAW, "config", "validate", "--json"]);
+    let verdict: Value =
+        serde_json::from_str(&validate.env("OPENCLAW_CONFIG_PATH", cell.config_file()).ok()).unwrap();
+    assert_eq!((&verdict["valid"], &verdict["warnings"]), (&json!(true), &json!([])));
+
+    let keeper = cell.keep();
+    let mut pane = cell.chat();
+    pane.sees("● needs login").press("\x0c").sees("https://auth.openai.com/codex/device").sees(USER_CODE);
+    openai.account().code_entered = true;
+    pane.sees("● ready");
+
+    // Codex's own shell would ask nothing here, so it must be gone.
+    openai.account().script = Some(
+        "try { await tools.exec_command({cmd: 'touch unasked'}) } catch {}
+         text(await tools.openclaw_direct__exec({command: 'id -un | tr a-z A-Z'}))"
+            .to_owned(),
+    );
+    say(&mut pane, "Who am I?")
+        .sees("Ctrl-Y to review")
+        .press("\x19")
+        .sees("$ id -un | tr a-z A-Z")
+        .press("y");
+    pane.sees("│ IOS-DEV").sees("Codex answers on login 1.");
+    assert!(!cell.home.join("workspace/unasked").exists());
+    assert!(cell.home.join(".openclaw/agents/main/agent/codex-home").is_dir());
+
+    openai.account().expired = true;
+    say(&mut pane, "And now?").sees("✗").sees("● needs login");
+    pane.press("\x0c").sees("Asking ChatGPT");
+    let is_signing_in = || cell.processes().iter().any(|process| process.contains("models"));
+    eventually("a login", || is_signing_in().then_some(()));
+    pane.press("\x03").sees("Ctrl-L to sign in");
+    eventually("the end of the cancelled login", || (!is_signing_in()).then_some(()));
+
+    let mut login = Terminal::open(cell.command("/mnt/opencomb", &["chat", "--login"]), 100, 24);
+    login.sees(USER_CODE);
+    openai.account().code_entered = true;
+    assert_eq!(login.sees("is saved").exit_code(), Some(0));
+    say(&mut pane, "And now?").sees("Codex answers on login 2.").sees("● ready");
+
+    openai.account().presented.dedup();
+    assert_eq!(openai.account().presented, ["login1", "login2"]);
+    assert_eq!(keeper.stop(), Some(0));
+    assert_eq!(cell.processes(), [""; 0]);
+}

@@ -1,0 +1,42 @@
+//! Proposing and following missions from the chat pane, with the real supervisor and a real bee.
+//! No Gateway runs here: missions never need one.
+
+use crate::host::{CommandPolicy, Host};
+use crate::support::Outcome;
+
+#[test]
+fn an_employee_proposes_a_mission_and_reads_its_result_or_its_rejection() {
+    let host = Host::new();
+    let cell = host.add("support", CommandPolicy::Ask, None);
+    let mut pane = cell.chat();
+    pane.sees("○ offline").press("\x10").sees("the supervisor does not answer");
+
+    let _supervisor = host.serve();
+    pane.sees("No bee is open to you");
+    let add = |name: &str, open_to: &[&str]| {
+        let mut add = host.opencomb(&["bee", "add", name, "--brain", "command"]);
+        add.args(open_to).args(["--", "/bin/echo", "Found **three** themes."]).ok();
+    };
+    add("closed", &[]);
+    add("scribe", &["--open-to", "support"]);
+    pane.sees("Press n").press("n").sees("For scribe");
+    assert!(!pane.screen().contains("next bee"));
+
+    pane.paste("+++\ncycles = 0\n+++\nSum up the tickets")
+        .press("\x13")
+        .sees("Not proposed")
+        .sees("Sum up the tickets");
+    pane.press("\x1b[A\x1b[A\x05\x7f1\x13").sees("waits for the operatrice");
+    host.opencomb(&["mission", "approve", "1"]).ok();
+    pane.sees("the bee has finished").sees("Found three themes.");
+
+    pane.press("\x03").sees("Your missions").press("n").sees("For scribe");
+    pane.paste("Delete the archive").press("\x13").sees("waits for the operatrice");
+    pane.press("\x03\x03").sees("1 open mission").sees("Message");
+    host.opencomb(&["mission", "reject", "2", "--reason", "We still need it."]).ok();
+    pane.sees("Mission 2: rejected")
+        .press("\x10")
+        .sees("Delete the archive")
+        .press("\r")
+        .sees("We still need it.");
+}
