@@ -11,6 +11,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use serde_json::{Value, json};
+use tokio_rustls::rustls::crypto::ring;
 use tokio_rustls::rustls::pki_types::PrivateKeyDer;
 use tokio_rustls::rustls::{ServerConfig, ServerConnection, StreamOwned};
 
@@ -49,8 +50,11 @@ impl OpenAi {
             (KeyPair::generate().unwrap(), ["auth.openai.com", "chatgpt.com"].map(String::from));
         let certificate = CertificateParams::new(names).unwrap().signed_by(&key, &authority).unwrap();
         let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
-        let tls =
-            ServerConfig::builder().with_no_client_auth().with_single_cert(vec![certificate.into()], key);
+        let tls = ServerConfig::builder_with_provider(Arc::new(ring::default_provider()))
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth()
+            .with_single_cert(vec![certificate.into()], key);
         let tls = Arc::new(tls.unwrap());
         fs::write("/mnt/authority.pem", authority.pem()).unwrap();
 
