@@ -33,10 +33,7 @@ impl Gateway {
     /// It holds the token, so only root and the employee may read the file.
     pub fn config(&self) -> Value {
         let (provider, profile) = (self.provider_id(), self.profile_id());
-        let (model, login) = match &self.provider {
-            Some(endpoint) => (endpoint.model.as_str(), "api_key"),
-            None => (CHATGPT_MODEL, "oauth"),
-        };
+        let model = self.provider.as_ref().map_or(CHATGPT_MODEL, |endpoint| &endpoint.model);
         json!({
             "gateway": {
                 "mode": "local",
@@ -55,13 +52,13 @@ impl Gateway {
             // The default is a folder of /tmp whose name depends on who starts first.
             "logging": {"file": self.private("gateway.log"), "consoleStyle": "json"},
             // Without an order, a refused credential is silently followed by the next one.
-            "auth": {
-                "profiles": {&profile: {"provider": provider, "mode": login}},
-                "order": {provider: [&profile]},
-            },
+            // `auth.profiles` would undo that: while a listed profile is missing, any stored one is used.
+            "auth": {"order": {provider: [profile]}},
             "models": self.models(),
             "agents": {"defaults": {
                 "model": {"primary": format!("{provider}/{model}"), "fallbacks": []},
+                // Otherwise each turn is followed by a recap that only the web interface shows.
+                "utilityModel": "",
                 "workspace": self.workspace,
                 "skipBootstrap": true,
                 "heartbeat": {"every": "0m"},

@@ -112,6 +112,21 @@ impl Client {
         }))
     }
 
+    /// A login by hand stores an order of credentials that outranks the configuration's, and falls back.
+    /// This removes it. For an administrator.
+    pub async fn hold_to_one_login(&self, gateway: &Gateway) -> Result<()> {
+        let status = self.call("models.authStatus", json!({})).await?;
+        let is_widened = |provider: &Value| {
+            provider["provider"] == gateway.provider_id()
+                && provider["profileOrderStored"] == true
+                && provider["profileOrder"] != json!([gateway.profile_id()])
+        };
+        if items(&status["providers"]).any(is_widened) {
+            self.call("models.authOrderSet", json!({"provider": gateway.provider_id()})).await?;
+        }
+        Ok(())
+    }
+
     /// Makes the Gateway read its stored credential again. For an administrator.
     pub async fn reload_login(&self) -> Result<()> {
         self.call("models.authRefresh", json!({"operation": "login"})).await.map(drop)

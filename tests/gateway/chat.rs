@@ -58,13 +58,15 @@ fn keep_among_other_credentials(cell: &Cell) -> Running {
     cell.write(".openclaw/.env", &format!("CELL_API_KEY={OTHER_KEY}\nOPENAI_API_KEY={OTHER_KEY}"));
     cell.write("other-codex/auth.json", &json!({"OPENAI_API_KEY": OTHER_KEY}).to_string());
     cell.write("other.json", &fs::read_to_string(cell.config_file()).unwrap());
-    let paste = format!(
-        "echo {OTHER_KEY} | {NODE} {OPENCLAW} models auth paste-api-key --provider cell --profile-id cell:other"
+    let auth = format!("{NODE} {OPENCLAW} models auth");
+    let script = format!(
+        "echo {OTHER_KEY} | {auth} paste-api-key --provider cell --profile-id cell:other
+         {auth} order set --provider cell cell:other"
     );
-    let mut paste = cell.command("sh", &["-c", &paste]);
-    paste
+    let mut by_hand = cell.command("sh", &["-ec", &script]);
+    by_hand
         .env("OPENCLAW_CONFIG_PATH", cell.home.join("other.json"))
-        .envs([("OPENCLAW_NO_AUTO_UPDATE", "1")])
+        .env("OPENCLAW_NO_AUTO_UPDATE", "1")
         .ok();
     let mut keeper = cell.keeper();
     keeper.envs(["CELL_API_KEY", "OPENAI_API_KEY", "CODEX_API_KEY"].map(|name| (name, OTHER_KEY)));

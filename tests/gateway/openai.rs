@@ -50,6 +50,7 @@ impl OpenAi {
             (KeyPair::generate().unwrap(), ["auth.openai.com", "chatgpt.com"].map(String::from));
         let certificate = CertificateParams::new(names).unwrap().signed_by(&key, &authority).unwrap();
         let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());
+        #[expect(deprecated, reason = "ring is the one provider that the product builds")]
         let tls = ServerConfig::builder_with_provider(Arc::new(ring::default_provider()))
             .with_safe_default_protocol_versions()
             .unwrap()

@@ -50,6 +50,7 @@ pub(super) async fn watch(gateway: &Gateway, board: &Board) -> String {
 async fn attach(gateway: &Gateway) -> Result<(Client, Events)> {
     let (client, events) = Client::administer(gateway).await?;
     client.hold_to(gateway.commands).await?;
+    client.hold_to_one_login(gateway).await?;
     Ok((client, events))
 }
 
@@ -67,6 +68,9 @@ async fn listen(gateway: &Gateway, board: &Board, client: Client, mut events: Ev
     let check_login = async {
         let mut needed = None;
         loop {
+            if client.hold_to_one_login(gateway).await.is_err() {
+                board.log("cannot check that only one credential is in use".to_owned());
+            }
             if let Ok(now) = login::is_needed(gateway, &client).await
                 && needed.replace(now) != Some(now)
             {
