@@ -2,18 +2,17 @@
 //! The credential goes only to OpenClaw's store in their home: never to a command line, a log or another user.
 
 use std::fs;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::process::Stdio;
 
 use anyhow::{Context, Result, bail, ensure};
-use nix::sys::termios::{LocalFlags, SetArg, tcgetattr, tcsetattr};
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::Command;
 use zeroize::Zeroizing;
 
 use crate::gateway::{Client, Gateway, LogLine};
-use crate::{disk, text};
+use crate::{disk, screen, text};
 
 const LONGEST_KEY: usize = 4096;
 /// An empty file that stands from a refusal by the provider until the next login or good turn.
@@ -139,21 +138,7 @@ async fn finish(
 
 /// From standard input, hidden on a terminal.
 pub fn read_key() -> Result<Zeroizing<String>> {
-    let input = io::stdin();
-    if !input.is_terminal() {
-        return Ok(disk::read_stream(input, LONGEST_KEY + 2).context("cannot read the key")?.into());
-    }
-    let usual = tcgetattr(&input)?;
-    let mut hidden = usual.clone();
-    hidden.local_flags.remove(LocalFlags::ECHO);
-    hidden.local_flags.insert(LocalFlags::ECHONL);
-    tcsetattr(&input, SetArg::TCSANOW, &hidden)?;
-    eprint!("API key (it stays hidden): ");
-    let mut key = Zeroizing::new(String::new());
-    let read = input.read_line(&mut key);
-    tcsetattr(&input, SetArg::TCSANOW, &usual)?;
-    read.context("cannot read the key")?;
-    Ok(key)
+    Ok(screen::read_secret("API key")?.into())
 }
 
 fn block_on(login: impl Future<Output = Result<()>>) -> Result<()> {
