@@ -23,7 +23,8 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn open(mut command: Command, columns: u16, rows: u16) -> Self {
-        let pty = openpty(&Winsize { ws_row: rows, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 }, None).unwrap();
+        let pty =
+            openpty(&Winsize { ws_row: rows, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 }, None).unwrap();
         for end in [&pty.master, &pty.slave] {
             fcntl(end, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC)).unwrap();
         }
@@ -38,7 +39,11 @@ impl Terminal {
             });
         }
         let child = command.spawn().unwrap();
-        Self { master: Some(pty.master.into()), parser: vt100::Parser::new(rows.try_into().unwrap(), columns.try_into().unwrap(), 0), child }
+        Self {
+            master: Some(pty.master.into()),
+            parser: vt100::Parser::new(rows.try_into().unwrap(), columns.try_into().unwrap(), 0),
+            child,
+        }
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {

@@ -74,7 +74,7 @@ fn require_node(node: &Path) -> Result<()> {
 fn suits_openclaw(node_version: &str) -> bool {
     let numbers: Vec<u32> =
         node_version.trim_start_matches('v').split('.').map_while(|part| part.parse().ok()).collect();
-    matches!(numbers[..], [24, 16.., ..] | [26, 1.., ..] | [27.., ..])
+    matches!(numbers[..], [24, (16..), ..] | [26, (1..), ..] | [(27..), ..])
 }
 
 fn is_pinned_openclaw(entry: &Path) -> bool {

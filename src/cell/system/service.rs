@@ -31,7 +31,7 @@ pub fn detect_manager() -> ServiceManager {
 /// The user's processes whose command line is `wanted`, oldest first.
 pub fn processes_of(uid: u32, wanted: impl Fn(&[OsString]) -> bool) -> Vec<Pid> {
     let details = ProcessRefreshKind::nothing().with_user(UpdateKind::Always).with_cmd(UpdateKind::Always);
-    let mut system = System::new();
+    let Ok(mut system) = System::new() else { return Vec::new() };
     system.refresh_processes_specifics(ProcessesToUpdate::All, true, details.without_tasks());
     let mut found: Vec<_> = system.processes().values().collect();
     found.retain(|process| process.user_id().is_some_and(|user| **user == uid) && wanted(process.cmd()));

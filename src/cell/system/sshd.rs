@@ -128,7 +128,7 @@ impl Effective {
 fn reload() -> Result<()> {
     let pid_file = Effective::of(WITNESS)?.get("PidFile").and_then(|file| fs::read_to_string(file).ok());
     let Some(pid) = pid_file.and_then(|content| content.trim().parse().ok()) else { return Ok(()) };
-    let (mut system, listed) = (System::new(), sysinfo::Pid::from_u32(pid));
+    let (mut system, listed) = (System::new()?, sysinfo::Pid::from_u32(pid));
     system.refresh_processes(ProcessesToUpdate::Some(&[listed]), true);
     if system.process(listed).is_some_and(|process| process.name() == "sshd") {
         kill(Pid::from_raw(pid as i32), Signal::SIGHUP).context("cannot make sshd read its configuration")?;
