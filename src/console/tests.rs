@@ -113,7 +113,8 @@ impl Console {
         let mut terminal =
             Terminal::new(TestBackend::new(self.state.size.width, self.state.size.height)).unwrap();
         terminal.draw(|frame| view(&self.state, frame)).unwrap();
-        terminal.backend().to_string()
+        // The test backend cannot print a screen with no columns.
+        if self.state.size.width == 0 { String::new() } else { terminal.backend().to_string() }
     }
 }
 

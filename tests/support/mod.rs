@@ -1,11 +1,17 @@
 //! What every end-to-end suite shares.
 
+#![allow(dead_code, unused_imports, reason = "each suite uses a part of it")]
+
+pub mod anthropic;
+pub mod http;
+mod ruche;
 mod terminal;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
+pub use ruche::{KEY, Ruche, WAIT, claude, processes};
 pub use terminal::Terminal;
 
 pub const OPENCOMB: &str = env!("CARGO_BIN_EXE_opencomb");
