@@ -2,6 +2,12 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod bac;
+mod door;
+mod missions;
+mod roles;
+mod seals;
 mod story;
+mod supervisor;
 #[path = "../support/mod.rs"]
 mod support;
