@@ -101,7 +101,7 @@ fn a_bad_mission_file_is_refused_with_its_cause() {
         (b"+++\ncycles = many\n+++\nGo.", "line 2"),
         (b"R\xe9sum\xe9", "UTF-8"),
         (b"\r\n", "empty"),
-        (&[b'a'; 200_000], "128 KiB"),
+        (&[b'a'; 200_000], "over the limit"),
     ];
     for (bytes, cause) in cases {
         assert_has(&ruche.run("mission new scribe").arg(ruche.write("bad.md", bytes)).refused(), cause);
