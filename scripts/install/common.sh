@@ -5,9 +5,9 @@ export OPENCOMB_TEST_TOOLS=${OPENCOMB_TEST_TOOLS:-/var/tmp/opencomb-tools}
 
 say() { printf '==> %s\n' "$*" >&2; }
 fail() { printf 'error: %s\n' "$*" >&2; exit 1; }
-have() { PATH=$PATH:/usr/sbin:/sbin command -v "$1" >/dev/null; }
+have() { [[ $1 = /* && -e $1 ]] || PATH=$PATH:/usr/sbin:/sbin command -v "$1" >/dev/null; }
 
-# need PROGRAM:PACKAGE...   Installs the Debian package of each missing program.
+# need PROGRAM:PACKAGE...   Installs the Debian package of each missing program, or absolute path.
 need() {
     local pair missing=() sudo=()
     for pair in "$@"; do

@@ -64,7 +64,12 @@ fn the_key_goes_only_on_model_paths_and_is_never_stored_or_shown() {
     assert_has(&logs, "bad request from [key]");
     let [request] = &provider.requests()[..] else { panic!("{:?}", provider.requests()) };
     assert_eq!((&*request.line, request.header("x-api-key")), ("POST /api/v1/messages HTTP/1.1", KEY));
-    let search = Command::new("grep").args(["-rl", KEY]).args([&ruche.root, &ruche.home]).output().unwrap();
+    let search = Command::new("grep")
+        .arg("-rlf")
+        .arg(ruche.write("pattern", KEY))
+        .args([&ruche.root, &ruche.home])
+        .output()
+        .unwrap();
     assert_eq!(search.status.code(), Some(1), "{search:?}");
 }
 

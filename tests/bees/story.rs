@@ -18,10 +18,10 @@ fn the_real_claude_flies_a_mission_that_was_approved_in_the_console() {
     let mut ruche = Ruche::new();
     let diary = ruche.home.join("diary.txt");
     fs::write(&diary, "the operatrice's own words").unwrap();
-    // The pattern is split so that this very command, which the session stores, does not match it.
+    // The pattern is split so that this very command, in the session's file and in `ps`, does not match it.
     let (head, tail) = KEY.split_at(10);
     let search = format!(
-        "echo keys=$( (env; cat /proc/*/environ; grep -rs '' /home /tmp /run /etc/passwd /workspace) | grep -ac '{head}''{tail}'); \
+        "echo keys=$( (env; cat /proc/*/environ; grep -rs '' /home /tmp /run /etc/passwd /workspace) | grep -ac '{head}.\\?{tail}'); \
          cat {0} 2>&1; ls {1} 2>&1; {WAIT}",
         diary.display(),
         ruche.root.display(),
@@ -39,7 +39,7 @@ fn the_real_claude_flies_a_mission_that_was_approved_in_the_console() {
     console.sees("Add a bee").press("b").sees("New bee").press("scribe\t\t");
     console.paste(claude().to_str().unwrap()).press("\t\t").paste(&provider.url()).press("\t").paste(KEY);
     assert!(!console.sees("•••").screen().contains(KEY));
-    console.press("\r").sees("scribe is added");
+    console.press("\r").sees("scribe is added").sees("○ idle");
     approve(&mut console, "# Greet\n\nWrite a greeting.");
     console.sees("Bash  echo bonjour > greeting.txt").sees("Bash  echo keys=");
     console.press("p").sees("New Phare").press(PHARE).press("\r").sees(&format!("★ {PHARE}"));

@@ -39,7 +39,7 @@ pub fn header(state: &State, frame: &mut Frame, area: Rect) {
     let role = if welcome.read_only { "read-only".to_owned() } else { welcome.role.to_string() };
     let place = if state.hosting == Hosting::Demo { "demo" } else { &welcome.host };
     let who = vec![
-        Span::styled(" ⬢ OpenComb  ", theme.accent),
+        Span::styled(" OpenComb  ", theme.accent),
         Span::styled(format!("{role} @ "), theme.muted),
         plain(place),
     ];
