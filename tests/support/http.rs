@@ -25,7 +25,7 @@ impl Request {
         self.headers.iter().find(|(found, _)| found.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value)
     }
 
-    fn read(stream: impl Read) -> io::Result<Self> {
+    pub fn read(stream: impl Read) -> io::Result<Self> {
         let mut reader = BufReader::new(stream);
         let mut head = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
         let line = head.next().ok_or(io::ErrorKind::UnexpectedEof)?;
