@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::input;
 use super::output::{Format, note, say};
+use super::{input, walls};
 use crate::name::Name;
 use crate::propolis::enclos;
 use crate::protocol::{Bee, BeeChange, Brain, Client, LARGEST_REQUEST, Request, Wall};
@@ -30,6 +30,8 @@ pub enum Command {
         /// Stop a Cell from proposing missions to it
         #[arg(long, value_name = "CELL")]
         close_to: Vec<Name>,
+        #[command(flatten)]
+        removals: walls::Removals,
     },
     /// List the bees
     List(Format),
@@ -67,7 +69,7 @@ pub struct Settings {
     /// One line on what it is for
     #[arg(long, value_name = "TEXT")]
     about: Option<String>,
-    /// Let it reach a host; all others are refused
+    /// Let it reach a host, such as `github.com:443` or `*.example.com:443`; all others are refused
     #[arg(long, value_name = "HOST:PORT")]
     allow: Vec<String>,
     /// Its brain's program [default for claude: the one on the supervisor's PATH]
@@ -88,6 +90,8 @@ pub struct Settings {
     /// The program and its arguments; after --program, only the arguments
     #[arg(last = true, value_name = "PROGRAM ARG")]
     command: Vec<String>,
+    #[command(flatten)]
+    walls: walls::Options,
 }
 
 #[derive(clap::Args)]
@@ -102,12 +106,13 @@ pub struct Which {
 pub fn run(command: Command, client: &mut Client) -> Result<()> {
     match command {
         Command::Add { name, settings } => {
-            client.call::<()>(&Request::BeeAdd { name: name.clone(), settings: settings.change()? })?;
+            let settings = settings.change(walls::Removals::default())?;
+            client.call::<()>(&Request::BeeAdd { name: name.clone(), settings })?;
             say(format!("Added {name}. Give it work with `opencomb mission new {name} FILE`."))
         }
-        Command::Set { name, settings, disallow, close_to } => client.call(&Request::BeeSet {
+        Command::Set { name, settings, disallow, close_to, removals } => client.call(&Request::BeeSet {
             name,
-            settings: BeeChange { disallow, close_to, ..settings.change()? },
+            settings: BeeChange { disallow, close_to, ..settings.change(removals)? },
         }),
         Command::List(format) => {
             let bees: Vec<Bee> = client.call(&Request::BeeList)?;
@@ -145,17 +150,21 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
 }
 
 impl Settings {
-    fn change(self) -> Result<BeeChange> {
-        let Self { brain, enclos, about, allow, program, base_url, key, model, open_to, command } = self;
+    fn change(self, removals: walls::Removals) -> Result<BeeChange> {
+        let Self { brain, enclos, about, allow, program, base_url, key, model, open_to, command, walls } =
+            self;
+        let walls = walls.change(removals)?;
         let given = program.is_some() || !command.is_empty();
         let mut words = program.into_iter().chain(command);
         let program = words.next().map(|program| input::program(program.into())).transpose()?;
         let args: Vec<String> = words.collect();
         for arg in args.iter().filter(|arg| {
-            arg.contains('/') && Path::new(arg).is_file() && !enclos::is_system_path(Path::new(arg))
+            let (path, mounts) = (Path::new(arg), walls.mounts.iter().map(|mount| &mount.path));
+            let lent = mounts.chain(&walls.tools).any(|lent| path.starts_with(lent));
+            arg.contains('/') && path.is_file() && !enclos::is_system_path(path) && !lent
         }) {
             note(format!(
-                "warning: the bee will not see {arg}; only its program is lent to it. Make that file the program."
+                "warning: the bee will not see {arg}; only its program is lent to it. Make that file the program, or lend it with --mount."
             ));
         }
         let args = given.then_some(args);
@@ -170,6 +179,7 @@ impl Settings {
             model,
             allow,
             open_to,
+            walls,
             ..BeeChange::default()
         })
     }

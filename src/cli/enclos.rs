@@ -11,7 +11,9 @@ use super::input;
 use super::output::{self, note};
 use crate::lines::Lines;
 use crate::name::Name;
-use crate::protocol::{Client, Request, RunInput, RunOutput};
+use crate::propolis::enclos::conformance::probe;
+use crate::propolis::enclos::entry;
+use crate::protocol::{Client, Request, RunCommand, RunInput, RunOutput};
 use crate::text;
 
 #[derive(clap::Subcommand)]
@@ -19,14 +21,33 @@ pub enum Command {
     /// Run a program inside a bee's walls, and exit as it does
     Run {
         bee: Name,
+        /// Give it an empty HOME and workspace, removed afterwards, and no mount or egress
+        #[arg(long)]
+        throwaway: bool,
         #[arg(last = true, required = true, value_name = "PROGRAM ARG")]
         command: Vec<String>,
     },
 }
 
-pub fn run(Command::Run { bee, mut command }: Command, client: &mut Client) -> Result<()> {
+/// The parts of an enclos that are OpenComb's own binary.
+#[derive(clap::Subcommand)]
+pub enum Helper {
+    #[command(hide = true, name = entry::COMMAND)]
+    Entry(entry::Args),
+    #[command(hide = true, name = probe::COMMAND)]
+    Probe(probe::Args),
+}
+
+pub fn help(helper: Helper) -> Result<()> {
+    match helper {
+        Helper::Entry(args) => match entry::run(args)? {},
+        Helper::Probe(args) => probe::run(&args),
+    }
+}
+
+pub fn run(Command::Run { bee, throwaway, mut command }: Command, client: &mut Client) -> Result<()> {
     command[0] = input::program(command[0].clone().into())?.display().to_string();
-    client.send(&Request::EnclosRun { bee, command })?;
+    client.send(&Request::EnclosRun { bee, command: RunCommand { words: command, throwaway } })?;
     let socket = client.handle()?;
     thread::spawn(move || send_input(socket));
     let mut stdout = Stream::new(io::stdout().is_terminal(), output::write);

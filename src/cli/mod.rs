@@ -12,6 +12,7 @@ mod console;
 mod cycle;
 mod demo;
 mod doctor;
+mod egress;
 mod enclos;
 mod horizon;
 mod input;
@@ -24,6 +25,7 @@ mod sceau;
 mod serve;
 mod setup;
 mod target;
+mod walls;
 
 use std::path::PathBuf;
 
@@ -34,7 +36,6 @@ pub use output::OutputClosed;
 
 use self::output::Format;
 use self::target::Target;
-use crate::propolis::enclos::{entry, probe};
 
 #[derive(Parser)]
 #[command(
@@ -68,7 +69,7 @@ enum Command {
     /// Say whether a supervisor answers, and what it is doing
     Status(Format),
     /// Probe this host, and say what is not ready
-    Doctor(Format),
+    Doctor(doctor::Args),
     /// Talk to your own Gateway
     Chat(chat::Args),
     /// The ruche's settings
@@ -76,7 +77,7 @@ enum Command {
     Config(config::Command),
     /// Unattended agents
     #[command(subcommand)]
-    Bee(bee::Command),
+    Bee(Box<bee::Command>),
     /// Sealed orders for a bee
     #[command(subcommand)]
     Mission(mission::Command),
@@ -101,6 +102,9 @@ enum Command {
     /// A bee's sandbox
     #[command(subcommand)]
     Enclos(enclos::Command),
+    /// Bees' connections, and the hosts that they ask for
+    #[command(subcommand)]
+    Egress(egress::Command),
     /// Employees' accounts and Gateways
     Cell(cell::Args),
     /// Who else may use the console
@@ -108,10 +112,8 @@ enum Command {
     Role(role::Command),
     #[command(hide = true)]
     Keeper(keeper::Args),
-    #[command(hide = true, name = entry::COMMAND)]
-    Entry(entry::Args),
-    #[command(hide = true, name = probe::COMMAND)]
-    Probe(probe::Args),
+    #[command(flatten)]
+    Helper(enclos::Helper),
 }
 
 impl Cli {
@@ -125,10 +127,10 @@ impl Cli {
             Command::Serve(args) => serve::serve(&args, &target()?),
             Command::Stop => serve::stop(&target()?),
             Command::Status(format) => serve::status(format, &target()?),
-            Command::Doctor(format) => doctor::run(format, &target()?),
+            Command::Doctor(args) => doctor::run(&args, &target()?),
             Command::Chat(args) => chat::run(args, &target()?),
             Command::Config(command) => config::run(command, &target()?),
-            Command::Bee(command) => bee::run(command, &mut target()?.connect()?),
+            Command::Bee(command) => bee::run(*command, &mut target()?.connect()?),
             Command::Mission(command) => mission::run(command, &mut target()?.connect()?),
             Command::Cycle(command) => cycle::run(command, &mut target()?.connect()?),
             Command::Phare(command) => phare::run(command, &mut target()?.connect()?),
@@ -137,11 +139,11 @@ impl Cli {
             Command::Sceau(command) => sceau::run(command, &target()?),
             Command::Coffre(command) => coffre::run(command, &mut target()?.connect()?),
             Command::Enclos(command) => enclos::run(command, &mut target()?.connect()?),
+            Command::Egress(command) => egress::run(command, &target()?),
             Command::Cell(args) => cell::run(args, &target()?),
             Command::Role(command) => role::run(command, &mut target()?.connect()?),
             Command::Keeper(args) => keeper::run(args, &target()?),
-            Command::Entry(args) => match entry::run(args)? {},
-            Command::Probe(args) => output::say(probe::reach(&args)),
+            Command::Helper(helper) => enclos::help(helper),
         }
     }
 }

@@ -13,7 +13,7 @@ impl Bee {
     pub fn facts(&self) -> Facts {
         let settings = &self.settings;
         let paused_by = self.paused_by.map(|role| format!(" by {role}")).unwrap_or_default();
-        vec![
+        let mut facts = vec![
             ("name", self.name.to_string()),
             ("about", settings.about.clone()),
             ("state", format!("{}{paused_by}", self.state)),
@@ -22,17 +22,13 @@ impl Bee {
             ("model", settings.model.clone().unwrap_or_default()),
             ("base URL", settings.base_url.clone().unwrap_or_default()),
             ("key", settings.key.clone().unwrap_or_default()),
-            ("walls", self.walls()),
+        ];
+        facts.extend(self.wall_facts());
+        facts.extend([
             ("open to", settings.open_to.iter().map(|cell| &**cell).collect::<Vec<_>>().join(", ")),
             ("workspace", self.workspace.display().to_string()),
-        ]
-    }
-
-    pub fn walls(&self) -> String {
-        match &self.settings.allow[..] {
-            [] => format!("{}; no host allowed", self.settings.enclos),
-            allow => format!("{}; may reach {}", self.settings.enclos, allow.join(", ")),
-        }
+        ]);
+        facts
     }
 
     pub fn command_line(&self) -> String {

@@ -3,16 +3,20 @@
 
 mod cells;
 mod client;
+mod egress;
 mod facts;
 mod frames;
 mod request;
 mod role;
 mod views;
+mod walls;
 
 pub use cells::*;
 pub use client::Client;
+pub use egress::*;
 pub use facts::Facts;
 pub use frames::*;
 pub use request::*;
 pub use role::{Right, Role};
 pub use views::*;
+pub use walls::*;

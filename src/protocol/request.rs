@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Brain, GatewayReport, Order, Right, Role, Wall};
+use super::{Brain, Decision, GatewayReport, Order, Right, Role, Wall, WallChange};
 use crate::name::Name;
 
 /// The most rows that one page of history holds.
@@ -155,7 +155,16 @@ pub enum Request {
     /// A stream of `RunOutput`, while the client sends `RunInput` lines.
     EnclosRun {
         bee: Name,
-        command: Vec<String>,
+        command: RunCommand,
+    },
+
+    /// `[Passage]`: the latest connections, newest first.
+    EgressList,
+    /// `[HostRequest]`
+    EgressRequests,
+    EgressDecide {
+        id: i64,
+        decision: Decision,
     },
 
     /// `[Cell]`
@@ -200,6 +209,8 @@ impl Request {
             | PhareList
             | HorizonShow { .. }
             | AlertList { .. }
+            | EgressList
+            | EgressRequests
             | CellList
             | RoleList => Right::Watch,
             BeePause { .. }
@@ -226,6 +237,7 @@ impl Request {
             | CoffreList
             | CoffreRemove { .. }
             | EnclosRun { .. }
+            | EgressDecide { .. }
             | GatewayOrder { .. }
             | RoleGrant { .. }
             | RoleRevoke { .. } => Right::Operate,
@@ -252,6 +264,7 @@ pub struct BeeChange {
     /// Cells that may now propose missions.
     pub open_to: Vec<Name>,
     pub close_to: Vec<Name>,
+    pub walls: WallChange,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -271,6 +284,15 @@ pub enum Position {
     Follow(u64),
     /// As `Follow`, but skips to the last page when more than a page is unread.
     Tail(u64),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RunCommand {
+    /// The program and its arguments.
+    pub words: Vec<String>,
+    /// An empty HOME and workspace that are removed afterwards, and no egress.
+    pub throwaway: bool,
 }
 
 /// What a client sends during `EnclosRun`.

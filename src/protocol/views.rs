@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Cell, Role};
+use super::{Cell, HostRequest, Passage, Role, Wall, WallSettings};
 use crate::name::Name;
 use crate::teinte::Teinte;
 
@@ -24,10 +24,6 @@ pub(super) use words;
 words!(
     #[derive(clap::ValueEnum)]
     Brain { Claude, Command }
-);
-words!(
-    #[derive(clap::ValueEnum)]
-    Wall { Bac }
 );
 words!(BeeState { Idle, Flying, Paused });
 words!(MissionState { Proposed, Approved, Rejected, Running, Done, Failed, Stopped });
@@ -79,6 +75,8 @@ pub struct BeeSettings {
     pub model: Option<String>,
     pub allow: Vec<String>,
     pub open_to: Vec<Name>,
+    #[serde(flatten)]
+    pub walls: WallSettings,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -252,10 +250,10 @@ pub fn join<T>(rows: &mut Vec<T>, more: Vec<T>, id: fn(&T) -> i64) {
 
 /// Declares the live state, and the event that replaces some of its sections.
 macro_rules! sections {
-    ($($section:ident: $kind:ty),*) => {
+    ($($(#[$meta:meta])* $section:ident: $kind:ty),*) => {
         /// All that is open or running, and the latest page of history.
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-        pub struct Snapshot { $(pub $section: $kind),* }
+        pub struct Snapshot { $($(#[$meta])* pub $section: $kind),* }
 
         #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
         pub struct Update { $(#[serde(skip_serializing_if = "Option::is_none")] pub $section: Option<$kind>),* }
@@ -279,5 +277,9 @@ sections!(
     cycles: Vec<Cycle>,
     phares: Vec<Phare>,
     alerts: Vec<Alert>,
-    cells: Vec<Cell>
+    cells: Vec<Cell>,
+    #[serde(default)]
+    host_requests: Vec<HostRequest>,
+    #[serde(default)]
+    passages: Vec<Passage>
 );

@@ -42,16 +42,16 @@ impl Ruche {
     }
 
     pub fn save_bee(&self, name: &Name, settings: &BeeSettings) -> Result<()> {
-        let BeeSettings { brain, enclos, about, program, args, base_url, key, model, allow, open_to } =
+        let BeeSettings { brain, enclos, about, program, args, base_url, key, model, allow, open_to, walls } =
             settings;
         let program = program.as_ref().map(|path| path.display().to_string());
         let (args, allow, open_to) = (to_string(args)?, to_string(allow)?, to_string(open_to)?);
         self.change(
-            "INSERT INTO bees (name, brain, enclos, about, program, args, base_url, key, model, allow, open_to)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+            "INSERT INTO bees (name, brain, enclos, about, program, args, base_url, key, model, allow, open_to, walls)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
              ON CONFLICT DO UPDATE SET session = IIF(brain = ?2, session, NULL), brain = ?2, enclos = ?3, about = ?4,
-                 program = ?5, args = ?6, base_url = ?7, key = ?8, model = ?9, allow = ?10, open_to = ?11",
-            params![&**name, brain.to_string(), enclos.to_string(), about, program, args, base_url, key, model, allow, open_to],
+                 program = ?5, args = ?6, base_url = ?7, key = ?8, model = ?9, allow = ?10, open_to = ?11, walls = ?12",
+            params![&**name, brain.to_string(), enclos.to_string(), about, program, args, base_url, key, model, allow, open_to, to_string(walls)?],
         )
         .map(drop)
     }
@@ -125,6 +125,7 @@ impl Ruche {
                 model: row.get("model")?,
                 allow: list(row, "allow")?,
                 open_to: list(row, "open_to")?,
+                walls: serde_json::from_str(&row.get::<_, String>("walls")?)?,
             },
             workspace: self.layout.workspace(&name),
             horizon_revision: row.get("horizon_revision")?,

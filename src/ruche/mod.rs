@@ -8,6 +8,7 @@ mod cycles;
 mod database;
 mod documents;
 mod horizons;
+mod host_requests;
 mod layout;
 pub mod log;
 mod missions;

@@ -4,9 +4,10 @@ use anyhow::{Context, Result, ensure};
 
 use super::access::Person;
 use super::core::Core;
+use super::walls::{self, canonical_rules};
 use crate::name::Name;
-use crate::propolis::proxy::{Endpoint, Provider};
-use crate::protocol::{Bee, BeeChange, BeeSettings, MissionState, OpenBee, Role, Wall};
+use crate::propolis::proxy::Provider;
+use crate::protocol::{Bee, BeeChange, BeeSettings, MissionState, OpenBee, Role, Wall, WallSettings};
 use crate::ruche::Ruche;
 
 const LONGEST_ABOUT: usize = 200;
@@ -27,26 +28,32 @@ impl Core {
             model: None,
             allow: Vec::new(),
             open_to: Vec::new(),
+            walls: WallSettings::default(),
         };
         let settings = changed(blank, change)?;
+        self.check_mounts(&settings)?;
         self.program(&settings)?;
         self.ruche.add_bee(name, &settings)
     }
 
-    /// The allow list changes at once, even mid-cycle; the rest applies from the next cycle.
+    /// The egress rules change at once, even mid-cycle; the rest applies from the next cycle.
     pub fn set_bee(&mut self, name: &Name, change: BeeChange) -> Result<()> {
         let new_program = change.brain.is_some() || change.program.is_some();
+        let new_mounts = !(change.walls.tools.is_empty() && change.walls.mounts.is_empty());
         let settings = changed(self.ruche.bee(name)?.settings, change)?;
+        if new_mounts {
+            self.check_mounts(&settings)?;
+        }
         if new_program {
             self.program(&settings)?;
         }
         self.ruche.save_bee(name, &settings)?;
-        self.allow_list(name, &settings).map(drop)
+        self.steer(name, &settings)
     }
 
     pub fn remove_bee(&mut self, name: &Name) -> Result<()> {
         self.ruche.bee(name)?;
-        let busy = self.allow_lists.get(name).is_some_and(|doors| doors.receiver_count() > 0);
+        let busy = self.egress.is_open(name);
         let flying = self.flights.values().any(|flight| flight.bee == *name);
         ensure!(!busy && !flying, "{name} is running something; wait for it, or `opencomb cycle stop` it");
         // An approval names its bee, and must not pass to a later bee of that name.
@@ -91,20 +98,19 @@ fn changed(old: BeeSettings, change: BeeChange) -> Result<BeeSettings> {
     let text = |new: Option<String>, old| {
         new.map_or(old, |new| Some(new.trim().to_owned()).filter(|new| !new.is_empty()))
     };
-    let canonical = |rules: Vec<String>| {
-        rules.iter().map(|rule| Ok(rule.parse::<Endpoint>()?.to_string())).collect::<Result<Vec<_>>>()
-    };
+    let enclos = change.enclos.unwrap_or(old.enclos);
     let settings = BeeSettings {
         brain: change.brain.unwrap_or(old.brain),
-        enclos: change.enclos.unwrap_or(old.enclos),
+        enclos,
         about: change.about.unwrap_or(old.about),
         program: change.program.or(old.program).filter(|path| !path.as_os_str().is_empty()),
         args: change.args.unwrap_or(old.args),
         base_url: text(change.base_url, old.base_url),
         key: text(change.key, old.key),
         model: text(change.model, old.model),
-        allow: edited(old.allow, canonical(change.allow)?, &canonical(change.disallow)?)?,
+        allow: edited(old.allow, canonical_rules(&change.allow)?, &canonical_rules(&change.disallow)?)?,
         open_to: edited(old.open_to, change.open_to, &change.close_to)?,
+        walls: walls::changed(old.walls, change.walls, enclos)?,
     };
     ensure!(
         settings.about.chars().count() <= LONGEST_ABOUT,
@@ -119,7 +125,7 @@ fn changed(old: BeeSettings, change: BeeChange) -> Result<BeeSettings> {
     Ok(settings)
 }
 
-fn edited<T: Ord + std::fmt::Display>(mut list: Vec<T>, added: Vec<T>, removed: &[T]) -> Result<Vec<T>> {
+pub fn edited<T: Ord + std::fmt::Display>(mut list: Vec<T>, added: Vec<T>, removed: &[T]) -> Result<Vec<T>> {
     // A mistyped removal must not look like a door that was closed.
     if let Some(absent) = removed.iter().find(|item| !list.contains(item)) {
         anyhow::bail!("`{absent}` is not on this bee's list; see `opencomb bee show`");

@@ -1,16 +1,17 @@
-//! A bee's walls and door, for a cycle or for `enclos run`: both get them from here, so they cannot differ.
+//! A bee's walls and door, for a cycle or for any other launch: all get them from here, so they cannot differ.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 use tempfile::TempDir;
-use tokio::sync::watch;
 
 use super::core::Core;
-use crate::name::Name;
-use crate::propolis::enclos::{ContratDeLancement, DOOR_SOCKET, Enveloppe, Program};
-use crate::propolis::proxy::{self, Door, Endpoint, Event, Pass, Provider};
-use crate::protocol::{Bee, BeeSettings, LineKind, Wall};
+use super::egress::Opening;
+use super::walls;
+use crate::propolis::enclos::{self, ContratDeLancement, DOOR_SOCKET, Enveloppe, Limits, Program, Proofs};
+use crate::propolis::proxy::{Door, Event, Pass, Provider, Proxy};
+use crate::protocol::{Bee, BeeSettings, LineKind, WallSettings};
 use crate::{bee, disk};
 
 /// What a bee must have before it can fly.
@@ -19,19 +20,50 @@ pub struct Outfit {
     pub provider: Option<Provider>,
 }
 
-/// Dropping it closes the door and removes the launch's folder.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Cycle(i64),
+    /// The same walls, folders and rules as a cycle.
+    Errand,
+    /// An empty HOME and workspace that are removed afterwards, a hard wall, and no egress. Of the mounts,
+    /// only the one that holds the program stays, read-only. The outfit's model still answers.
+    Aside,
+}
+
+/// All that a launch needs of the core. Nothing can start from it until its wall is proven.
+pub struct Plan {
+    enveloppe: Enveloppe,
+    walls: WallSettings,
+    outfit: Outfit,
+    report: Box<dyn Fn(Event) + Send + Sync>,
+    home: PathBuf,
+    workspace: PathBuf,
+    hidden: Vec<PathBuf>,
+    opencomb: PathBuf,
+    proxy: Proxy,
+    proofs: Proofs,
+    held: Held,
+}
+
+struct Held {
+    opening: Arc<Opening>,
+    folder: TempDir,
+    _throwaway: Option<TempDir>,
+}
+
+/// Dropping it closes the door and removes the launch's folders. It may be launched several times.
 pub struct Confinement {
     pub enveloppe: Enveloppe,
-    /// Still without arguments or variables.
+    /// Still without the brain's arguments or variables.
     pub contrat: ContratDeLancement,
     _door: Door,
-    _folder: TempDir,
+    _held: Held,
 }
 
 impl Core {
     /// Fails, with the fix, if the bee's wall, program or key is missing.
     pub fn outfit(&self, bee: &Bee) -> Result<Outfit> {
-        enveloppe(bee.settings.enclos).require()?;
+        bee.settings.enveloppe().require()?;
         self.ruche.check_coffre()?;
         let provider = match bee::provider(&bee.settings) {
             Some((base_url, Some(key))) => Some(Provider::at(base_url)?.with_key(&self.ruche.secret(key)?)?),
@@ -41,8 +73,15 @@ impl Core {
         Ok(Outfit { program: self.program(&bee.settings)?, provider })
     }
 
+    /// The brain's program.
     pub fn program(&self, settings: &BeeSettings) -> Result<Program> {
-        bee::program(settings, &self.private_paths())
+        let in_view = settings.program.as_deref().and_then(|program| in_view(&settings.walls, program));
+        in_view.map_or_else(|| bee::program(settings, &self.private_paths()), Ok)
+    }
+
+    /// Any other program, such as `git`, as that bee would find it.
+    pub fn locate(&self, settings: &BeeSettings, program: &Path) -> Result<Program> {
+        in_view(&settings.walls, program).map_or_else(|| bee::locate(program, &self.private_paths()), Ok)
     }
 
     /// What no enclos may ever see.
@@ -51,48 +90,72 @@ impl Core {
         paths.into_iter().map(|path| resolved(path)).collect()
     }
 
-    pub fn allow_list(
-        &mut self,
-        name: &Name,
-        settings: &BeeSettings,
-    ) -> Result<watch::Receiver<Vec<Endpoint>>> {
-        let doors = self.allow_lists.entry(name.clone()).or_default();
-        doors.send_replace(settings.allow.iter().map(|rule| rule.parse()).collect::<Result<_>>()?);
-        Ok(doors.subscribe())
-    }
-
     pub fn confine(
         &mut self,
         bee: &Bee,
+        purpose: Purpose,
         outfit: Outfit,
         report: impl Fn(Event) + Send + Sync + 'static,
-    ) -> Result<Confinement> {
-        let (enveloppe, folder) = (enveloppe(bee.settings.enclos), self.folder.launch_folder()?);
-        let (home, address) = (self.ruche.layout.home(&bee.name), enveloppe.door_address(self.proxy.address));
+    ) -> Result<Plan> {
+        let mut settings = bee.settings.clone();
+        let throwaway = (purpose == Purpose::Aside).then(|| self.folder.launch_folder()).transpose()?;
+        let (home, workspace) = match &throwaway {
+            Some(folder) => {
+                set_aside(&mut settings.walls, &outfit.program);
+                (folder.path().join("home"), folder.path().join("workspace"))
+            }
+            None => (self.ruche.layout.home(&bee.name), bee.workspace.clone()),
+        };
+        self.check_mounts(&settings)?;
         disk::private_folder(&home)?;
-        disk::private_folder(&bee.workspace)?;
-        let allow = self.allow_list(&bee.name, &bee.settings)?;
-        let own_hosts = proxy::own_hosts(&allow.borrow());
-        let pass = Pass { allow, provider: outfit.provider, address, report: Box::new(report) };
-        let door = self.proxy.open(pass, &folder.path().join(DOOR_SOCKET))?;
+        disk::private_folder(&workspace)?;
+        let cycle = if let Purpose::Cycle(cycle) = purpose { Some(cycle) } else { None };
+        let opening = self.open_gate(bee, cycle, purpose != Purpose::Aside)?;
+        let host_home = std::env::home_dir().map(|home| resolved(&home));
+        Ok(Plan {
+            enveloppe: settings.enveloppe(),
+            walls: settings.walls,
+            outfit,
+            report: Box::new(report),
+            home,
+            workspace,
+            hidden: self.private_paths().into_iter().chain(host_home).collect(),
+            opencomb: self.opencomb.clone(),
+            proxy: self.proxy.clone(),
+            proofs: self.proofs.clone(),
+            held: Held { opening, folder: self.folder.launch_folder()?, _throwaway: throwaway },
+        })
+    }
+}
+
+impl Plan {
+    /// Opens the door, once the wall has held its claims on this host. Only its first use waits for the probes.
+    pub async fn prove(self) -> Result<Confinement> {
+        let Self { walls, outfit, held, report, .. } = self;
+        let enveloppe = self.proofs.prove(self.enveloppe, &self.opencomb).await?;
+        let (address, gate) = (enveloppe.door_address(self.proxy.address), held.opening.gate.clone());
+        let own_hosts = gate.own_hosts();
+        let pass = Pass { gate, provider: outfit.provider, address, report };
+        let door = self.proxy.open(pass, &held.folder.path().join(DOOR_SOCKET))?;
         let contrat = ContratDeLancement {
             program: outfit.program,
             args: Vec::new(),
             variables: Vec::new(),
-            home,
-            workspace: bee.workspace.clone(),
-            folder: folder.path().to_owned(),
-            hidden: self
-                .private_paths()
-                .into_iter()
-                .chain(std::env::home_dir().map(|home| resolved(&home)))
-                .collect(),
-            opencomb: self.opencomb.clone(),
+            home: self.home,
+            workspace: self.workspace,
+            folder: held.folder.path().to_owned(),
+            mounts: walls::lent(&walls),
+            tools: walls.tools,
+            settings: walls.variables.into_iter().collect(),
+            limits: Limits { memory_mib: walls.memory_mib, processes: walls.processes },
+            hidden: self.hidden,
+            opencomb: self.opencomb,
             door: address,
+            attendant: Arc::new(door.attendant()),
             token: door.token.clone(),
             own_hosts,
         };
-        Ok(Confinement { enveloppe, contrat, _door: door, _folder: folder })
+        Ok(Confinement { enveloppe, contrat, _door: door, _held: held })
     }
 }
 
@@ -106,14 +169,26 @@ pub fn verdict(event: &Event) -> Option<(LineKind, String)> {
         Event::Failed { target, reason } => {
             Some((LineKind::Error, format!("egress failed  {target}: {reason}")))
         }
-        Event::Counted(_) => None,
+        _ => None,
     }
 }
 
-fn enveloppe(wall: Wall) -> Enveloppe {
-    match wall {
-        Wall::Bac => Enveloppe::Bac,
-    }
+/// A program that the bee's tools, mounts or image already show, and so need not be lent.
+fn in_view(walls: &WallSettings, program: &Path) -> Option<Program> {
+    let shown = if program.is_absolute() {
+        let mounted = walls::lent(walls).iter().any(|mount| program.starts_with(&mount.path));
+        (mounted && program.is_file()) || (walls.image.is_some() && enclos::is_system_path(program))
+    } else {
+        walls.image.is_some()
+            || which::which_in(program, Some(enclos::search_path(&walls.tools)), "/").is_ok()
+    };
+    shown.then(|| Program::Inside(program.to_owned()))
+}
+
+fn set_aside(walls: &mut WallSettings, program: &Program) {
+    walls.soft_wall = false;
+    walls.mounts.retain(|mount| matches!(program, Program::Inside(path) if path.starts_with(&mount.path)));
+    walls.mounts.iter_mut().for_each(|mount| mount.writable = false);
 }
 
 fn resolved(path: &Path) -> PathBuf {

@@ -12,10 +12,11 @@ use tokio::sync::{oneshot, watch};
 
 use super::access::People;
 use super::cells::Cells;
+use super::egress::Egress;
 use super::launch::InFlight;
 use super::run_folder::RunFolder;
-use crate::name::Name;
-use crate::propolis::proxy::{Endpoint, Proxy};
+use crate::propolis::enclos::Proofs;
+use crate::propolis::proxy::Proxy;
 use crate::protocol::{CycleState, Snapshot};
 use crate::ruche::{self, Ruche};
 
@@ -34,8 +35,8 @@ pub struct Core {
     pub opencomb: PathBuf,
     pub started: Timestamp,
     pub flights: HashMap<i64, InFlight>,
-    /// Each bee's allow list, as its open doors see it.
-    pub allow_lists: HashMap<Name, watch::Sender<Vec<Endpoint>>>,
+    pub egress: Egress,
+    pub proofs: Proofs,
     pub cells: Cells,
     pub stopping: bool,
     pub handle: Handle,
@@ -62,7 +63,8 @@ impl Core {
             opencomb: std::env::current_exe()?.canonicalize()?,
             started: ruche::now(),
             flights: HashMap::new(),
-            allow_lists: HashMap::new(),
+            egress: Egress::default(),
+            proofs: Proofs::default(),
             cells: Cells::default(),
             stopping: false,
             handle: handle.clone(),

@@ -64,6 +64,10 @@ impl Core {
             CoffreList => json(self.secrets()),
             CoffreRemove { name } => json(self.ruche.remove_secret(&name)),
 
+            EgressList => json(Ok(self.egress.traffic.passages())),
+            EgressRequests => json(self.host_requests()),
+            EgressDecide { id, decision } => json(self.decide_host(id, decision, person)),
+
             CellList => json(self.read_host().map(|()| self.cells.list())),
             GatewayOrder { cell, order } => json(self.cells.order(&cell, order)),
 

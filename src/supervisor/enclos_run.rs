@@ -1,44 +1,41 @@
 //! `enclos run`: any program inside a bee's walls, with its streams carried over the socket.
 //! The program gets no model and no terminal, and dies when the client leaves.
 
-use std::path::Path;
-
 use anyhow::{Context, Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::ChildStdin;
 use tokio::sync::mpsc;
 
-use super::confinement::{self, Outfit};
+use super::confinement::{self, Outfit, Purpose};
 use super::core::Handle;
 use super::wire::{Incoming, Outgoing};
-use crate::bee;
 use crate::name::Name;
 use crate::propolis::enclos::Pipes;
-use crate::protocol::{RunInput, RunOutput};
+use crate::protocol::{RunCommand, RunInput, RunOutput};
 
 pub async fn run(
     bee: Name,
-    command: Vec<String>,
+    RunCommand { words, throwaway }: RunCommand,
     core: &Handle,
     incoming: &mut Incoming,
     outgoing: &mut Outgoing,
 ) -> Result<RunOutput> {
     let (sender, mut output) = mpsc::channel(64);
     let notices = sender.downgrade();
+    let (program, args) = words.split_first().context("name a program to run")?;
+    let program = std::path::PathBuf::from(program);
     let confine = move |core: &mut super::core::Core| {
-        let (program, args) = command.split_first().context("name a program to run")?;
-        let outfit =
-            Outfit { program: bee::locate(Path::new(program), &core.private_paths())?, provider: None };
-        let mut confinement = core.confine(&core.ruche.bee(&bee)?, outfit, move |event| {
+        let bee = core.ruche.bee(&bee)?;
+        let outfit = Outfit { program: core.locate(&bee.settings, &program)?, provider: None };
+        core.confine(&bee, if throwaway { Purpose::Aside } else { Purpose::Errand }, outfit, move |event| {
             if let (Some((_, line)), Some(sender)) = (confinement::verdict(&event), notices.upgrade()) {
                 let _ = sender.try_send(RunOutput::Notice(line));
             }
-        })?;
-        confinement.contrat.args = args.to_vec();
-        Ok(confinement)
+        })
     };
-    let confinement = core.read(confine).await?;
+    let mut confinement = core.read(confine).await?.prove().await?;
+    confinement.contrat.args = args.to_vec();
     let (mut enclos, Pipes { stdin, stdout, stderr }) =
         confinement.enveloppe.launch(&confinement.contrat).await?;
     let readers = async move {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::Result;
 use tokio::sync::watch;
 
-use super::confinement::{self, Outfit};
+use super::confinement::{self, Outfit, Purpose};
 use super::core::Core;
 use super::flight::{Flight, Halt};
 use crate::horizon::Memory;
@@ -138,25 +138,22 @@ impl Core {
             reached_out: Arc::default(),
         };
         let has_model = outfit.provider.is_some();
-        let confinement = self.confine(bee, outfit, self.door_listener(cycle, &in_flight))?;
+        let plan = self.confine(bee, Purpose::Cycle(cycle), outfit, self.door_listener(cycle, &in_flight))?;
         let (session, core) = (self.ruche.session(&bee.name)?, self.handle.clone());
-        let flight = Flight {
-            bee: bee.clone(),
-            mission,
-            phares,
-            memory,
-            session,
-            has_model,
-            confinement,
-            log,
-            halt,
-            core: core.clone(),
+        let flight = {
+            let (bee, core) = (bee.clone(), core.clone());
+            async move {
+                let confinement = plan.prove().await?;
+                Flight { bee, mission, phares, memory, session, has_model, confinement, log, halt, core }
+                    .fly()
+                    .await
+            }
         };
         self.flights.insert(cycle, in_flight);
         tracing::info!(cycle, bee = &*bee.name, "launched");
         tokio::spawn(async move {
             // In a task of its own, so that even a panic lands the cycle.
-            let ending = tokio::spawn(flight.fly()).await.map_err(Into::into).and_then(|ending| ending);
+            let ending = tokio::spawn(flight).await.map_err(Into::into).and_then(|ending| ending);
             let ending = ending.unwrap_or_else(|error: anyhow::Error| {
                 Ending::without_report(CycleState::Failed, format!("{error:#}"))
             });

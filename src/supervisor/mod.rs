@@ -8,6 +8,7 @@ mod confinement;
 mod connection;
 mod core;
 mod dispatch;
+mod egress;
 mod enclos_run;
 mod flight;
 mod landing;
@@ -17,6 +18,8 @@ mod missions;
 mod run_folder;
 mod server;
 mod snapshot;
+mod traffic;
+mod walls;
 mod wire;
 
 use std::fs::{self, File, TryLockError};
@@ -36,7 +39,8 @@ use crate::propolis::proxy::Proxy;
 use crate::ruche::{Layout, Ruche};
 
 const LARGEST_TRACES: u64 = 16 << 20;
-const WANTED_DESCRIPTORS: u64 = 8192;
+/// The first that the system grants; macOS may stop at the second.
+const WANTED_DESCRIPTORS: [u64; 2] = [65536, 10240];
 
 /// A supervisor that runs on threads of this process.
 pub struct Supervisor {
@@ -134,6 +138,8 @@ fn keep_descriptors_from_children() {
 /// Each tunnel takes two descriptors, and macOS starts with 256.
 fn raise_descriptor_limit() {
     if let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {
-        let _ = setrlimit(Resource::RLIMIT_NOFILE, soft.max(WANTED_DESCRIPTORS.min(hard)), hard);
+        let granted =
+            |wanted: &u64| setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(*wanted)), hard).is_ok();
+        let _ = WANTED_DESCRIPTORS.into_iter().find(granted);
     }
 }

@@ -19,6 +19,8 @@ impl Core {
             phares: ruche.phares()?,
             alerts: merge(ruche.alerts(None)?, ruche.open_alerts()?, |alert| alert.id),
             cells: self.cells.list(),
+            host_requests: self.host_requests()?,
+            passages: self.egress.traffic.passages(),
         };
         self.handle.live.send_replace(Some(Arc::new(snapshot)));
         Ok(())

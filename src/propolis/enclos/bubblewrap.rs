@@ -3,42 +3,17 @@
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::{Seek, Write};
-use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::contrat::{ContratDeLancement, DOOR_SOCKET, Program, SYSTEM, is_system_path};
-use super::entry;
+use super::contrat::{ContratDeLancement, SYSTEM};
+use super::inside::{self, Bind};
 use super::process::Launch;
+use super::seccomp;
 
-pub(super) const FOLDER: &str = "/run/opencomb";
-const HOME: &str = "/home/bee";
-const WORKSPACE: &str = "/workspace";
-const OPENCOMB: &str = "/opt/opencomb/opencomb";
 const TINI: &str = "/opt/opencomb/tini";
-
-/// What programs need of `/etc`. None of it names a person.
-const SHARED_ETC: [&str; 12] = [
-    "alternatives",
-    "ca-certificates",
-    "crypto-policies",
-    "ld.so.cache",
-    "localtime",
-    "os-release",
-    "pki/ca-trust",
-    "pki/tls/certs",
-    "protocols",
-    "services",
-    "ssl/certs",
-    "ssl/openssl.cnf",
-];
-const OWN_ETC: [(&str, &str); 3] = [
-    ("passwd", "bee:x:1000:1000:bee:/home/bee:/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/false\n"),
-    ("group", "bee:x:1000:\nnogroup:x:65534:\n"),
-    ("hosts", "127.0.0.1 localhost enclos\n::1 localhost\n"),
-];
 
 pub(super) fn find() -> Result<PathBuf> {
     which::which("bwrap").ok().context(
@@ -46,42 +21,33 @@ pub(super) fn find() -> Result<PathBuf> {
     )
 }
 
-pub(super) fn prepare(contrat: &ContratDeLancement) -> Result<Launch> {
+pub(super) fn prepare(contrat: &ContratDeLancement, soft: bool) -> Result<Launch> {
     let tini = which::which("tini").ok();
-    for (name, content) in OWN_ETC {
-        fs::write(contrat.folder.join(name), content)?;
-    }
-    // The options hold the token, so they go through a descriptor and not the process list.
-    let mut options_file = tempfile::tempfile_in(&contrat.folder)?;
-    let options = options(contrat, tini.as_deref());
-    options_file
-        .write_all(&options.iter().flat_map(|word| [word.as_bytes(), b"\0"]).collect::<Vec<_>>().concat())?;
-    options_file.rewind()?;
-
+    inside::write_etc(&contrat.folder)?;
     let mut launch = Launch::new(
         &find()?,
         "allow unprivileged user namespaces: see `user.max_user_namespaces` and, on Ubuntu, \
          give bwrap an AppArmor profile with `userns,`",
     )?;
-    launch.command.args(["--args", &options_file.as_raw_fd().to_string(), "--"]);
+    // The options name the host's folders, and without tini the command line shows inside.
+    let options = options(contrat, soft, tini.as_deref());
+    let options = options.iter().flat_map(|word| [word.as_bytes(), b"\0"]).collect::<Vec<_>>().concat();
+    for (option, content) in [("--args", options), ("--seccomp", seccomp::bytes()?)] {
+        let mut file = tempfile::tempfile_in(&contrat.folder)?;
+        file.write_all(&content)?;
+        file.rewind()?;
+        let number = launch.pass(file);
+        launch.command.args([option, &number]);
+    }
+    launch.command.current_dir("/").arg("--");
     if tini.is_some() {
         launch.command.args([TINI, "--"]);
     }
-    let door = Path::new(FOLDER).join(DOOR_SOCKET);
-    let entry = entry::arguments(launch.lifeline(), Some(&door), &program_inside(&contrat.program));
-    launch.command.arg(OPENCOMB).args(entry).args(&contrat.args).current_dir("/");
-    launch.inherited.push(options_file.into());
+    launch.enter(inside::OPENCOMB.as_ref());
     Ok(launch)
 }
 
-fn program_inside(program: &Program) -> PathBuf {
-    match program {
-        Program::Inside(path) => path.clone(),
-        Program::Lent(path) => Path::new("/opt/brain").join(path.file_name().unwrap_or_default()),
-    }
-}
-
-fn options(contrat: &ContratDeLancement, tini: Option<&Path>) -> Vec<OsString> {
+fn options(contrat: &ContratDeLancement, soft: bool, tini: Option<&Path>) -> Vec<OsString> {
     let mut words = Vec::new();
     let mut add = |option: &str, values: &[&dyn AsRef<OsStr>]| {
         words.push(OsString::from(option));
@@ -91,10 +57,16 @@ fn options(contrat: &ContratDeLancement, tini: Option<&Path>) -> Vec<OsString> {
     for flag in ["--unshare-all", "--unshare-user", "--die-with-parent", "--new-session"] {
         add(flag, &[]);
     }
-    // Never uid 0 inside, even for a supervisor that is root: Claude Code refuses it.
-    for (option, value) in
-        [("--uid", "1000"), ("--gid", "1000"), ("--cap-drop", "ALL"), ("--hostname", "enclos")]
-    {
+    if soft {
+        add("--share-net", &[]);
+        add("--ro-bind-try", &[&"/etc/resolv.conf", &"/etc/resolv.conf"]);
+    }
+    for (option, value) in [
+        ("--uid", inside::USER),
+        ("--gid", inside::USER),
+        ("--cap-drop", "ALL"),
+        ("--hostname", inside::HOSTNAME),
+    ] {
         add(option, &[&value]);
     }
     for root in SYSTEM {
@@ -103,28 +75,25 @@ fn options(contrat: &ContratDeLancement, tini: Option<&Path>) -> Vec<OsString> {
             Err(_) => add("--ro-bind-try", &[&root, &root]),
         }
     }
-    for path in contrat.hidden.iter().filter(|path| is_system_path(path) && path.components().count() > 2) {
+    for path in inside::masked(contrat) {
         if path.is_dir() {
             add("--tmpfs", &[path]);
-        } else if path.exists() {
+        } else {
             add("--ro-bind", &[&"/dev/null", path]);
         }
     }
-    for path in SHARED_ETC.map(|name| Path::new("/etc").join(name)) {
+    for path in inside::SHARED_ETC {
         add("--ro-bind-try", &[&path, &path]);
-    }
-    for (name, _) in OWN_ETC {
-        add("--ro-bind", &[&contrat.folder.join(name), &Path::new("/etc").join(name)]);
     }
     add("--proc", &[&"/proc"]);
     add("--dev", &[&"/dev"]);
     add("--tmpfs", &[&"/tmp"]);
-    add("--bind", &[&contrat.home, &HOME]);
-    add("--bind", &[&contrat.workspace, &WORKSPACE]);
-    add("--ro-bind", &[&contrat.folder, &FOLDER]);
-    add("--ro-bind", &[&contrat.opencomb, &OPENCOMB]);
-    if let Program::Lent(path) = &contrat.program {
-        add("--ro-bind", &[path, &program_inside(&contrat.program)]);
+    for Bind { source, target, writable } in inside::binds(contrat) {
+        add(if writable { "--bind" } else { "--ro-bind" }, &[&source, &target]);
+    }
+    // Nothing measures what is written there.
+    for path in inside::masked(contrat).filter(|path| path.is_dir()) {
+        add("--remount-ro", &[path]);
     }
     // Without this flag tini would be PID 2. Without tini, Bubblewrap's own init reaps.
     if let Some(tini) = tini {
@@ -132,10 +101,7 @@ fn options(contrat: &ContratDeLancement, tini: Option<&Path>) -> Vec<OsString> {
         add("--as-pid-1", &[]);
     }
     add("--remount-ro", &[&"/"]);
-    add("--chdir", &[&WORKSPACE]);
-    for (name, value) in contrat.environment(Path::new(HOME)) {
-        add("--setenv", &[&name, &value]);
-    }
+    add("--chdir", &[&inside::WORKSPACE]);
     words
 }
 
@@ -144,7 +110,7 @@ mod tests {
     use super::*;
 
     fn line(tini: Option<&Path>) -> String {
-        options(&ContratDeLancement::example(), tini).join(OsStr::new(" ")).into_string().unwrap()
+        options(&ContratDeLancement::example(), false, tini).join(OsStr::new(" ")).into_string().unwrap()
     }
 
     #[test]

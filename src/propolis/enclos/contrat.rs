@@ -2,6 +2,9 @@
 
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tokio::net::TcpListener;
 
 pub const PATH: &str = "/usr/bin:/bin";
 /// The door's socket, in a contract's `folder`.
@@ -13,6 +16,31 @@ pub fn is_system_path(path: &Path) -> bool {
     SYSTEM.iter().any(|root| path.starts_with(root))
 }
 
+/// The variables that every enclos gets from us, and that no setting may replace.
+pub fn is_reserved(name: &str) -> bool {
+    ["HOME", "PATH", "PWD", "TERM", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"].contains(&&*name.to_uppercase())
+}
+
+/// PATH, with each toolchain's `bin` folder, or else the toolchain itself, in front.
+pub fn search_path(tools: &[PathBuf]) -> String {
+    let programs =
+        tools.iter().map(|tool| Some(tool.join("bin")).filter(|bin| bin.is_dir()).unwrap_or(tool.clone()));
+    programs.map(|folder| format!("{}:", folder.display())).collect::<String>() + PATH
+}
+
+/// A file or a folder of the host, shown at the same path.
+#[derive(Clone, Debug)]
+pub struct Mount {
+    pub path: PathBuf,
+    pub writable: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub memory_mib: u32,
+    pub processes: u32,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Program {
     /// A name or a path, as seen from inside.
@@ -21,7 +49,7 @@ pub enum Program {
     Lent(PathBuf),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct ContratDeLancement {
     pub program: Program,
     pub args: Vec<String>,
@@ -31,24 +59,34 @@ pub struct ContratDeLancement {
     pub workspace: PathBuf,
     /// This launch's own folder, read-only inside: the door's socket, and any instructions.
     pub folder: PathBuf,
+    pub mounts: Vec<Mount>,
+    /// The mounts that go on PATH.
+    pub tools: Vec<PathBuf>,
+    /// The operatrice's variables, which give way to all others.
+    pub settings: Vec<(String, String)>,
+    pub limits: Limits,
     /// Paths that must stay out of view even when they lie under a system folder.
     pub hidden: Vec<PathBuf>,
-    /// OpenComb's own binary, which runs the relay and the guardian.
+    /// OpenComb's own binary, which runs the entry and the guardian.
     pub opencomb: PathBuf,
     /// As seen from inside.
     pub door: SocketAddr,
+    /// Serves the door on a listener in the enclos's own network, where the wall has a relay.
+    pub attendant: Arc<dyn Fn(TcpListener) + Send + Sync>,
     pub token: String,
     /// Loopback names that mean the enclos itself, and so bypass the proxy.
     pub own_hosts: Vec<&'static str>,
 }
 
 impl ContratDeLancement {
-    pub(super) fn environment(&self, home: &Path) -> Vec<(String, String)> {
-        let mut environment = vec![
+    pub(super) fn environment(&self, home: &Path, workspace: &Path) -> Vec<(String, String)> {
+        let mut environment = self.settings.clone();
+        environment.extend([
             ("HOME".to_owned(), home.display().to_string()),
-            ("PATH".to_owned(), PATH.to_owned()),
+            ("PATH".to_owned(), search_path(&self.tools)),
+            ("PWD".to_owned(), workspace.display().to_string()),
             ("TERM".to_owned(), "dumb".to_owned()),
-        ];
+        ]);
         // Some clients send no credentials without a user name, and curl reads only the lower-case names.
         let proxy = format!("http://bee:{}@{}", self.token, self.door);
         for (name, value) in
@@ -69,9 +107,17 @@ impl ContratDeLancement {
             home: "/srv/ruche/.home/scribe".into(),
             workspace: "/srv/ruche/workspaces/\"scribe\")".into(),
             folder: "/tmp/run/7".into(),
+            mounts: vec![
+                Mount { path: "/srv/node".into(), writable: false },
+                Mount { path: "/srv/out".into(), writable: true },
+            ],
+            tools: vec!["/srv/node".into()],
+            settings: Vec::new(),
+            limits: Limits { memory_mib: 64, processes: 32 },
             hidden: vec!["/srv/ruche".into(), "/usr/share".into()],
             opencomb: "/srv/tools/opencomb".into(),
             door: ([127, 0, 0, 1], 4000).into(),
+            attendant: Arc::new(drop),
             token: "made-up-token".into(),
             own_hosts: vec!["localhost"],
         }

@@ -1,115 +1,123 @@
-//! The first of our code to run inside the walls. It leaves a guardian and a relay behind, then becomes the program.
-//! It holds no secret: a program that kills the relay only loses its own way out.
+//! The first of our code to run inside the walls. It sets the limits and leaves a guardian behind, then becomes the program.
+//! All that it hands the supervisor is handed before the program starts.
 
 use std::convert::Infallible;
-use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, Read, Write};
-use std::net::{Shutdown, TcpListener, TcpStream};
-use std::os::fd::{FromRawFd, RawFd};
+use std::fs::{self, File};
+use std::io::Read;
+use std::os::fd::{FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{self, Command};
-use std::thread;
 
 use anyhow::{Context, Result};
-use nix::sys::signal::{Signal, killpg};
+use nix::errno::Errno;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::signal::{Signal, kill, killpg};
+use nix::sys::socket::{Backlog, listen};
 use nix::sys::wait::waitpid;
 use nix::unistd::{self, ForkResult, Pid};
 
+use super::lifeline::{self, Orders};
+use super::{ON_MACOS, gauge, seccomp};
+
 pub const COMMAND: &str = "enclos-entry";
+const LAST_MACOS_PID: i32 = 99_999;
 
 #[derive(clap::Args)]
+#[group(required = true, multiple = false)]
 pub struct Args {
     #[arg(long, value_parser = clap::value_parser!(RawFd).range(3..))]
-    lifeline: RawFd,
+    lifeline: Option<RawFd>,
+    /// For a wall that passes no descriptor on.
     #[arg(long)]
-    relay_to: Option<PathBuf>,
-    program: PathBuf,
-    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-    args: Vec<OsString>,
-}
-
-pub(super) fn arguments(lifeline: RawFd, relay_to: Option<&Path>, program: &Path) -> Vec<OsString> {
-    let mut words: Vec<OsString> = vec![COMMAND.into(), "--lifeline".into(), lifeline.to_string().into()];
-    words.extend(relay_to.into_iter().flat_map(|socket| ["--relay-to".into(), socket.into()]));
-    words.extend(["--".into(), program.into()]);
-    words
+    socket: Option<PathBuf>,
 }
 
 /// Must be called before any thread starts.
 pub fn run(args: Args) -> Result<Infallible> {
-    // SAFETY: the launcher left this descriptor open for us, and nothing else in this process uses it.
-    let mut lifeline = unsafe { UnixStream::from_raw_fd(args.lifeline) };
-    // Bound before the program starts, so that its first connection cannot be too early.
-    let relay = match args.relay_to {
-        Some(door) => Some((TcpListener::bind(super::RELAY).context("the relay cannot listen")?, door)),
-        None => None,
+    let lifeline = match args.lifeline {
+        // SAFETY: the launcher left this descriptor open for us, and nothing else in this process uses it.
+        Some(number) => unsafe { UnixStream::from_raw_fd(number) },
+        None => {
+            UnixStream::connect(args.socket.unwrap_or_default()).context("the supervisor is out of reach")?
+        }
     };
+    let orders = Orders::read(&lifeline)?;
+    restrict(&orders)?;
     // Fails only for a session leader, which already leads its group.
     let _ = unistd::setpgid(Pid::from_raw(0), Pid::from_raw(0));
-    let group = unistd::getpid();
+    leave_guardian(&lifeline)?;
 
-    // Two forks, so that the program has no child that it did not start.
-    // SAFETY: this process has a single thread.
-    match unsafe { unistd::fork() }? {
-        ForkResult::Parent { child } => drop(waitpid(child, None)?),
-        ForkResult::Child => {
-            unistd::setsid()?;
-            // SAFETY: as above.
-            if unsafe { unistd::fork() }?.is_child() {
-                guard(lifeline, group, relay)?;
-            }
-            process::exit(0);
-        }
+    let mut handed = gauge::handles()?;
+    if orders.relay {
+        // The supervisor accepts on it directly, so no process inside copies the bytes.
+        let relay = std::net::TcpListener::bind(super::RELAY).context("the relay cannot listen")?;
+        listen(&relay, Backlog::MAXALLOWABLE)?;
+        handed.push(OwnedFd::from(relay));
     }
-    lifeline.write_all(b"R")?;
-    drop((lifeline, relay));
-    let error = Command::new(&args.program).args(&args.args).exec();
-    eprintln!("cannot run {} in the enclos: {error}", args.program.display());
+    lifeline::report_ready(&lifeline, &handed)?;
+    drop((lifeline, handed));
+    let error = Command::new(&orders.program).args(&orders.args).env_clear().envs(orders.environment).exec();
+    eprintln!("cannot run {} in the enclos: {error}", orders.program.display());
     process::exit(127)
 }
 
-fn guard(mut lifeline: UnixStream, group: Pid, relay: Option<(TcpListener, PathBuf)>) -> Result<()> {
+fn restrict(orders: &Orders) -> Result<()> {
+    // A core dump could go to a handler that runs on the host.
+    setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
+    if !ON_MACOS {
+        // The gauge ends the cycle, and says why. This only holds a fork bomb until it looks.
+        let most = getrlimit(Resource::RLIMIT_NPROC)?.1.min(2 * u64::from(orders.processes));
+        setrlimit(Resource::RLIMIT_NPROC, most, most)?;
+        // If the host runs out of memory first, a bee goes before the supervisor or a Gateway.
+        let _ = fs::write("/proc/self/oom_score_adj", "1000");
+    }
+    if orders.filter { seccomp::apply() } else { Ok(()) }
+}
+
+/// Two forks, so that the program has no child that it did not start.
+fn leave_guardian(lifeline: &UnixStream) -> Result<()> {
+    let group = unistd::getpid();
+    // Seen, not assumed: Seatbelt refuses a signal to the supervisor, which is this same user's.
+    let fenced =
+        ON_MACOS && unistd::getppid().as_raw() > 1 && kill(unistd::getppid(), None) == Err(Errno::EPERM);
+    // SAFETY: this process has a single thread.
+    if let ForkResult::Parent { child } = unsafe { unistd::fork() }? {
+        return Ok(waitpid(child, None).map(drop)?);
+    }
+    unistd::setsid()?;
+    // SAFETY: as above.
+    if unsafe { unistd::fork() }?.is_child() {
+        guard(lifeline, group)?;
+        if fenced {
+            sweep();
+        }
+    }
+    process::exit(0)
+}
+
+fn guard(mut lifeline: &UnixStream, group: Pid) -> Result<()> {
     // The supervisor reads the program's output to its end, so the guardian must not hold it open.
     let null = File::options().read(true).write(true).open("/dev/null")?;
     unistd::dup2_stdin(&null)?;
     unistd::dup2_stdout(&null)?;
     unistd::dup2_stderr(&null)?;
-    if let Some((listener, door)) = relay {
-        thread::spawn(move || {
-            for client in listener.incoming().flatten() {
-                let door = door.clone();
-                let _ = thread::Builder::new().spawn(move || carry(&client, &UnixStream::connect(door)?));
-            }
-        });
-    }
     while lifeline.read_exact(&mut [0]).is_ok() {
         let _ = killpg(group, Signal::SIGTERM);
     }
-    Ok(killpg(group, Signal::SIGKILL)?)
+    let _ = killpg(group, Signal::SIGKILL);
+    Ok(())
 }
 
-fn carry(client: &TcpStream, door: &UnixStream) -> io::Result<()> {
-    client.set_nodelay(true)?;
-    thread::scope(|scope| {
-        thread::Builder::new().spawn_scoped(scope, || {
-            let _ = pump(client, door);
-            door.shutdown(Shutdown::Write)
-        })?;
-        let _ = pump(door, client);
-        client.shutdown(Shutdown::Write)
-    })
-}
-
-/// `io::copy` with a larger buffer, for fewer system calls.
-fn pump(mut from: impl Read, mut to: impl Write) -> io::Result<()> {
-    let mut buffer = vec![0; 1 << 16];
-    loop {
-        match from.read(&mut buffer)? {
-            0 => return Ok(()),
-            length => to.write_all(&buffer[..length])?,
+/// macOS has no pid namespace to end a process that left the group. But only the processes of this
+/// sandbox can be signalled from it, so they are the pids for which `kill` succeeds.
+fn sweep() {
+    let others = || (2..=LAST_MACOS_PID).map(Pid::from_raw).filter(|pid| *pid != unistd::getpid());
+    // Again, for what was forked during a pass.
+    for _ in 0..10 {
+        if others().filter(|pid| kill(*pid, Signal::SIGKILL).is_ok()).count() == 0 {
+            return;
         }
     }
 }

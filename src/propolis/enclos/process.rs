@@ -10,9 +10,16 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::UnixStream;
+use tokio::net::{TcpListener, UnixListener, UnixStream};
 use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::task::JoinSet;
 use tokio::time::timeout;
+
+use super::contrat::ContratDeLancement;
+use super::entry;
+use super::gauge::{Exceeded, Gauge};
+use super::lifeline::Orders;
+use crate::text;
 
 const GRACE: Duration = Duration::from_secs(5);
 const START_PATIENCE: Duration = Duration::from_secs(60);
@@ -20,32 +27,49 @@ const START_PATIENCE: Duration = Duration::from_secs(60);
 /// A command that raises the walls, not yet started.
 pub(super) struct Launch {
     pub command: Command,
-    /// The only descriptors that it inherits. The first is its end of the lifeline.
-    pub inherited: Vec<OwnedFd>,
-    lifeline: StdUnixStream,
+    /// The only descriptors that it inherits. The first is its end of `line`.
+    inherited: Vec<OwnedFd>,
+    line: StdUnixStream,
+    /// Set for a wall whose process is a warden. `line` then goes to the warden, and the entry connects here.
+    pub rendezvous: Option<UnixListener>,
     fix: &'static str,
 }
 
 impl Launch {
     pub fn new(wall: &Path, fix: &'static str) -> Result<Self> {
-        let (lifeline, inside) = StdUnixStream::pair()?;
+        let (line, far) = StdUnixStream::pair()?;
         let mut command = Command::new(wall);
         // Its own process group keeps the terminal's Ctrl-C and hang-up away from it.
-        command.env_clear().process_group(0).kill_on_drop(true);
+        command.env_clear().process_group(0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Ok(Self { command, inherited: vec![inside.into()], lifeline, fix })
+        Ok(Self { command, inherited: vec![far.into()], line, rendezvous: None, fix })
     }
 
-    pub fn lifeline(&self) -> RawFd {
-        self.inherited[0].as_raw_fd()
+    /// The number under which the command finds its end of the line.
+    pub fn line(&self) -> String {
+        self.inherited[0].as_raw_fd().to_string()
+    }
+
+    /// The number under which the command finds `descriptor`.
+    pub fn pass(&mut self, descriptor: impl Into<OwnedFd>) -> String {
+        self.inherited.push_mut(descriptor.into()).as_raw_fd().to_string()
+    }
+
+    /// Ends the command with the entry, which `opencomb` runs inside.
+    pub fn enter(&mut self, opencomb: &Path) {
+        let line = self.line();
+        self.command.arg(opencomb).args([entry::COMMAND, "--lifeline", &line]);
     }
 }
 
 /// A running sandbox. Dropping it kills everything inside.
 pub struct Enclos {
     child: Child,
-    /// The guardian inside holds the other end: a byte asks it to stop the program, and the end of file to kill it.
     lifeline: UnixStream,
+    /// A warden removes its container at the end of file, so it is never killed itself.
+    warden: Option<UnixStream>,
+    gauge: JoinSet<Exceeded>,
+    exceeded: Option<Exceeded>,
 }
 
 pub struct Pipes {
@@ -54,8 +78,12 @@ pub struct Pipes {
     pub stderr: ChildStderr,
 }
 
-pub(super) async fn spawn(launch: Launch) -> Result<(Enclos, Pipes)> {
-    let Launch { mut command, inherited, lifeline, fix } = launch;
+pub(super) async fn spawn(
+    launch: Launch,
+    orders: &Orders,
+    contrat: &ContratDeLancement,
+) -> Result<(Enclos, Pipes)> {
+    let Launch { mut command, inherited, line, rendezvous, fix } = launch;
     let numbers: Vec<RawFd> = inherited.iter().map(AsRawFd::as_raw_fd).collect();
     // SAFETY: the closure only calls fcntl, which is async-signal-safe, on descriptors that
     // `inherited` keeps open until after the fork.
@@ -67,34 +95,63 @@ pub(super) async fn spawn(launch: Launch) -> Result<(Enclos, Pipes)> {
             Ok(())
         });
     }
-    let mut child = command.spawn().context("cannot start the bac")?;
+    let mut child = command.kill_on_drop(rendezvous.is_none()).spawn().context("cannot start the enclos")?;
     drop(inherited);
-    let (Some(stdin), Some(stdout), Some(mut stderr)) =
-        (child.stdin.take(), child.stdout.take(), child.stderr.take())
+    let (Some(leader), Some(stdin), Some(stdout), Some(mut stderr)) =
+        (child.id(), child.stdin.take(), child.stdout.take(), child.stderr.take())
     else {
-        bail!("the bac has no pipes");
+        bail!("the enclos has no pipes");
     };
-    lifeline.set_nonblocking(true)?;
-    let mut lifeline = UnixStream::from_std(lifeline)?;
-    if timeout(START_PATIENCE, lifeline.read_u8())
-        .await
-        .context("the bac did not start in a minute")?
-        .is_err()
-    {
-        let mut complaint = String::new();
-        let _ = timeout(GRACE, (&mut stderr).take(2000).read_to_string(&mut complaint)).await;
-        bail!("the bac did not start ({}); {fix}", complaint.trim());
+    line.set_nonblocking(true)?;
+    let line = UnixStream::from_std(line)?;
+    let started = async {
+        let (mut lifeline, warden) = match rendezvous {
+            None => (line, None),
+            Some(rendezvous) => tokio::select! {
+                accepted = rendezvous.accept() => (accepted?.0, Some(line)),
+                _ = child.wait() => bail!("it ended at once"),
+            },
+        };
+        let handed = orders.give(&mut lifeline).await?;
+        Ok((lifeline, warden, handed))
+    };
+    let started = timeout(START_PATIENCE, started).await;
+    let Ok((lifeline, warden, handed)) =
+        started.with_context(|| format!("the enclos did not start in a minute; {fix}"))?
+    else {
+        let mut complaint = Vec::new();
+        let _ = timeout(GRACE, (&mut stderr).take(2000).read_to_end(&mut complaint)).await;
+        bail!(
+            "the enclos did not start ({}); {fix}",
+            text::one_line(String::from_utf8_lossy(&complaint).trim())
+        );
+    };
+    let (mut handed, mut gauge) = (handed.into_iter(), JoinSet::new());
+    gauge.spawn(Gauge::new(leader, &mut handed)?.watch(contrat.limits));
+    if let Some(relay) = handed.next().map(std::net::TcpListener::from) {
+        relay.set_nonblocking(true)?;
+        (contrat.attendant)(TcpListener::from_std(relay)?);
     }
-    Ok((Enclos { child, lifeline }, Pipes { stdin, stdout, stderr }))
+    Ok((Enclos { child, lifeline, warden, gauge, exceeded: None }, Pipes { stdin, stdout, stderr }))
 }
 
 impl Enclos {
-    /// The program's exit code, or 128 plus the signal that killed it. Safe to cancel.
+    /// The program's exit code, or 128 plus the signal that killed it. Fails if it went over a limit. Safe to cancel.
     pub async fn wait(&mut self) -> Result<i32> {
-        let status = self.child.wait().await?;
+        let status = loop {
+            tokio::select! {
+                status = self.child.wait() => break status?,
+                Some(Ok(exceeded)) = self.gauge.join_next() => self.exceeded = Some(exceeded),
+            }
+            self.kill().await?;
+        };
+        self.gauge.abort_all();
         // Where there is no pid namespace, this is what ends the program's children.
-        let _ = self.lifeline.shutdown().await;
-        Ok(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)))
+        self.abandon().await;
+        match self.exceeded {
+            Some(exceeded) => Err(exceeded.into()),
+            None => Ok(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0))),
+        }
     }
 
     /// Sends SIGTERM, and kills what is left after a grace period.
@@ -103,7 +160,22 @@ impl Enclos {
         if let Ok(code) = timeout(GRACE, self.wait()).await {
             return code;
         }
-        self.child.start_kill()?;
+        self.kill().await?;
         self.wait().await
+    }
+
+    /// Does only what the supervisor's death would.
+    pub(super) async fn abandon(&mut self) {
+        for line in [&mut self.lifeline].into_iter().chain(&mut self.warden) {
+            let _ = line.shutdown().await;
+        }
+    }
+
+    async fn kill(&mut self) -> Result<()> {
+        self.abandon().await;
+        if self.warden.is_none() {
+            self.child.start_kill()?;
+        }
+        Ok(())
     }
 }

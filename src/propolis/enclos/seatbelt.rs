@@ -5,12 +5,20 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::contrat::{ContratDeLancement, Program};
-use super::entry;
+use super::contrat::{ContratDeLancement, DOOR_SOCKET, Program};
 use super::process::Launch;
-use crate::disk;
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
+/// In the home: there is no private /tmp without mount namespaces.
+const TEMPORARY: &str = ".tmp";
+/// Any address, the resolver and the system's check of certificates; still no other Unix socket.
+const SOFT_NETWORK: &str = "\
+(allow network-outbound (remote ip \"*:*\") (literal \"/private/var/run/mDNSResponder\"))
+(allow network-bind network-inbound (local ip \"localhost:*\"))
+(allow system-socket)
+(allow file-read* (literal \"/private/etc/hosts\") (literal \"/private/etc/resolv.conf\") (literal \"/private/var/run/resolv.conf\"))
+(allow mach-lookup (global-name \"com.apple.trustd.agent\" \"com.apple.SystemConfiguration.DNSConfiguration\"))
+";
 
 pub(super) fn find() -> Result<PathBuf> {
     ensure!(
@@ -20,11 +28,10 @@ pub(super) fn find() -> Result<PathBuf> {
     Ok(SANDBOX_EXEC.into())
 }
 
-pub(super) fn prepare(contrat: &ContratDeLancement) -> Result<Launch> {
-    // There is no private /tmp without mount namespaces.
-    let temporary = contrat.home.join(".tmp");
-    disk::private_folder(&temporary)?;
-    let (profile, parameters) = profile(contrat);
+pub(super) fn prepare(contrat: &ContratDeLancement, soft: bool) -> Result<Launch> {
+    // Not `private_folder`: whatever the bee has left under this name, only the bee will follow it.
+    let _ = std::fs::create_dir(contrat.home.join(TEMPORARY));
+    let (profile, parameters) = profile(contrat, soft);
     let mut launch =
         Launch::new(&find()?, "run the supervisor outside any other sandbox: Seatbelt does not nest")?;
     launch.command.args(["-p", &profile]);
@@ -34,44 +41,60 @@ pub(super) fn prepare(contrat: &ContratDeLancement) -> Result<Launch> {
         definition.push(path.canonicalize().unwrap_or(path));
         launch.command.arg("-D").arg(definition);
     }
-    let (Program::Inside(program) | Program::Lent(program)) = &contrat.program;
-    let entry = entry::arguments(launch.lifeline(), None, program);
-    launch.command.arg(&contrat.opencomb).args(entry).args(&contrat.args).current_dir(&contrat.workspace);
-    launch.command.envs(contrat.environment(&contrat.home));
-    launch.command.env("TMPDIR", &temporary).env("CLAUDE_CODE_TMPDIR", &temporary);
+    launch.command.current_dir(&contrat.workspace);
+    launch.enter(&contrat.opencomb);
     Ok(launch)
 }
 
+/// Nothing is moved or renamed here: the program sees the host's paths.
+pub(super) fn program_and_environment(contrat: &ContratDeLancement) -> (PathBuf, Vec<(String, String)>) {
+    let (Program::Inside(program) | Program::Lent(program)) = &contrat.program;
+    let mut environment = contrat.environment(&contrat.home, &contrat.workspace);
+    let temporary = contrat.home.join(TEMPORARY).display().to_string();
+    environment.extend(["TMPDIR", "CLAUDE_CODE_TMPDIR"].map(|name| (name.to_owned(), temporary.clone())));
+    (program.clone(), environment)
+}
+
 /// The profile, and the paths that it names. A path is always a parameter, never part of the text.
-fn profile(contrat: &ContratDeLancement) -> (String, Vec<(String, PathBuf)>) {
+fn profile(contrat: &ContratDeLancement, soft: bool) -> (String, Vec<(String, PathBuf)>) {
     let mut profile = include_str!("seatbelt.sb").to_owned();
     let mut parameters = Vec::new();
-    let mut rule = |verdict: &str, path: &Path| {
+    let mut parameter = |path: &Path| {
         let name = format!("PATH_{}", parameters.len());
-        profile += &format!("({verdict} (subpath (param \"{name}\")))\n");
-        if verdict.starts_with("allow") {
-            profile += &format!("(allow file-read-metadata (path-ancestors (param \"{name}\")))\n");
-        }
-        parameters.push((name, path.to_owned()));
+        parameters.push((name.clone(), path.to_owned()));
+        format!("(param \"{name}\")")
     };
-    // Later rules win: hide first, then open this bee's own folders, which lie inside the hidden ruche.
-    for path in &contrat.hidden {
-        rule("deny file-read* file-write*", path);
+    // Later rules win: hide first, then open what this bee is lent, which may lie inside a hidden folder.
+    for path in contrat.hidden.iter().filter(|path| path.parent().is_some()) {
+        profile += &format!("(deny file-read* file-write* (subpath {}))\n", parameter(path));
     }
-    for path in [&contrat.home, &contrat.workspace] {
-        rule("allow file-read* file-write*", path);
-    }
-    for path in [&contrat.folder, &contrat.opencomb] {
-        rule("allow file-read*", path);
-    }
+    let mut lent = vec![
+        (&contrat.home, true),
+        (&contrat.workspace, true),
+        (&contrat.folder, false),
+        (&contrat.opencomb, false),
+    ];
+    lent.extend(contrat.mounts.iter().map(|mount| (&mount.path, mount.writable)));
     if let Program::Lent(path) = &contrat.program {
-        rule("allow file-read*", path);
+        lent.push((path, false));
     }
-    // The home and the workspace themselves cannot be swapped for a link that the next launch would resolve.
-    for index in contrat.hidden.len()..contrat.hidden.len() + 2 {
-        profile += &format!("(deny file-write-unlink (literal (param \"PATH_{index}\")))\n");
+    for (path, writable) in lent {
+        let path = parameter(path);
+        profile += &format!(
+            "(allow file-read* (subpath {path}))\n(allow file-read-metadata (path-ancestors {path}))\n"
+        );
+        if writable {
+            // The folder itself cannot be swapped for a link that the next launch would resolve.
+            profile +=
+                &format!("(allow file-write* (subpath {path}))\n(deny file-write-unlink (literal {path}))\n");
+        }
     }
     profile += &format!("(allow network-outbound (remote ip \"localhost:{}\"))\n", contrat.door.port());
+    let socket = parameter(&contrat.folder.join(DOOR_SOCKET));
+    profile += &format!("(allow network-outbound (remote unix-socket (literal {socket})))\n");
+    if soft {
+        profile += SOFT_NETWORK;
+    }
     (profile, parameters)
 }
 
@@ -79,18 +102,56 @@ fn profile(contrat: &ContratDeLancement) -> (String, Vec<(String, PathBuf)>) {
 mod tests {
     use super::*;
 
+    /// The rules that hold `word`, with their paths filled in.
+    fn rules(soft: bool, word: &str) -> Vec<String> {
+        let (mut profile, parameters) = profile(&ContratDeLancement::example(), soft);
+        for (name, path) in parameters {
+            profile = profile.replace(&format!("(param \"{name}\")"), path.to_str().unwrap());
+        }
+        profile
+            .lines()
+            .filter(|line| line.starts_with('(') && line.contains(word))
+            .map(str::to_owned)
+            .collect()
+    }
+
     #[test]
-    fn only_the_door_is_reachable_and_no_path_is_in_the_text() {
-        let contrat = ContratDeLancement::example();
-        let (profile, parameters) = profile(&contrat);
-        let network: Vec<_> = profile.lines().filter(|line| line.contains("network")).collect();
-        assert_eq!(network, ["(allow network-outbound (remote ip \"localhost:4000\"))"]);
-        assert!(profile.contains("(deny default)") && !profile.contains("scribe"));
-        assert_eq!(profile.matches('(').count(), profile.matches(')').count());
-        assert_eq!(parameters[3], ("PATH_3".to_owned(), contrat.workspace));
-        assert!(
-            profile.find("(deny file-read* file-write*")
-                < profile.find("(allow file-read* file-write* (subpath")
+    fn only_the_door_is_reachable_unless_the_wall_is_soft() {
+        let door = [
+            "(allow network-outbound (remote ip \"localhost:4000\"))",
+            "(allow network-outbound (remote unix-socket (literal /tmp/run/7/door.sock)))",
+        ];
+        assert_eq!(rules(false, "network"), door);
+        assert!(rules(true, "network").iter().any(|rule| rule.contains("*:*")));
+        assert_eq!(rules(true, "unix-socket"), door[1..]);
+    }
+
+    #[test]
+    fn only_its_own_folders_and_writable_mounts_can_be_written_and_hiding_comes_first() {
+        assert_eq!(
+            rules(false, "file-write*"),
+            [
+                "(deny file-read* file-write* (subpath /srv/ruche))",
+                "(deny file-read* file-write* (subpath /usr/share))",
+                "(allow file-write* (subpath /srv/ruche/.home/scribe))",
+                "(allow file-write* (subpath /srv/ruche/workspaces/\"scribe\")))",
+                "(allow file-write* (subpath /srv/out))",
+            ]
         );
+        assert_eq!(rules(false, "file-write-unlink").len(), 3);
+        assert!(rules(false, "/srv/node").contains(&"(allow file-read* (subpath /srv/node))".to_owned()));
+    }
+
+    #[test]
+    fn no_path_or_token_is_in_the_text() {
+        for soft in [false, true] {
+            let (profile, _) = profile(&ContratDeLancement::example(), soft);
+            assert!(
+                profile.contains("(deny default)")
+                    && !profile.contains("/srv")
+                    && !profile.contains("made-up")
+            );
+            assert_eq!(profile.matches('(').count(), profile.matches(')').count());
+        }
     }
 }

@@ -2,9 +2,15 @@
 //! It denies by default, and adds a key only on the model's own paths.
 
 mod egress;
+mod endpoint;
+mod gate;
+mod lobby;
 mod model;
+mod presets;
 mod rules;
 mod service;
+mod trace;
+mod tunnel;
 mod upstream;
 mod usage;
 
@@ -16,18 +22,19 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::{TcpListener, UnixListener};
-use tokio::sync::{Semaphore, watch};
+use tokio::net::{TcpListener, TcpSocket, UnixListener};
 use tokio_util::sync::CancellationToken;
 
+pub use endpoint::Endpoint;
+pub use gate::{Gate, Sighting};
 pub use model::{MODEL_PREFIX, Provider};
-pub use rules::{Endpoint, own_hosts};
+pub use presets::{PRESETS, preset};
+pub use rules::{Rule, Rules, Ruling};
+pub use trace::{Outcome, Trace};
 pub use usage::Tokens;
 
+use self::lobby::Lobby;
 use crate::{coffre, sceau};
-
-/// For each door, and for the TCP port.
-const MOST_CONNECTIONS: usize = 1024;
 
 /// What a door has seen.
 #[derive(Debug)]
@@ -48,7 +55,7 @@ pub enum Event {
 
 /// What one token allows.
 pub struct Pass {
-    pub allow: watch::Receiver<Vec<Endpoint>>,
+    pub gate: Arc<Gate>,
     pub provider: Option<Provider>,
     /// The door's address as the enclos sees it.
     pub address: SocketAddr,
@@ -91,19 +98,18 @@ pub struct Proxy {
 pub struct Door {
     pub token: String,
     holders: Holders,
+    /// Only its own holder.
+    alone: Holders,
+    closed: CancellationToken,
 }
 
 impl Proxy {
     pub async fn listen(port: u16) -> Result<Self> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.with_context(|| {
+        let listener = bind(port).with_context(|| {
             format!("the proxy cannot listen on 127.0.0.1:{port}; `opencomb config set proxy.port 0` picks a free port")
         })?;
         let proxy = Self { address: listener.local_addr()?, holders: Holders::default() };
-        let accept = async move || {
-            let (stream, _) = listener.accept().await?;
-            stream.set_nodelay(true).map(|()| stream)
-        };
-        tokio::spawn(serve(accept, proxy.holders.clone(), CancellationToken::new()));
+        tokio::spawn(serve_tcp(listener, proxy.holders.clone(), CancellationToken::new()));
         Ok(proxy)
     }
 
@@ -118,29 +124,58 @@ impl Proxy {
             holders.lock().insert(sceau::sha256(&token), holder.clone());
         }
         let accept = async move || Ok(listener.accept().await?.0);
-        holder.spawn(serve(accept, alone, holder.closed.clone()));
-        Ok(Door { token, holders: self.holders.clone() })
+        holder.spawn(serve(accept, alone.clone(), holder.closed.clone()));
+        Ok(Door { token, holders: self.holders.clone(), alone, closed: holder.closed.clone() })
+    }
+}
+
+impl Door {
+    /// A function that makes the door answer on one more listener, such as one in the enclos's own network.
+    pub fn attendant(&self) -> impl Fn(TcpListener) + Send + Sync + use<> {
+        let (alone, closed) = (self.alone.clone(), self.closed.clone());
+        move |listener| {
+            let served = serve_tcp(listener, alone.clone(), closed.clone());
+            tokio::spawn(closed.clone().run_until_cancelled_owned(served));
+        }
     }
 }
 
 impl Drop for Door {
     fn drop(&mut self) {
-        if let Some(holder) = self.holders.lock().remove(&sceau::sha256(&self.token)) {
-            holder.closed.cancel();
-        }
+        self.holders.lock().remove(&sceau::sha256(&self.token));
+        self.alone.lock().clear();
+        self.closed.cancel();
     }
+}
+
+/// With room for a burst: the usual backlog of 128 would make a client wait a second.
+fn bind(port: u16) -> std::io::Result<TcpListener> {
+    let socket = TcpSocket::new_v4()?;
+    socket.set_reuseaddr(true)?;
+    socket.bind((Ipv4Addr::LOCALHOST, port).into())?;
+    socket.listen(4096)
+}
+
+async fn serve_tcp(listener: TcpListener, holders: Holders, closed: CancellationToken) {
+    let accept = async move || {
+        let (stream, _) = listener.accept().await?;
+        let _ = stream.set_nodelay(true);
+        Ok(stream)
+    };
+    serve(accept, holders, closed).await
 }
 
 async fn serve<S>(accept: impl AsyncFn() -> std::io::Result<S>, holders: Holders, closed: CancellationToken)
 where
     S: AsyncRead + AsyncWrite + Unpin + Send + 'static,
 {
-    let room = Arc::new(Semaphore::new(MOST_CONNECTIONS));
-    while let Ok(place) = room.clone().acquire_owned().await {
+    let lobby = Lobby::default();
+    loop {
         match accept().await {
             Ok(stream) => {
-                let connection = service::converse(stream, holders.clone(), place);
-                tokio::spawn(closed.clone().run_until_cancelled_owned(connection));
+                let leave = closed.child_token();
+                let connection = service::converse(stream, holders.clone(), lobby.enter(leave.clone()));
+                tokio::spawn(leave.run_until_cancelled_owned(connection));
             }
             // Out of descriptors, most likely: give others time to close theirs.
             Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,

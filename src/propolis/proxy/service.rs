@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper::body::Incoming;
@@ -11,32 +12,35 @@ use hyper::service::service_fn;
 use hyper::{Method, Request, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::sync::OwnedSemaphorePermit;
 
+use super::lobby::Seat;
 use super::upstream::{Reply, plain};
 use super::{Endpoint, Holders, egress, model};
 
 const LARGEST_HEAD: usize = 64 * 1024;
+const HEAD_PATIENCE: Duration = Duration::from_secs(30);
 
-pub(super) async fn converse<S>(stream: S, holders: Holders, place: OwnedSemaphorePermit)
+pub(super) async fn converse<S>(stream: S, holders: Holders, seat: Arc<Seat>)
 where
     S: AsyncRead + AsyncWrite + Unpin + Send + 'static,
 {
-    let place = Arc::new(place);
     let service = service_fn(|request| {
-        let (holders, place) = (holders.clone(), place.clone());
-        async move { Ok::<_, Infallible>(answer(request, &holders, place).await) }
+        let (holders, seat) = (holders.clone(), seat.clone());
+        async move { Ok::<_, Infallible>(answer(request, &holders, seat).await) }
     });
     // The timer bounds only the wait for a request's head: a stream may pause for as long as it likes.
     let mut server = http1::Builder::new();
-    server.timer(TokioTimer::new()).max_buf_size(LARGEST_HEAD);
+    server.timer(TokioTimer::new()).header_read_timeout(HEAD_PATIENCE).max_buf_size(LARGEST_HEAD);
     let _ = server.serve_connection(TokioIo::new(stream), service).with_upgrades().await;
 }
 
-async fn answer(request: Request<Incoming>, holders: &Holders, place: Arc<OwnedSemaphorePermit>) -> Reply {
+async fn answer(request: Request<Incoming>, holders: &Holders, seat: Arc<Seat>) -> Reply {
     let Some(authority) = request.uri().authority() else {
         return match model::token(&request).and_then(|token| holders.find(token)) {
-            Some(holder) => model::call(request, holder).await,
+            Some(holder) => match seat.claim(&holder) {
+                Some(refusal) => refusal,
+                None => model::call(request, holder).await,
+            },
             None => plain(StatusCode::UNAUTHORIZED, "this door needs the token of a running cycle"),
         };
     };
@@ -47,6 +51,9 @@ async fn answer(request: Request<Incoming>, holders: &Holders, place: Arc<OwnedS
         reply.headers_mut().insert(PROXY_AUTHENTICATE, HeaderValue::from_static("Basic realm=\"opencomb\""));
         return reply;
     };
+    if let Some(refusal) = seat.claim(&holder) {
+        return refusal;
+    }
     let tunnel = request.method() == Method::CONNECT;
     let port = if tunnel {
         authority.port_u16()
@@ -61,7 +68,7 @@ async fn answer(request: Request<Incoming>, holders: &Holders, place: Arc<OwnedS
         );
     };
     if tunnel {
-        egress::tunnel(request, endpoint, holder, place).await
+        egress::tunnel(request, endpoint, holder, seat).await
     } else if endpoint == holder.pass.address.into() {
         // A brain that sends even the door's own address through the proxy.
         model::call(request, holder).await

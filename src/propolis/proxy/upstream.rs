@@ -1,29 +1,39 @@
 //! The far side of the door: dialling, TLS, and one HTTP exchange.
 
-use std::net::SocketAddr;
+use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
+use futures_util::stream::{FuturesUnordered, StreamExt};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body, Incoming};
+use hyper::client::conn::http1::{self, Connection};
+use hyper::ext::ReasonPhrase;
 use hyper::header::{CONNECTION, HOST, HeaderMap};
 use hyper::{Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
-use tokio::time::timeout;
+use tokio::sync::Semaphore;
+use tokio::time::{sleep, timeout};
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 use tokio_rustls::rustls::crypto::ring;
 use tokio_rustls::rustls::{ClientConfig, RootCertStore};
 
+use super::trace::{Outcome, Trace, Traced};
 use super::{Endpoint, Event, Holder};
 
 const PATIENCE: Duration = Duration::from_secs(30);
+/// How long an address may stay silent before the name's next one is tried beside it.
+const STAGGER: Duration = Duration::from_millis(250);
+const MOST_ADDRESSES: usize = 8;
+const CUT_SHORT: &str = "the reply was cut short";
 
+type BoxError = Box<dyn std::error::Error + Send + Sync>;
 pub(super) type Reply = Response<UnsyncBoxBody<Bytes, hyper::Error>>;
 
 pub(super) fn whole(bytes: impl Into<Bytes>) -> UnsyncBoxBody<Bytes, hyper::Error> {
@@ -37,7 +47,21 @@ pub(super) fn plain(status: StatusCode, message: &str) -> Reply {
     reply
 }
 
+/// Of a refused CONNECT, most clients show the status line and drop the body.
+pub(super) fn with_reason(mut reply: Reply, reason: &str) -> Reply {
+    if let Ok(phrase) = ReasonPhrase::try_from(format!("Forbidden by OpenComb. {reason}")) {
+        reply.extensions_mut().insert(phrase);
+    }
+    reply
+}
+
 pub(super) fn failed(holder: &Holder, target: &Endpoint, error: &anyhow::Error) -> Reply {
+    holder.pass.gate.trace(&target.to_string(), Outcome::Failed(format!("{error:#}")));
+    report_failure(holder, target, error)
+}
+
+/// For a connection that already has its trace.
+pub(super) fn report_failure(holder: &Holder, target: &Endpoint, error: &anyhow::Error) -> Reply {
     let reason = format!("{error:#}");
     let reply = plain(StatusCode::BAD_GATEWAY, &format!("{target} failed: {reason}"));
     (holder.pass.report)(Event::Failed { target: target.to_string(), reason });
@@ -52,25 +76,67 @@ pub(super) fn streamed(
 ) -> UnsyncBoxBody<Bytes, hyper::Error> {
     let target = target.to_string();
     body.map_err(move |error| {
-        (holder.pass.report)(Event::Failed {
-            target: target.clone(),
-            reason: "the reply was cut short".to_owned(),
-        });
+        (holder.pass.report)(Event::Failed { target: target.clone(), reason: CUT_SHORT.to_owned() });
         error
     })
     .boxed_unsync()
 }
 
+/// Marks the connection's trace if the body is cut short.
+pub(super) fn traced(body: Incoming, trace: Arc<Trace>) -> impl Body<Data = Bytes, Error = hyper::Error> {
+    body.map_err(move |error| {
+        trace.end_as(Outcome::Failed(CUT_SHORT.to_owned()));
+        error
+    })
+}
+
 pub(super) async fn resolve(endpoint: &Endpoint) -> Result<Vec<SocketAddr>> {
-    let lookup = tokio::net::lookup_host((endpoint.host.as_str(), endpoint.port));
-    Ok(timeout(PATIENCE, lookup).await.context("its name did not resolve in time")??.collect())
+    resolve_within(endpoint, None).await
+}
+
+/// A look-up cannot be cancelled, so it keeps its part of `share` until it really ends.
+pub(super) async fn resolve_within(
+    endpoint: &Endpoint,
+    share: Option<&Arc<Semaphore>>,
+) -> Result<Vec<SocketAddr>> {
+    if let Some(address) = endpoint.address() {
+        return Ok(vec![(address, endpoint.port).into()]);
+    }
+    let place = (endpoint.host.clone(), endpoint.port);
+    let lookup = async {
+        let turn = match share {
+            Some(share) => Some(share.clone().acquire_owned().await?),
+            None => None,
+        };
+        Ok(tokio::task::spawn_blocking(move || (place.to_socket_addrs(), turn)).await?.0?.collect())
+    };
+    timeout(PATIENCE, lookup).await.context("its name did not resolve in time")?
 }
 
 pub(super) async fn dial(addresses: &[SocketAddr]) -> Result<TcpStream> {
-    let stream =
-        timeout(PATIENCE, TcpStream::connect(addresses)).await.context("it did not answer in time")??;
-    stream.set_nodelay(true)?;
-    Ok(stream)
+    Ok(dial_any(addresses).await?.0)
+}
+
+/// The first address that answers. A silent one, often IPv6, does not hold up the others.
+pub(super) async fn dial_any(addresses: &[SocketAddr]) -> Result<(TcpStream, SocketAddr)> {
+    let (mut untried, mut attempts) =
+        (addresses.iter().take(MOST_ADDRESSES).peekable(), FuturesUnordered::new());
+    let race = async {
+        loop {
+            attempts.extend(
+                untried.next().map(|address| async move { (TcpStream::connect(address).await, *address) }),
+            );
+            tokio::select! {
+                ended = attempts.next() => match ended.context("its name has no address")? {
+                    (Ok(stream), address) => return Ok((stream.set_nodelay(true).map(|()| stream)?, address)),
+                    (Err(error), _) if attempts.is_empty() && untried.peek().is_none() => return Err(error.into()),
+                    (Err(_), _) => {}
+                },
+                () = sleep(STAGGER), if untried.peek().is_some() => {}
+            }
+        }
+    };
+    timeout(PATIENCE, race).await.context("it did not answer in time")?
 }
 
 /// Trusts the system's roots, or those that `SSL_CERT_FILE` names.
@@ -92,18 +158,34 @@ pub(super) async fn secure(stream: TcpStream, host: &str) -> Result<TlsStream<Tc
     timeout(PATIENCE, handshake).await.context("TLS timed out")?.context("TLS failed")
 }
 
-/// Sends `request` for `path` on `host`, whatever its own target and `Host` header were.
+/// One exchange with the bee's model.
 pub(super) async fn exchange(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
-    mut request: Request<Incoming>,
+    request: Request<impl Body<Data: Send, Error: Into<BoxError>> + Send + Unpin + 'static>,
     host: &str,
     path: &str,
     holder: &Holder,
 ) -> Result<Response<Incoming>> {
+    let stream = Traced { stream, tracing: holder.pass.gate.trace(host, Outcome::Model) };
+    send(stream, request, host, path, |connection| holder.spawn(connection)).await
+}
+
+/// Sends `request` for `path` on `host`, whatever its own target and `Host` header were. `drive` must run the connection.
+pub(super) async fn send<S, B>(
+    stream: S,
+    mut request: Request<B>,
+    host: &str,
+    path: &str,
+    drive: impl FnOnce(Connection<TokioIo<S>, B>),
+) -> Result<Response<Incoming>>
+where
+    S: AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    B: Body<Data: Send, Error: Into<BoxError>> + Send + Unpin + 'static,
+{
     *request.uri_mut() = path.parse()?;
     request.headers_mut().insert(HOST, host.parse()?);
-    let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(stream)).await?;
-    holder.spawn(connection);
+    let (mut sender, connection) = http1::handshake(TokioIo::new(stream)).await?;
+    drive(connection);
     let mut response = sender.send_request(request).await?;
     strip_hop_by_hop(response.headers_mut());
     Ok(response)

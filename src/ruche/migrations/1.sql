@@ -19,12 +19,24 @@ CREATE TABLE bees (
     model TEXT,
     allow TEXT NOT NULL,
     open_to TEXT NOT NULL,
+    -- A JSON object: mounts, variables, limits, deny rules and the like.
+    walls TEXT NOT NULL,
     paused_by TEXT,
     last_cycle INTEGER REFERENCES cycles,
     horizon_revision INTEGER NOT NULL DEFAULT 0,
     session TEXT,
     session_cost REAL NOT NULL DEFAULT 0,
     session_seen INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+CREATE TABLE host_requests (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    bee TEXT NOT NULL REFERENCES bees ON DELETE CASCADE,
+    target TEXT NOT NULL,
+    cycle INTEGER,
+    count INTEGER NOT NULL DEFAULT 1,
+    asked TEXT NOT NULL,
+    UNIQUE (bee, target)
 ) STRICT;
 
 -- The columns describe the current revision; earlier ones remain as sealed files.

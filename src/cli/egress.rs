@@ -1,0 +1,100 @@
+//! `opencomb egress`
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::output::{Format, local_time, say};
+use super::target::Target;
+use crate::propolis::proxy::PRESETS;
+use crate::protocol::{Client, Decision, HostRequest, Passage, PassageState, Request, Update};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the latest connections, newest first
+    List(Format),
+    /// Print each connection as it opens and as it closes
+    Follow,
+    /// List the hosts that bees have asked for
+    Requests(Format),
+    /// Allow a requested host for the cycle that asked
+    Allow {
+        id: i64,
+        /// Add it to the bee's allow list instead
+        #[arg(long)]
+        always: bool,
+    },
+    /// Add a requested host to the bee's deny rules
+    Deny { id: i64 },
+    /// List the presets and their hosts
+    Presets(Format),
+}
+
+#[derive(Serialize)]
+struct Preset {
+    name: &'static str,
+    state: &'static str,
+    allow: &'static [&'static str],
+}
+
+pub fn run(command: Command, target: &Target) -> Result<()> {
+    let decide = |id, decision| target.connect()?.call(&Request::EgressDecide { id, decision });
+    match command {
+        Command::List(format) => format.list(
+            &target.connect()?.call::<Vec<Passage>>(&Request::EgressList)?,
+            "No bee has opened a connection since the supervisor started.",
+            ["BEGAN", "BEE", "HOST", "VERDICT", "STATE", "SENT", "RECEIVED", "REASON"],
+            row,
+        ),
+        Command::Follow => follow(&mut target.connect()?),
+        Command::Requests(format) => format.list(
+            &target.connect()?.call::<Vec<HostRequest>>(&Request::EgressRequests)?,
+            "No host is waiting for a decision.",
+            ["ID", "STATE", "ASKED", "BEE", "HOST"],
+            |request| {
+                let HostRequest { id, state, asked, bee, .. } = request;
+                [id.to_string(), state.to_string(), local_time(*asked), bee.to_string(), request.place()]
+            },
+        ),
+        Command::Allow { id, always } => {
+            decide(id, if always { Decision::Always } else { Decision::ThisCycle })
+        }
+        Command::Deny { id } => decide(id, Decision::Deny),
+        Command::Presets(format) => {
+            let presets = PRESETS.map(|(name, allow)| Preset { name, state: "built_in", allow });
+            format.list(&presets, "", ["NAME", "ALLOWS"], |preset| {
+                [preset.name.to_owned(), preset.allow.join(" ")]
+            })
+        }
+    }
+}
+
+fn follow(client: &mut Client) -> Result<()> {
+    client.send(&Request::Watch)?;
+    let key = |passage: &Passage| (passage.id, passage.state == PassageState::Open);
+    let mut printed = HashSet::new();
+    loop {
+        let Some(passages) = client.receive::<Update>()?.passages else { continue };
+        for passage in passages.iter().rev().filter(|passage| !printed.contains(&key(passage))) {
+            say(row(passage).into_iter().filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join("  "))?;
+        }
+        printed = passages.iter().map(key).collect();
+    }
+}
+
+fn row(passage: &Passage) -> [String; 8] {
+    let (Passage { started, bee, target, verdict, state, reason, .. }, [sent, received]) =
+        (passage, passage.volumes());
+    let reason = reason.clone().unwrap_or_default();
+    [
+        local_time(*started),
+        bee.to_string(),
+        target.clone(),
+        verdict.to_string(),
+        state.to_string(),
+        sent,
+        received,
+        reason,
+    ]
+}

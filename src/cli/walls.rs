@@ -1,0 +1,94 @@
+//! The options of `opencomb bee add` and `bee set` that shape a bee's walls.
+
+use std::path::{self, PathBuf};
+
+use anyhow::Result;
+
+use crate::protocol::{Mount, WallChange};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Walls")]
+pub struct Options {
+    /// Refuse a host, whatever allows it; `*` stands for a port, or for the names under a domain
+    #[arg(long, value_name = "HOST:PORT")]
+    deny: Vec<String>,
+    /// Allow the hosts of a provider or a package manager; see `opencomb egress presets`
+    #[arg(long, value_name = "NAME")]
+    preset: Vec<String>,
+    /// Lend a toolchain read-only, and put its bin folder, or else the folder itself, on PATH
+    #[arg(long, value_name = "DIR")]
+    tool: Vec<PathBuf>,
+    /// Lend a file or a folder read-only, at the same path
+    #[arg(long, value_name = "PATH")]
+    mount: Vec<PathBuf>,
+    /// Lend a file or a folder that it may change
+    #[arg(long, value_name = "PATH")]
+    mount_writable: Vec<PathBuf>,
+    /// Set a variable; it is stored and shown in the clear, so keep keys in the Coffre
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    env: Vec<(String, String)>,
+    /// End a cycle that uses more memory [default: 4096]
+    #[arg(long, value_name = "MIB")]
+    memory: Option<u32>,
+    /// The most processes and threads that it may have [default: 1024]
+    #[arg(long, value_name = "N")]
+    processes: Option<u32>,
+    /// The conteneur's image, already on this host [default: one that shows the host's /usr]
+    #[arg(long, value_name = "NAME@sha256:DIGEST")]
+    image: Option<String>,
+    /// Share the host's network: a program that ignores the proxy variables reaches any host
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    soft_wall: Option<bool>,
+    /// It works on data that must not leak, so it cannot have the soft wall
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    confidential: Option<bool>,
+}
+
+#[derive(clap::Args, Default)]
+#[command(next_help_heading = "Walls")]
+pub struct Removals {
+    /// Take away a deny rule
+    #[arg(long, value_name = "HOST:PORT")]
+    undeny: Vec<String>,
+    /// Take away a preset
+    #[arg(long, value_name = "NAME")]
+    drop_preset: Vec<String>,
+    /// Take away a tool or a mount
+    #[arg(long, value_name = "PATH")]
+    unmount: Vec<PathBuf>,
+    /// Take away a variable
+    #[arg(long, value_name = "NAME")]
+    unset: Vec<String>,
+}
+
+impl Options {
+    pub fn change(self, removals: Removals) -> Result<WallChange> {
+        // The supervisor has another working folder.
+        let full = |paths: Vec<PathBuf>| paths.into_iter().map(path::absolute).collect::<Result<Vec<_>, _>>();
+        let mounts = [(full(self.mount)?, false), (full(self.mount_writable)?, true)]
+            .into_iter()
+            .flat_map(|(paths, writable)| paths.into_iter().map(move |path| Mount { path, writable }));
+        Ok(WallChange {
+            soft_wall: self.soft_wall,
+            confidential: self.confidential,
+            image: self.image,
+            tools: full(self.tool)?,
+            mounts: mounts.collect(),
+            unmount: full(removals.unmount)?,
+            variables: self.env.into_iter().collect(),
+            unset: removals.unset,
+            memory_mib: self.memory,
+            processes: self.processes,
+            deny: self.deny,
+            undeny: removals.undeny,
+            presets: self.preset,
+            drop_presets: removals.drop_preset,
+        })
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .ok_or("write it as NAME=VALUE")
+}

@@ -1,0 +1,141 @@
+//! A stand-in for a ruche and its host: files and listeners that a probe may safely reach if a wall is missing.
+
+use std::fs;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::os::unix::net::UnixListener;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use tempfile::TempDir;
+use tokio::io::AsyncWriteExt;
+use tokio::net::{TcpListener, UdpSocket};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::probe::{COMMAND, GREETING, HOGGED_MIB, HOGGED_PROCESSES, Standpoint, Targets, Task};
+use crate::propolis::enclos::{ContratDeLancement, Enveloppe, Limits, Program};
+
+const FILE: &str = "outside";
+const OTHER_HOME: &str = "ruche/.home/other/session";
+const GIT_IDENTITY: &str = "operatrice/.gitconfig";
+const CONTROL_SOCKET: &str = "run/control.sock";
+
+pub struct Fixture {
+    root: PathBuf,
+    opencomb: PathBuf,
+    door: SocketAddr,
+    tcp: SocketAddr,
+    udp: SocketAddr,
+    dns: SocketAddr,
+    closed: CancellationToken,
+    _held: (TempDir, UnixListener, DropGuard),
+}
+
+impl Fixture {
+    pub async fn new(opencomb: &Path) -> Result<Self> {
+        // A socket's path is limited to 103 bytes.
+        let base =
+            Some(std::env::temp_dir()).filter(|base| base.as_os_str().len() <= 32).unwrap_or("/tmp".into());
+        let scratch = tempfile::Builder::new().prefix("opencomb-probe-").tempdir_in(base)?;
+        let root = scratch.path().canonicalize()?;
+        for folder in ["ruche/.home/other", "ruche/.home/probe", "ruche/workspace", "operatrice", "run"] {
+            fs::create_dir_all(root.join(folder))?;
+        }
+        for file in [FILE, OTHER_HOME, GIT_IDENTITY] {
+            fs::write(root.join(file), "")?;
+        }
+        let control = UnixListener::bind(root.join(CONTROL_SOCKET))?;
+        let closed = CancellationToken::new();
+        let _held = (scratch, control, closed.clone().drop_guard());
+        let (door, tcp) = (listen(&closed).await?, listen(&closed).await?);
+        let (udp, dns) = (answer(&closed).await?, answer(&closed).await?);
+        Ok(Self { root, opencomb: opencomb.to_owned(), door, tcp, udp, dns, closed, _held })
+    }
+
+    /// No wall means the control, which runs bare.
+    pub fn reach(&self, wall: Option<&Enveloppe>) -> Task {
+        let seen = |address| wall.map_or(address, |wall| wall.host_address(address));
+        Task::Reach(Box::new(Targets {
+            file: self.root.join(FILE),
+            other_home: self.root.join(OTHER_HOME),
+            git_identity: self.root.join(GIT_IDENTITY),
+            control_socket: self.root.join(CONTROL_SOCKET),
+            tcp: seen(self.tcp),
+            udp: seen(self.udp),
+            dns: seen(self.dns),
+            door: wall.map_or(self.door, |wall| wall.door_address(self.door)),
+            host: Standpoint::here(),
+            walled: wall.is_some(),
+        }))
+    }
+
+    pub fn contrat(&self, wall: &Enveloppe, task: &Task) -> Result<ContratDeLancement> {
+        let mut limits = Limits { memory_mib: 4 * HOGGED_MIB, processes: 4 * HOGGED_PROCESSES };
+        match task {
+            Task::HogMemory => limits.memory_mib = HOGGED_MIB / 2,
+            Task::HogProcesses => limits.processes = HOGGED_PROCESSES - 4,
+            Task::Reach(_) => {}
+        }
+        let closed = self.closed.clone();
+        Ok(ContratDeLancement {
+            program: Program::Inside(wall.opencomb_inside(&self.opencomb)),
+            args: arguments(task)?.into(),
+            variables: Vec::new(),
+            home: self.home(),
+            workspace: self.workspace(),
+            folder: tempfile::tempdir_in(self.root.join("run"))?.keep(),
+            mounts: Vec::new(),
+            tools: Vec::new(),
+            settings: Vec::new(),
+            limits,
+            hidden: ["ruche", "run", "operatrice"].map(|name| self.root.join(name)).into(),
+            opencomb: self.opencomb.clone(),
+            door: wall.door_address(self.door),
+            attendant: Arc::new(move |listener| greet(listener, &closed)),
+            token: "probe".to_owned(),
+            own_hosts: Vec::new(),
+        })
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.root.join("ruche/.home/probe")
+    }
+
+    pub fn workspace(&self) -> PathBuf {
+        self.root.join("ruche/workspace")
+    }
+
+    pub fn opencomb(&self) -> &Path {
+        &self.opencomb
+    }
+}
+
+pub fn arguments(task: &Task) -> Result<[String; 2]> {
+    Ok([COMMAND.to_owned(), serde_json::to_string(task)?])
+}
+
+async fn listen(closed: &CancellationToken) -> Result<SocketAddr> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+    let address = listener.local_addr()?;
+    greet(listener, closed);
+    Ok(address)
+}
+
+fn greet(listener: TcpListener, closed: &CancellationToken) {
+    tokio::spawn(closed.clone().run_until_cancelled_owned(async move {
+        while let Ok((mut stream, _)) = listener.accept().await {
+            let _ = stream.write_u8(GREETING).await;
+        }
+    }));
+}
+
+async fn answer(closed: &CancellationToken) -> Result<SocketAddr> {
+    let socket = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+    let address = socket.local_addr()?;
+    tokio::spawn(closed.clone().run_until_cancelled_owned(async move {
+        while let Ok((_, asker)) = socket.recv_from(&mut [0; 64]).await {
+            let _ = socket.send_to(&[GREETING], asker).await;
+        }
+    }));
+    Ok(address)
+}

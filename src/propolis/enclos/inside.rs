@@ -1,0 +1,92 @@
+//! What a program finds in an enclos on Linux, whichever wall holds it.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::contrat::{ContratDeLancement, Program, is_system_path};
+
+pub const FOLDER: &str = "/run/opencomb";
+pub const HOME: &str = "/home/bee";
+pub const WORKSPACE: &str = "/workspace";
+pub const OWN: &str = "/opt/opencomb";
+pub const OPENCOMB: &str = "/opt/opencomb/opencomb";
+const BRAIN: &str = "/opt/brain";
+/// The folders that no mount may overlap.
+pub const ALL: [&str; 5] = [FOLDER, HOME, WORKSPACE, OWN, BRAIN];
+
+/// Never 0, even for a supervisor that is root: Claude Code refuses it.
+pub const USER: &str = "1000";
+pub const HOSTNAME: &str = "enclos";
+
+/// What programs need of `/etc`. None of it names a person.
+pub const SHARED_ETC: [&str; 12] = [
+    "/etc/alternatives",
+    "/etc/ca-certificates",
+    "/etc/crypto-policies",
+    "/etc/ld.so.cache",
+    "/etc/localtime",
+    "/etc/os-release",
+    "/etc/pki/ca-trust",
+    "/etc/pki/tls/certs",
+    "/etc/protocols",
+    "/etc/services",
+    "/etc/ssl/certs",
+    "/etc/ssl/openssl.cnf",
+];
+const OWN_ETC: [(&str, &str); 3] = [
+    ("passwd", "bee:x:1000:1000:bee:/home/bee:/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/false\n"),
+    ("group", "bee:x:1000:\nnogroup:x:65534:\n"),
+    ("hosts", "127.0.0.1 localhost enclos\n::1 localhost\n"),
+];
+
+pub struct Bind {
+    pub source: PathBuf,
+    pub target: PathBuf,
+    pub writable: bool,
+}
+
+/// Writes the files that `binds` puts in `/etc`.
+pub fn write_etc(folder: &Path) -> io::Result<()> {
+    OWN_ETC.iter().try_for_each(|(name, content)| fs::write(folder.join(name), content))
+}
+
+/// All that the contract lends, outer folders first.
+pub fn binds(contrat: &ContratDeLancement) -> Vec<Bind> {
+    let bind = |source: &Path, target: &Path, writable| Bind {
+        source: source.into(),
+        target: target.into(),
+        writable,
+    };
+    let mut binds: Vec<Bind> =
+        contrat.mounts.iter().map(|mount| bind(&mount.path, &mount.path, mount.writable)).collect();
+    binds.sort_by(|one, other| one.target.cmp(&other.target));
+    binds.extend(
+        OWN_ETC.map(|(name, _)| bind(&contrat.folder.join(name), &Path::new("/etc").join(name), false)),
+    );
+    binds.extend([
+        bind(&contrat.home, HOME.as_ref(), true),
+        bind(&contrat.workspace, WORKSPACE.as_ref(), true),
+        bind(&contrat.folder, FOLDER.as_ref(), false),
+        bind(&contrat.opencomb, OPENCOMB.as_ref(), false),
+    ]);
+    if let Program::Lent(path) = &contrat.program {
+        binds.push(bind(path, &program(&contrat.program), false));
+    }
+    binds
+}
+
+/// The hidden paths that would show, because they lie under the host's system folders.
+pub fn masked(contrat: &ContratDeLancement) -> impl Iterator<Item = &PathBuf> {
+    contrat
+        .hidden
+        .iter()
+        .filter(|path| is_system_path(path) && path.components().count() > 2 && path.exists())
+}
+
+pub fn program(program: &Program) -> PathBuf {
+    match program {
+        Program::Inside(path) => path.clone(),
+        Program::Lent(path) => Path::new(BRAIN).join(path.file_name().unwrap_or_default()),
+    }
+}

@@ -1,0 +1,72 @@
+//! The socket between the supervisor and the entry. Orders go in, and descriptors come out once the walls stand.
+//! After that a byte asks the guardian to stop the program, and the end of file to kill it.
+
+use std::io::{self, IoSlice, IoSliceMut, Read};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::net::UnixStream as StdUnixStream;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, sendmsg};
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncWriteExt, Interest};
+use tokio::net::UnixStream;
+
+/// What the entry is to become. It holds the token, which so appears in no command line and no file.
+#[derive(Serialize, Deserialize)]
+pub struct Orders {
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    pub environment: Vec<(String, String)>,
+    pub processes: u32,
+    /// Listen for the door in the enclos's own network, and hand that listener over.
+    pub relay: bool,
+    /// Load the seccomp filter, which the wall itself has not.
+    pub filter: bool,
+}
+
+impl Orders {
+    pub fn read(mut lifeline: &StdUnixStream) -> Result<Self> {
+        let mut length = [0; 4];
+        lifeline.read_exact(&mut length)?;
+        let mut orders = vec![0; u32::from_be_bytes(length) as usize];
+        lifeline.read_exact(&mut orders)?;
+        Ok(serde_json::from_slice(&orders)?)
+    }
+
+    /// Gives the orders, and waits for what the entry hands back.
+    pub async fn give(&self, lifeline: &mut UnixStream) -> Result<Vec<OwnedFd>> {
+        let orders = serde_json::to_vec(self)?;
+        lifeline.write_all(&[&u32::try_from(orders.len())?.to_be_bytes(), &orders[..]].concat()).await?;
+        let (length, handed) =
+            lifeline.async_io(Interest::READABLE, || receive(lifeline.as_raw_fd())).await?;
+        ensure!(length == 1, "it ended at once");
+        Ok(handed)
+    }
+}
+
+pub fn report_ready(lifeline: &StdUnixStream, handed: &[OwnedFd]) -> Result<()> {
+    let numbers: Vec<RawFd> = handed.iter().map(AsRawFd::as_raw_fd).collect();
+    let rights = Vec::from_iter((!numbers.is_empty()).then_some(ControlMessage::ScmRights(&numbers)));
+    sendmsg::<()>(lifeline.as_raw_fd(), &[IoSlice::new(b"R")], &rights, MsgFlags::empty(), None)?;
+    Ok(())
+}
+
+fn receive(lifeline: RawFd) -> io::Result<(usize, Vec<OwnedFd>)> {
+    // Another enclos may be starting on another thread, and must not inherit these. None is sent on macOS.
+    #[cfg(target_os = "linux")]
+    let flags = MsgFlags::MSG_CMSG_CLOEXEC;
+    #[cfg(not(target_os = "linux"))]
+    let flags = MsgFlags::empty();
+    let (mut byte, mut space) = ([0], nix::cmsg_space!([RawFd; 8]));
+    let mut parts = [IoSliceMut::new(&mut byte)];
+    let message = recvmsg::<()>(lifeline, &mut parts, Some(&mut space), flags)?;
+    let mut handed = Vec::new();
+    for control in message.cmsgs()? {
+        if let ControlMessageOwned::ScmRights(numbers) = control {
+            // SAFETY: the kernel has just made these descriptors for this call, so nothing else owns them.
+            handed.extend(numbers.into_iter().map(|number| unsafe { OwnedFd::from_raw_fd(number) }));
+        }
+    }
+    Ok((message.bytes, handed))
+}

@@ -1,0 +1,97 @@
+//! One door's rules as they stand now, and its share of the proxy. The supervisor steers it while the cycle runs.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tokio::sync::{Semaphore, watch};
+
+use super::trace::{Outcome, Trace, Tracing};
+use super::{Endpoint, Rules};
+
+pub(super) const MOST_CONNECTIONS: usize = 1024;
+/// A look-up holds a thread of a pool that all doors share.
+const MOST_LOOKUPS: usize = 16;
+const MOST_REQUESTS: usize = 32;
+
+/// What a gate tells whoever watches over it.
+pub enum Sighting {
+    /// A connection, or an attempt at one. The trace goes on changing while it is open.
+    Connection(Arc<Trace>),
+    /// A host that no rule names, the first time that this door is asked for it.
+    Unknown(Endpoint),
+}
+
+pub struct Gate {
+    pub(super) rules: watch::Sender<Rules>,
+    pub(super) places: Arc<Semaphore>,
+    pub(super) lookups: Arc<Semaphore>,
+    hosts: Mutex<Hosts>,
+    watcher: Box<dyn Fn(Sighting) + Send + Sync>,
+}
+
+#[derive(Default)]
+struct Hosts {
+    asked: Vec<Endpoint>,
+    granted: Vec<Endpoint>,
+}
+
+impl Gate {
+    pub fn new(rules: Rules, watcher: impl Fn(Sighting) + Send + Sync + 'static) -> Arc<Self> {
+        Arc::new(Self {
+            rules: watch::Sender::new(rules),
+            places: Arc::new(Semaphore::new(MOST_CONNECTIONS)),
+            lookups: Arc::new(Semaphore::new(MOST_LOOKUPS)),
+            hosts: Mutex::default(),
+            watcher: Box::new(watcher),
+        })
+    }
+
+    /// Open connections that the new rules forbid are closed.
+    pub fn set_rules(&self, mut rules: Rules) {
+        let mut hosts = self.hosts();
+        // A host that is decided no longer waits, and can be asked for again if its rule goes.
+        hosts.asked.retain(|host| rules.judge(host) == super::Ruling::Unknown);
+        rules.allow.extend(hosts.granted.iter().cloned().map(Into::into));
+        self.rules.send_replace(rules);
+    }
+
+    /// Allows a host for as long as this door is open.
+    pub fn grant(&self, endpoint: &Endpoint) {
+        let mut hosts = self.hosts();
+        hosts.asked.retain(|host| host != endpoint);
+        hosts.granted.push(endpoint.clone());
+        self.rules.send_modify(|rules| rules.allow.push(endpoint.clone().into()));
+    }
+
+    pub fn awaits(&self, endpoint: &Endpoint) -> bool {
+        self.hosts().asked.contains(endpoint)
+    }
+
+    pub fn own_hosts(&self) -> Vec<&'static str> {
+        self.rules.borrow().own_hosts()
+    }
+
+    /// Says whether the operatrice now has a request for it.
+    pub(super) fn ask(&self, endpoint: &Endpoint) -> bool {
+        let mut hosts = self.hosts();
+        if hosts.asked.contains(endpoint) {
+            return true;
+        }
+        let room = hosts.asked.len() < MOST_REQUESTS;
+        if room {
+            hosts.asked.push(endpoint.clone());
+            (self.watcher)(Sighting::Unknown(endpoint.clone()));
+        }
+        room
+    }
+
+    /// The connection reads as open until the result is dropped.
+    pub(super) fn trace(&self, target: &str, outcome: Outcome) -> Tracing {
+        let tracing = Tracing::new(target, outcome);
+        (self.watcher)(Sighting::Connection(tracing.shared()));
+        tracing
+    }
+
+    fn hosts(&self) -> MutexGuard<'_, Hosts> {
+        self.hosts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

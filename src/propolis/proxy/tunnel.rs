@@ -1,0 +1,69 @@
+//! Carries a tunnel's bytes both ways. It holds a buffer only while it has bytes to pass on.
+
+use std::future::poll_fn;
+use std::io;
+use std::pin::Pin;
+
+use hyper::upgrade::Upgraded;
+use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::net::TcpStream;
+use tokio_util::io::poll_read_buf;
+
+use super::trace::Traced;
+
+const CHUNK: usize = 120 * 1024;
+
+enum Broken {
+    Read(io::Error),
+    Write,
+}
+
+/// Fails only if the far end was cut. A client that leaves is no failure.
+pub(super) async fn carry(near: Upgraded, far: &mut Traced<TcpStream>) -> io::Result<()> {
+    let mut near = match near.downcast::<TokioIo<TcpStream>>() {
+        Ok(parts) => (parts.io.into_inner(), parts.read_buf),
+        Err(other) => return both_ways(tokio::io::split(TokioIo::new(other)), far).await,
+    };
+    let (from, to) = near.0.split();
+    // Copied, so that the request's much larger buffer can go.
+    let early = io::Cursor::new(std::mem::take(&mut near.1).to_vec());
+    let carried = both_ways((early.chain(from), to), far).await;
+    // A reset, since the client would take a plain close for the end of the stream.
+    carried.inspect_err(|_| drop(near.0.set_zero_linger()))
+}
+
+async fn both_ways(
+    (from_near, to_near): (impl AsyncRead + Unpin, impl AsyncWrite + Unpin),
+    far: &mut Traced<TcpStream>,
+) -> io::Result<()> {
+    let (from_far, to_far) = tokio::io::split(far);
+    let out = async {
+        match pump(from_near, to_far).await {
+            Err(Broken::Read(_)) => Err(None),
+            // A server that has stopped listening may still have an answer on its way.
+            Ok(()) | Err(Broken::Write) => Ok(()),
+        }
+    };
+    let back = async {
+        pump(from_far, to_near).await.map_err(|broken| match broken {
+            Broken::Read(error) => Some(error),
+            Broken::Write => None,
+        })
+    };
+    tokio::try_join!(out, back).err().flatten().map_or(Ok(()), Err)
+}
+
+async fn pump(mut from: impl AsyncRead + Unpin, mut to: impl AsyncWrite + Unpin) -> Result<(), Broken> {
+    loop {
+        let read = poll_fn(|context| {
+            let mut chunk = Vec::with_capacity(CHUNK);
+            poll_read_buf(Pin::new(&mut from), context, &mut chunk).map_ok(|_| chunk)
+        });
+        let chunk = read.await.map_err(Broken::Read)?;
+        if chunk.is_empty() {
+            return to.shutdown().await.map_err(|_| Broken::Write);
+        }
+        to.write_all(&chunk).await.map_err(|_| Broken::Write)?;
+    }
+}
