@@ -12,7 +12,7 @@ use super::output::{self, note};
 use crate::lines::Lines;
 use crate::name::Name;
 use crate::propolis::enclos::conformance::probe;
-use crate::propolis::enclos::entry;
+use crate::propolis::enclos::{entry, warden};
 use crate::protocol::{Client, Request, RunCommand, RunInput, RunOutput};
 use crate::text;
 
@@ -36,11 +36,14 @@ pub enum Helper {
     Entry(entry::Args),
     #[command(hide = true, name = probe::COMMAND)]
     Probe(probe::Args),
+    #[command(hide = true, name = warden::COMMAND)]
+    Warden(warden::Args),
 }
 
 pub fn help(helper: Helper) -> Result<()> {
     match helper {
         Helper::Entry(args) => match entry::run(args)? {},
+        Helper::Warden(args) => match warden::run(args)? {},
         Helper::Probe(args) => probe::run(&args),
     }
 }

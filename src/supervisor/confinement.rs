@@ -61,9 +61,10 @@ pub struct Confinement {
 }
 
 impl Core {
-    /// Fails, with the fix, if the bee's wall, program or key is missing.
+    /// Fails, with the fix, if the bee's wall, program, key or a mount is missing.
     pub fn outfit(&self, bee: &Bee) -> Result<Outfit> {
         bee.settings.enveloppe().require()?;
+        self.check_mounts(&bee.settings)?;
         self.ruche.check_coffre()?;
         let provider = match bee::provider(&bee.settings) {
             Some((base_url, Some(key))) => Some(Provider::at(base_url)?.with_key(&self.ruche.secret(key)?)?),

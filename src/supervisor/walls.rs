@@ -32,7 +32,7 @@ pub fn changed(mut walls: WallSettings, change: WallChange, enclos: Wall) -> Res
     for path in &change.unmount {
         let real = path.canonicalize().unwrap_or_else(|_| path.clone());
         ensure!(
-            withdraw(&mut walls, &real),
+            withdraw(&mut walls, path) || withdraw(&mut walls, &real),
             "{} is not lent to this bee; see `opencomb bee show`",
             path.display()
         );

@@ -13,6 +13,7 @@ mod podman;
 mod process;
 mod seatbelt;
 mod seccomp;
+pub mod warden;
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};

@@ -1,14 +1,35 @@
 //! The conteneur: a contract, as arguments for Podman.
 
 use std::net::Ipv4Addr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use nix::sys::resource::{Resource, getrlimit};
+use nix::unistd::{getegid, geteuid};
+use tokio::net::UnixListener;
 
-use super::contrat::ContratDeLancement;
+use super::contrat::{ContratDeLancement, SYSTEM};
+use super::inside::{self, Bind, USER};
 use super::process::Launch;
+use super::{ON_MACOS, warden};
 use crate::text;
 
+/// The socket, in a contract's `folder`, on which the entry takes up its lifeline.
+pub(super) const RENDEZVOUS: &str = "entry.sock";
+/// What Podman needs to find this user's storage and settings. None of it goes inside.
+const PODMAN_VARIABLES: [&str; 8] = [
+    "HOME",
+    "TMPDIR",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_RUNTIME_DIR",
+    "DBUS_SESSION_BUS_ADDRESS",
+    "CONTAINERS_CONF",
+    "CONTAINERS_STORAGE_CONF",
+];
+/// Above the ids of accounts and of their subordinate ranges.
+const UNUSED_IDS: u32 = 2_100_000_000;
 /// The host's loopback, as slirp4netns shows it.
 pub(super) const HOST: Ipv4Addr = Ipv4Addr::new(10, 0, 2, 2);
 
@@ -40,9 +61,168 @@ pub fn check_image(image: &str) -> Result<()> {
 }
 
 pub(super) fn find() -> Result<PathBuf> {
-    bail!("this build has no conteneur; use `--enclos bac`")
+    ensure!(
+        !ON_MACOS,
+        "on macOS Podman is a virtual machine, from which the door and the guardian cannot be reached; use `--enclos bac`"
+    );
+    which::which("podman").ok().context(
+        "Podman is not on the supervisor's PATH; run `sudo apt-get install podman runc catatonit slirp4netns nftables uidmap`, \
+         or use `--enclos bac`",
+    )
 }
 
-pub(super) fn prepare(_: &ContratDeLancement, _: Option<&str>, _: Network) -> Result<Launch> {
-    Launch::new(&find()?, "")
+pub(super) fn helper(program: &str, package: &str) -> Result<PathBuf> {
+    let found = which::which_in(program, Some(search_path()), "/");
+    found.ok().with_context(|| format!("{program} is missing; run `sudo apt-get install {package}`"))
+}
+
+/// An ordinary user's PATH often lacks the folders of nft and runc.
+fn search_path() -> String {
+    let own = env::var("PATH").ok().filter(|path| !path.is_empty());
+    format!("{}:/usr/sbin:/sbin", own.as_deref().unwrap_or(super::PATH))
+}
+
+pub(super) fn prepare(contrat: &ContratDeLancement, image: Option<&str>, network: Network) -> Result<Launch> {
+    let fix = match image {
+        None => {
+            "it needs Podman 4.3 or later, catatonit, and a range for this user in /etc/subuid, or else `--enclos bac`"
+        }
+        Some(_) => "pull or build the image as the ruche's owner, on a glibc as recent as this host's",
+    };
+    let mut launch = Launch::new(&contrat.opencomb, fix)?;
+    let line = launch.line();
+    let command = &mut launch.command;
+    command.args([warden::COMMAND, "--line", &line, "--folder"]).arg(&contrat.folder);
+    command.args(image.map(|image| format!("--image={image}")));
+    if network == Network::Filtered {
+        for (program, package) in
+            [("slirp4netns", "slirp4netns"), ("nft", "nftables"), ("nsenter", "util-linux")]
+        {
+            helper(program, package)?;
+        }
+        let tun = fs::File::options().read(true).write(true).open("/dev/net/tun");
+        tun.context("slirp4netns cannot open /dev/net/tun")?;
+        command.arg(format!("--door={}", contrat.door.port()));
+    }
+    inside::write_etc(&contrat.folder)?;
+    command
+        .arg("--")
+        .args(options(contrat, image.is_none(), network)?)
+        .args(identity())
+        .args(inherited_limits()?);
+    command.envs(PODMAN_VARIABLES.iter().filter_map(|name| Some((name, env::var_os(name)?))));
+    command.env("PATH", search_path()).current_dir("/");
+
+    // An earlier launch from this folder leaves its own.
+    let rendezvous = contrat.folder.join(RENDEZVOUS);
+    let _ = fs::remove_file(&rendezvous);
+    launch.rendezvous = Some(UnixListener::bind(rendezvous)?);
+    Ok(launch)
+}
+
+fn options(contrat: &ContratDeLancement, host_programs: bool, network: Network) -> Result<Vec<String>> {
+    let fixed = [
+        "--rm --interactive --init --pull=never --label=opencomb=enclos --log-driver=none --systemd=false",
+        "--cap-drop=all --security-opt=no-new-privileges --read-only --read-only-tmpfs=false",
+        "--pid=private --ipc=private --uts=private --tmpfs=/tmp:rw,exec,nosuid,nodev,notmpcopyup,mode=1777",
+        // Podman would copy these from the host, or from the image.
+        "--no-hosts --http-proxy=false --env-host=false --unsetenv-all --image-volume=ignore --no-healthcheck",
+        // The gauge sets the limits, and SELinux would have the lent folders relabelled.
+        "--pids-limit=-1 --security-opt=label=disable",
+    ];
+    let mut options: Vec<String> = fixed.iter().flat_map(|line| line.split(' ')).map(str::to_owned).collect();
+    options.extend([
+        format!("--user={USER}:{USER}"),
+        format!("--hostname={}", inside::HOSTNAME),
+        format!("--workdir={}", inside::WORKSPACE),
+        format!("--entrypoint={}", inside::OPENCOMB),
+    ]);
+    let network: &[&str] = match network {
+        Network::Filtered => {
+            &["--network=slirp4netns:allow_host_loopback=true,enable_ipv6=false", "--dns=none"]
+        }
+        Network::Relay => &["--network=none"],
+    };
+    options.extend(network.iter().map(|option| (*option).to_owned()));
+
+    let mut binds = Vec::new();
+    if host_programs {
+        let folders = SYSTEM.iter().filter(|root| !Path::new(root).is_symlink());
+        let shown = folders.chain(&inside::SHARED_ETC).map(Path::new).filter(|path| path.exists());
+        binds.extend(shown.map(|path| Bind { source: path.into(), target: path.into(), writable: false }));
+        for path in inside::masked(contrat) {
+            if path.is_dir() {
+                options.push(format!("--tmpfs={}:ro,notmpcopyup", plain(path)?));
+            } else {
+                binds.push(Bind { source: "/dev/null".into(), target: path.clone(), writable: false });
+            }
+        }
+    }
+    for Bind { source, target, writable } in binds.into_iter().chain(inside::binds(contrat)) {
+        options.push(format!(
+            "--volume={}:{}:{}",
+            plain(&source)?,
+            plain(&target)?,
+            if writable { "rw" } else { "ro" }
+        ));
+    }
+    Ok(options)
+}
+
+/// The program is the ruche's owner under another number, as in the bac, and the container's root is nobody.
+fn identity() -> Vec<String> {
+    if !geteuid().is_root() {
+        return vec![format!("--userns=keep-id:uid={USER},gid={USER}")];
+    }
+    let maps = |option, own: u32| {
+        [
+            format!("{option}=0:{UNUSED_IDS}:{USER}"),
+            format!("{option}={USER}:{own}:1"),
+            format!("{option}=1001:{}:64535", UNUSED_IDS + 1001),
+        ]
+    };
+    [maps("--uidmap", 0), maps("--gidmap", getegid().as_raw())].concat()
+}
+
+/// Podman's defaults can be over this host's hard limits.
+fn inherited_limits() -> Result<Vec<String>> {
+    let option = |(name, resource)| {
+        let (soft, hard) = getrlimit(resource)?;
+        Ok(format!("--ulimit={name}={}:{}", soft.min(1 << 20), hard.min(1 << 20)))
+    };
+    [("nofile", Resource::RLIMIT_NOFILE), ("nproc", Resource::RLIMIT_NPROC)].into_iter().map(option).collect()
+}
+
+fn plain(path: &Path) -> Result<&str> {
+    path.to_str().filter(|text| !text.contains([':', ','])).with_context(|| {
+        format!(
+            "Podman cannot mount {}, whose name holds `:` or `,`; rename it, or use `--enclos bac`",
+            path.display()
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_digest_names_an_image() {
+        let digest = format!("sha256:{}", "0a".repeat(32));
+        for good in [digest.clone(), format!("images.example:5000/team/base@{digest}")] {
+            assert!(check_image(&good).is_ok(), "{good}");
+        }
+        let unpinned = ["debian:12".to_owned(), digest[..40].to_owned(), format!("debian:{digest}")];
+        for bad in unpinned.into_iter().chain([format!("--rootfs@{digest}"), format!("a b@{digest}")]) {
+            assert!(check_image(&bad).is_err(), "{bad}");
+        }
+    }
+
+    #[test]
+    fn no_option_holds_the_token_and_a_path_cannot_add_an_option() {
+        let mut contrat = ContratDeLancement::example();
+        assert!(!options(&contrat, true, Network::Filtered).unwrap().concat().contains(&contrat.token));
+        contrat.home = "/srv/a:/usr".into();
+        assert!(options(&contrat, true, Network::Relay).is_err());
+    }
 }

@@ -1,0 +1,29 @@
+//! The walls and the proxy, with the real Bubblewrap and Podman. Run it as root, with `scripts/test --test walls`.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a test fails by panicking")]
+
+/// Runs each function, which takes a `Wall`, as one test in the bac and one in the conteneur.
+macro_rules! in_both_walls {
+    ($($test:ident),* $(,)?) => {
+        mod bac {
+            $(#[test] fn $test() { super::$test(crate::host::Wall::Bac) })*
+        }
+        mod conteneur {
+            $(#[test] fn $test() { super::$test(crate::host::Wall::Conteneur) })*
+        }
+    };
+}
+
+mod clients;
+mod conformance;
+mod doctor;
+mod door;
+mod egress;
+mod host;
+mod lending;
+mod limits;
+mod names;
+mod podman;
+mod streams;
+#[path = "../support/mod.rs"]
+mod support;
