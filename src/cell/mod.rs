@@ -11,7 +11,7 @@ pub mod setup;
 mod system;
 pub mod verify;
 
-pub use provision::{add_console_account, close_console_account};
+pub use provision::{add_console_account, close_console_account, has_console_account};
 
 /// Tells the person who waits what is happening. The text may hold others' words.
 pub type Progress<'a> = &'a dyn Fn(&str);

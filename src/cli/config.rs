@@ -4,12 +4,13 @@ use anyhow::Result;
 
 use super::output::{Format, note};
 use super::target::Target;
+use crate::host;
 use crate::protocol::Request;
 use crate::ruche::Config;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Change one setting, such as `proxy.port 0`
+    /// Change one setting, such as `proxy.port 0`; `openclaw.node` and `openclaw.entry` are the host's, and need root
     Set {
         key: String,
         #[arg(allow_negative_numbers = true)]
@@ -23,6 +24,12 @@ pub enum Command {
 
 pub fn run(command: Command, target: &Target) -> Result<()> {
     match command {
+        Command::Set { key, value } if key.starts_with("openclaw.") => {
+            target.require_writable()?;
+            host::set_setting(&key, &value)?;
+            note("Next: sudo opencomb setup");
+            Ok(())
+        }
         Command::Set { key, value } => {
             target.require_writable()?;
             Config::set(&target.layout()?, &key, &value)?;

@@ -1,15 +1,24 @@
 //! `opencomb role`
 
-use anyhow::Result;
+use std::path::PathBuf;
 
-use super::output::Format;
-use crate::protocol::{Client, Grant, Request, Role};
+use anyhow::{Context, Result, ensure};
+
+use super::output::{Format, say};
+use crate::cell::{add_console_account, close_console_account, has_console_account};
+use crate::protocol::{Client, Grant, Request, Right, Role};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Let an account of this host use the console
-    Grant { user: String, role: Granted },
-    /// Take an account's role away; its open consoles are cut off
+    Grant {
+        user: String,
+        role: Granted,
+        /// Also make the account, whose SSH login with these public keys lands in the console (needs root)
+        #[arg(long, value_name = "FILE")]
+        ssh_key: Option<PathBuf>,
+    },
+    /// Take an account's role away and cut off its consoles; an account made by --ssh-key is closed (needs root)
     Revoke { user: String },
     /// List who has which role
     List(Format),
@@ -25,12 +34,26 @@ pub enum Granted {
 
 pub fn run(command: Command, client: &mut Client) -> Result<()> {
     match command {
-        Command::Grant { user, role } => {
+        Command::Grant { user, role, ssh_key } => {
             let role = match role {
                 Granted::Operatrice => Role::Operatrice,
                 Granted::OnCall => Role::OnCall,
             };
-            client.call(&Request::RoleGrant { user, role })
+            let Some(ssh_key) = ssh_key else { return client.call(&Request::RoleGrant { user, role }) };
+            require_operatrice(client)?;
+            let ssh = add_console_account(&user, &ssh_key)?;
+            client.call::<()>(&Request::RoleGrant { user: user.clone(), role })?;
+            say(format!("{user} has the role {role}. The console is at:\n\n    {ssh}\n"))
+        }
+        Command::Revoke { user } if has_console_account(&user)? => {
+            require_operatrice(client)?;
+            // The role goes first, because that needs no root.
+            if client.call::<Vec<Grant>>(&Request::RoleList)?.iter().any(|grant| grant.name == user) {
+                client.call::<()>(&Request::RoleRevoke { user: user.clone() })?;
+            }
+            close_console_account(&user)
+                .with_context(|| format!("{user} has no role now, but the account is still open"))?;
+            say(format!("{user} has no role now, and the account is closed."))
         }
         Command::Revoke { user } => client.call(&Request::RoleRevoke { user }),
         Command::List(format) => {
@@ -40,4 +63,14 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
             })
         }
     }
+}
+
+/// The supervisor would refuse too, but only after the host had changed.
+fn require_operatrice(client: &Client) -> Result<()> {
+    let welcome = &client.welcome;
+    ensure!(
+        welcome.role.may(Right::Operate, welcome.read_only),
+        "only an operatrice changes roles, and not with --read-only"
+    );
+    Ok(())
 }

@@ -9,7 +9,8 @@ use crate::cell::setup;
 pub use crate::cell::setup::Options as Args;
 use crate::host::{Record, ServiceManager};
 
-pub fn run(args: Args, _target: &Target) -> Result<()> {
+pub fn run(args: Args, target: &Target) -> Result<()> {
+    target.require_writable()?;
     let host = setup::run(&args, &|step| note(step))?;
     say(format!(
         "The supervisor answers on {}, for the ruche {}.",

@@ -129,7 +129,11 @@ impl Core {
                 order: watch::Sender::default(),
                 log: None,
             };
-            self.cells.keepers.entry(cell.name.clone()).or_insert_with(absent);
+            let keeper = self.cells.keepers.entry(cell.name.clone()).or_insert_with(absent);
+            // A Cell that is enabled again gets the whole of `SILENCE` to start.
+            if !cell.enabled {
+                keeper.heard = Instant::now();
+            }
         }
         (self.cells.records, self.cells.problems) = (records, problems);
         self.publish_people()?;

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use nix::unistd::User;
 
 use super::change::shut_out;
@@ -41,15 +41,19 @@ pub fn add_console_account(user: &str, ssh_key_file: &Path) -> Result<String> {
     sshd::login_line(&name)
 }
 
-/// False, with nothing done and no need for root, if `user` has no open console account.
-pub fn close_console_account(user: &str) -> Result<bool> {
+/// Whether `user` is an open account that `add_console_account` made.
+pub fn has_console_account(user: &str) -> Result<bool> {
     let found = user.parse().map_or(Ok(None), |name| ConsoleAccount::find(&name))?;
-    let Some(account) = found.filter(|account| account.enabled) else { return Ok(false) };
+    Ok(found.is_some_and(|account| account.enabled))
+}
+
+pub fn close_console_account(user: &str) -> Result<()> {
     let _lock = system::lock_host(&format!("role revoke {user}"))?;
+    let account = ConsoleAccount::find(&user.parse()?)?.context("it is not a console account")?;
     system::remove(&ssh_keys::file(user))?;
     shut_out(&login_of(&account))?;
     ConsoleAccount { enabled: false, ..account }.save()?;
-    apply_access().map(|()| true)
+    apply_access()
 }
 
 fn login_of(account: &ConsoleAccount) -> Login {

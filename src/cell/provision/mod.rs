@@ -14,7 +14,7 @@ use anyhow::{Context, Result, bail};
 
 pub use add::{Addition, undo};
 pub use change::{disable, enable, set};
-pub use console::{add_console_account, close_console_account};
+pub use console::{add_console_account, close_console_account, has_console_account};
 pub use options::{AddOptions, Change};
 
 use super::system::sshd::{self, Entrant};

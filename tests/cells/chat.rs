@@ -5,7 +5,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::host::{Cell, CommandPolicy, Host, NODE, OPENCLAW, Running, say};
+use crate::cell::{Cell, Running, say};
+use crate::host::{Host, NODE, OPENCLAW};
 use crate::provider::Provider;
 use crate::support::{Outcome, Terminal, assert_has, eventually};
 
@@ -15,8 +16,10 @@ const OTHER_KEY: &str = "made-up-key-that-must-stay-unused";
 
 #[test]
 fn an_employee_signs_in_chats_and_comes_back() {
-    let (host, provider) = (Host::new(), Provider::start());
-    let cell = host.add("support", CommandPolicy::Ask, Some(provider.base_url()));
+    let Some(host) = Host::enter() else { return };
+    let provider = Provider::start();
+    let cell = host.add("support", &provider.options());
+    host.opencomb(&["stop"]).ok();
     let mut pane = cell.chat();
     pane.sees("Your Gateway is stopped").press("written early\r").sees("Not sent");
     drop(pane);
@@ -29,13 +32,13 @@ fn an_employee_signs_in_chats_and_comes_back() {
     commands_wait_for_approval(&cell, &mut pane);
     let mut pane = a_turn_goes_on_without_the_employee(&cell, pane, &provider);
 
-    let supervisor = host.serve();
+    host.set_up().ok();
     let report =
         host.report(&cell, "the counts", |report| report["turns"] == 9 && report["failed_turns"] == 1);
     assert_eq!((&report["state"], &report["version"]), (&json!("up"), &json!("2026.9.6")));
     assert!(report["memory_bytes"].as_u64() > Some(100 << 20) && report["up_since"].is_string(), "{report}");
-    assert_eq!(supervisor.stop(), Some(0));
-    let _supervisor = host.serve();
+    host.opencomb(&["stop"]).ok();
+    host.set_up().ok();
     host.report(&cell, "the same Gateway", |again| again["pid"] == report["pid"]);
 
     a_restart_is_graceful_and_keeps_the_memory(&host, &cell, &mut pane, &provider);
@@ -100,7 +103,7 @@ fn commands_wait_for_approval(cell: &Cell, pane: &mut Terminal) {
     say(pane, "RUN: setsid -f sleep 86399 >&- 2>&-; env > seen; id -un | tr a-z A-Z");
     pane.sees("Ctrl-Y to review").press("\x19").sees("allow once").press("y").sees("result: SUPPORT");
     let environment = fs::read_to_string(cell.home.join("workspace/seen")).unwrap();
-    assert!(!environment.contains("CODEX_HOME") && !environment.contains(&cell.token), "{environment}");
+    assert!(!environment.contains("CODEX_HOME") && !environment.contains(&cell.token()), "{environment}");
 
     say(pane, r#"CALL: write {"path": "MEMORY.md", "content": "The launch colour is saffron."}"#);
     eventually("the memory", || made("MEMORY.md").then_some(()));

@@ -31,7 +31,7 @@ struct Script {
 
 #[derive(Clone)]
 pub struct Provider {
-    port: u16,
+    base_url: String,
     shared: Arc<(Mutex<Script>, Condvar)>,
 }
 
@@ -39,7 +39,8 @@ impl Provider {
     /// Listens in the caller's network namespace until the test ends.
     pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let provider = Self { port: listener.local_addr().unwrap().port(), shared: Arc::default() };
+        let base_url = format!("http://{}/v1", listener.local_addr().unwrap());
+        let provider = Self { base_url, shared: Arc::default() };
         let server = provider.clone();
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -50,8 +51,9 @@ impl Provider {
         provider
     }
 
-    pub fn base_url(&self) -> String {
-        format!("http://127.0.0.1:{}/v1", self.port)
+    /// What `cell add` needs to use it.
+    pub fn options(&self) -> [&str; 4] {
+        ["--base-url", &self.base_url, "--model", "m1"]
     }
 
     pub fn requests(&self) -> Vec<Request> {

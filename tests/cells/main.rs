@@ -1,14 +1,23 @@
-//! The employee's side of a Cell: the keeper, the login and the chat pane, against the real OpenClaw.
+//! Cells from end to end, against the real useradd, sshd, nftables and OpenClaw.
 //! Only the model's provider is scripted. A Gateway is slow to start, so a few long tests share theirs.
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
-mod chat;
-mod chatgpt;
+mod cell;
 mod host;
-mod keeper;
-mod missions;
 mod openai;
 mod provider;
+mod sshd;
 #[path = "../support/mod.rs"]
 mod support;
+mod verdicts;
+
+mod acceptance;
+mod accounts;
+mod chat;
+mod chatgpt;
+mod console;
+mod keeper;
+mod logins;
+mod missions;
+mod setup;

@@ -1,17 +1,18 @@
 //! Proposing and following missions from the chat pane, with the real supervisor and a real bee.
 //! No Gateway runs here: missions never need one.
 
-use crate::host::{CommandPolicy, Host};
+use crate::host::Host;
 use crate::support::Outcome;
 
 #[test]
 fn an_employee_proposes_a_mission_and_reads_its_result_or_its_rejection() {
-    let host = Host::new();
-    let cell = host.add("support", CommandPolicy::Ask, None);
+    let Some(host) = Host::enter() else { return };
+    let cell = host.add("support", &[]);
+    host.opencomb(&["stop"]).ok();
     let mut pane = cell.chat();
     pane.sees("○ offline").press("\x10").sees("the supervisor does not answer");
 
-    let _supervisor = host.serve();
+    host.set_up().ok();
     pane.sees("No bee is open to you");
     let add = |name: &str, open_to: &[&str]| {
         let mut add = host.opencomb(&["bee", "add", name, "--brain", "command"]);

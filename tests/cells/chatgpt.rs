@@ -3,14 +3,16 @@
 
 use serde_json::{Value, json};
 
-use crate::host::{CommandPolicy, Host, NODE, OPENCLAW, say};
+use crate::cell::say;
+use crate::host::{Host, NODE, OPENCLAW};
 use crate::openai::{OpenAi, USER_CODE};
-use crate::support::{Outcome, Terminal, eventually};
+use crate::support::{Outcome, Terminal, assert_has, eventually};
 
 #[test]
 fn an_employee_signs_in_to_chatgpt_and_again_when_it_expires() {
-    let (host, openai) = (Host::new(), OpenAi::start());
-    let cell = host.add("ios-dev", CommandPolicy::Ask, None);
+    let Some(host) = Host::enter() else { return };
+    let openai = OpenAi::start();
+    let cell = host.add("ios-dev", &[]);
     cell.before_node(&openai.redirection);
     cell.write(".codex/auth.json", &json!({"OPENAI_API_KEY": "made-up-other-key"}).to_string());
     cell.write(".openclaw/.env", "OPENAI_API_KEY=made-up-other-key\nCODEX_API_KEY=made-up-other-key");
@@ -48,11 +50,19 @@ fn an_employee_signs_in_to_chatgpt_and_again_when_it_expires() {
     pane.press("\x03").sees("Ctrl-L to sign in");
     eventually("the end of the cancelled login", || (!is_signing_in()).then_some(()));
 
-    let mut login = Terminal::open(cell.command("/mnt/opencomb", &["chat", "--login"]), 100, 24);
+    let mut login = Terminal::open(host.opencomb(&["cell", "login", "ios-dev"]), 100, 24);
     login.sees(USER_CODE);
     openai.account().code_entered = true;
     assert_eq!(login.sees("is saved").exit_code(), Some(0));
     say(&mut pane, "And now?").sees("Codex answers on login 2.").sees("● ready");
+
+    let verified = host.verify(&["--no-restart"]);
+    assert_has(verified.evidence("ios-dev", "ownership", "READY"), "holds a login");
+    assert_has(verified.evidence("ios-dev", "authentication", "READY"), "had no ChatGPT login");
+    assert_has(verified.evidence("ios-dev", "isolation", "NOT_READY"), "no other Cell");
+    assert_has(verified.evidence("ios-dev", "recovery", "NOT_READY"), "no restart has been observed");
+    say(&mut pane, "NOT_READY does not block me").sees("NOT_READY does not block me");
+    pane.until("a second answer", |screen| screen.matches("Codex answers on login 2.").count() == 2);
 
     openai.account().presented.dedup();
     assert_eq!(openai.account().presented, ["login1", "login2"]);

@@ -10,7 +10,8 @@ use std::thread;
 use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::{Message, accept};
 
-use crate::host::{CommandPolicy, Host, NODE, say};
+use crate::cell::say;
+use crate::host::{Host, NODE};
 use crate::provider::Provider;
 use crate::support::{Outcome, assert_has, eventually};
 
@@ -20,11 +21,12 @@ fn is(state: &str) -> impl Fn(&Value) -> bool {
 
 #[test]
 fn a_slow_gateway_is_waited_for_and_two_cells_keep_their_files_and_policies() {
-    let (host, provider) = (Host::new(), Provider::start());
-    let slow = host.add("ios-dev", CommandPolicy::Allow, Some(provider.base_url()));
-    let quick = host.add("support", CommandPolicy::Deny, Some(provider.base_url()));
+    let Some(host) = Host::enter() else { return };
+    let provider = Provider::start();
+    let slow = host.add("ios-dev", &[&provider.options()[..], &["--commands", "allow"]].concat());
+    let quick = host.add("support", &[&provider.options()[..], &["--commands", "deny"]].concat());
     slow.before_node(r#"[ "$2" != gateway ] || sleep 60"#);
-    let _running = [host.serve(), slow.keep(), quick.keep()];
+    let _keepers = [slow.keep(), quick.keep()];
     let first = host.report(&slow, "a pid", |report| report["pid"].is_number());
     for cell in [&quick, &slow] {
         assert!(cell.log_in(cell.name).status.success());
@@ -33,7 +35,7 @@ fn a_slow_gateway_is_waited_for_and_two_cells_keep_their_files_and_policies() {
     assert_eq!((&up["pid"], &up["restarts"]), (&first["pid"], &json!(0)));
 
     let command = "RUN: touch /tmp/by-$USER; mktemp";
-    say(&mut slow.chat(), command).sees("result: /mnt/home/ios-dev/.opencomb/tmp/");
+    say(&mut slow.chat(), command).sees("result: /home/ios-dev/.opencomb/tmp/");
     say(&mut quick.chat(), command).sees("result: ");
     assert!(fs::exists("/tmp/by-ios-dev").unwrap() && !fs::exists("/tmp/by-support").unwrap());
 
@@ -48,17 +50,17 @@ fn a_slow_gateway_is_waited_for_and_two_cells_keep_their_files_and_policies() {
         assert_eq!(find(&["-perm", "/077"]), "", "others can reach these");
         // A name without the uid goes to whoever starts first, so with none the order cannot matter.
         assert_eq!(find(&["-not", "-name", &format!("*{}", cell.uid), "-not", "-name", "by-*"]), "");
-        assert!(!cell.processes().concat().contains(&cell.token));
+        assert!(!cell.processes().concat().contains(&cell.token()));
     }
 }
 
 #[test]
 fn a_configuration_error_is_named_and_never_retried() {
-    let host = Host::new();
-    let cell = host.add("support", CommandPolicy::Ask, Some("http://127.0.0.1:9/v1".into()));
+    let Some(host) = Host::enter() else { return };
+    let cell = host.add("support", &Provider::start().options());
     let config = fs::read_to_string(cell.config_file()).unwrap();
     fs::write(cell.config_file(), config.replacen('{', r#"{"misspelt": 1,"#, 1)).unwrap();
-    let _running = [host.serve(), cell.keep()];
+    let _keeper = cell.keep();
 
     let down = host.report(&cell, "down", is("down"));
     assert_has(down["detail"].as_str().unwrap(), "misspelt");
@@ -71,8 +73,8 @@ fn a_configuration_error_is_named_and_never_retried() {
 
 #[test]
 fn a_taken_port_gets_no_token_and_its_holder_is_named() {
-    let host = Host::new();
-    let cell = host.add("support", CommandPolicy::Ask, Some("http://127.0.0.1:9/v1".into()));
+    let Some(host) = Host::enter() else { return };
+    let cell = host.add("support", &Provider::start().options());
     let (impostor, heard) =
         (TcpListener::bind(("127.0.0.1", cell.port)).unwrap(), Arc::new(Mutex::new(Vec::new())));
     thread::spawn({
@@ -86,7 +88,7 @@ fn a_taken_port_gets_no_token_and_its_holder_is_named() {
             }
         }
     });
-    let _running = [host.serve(), cell.keep()];
+    let _keeper = cell.keep();
 
     cell.chat().sees("is held by root (uid 0), so no token was sent");
     assert!(cell.log_in("made-up-key").status.success());
@@ -94,7 +96,7 @@ fn a_taken_port_gets_no_token_and_its_holder_is_named() {
     assert_has(down["detail"].as_str().unwrap(), "is held by root (uid 0); gave up after 5 tries");
     host.log_with(&cell, "next try in 8s");
     let heard = heard.lock().unwrap();
-    assert!(!heard.is_empty() && !heard.concat().contains(&cell.token), "{heard:?}");
+    assert!(!heard.is_empty() && !heard.concat().contains(&cell.token()), "{heard:?}");
 }
 
 /// Like OpenClaw, it starts its commands in sessions of their own; unlike it, it never ends them.
@@ -109,8 +111,8 @@ const UNTIDY_GATEWAY: &str = "
 
 #[test]
 fn twenty_restarts_leave_one_listener_and_no_leftovers() {
-    let host = Host::new();
-    let cell = host.add("support", CommandPolicy::Ask, None);
+    let Some(host) = Host::enter() else { return };
+    let cell = host.add("support", &[]);
     cell.write("untidy.js", UNTIDY_GATEWAY);
     cell.before_node(&format!("exec {NODE} untidy.js"));
     let mut bystander = cell.command("sleep", &["86000"]).spawn().unwrap();
@@ -124,7 +126,7 @@ fn twenty_restarts_leave_one_listener_and_no_leftovers() {
         let listeners = Command::new("ss").args(["-Hltn", &format!("sport = {}", cell.port)]).ok();
         (processes == expected && listeners.lines().count() == 1).then_some(())
     };
-    let (_supervisor, mut keeper) = (host.serve(), cell.keep());
+    let mut keeper = cell.keep();
     host.report(&cell, "starting", is("starting"));
     for restart in 1..=20 {
         started(restart);

@@ -1,0 +1,187 @@
+//! `opencomb setup`: a fresh host, an upgrade, going back, and the services that it writes.
+
+use std::fs;
+use std::net::TcpListener;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::host::{BUILT, Host, INSTALLED, OPENCLAW, OWNER, as_user};
+use crate::provider::{answer, read_request};
+use crate::support::{Outcome, assert_has, eventually};
+
+fn supervisor_pid() -> Value {
+    let status = as_user(OWNER, "opencomb", &["status", "--json"]).ok();
+    serde_json::from_str::<Value>(&status).unwrap()["pid"].take()
+}
+
+#[test]
+fn an_upgrade_restarts_what_runs_and_can_be_taken_back() {
+    let Some(host) = Host::enter() else { return };
+    assert_eq!(host.sh(&format!("stat -c '%a %U' {INSTALLED}")), "755 root\n");
+    assert_has(&host.opencomb(&["setup", "--rollback"]).refused(), "no earlier release");
+    let cell = host.add("support", &[]);
+    cell.before_node("exec sleep 86000");
+    let _keeper = cell.keep();
+    let running = |build: &str| {
+        let gateway = host.report(&cell, "a Gateway", |report| report["pid"].is_number())["pid"].take();
+        let supervisor = supervisor_pid();
+        host.sh(&format!(
+            "cmp {build} {INSTALLED}; cmp {build} /proc/{supervisor}/exe; cmp {build} /proc/$(ps -o ppid:1= {gateway})/exe"
+        ));
+        [supervisor, gateway]
+    };
+    let first = running(BUILT);
+    host.set_up().ok();
+    assert_eq!(running(BUILT), first);
+
+    host.sh(&format!("cp {BUILT} /mnt/newer; echo newer >> /mnt/newer; /mnt/newer setup --no-agent-clis"));
+    running("/mnt/newer");
+    host.opencomb(&["setup", "--rollback"]).ok();
+    running(BUILT);
+}
+
+#[test]
+fn a_host_that_cannot_be_made_safe_is_refused_with_the_fix() {
+    let Some(host) = Host::enter_fresh() else { return };
+    let built = |user, arguments: &[&str]| as_user(user, BUILT, arguments);
+    assert_has(&built(OWNER, &["setup"]).refused(), "run `sudo opencomb setup`");
+    assert_has(&built("root", &["setup"]).refused(), "--owner USER");
+    assert_has(&built("root", &["setup", "--owner", "root"]).refused(), "must not run as root");
+    let add = ["cell", "add", "support", "--full-name=S", "--email=s@example.com"];
+    assert_has(&built("root", &add).refused(), "this host is not set up");
+
+    host.sh("install -o operatrice /mnt/node /mnt/theirs; printf '#!/bin/sh\necho v20.1.0' | install /dev/stdin /mnt/old");
+    let set = |user, key, value| built(user, &["config", "set", key, value]);
+    assert_has(&set(OWNER, "openclaw.node", "/mnt/node").refused(), "this needs root");
+    assert_has(&set("root", "openclaw.node", "/mnt/theirs").refused(), "a user other than root can change");
+    assert_has(&set("root", "openclaw.node", "node").refused(), "the full path of a file");
+    assert_has(&set("root", "openclaw.nod", "/mnt/node").refused(), "there is no setting");
+    set("root", "openclaw.node", "/mnt/old").ok();
+    assert_has(&host.set_up().refused(), "is Node v20.1.0");
+
+    host.choose_openclaw();
+    host.sh("cp /etc/ssh/sshd_config /mnt; sed -i /Include/d /etc/ssh/sshd_config");
+    assert_has(&host.set_up().refused(), "put `Include /etc/ssh/sshd_config.d/*.conf` first");
+    host.sh("cp /mnt/sshd_config /etc/ssh");
+    host.set_up().ok();
+    assert_eq!(
+        host.sh("readlink /opt/opencomb/current/openclaw").trim(),
+        OPENCLAW.trim_end_matches("/openclaw.mjs")
+    );
+}
+
+/// Node's download folder, with the tests' own Node behind a link.
+const MIRROR: &str = r#"
+    name=node-v24.16.0-$(/mnt/node -p 'process.platform + "-" + process.arch')
+    mkdir -p /mnt/mirror/v24.16.0/$name/bin; cd /mnt/mirror/v24.16.0
+    ln -s /mnt/tools/node-24/bin/node /mnt/tools/node-24/bin/npm $name/bin
+    tar -czf $name.tar.gz $name
+    sha256sum $name.tar.gz > /mnt/sums
+    echo "0000  $name.tar.gz" > SHASUMS256.txt
+"#;
+
+/// An npm registry whose packages are laid out like the real ones, and hold one script each.
+fn registry(host: &Host) -> String {
+    let platform = host.sh("/mnt/node -p 'process.platform + `-` + process.arch'");
+    let claude = format!("@anthropic-ai/claude-code-{}", platform.trim());
+    let mut packages = Vec::new();
+    for (name, version, script, mut manifest) in [
+        ("openclaw", "2026.9.6", "openclaw.mjs", json!({})),
+        ("@openclaw/codex", "2026.9.5", "index.js", json!({})),
+        (
+            "@anthropic-ai/claude-code",
+            "2.1.358",
+            "stub",
+            json!({"optionalDependencies": {&claude: "2.1.358"}}),
+        ),
+        (&claude, "2.1.358", "claude", json!({})),
+        ("@openai/codex", "0.177.3", "codex.js", json!({"bin": {"codex": "codex.js"}})),
+        ("@google/gemini-cli", "0.72.0", "gemini.js", json!({"bin": {"gemini": "gemini.js"}})),
+    ] {
+        let folder = format!("/mnt/registry/{name}");
+        (manifest["name"], manifest["version"]) = (json!(name), json!(version));
+        manifest["scripts"] = json!({"install": "touch /mnt/install-script-ran"});
+        host.sh(&format!(
+            r#"mkdir -p {folder}/package/scripts {folder}/package/dist/extensions; cd {folder}/package
+               echo '{manifest}' > package.json; touch scripts/postinstall-bundled-plugins.mjs dist/extensions/.keep
+               printf '#!/usr/bin/env node\nconsole.log("{script}")' | install /dev/stdin {script}
+               tar -czf ../all.tgz -C .. package"#
+        ));
+        packages.push((name.to_owned(), version, manifest));
+    }
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            let asked = read_request(&stream).unwrap().0.replace("%2f", "/");
+            let (name, version, manifest) =
+                packages.iter_mut().find(|(name, ..)| asked.starts_with(&format!("GET /{name} "))).unwrap();
+            manifest["dist"] = json!({"tarball": format!("file:/mnt/registry/{name}/all.tgz")});
+            answer(&stream, "200 OK", &json!({"name": name, "versions": {*version: manifest}})).unwrap();
+        }
+    });
+    url
+}
+
+#[test]
+fn a_fresh_host_gets_the_pinned_programs_for_every_user_to_run() {
+    let Some(host) = Host::enter_fresh() else { return };
+    host.sh(MIRROR);
+    let registry = registry(&host);
+    let set_up = || -> Command {
+        // A PATH with none of the real host's programs, and a umask that would hide ours from employees.
+        let script = format!(
+            "umask 077; PATH=/usr/sbin exec {BUILT} setup --owner {OWNER} --node-mirror file:///mnt/mirror"
+        );
+        let mut command = as_user("root", "sh", &["-c", &script]);
+        command.env("npm_config_registry", &registry).env("PATH", "/usr/bin");
+        command
+    };
+    assert_has(&set_up().refused(), "does not match its published SHA-256");
+    assert!(!fs::exists(INSTALLED).unwrap());
+
+    host.sh("cp /mnt/sums /mnt/mirror/v24.16.0/SHASUMS256.txt");
+    set_up().ok();
+    let all = "cd /opt/opencomb/current; PATH=$PWD/bin; node --version; claude; codex; gemini
+               node openclaw/openclaw.mjs; node openclaw/dist/extensions/codex/index.js";
+    let said = as_user("nobody", "sh", &["-euc", all]).ok();
+    assert_eq!(said, host.sh("/mnt/node -v") + "claude\ncodex.js\ngemini.js\nopenclaw.mjs\nindex.js\n");
+    assert!(!fs::exists("/mnt/install-script-ran").unwrap());
+}
+
+/// No systemd runs in a test. This does what `start` and `stop` ask; the real systemctl does the rest.
+const SYSTEMCTL: &str = r#"#!/bin/sh
+    value() { sed -n "s/^$1=//p" "/etc/systemd/system/$unit"; }
+    unit=$2
+    case $1 in
+        start) pgrep -u "$(value User)" -fx "$(value ExecStart)" ||
+            setsid -f runuser -u "$(id -un "$(value User)")" -- $(value ExecStart) > /dev/null 2>&1 ;;
+        stop) [ ! -e "/run/$unit" ] || kill "$(pgrep -u "$(value User)" -fx "$(value ExecStart)")"; rm -f "/run/$unit"; exit ;;
+        *) exec /mnt/systemctl "$@" ;;
+    esac
+    touch "/run/$unit"
+"#;
+
+#[test]
+fn systemd_accepts_the_units_and_has_them_start_at_boot() {
+    let Some(host) = Host::enter_fresh() else { return };
+    host.choose_openclaw();
+    fs::write("/mnt/stand-in", SYSTEMCTL).unwrap();
+    host.sh(
+        "cp /usr/bin/systemctl /mnt; chmod 755 /mnt/stand-in; mount --bind /mnt/stand-in /usr/bin/systemctl",
+    );
+    host.set_up().args(["--services", "systemd"]).ok();
+    let cell = host.add("support", &[]);
+    let at_boot = || host.sh("cd /etc/systemd/system/multi-user.target.wants; echo opencomb*");
+    assert_eq!(at_boot(), "opencomb-boot.service opencomb-cell-support.service opencomb.service\n");
+    assert_eq!(host.sh("systemd-analyze verify /etc/systemd/system/opencomb*.service 2>&1"), "");
+
+    cell.before_node("exec sleep 86000");
+    host.opencomb(&["cell", "add", "support"]).ok();
+    eventually("a Gateway", || (cell.processes() == ["sleep 86000"]).then_some(()));
+    host.opencomb(&["cell", "stop", "support"]).ok();
+    assert_eq!(cell.processes(), [""; 0]);
+    host.opencomb(&["cell", "disable", "support"]).ok();
+    assert_eq!(at_boot(), "opencomb-boot.service opencomb.service\n");
+}
