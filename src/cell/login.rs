@@ -28,7 +28,7 @@ pub struct DeviceCode {
 /// The login on a plain terminal. A Cell with a base URL takes its key on standard input.
 pub fn run(gateway: &Gateway) -> Result<()> {
     if gateway.provider.is_some() {
-        store_key(gateway, &read_key()?)?;
+        block_on(with_key(gateway, &read_key()?))?;
     } else {
         eprintln!("Asking ChatGPT for a one-time code…");
         let show = |DeviceCode { url, code }| {
@@ -37,10 +37,6 @@ pub fn run(gateway: &Gateway) -> Result<()> {
         block_on(with_device_code(gateway, show))?;
     }
     Ok(writeln!(io::stdout(), "The login of {} is saved.", gateway.user)?)
-}
-
-pub fn store_key(gateway: &Gateway, key: &str) -> Result<()> {
-    block_on(with_key(gateway, key))
 }
 
 pub async fn with_key(gateway: &Gateway, key: &str) -> Result<()> {
@@ -52,6 +48,7 @@ pub async fn with_key(gateway: &Gateway, key: &str) -> Result<()> {
         "the key holds a space or a character outside ASCII; give the API key alone"
     );
     let (mut command, _scratch) = login_command(gateway, &["paste-api-key"])?;
+    let _turn = gateway.turn_to_start().await?;
     let mut child = command.stdin(Stdio::piped()).spawn().context("cannot run OpenClaw")?;
     // If OpenClaw has already failed, its own message says more than a broken pipe.
     let _ = child.stdin.take().context("OpenClaw has no input")?.write_all(key.as_bytes()).await;
@@ -66,7 +63,7 @@ pub async fn with_device_code(gateway: &Gateway, show: impl Fn(DeviceCode)) -> R
     // OpenClaw insists on a terminal, though it asks nothing; and it opens a browser unless it is remote.
     let terminal = nix::pty::openpty(None, None)?;
     command.stdin(terminal.slave).env("SSH_CONNECTION", "opencomb");
-    let mut url = None;
+    let (mut url, mut turn) = (None, Some(gateway.turn_to_start().await?));
     let watch = |line: &str| {
         let after = |label| line.split_once(label).and_then(|(_, rest)| rest.split_whitespace().next());
         if let Some(found) = after("URL: ") {
@@ -74,6 +71,8 @@ pub async fn with_device_code(gateway: &Gateway, show: impl Fn(DeviceCode)) -> R
         } else if let Some(code) = after("Code: ")
             && let Some(url) = url.take()
         {
+            // A Gateway must not wait for as long as the employee takes.
+            drop(turn.take());
             show(DeviceCode { url, code: text::one_line(code) });
         }
     };
@@ -123,9 +122,7 @@ async fn finish(
     let (status, ..) = tokio::join!(child.wait(), read_output, stderr.read_to_end(&mut complaints));
     if !status?.success() {
         let complaints = String::from_utf8_lossy(&complaints);
-        let last = complaints.lines().rev().map(LogLine::parse).find(|line| !line.message.is_empty());
-        let cause = last.map_or("OpenClaw gave no reason".to_owned(), |line| line.message);
-        bail!("the login failed ({}); try again", text::shorten(&text::one_line(&cause), 300));
+        bail!("the login failed ({}); try again", text::shorten(&text::one_line(&cause(&complaints)), 300));
     }
     // A Gateway that is down reads the credential when it starts.
     if let Ok((client, _)) = Client::administer(gateway).await {
@@ -136,6 +133,14 @@ async fn finish(
     Ok(())
 }
 
+/// OpenClaw follows the reason for a failure with lines of general advice.
+fn cause(complaints: &str) -> String {
+    let messages: Vec<_> = complaints.lines().map(|line| LogLine::parse(line).message).collect();
+    let reason = messages.iter().find_map(|message| message.strip_prefix("[openclaw] Reason: "));
+    let last = messages.iter().map(String::as_str).rfind(|message| !message.is_empty());
+    reason.or(last).unwrap_or("OpenClaw gave no reason").to_owned()
+}
+
 /// From standard input, hidden on a terminal.
 pub fn read_key() -> Result<Zeroizing<String>> {
     Ok(screen::read_secret("API key")?.into())
@@ -143,4 +148,17 @@ pub fn read_key() -> Result<Zeroizing<String>> {
 
 fn block_on(login: impl Future<Output = Result<()>>) -> Result<()> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(login)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cause_of_a_failure_is_its_reason_and_not_the_advice_after_it() {
+        let advised = r#"{"message":"[openclaw] Reason: the disk is full"}
+                         {"message":"[openclaw] Help: openclaw --help"}"#;
+        assert_eq!(cause(advised), "the disk is full");
+        assert_eq!(cause("first\nthe code has expired\n\n"), "the code has expired");
+    }
 }

@@ -194,7 +194,7 @@ fn show_checks(cell: &Cell) -> Result<()> {
     for check in &cell.checks {
         let next = check.next_step.iter().map(|step| format!("Next: {step}"));
         let mut label = format!("{:<9}  {}", check.state, check.name);
-        for row in [check.evidence.clone()].into_iter().chain(next).flat_map(|part| text::wrap(&part, 72)) {
+        for row in [check.evidence.clone()].into_iter().chain(next).flat_map(|part| text::wrap(&part, 70)) {
             say(format!("  {:<25}  {row}", std::mem::take(&mut label)))?;
         }
     }

@@ -3,9 +3,11 @@
 
 use anyhow::{Result, ensure};
 
+use super::output::note;
 use super::target::Target;
-use crate::cell::{chat, login};
+use crate::cell::{chat, keeper, login};
 use crate::host::Record;
+use crate::protocol::GatewayState;
 use crate::screen::{Theme, ThemeName};
 
 #[derive(clap::Args)]
@@ -22,5 +24,11 @@ pub fn run(args: Args, _target: &Target) -> Result<()> {
     let record = Record::of_uid(nix::unistd::geteuid().as_raw())?;
     ensure!(record.enabled, "the Cell of {} is disabled; ask the operatrice", record.name);
     let gateway = record.gateway()?;
-    if args.login { login::run(&gateway) } else { chat::run(gateway, Theme::load(args.theme)?) }
+    if !args.login {
+        return chat::run(gateway, Theme::load(args.theme)?);
+    }
+    if matches!(keeper::last_word(&gateway), Some((GatewayState::Starting, _))) {
+        note("The Gateway is starting; the login follows once it is up.");
+    }
+    login::run(&gateway)
 }

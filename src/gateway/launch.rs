@@ -2,9 +2,11 @@
 //! Nothing is inherited from the caller, and no secret is in either.
 
 use std::ffi::OsString;
+use std::fs::{File, TryLockError};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::Gateway;
 use crate::disk;
@@ -26,6 +28,19 @@ impl Gateway {
     pub fn prepare(&self) -> Result<()> {
         disk::private_folder(&self.private("tmp"))?;
         disk::private_folder(&self.workspace)
+    }
+
+    /// Waits until no other OpenClaw of this employee is starting, and keeps others waiting while the file is open.
+    /// Two that start together both migrate the state, and one of them fails.
+    pub async fn turn_to_start(&self) -> Result<File> {
+        let path = self.private("start.lock");
+        let lock = File::create(&path).with_context(|| format!("cannot write {}", path.display()))?;
+        loop {
+            match lock.try_lock() {
+                Err(TryLockError::WouldBlock) => tokio::time::sleep(Duration::from_millis(100)).await,
+                outcome => return Ok(outcome.map(|()| lock)?),
+            }
+        }
     }
 
     /// `openclaw ARGUMENTS`; `["gateway", "run"]` is the Gateway itself.

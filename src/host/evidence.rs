@@ -82,6 +82,10 @@ impl Circumstances {
 }
 
 impl Evidence {
+    pub fn has_failed(&self) -> bool {
+        self.checks.iter().any(|check| check.state == Readiness::Failed)
+    }
+
     pub fn save(&self, record: &Record, author: &Author) -> Result<()> {
         store(record, "json", &serde_json::to_string_pretty(self)?, author)
     }
@@ -109,11 +113,21 @@ pub fn current_checks(host: &Host, record: &Record) -> Vec<Check> {
     QUESTIONS.map(unproven).into()
 }
 
+/// Whether the last verification failed, even if its evidence has since gone stale.
+pub fn last_failed(host: &Host, record: &Record) -> bool {
+    last(host, record).is_ok_and(|evidence| evidence.has_failed())
+}
+
 fn fresh(host: &Host, record: &Record) -> Result<Evidence> {
+    let evidence = last(host, record)?;
+    evidence.circumstances.still_hold(&Circumstances::now(record)?).context("the evidence is stale")?;
+    Ok(evidence)
+}
+
+fn last(host: &Host, record: &Record) -> Result<Evidence> {
     let document = load(host, record, "json")?.context("not verified yet")?;
     let evidence: Evidence = serde_json::from_str(&document).context("the evidence is not understood")?;
     ensure!(evidence.format == FORMAT, "the evidence has format {}", evidence.format);
-    evidence.circumstances.still_hold(&Circumstances::now(record)?).context("the evidence is stale")?;
     Ok(evidence)
 }
 

@@ -1,13 +1,13 @@
 //! `opencomb setup`: a fresh host, an upgrade, going back, and the services that it writes.
 
+use std::collections::HashMap;
 use std::fs;
-use std::net::TcpListener;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::host::{BUILT, Host, INSTALLED, OPENCLAW, OWNER, as_user};
-use crate::provider::{answer, read_request};
+use crate::support::http::{Server, respond};
 use crate::support::{Outcome, assert_has, eventually};
 
 fn supervisor_pid() -> Value {
@@ -85,7 +85,7 @@ const MIRROR: &str = r#"
 fn registry(host: &Host) -> String {
     let platform = host.sh("/mnt/node -p 'process.platform + `-` + process.arch'");
     let claude = format!("@anthropic-ai/claude-code-{}", platform.trim());
-    let mut packages = Vec::new();
+    let mut packages = HashMap::new();
     for (name, version, script, mut manifest) in [
         ("openclaw", "2026.9.6", "openclaw.mjs", json!({})),
         ("@openclaw/codex", "2026.9.5", "index.js", json!({})),
@@ -108,34 +108,29 @@ fn registry(host: &Host) -> String {
                printf '#!/usr/bin/env node\nconsole.log("{script}")' | install /dev/stdin {script}
                tar -czf ../all.tgz -C .. package"#
         ));
-        packages.push((name.to_owned(), version, manifest));
+        manifest["dist"] = json!({"tarball": format!("file:{folder}/all.tgz")});
+        packages
+            .insert(format!("GET /{name} HTTP/1.1"), json!({"name": name, "versions": {version: manifest}}));
     }
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    std::thread::spawn(move || {
-        for stream in listener.incoming().flatten() {
-            let asked = read_request(&stream).unwrap().0.replace("%2f", "/");
-            let (name, version, manifest) =
-                packages.iter_mut().find(|(name, ..)| asked.starts_with(&format!("GET /{name} "))).unwrap();
-            manifest["dist"] = json!({"tarball": format!("file:/mnt/registry/{name}/all.tgz")});
-            answer(&stream, "200 OK", &json!({"name": name, "versions": {*version: manifest}})).unwrap();
-        }
+    let server = Server::start(false, move |request, out| {
+        respond(out, "200 OK", "", &packages[&request.line.replace("%2f", "/")].to_string())
     });
-    url
+    server.url()
 }
 
 #[test]
 fn a_fresh_host_gets_the_pinned_programs_for_every_user_to_run() {
     let Some(host) = Host::enter_fresh() else { return };
     host.sh(MIRROR);
+    // The real host may have a Node or an agent CLI of its own.
+    host.sh("mkdir /mnt/bin; ln -s $(command -v curl) /mnt/bin");
     let registry = registry(&host);
     let set_up = || -> Command {
-        // A PATH with none of the real host's programs, and a umask that would hide ours from employees.
-        let script = format!(
-            "umask 077; PATH=/usr/sbin exec {BUILT} setup --owner {OWNER} --node-mirror file:///mnt/mirror"
-        );
-        let mut command = as_user("root", "sh", &["-c", &script]);
-        command.env("npm_config_registry", &registry).env("PATH", "/usr/bin");
+        // This umask would hide the programs from employees.
+        let script =
+            format!("umask 077; exec {BUILT} setup --owner {OWNER} --node-mirror file:///mnt/mirror");
+        let mut command = as_user("root", "/bin/sh", &["-c", &script]);
+        command.env("npm_config_registry", &registry).env("PATH", "/mnt/bin");
         command
     };
     assert_has(&set_up().refused(), "does not match its published SHA-256");

@@ -222,7 +222,9 @@ impl Writer<'_> {
                 self.say("Give the API key from your model provider.", Style::new());
                 self.aside("It is kept in your home, and only your Gateway uses it.");
             }
-            Login::Working if uses_key => self.aside("Saving your key…"),
+            Login::Working if uses_key => {
+                self.aside("Saving your key… If your Gateway is starting, this waits for it.")
+            }
             Login::Working => self.aside("Asking ChatGPT for a one-time code…"),
             Login::Code(code) => {
                 self.say(

@@ -135,6 +135,13 @@ impl Keeper {
         if let Some(holder) = port::holder(gateway.port) {
             return End::Fault(format!("port {} is held by {holder}", gateway.port));
         }
+        let turn = tokio::select! {
+            turn = gateway.turn_to_start() => match turn {
+                Ok(turn) => turn,
+                Err(error) => return End::Fault(format!("{error:#}")),
+            },
+            wish = interruption(&mut self.wishes) => return End::Asked(wish),
+        };
         let mut process = match Process::start(&gateway, &self.board) {
             Ok(process) => process,
             Err(error) => return End::Misconfigured(format!("{error:#}")),
@@ -149,7 +156,7 @@ impl Keeper {
         let pid = process.pid;
         let end = tokio::select! {
             end = process.exit() => end,
-            cause = monitor::watch(&gateway, &self.board) => End::Fault(cause),
+            cause = monitor::watch(&gateway, &self.board, turn) => End::Fault(cause),
             wish = interruption(&mut self.wishes) => End::Asked(wish),
             never = self.family.follow(pid, &self.board) => match never {},
         };

@@ -2,6 +2,7 @@
 //! Chat text passes through here, and only counts come out.
 
 use std::collections::VecDeque;
+use std::fs::File;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -22,11 +23,13 @@ const LOGIN_CHECK_WHILE_NEEDED: Duration = Duration::from_secs(3);
 const REMEMBERED_RUNS: usize = 64;
 
 /// Returns, with the cause, only when the Gateway has been silent for too long.
-pub(super) async fn watch(gateway: &Gateway, board: &Board) -> String {
+pub(super) async fn watch(gateway: &Gateway, board: &Board, turn_to_start: File) -> String {
+    let mut turn_to_start = Some(turn_to_start);
     let (mut heard, mut turns) = (Instant::now(), Turns::default());
     loop {
         match attach(gateway).await {
             Ok((client, events)) => {
+                drop(turn_to_start.take());
                 board.change(|report| {
                     report.version = Some(text::shorten(&client.version, 40));
                     report.up_since.get_or_insert_with(Timestamp::now);

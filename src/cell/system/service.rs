@@ -15,7 +15,7 @@ use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 pub use super::units::Service;
 use super::units::{LOGS, STOP_SECONDS};
-use super::{Cmd, OS, Os, put, remove};
+use super::{Cmd, OS, Os, ports, put, remove};
 use crate::host::{self, ServiceManager};
 
 const STOP_PATIENCE: Duration = Duration::from_secs(STOP_SECONDS);
@@ -88,6 +88,10 @@ impl Service {
     }
 
     pub fn start(&self, manager: ServiceManager) -> Result<()> {
+        // No Gateway listens before its port is closed to others. A systemd unit sees to that itself.
+        if matches!(self, Self::Keeper { .. }) && manager != ServiceManager::Systemd {
+            ports::load()?;
+        }
         match manager {
             ServiceManager::Systemd => self.systemctl("start").run().map(drop),
             ServiceManager::Launchd if self.awaits_login(manager) => Ok(()),

@@ -102,8 +102,8 @@ impl Inquiry<'_> {
 
     fn checks(&mut self, may_restart: bool, progress: Progress) -> Vec<Check> {
         let name = &self.record.name;
-        let (identity, ownership, isolation) =
-            (identity::check(self), ownership::check(self), isolation::check(self));
+        let [identity, ownership, isolation] =
+            [identity::check, ownership::check, isolation::check].map(|check| check(self));
         let is_failure =
             |answer: &Answer| answer.as_ref().is_err_and(|doubt| doubt.state == Readiness::Failed);
         // A Gateway that is about to be stopped is not kept waiting for the slow probes.
@@ -135,7 +135,7 @@ impl Inquiry<'_> {
     }
 }
 
-/// Verifies the named Cells, or all, and stops the Gateway of each that fails.
+/// Verifies the named Cells, or all, stops the Gateway of each that fails, and starts that of each that is mended.
 pub fn run(names: &[Name], may_restart: bool, progress: Progress) -> Result<Vec<Cell>> {
     // Not the host's lock: shutting a leaver out must not wait for this.
     let _lock = system::lock("cell verify", ".verify-lock")?;
@@ -167,16 +167,20 @@ pub fn run(names: &[Name], may_restart: bool, progress: Progress) -> Result<Vec<
             .filter_map(|file| Some((file.clone(), sceau::sha256(fs::read(file).ok()?))))
             .collect();
         let checks = inquiry.checks(may_restart, progress);
-        let has_failed = checks.iter().any(|check| check.state == Readiness::Failed);
+        let was_stopped = evidence::last_failed(&host, record) && !Service::from(record).is_running();
         let evidence =
             Evidence { format: evidence::FORMAT, circumstances, inputs, runs: inquiry.runs, checks };
         let saved = evidence.save(record, &signer);
         lifecycle::announce(&host);
-        if has_failed {
+        if evidence.has_failed() {
             progress(&format!("{}: a check failed, so its Gateway is stopped.", record.name));
             Service::from(record).stop(host.services)?;
         }
         saved?;
+        if was_stopped && may_restart && !evidence.has_failed() {
+            progress(&format!("{}: nothing fails now, so its Gateway starts; verify again.", record.name));
+            lifecycle::restart_for_probe(&host, &record.name)?;
+        }
     }
     if records.is_empty() {
         progress("There is no Cell to verify. `sudo opencomb cell add` makes one.");
