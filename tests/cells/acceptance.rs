@@ -112,7 +112,7 @@ fn each_gateway_presented_only_its_own_key(provider: &Provider) {
             .filter(|name| body.contains(&format!("/home/{name}")))
             .map(|name| format!("made-up-key-of-{name}"))
             .collect();
-        assert_eq!(senders, [request.key.as_str()]);
+        assert_eq!(senders, [request.key.as_str()], "{}", request.line);
         assert!(request.key.ends_with("ios-dev") || !body.contains("saffron"));
     }
 }

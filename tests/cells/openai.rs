@@ -2,7 +2,7 @@
 //! It never forwards anything: it answers each tunnel itself, with a certificate made for the test.
 
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
@@ -15,7 +15,7 @@ use tokio_rustls::rustls::crypto::ring;
 use tokio_rustls::rustls::pki_types::PrivateKeyDer;
 use tokio_rustls::rustls::{ServerConfig, ServerConnection, StreamOwned};
 
-use crate::provider::{answer, read_request};
+use crate::provider::answer;
 
 pub const USER_CODE: &str = "WXYZ-12345";
 const LIFETIME: i64 = 10 * 86_400;
@@ -113,7 +113,7 @@ impl OpenAi {
             }
             _ => ("404 Not Found", json!({})),
         };
-        answer(stream, status, &body)
+        answer(&mut stream, status, &body)
     }
 }
 
@@ -146,4 +146,19 @@ fn reply(mut stream: impl Write, account: &mut Account) -> io::Result<()> {
         )?;
     }
     Ok(())
+}
+
+/// The first line, the bearer token and the body.
+fn read_request(stream: impl Read) -> io::Result<(String, String, Vec<u8>)> {
+    let mut reader = BufReader::new(stream);
+    let head: Vec<_> =
+        (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let header = |name: &str| {
+        let mut pairs = head.iter().filter_map(|line| line.split_once(": "));
+        pairs.find(|(found, _)| found.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value)
+    };
+    let mut body = vec![0; header("content-length").parse().unwrap_or(0)];
+    reader.read_exact(&mut body)?;
+    let key = header("authorization").trim_start_matches("Bearer").trim().to_owned();
+    Ok((head.first().cloned().unwrap_or_default(), key, body))
 }

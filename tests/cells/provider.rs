@@ -8,15 +8,16 @@
 //! | `RUN: command` | calls `exec`, then says `result: ` and what came back |
 //! | `CALL: tool {json}` | calls that tool, then does the same |
 
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
+use std::io::{self, Write};
 use std::sync::{Arc, Condvar, Mutex};
-use std::thread;
 
 use serde_json::{Value, json};
 
+use crate::support::http::{self, Server};
+
 #[derive(Clone, Debug)]
 pub struct Request {
+    pub line: String,
     /// The bearer token, or an empty text.
     pub key: String,
     pub body: Value,
@@ -29,26 +30,19 @@ struct Script {
     releases: usize,
 }
 
-#[derive(Clone)]
+type Shared = (Mutex<Script>, Condvar);
+
 pub struct Provider {
     base_url: String,
-    shared: Arc<(Mutex<Script>, Condvar)>,
+    shared: Arc<Shared>,
 }
 
 impl Provider {
-    /// Listens in the caller's network namespace until the test ends.
     pub fn start() -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let base_url = format!("http://{}/v1", listener.local_addr().unwrap());
-        let provider = Self { base_url, shared: Arc::default() };
-        let server = provider.clone();
-        thread::spawn(move || {
-            for stream in listener.incoming().flatten() {
-                let server = server.clone();
-                thread::spawn(move || server.serve(&stream));
-            }
-        });
-        provider
+        let shared = Arc::<Shared>::default();
+        let served = shared.clone();
+        let server = Server::start(false, move |request, out| serve(&served, request, out));
+        Self { base_url: format!("{}/v1", server.url()), shared }
     }
 
     /// What `cell add` needs to use it.
@@ -70,74 +64,58 @@ impl Provider {
         self.shared.0.lock().unwrap().releases += 1;
         self.shared.1.notify_all();
     }
+}
 
-    fn serve(&self, mut stream: impl Read + Write) -> io::Result<()> {
-        let (_, key, body) = read_request(&mut stream)?;
-        let body: Value = serde_json::from_slice(&body).unwrap_or_default();
-        let mut script = self.shared.0.lock().unwrap();
-        script.requests.push(Request { key: key.clone(), body: body.clone() });
-        let (refused, releases) = (key.is_empty() || script.revoked.contains(&key), script.releases);
-        drop(script);
-        if refused {
-            let error =
-                json!({"error": {"message": "Incorrect API key provided", "code": "invalid_api_key"}});
-            return answer(&mut stream, "401 Unauthorized", &error);
-        }
-        write!(stream, "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n")?;
-        let mut emit = |delta: Value, finish: Option<&str>| {
-            let choice = json!({"index": 0, "delta": delta, "finish_reason": finish});
-            write!(stream, "data: {}\n\n", json!({"object": "chat.completion.chunk", "choices": [choice]}))
-        };
-        let (order, rest) = last_order(&body);
-        let call = match order {
-            "RUN: " => Some(("exec", json!({"command": rest}).to_string())),
-            "CALL: " => rest.split_once(' ').map(|(tool, arguments)| (tool, arguments.to_owned())),
-            _ => None,
-        };
-        if let Some((name, arguments)) = call {
-            let id = format!("call{}", self.requests().len());
-            let function = json!({"name": name, "arguments": arguments});
-            emit(
-                json!({"tool_calls": [{"index": 0, "id": id, "type": "function", "function": function}]}),
-                None,
-            )?;
-            emit(json!({}), Some("tool_calls"))?;
-        } else {
-            for word in rest.replace("\\n", "\n").split_inclusive(' ') {
-                emit(json!({"content": word}), None)?;
-            }
-            if order == "HOLD: " {
-                let script = self.shared.0.lock().unwrap();
-                drop(self.shared.1.wait_while(script, |script| script.releases == releases));
-                emit(json!({"content": " released"}), None)?;
-            }
-            emit(json!({}), Some("stop"))?;
-        }
-        write!(stream, "data: [DONE]\n\n")
+fn serve(shared: &Shared, request: &http::Request, stream: &mut dyn Write) -> io::Result<()> {
+    let (key, body) = (bearer(request), &request.body);
+    let mut script = shared.0.lock().unwrap();
+    script.requests.push(Request { line: request.line.clone(), key: key.clone(), body: body.clone() });
+    let number = script.requests.len();
+    let (refused, releases) = (key.is_empty() || script.revoked.contains(&key), script.releases);
+    drop(script);
+    if refused {
+        let error = json!({"error": {"message": "Incorrect API key provided", "code": "invalid_api_key"}});
+        return answer(stream, "401 Unauthorized", &error);
     }
-}
-
-/// The first line, the bearer token and the body.
-pub fn read_request(stream: impl Read) -> io::Result<(String, String, Vec<u8>)> {
-    let mut reader = BufReader::new(stream);
-    let head: Vec<_> =
-        (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let header = |name: &str| {
-        let mut pairs = head.iter().filter_map(|line| line.split_once(": "));
-        pairs.find(|(found, _)| found.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value)
+    write!(stream, "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n")?;
+    let mut emit = |delta: Value, finish: Option<&str>| {
+        let choice = json!({"index": 0, "delta": delta, "finish_reason": finish});
+        write!(stream, "data: {}\n\n", json!({"object": "chat.completion.chunk", "choices": [choice]}))
     };
-    let mut body = vec![0; header("content-length").parse().unwrap_or(0)];
-    reader.read_exact(&mut body)?;
-    let key = header("authorization").trim_start_matches("Bearer").trim().to_owned();
-    Ok((head.first().cloned().unwrap_or_default(), key, body))
+    let (order, rest) = last_order(body);
+    let call = match order {
+        "RUN: " => Some(("exec", json!({"command": rest}).to_string())),
+        "CALL: " => rest.split_once(' ').map(|(tool, arguments)| (tool, arguments.to_owned())),
+        _ => None,
+    };
+    if let Some((name, arguments)) = call {
+        let id = format!("call{number}");
+        let function = json!({"name": name, "arguments": arguments});
+        emit(
+            json!({"tool_calls": [{"index": 0, "id": id, "type": "function", "function": function}]}),
+            None,
+        )?;
+        emit(json!({}), Some("tool_calls"))?;
+    } else {
+        for word in rest.replace("\\n", "\n").split_inclusive(' ') {
+            emit(json!({"content": word}), None)?;
+        }
+        if order == "HOLD: " {
+            let script = shared.0.lock().unwrap();
+            drop(shared.1.wait_while(script, |script| script.releases == releases));
+            emit(json!({"content": " released"}), None)?;
+        }
+        emit(json!({}), Some("stop"))?;
+    }
+    write!(stream, "data: [DONE]\n\n")
 }
 
-pub fn answer(mut stream: impl Write, status: &str, body: &Value) -> io::Result<()> {
-    let body = body.to_string();
-    let head =
-        format!("content-type: application/json\r\ncontent-length: {}\r\nconnection: close", body.len());
-    write!(stream, "HTTP/1.1 {status}\r\n{head}\r\n\r\n{body}")?;
-    stream.flush()
+fn bearer(request: &http::Request) -> String {
+    request.header("authorization").trim_start_matches("Bearer").trim().to_owned()
+}
+
+pub fn answer(out: &mut dyn Write, status: &str, body: &Value) -> io::Result<()> {
+    http::respond(out, status, "content-type: application/json\r\n", &body.to_string())
 }
 
 /// The Gateway adds messages of its own after the employee's, so the last message will not do.
