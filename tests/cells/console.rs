@@ -38,6 +38,9 @@ fn the_operatrice_adds_stops_restarts_verifies_and_disables_a_cell() {
     cell.command("git", &["config", "--global", "user.name", "Another"]).ok();
     after_sudo(console.press("2").sees("EMPLOYEE").press("v"), "FAILED: support");
     console.sees("✗ FAILED    ownership: Git's author").sees("1 alert");
+    let keeper = cell.keep();
+    console.sees("✗ down").sees("Its keeper says: support failed the check `ownership`");
+    assert_eq!(keeper.stop(), Some(0));
     host.sh("opencomb cell set support --email support@example.com --full-name Support; nft flush ruleset");
     after_sudo(console.press("v"), "nothing fails now").sees("◐ starting");
     assert_has(&host.sh("nft list ruleset"), "20000-20119");

@@ -6,7 +6,7 @@ use std::net::TcpListener;
 
 use crate::host::{Host, OWNER, as_user, fed};
 use crate::sshd::{self, client, turned_away};
-use crate::support::{Outcome, assert_has};
+use crate::support::{Outcome, Terminal, assert_has};
 
 /// No command, forwarding or file transfer, even with the account's own files arranged for it.
 fn assert_confined(name: &str) {
@@ -45,6 +45,10 @@ fn an_employee_gets_the_chat_and_nothing_else_until_sftp_is_allowed() {
     assert_confined("support");
     assert_has(&turned_away(client("ssh", "ios-dev", &["support@comb"])), "Permission denied");
     assert_eq!(sshd::log_in("support").sees("Your Gateway is stopped").press("\x11").exit_code(), Some(0));
+
+    let mut imitation = cell.command("opencomb", &["chat"]);
+    imitation.envs([("USER", "ios-dev"), ("LOGNAME", "ios-dev"), ("HOME", "/home/ios-dev")]);
+    assert!(!Terminal::open(imitation, 80, 24).sees("OpenComb  support").screen().contains("ios-dev"));
 
     host.opencomb(&["cell", "set", "support", "--sftp"]).ok();
     let sftp = |script: &str| fed(client("sftp", "support", &["-b-", "support@comb"]), script);

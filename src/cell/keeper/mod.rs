@@ -21,8 +21,9 @@ use tokio::time::{Instant, sleep};
 pub use board::last_word;
 pub use uplink::supervisor;
 
+use super::lifecycle::require_startable;
 use crate::gateway::{Gateway, port};
-use crate::host::Record;
+use crate::host::{Host, Record};
 use crate::protocol::{GatewayState, Order};
 use crate::text;
 use backoff::Backoff;
@@ -173,7 +174,8 @@ impl Keeper {
     /// Read at each start, so that a restart takes up what root has changed.
     fn gateway(&self) -> Result<Gateway> {
         let record = Record::of_uid(self.uid)?;
-        ensure!(record.enabled, "the Cell is disabled; run `sudo opencomb cell enable {}`", record.name);
+        // A service manager knows nothing of a failed check, and a Mac starts an agent at each login.
+        require_startable(&Host::require()?, &record)?;
         let gateway = record.gateway()?;
         gateway.prepare().context("the home is not usable")?;
         Ok(gateway)
