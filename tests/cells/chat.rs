@@ -100,7 +100,8 @@ fn commands_wait_for_approval(cell: &Cell, pane: &mut Terminal) {
     pane.sees("Ctrl-Y to review").press("\x19").sees("$ touch denied").press("n").sees("result: ");
     assert!(!made("denied"));
 
-    say(pane, "RUN: setsid -f sleep 86399 >&- 2>&-; env > seen; id -un | tr a-z A-Z");
+    cell.write("workspace/job.sh", "setsid -f sleep 86399 >&- 2>&-; env > seen; id -un | tr a-z A-Z");
+    say(pane, "RUN: sh job.sh");
     pane.sees("Ctrl-Y to review").press("\x19").sees("allow once").press("y").sees("result: SUPPORT");
     let environment = fs::read_to_string(cell.home.join("workspace/seen")).unwrap();
     assert!(!environment.contains("CODEX_HOME") && !environment.contains(&cell.token()), "{environment}");

@@ -48,8 +48,8 @@ fn a_slow_gateway_is_waited_for_and_two_cells_keep_their_files_and_policies() {
                 .ok()
         };
         assert_eq!(find(&["-perm", "/077"]), "", "others can reach these");
-        // A name without the uid goes to whoever starts first, so with none the order cannot matter.
-        assert_eq!(find(&["-not", "-name", &format!("*{}", cell.uid), "-not", "-name", "by-*"]), "");
+        // A name without the uid goes to whoever starts first, so nothing may be kept under one.
+        assert_eq!(find(&["-not", "-name", &format!("*{}", cell.uid), "-not", "-empty"]), "");
         assert!(!cell.processes().concat().contains(&cell.token()));
     }
 }

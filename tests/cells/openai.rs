@@ -2,7 +2,7 @@
 //! It never forwards anything: it answers each tunnel itself, with a certificate made for the test.
 
 use std::fs;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
@@ -15,7 +15,8 @@ use tokio_rustls::rustls::crypto::ring;
 use tokio_rustls::rustls::pki_types::PrivateKeyDer;
 use tokio_rustls::rustls::{ServerConfig, ServerConnection, StreamOwned};
 
-use crate::provider::answer;
+use crate::provider::{answer, bearer};
+use crate::support::http::Request;
 
 pub const USER_CODE: &str = "WXYZ-12345";
 const LIFETIME: i64 = 10 * 86_400;
@@ -30,6 +31,8 @@ pub struct Account {
     pub script: Option<String>,
     /// The last part of the bearer token of each request for a reply.
     pub presented: Vec<String>,
+    /// The next request for tokens is a login, and not a renewal.
+    code_given: bool,
     logins: u32,
 }
 
@@ -78,7 +81,7 @@ impl OpenAi {
     }
 
     fn tunnel(&self, mut stream: TcpStream, tls: Arc<ServerConfig>) -> io::Result<()> {
-        read_request(&stream)?;
+        Request::read(&stream)?;
         stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
         let mut stream = StreamOwned::new(ServerConnection::new(tls).unwrap(), stream);
         self.serve(&mut stream)?;
@@ -87,17 +90,18 @@ impl OpenAi {
     }
 
     fn serve(&self, mut stream: impl Read + Write) -> io::Result<()> {
-        let (line, token, body) = read_request(&mut stream)?;
+        let request = Request::read(&mut stream)?;
         let mut account = self.account();
         let expired = json!({"error": {"code": "refresh_token_expired", "message": "It has expired."}});
-        let (status, body) = match line.trim_end_matches(" HTTP/1.1") {
+        let (status, body) = match request.line.trim_end_matches(" HTTP/1.1") {
             "POST /api/accounts/deviceauth/usercode" => {
                 ("200 OK", json!({"device_auth_id": "device", "user_code": USER_CODE, "interval": 1}))
             }
             "POST /api/accounts/deviceauth/token" if std::mem::take(&mut account.code_entered) => {
+                account.code_given = true;
                 ("200 OK", json!({"authorization_code": "code", "code_verifier": "verifier"}))
             }
-            "POST /oauth/token" if body.starts_with(b"grant_type=authorization_code") => {
+            "POST /oauth/token" if std::mem::take(&mut account.code_given) => {
                 (account.logins, account.expired) = (account.logins + 1, false);
                 ("200 OK", tokens(account.logins))
             }
@@ -105,7 +109,7 @@ impl OpenAi {
             // This makes Codex give up WebSockets for plain HTTP.
             "GET /backend-api/codex/responses" => ("426 Upgrade Required", json!({})),
             "POST /backend-api/codex/responses" => {
-                account.presented.push(token.rsplit('.').next().unwrap().to_owned());
+                account.presented.push(bearer(&request).rsplit('.').next().unwrap().to_owned());
                 if !account.expired {
                     return reply(stream, &mut account);
                 }
@@ -146,19 +150,4 @@ fn reply(mut stream: impl Write, account: &mut Account) -> io::Result<()> {
         )?;
     }
     Ok(())
-}
-
-/// The first line, the bearer token and the body.
-fn read_request(stream: impl Read) -> io::Result<(String, String, Vec<u8>)> {
-    let mut reader = BufReader::new(stream);
-    let head: Vec<_> =
-        (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let header = |name: &str| {
-        let mut pairs = head.iter().filter_map(|line| line.split_once(": "));
-        pairs.find(|(found, _)| found.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value)
-    };
-    let mut body = vec![0; header("content-length").parse().unwrap_or(0)];
-    reader.read_exact(&mut body)?;
-    let key = header("authorization").trim_start_matches("Bearer").trim().to_owned();
-    Ok((head.first().cloned().unwrap_or_default(), key, body))
 }

@@ -110,7 +110,7 @@ fn serve(shared: &Shared, request: &http::Request, stream: &mut dyn Write) -> io
     write!(stream, "data: [DONE]\n\n")
 }
 
-fn bearer(request: &http::Request) -> String {
+pub fn bearer(request: &http::Request) -> String {
     request.header("authorization").trim_start_matches("Bearer").trim().to_owned()
 }
 

@@ -16,6 +16,8 @@ use crate::text;
 
 const REFUSAL: &str = r#"{"error":{"message":"Incorrect API key provided","code":"invalid_api_key"}}"#;
 const KEY_HEADERS: [&str; 4] = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];
+/// Where an OpenAI key goes. Codex also dials chatgpt.com and GitHub, with no credential, for its list of plugins.
+const KEYED_API: &str = "api.openai.com:443";
 /// Root's own last word to the trap.
 const CLOSE: &str = "CLOSE";
 
@@ -48,7 +50,7 @@ pub fn check(inquiry: &mut Inquiry) -> Answer {
             restore,
         );
     }
-    if caught.iter().any(|request| matches!(request, Caught::Tunnel(host) if host.starts_with("api."))) {
+    if caught.iter().any(|request| matches!(request, Caught::Tunnel(host) if host == KEYED_API)) {
         return failed("with no login of its own, a throwaway Gateway called a model's API", restore);
     }
     let reason = match turn? {

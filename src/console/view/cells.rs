@@ -54,11 +54,11 @@ pub fn gateways(state: &State, frame: &mut Frame, area: Rect) {
     let columns = [
         ("ACCOUNT", name),
         ("STATE", 14),
-        ("UP", 6),
-        ("MEMORY", 8),
-        ("TURNS", 5),
-        ("FAILED", 6),
-        ("PORT", 5),
+        ("UP", 7),
+        ("MEMORY", 9),
+        ("TURNS", 6),
+        ("FAILED", 7),
+        ("PORT", 6),
         ("VERSION", 0),
     ];
     List { title: "Gateways, as their keepers report", rows, picked: state.cell(), columns, empty: EMPTY }
