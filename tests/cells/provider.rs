@@ -1,0 +1,139 @@
+//! A scripted OpenAI-compatible model on loopback, which records the key and the body of each request.
+//! It never decides by the clock: it obeys the last order in the conversation, and waits for the test.
+//!
+//! | A line of the employee's message | The model |
+//! | --- | --- |
+//! | `SAY: text` | streams the text, with `\n` for a new line |
+//! | `HOLD: text` | streams the text, waits for `release`, then says `released` |
+//! | `RUN: command` | calls `exec`, then says `result: ` and what came back |
+//! | `CALL: tool {json}` | calls that tool, then does the same |
+
+use std::io::{self, Write};
+use std::sync::{Arc, Condvar, Mutex};
+
+use serde_json::{Value, json};
+
+use crate::support::http::{self, Server};
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub line: String,
+    /// The bearer token, or an empty text.
+    pub key: String,
+    pub body: Value,
+}
+
+#[derive(Default)]
+struct Script {
+    requests: Vec<Request>,
+    revoked: Vec<String>,
+    releases: usize,
+}
+
+type Shared = (Mutex<Script>, Condvar);
+
+pub struct Provider {
+    base_url: String,
+    shared: Arc<Shared>,
+}
+
+impl Provider {
+    pub fn start() -> Self {
+        let shared = Arc::<Shared>::default();
+        let served = shared.clone();
+        let server = Server::start(false, move |request, out| serve(&served, request, out));
+        Self { base_url: format!("{}/v1", server.url()), shared }
+    }
+
+    /// What `cell add` needs to use it.
+    pub fn options(&self) -> [&str; 4] {
+        ["--base-url", &self.base_url, "--model", "m1"]
+    }
+
+    pub fn requests(&self) -> Vec<Request> {
+        self.shared.0.lock().unwrap().requests.clone()
+    }
+
+    /// From now on this key gets a 401, as does a request with none.
+    pub fn revoke(&self, key: &str) {
+        self.shared.0.lock().unwrap().revoked.push(key.to_owned());
+    }
+
+    /// Lets every held reply finish.
+    pub fn release(&self) {
+        self.shared.0.lock().unwrap().releases += 1;
+        self.shared.1.notify_all();
+    }
+}
+
+fn serve(shared: &Shared, request: &http::Request, stream: &mut dyn Write) -> io::Result<()> {
+    let (key, body) = (bearer(request), &request.body);
+    let mut script = shared.0.lock().unwrap();
+    script.requests.push(Request { line: request.line.clone(), key: key.clone(), body: body.clone() });
+    let number = script.requests.len();
+    let (refused, releases) = (key.is_empty() || script.revoked.contains(&key), script.releases);
+    drop(script);
+    if refused {
+        let error = json!({"error": {"message": "Incorrect API key provided", "code": "invalid_api_key"}});
+        return answer(stream, "401 Unauthorized", &error);
+    }
+    write!(stream, "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n")?;
+    let mut emit = |delta: Value, finish: Option<&str>| {
+        let choice = json!({"index": 0, "delta": delta, "finish_reason": finish});
+        write!(stream, "data: {}\n\n", json!({"object": "chat.completion.chunk", "choices": [choice]}))
+    };
+    let (order, rest) = last_order(body);
+    let call = match order {
+        "RUN: " => Some(("exec", json!({"command": rest}).to_string())),
+        "CALL: " => rest.split_once(' ').map(|(tool, arguments)| (tool, arguments.to_owned())),
+        _ => None,
+    };
+    if let Some((name, arguments)) = call {
+        let id = format!("call{number}");
+        let function = json!({"name": name, "arguments": arguments});
+        emit(
+            json!({"tool_calls": [{"index": 0, "id": id, "type": "function", "function": function}]}),
+            None,
+        )?;
+        emit(json!({}), Some("tool_calls"))?;
+    } else {
+        for word in rest.replace("\\n", "\n").split_inclusive(' ') {
+            emit(json!({"content": word}), None)?;
+        }
+        if order == "HOLD: " {
+            let script = shared.0.lock().unwrap();
+            drop(shared.1.wait_while(script, |script| script.releases == releases));
+            emit(json!({"content": " released"}), None)?;
+        }
+        emit(json!({}), Some("stop"))?;
+    }
+    write!(stream, "data: [DONE]\n\n")
+}
+
+pub fn bearer(request: &http::Request) -> String {
+    request.header("authorization").trim_start_matches("Bearer").trim().to_owned()
+}
+
+pub fn answer(out: &mut dyn Write, status: &str, body: &Value) -> io::Result<()> {
+    http::respond(out, status, "content-type: application/json\r\n", &body.to_string())
+}
+
+/// The Gateway adds messages of its own after the employee's, so the last message will not do.
+fn last_order(body: &Value) -> (&'static str, String) {
+    for message in body["messages"].as_array().into_iter().flatten().rev() {
+        let text = match &message["content"] {
+            Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
+            other => other.as_str().unwrap_or_default().to_owned(),
+        };
+        if message["role"] == "tool" {
+            return ("SAY: ", format!("result: {text}"));
+        }
+        for line in text.lines().rev().filter(|_| message["role"] == "user") {
+            let orders = ["SAY: ", "HOLD: ", "RUN: ", "CALL: "].into_iter();
+            if let Some((at, order)) = orders.filter_map(|order| Some((line.find(order)?, order))).min() {
+                return (order, line[at + order.len()..].to_owned());
+            }
+        }
+    }
+    ("SAY: ", "Hello from the model.".to_owned())
+}
