@@ -21,8 +21,9 @@ use tokio::time::{Instant, sleep};
 pub use board::last_word;
 pub use uplink::supervisor;
 
+use super::lifecycle::require_startable;
 use crate::gateway::{Gateway, port};
-use crate::host::Record;
+use crate::host::{Host, Record};
 use crate::protocol::{GatewayState, Order};
 use crate::text;
 use backoff::Backoff;
@@ -135,6 +136,13 @@ impl Keeper {
         if let Some(holder) = port::holder(gateway.port) {
             return End::Fault(format!("port {} is held by {holder}", gateway.port));
         }
+        let turn = tokio::select! {
+            turn = gateway.turn_to_start() => match turn {
+                Ok(turn) => turn,
+                Err(error) => return End::Fault(format!("{error:#}")),
+            },
+            wish = interruption(&mut self.wishes) => return End::Asked(wish),
+        };
         let mut process = match Process::start(&gateway, &self.board) {
             Ok(process) => process,
             Err(error) => return End::Misconfigured(format!("{error:#}")),
@@ -149,7 +157,7 @@ impl Keeper {
         let pid = process.pid;
         let end = tokio::select! {
             end = process.exit() => end,
-            cause = monitor::watch(&gateway, &self.board) => End::Fault(cause),
+            cause = monitor::watch(&gateway, &self.board, turn) => End::Fault(cause),
             wish = interruption(&mut self.wishes) => End::Asked(wish),
             never = self.family.follow(pid, &self.board) => match never {},
         };
@@ -166,7 +174,8 @@ impl Keeper {
     /// Read at each start, so that a restart takes up what root has changed.
     fn gateway(&self) -> Result<Gateway> {
         let record = Record::of_uid(self.uid)?;
-        ensure!(record.enabled, "the Cell is disabled; run `sudo opencomb cell enable {}`", record.name);
+        // A service manager knows nothing of a failed check, and a Mac starts an agent at each login.
+        require_startable(&Host::require()?, &record)?;
         let gateway = record.gateway()?;
         gateway.prepare().context("the home is not usable")?;
         Ok(gateway)

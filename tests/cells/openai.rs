@@ -15,7 +15,8 @@ use tokio_rustls::rustls::crypto::ring;
 use tokio_rustls::rustls::pki_types::PrivateKeyDer;
 use tokio_rustls::rustls::{ServerConfig, ServerConnection, StreamOwned};
 
-use crate::provider::{answer, read_request};
+use crate::provider::{answer, bearer};
+use crate::support::http::Request;
 
 pub const USER_CODE: &str = "WXYZ-12345";
 const LIFETIME: i64 = 10 * 86_400;
@@ -30,6 +31,8 @@ pub struct Account {
     pub script: Option<String>,
     /// The last part of the bearer token of each request for a reply.
     pub presented: Vec<String>,
+    /// The next request for tokens is a login, and not a renewal.
+    code_given: bool,
     logins: u32,
 }
 
@@ -78,7 +81,7 @@ impl OpenAi {
     }
 
     fn tunnel(&self, mut stream: TcpStream, tls: Arc<ServerConfig>) -> io::Result<()> {
-        read_request(&stream)?;
+        Request::read(&stream)?;
         stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n")?;
         let mut stream = StreamOwned::new(ServerConnection::new(tls).unwrap(), stream);
         self.serve(&mut stream)?;
@@ -87,17 +90,18 @@ impl OpenAi {
     }
 
     fn serve(&self, mut stream: impl Read + Write) -> io::Result<()> {
-        let (line, token, body) = read_request(&mut stream)?;
+        let request = Request::read(&mut stream)?;
         let mut account = self.account();
         let expired = json!({"error": {"code": "refresh_token_expired", "message": "It has expired."}});
-        let (status, body) = match line.trim_end_matches(" HTTP/1.1") {
+        let (status, body) = match request.line.trim_end_matches(" HTTP/1.1") {
             "POST /api/accounts/deviceauth/usercode" => {
                 ("200 OK", json!({"device_auth_id": "device", "user_code": USER_CODE, "interval": 1}))
             }
             "POST /api/accounts/deviceauth/token" if std::mem::take(&mut account.code_entered) => {
+                account.code_given = true;
                 ("200 OK", json!({"authorization_code": "code", "code_verifier": "verifier"}))
             }
-            "POST /oauth/token" if body.starts_with(b"grant_type=authorization_code") => {
+            "POST /oauth/token" if std::mem::take(&mut account.code_given) => {
                 (account.logins, account.expired) = (account.logins + 1, false);
                 ("200 OK", tokens(account.logins))
             }
@@ -105,7 +109,7 @@ impl OpenAi {
             // This makes Codex give up WebSockets for plain HTTP.
             "GET /backend-api/codex/responses" => ("426 Upgrade Required", json!({})),
             "POST /backend-api/codex/responses" => {
-                account.presented.push(token.rsplit('.').next().unwrap().to_owned());
+                account.presented.push(bearer(&request).rsplit('.').next().unwrap().to_owned());
                 if !account.expired {
                     return reply(stream, &mut account);
                 }
@@ -113,7 +117,7 @@ impl OpenAi {
             }
             _ => ("404 Not Found", json!({})),
         };
-        answer(stream, status, &body)
+        answer(&mut stream, status, &body)
     }
 }
 
