@@ -23,7 +23,7 @@ if weakness == "files":
     at = options.index("--remount-ro")
     options[at:at] = ["--ro-bind", scratch, scratch]
 elif weakness == "environment":
-    environment["OPENCOMB_OUTSIDE"] = "1"
+    environment["HOST_KEY"] = "made-up"
 elif weakness == "seccomp":
     command = without(command, "--seccomp", 1)
 elif weakness == "root":
@@ -33,7 +33,7 @@ elif weakness == "hostname":
 elif weakness == "init":
     # PID 1 waits for its own child, and reaps nothing else.
     at = command.index("/opt/opencomb/tini")
-    command[at : at + 2] = ["/usr/bin/python3", "-c", "import subprocess, sys; subprocess.run(sys.argv[1:], close_fds=False)"]
+    command[at : at + 2] = ["/usr/bin/python3", "-c", "import subprocess, sys; subprocess.run(sys.argv[1:], close_fds=False, env={})"]
 elif weakness == "pids":
     options = ["--unshare-net", "--unshare-uts", *without(without(options, "--unshare-all"), "--as-pid-1")]
     command.insert(command.index("/opt/opencomb/tini") + 1, "-s")

@@ -12,7 +12,7 @@ use std::process::{self, Command};
 
 use anyhow::{Context, Result};
 use nix::errno::Errno;
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::sys::socket::{Backlog, listen};
 use nix::sys::wait::waitpid;
@@ -53,7 +53,7 @@ pub fn run(args: Args) -> Result<Infallible> {
     if orders.relay {
         // The supervisor accepts on it directly, so no process inside copies the bytes.
         let relay = std::net::TcpListener::bind(super::RELAY).context("the relay cannot listen")?;
-        listen(&relay, Backlog::MAXALLOWABLE)?;
+        listen(&relay, Backlog::MAXCONN)?;
         handed.push(OwnedFd::from(relay));
     }
     lifeline::report_ready(&lifeline, &handed)?;
@@ -66,9 +66,11 @@ pub fn run(args: Args) -> Result<Infallible> {
 fn restrict(orders: &Orders) -> Result<()> {
     // A core dump could go to a handler that runs on the host.
     setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
-    if !ON_MACOS {
+    // On macOS the process limit would count all of the user's.
+    #[cfg(target_os = "linux")]
+    {
         // The gauge ends the cycle, and says why. This only holds a fork bomb until it looks.
-        let most = getrlimit(Resource::RLIMIT_NPROC)?.1.min(2 * u64::from(orders.processes));
+        let most = nix::sys::resource::getrlimit(Resource::RLIMIT_NPROC)?.1.min(2 * u64::from(orders.processes));
         setrlimit(Resource::RLIMIT_NPROC, most, most)?;
         // If the host runs out of memory first, a bee goes before the supervisor or a Gateway.
         let _ = fs::write("/proc/self/oom_score_adj", "1000");

@@ -16,10 +16,11 @@ use nix::unistd::{self, ForkResult, Pid, User};
 use serde::{Deserialize, Serialize};
 
 use super::Claim;
+use crate::propolis::enclos::is_reserved;
 
 pub const COMMAND: &str = "enclos-probe";
-/// Set in the environment of a probe that runs with no walls.
-pub(super) const MARKER: &str = "OPENCOMB_OUTSIDE";
+/// The variables that Podman, macOS or the bac on macOS add.
+const WALLS_OWN: [&str; 5] = ["container", "HOSTNAME", "TMPDIR", "CLAUDE_CODE_TMPDIR", "__CF_USER_TEXT_ENCODING"];
 pub(super) const GREETING: u8 = b'!';
 pub(super) const HOGGED_MIB: u32 = 96;
 pub(super) const HOGGED_PROCESSES: u32 = 24;
@@ -198,11 +199,11 @@ fn local_resolver() -> bool {
 
 /// In its own environment, or in that of any process that it can see.
 fn foreign_variable() -> bool {
-    let expected =
-        |name: &str| super::super::is_reserved(name) || name.ends_with("TMPDIR") || name.starts_with("__CF");
-    let others = fs::read_dir("/proc").into_iter().flatten().flatten();
-    env::vars_os().any(|(name, _)| name == MARKER || !expected(&name.to_string_lossy()))
-        || others.into_iter().any(|process| text(process.path().join("environ")).contains(MARKER))
+    let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let theirs: String = processes.map(|process| text(process.path().join("environ")) + "\0").collect();
+    let theirs = theirs.split('\0').filter_map(|entry| Some(entry.split_once('=')?.0.to_owned()));
+    let own = env::vars_os().map(|(name, _)| name.to_string_lossy().into_owned());
+    own.chain(theirs).any(|name| !is_reserved(&name) && !WALLS_OWN.contains(&&*name))
 }
 
 fn privileged() -> bool {
