@@ -7,6 +7,7 @@ mod coffre;
 mod console;
 mod disk;
 mod gateway;
+mod handover;
 mod horizon;
 mod host;
 mod lines;
@@ -21,6 +22,7 @@ mod supervisor;
 mod teinte;
 mod text;
 mod toml_text;
+mod vitals;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

@@ -17,6 +17,10 @@ pub enum Teinte {
 }
 
 impl Teinte {
+    pub fn is_public(self) -> bool {
+        self == Self::Public
+    }
+
     pub fn public_if(public: bool) -> Self {
         if public { Self::Public } else { Self::None }
     }

@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use serde_json::json;
 
 use super::claude_stream::Stream;
-use super::{Briefing, Invocation};
+use super::{Briefing, INSTRUCTIONS, Invocation, Task};
 use crate::protocol::BeeSettings;
 
 pub(super) const BASE_URL: &str = "https://api.anthropic.com";
@@ -37,35 +38,41 @@ fn behind_npm_stub(program: &Path) -> Option<PathBuf> {
 }
 
 pub(super) fn invocation(settings: &BeeSettings, briefing: &Briefing) -> Invocation {
-    let instructions = briefing.instructions.display().to_string();
-    let mut args = vec!["-p", "--output-format", "stream-json", "--verbose", "--tools", TOOLS];
+    let instructions = briefing.path(INSTRUCTIONS);
+    let (command, server_args) = briefing.tool_server();
+    let servers = json!({"mcpServers": {"opencomb": {"command": command, "args": server_args}}}).to_string();
+    let dollars = briefing.dollars.map(|dollars| format!("{:.4}", dollars.max(0.0001)));
+
+    let mut args = vec!["-p", "--output-format", "stream-json", "--verbose"];
+    match briefing.task {
+        Task::Cycle => args.extend([
+            "--tools",
+            TOOLS,
+            "--mcp-config",
+            &servers,
+            "--append-system-prompt-file",
+            &instructions,
+        ]),
+        Task::Summarise(_) => args.extend(["--tools", "", "--system-prompt-file", &instructions]),
+    }
     // The enclos is the permission system. The bee can write settings files, so none is read.
     args.extend(["--dangerously-skip-permissions", "--setting-sources", "", "--strict-mcp-config"]);
     // With the snapshot on, a resumed session would keep its first Phares and mission.
-    args.extend(["--append-system-prompt-file", &instructions, "--system-prompt-snapshot", "off"]);
+    args.extend(["--system-prompt-snapshot", "off"]);
     args.extend(briefing.session.into_iter().flat_map(|session| ["--resume", session]));
     args.extend(settings.model.iter().flat_map(|model| ["--model", model]));
+    args.extend(dollars.iter().flat_map(|dollars| ["--max-budget-usd", dollars]));
 
-    let quiet = [
+    let switches = [
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
         "DISABLE_AUTOUPDATER",
         "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS",
+        // The carnet is its memory: sealed, within a budget, and never an instruction.
+        "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
     ];
     Invocation {
         args: args.into_iter().map(str::to_owned).collect(),
-        variables: quiet.into_iter().map(|name| (name.to_owned(), "1".to_owned())).collect(),
-        stdin: format!("{}{}", briefing.memory, order(briefing)),
-        reader: Box::new(Stream::default()),
-    }
-}
-
-/// The session's history keeps this message, and so shows what each earlier turn was for.
-fn order(briefing: &Briefing) -> String {
-    let id = briefing.mission.terms().mission;
-    match briefing.mission.run() {
-        1 => {
-            format!("Carry out mission {id} now, keeping to your Phares.\n\n{}\n", briefing.mission.orders())
-        }
-        run => format!("Go on with mission {id}, keeping to your Phares. This is its cycle {run}.\n"),
+        variables: switches.into_iter().map(|name| (name.to_owned(), "1".to_owned())).collect(),
+        reader: Box::new(Stream::new(briefing.longest_report())),
     }
 }

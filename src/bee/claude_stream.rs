@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Conclusion, Heard, LONGEST_REPORT, Reader};
+use super::{Conclusion, Heard, Reader};
 use crate::protocol::LineKind;
 use crate::text;
 
@@ -10,10 +10,16 @@ const LONGEST_EVENT: usize = 4 << 20;
 const RESULT_LINES: usize = 20;
 const RESULT_CHARACTERS: usize = 2000;
 
-#[derive(Default)]
 pub(super) struct Stream {
+    longest_report: usize,
     conclusion: Option<Conclusion>,
     skipping: bool,
+}
+
+impl Stream {
+    pub fn new(longest_report: usize) -> Self {
+        Self { longest_report, conclusion: None, skipping: false }
+    }
 }
 
 impl Reader for Stream {
@@ -51,7 +57,7 @@ impl Reader for Stream {
                 }
             }
             ("result", _) => {
-                self.conclusion = Some(conclusion(&event));
+                self.conclusion = Some(conclusion(&event, self.longest_report));
                 hear(Heard::Result);
             }
             _ => {}
@@ -121,13 +127,14 @@ fn abridge(content: &str) -> String {
 }
 
 /// A failed run can have the subtype `success`; only `is_error` tells.
-fn conclusion(event: &Value) -> Conclusion {
+fn conclusion(event: &Value, longest: usize) -> Conclusion {
     let (result, error) = (words(&event["result"]), words(&event["errors"][0]));
     let failed = event["is_error"] != false;
     let cause = [error, result, words(&event["subtype"])].into_iter().find(|cause| !cause.is_empty());
     Conclusion {
         failure: failed.then(|| text::shorten(cause.unwrap_or("Claude Code failed"), 300)),
-        report: if failed { String::new() } else { text::shorten_middle(result.trim(), LONGEST_REPORT) },
+        report: if failed { String::new() } else { text::shorten_middle(result.trim(), longest) },
+        shortened: result.trim().chars().count() > longest,
         session_cost: event["total_cost_usd"].as_f64().filter(|cost| *cost >= 0.0),
         session_lost: error.starts_with("No conversation found"),
     }
@@ -140,7 +147,7 @@ mod tests {
     use super::*;
 
     fn check(events: &[Value]) -> (Vec<String>, Conclusion) {
-        let (mut stream, mut heard) = (Stream::default(), Vec::new());
+        let (mut stream, mut heard) = (Stream::new(100), Vec::new());
         for event in events {
             stream.read(&event.to_string(), true, &mut |item| heard.push(format!("{item:?}")));
         }

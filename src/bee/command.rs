@@ -4,12 +4,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::{Briefing, Conclusion, Heard, Invocation, LONGEST_REPORT, Reader};
+use super::{Briefing, Conclusion, Heard, INSTRUCTIONS, Invocation, Reader, Task};
 use crate::protocol::{BeeSettings, LineKind};
-
-const LONGEST_LINE: usize = 8 * 1024;
-/// Enough bytes for a report in any script.
-const KEPT: usize = 4 * LONGEST_REPORT + 4;
 
 pub(super) fn program(settings: &BeeSettings) -> Result<&Path> {
     settings
@@ -19,35 +15,44 @@ pub(super) fn program(settings: &BeeSettings) -> Result<&Path> {
 }
 
 pub(super) fn invocation(briefing: &Briefing) -> Invocation {
-    Invocation {
-        args: Vec::new(),
-        variables: vec![("OPENCOMB_INSTRUCTIONS".to_owned(), briefing.instructions.display().to_string())],
-        stdin: briefing.memory.to_owned(),
-        reader: Box::new(Output::default()),
+    let mut variables = vec![("OPENCOMB_INSTRUCTIONS".to_owned(), briefing.path(INSTRUCTIONS))];
+    if briefing.task != Task::Cycle {
+        variables.push(("OPENCOMB_TASK".to_owned(), "summarise".to_owned()));
+    }
+    Invocation { args: Vec::new(), variables, reader: Box::new(Output::new(briefing.longest_report())) }
+}
+
+struct Output {
+    longest_report: usize,
+    end: String,
+    shortened: bool,
+}
+
+impl Output {
+    fn new(longest_report: usize) -> Self {
+        Self { longest_report, end: String::new(), shortened: false }
     }
 }
 
-#[derive(Default)]
-struct Output {
-    end: String,
-}
-
 impl Reader for Output {
+    /// Enough bytes for a report in any script.
     fn longest_line(&self) -> usize {
-        LONGEST_LINE
+        4 * self.longest_report + 4
     }
 
     fn read(&mut self, line: &str, _whole: bool, hear: &mut dyn FnMut(Heard)) {
         hear(Heard::Line(LineKind::Output, line));
         self.end.extend([line, "\n"]);
-        if self.end.len() > 4 * KEPT {
-            self.end.drain(..self.end.floor_char_boundary(self.end.len() - KEPT));
+        let kept = self.longest_line();
+        if self.end.len() > 4 * kept {
+            self.end.drain(..self.end.floor_char_boundary(self.end.len() - kept));
+            self.shortened = true;
         }
     }
 
     fn conclude(&mut self, exit_code: i32) -> Conclusion {
         let output = self.end.trim_end();
-        let report = match output.char_indices().rev().nth(LONGEST_REPORT - 1) {
+        let report = match output.char_indices().rev().nth(self.longest_report - 1) {
             Some((start @ 1.., _)) => {
                 output[start..].split_once('\n').map_or(&output[start..], |(_, rest)| rest)
             }
@@ -55,6 +60,7 @@ impl Reader for Output {
         };
         Conclusion {
             failure: (exit_code != 0).then(|| format!("its program exited with code {exit_code}")),
+            shortened: self.shortened || report.len() < output.len(),
             report: report.to_owned(),
             ..Conclusion::default()
         }
@@ -64,10 +70,11 @@ impl Reader for Output {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::bee::LONGEST_REPORT;
 
     #[test]
     fn the_report_is_the_last_whole_lines() {
-        let mut output = Output::default();
+        let mut output = Output::new(LONGEST_REPORT);
         (0..50_000).for_each(|number| output.read(&format!("é {number}"), true, &mut |_| {}));
         let Conclusion { report, failure, .. } = output.conclude(3);
         assert!(report.starts_with("é 49") && report.ends_with("\né 49999"));

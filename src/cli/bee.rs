@@ -8,7 +8,7 @@ use super::output::{Format, note, say};
 use super::{input, walls};
 use crate::name::Name;
 use crate::propolis::enclos;
-use crate::protocol::{Bee, BeeChange, Brain, Client, LARGEST_REQUEST, Request, Wall};
+use crate::protocol::{AllowanceChange, Bee, BeeChange, Brain, Client, LARGEST_REQUEST, Request, Wall};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -43,7 +43,7 @@ pub enum Command {
     },
     /// Start no new cycle; one in flight finishes
     Pause(Which),
-    /// Undo a pause
+    /// Undo a pause, a rest or a sleep
     Resume(Which),
     /// Remove a bee; its folders move to removed/ in the ruche
     Remove { name: Name },
@@ -92,6 +92,8 @@ pub struct Settings {
     command: Vec<String>,
     #[command(flatten)]
     walls: walls::Options,
+    #[command(flatten)]
+    allowance: AllowanceChange,
 }
 
 #[derive(clap::Args)]
@@ -138,7 +140,7 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
         }
         Command::Show { name, format } => {
             let bee: Bee = client.call(&Request::BeeShow { name })?;
-            format.record(&bee, &bee.facts())
+            format.record(&bee, &bee.facts(jiff::Timestamp::now()))
         }
         Command::Pause(which) => client.call(&Request::BeePause { name: which.name }),
         Command::Resume(which) => client.call(&Request::BeeResume { name: which.name }),
@@ -151,8 +153,20 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
 
 impl Settings {
     fn change(self, removals: walls::Removals) -> Result<BeeChange> {
-        let Self { brain, enclos, about, allow, program, base_url, key, model, open_to, command, walls } =
-            self;
+        let Self {
+            brain,
+            enclos,
+            about,
+            allow,
+            program,
+            base_url,
+            key,
+            model,
+            open_to,
+            command,
+            walls,
+            allowance,
+        } = self;
         let walls = walls.change(removals)?;
         let given = program.is_some() || !command.is_empty();
         let mut words = program.into_iter().chain(command);
@@ -180,6 +194,7 @@ impl Settings {
             allow,
             open_to,
             walls,
+            allowance,
             ..BeeChange::default()
         })
     }

@@ -73,7 +73,7 @@ fn row(cycle: &Cycle) -> [String; 8] {
         local_time(cycle.started),
         cycle.elapsed(Timestamp::now()),
         text::grouped(cycle.spending.tokens()),
-        text::dollars(cycle.spending.cost_usd),
+        cycle.spending.cost(),
     ]
 }
 

@@ -1,43 +1,87 @@
 //! `opencomb horizon`
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
-use super::output::{self, Format, say};
+use super::cycle::print_log;
+use super::output::{self, Format, local_time, note, say};
 use crate::name::Name;
-use crate::protocol::{Client, Horizon, Request};
+use crate::protocol::{Client, Entry, Found, Horizon, LogId, Request};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Print a bee's Phares, Récit de Soi and Vif
+    /// Print a bee's Phares, Récit de Soi, Vif and carnet, and its last compactions
     Show {
         bee: Name,
+        /// Print instead the exact text that its next cycle will get
+        #[arg(long, conflicts_with = "json")]
+        next: bool,
         #[command(flatten)]
         format: Format,
     },
-    /// After a broken seal, go back to the last revision whose seal holds
+    /// Search all that a bee has ever remembered
+    Search {
+        bee: Name,
+        #[arg(required = true)]
+        words: Vec<String>,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Print the log of its last summariser
+    Logs { bee: Name },
+    /// After a broken seal, take the Horizon or the carnet back to the last revision whose seal holds
     Restore { bee: Name },
 }
 
 pub fn run(command: Command, client: &mut Client) -> Result<()> {
     match command {
-        Command::Show { bee, format } => {
+        Command::Show { bee, next, format } => {
             let horizon: Horizon = client.call(&Request::HorizonShow { bee })?;
             if format.json {
                 return output::json(&horizon);
             }
+            if next {
+                return horizon
+                    .next
+                    .parts()
+                    .iter()
+                    .try_for_each(|(title, text)| say(format!("── {title}\n{text}")));
+            }
             for (name, zone) in horizon.zones() {
                 say(format!("{name}  {}", zone.fill()))?;
-                for entry in &zone.entries {
-                    say(format!("  {}\n    {}", entry.origin(), entry.text.replace('\n', "\n    ")))?;
-                }
+                zone.entries.iter().try_for_each(|entry| print(entry, ""))?;
             }
-            Ok(())
+            horizon
+                .compactions
+                .iter()
+                .take(5)
+                .try_for_each(|done| say(format!("{}  {}", local_time(done.time), done.summary())))
         }
+        Command::Search { bee, words, format } => {
+            let found: Vec<Found> = client.call(&Request::HorizonSearch { bee, words: words.join(" ") })?;
+            if format.json {
+                return output::json(&found);
+            }
+            if found.is_empty() {
+                note("Nothing in its archive has all those words.");
+            }
+            found
+                .iter()
+                .try_for_each(|found| print(&found.entry, &format!(" · {}", local_time(found.created))))
+        }
+        Command::Logs { bee } => print_log(LogId::Summariser(bee), false, client),
         Command::Restore { bee } => {
-            let revision: u32 = client.call(&Request::HorizonRestore { bee: bee.clone() })?;
-            say(format!(
-                "The Horizon of {bee} is back at revision {revision}. `opencomb bee resume {bee}` lets it fly."
-            ))
+            let restored: BTreeMap<String, u32> =
+                client.call(&Request::HorizonRestore { bee: bee.clone() })?;
+            for (what, revision) in restored {
+                say(format!("The {what} of {bee} is back at revision {revision}."))?;
+            }
+            say(format!("`opencomb bee resume {bee}` lets it fly."))
         }
     }
+}
+
+fn print(entry: &Entry, when: &str) -> Result<()> {
+    say(format!("  {}{when}\n    {}", entry.origin(), entry.text.replace('\n', "\n    ")))
 }

@@ -8,9 +8,10 @@ use anyhow::{Result, ensure};
 use super::cycle::print_log;
 use super::input::{self, History};
 use super::output::{self, Format, note, say};
+use crate::handover::{self, Proposal};
 use crate::mission::LARGEST;
 use crate::name::Name;
-use crate::protocol::{Client, LogId, Mission, MissionDetail, MissionState, Request};
+use crate::protocol::{Client, LogId, Mission, MissionDetail, MissionState, NewMission, Request};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -19,9 +20,14 @@ pub enum Command {
         bee: Name,
         /// Markdown, or - for standard input
         file: PathBuf,
-        /// Run up to N cycles, until the bee says that it has finished
-        #[arg(long, value_name = "N")]
-        cycles: Option<u32>,
+        #[command(flatten)]
+        course: Course,
+        /// A file or a folder for the bee to read
+        #[arg(long = "file", value_name = "PATH")]
+        files: Vec<PathBuf>,
+        /// A Git repository; the bee works on its own clone of what is committed at HEAD
+        #[arg(long, value_name = "PATH")]
+        repo: Option<PathBuf>,
         /// Mark its text as of public origin
         #[arg(long)]
         public: bool,
@@ -60,8 +66,8 @@ pub enum Command {
     Edit {
         id: i64,
         file: PathBuf,
-        #[arg(long, value_name = "N")]
-        cycles: Option<u32>,
+        #[command(flatten)]
+        course: Course,
     },
     /// Propose a mission that has ended again; it needs a new approval
     Retry { id: i64 },
@@ -69,6 +75,17 @@ pub enum Command {
     Stop { id: i64 },
     /// Wait until it ends; exits 0 if it is done
     Wait { id: i64 },
+    /// Write the files that it made into a folder
+    Export { id: i64, folder: PathBuf },
+    /// Print the commits and the diff of its branch
+    Diff { id: i64 },
+    /// Put its branch in your repository; nothing is merged or checked out
+    Take {
+        id: i64,
+        /// Take it only if this is still its last commit
+        #[arg(long, value_name = "COMMIT")]
+        tip: Option<String>,
+    },
     /// Print the logs of its cycles
     Logs {
         id: i64,
@@ -78,16 +95,23 @@ pub enum Command {
     },
 }
 
+/// These win over the front matter.
+#[derive(Default, clap::Args)]
+pub struct Course {
+    /// Run up to N cycles, until the bee says that it has finished
+    #[arg(long, value_name = "N")]
+    cycles: Option<u32>,
+    /// Run it at these times, such as "0 6 * * MON-FRI"
+    #[arg(long, value_name = "CRON")]
+    schedule: Option<String>,
+}
+
 pub fn run(command: Command, client: &mut Client) -> Result<()> {
     match command {
-        Command::New { bee, file, cycles, public } => {
-            let mission: Mission = client.call(&Request::MissionNew {
-                bee,
-                text: input::text(&file, LARGEST)?,
-                cycles,
-                public,
-            })?;
-            say(mission.id.to_string())
+        Command::New { bee, file, course: Course { cycles, schedule }, files, repo, public } => {
+            let mission =
+                NewMission { cycles, schedule, public, ..NewMission::new(bee, input::text(&file, LARGEST)?) };
+            say(handover::propose(client, Proposal { mission, files, repo })?.id.to_string())
         }
         Command::List { history, format } => {
             let missions = history.fetch(
@@ -100,7 +124,7 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
                 "No missions yet; see `opencomb mission new --help`.",
                 ["ID", "STATE", "BEE", "RUNS", "TITLE"],
                 |mission| {
-                    let runs = format!("{}/{}", mission.runs, mission.cycles);
+                    let runs = format!("{}/{}", mission.runs, mission.limits.cycles);
                     [
                         mission.id.to_string(),
                         mission.state.to_string(),
@@ -117,8 +141,8 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
             client.call(&Request::MissionApprove { id, digest })
         }
         Command::Reject { id, reason } => client.call(&Request::MissionReject { id, reason, digest: None }),
-        Command::Edit { id, file, cycles } => revise(id, Some(input::text(&file, LARGEST)?), cycles, client),
-        Command::Retry { id } => revise(id, None, None, client),
+        Command::Edit { id, file, course } => revise(id, Some(input::text(&file, LARGEST)?), course, client),
+        Command::Retry { id } => revise(id, None, Course::default(), client),
         Command::Stop { id } => client.call(&Request::MissionStop { id }),
         Command::Wait { id } => {
             let Mission { state, reason, .. } =
@@ -126,6 +150,19 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
             ensure!(state == MissionState::Done, "mission {id} is {state}: {}", reason.unwrap_or_default());
             Ok(())
         }
+        Command::Export { id, folder } => handover::export(client, id, &folder)?
+            .iter()
+            .try_for_each(|file| say(folder.join(&file.path).display().to_string())),
+        Command::Diff { id } => {
+            let (branch, diff) = handover::diff(client, id)?;
+            say(diff.trim_end_matches('\n'))?;
+            ensure!(
+                !branch.diff_is_cut,
+                "the diff is too long to show whole; take the branch, and read it with Git"
+            );
+            Ok(())
+        }
+        Command::Take { id, tip } => say(handover::take(client, id, tip.as_deref())?),
         Command::Logs { id, follow } => logs(id, follow, client),
     }
 }
@@ -156,7 +193,7 @@ fn review(id: i64, yes: bool, client: &mut Client) -> Result<String> {
     {
         show(&detail, Format { json: false })?;
         output::write(
-            format!("\nApprove it for {}, {}? [y/N] ", detail.mission.bee, detail.mission.limits())
+            format!("\nApprove it for {}, {}? [y/N] ", detail.mission.bee, detail.mission.limits_in_words())
                 .as_bytes(),
         )?;
         let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
@@ -165,8 +202,13 @@ fn review(id: i64, yes: bool, client: &mut Client) -> Result<String> {
     Ok(detail.digest)
 }
 
-fn revise(id: i64, text: Option<String>, cycles: Option<u32>, client: &mut Client) -> Result<()> {
-    let Mission { revision, .. } = client.call(&Request::MissionRevise { id, text, cycles })?;
+fn revise(
+    id: i64,
+    text: Option<String>,
+    Course { cycles, schedule }: Course,
+    client: &mut Client,
+) -> Result<()> {
+    let Mission { revision, .. } = client.call(&Request::MissionRevise { id, text, cycles, schedule })?;
     say(format!("Revision {revision} waits for `opencomb mission approve {id}`."))
 }
 

@@ -18,13 +18,16 @@ mod horizon;
 mod input;
 mod keeper;
 mod mission;
+mod nectar;
 mod output;
 mod phare;
+mod question;
 mod role;
 mod sceau;
 mod serve;
 mod setup;
 mod target;
+mod tool;
 mod walls;
 
 use std::path::PathBuf;
@@ -90,6 +93,14 @@ enum Command {
     /// A bee's memory
     #[command(subcommand)]
     Horizon(horizon::Command),
+    /// What bees have asked
+    #[command(subcommand)]
+    Question(question::Command),
+    /// Tokens and money
+    #[command(subcommand)]
+    Nectar(nectar::Command),
+    /// A bee's own tools, from inside its enclos
+    Tool(tool::Args),
     /// What needs a person
     #[command(subcommand)]
     Alert(alert::Command),
@@ -135,6 +146,9 @@ impl Cli {
             Command::Cycle(command) => cycle::run(command, &mut target()?.connect()?),
             Command::Phare(command) => phare::run(command, &mut target()?.connect()?),
             Command::Horizon(command) => horizon::run(command, &mut target()?.connect()?),
+            Command::Question(command) => question::run(command, &mut target()?.connect()?),
+            Command::Nectar(command) => nectar::run(command, &mut target()?.connect()?),
+            Command::Tool(args) => tool::run(args),
             Command::Alert(command) => alert::run(command, &mut target()?.connect()?),
             Command::Sceau(command) => sceau::run(command, &target()?),
             Command::Coffre(command) => coffre::run(command, &mut target()?.connect()?),

@@ -39,8 +39,13 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
         }
         Command::List(format) => {
             let phares: Vec<Phare> = client.call(&Request::PhareList)?;
-            format.list(&phares, "No Phare stands.", ["ID", "BEE", "TEXT"], |phare| {
-                [phare.id.to_string(), phare.bee.as_deref().unwrap_or("(all)").to_owned(), phare.text.clone()]
+            format.list(&phares, "No Phare stands.", ["ID", "STATE", "BEE", "TEXT"], |phare| {
+                [
+                    phare.id.to_string(),
+                    phare.state.to_string(),
+                    phare.bee.as_deref().unwrap_or("(all)").to_owned(),
+                    phare.text.clone(),
+                ]
             })
         }
         Command::Remove { id } => client.call(&Request::PhareRemove { id }),

@@ -69,7 +69,7 @@ pub fn status(format: Format, target: &Target) -> Result<()> {
             ("in flight", status.in_flight.to_string()),
             ("to approve", status.to_approve.to_string()),
             ("alerts", status.alerts.to_string()),
-            ("today", format!("{tokens}, cost {}", text::dollars(today.cost_usd))),
+            ("today", format!("{tokens}, cost {}", today.cost())),
         ],
     )
 }

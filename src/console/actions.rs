@@ -1,6 +1,7 @@
 //! What each action of the key table does.
 
-use super::event::{Effect, Exit, Purpose};
+use super::document::{Document, Subject};
+use super::event::{Effect, Exit, Handover, Purpose};
 use super::form::Form;
 use super::forms;
 use super::keys::{self, Action, Motion, Pane, TABS};
@@ -20,6 +21,8 @@ pub fn applies(state: &State, action: Action) -> bool {
         Action::StopMission => mission.is_some_and(|state| !state.has_ended()),
         Action::StopCycle => state.cycle().is_some_and(|cycle| cycle.state == CycleState::Running),
         Action::ReviewNext => state.waiting().next().is_some(),
+        Action::NextQuestion => !state.live.questions.is_empty(),
+        Action::ShowDiff => state.mission_detail().is_some_and(|detail| detail.branch.is_some()),
         Action::Open => opened(state).is_some(),
         Action::Acknowledge => state.alert().is_some_and(|alert| alert.state == AlertState::Open),
         Action::RemovePhare => !phares(state).is_empty(),
@@ -62,6 +65,27 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
         Action::ShowHorizon => {
             state.layers.push(Layer::Horizon { bee: state.bee()?.name.clone(), scroll: 0 })
         }
+        Action::ShowNectar => state.layers.push(Layer::Nectar { scroll: 0 }),
+        Action::Search => open_form(state, forms::search(&theme, state.bee()?)),
+        Action::ShowDiff => {
+            let id = state.mission_detail()?.mission.id;
+            return Some(Effect::Handover(Handover::Diff(id), Purpose::Diff(id)));
+        }
+        Action::NextQuestion => {
+            state.layers.push(Layer::Document(Document::question(state.live.questions.first()?)))
+        }
+        Action::Take | Action::Answer => match state.layers.last()? {
+            Layer::Document(Document { subject: Subject::Diff { mission, branch }, .. }) => {
+                return Some(Effect::Handover(
+                    Handover::Take { mission: *mission, tip: branch.tip.clone() },
+                    Purpose::Quote,
+                ));
+            }
+            Layer::Document(Document { subject: Subject::Question(id), .. }) => {
+                open_form(state, forms::answer(&theme, *id))
+            }
+            _ => {}
+        },
         Action::ReviewNext => {
             let id = state.waiting().next()?.id;
             state.layers.push(Layer::review(id));
@@ -86,12 +110,13 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
         Action::Retry => {
             let id = state.mission_row()?.id;
             return Some(call(
-                Request::MissionRevise { id, text: None, cycles: None },
+                Request::MissionRevise { id, text: None, cycles: None, schedule: None },
                 format!("Mission {id} waits for a new approval."),
             ));
         }
         Action::Pause => {
-            let (name, paused) = state.bee().map(|bee| (bee.name.clone(), bee.state == BeeState::Paused))?;
+            let (name, paused) =
+                state.bee().map(|bee| (bee.name.clone(), bee.paused_by.is_some() || bee.rest.is_some()))?;
             return Some(match paused {
                 true => {
                     call(Request::BeeResume { name: Some(name.clone()) }, format!("{name} may fly again."))
@@ -186,7 +211,7 @@ fn approve(state: &mut State) -> Option<Effect> {
         mission.id,
         mission.title,
         mission.bee,
-        mission.limits(),
+        mission.limits_in_words(),
         text::shorten(&digest, 17)
     );
     let effect =
@@ -251,8 +276,13 @@ fn travel(state: &mut State, motion: Motion) -> Option<Effect> {
             Motion::Last => window.follow(),
             _ => window.scroll(by, view::log_text_width(area), area.height.into()),
         },
-        (Some(Layer::Horizon { scroll, .. } | Layer::Help { scroll, .. }), _) => {
+        (Some(Layer::Horizon { scroll, .. } | Layer::Help { scroll, .. } | Layer::Nectar { scroll }), _) => {
             *scroll = scroll.saturating_add_signed(by).min(last)
+        }
+        (Some(Layer::Document(document)), _) => {
+            let page = document.shown(area.width.into(), area.height.into()) as isize;
+            let by = if let Motion::Pages(pages) = motion { pages * page } else { by };
+            document.scroll = document.scroll.saturating_add_signed(by).min(last);
         }
         (Some(Layer::Review(review)), _) => review.scroll = review.scroll.saturating_add_signed(by).min(last),
         (Some(_), _) => {}

@@ -5,6 +5,7 @@ use std::sync::mpsc::SyncSender;
 use jiff::Timestamp;
 use serde_json::Value;
 
+use crate::handover::Proposal;
 use crate::name::Name;
 use crate::protocol::{LogId, LogPage, Position, Request, Update};
 use crate::screen::Input;
@@ -23,11 +24,20 @@ pub enum Event {
 pub enum Effect {
     /// Sends each request in turn, up to the first refusal, and answers with the last outcome.
     Call(Vec<Request>, Purpose),
+    Handover(Handover, Purpose),
     /// Replaces any read that still waits.
     ReadLog(LogAsk),
     /// Arguments for `sudo opencomb`.
     AsRoot(Vec<String>),
     Exit(Exit),
+}
+
+/// Work on the operatrice's own files, beside the supervisor's.
+#[derive(Debug, PartialEq)]
+pub enum Handover {
+    Propose(Proposal),
+    Diff(i64),
+    Take { mission: i64, tip: String },
 }
 
 /// Why a call was made, and so what to do with its answer.
@@ -42,6 +52,14 @@ pub enum Purpose {
     Approve(i64),
     Horizon(Name),
     Mission(i64),
+    Diff(i64),
+    /// Show the answer itself, as a notice.
+    Quote,
+    /// Close the form that was sent, and show what was found.
+    Search,
+    Ledger,
+    /// As `Submit`, and close the question under the form.
+    Answer(i64),
     OlderMissions,
     OlderCycles,
     OlderAlerts,

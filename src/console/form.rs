@@ -8,6 +8,8 @@ use super::event::Effect;
 use crate::screen::{Theme, widgets};
 use crate::{mission, text};
 
+type Build = dyn Fn(&[String]) -> Result<Effect>;
+
 pub struct Form {
     pub title: String,
     pub fields: Vec<Field>,
@@ -16,7 +18,7 @@ pub struct Form {
     pub sending: bool,
     /// Closing it keeps its text for the next time.
     pub keeps_draft: bool,
-    build: Box<dyn Fn(&[String]) -> Result<Effect>>,
+    build: Box<Build>,
 }
 
 pub struct Field {

@@ -1,12 +1,15 @@
 //! Each form of the console: its fields, and the requests that they become.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, ensure};
 
-use super::event::{Effect, Purpose};
+use super::event::{Effect, Handover, Purpose};
 use super::form::{Field, Form};
 use super::state::State;
+use crate::handover::Proposal;
 use crate::name::Name;
-use crate::protocol::{Alert, Bee, BeeChange, Brain, MissionDetail, Phare, Request};
+use crate::protocol::{Alert, Bee, BeeChange, Brain, MissionDetail, NewMission, Phare, Request};
 use crate::screen::Theme;
 use crate::text;
 
@@ -26,6 +29,11 @@ fn words(content: &str) -> Vec<String> {
     content.split([' ', ',']).filter_map(given).collect()
 }
 
+/// No shell stands between a field and the file, so `~` is read here.
+fn path(typed: &str) -> PathBuf {
+    typed.strip_prefix("~/").zip(std::env::home_dir()).map_or(typed.into(), |(rest, home)| home.join(rest))
+}
+
 fn bee_choice(state: &State, also: Option<&str>) -> Field {
     let names = state.live.bees.iter().map(|bee| bee.name.to_string()).chain(also.map(str::to_owned));
     Field::choice("For", names.collect(), state.bee().map(|bee| &*bee.name))
@@ -37,15 +45,28 @@ pub fn mission(state: &State) -> Form {
         "Mission",
         "What should the bee do? Markdown; the first line is the title.",
     );
-    let fields = [bee_choice(state, None), text, Field::line(&state.theme, "Cycles", "1")];
-    let form = Form::new("New mission", fields, |[bee, text, cycles]| {
+    let line = |label, hint| Field::line(&state.theme, label, hint);
+    let fields = [
+        bee_choice(state, None),
+        text,
+        line("Cycles", "1"),
+        line("Schedule", "none; or a cron line, such as 0 6 * * MON-FRI"),
+        line("Files", "none; or paths on this host"),
+        line("Repository", "none; or the path of a Git repository, for the bee to clone"),
+    ];
+    let form = Form::new("New mission", fields, |[bee, text, cycles, schedule, files, repo]| {
         let cycles = given(cycles)
             .map(|cycles| cycles.parse().ok().context("Cycles takes a whole number"))
             .transpose()?;
-        Ok(Effect::Call(
-            vec![Request::MissionNew { bee: bee.parse()?, text: text.clone(), cycles, public: false }],
-            Purpose::Propose,
-        ))
+        let mission =
+            NewMission { cycles, schedule: given(schedule), ..NewMission::new(bee.parse()?, text.clone()) };
+        let files = shlex::split(files)
+            .context("a quote in Files is not closed")?
+            .iter()
+            .map(|file| path(file))
+            .collect();
+        let proposal = Proposal { mission, files, repo: given(repo).map(|repo| path(&repo)) };
+        Ok(Effect::Handover(Handover::Propose(proposal), Purpose::Propose))
     });
     form.keeping_draft()
 }
@@ -57,7 +78,7 @@ pub fn phare(state: &State) -> Form {
         let bee = (to != EVERY_BEE).then(|| to.parse()).transpose()?;
         submit(
             Request::PhareAdd { bee, text: text.clone() },
-            format!("The Phare stands for {to}, from the next cycle on."),
+            format!("The Phare stands for {to}, from the next step on."),
         )
     });
     form.keeping_draft()
@@ -166,6 +187,24 @@ pub fn acknowledge(theme: &Theme, alert: &Alert) -> Form {
             submit(Request::AlertAck { id, note: note.clone() }, format!("Alert {id} is acknowledged."))
         },
     )
+}
+
+pub fn answer(theme: &Theme, id: i64) -> Form {
+    let field = Field::sentence(theme, "Answer", "The bee gets it at its next step.");
+    let form = Form::new(format!("Answer question {id}"), [field], move |[text]| {
+        Ok(Effect::Call(vec![Request::QuestionAnswer { id, text: text.clone() }], Purpose::Answer(id)))
+    });
+    form.keeping_draft()
+}
+
+pub fn search(theme: &Theme, bee: &Bee) -> Form {
+    let bee = bee.name.clone();
+    Form::new(format!("Search the archive of {bee}"), [Field::line(theme, "Words", "")], move |[words]| {
+        Ok(Effect::Call(
+            vec![Request::HorizonSearch { bee: bee.clone(), words: words.clone() }],
+            Purpose::Search,
+        ))
+    })
 }
 
 pub fn new_cell(theme: &Theme) -> Form {

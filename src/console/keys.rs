@@ -18,6 +18,10 @@ pub enum Pane {
     Log,
     Horizon,
     Review,
+    Diff,
+    Question,
+    Archive,
+    Nectar,
     Help,
     Form,
     Confirm,
@@ -27,9 +31,11 @@ pub enum Pane {
 use Pane::*;
 
 pub const TABS: &[Pane] = &[Overview, Employees, Gateways, Bees, Cycles, Missions, Alerts];
-const PAGES: &[Pane] = &[Log, Horizon, Review, Help];
-const SCREENS: &[Pane] =
-    &[Overview, Employees, Gateways, Bees, Cycles, Missions, Alerts, Log, Horizon, Review, Help];
+const PAGES: &[Pane] = &[Log, Horizon, Review, Diff, Question, Archive, Nectar, Help];
+const SCREENS: &[Pane] = &[
+    Overview, Employees, Gateways, Bees, Cycles, Missions, Alerts, Log, Horizon, Review, Diff, Question,
+    Archive, Nectar, Help,
+];
 const WITH_A_BEE: &[Pane] = &[Overview, Bees, Cycles, Missions, Log, Horizon];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +48,12 @@ pub enum Action {
     Help,
     Quit,
     ShowHorizon,
+    ShowNectar,
+    Search,
+    ShowDiff,
+    Take,
+    NextQuestion,
+    Answer,
     ReviewNext,
     Approve,
     Reject,
@@ -107,6 +119,11 @@ pub const TABLE: &[Binding] = {
         bind(&[Review], &[Char('a')], A::Approve, Operate, "approve", "Approve the mission, once its end has been on screen"),
         bind(&[Review], &[Char('d')], A::Reject, Operate, "reject", "Reject the mission, with a reason"),
         bind(&[Overview, Bees, Cycles, Alerts, Log], &[Char('r')], A::ReviewNext, Watch, "review", "Read the oldest mission that waits for approval"),
+        bind(&[Overview, Bees, Cycles, Log], &[Char('a')], A::NextQuestion, Watch, "question", "Read the oldest question that waits for an answer"),
+        bind(&[Question], &[Char('a'), Code(K::Enter)], A::Answer, Operate, "answer", "Answer the question"),
+        bind(&[Missions, Review], &[Char('c')], A::ShowDiff, Watch, "changes", "Read the diff of the mission's branch"),
+        bind(&[Diff], &[Char('t')], A::Take, Operate, "take the branch", "Put the branch in your repository, without merging it"),
+        bind(&[Horizon], &[Char('/')], A::Search, Watch, "search", "Search the bee's archive"),
         bind(&[Missions], &[Code(K::Enter)], A::Open, Watch, "review", "Read the mission, its seal and its report"),
         bind(&[Overview, Gateways, Bees, Cycles], &[Code(K::Enter)], A::Open, Watch, "log", "Open the log full screen"),
         bind(&[Review], &[Code(K::Enter)], A::Open, Watch, "log", "Open the log of its last cycle"),
@@ -119,7 +136,8 @@ pub const TABLE: &[Binding] = {
         bind(&[Missions, Review], &[Char('R')], A::Retry, Operate, "retry", "Propose a mission that has ended again"),
         bind(&[Overview, Bees], &[Char('b')], A::NewBee, Operate, "add bee", "Add a bee and its key"),
         bind(&[Overview, Bees, Cycles, Log], &[Char('h')], A::ShowHorizon, Watch, "horizon", "Read the bee's Horizon: its memory"),
-        bind(&[Overview, Bees], &[Char(' ')], A::Pause, Intervene, "pause", "Pause or resume the bee"),
+        bind(&[Overview, Bees], &[Char(' ')], A::Pause, Intervene, "pause/resume", "Pause the bee; or end its pause, rest or sleep"),
+        bind(TABS, &[Char('$')], A::ShowNectar, Watch, "spending", "Show the spending by bee, mission and day"),
         bind(&[Overview, Bees], &[Char('P')], A::PauseAll, Intervene, "", "Pause or resume every bee"),
         bind(&[Bees], &[Char('e')], A::EditBee, Operate, "edit", "Change the bee's hosts or model"),
         bind(&[Bees], &[Char('D')], A::RemoveBee, Operate, "remove", "Remove the bee"),

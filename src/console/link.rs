@@ -8,9 +8,10 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
-use serde_json::Value;
+use serde_json::{Value, to_value};
 
-use super::event::{Event, LogAsk, Purpose};
+use super::event::{Event, Handover, LogAsk, Purpose};
+use crate::handover;
 use crate::protocol::{Client, LogPage, Position, Request, Snapshot, Welcome};
 
 const RETRY: Duration = Duration::from_millis(500);
@@ -19,8 +20,11 @@ const PACE: Duration = Duration::from_millis(30);
 
 pub type Connector = Arc<dyn Fn() -> Result<Client> + Send + Sync>;
 
+type Worker = Box<dyn FnOnce(&Connector, &Sender<Event>) -> Option<()> + Send>;
+type Call = Box<dyn FnOnce(&mut Client) -> Result<Value> + Send>;
+
 pub struct Link {
-    calls: Sender<(Vec<Request>, Purpose)>,
+    calls: Sender<(Call, Purpose)>,
     reads: Sender<LogAsk>,
     /// The connection of the read that waits, if one does.
     reading: Arc<Mutex<Option<UnixStream>>>,
@@ -32,7 +36,7 @@ impl Link {
         let (welcome, live) = (watcher.welcome.clone(), watcher.call(&Request::Watch)?);
         let ((calls, called), (reads, asked)) = (mpsc::channel(), mpsc::channel());
         let link = Self { calls, reads, reading: Arc::default() };
-        let spawn = |work: Box<dyn FnOnce(&Connector, &Sender<Event>) -> Option<()> + Send>| {
+        let spawn = |work: Worker| {
             let (connector, events) = (connector.clone(), events.clone());
             thread::spawn(move || work(&connector, &events));
         };
@@ -44,7 +48,21 @@ impl Link {
     }
 
     pub fn call(&self, requests: Vec<Request>, purpose: Purpose) {
-        let _ = self.calls.send((requests, purpose));
+        let call = move |client: &mut Client| {
+            requests.iter().try_fold(Value::Null, |_, request| client.call(request))
+        };
+        let _ = self.calls.send((Box::new(call), purpose));
+    }
+
+    pub fn hand_over(&self, task: Handover, purpose: Purpose) {
+        let call = move |client: &mut Client| {
+            Ok(match task {
+                Handover::Propose(proposal) => to_value(handover::propose(client, proposal)?)?,
+                Handover::Diff(mission) => to_value(handover::diff(client, mission)?)?,
+                Handover::Take { mission, tip } => handover::take(client, mission, Some(&tip))?.into(),
+            })
+        };
+        let _ = self.calls.send((Box::new(call), purpose));
     }
 
     pub fn read_log(&self, ask: LogAsk) {
@@ -74,14 +92,13 @@ fn watch(mut client: Client, connector: &Connector, events: &Sender<Event>) -> O
 }
 
 fn serve_calls(
-    calls: &mpsc::Receiver<(Vec<Request>, Purpose)>,
+    calls: &mpsc::Receiver<(Call, Purpose)>,
     connector: &Connector,
     events: &Sender<Event>,
 ) -> Option<()> {
     loop {
-        let (requests, purpose) = calls.recv().ok()?;
-        let outcome = connector()
-            .and_then(|mut client| requests.iter().try_fold(Value::Null, |_, request| client.call(request)));
+        let (call, purpose) = calls.recv().ok()?;
+        let outcome = connector().and_then(|mut client| call(&mut client));
         events.send(Event::Answer(purpose, outcome.map_err(|error| format!("{error:#}")))).ok()?;
     }
 }

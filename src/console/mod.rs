@@ -2,6 +2,7 @@
 //! It knows the supervisor only through the protocol, hosted or not, and no dialog ever opens by itself.
 
 mod actions;
+mod document;
 mod event;
 mod form;
 mod forms;
@@ -52,6 +53,7 @@ pub fn run(connector: Connector, theme: Theme, hosting: Hosting) -> Result<Exit>
         for effect in burst.flat_map(|event| update::update(&mut state, event)).collect::<Vec<_>>() {
             match effect {
                 Effect::Call(requests, purpose) => link.call(requests, purpose),
+                Effect::Handover(task, purpose) => link.hand_over(task, purpose),
                 Effect::ReadLog(ask) => link.read_log(ask),
                 Effect::AsRoot(args) => screen.suspend(|| as_root(&args, hosting))?,
                 Effect::Exit(exit) => return Ok(exit),

@@ -4,13 +4,15 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use ratatui::layout::Size;
 
+use super::document::Document;
 use super::event::Effect;
 use super::form::Form;
 use super::keys::Pane;
 use super::log_window::LogWindow;
 use crate::name::Name;
 use crate::protocol::{
-    Alert, Bee, Cell, Cycle, Horizon, LogId, Mission, MissionDetail, MissionState, Right, Snapshot, Welcome,
+    Alert, Bee, Cell, Cycle, Horizon, Ledger, LogId, Mission, MissionDetail, MissionState, Phare, Right,
+    Snapshot, Spending, Welcome,
 };
 use crate::screen::Theme;
 
@@ -41,7 +43,8 @@ pub struct State {
     /// Forms that were closed with text in them.
     pub drafts: Vec<Form>,
     pub log: Option<LogWindow>,
-    pub horizon: Fetched<(Name, u32, Vec<i64>), Horizon>,
+    pub horizon: Fetched<HorizonKey, Horizon>,
+    pub ledger: Fetched<Spending, Ledger>,
     pub mission: Fetched<(i64, Option<Mission>), MissionDetail>,
     pub notice: Option<Notice>,
 }
@@ -62,6 +65,9 @@ pub struct Fetched<K, T> {
     pub answer: Option<Result<T, String>>,
 }
 
+/// All that a Horizon, and the next cycle's text, depend on: the bee, the Phares and its open missions.
+pub type HorizonKey = (Bee, Vec<Phare>, Vec<Mission>);
+
 pub enum Layer {
     Log(LogId),
     Horizon {
@@ -69,6 +75,10 @@ pub enum Layer {
         scroll: usize,
     },
     Review(Review),
+    Document(Document),
+    Nectar {
+        scroll: usize,
+    },
     Help {
         about: Pane,
         scroll: usize,
@@ -114,6 +124,7 @@ impl State {
             log: None,
             horizon: Fetched { asked: None, answer: None },
             mission: Fetched { asked: None, answer: None },
+            ledger: Fetched { asked: None, answer: None },
             notice: None,
         }
     }
@@ -223,6 +234,8 @@ impl Layer {
             Self::Log(_) => Pane::Log,
             Self::Horizon { .. } => Pane::Horizon,
             Self::Review(_) => Pane::Review,
+            Self::Document(document) => document.pane(),
+            Self::Nectar { .. } => Pane::Nectar,
             Self::Help { .. } => Pane::Help,
             Self::Form(_) => Pane::Form,
             Self::Confirm { .. } => Pane::Confirm,

@@ -43,7 +43,8 @@ impl Console {
                       "horizon_revision": 1}],
             "missions": [mission(8, title)],
             "cycles": [cycle()],
-            "phares": [{"id": 1, "state": "standing", "text": title, "author": "operatrice:ops", "created": TIME}],
+            "questions": [{"id": 3, "state": "open", "bee": "scribe", "mission": 7, "text": title, "teinte": "public", "asked": TIME}],
+            "phares": [{"id": 1, "state": "queued", "queued_for": ["scribe"], "text": title, "author": "operatrice:ops", "created": TIME}],
             "alerts": [{"id": 1, "state": "open", "subject": "cell support", "message": title, "next_step": "Sign in.", "count": 1, "raised": TIME}],
             "cells": [{"name": "support", "state": "NOT_READY", "full_name": title, "email": "support@corp.example", "uid": 1001,
                        "port": 20000, "gui": false, "enabled": true,
@@ -71,7 +72,9 @@ impl Console {
             from_value(json!({"lines": lines, "start": 0, "end": 4, "size": 4, "live": true})).unwrap();
         console.send(Event::Page(LogAsk { log: LogId::Cycle(214), at: Position::Tail(0) }, Ok(page)));
         let zone = |used: u32, budget: u32| json!({"used": used, "budget": budget, "entries": [{"text": title, "teinte": "none", "source": "cycle 213"}]});
-        let horizon = json!({"phares": zone(412, 4000), "recit": zone(3980, 8000), "vif": zone(19300, 24000), "dropped": 2});
+        let horizon = json!({"phares": zone(412, 4000), "recit": zone(3980, 8000), "vif": zone(19300, 24000), "carnet": zone(900, 8000),
+            "waiting": 0, "dropped": 2, "next": {"instructions": title, "input": title, "resumes": true},
+            "compactions": [{"time": TIME, "from": "cycle 190", "to": "cycle 201", "entries": 12, "characters": 12400, "removed": [title], "added": [title]}]});
         console.send(Event::Answer(Purpose::Horizon("scribe".parse().unwrap()), Ok(horizon)));
         console
     }
@@ -105,6 +108,24 @@ impl Console {
         self.send(Event::Answer(Purpose::Mission(8), Ok(detail)))
     }
 
+    /// Opens a view, with the answers that it waits for.
+    fn view(&mut self, keys: &str, text: &str) -> &mut Self {
+        let row = |name: &str, cost: Value, unpriced: u32| {
+            json!({"name": name, "about": text, "input_tokens": 12000, "output_tokens": 400, "cost_usd": cost,
+                   "unpriced_tokens": unpriced, "budget": {"tokens": 1_000_000, "usd": 10.0}})
+        };
+        let ledger = json!({"bees": [row("scribe", json!(4.12), 0)], "missions": [row("7", json!(null), 12400)], "days": [row("2026-01-05", json!(4.12), 9)]});
+        let branch = json!({"name": "opencomb/mission-8", "tip": "", "commits": 1, "summary": "1 file changed", "diff": "", "bundle": "", "diff_is_cut": false});
+        self.press(keys).show_mission(text, "d1").send(Event::Answer(Purpose::Ledger, Ok(ledger)));
+        if keys.ends_with('c') {
+            self.press("j").send(Event::Answer(
+                Purpose::Diff(8),
+                Ok(json!([branch, format!("diff --git a/n b/n\n@@ -1 +1 @@\n-old\n+{text}")])),
+            ));
+        }
+        self
+    }
+
     fn change(&mut self, update: Value) -> &mut Self {
         self.send(Event::Live(from_value(update).unwrap(), None))
     }
@@ -118,7 +139,10 @@ impl Console {
     }
 }
 
-const VIEWS: [(&str, &str); 15] = [
+const VIEWS: [(&str, &str); 18] = [
+    ("question", "a"),
+    ("nectar", "$"),
+    ("diff", "6c"),
     ("overview", ""),
     ("employees", "2"),
     ("gateways", "3"),
@@ -140,10 +164,7 @@ const VIEWS: [(&str, &str); 15] = [
 fn each_view_at_80_by_24() {
     for (name, keys) in VIEWS {
         let mut console = Console::open(Role::Operatrice, "Tidy the notes");
-        insta::assert_snapshot!(
-            name,
-            console.press(keys).show_mission("# Tidy the notes\n\nSort them.\n", "d1").screen()
-        );
+        insta::assert_snapshot!(name, console.view(keys, "# Tidy the notes\n\nSort them.\n").screen());
     }
 }
 
@@ -151,7 +172,7 @@ fn each_view_at_80_by_24() {
 fn any_size_and_any_text_are_safe() {
     for (name, keys) in VIEWS {
         let mut console = Console::open(Role::Operatrice, &ODD_TEXT.repeat(4));
-        console.press(keys).show_mission(ODD_TEXT, "d1");
+        console.view(keys, ODD_TEXT);
         for (width, height) in [0, 1, 2, 5, 13, 41, 80]
             .into_iter()
             .flat_map(|width| [0, 1, 4, 7, 24].map(|height| (width, height)))
@@ -201,7 +222,7 @@ fn a_mission_that_arrives_leaves_a_draft_alone() {
 fn a_paste_fires_nothing() {
     for (name, keys) in VIEWS {
         let mut console = Console::open(Role::Operatrice, "Tidy");
-        let pane = console.press(keys).show_mission("Go.", "d1").state.pane();
+        let pane = console.view(keys, "Go.").state.pane();
         console.send(Event::Input(Input::Paste("a\ny\nq".into())));
         assert_eq!((console.state.pane(), console.requests), (pane, vec![]), "{name}");
     }

@@ -6,12 +6,13 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::actions;
+use super::document::Document;
 use super::event::{Effect, Event, Exit, Purpose};
 use super::keys::{self, Action, Pane};
 use super::log_window::LogWindow;
 use super::state::{Layer, State};
 use super::view;
-use crate::protocol::{Mission, Request, Update, join};
+use crate::protocol::{Bee, Branch, Found, Mission, Request, Update, join};
 use crate::screen::Input;
 
 const NOTICE_SECONDS: i64 = 6;
@@ -39,7 +40,11 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
         Event::Page(ask, page) => state.log.iter_mut().for_each(|window| window.receive(&ask, page.clone())),
     }
     if state.connected {
-        effects.extend([fetch_log(state), fetch_horizon(state), fetch_mission(state)].into_iter().flatten());
+        effects.extend(
+            [fetch_log(state), fetch_horizon(state), fetch_mission(state), fetch_ledger(state)]
+                .into_iter()
+                .flatten(),
+        );
     }
     note_reading(state);
     effects
@@ -88,7 +93,7 @@ fn answered(state: &mut State, purpose: Purpose, outcome: Result<Value, String>)
     let sent_form = state.layers.iter().position(|layer| matches!(layer, Layer::Form(form) if form.sending));
     match (purpose, outcome) {
         (Purpose::Horizon(bee), outcome)
-            if state.horizon.asked.as_ref().is_some_and(|asked| asked.0 == bee) =>
+            if state.horizon.asked.as_ref().is_some_and(|asked| asked.0.name == bee) =>
         {
             state.horizon.answer = Some(outcome.and_then(typed));
         }
@@ -105,7 +110,10 @@ fn answered(state: &mut State, purpose: Purpose, outcome: Result<Value, String>)
             }
         }
         (Purpose::Horizon(_) | Purpose::Mission(_), _) => {}
-        (Purpose::Submit(_) | Purpose::Propose, Err(error)) if sent_form.is_some() => {
+        (Purpose::Ledger, outcome) => state.ledger.answer = Some(outcome.and_then(typed)),
+        (Purpose::Submit(_) | Purpose::Propose | Purpose::Search | Purpose::Answer(_), Err(error))
+            if sent_form.is_some() =>
+        {
             if let Some(Layer::Form(form)) = sent_form.and_then(|at| state.layers.get_mut(at)) {
                 (form.sending, form.error) = (false, Some(error));
             }
@@ -121,6 +129,24 @@ fn answered(state: &mut State, purpose: Purpose, outcome: Result<Value, String>)
                 state.layers[at] = Layer::review(id);
                 state.say(format!("Mission {id} is sealed, and waits for approval."));
             }
+        }
+        (Purpose::Quote, Ok(words)) => state.say(words.as_str().unwrap_or_default()),
+        (Purpose::Search, Ok(found)) => {
+            if let (Some(at), Ok(found)) = (sent_form, typed::<Vec<Found>>(found)) {
+                state.layers[at] = Layer::Document(Document::search(&found));
+            }
+        }
+        // Only where it was asked for: a slow answer must not take the keyboard from something else.
+        (Purpose::Diff(id), Ok(diff)) => {
+            let still_there = matches!(state.pane(), Pane::Missions | Pane::Review)
+                && state.mission_row().is_some_and(|row| row.id == id);
+            if let (true, Ok((branch, diff))) = (still_there, typed::<(Branch, String)>(diff)) {
+                state.layers.push(Layer::Document(Document::diff(id, branch, &diff)));
+            }
+        }
+        (Purpose::Answer(id), Ok(_)) => {
+            state.layers.truncate(sent_form.map_or(usize::MAX, |at| at.saturating_sub(1)));
+            state.say(format!("Question {id} is answered."));
         }
         (Purpose::Approve(id), Ok(_)) => {
             if state
@@ -170,16 +196,23 @@ fn fetch_log(state: &mut State) -> Option<Effect> {
 }
 
 fn fetch_horizon(state: &mut State) -> Option<Effect> {
-    let bee = state.bee()?;
-    let wanted =
-        (bee.name.clone(), bee.horizon_revision, state.live.phares.iter().map(|phare| phare.id).collect());
-    let bee = bee.name.clone();
-    match state.horizon.asked.replace(wanted) {
+    // Tokens change with every reply, and the Horizon does not.
+    let subject = Bee { last_cycle: None, ..state.bee()?.clone() };
+    let bee = subject.name.clone();
+    let missions =
+        state.live.missions.iter().filter(|mission| mission.bee == bee && !mission.state.has_ended());
+    match state.horizon.asked.replace((subject, state.live.phares.clone(), missions.cloned().collect())) {
         old if old == state.horizon.asked => return None,
-        Some((old, ..)) if old == bee => {}
+        Some((old, ..)) if old.name == bee => {}
         _ => state.horizon.answer = None,
     }
     Some(Effect::Call(vec![Request::HorizonShow { bee: bee.clone() }], Purpose::Horizon(bee)))
+}
+
+fn fetch_ledger(state: &mut State) -> Option<Effect> {
+    let wanted = matches!(state.page(), Some(Layer::Nectar { .. })).then_some(state.live.status.today);
+    let changed = std::mem::replace(&mut state.ledger.asked, wanted) != wanted;
+    wanted.filter(|_| changed).map(|_| Effect::Call(vec![Request::NectarShow], Purpose::Ledger))
 }
 
 fn fetch_mission(state: &mut State) -> Option<Effect> {

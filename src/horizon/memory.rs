@@ -1,7 +1,14 @@
-//! The Récit de Soi and the Vif, and the cut that keeps them in budget.
+//! The Récit de Soi and the Vif: what overflows is folded into the Récit, or else cut.
+
+use anyhow::{Result, ensure};
 
 use super::{Budgets, used};
 use crate::teinte::Teinte;
+
+/// How many Vifs' worth of overflow can wait for a summariser.
+const MOST_WAITING: usize = 4;
+/// How far the headings and quote marks around a zone's entries may take a prompt past that zone's budget.
+const FRAMING: usize = 2000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
@@ -15,13 +22,32 @@ pub struct Entry {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Memory {
-    pub recit: Vec<Entry>,
+    pub recit: Option<Entry>,
+    /// What has overflowed from the Vif, and is not yet folded or cut. No cycle is given it.
+    pub waiting: Vec<Entry>,
     /// Oldest first.
     pub vif: Vec<Entry>,
     pub last_number: u64,
     pub dropped: u64,
     /// The mark of all that the bee has ever read. It outlasts the entries that brought it.
     pub teinte: Teinte,
+}
+
+/// The oldest part of a memory, as a summariser gets it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fold {
+    pub recit: Option<Entry>,
+    pub entries: Vec<Entry>,
+    pub budget: usize,
+}
+
+impl Entry {
+    /// As a brain gets it. Every line is quoted, so that none can pass for a heading of ours.
+    pub fn quoted(&self) -> String {
+        let origin = if self.teinte == Teinte::Public { " (public origin)" } else { "" };
+        let lines: String = self.text.split(['\n', '\r']).map(|line| format!("> {line}\n")).collect();
+        format!("## {}{origin}\n{lines}\n", self.source)
+    }
 }
 
 impl Memory {
@@ -31,28 +57,74 @@ impl Memory {
         self.vif.push(Entry { number: self.last_number, source, text, teinte });
     }
 
-    /// Drops whole entries from oldest to newest. A lone entry that is still too long keeps its end.
-    pub fn cut(&mut self, budgets: Budgets) {
-        cut_zone(&mut self.recit, budgets.recit);
-        self.dropped += cut_zone(&mut self.vif, budgets.vif) as u64;
+    /// Moves whole entries out of the Vif, oldest first, until it fits. A lone entry that does not leaves its end behind.
+    pub fn settle(&mut self, budgets: Budgets) {
+        self.waiting.extend(self.vif.drain(..excess(&self.vif, budgets.vif)));
+        if let [only] = &mut self.vif[..]
+            && let Some(end) = end_of(&only.text, budgets.vif)
+        {
+            self.waiting.push(Entry { text: std::mem::replace(&mut only.text, end), ..only.clone() });
+        }
+        self.dropped +=
+            self.waiting.drain(..excess(&self.waiting, MOST_WAITING * budgets.vif)).count() as u64;
+        if let Some(recit) = &mut self.recit {
+            recit.text = end_of(&recit.text, budgets.recit).unwrap_or(std::mem::take(&mut recit.text));
+        }
+    }
+
+    /// Takes enough to leave the Vif half empty, so that a summary is not needed after every cycle.
+    pub fn next_fold(&self, budgets: Budgets) -> Option<Fold> {
+        let older = &self.vif[..excess(&self.vif, budgets.vif / 2)];
+        let entries = self.waiting.iter().chain(older).cloned().collect();
+        (!self.waiting.is_empty()).then(|| Fold { recit: self.recit.clone(), entries, budget: budgets.recit })
+    }
+
+    /// Changes nothing unless the summary can be the Récit.
+    pub fn fold(&mut self, fold: &Fold, summary: &str) -> Result<()> {
+        let (text, number) = (summary.trim().to_owned(), fold.through());
+        ensure!(!text.is_empty(), "it answered nothing");
+        ensure!(
+            used([&*text]) <= fold.budget,
+            "it answered more than the Récit's {} characters",
+            fold.budget
+        );
+        let teinte =
+            fold.recit.iter().chain(&fold.entries).map(|entry| entry.teinte).max().unwrap_or_default();
+        let source = format!("up to {}", fold.entries.last().map_or("", |entry| &entry.source));
+        self.recit = Some(Entry { number, source, text, teinte });
+        self.waiting.retain(|entry| entry.number > number);
+        self.vif.retain(|entry| entry.number > number || entry.number == self.last_number);
+        Ok(())
+    }
+
+    /// Drops what has overflowed, and gives it.
+    pub fn cut(&mut self) -> Vec<Entry> {
+        self.dropped += self.waiting.len() as u64;
+        std::mem::take(&mut self.waiting)
     }
 }
 
-fn cut_zone(zone: &mut Vec<Entry>, budget: usize) -> usize {
-    let mut total = used(zone.iter().map(|entry| entry.text.as_str()));
-    let mut dropped = 0;
-    while total > budget && dropped + 1 < zone.len() {
-        total -= used([zone[dropped].text.as_str()]);
-        dropped += 1;
+impl Fold {
+    fn through(&self) -> u64 {
+        self.entries.last().map_or(0, |entry| entry.number)
     }
-    zone.drain(..dropped);
-    if let [only] = &mut zone[..]
-        && total > budget
-    {
-        only.text =
-            ['…'].into_iter().chain(only.text.chars().skip(total - budget + 1)).take(budget).collect();
-    }
-    dropped
+}
+
+/// How many of the oldest entries must go for the rest to fit. The newest never does.
+fn excess(entries: &[Entry], budget: usize) -> usize {
+    let (mut total, mut framed) = (0, 0);
+    let fits = |entry: &&Entry| {
+        total += used([entry.text.as_str()]);
+        framed += used([&*entry.quoted()]);
+        total <= budget && framed <= budget + FRAMING
+    };
+    entries.len().saturating_sub(entries.iter().rev().take_while(fits).count().max(1))
+}
+
+/// The end of a text that is over its budget.
+fn end_of(text: &str, budget: usize) -> Option<String> {
+    let over = used([text]).checked_sub(budget + 1)?;
+    Some(['…'].into_iter().chain(text.chars().skip(over + 2)).take(budget).collect())
 }
 
 #[cfg(test)]
@@ -60,32 +132,85 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::horizon::prompt;
 
-    fn after(texts: &[String], vif: usize) -> Memory {
+    /// Each step is a message, and the summariser's answer if one is then needed: nothing for a failure or a hang.
+    fn after(steps: &[(String, Option<String>)], budgets: Budgets) -> Memory {
         let mut memory = Memory::default();
-        for text in texts {
+        for (text, summary) in steps {
             memory.remember("feed".into(), text.clone(), Teinte::public_if(text.starts_with('é')));
-            memory.cut(Budgets { phares: 0, recit: 0, vif });
+            memory.settle(budgets);
+            if let Some(fold) = memory.next_fold(budgets)
+                && summary.as_ref().is_none_or(|summary| memory.fold(&fold, summary).is_err())
+            {
+                memory.cut();
+            }
         }
         memory
     }
 
+    fn check(texts: &[&str], summary: Option<&str>) -> Memory {
+        let steps: Vec<_> = texts.iter().map(|text| (text.to_string(), summary.map(str::to_owned))).collect();
+        after(&steps, Budgets { phares: 0, recit: 5, vif: 8 })
+    }
+
+    fn texts(entries: &[Entry]) -> Vec<&str> {
+        entries.iter().map(|entry| entry.text.as_str()).collect()
+    }
+
     #[test]
-    fn the_oldest_goes_first_and_its_mark_stays() {
-        let memory = after(&["éaa".into(), "bbb".into(), "ccc".into()], 7);
-        assert_eq!(memory.vif.iter().map(|entry| &entry.text).collect::<Vec<_>>(), ["bbb", "ccc"]);
-        assert_eq!((memory.dropped, memory.teinte), (1, Teinte::Public));
-        assert_eq!(after(&["abcdefghij".into()], 4).vif[0].text, "…hij");
+    fn a_summary_takes_the_older_half_and_its_mark() {
+        let memory = check(&["éaa", "bbb", "ccc"], Some(" ab\n"));
+        let recit = memory.recit.unwrap();
+        assert_eq!(
+            (&*recit.text, recit.teinte, texts(&memory.vif), memory.dropped),
+            ("ab", Teinte::Public, vec!["ccc"], 0)
+        );
+    }
+
+    #[test]
+    fn without_a_usable_summary_only_the_overflow_is_cut() {
+        for summary in [None, Some(" \n"), Some("too long")] {
+            let memory = check(&["éaa", "bbb", "ccc"], summary);
+            assert_eq!(
+                (texts(&memory.vif), memory.dropped, memory.teinte),
+                (vec!["bbb", "ccc"], 1, Teinte::Public)
+            );
+            assert_eq!(memory.recit, None);
+        }
+        assert_eq!(texts(&check(&["abcdefghij"], None).vif), ["…defghij"]);
+    }
+
+    #[test]
+    fn many_tiny_entries_cannot_swell_the_prompt() {
+        let memory = after(&vec![("a".to_owned(), None); 400], Budgets { phares: 0, recit: 9, vif: 400 });
+        assert!(memory.dropped > 0 && prompt::memory(&memory, None, 0).len() < 400 + FRAMING + 100);
+    }
+
+    fn history() -> impl Strategy<Value = Vec<(String, Option<String>)>> {
+        prop::collection::vec(("[aé日\n]{1,30}", prop::option::of("[sé \n]{0,40}")), 1..30)
     }
 
     proptest! {
         #![proptest_config(crate::seeded())]
         #[test]
-        fn the_budget_holds_and_the_newest_stays(texts in prop::collection::vec("[aé日]{1,30}", 1..20), vif in 1usize..60) {
-            let memory = after(&texts, vif);
-            prop_assert!(used(memory.vif.iter().map(|entry| entry.text.as_str())) <= vif);
-            let numbers: Vec<u64> = memory.vif.iter().map(|entry| entry.number).collect();
-            prop_assert_eq!(numbers, (memory.dropped + 1..=texts.len() as u64).collect::<Vec<_>>());
+        fn budgets_hold_and_phares_are_intact(steps in history(), recit in 1usize..30, vif in 1usize..60, phare in "\\PC{1,40}") {
+            let memory = after(&steps, Budgets { phares: 40, recit, vif });
+            prop_assert!(used(texts(&memory.vif)) <= vif && used(texts(memory.recit.as_slice())) <= recit);
+            prop_assert_eq!(memory.vif.last().unwrap().number, steps.len() as u64);
+            prop_assert!(memory.waiting.is_empty());
+            let brief = prompt::Brief { bee: "scribe", phares: std::slice::from_ref(&phare), ..Default::default() };
+            prop_assert!(prompt::instructions(&brief).contains(&phare));
+        }
+
+        #[test]
+        fn the_cut_keeps_exactly_the_newest_that_fit(steps in history(), vif in 30usize..90) {
+            let failing: Vec<_> = steps.iter().map(|(text, _)| (text.clone(), None)).collect();
+            let memory = after(&failing, Budgets { phares: 0, recit: 9, vif });
+            let all: Vec<&str> = steps.iter().map(|(text, _)| text.as_str()).collect();
+            let first = (0..).find(|first| used(all[*first..].iter().copied()) <= vif).unwrap();
+            prop_assert_eq!(texts(&memory.vif), &all[first..]);
+            prop_assert_eq!(memory.dropped, first as u64);
         }
     }
 }

@@ -6,7 +6,7 @@ pub mod prompt;
 
 use anyhow::{Result, ensure};
 
-pub use memory::{Entry, Memory};
+pub use memory::{Entry, Fold, Memory};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Budgets {

@@ -1,14 +1,14 @@
 //! The terms that an operatrice countersigns, and the check of a launch against them.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
-use super::draft::{self, Limits};
+use super::{Cargo, Limits, Tally, draft};
 use crate::name::Name;
 use crate::sceau::{self, Statement};
 use crate::teinte::Teinte;
 
 /// Everything that one approval covers.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Terms {
     pub mission: i64,
     pub revision: u32,
@@ -16,16 +16,33 @@ pub struct Terms {
     pub teinte: Teinte,
     pub bee: Name,
     pub limits: Limits,
+    pub cargo: Cargo,
 }
 
 impl Terms {
     /// The document that gets sealed. A stored format: launches compare it byte for byte.
     pub fn document(&self) -> String {
-        let Self { mission, revision, sha256, teinte, bee, limits: Limits { cycles, minutes } } = self;
-        format!(
-            "format = 1\nmission = {mission}\nrevision = {revision}\nsha256 = \"{sha256}\"\n\
-             teinte = \"{teinte}\"\nbee = \"{bee}\"\ncycles = {cycles}\nminutes = {minutes}\n"
-        )
+        let Self { mission, revision, sha256, teinte, bee, limits, cargo } = self;
+        let Limits { cycles, minutes, retries, schedule, tokens, dollars, may_idle } = limits;
+        // A JSON string is a TOML string too.
+        let quoted = |text: &str| serde_json::Value::from(text).to_string();
+        let mut text = format!(
+            "format = 1\nmission = {mission}\nrevision = {revision}\nsha256 = \"{sha256}\"\nteinte = \"{teinte}\"\n\
+             bee = \"{bee}\"\ncycles = {cycles}\nminutes = {minutes}\nretries = {retries}\n"
+        );
+        text.extend(schedule.iter().map(|schedule| format!("schedule = {}\n", quoted(schedule))));
+        text.extend(tokens.map(|tokens| format!("tokens = {tokens}\n")));
+        text.extend(dollars.map(|dollars| format!("dollars = {dollars}\n")));
+        text.extend(may_idle.then_some("may_idle = true\n"));
+        for file in &cargo.files {
+            text +=
+                &format!("\n[[file]]\npath = {}\nsha256 = {}\n", quoted(&file.path), quoted(&file.sha256));
+        }
+        if let Some(repo) = &cargo.repo {
+            let [path, base, sha256] = [&repo.path, &repo.base, &repo.sha256].map(|value| quoted(value));
+            text += &format!("\n[repo]\npath = {path}\nbase = {base}\nsha256 = {sha256}\n");
+        }
+        text
     }
 
     /// Stands for the terms on the review screen, and in the request that approves them.
@@ -41,6 +58,7 @@ pub struct Sealed {
 }
 
 /// A mission that may start one cycle. Its text is the very bytes whose seal was checked.
+#[derive(Clone)]
 pub struct Verified {
     orders: String,
     terms: Terms,
@@ -48,8 +66,14 @@ pub struct Verified {
 }
 
 impl Verified {
-    /// `run` counts from 1. `closed` says that an earlier run of this revision ended the mission.
-    pub fn check(mission: Sealed, approval: Sealed, terms: Terms, run: u32, closed: bool) -> Result<Self> {
+    /// `closed` says that a round of this revision has ended. Only a schedule covers another.
+    pub fn check(
+        mission: Sealed,
+        approval: Sealed,
+        terms: Terms,
+        tally: Tally,
+        closed: bool,
+    ) -> Result<Self> {
         let approver = &approval.statement.author;
         ensure!(
             approver.starts_with("operatrice:"),
@@ -60,7 +84,8 @@ impl Verified {
             "its text is not the text that was proposed"
         );
         ensure!(approval.text == terms.document(), "its approval is for another text, bee or limits");
-        ensure!(run <= terms.limits.cycles && !closed, "its approval does not cover run {run}");
+        let run = terms.limits.next_run(tally).filter(|_| !closed || terms.limits.schedule.is_some());
+        let run = run.with_context(|| format!("its approval does not cover run {}", tally.runs + 1))?;
         Ok(Self { orders: draft::split(&mission.text)?.1.trim().to_owned(), terms, run })
     }
 
@@ -97,12 +122,26 @@ mod tests {
     }
 
     fn terms() -> Terms {
-        let (bee, limits) = ("scribe".parse().unwrap(), Limits { cycles: 2, minutes: 5 });
-        Terms { mission: 1, revision: 1, sha256: sceau::sha256(TEXT), teinte: Teinte::None, bee, limits }
+        let (bee, limits) = ("scribe".parse().unwrap(), Limits::example());
+        Terms {
+            mission: 1,
+            revision: 1,
+            sha256: sceau::sha256(TEXT),
+            teinte: Teinte::None,
+            bee,
+            limits,
+            cargo: Cargo::default(),
+        }
     }
 
     fn check(text: &str, approver: &str, asked: Terms, run: u32, closed: bool) -> Result<Verified> {
-        Verified::check(sealed(text, "bee:a"), sealed(&terms().document(), approver), asked, run, closed)
+        Verified::check(
+            sealed(text, "bee:a"),
+            sealed(&terms().document(), approver),
+            asked,
+            Tally { runs: run - 1, failed: 0 },
+            closed,
+        )
     }
 
     #[test]
@@ -113,9 +152,10 @@ mod tests {
     #[test]
     fn nothing_else_does() {
         let other_bee = Terms { bee: "veille".parse().unwrap(), ..terms() };
-        let longer = Terms { limits: Limits { cycles: 2, minutes: 6 }, ..terms() };
+        let scheduled =
+            Terms { limits: Limits { schedule: Some("* * * * *".into()), ..Limits::example() }, ..terms() };
         assert!(check(TEXT, "operatrice:ops", other_bee, 1, false).is_err());
-        assert!(check(TEXT, "operatrice:ops", longer, 1, false).is_err());
+        assert!(check(TEXT, "operatrice:ops", scheduled, 1, false).is_err());
         assert!(check("Other.", "operatrice:ops", terms(), 1, false).is_err());
         assert!(check(TEXT, "bee:scribe", terms(), 1, false).is_err());
         assert!(check(TEXT, "operatrice:ops", terms(), 3, false).is_err());

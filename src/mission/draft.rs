@@ -3,23 +3,22 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
+use super::Limits;
 use crate::{text, toml_text};
 
 /// In bytes.
 pub const LARGEST: usize = 128 * 1024;
-const MOST_CYCLES: u32 = 1000;
-const MOST_MINUTES: u32 = 24 * 60;
 const DEFAULT_MINUTES: u32 = 60;
 const LONGEST_TITLE: usize = 80;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Limits {
-    pub cycles: u32,
-    /// For each cycle.
-    pub minutes: u32,
+/// From the command line. They win over the front matter.
+#[derive(Clone, Debug, Default)]
+pub struct Overrides {
+    pub cycles: Option<u32>,
+    pub schedule: Option<String>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq)]
 pub struct Draft {
     /// The bytes to seal, front matter included.
     pub text: String,
@@ -33,11 +32,15 @@ struct FrontMatter {
     title: Option<String>,
     cycles: Option<u32>,
     minutes: Option<u32>,
+    retries: Option<u32>,
+    schedule: Option<String>,
+    tokens: Option<u64>,
+    dollars: Option<f64>,
+    may_idle: Option<bool>,
 }
 
 impl Draft {
-    /// `cycles`, from the command line, wins over the front matter.
-    pub fn parse(source: &str, cycles: Option<u32>) -> Result<Self> {
+    pub fn parse(source: &str, overrides: Overrides) -> Result<Self> {
         ensure!(source.len() <= LARGEST, "the mission is over {} KiB; shorten it", LARGEST / 1024);
         ensure!(!source.contains('\0'), "the mission holds NUL bytes; save it as UTF-8 text");
         let text = text::normalise(source);
@@ -51,11 +54,15 @@ impl Draft {
             front.title.as_deref().map(str::trim).filter(|title| !title.is_empty()).unwrap_or(heading);
         let title = text::shorten(&text::one_line(title), LONGEST_TITLE);
         let limits = Limits {
-            cycles: cycles.or(front.cycles).unwrap_or(1),
+            cycles: overrides.cycles.or(front.cycles).unwrap_or(1),
             minutes: front.minutes.unwrap_or(DEFAULT_MINUTES),
+            retries: front.retries.unwrap_or(0),
+            schedule: overrides.schedule.or(front.schedule),
+            tokens: front.tokens,
+            dollars: front.dollars,
+            may_idle: front.may_idle.unwrap_or(false),
         };
-        ensure!((1..=MOST_CYCLES).contains(&limits.cycles), "cycles must be from 1 to {MOST_CYCLES}");
-        ensure!((1..=MOST_MINUTES).contains(&limits.minutes), "minutes must be from 1 to {MOST_MINUTES}");
+        limits.check()?;
         Ok(Self { text, title, limits })
     }
 }
@@ -85,28 +92,38 @@ mod tests {
 
     const CLEAN: &str = "+++\ncycles = 3\nminutes = 5\n+++\n# Résumé\n\nDo it.\n";
 
+    fn parse(source: &str) -> Result<Draft> {
+        Draft::parse(source, Overrides::default())
+    }
+
     fn error(source: &str) -> String {
-        format!("{:#}", Draft::parse(source, None).unwrap_err())
+        format!("{:#}", parse(source).unwrap_err())
     }
 
     #[test]
     fn front_matter_sets_limits_and_the_heading_is_the_title() {
-        let draft = Draft::parse(CLEAN, None).unwrap();
-        assert_eq!((draft.title.as_str(), draft.limits), ("Résumé", Limits { cycles: 3, minutes: 5 }));
-        assert_eq!(Draft::parse(CLEAN, Some(9)).unwrap().limits.cycles, 9);
-        assert_eq!(Draft::parse("Just go.", None).unwrap().limits, Limits { cycles: 1, minutes: 60 });
+        let draft = parse(CLEAN).unwrap();
+        assert_eq!(
+            (draft.title.as_str(), draft.limits),
+            ("Résumé", Limits { cycles: 3, ..Limits::example() })
+        );
+        assert_eq!(
+            Draft::parse(CLEAN, Overrides { cycles: Some(9), schedule: None }).unwrap().limits.cycles,
+            9
+        );
+        assert_eq!(parse("Just go.").unwrap().limits, Limits { cycles: 1, minutes: 60, ..Limits::example() });
     }
 
     #[test]
     fn a_file_saved_on_windows_is_the_same_mission() {
         let saved = format!("\u{feff}{}", CLEAN.replace('\n', "\r\n"));
-        assert_eq!(Draft::parse(&saved, None).unwrap(), Draft::parse(CLEAN, None).unwrap());
+        assert_eq!(parse(&saved).unwrap(), parse(CLEAN).unwrap());
     }
 
     #[test]
     fn blank_lines_and_dashes_do_not_hide_front_matter() {
         for source in [format!("\n \n{CLEAN}"), CLEAN.replace("+++", "--- ")] {
-            assert_eq!(Draft::parse(&source, None).unwrap().limits.cycles, 3);
+            assert_eq!(parse(&source).unwrap().limits.cycles, 3);
         }
     }
 

@@ -2,7 +2,11 @@
 //! Pure: it never reads a file, and only `Verified::check` can vouch for a launch.
 
 mod approval;
+mod cargo;
 mod draft;
+mod limits;
 
 pub use approval::{Sealed, Terms, Verified};
-pub use draft::{Draft, LARGEST, Limits};
+pub use cargo::{Cargo, Parcel, Repo, branch, check_path, is_commit};
+pub use draft::{Draft, LARGEST, Overrides};
+pub use limits::{Limits, Tally};

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Brain, Decision, GatewayReport, Order, Right, Role, Wall, WallChange};
+use super::{
+    AllowanceChange, Brain, Decision, GatewayReport, NewMission, Order, Right, Role, Wall, WallChange,
+};
 use crate::name::Name;
 
 /// The most rows that one page of history holds.
@@ -55,19 +57,22 @@ pub enum Request {
     /// `[OpenBee]`: the bees that the caller may propose a mission to.
     BeeOffered,
 
-    /// `Mission`
-    MissionNew {
-        bee: Name,
-        text: String,
-        cycles: Option<u32>,
+    /// Adds a piece, in Base64, to a file of this connection's next mission. No `path` means its repository's bundle.
+    MissionAttach {
+        path: Option<String>,
+        /// 0 starts a file.
         #[serde(default)]
-        public: bool,
+        offset: u64,
+        data: String,
     },
+    /// `Mission`
+    MissionNew(NewMission),
     /// `Mission`, as a new revision that needs approval. No text keeps the old one.
     MissionRevise {
         id: i64,
         text: Option<String>,
         cycles: Option<u32>,
+        schedule: Option<String>,
     },
     /// `[Mission]`, newest first, with ids under `before`.
     MissionList {
@@ -76,6 +81,12 @@ pub enum Request {
     /// `MissionDetail`
     MissionShow {
         id: i64,
+    },
+    /// A piece, in Base64, of a file that the mission carries or has made.
+    MissionRead {
+        id: i64,
+        sha256: String,
+        offset: u64,
     },
     /// `digest` is the one that `MissionShow` gave with the text.
     MissionApprove {
@@ -127,10 +138,26 @@ pub enum Request {
     HorizonShow {
         bee: Name,
     },
-    /// The number of the last revision whose seal holds, which becomes current again.
+    /// `[Found]`
+    HorizonSearch {
+        bee: Name,
+        words: String,
+    },
+    /// For `horizon` or `carnet`, the number of the last revision whose seal holds, which becomes current again.
     HorizonRestore {
         bee: Name,
     },
+
+    /// `[Question]`, newest first, with ids under `before`.
+    QuestionList {
+        before: Option<i64>,
+    },
+    QuestionAnswer {
+        id: i64,
+        text: String,
+    },
+    /// `Ledger`
+    NectarShow,
 
     /// `[Alert]`, newest first, with ids under `before`.
     AlertList {
@@ -198,7 +225,11 @@ impl Request {
     pub fn right(&self) -> Right {
         use Request::*;
         match self {
-            BeeOffered | MissionList { .. } | MissionShow { .. } | MissionWait { .. } => Right::Follow,
+            BeeOffered
+            | MissionList { .. }
+            | MissionShow { .. }
+            | MissionRead { .. }
+            | MissionWait { .. } => Right::Follow,
             Status
             | Watch
             | BeeList
@@ -208,6 +239,9 @@ impl Request {
             | LogRead { .. }
             | PhareList
             | HorizonShow { .. }
+            | HorizonSearch { .. }
+            | QuestionList { .. }
+            | NectarShow
             | AlertList { .. }
             | EgressList
             | EgressRequests
@@ -218,7 +252,7 @@ impl Request {
             | CycleStop { .. }
             | AlertAck { .. }
             | GatewayOrder { order: Order::Restart, .. } => Right::Intervene,
-            MissionNew { .. } => Right::Propose,
+            MissionNew(NewMission { repo: None, .. }) => Right::Propose,
             KeeperReport { .. } | KeeperWait => Right::Keep,
             Stop
             | Reload
@@ -226,6 +260,9 @@ impl Request {
             | BeeSet { .. }
             | BeeRemove { .. }
             | BeeFeed { .. }
+            | MissionAttach { .. }
+            | MissionNew(_)
+            | QuestionAnswer { .. }
             | MissionRevise { .. }
             | MissionApprove { .. }
             | MissionReject { .. }
@@ -265,6 +302,7 @@ pub struct BeeChange {
     pub open_to: Vec<Name>,
     pub close_to: Vec<Name>,
     pub walls: WallChange,
+    pub allowance: AllowanceChange,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -272,6 +310,8 @@ pub struct BeeChange {
 pub enum LogId {
     Cycle(i64),
     Gateway(Name),
+    /// A bee's last one.
+    Summariser(Name),
 }
 
 /// Which page of a log to read, by byte offset.

@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Cell, HostRequest, Passage, Role, Wall, WallSettings};
+use super::{
+    Allowance, Cell, HostRequest, Mission, Passage, Phare, Question, Role, Spending, Wall, WallSettings,
+};
 use crate::name::Name;
-use crate::teinte::Teinte;
+use crate::vitals::{Amount, Rest};
 
 /// An enum that is spelled the same in JSON, on screen and in the database.
 macro_rules! words {
@@ -25,17 +27,10 @@ words!(
     #[derive(clap::ValueEnum)]
     Brain { Claude, Command }
 );
-words!(BeeState { Idle, Flying, Paused });
-words!(MissionState { Proposed, Approved, Rejected, Running, Done, Failed, Stopped });
-words!(CycleState { Running, Done, Failed, Stopped, Interrupted });
+words!(BeeState { Idle, Flying, Folding, Resting, Asleep, Paused });
+words!(CycleState { Running, Done, Failed, Stopped, Interrupted, Deferred });
 words!(AlertState { Open, Acknowledged });
 words!(LineKind { Output, Stderr, Tool, Result, Error, Allowed, Refused, Note });
-
-impl MissionState {
-    pub fn has_ended(self) -> bool {
-        !matches!(self, Self::Proposed | Self::Approved | Self::Running)
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Status {
@@ -51,15 +46,8 @@ pub struct Status {
     pub alerts: u32,
     /// Since local midnight.
     pub today: Spending,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Spending {
-    /// Counted at the door, cached tokens included.
-    pub input_tokens: u64,
-    pub output_tokens: u64,
-    /// As the brain reported it; absent when it did not.
-    pub cost_usd: Option<f64>,
+    #[serde(default)]
+    pub daily_budget: Amount,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,6 +65,8 @@ pub struct BeeSettings {
     pub open_to: Vec<Name>,
     #[serde(flatten)]
     pub walls: WallSettings,
+    #[serde(flatten)]
+    pub allowance: Allowance,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -90,6 +80,10 @@ pub struct Bee {
     pub workspace: PathBuf,
     pub last_cycle: Option<Cycle>,
     pub horizon_revision: u32,
+    #[serde(default)]
+    pub carnet_revision: u32,
+    /// Why it is resting or asleep.
+    pub rest: Option<Rest>,
 }
 
 /// All that an employee sees of a bee.
@@ -97,42 +91,6 @@ pub struct Bee {
 pub struct OpenBee {
     pub name: Name,
     pub about: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Mission {
-    pub id: i64,
-    pub state: MissionState,
-    pub bee: Name,
-    pub title: String,
-    pub author: String,
-    pub revision: u32,
-    pub sha256: String,
-    pub teinte: Teinte,
-    pub cycles: u32,
-    pub minutes: u32,
-    /// The cycles that this revision has started.
-    pub runs: u32,
-    /// Who approved or rejected it.
-    pub decided_by: Option<String>,
-    /// Why it was rejected, failed or stopped.
-    pub reason: Option<String>,
-    pub created: Timestamp,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct MissionDetail {
-    #[serde(flatten)]
-    pub mission: Mission,
-    pub path: PathBuf,
-    /// The sealed text. Absent when `seal_error` is not.
-    pub text: Option<String>,
-    pub seal_error: Option<String>,
-    /// Stands for the text, the bee and the limits together.
-    pub digest: String,
-    pub cycle_ids: Vec<i64>,
-    /// The last cycle's.
-    pub report: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -174,42 +132,6 @@ pub struct LogPage {
     pub size: u64,
     /// More lines may come.
     pub live: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Phare {
-    pub id: i64,
-    pub state: String,
-    /// Absent for a Phare to every bee.
-    pub bee: Option<Name>,
-    pub text: String,
-    pub author: String,
-    pub created: Timestamp,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Horizon {
-    pub phares: Zone,
-    pub recit: Zone,
-    pub vif: Zone,
-    /// How many entries the cut has dropped from the Vif so far.
-    pub dropped: u64,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Zone {
-    /// In characters, like `used`.
-    pub budget: usize,
-    pub used: usize,
-    pub entries: Vec<Entry>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Entry {
-    pub text: String,
-    pub teinte: Teinte,
-    /// Such as `cycle 12` or `phare 3`.
-    pub source: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -277,6 +199,8 @@ sections!(
     cycles: Vec<Cycle>,
     phares: Vec<Phare>,
     alerts: Vec<Alert>,
+    #[serde(default)]
+    questions: Vec<Question>,
     cells: Vec<Cell>,
     #[serde(default)]
     host_requests: Vec<HostRequest>,

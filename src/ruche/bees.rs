@@ -3,24 +3,27 @@
 use std::fs;
 use std::path::PathBuf;
 
+use crate::vitals::Condition;
 use anyhow::{Context, Result};
-use rusqlite::{Row, params};
+use rusqlite::{Row, ToSql, params};
 use serde_json::to_string;
 
-use super::database::{list, optional_word, word};
+use super::database::{json, optional_word, word};
 use super::{Ruche, now};
 use crate::disk;
 use crate::name::Name;
 use crate::protocol::{Bee, BeeSettings, BeeState, CycleState, Role};
 
 /// A brain's own conversation, which the next cycle resumes.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Session {
     pub id: String,
     /// The brain reports a running total; this much of it belongs to earlier cycles.
     pub cost: f64,
     /// The number of the last Horizon entry that the session has been given.
     pub seen: u64,
+    /// The characters of its conversation, as the model last got it.
+    pub size: usize,
 }
 
 impl Ruche {
@@ -42,26 +45,34 @@ impl Ruche {
     }
 
     pub fn save_bee(&self, name: &Name, settings: &BeeSettings) -> Result<()> {
-        let BeeSettings { brain, enclos, about, program, args, base_url, key, model, allow, open_to, walls } =
-            settings;
+        let BeeSettings {
+            brain,
+            enclos,
+            about,
+            program,
+            args,
+            base_url,
+            key,
+            model,
+            allow,
+            open_to,
+            walls,
+            allowance,
+        } = settings;
         let program = program.as_ref().map(|path| path.display().to_string());
         let (args, allow, open_to) = (to_string(args)?, to_string(allow)?, to_string(open_to)?);
         self.change(
-            "INSERT INTO bees (name, brain, enclos, about, program, args, base_url, key, model, allow, open_to, walls)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
+            "INSERT INTO bees (name, brain, enclos, about, program, args, base_url, key, model, allow, open_to, walls, allowance)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)
              ON CONFLICT DO UPDATE SET session = IIF(brain = ?2, session, NULL), brain = ?2, enclos = ?3, about = ?4,
-                 program = ?5, args = ?6, base_url = ?7, key = ?8, model = ?9, allow = ?10, open_to = ?11, walls = ?12",
-            params![&**name, brain.to_string(), enclos.to_string(), about, program, args, base_url, key, model, allow, open_to, to_string(walls)?],
+                 program = ?5, args = ?6, base_url = ?7, key = ?8, model = ?9, allow = ?10, open_to = ?11, walls = ?12, allowance = ?13",
+            params![&**name, brain.to_string(), enclos.to_string(), about, program, args, base_url, key, model, allow, open_to, to_string(walls)?, to_string(allowance)?],
         )
         .map(drop)
     }
 
     pub fn set_paused(&self, name: &Name, by: Option<Role>) -> Result<()> {
-        self.change(
-            "UPDATE bees SET paused_by = ? WHERE name = ?",
-            params![by.map(|role| role.to_string()), &**name],
-        )
-        .map(drop)
+        self.set("paused_by", name, by.map(|role| role.to_string()))
     }
 
     /// Its history stays, and its folders move to `removed/`, so that a new bee of that name starts clean.
@@ -71,20 +82,60 @@ impl Ruche {
                 "UPDATE phares SET removed = ? WHERE bee = ? AND removed IS NULL",
                 params![now(), &**name],
             )?;
+            // A later bee of that name must not find them.
+            self.change("UPDATE archive SET bee = bee || ' (removed)' WHERE bee = ?", [&**name])?;
             self.change("DELETE FROM bees WHERE name = ?", [&**name])
         })?;
         self.retire_folders(name)
     }
 
     pub fn session(&self, bee: &Name) -> Result<Option<Session>> {
-        let sql =
-            "SELECT session, session_cost, session_seen FROM bees WHERE name = ? AND session IS NOT NULL";
-        self.row(sql, [&**bee], |row| Ok(Session { id: row.get(0)?, cost: row.get(1)?, seen: row.get(2)? }))
+        let sql = "SELECT session, session_cost, session_seen, session_size FROM bees WHERE name = ? AND session IS NOT NULL";
+        self.row(sql, [&**bee], |row| {
+            Ok(Session { id: row.get(0)?, cost: row.get(1)?, seen: row.get(2)?, size: row.get(3)? })
+        })
     }
 
     pub fn save_session(&self, bee: &Name, session: &Session) -> Result<()> {
-        let sql = "UPDATE bees SET session = ?, session_cost = ?, session_seen = ? WHERE name = ?";
-        self.change(sql, params![session.id, session.cost, session.seen, &**bee]).map(drop)
+        let sql = "UPDATE bees SET session = ?, session_cost = ?, session_seen = ?, session_size = ? WHERE name = ?";
+        self.change(sql, params![session.id, session.cost, session.seen, session.size, &**bee]).map(drop)
+    }
+
+    pub fn forget_session(&self, bee: &Name) -> Result<()> {
+        self.set("session", bee, None::<String>)
+    }
+
+    pub fn set_folding(&self, bee: &Name, folding: bool) -> Result<()> {
+        self.set("folding", bee, folding)
+    }
+
+    pub fn condition(&self, bee: &Name) -> Result<Condition> {
+        Ok(self
+            .row("SELECT condition FROM bees WHERE name = ?", [&**bee], |row| json(row, "condition"))?
+            .unwrap_or_default())
+    }
+
+    pub fn set_condition(&self, bee: &Name, condition: &Condition) -> Result<()> {
+        self.set("condition", bee, to_string(condition)?)
+    }
+
+    /// The dollars that each token cost, the last time that its brain said; 0 before then.
+    pub fn rate(&self, bee: &Name) -> Result<f64> {
+        Ok(self
+            .row("SELECT rate FROM bees WHERE name = ?", [&**bee], |row| Ok(row.get(0)?))?
+            .unwrap_or_default())
+    }
+
+    pub fn set_rate(&self, bee: &Name, rate: f64) -> Result<()> {
+        self.set("rate", bee, rate)
+    }
+
+    fn set(&self, column: &str, bee: &Name, value: impl ToSql) -> Result<()> {
+        self.change(
+            &format!("UPDATE bees SET {column} = ?1 WHERE name = ?2 AND {column} IS NOT ?1"),
+            params![value, &**bee],
+        )
+        .map(drop)
     }
 
     fn retire_folders(&self, name: &Name) -> Result<()> {
@@ -108,27 +159,34 @@ impl Ruche {
         let paused_by = optional_word(row, "paused_by")?;
         let last_cycle = row.get::<_, Option<i64>>("last_cycle")?.map(|id| self.cycle(id)).transpose()?;
         let flying = last_cycle.as_ref().is_some_and(|cycle| cycle.state == CycleState::Running);
+        let rest = json::<Condition>(row, "condition")?.rest(now()).cloned();
         Ok(Bee {
-            state: match (paused_by, flying) {
-                (Some(_), _) => BeeState::Paused,
-                (None, true) => BeeState::Flying,
-                (None, false) => BeeState::Idle,
+            state: match &rest {
+                _ if paused_by.is_some() => BeeState::Paused,
+                _ if flying => BeeState::Flying,
+                _ if row.get("folding")? => BeeState::Folding,
+                Some(rest) if rest.until.is_some() => BeeState::Resting,
+                Some(_) => BeeState::Asleep,
+                None => BeeState::Idle,
             },
             settings: BeeSettings {
                 brain: word(row, "brain")?,
                 enclos: word(row, "enclos")?,
                 about: row.get("about")?,
                 program: row.get::<_, Option<String>>("program")?.map(PathBuf::from),
-                args: list(row, "args")?,
+                args: json(row, "args")?,
                 base_url: row.get("base_url")?,
                 key: row.get("key")?,
                 model: row.get("model")?,
-                allow: list(row, "allow")?,
-                open_to: list(row, "open_to")?,
-                walls: serde_json::from_str(&row.get::<_, String>("walls")?)?,
+                allow: json(row, "allow")?,
+                open_to: json(row, "open_to")?,
+                walls: json(row, "walls")?,
+                allowance: json(row, "allowance")?,
             },
             workspace: self.layout.workspace(&name),
             horizon_revision: row.get("horizon_revision")?,
+            carnet_revision: row.get("carnet_revision")?,
+            rest,
             name,
             paused_by,
             last_cycle,

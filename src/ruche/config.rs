@@ -4,12 +4,14 @@ use std::os::unix::fs::chown;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item, Value};
 
 use super::Layout;
 use crate::horizon::Budgets;
 use crate::screen::ThemeName;
+use crate::vitals::Thresholds;
 use crate::{disk, text, toml_text};
 
 const TEMPLATE: &str = include_str!("opencomb.toml");
@@ -36,6 +38,24 @@ impl<const LOW: i64, const HIGH: i64> TryFrom<i64> for Within<LOW, HIGH> {
     }
 }
 
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Dollars(f64);
+
+impl Dollars {
+    pub fn get(self) -> f64 {
+        self.0
+    }
+}
+
+impl TryFrom<f64> for Dollars {
+    type Error = &'static str;
+
+    fn try_from(dollars: f64) -> Result<Self, Self::Error> {
+        (dollars > 0.0 && dollars.is_finite()).then_some(Self(dollars)).ok_or("it must be above 0")
+    }
+}
+
 /// Declares a table of the file, whose missing keys take the defaults given here.
 macro_rules! section {
     ($name:ident { $($key:ident: $kind:ty = $default:expr),* $(,)? }) => {
@@ -52,14 +72,31 @@ macro_rules! section {
 }
 
 type Budget = Within<1, 1_000_000>;
+type Tokens = Within<1, 1_000_000_000_000>;
+type Seconds = Within<1, 86_400>;
 
 section!(Supervisor { max_in_flight: Within<1, 256> = Within(4) });
 section!(Proxy { port: Within<0, 65535> = Within(18802) });
 section!(Horizon {
     phares: Budget = Within(4000),
     recit: Budget = Within(8000),
-    vif: Budget = Within(24000)
+    vif: Budget = Within(24000),
+    carnet: Budget = Within(8000),
+    session: Within<0, 10_000_000> = Within(100_000),
+    summary_seconds: Seconds = Within(120),
 });
+section!(Nectar {
+    mission_tokens: Tokens = Within(20_000_000),
+    mission_dollars: Dollars = Dollars(10.0),
+    bee_tokens: Tokens = Within(50_000_000),
+    bee_dollars: Dollars = Dollars(25.0),
+    ruche_tokens: Tokens = Within(150_000_000),
+    ruche_dollars: Dollars = Dollars(75.0),
+});
+section!(Fatigue { silent_seconds: Seconds = Within(1200), cycles_per_hour: Within<1, 1_000_000> = Within(120) });
+section!(Vertige { repeats: Within<2, 1000> = Within(4), idle_cycles: Within<2, 1_000_000> = Within(3) });
+section!(Fievre { errors: Within<1, 1000> = Within(8), failed_cycles: Within<2, 1_000_000> = Within(3) });
+section!(Rest { seconds: Seconds = Within(60), times: Within<0, 20> = Within(3) });
 section!(Logs { max_mib: Within<1, 65536> = Within(256) });
 section!(Console { theme: ThemeName = ThemeName::Honey });
 section!(Coffre { key_file: PathBuf = PathBuf::new() });
@@ -68,6 +105,11 @@ section!(Config {
     supervisor: Supervisor = Supervisor::default(),
     proxy: Proxy = Proxy::default(),
     horizon: Horizon = Horizon::default(),
+    nectar: Nectar = Nectar::default(),
+    fatigue: Fatigue = Fatigue::default(),
+    vertige: Vertige = Vertige::default(),
+    fievre: Fievre = Fievre::default(),
+    rest: Rest = Rest::default(),
     logs: Logs = Logs::default(),
     console: Console = Console::default(),
     coffre: Coffre = Coffre::default(),
@@ -92,6 +134,9 @@ impl Config {
             toml::Value::Integer(_) => {
                 Value::from(value.parse::<i64>().ok().with_context(|| format!("{key} takes a whole number"))?)
             }
+            toml::Value::Float(_) => Value::from(
+                value.parse::<f64>().ok().with_context(|| format!("{key} takes a number, such as 2.50"))?,
+            ),
             _ => Value::from(value),
         };
         let source = read(layout)?;
@@ -115,8 +160,17 @@ impl Config {
     }
 
     pub fn budgets(&self) -> Budgets {
-        let Horizon { phares, recit, vif } = self.horizon;
+        let Horizon { phares, recit, vif, .. } = self.horizon;
         Budgets { phares: phares.get(), recit: recit.get(), vif: vif.get() }
+    }
+
+    pub fn thresholds(&self) -> Thresholds {
+        Thresholds {
+            idle_cycles: self.vertige.idle_cycles.get() as u32,
+            failed_cycles: self.fievre.failed_cycles.get() as u32,
+            rest: SignedDuration::from_secs(self.rest.seconds.get() as i64),
+            rests: self.rest.times.get() as u32,
+        }
     }
 
     pub(super) fn write_first(layout: &Layout, key_file: &Path) -> Result<()> {

@@ -7,7 +7,8 @@ use rusqlite::{Row, params};
 use super::database::word;
 use super::{Ruche, now};
 use crate::mission::Verified;
-use crate::protocol::{Cycle, CycleState, MissionState, PAGE, Spending};
+use crate::name::Name;
+use crate::protocol::{Cycle, CycleState, PAGE, Phare, Spending};
 
 const SELECT: &str =
     "SELECT id, bee, mission, state, started, ended, input_tokens, output_tokens, cost_usd, reason,
@@ -18,41 +19,41 @@ pub struct Ending {
     pub state: CycleState,
     pub reason: Option<String>,
     pub report: String,
-    pub cost_usd: Option<f64>,
+    /// The bee says that the whole mission is done.
+    pub finished: bool,
 }
 
 impl Ending {
     pub fn without_report(state: CycleState, reason: String) -> Self {
-        Self { state, reason: Some(reason), report: String::new(), cost_usd: None }
+        Self { state, reason: Some(reason), report: String::new(), finished: false }
     }
 }
 
 impl Ruche {
-    pub fn begin_cycle(&self, mission: &Verified) -> Result<i64> {
+    /// `phares` are those in its instructions.
+    pub fn begin_cycle(&self, mission: &Verified, round: u32, phares: &[Phare]) -> Result<i64> {
         let terms = mission.terms();
         self.atomically(|| {
             self.change(
-                "INSERT INTO cycles (bee, mission, revision, run, state, started) VALUES (?, ?, ?, ?, 'running', ?)",
-                params![&*terms.bee, terms.mission, terms.revision, mission.run(), now()],
+                "INSERT INTO cycles (bee, mission, revision, round, state, started) VALUES (?, ?, ?, ?, 'running', ?)",
+                params![&*terms.bee, terms.mission, terms.revision, round, now()],
             )?;
             let id = self.db.last_insert_rowid();
             self.change("UPDATE bees SET last_cycle = ? WHERE name = ?", params![id, &*terms.bee])?;
-            self.set_mission_state(terms.mission, MissionState::Running, None)?;
+            self.change("UPDATE missions SET state = 'running', runs = runs + 1, due = NULL, reason = NULL WHERE id = ?", [terms.mission])?;
+            phares.iter().try_for_each(|phare| self.mark_delivered(phare.id, &terms.bee))?;
             Ok(id)
         })
     }
 
-    pub fn count_tokens(&self, id: i64, input: u64, output: u64) -> Result<()> {
-        let sql = "UPDATE cycles SET input_tokens = input_tokens + ?, output_tokens = output_tokens + ? WHERE id = ?";
-        self.change(sql, params![input, output, id]).map(drop)
-    }
-
-    /// `closing` says that the mission ends with this cycle.
-    pub fn end_cycle(&self, id: i64, ending: &Ending, closing: bool) -> Result<()> {
-        let Ending { state, reason, report, cost_usd } = ending;
+    pub fn end_cycle(&self, id: i64, Ending { state, reason, report, .. }: &Ending) -> Result<()> {
         self.change(
-            "UPDATE cycles SET state = ?, reason = ?, report = NULLIF(?, ''), cost_usd = ?, closing = ?, ended = ? WHERE id = ?",
-            params![state.to_string(), reason, report, cost_usd, closing, now(), id],
+            "UPDATE cycles SET state = ?, reason = ?, report = NULLIF(?, ''), ended = ? WHERE id = ?",
+            params![state.to_string(), reason, report, now(), id],
+        )?;
+        self.change(
+            "UPDATE missions SET runs = runs - ?, failed_runs = failed_runs + ? WHERE id = (SELECT mission FROM cycles WHERE id = ?)",
+            params![*state == CycleState::Deferred, *state == CycleState::Failed, id],
         )
         .map(drop)
     }
@@ -78,19 +79,18 @@ impl Ruche {
         self.rows(&format!("{SELECT} WHERE state = 'running' ORDER BY id"), [], read)
     }
 
-    pub fn spending_since(&self, start: Timestamp) -> Result<Spending> {
-        let sql = "SELECT IFNULL(SUM(input_tokens), 0) AS input_tokens, IFNULL(SUM(output_tokens), 0) AS output_tokens,
-                   SUM(cost_usd) AS cost_usd FROM cycles WHERE started >= ?";
-        Ok(self.row(sql, [start], spending)?.unwrap_or_default())
+    /// When the oldest of the bee's last `count` cycles began, if it has flown that many.
+    pub fn start_of_recent(&self, bee: &Name, count: usize) -> Result<Option<Timestamp>> {
+        let sql = "SELECT started FROM cycles WHERE bee = ? ORDER BY id DESC LIMIT 1 OFFSET ?";
+        self.row(sql, params![&**bee, count - 1], |row| Ok(row.get(0)?))
     }
 }
 
 fn spending(row: &Row) -> Result<Spending> {
-    Ok(Spending {
-        input_tokens: row.get("input_tokens")?,
-        output_tokens: row.get("output_tokens")?,
-        cost_usd: row.get("cost_usd")?,
-    })
+    let (input_tokens, output_tokens, cost_usd): (u64, u64, Option<f64>) =
+        (row.get("input_tokens")?, row.get("output_tokens")?, row.get("cost_usd")?);
+    let unpriced_tokens = if cost_usd.is_some() { 0 } else { input_tokens + output_tokens };
+    Ok(Spending { input_tokens, output_tokens, cost_usd, unpriced_tokens })
 }
 
 fn read(row: &Row) -> Result<Cycle> {

@@ -83,6 +83,6 @@ pub(super) fn optional_word<T: FromStr<Err: Into<anyhow::Error>>>(
     row.get::<_, Option<String>>(column)?.map(|text| text.parse().map_err(Into::into)).transpose()
 }
 
-pub(super) fn list<T: DeserializeOwned>(row: &Row, column: &str) -> Result<Vec<T>> {
+pub(super) fn json<T: DeserializeOwned>(row: &Row, column: &str) -> Result<T> {
     Ok(serde_json::from_str(&row.get::<_, String>(column)?)?)
 }

@@ -1,16 +1,12 @@
-//! A bee's Récit and Vif, as a chain of sealed revisions. Revision 0 is the empty memory, and has no file.
-
-use std::fs;
+//! A bee's Récit, Vif and carnet, as they are stored.
 
 use anyhow::{Result, ensure};
-use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::Ruche;
-use super::documents::{KeyOf, seal_path};
+use super::documents::KeyOf;
+use super::{Chain, Ruche};
 use crate::horizon::{Entry, Memory};
 use crate::protocol::Bee;
-use crate::sceau::Kind;
 use crate::teinte::Teinte;
 
 const FORMAT: u32 = 1;
@@ -20,7 +16,8 @@ struct Stored {
     format: u32,
     last_number: u64,
     dropped: u64,
-    recit: Vec<StoredEntry>,
+    recit: Option<StoredEntry>,
+    waiting: Vec<StoredEntry>,
     vif: Vec<StoredEntry>,
 }
 
@@ -32,72 +29,90 @@ struct StoredEntry {
     text: String,
 }
 
+/// Whose word is taken for an author's key.
+#[derive(Clone, Copy)]
+pub enum Trust {
+    /// The database's: enough for showing, and it needs no Coffre.
+    Listed,
+    /// The Coffre's: for a cycle, or a new revision.
+    Held,
+}
+
+impl Trust {
+    fn key_of(self) -> KeyOf {
+        match self {
+            Self::Listed => Ruche::listed_key,
+            Self::Held => Ruche::held_key,
+        }
+    }
+}
+
 impl Ruche {
-    /// For showing: within today's budgets, and checked with public keys alone.
-    pub fn memory(&self, bee: &Bee) -> Result<Memory> {
-        self.revision(bee, bee.horizon_revision, Self::listed_key)
-    }
-
-    /// For a cycle, or a new revision.
-    pub fn verified_memory(&self, bee: &Bee) -> Result<Memory> {
-        self.revision(bee, bee.horizon_revision, Self::held_key)
-    }
-
-    /// Seals the next revision, cut to the budgets.
-    pub fn save_memory(&self, bee: &Bee, mut memory: Memory, author: &str) -> Result<()> {
-        memory.cut(self.config.budgets());
-        let store = |Entry { number, source, text, teinte }| StoredEntry { number, source, teinte, text };
-        let stored = Stored {
-            format: FORMAT,
-            last_number: memory.last_number,
-            dropped: memory.dropped,
-            recit: memory.recit.into_iter().map(store).collect(),
-            vif: memory.vif.into_iter().map(store).collect(),
+    /// Within today's budgets.
+    pub fn memory(&self, bee: &Bee, trust: Trust) -> Result<Memory> {
+        let Some(sealed) = self.head(Chain::Horizon, bee, trust.key_of())? else {
+            return Ok(Memory::default());
         };
-        let (text, revision) = (serde_json::to_string_pretty(&stored)? + "\n", bee.horizon_revision + 1);
+        let teinte = sealed.statement.teinte;
+        if sealed.text.is_empty() {
+            return Ok(Memory { teinte, ..Memory::default() });
+        }
+        let Stored { format, last_number, dropped, recit, waiting, vif } =
+            serde_json::from_str(&sealed.text)?;
+        ensure!(format == FORMAT, "the Horizon has format {format}; upgrade OpenComb to read it");
+        let load = |StoredEntry { number, source, teinte, text }| Entry { number, source, text, teinte };
+        let [waiting, vif] = [waiting, vif].map(|entries| entries.into_iter().map(load).collect());
+        let mut memory = Memory { recit: recit.map(load), waiting, vif, last_number, dropped, teinte };
+        memory.settle(self.config.budgets());
+        Ok(memory)
+    }
+
+    pub fn save_memory(&self, bee: &Bee, mut memory: Memory, author: &str) -> Result<()> {
+        memory.settle(self.config.budgets());
+        let Memory { recit, waiting, vif, last_number, dropped, teinte } = memory;
+        let store = |Entry { number, source, text, teinte }| StoredEntry { number, source, teinte, text };
+        let [waiting, vif] = [waiting, vif].map(|entries| entries.into_iter().map(store).collect());
+        let stored = Stored { format: FORMAT, last_number, dropped, recit: recit.map(store), waiting, vif };
+        self.extend(Chain::Horizon, bee, &(serde_json::to_string_pretty(&stored)? + "\n"), teinte, author)
+    }
+
+    /// Adds to the Vif, and to the archive, where it stays when it leaves the Vif. Gives the entry's number.
+    pub fn remember(
+        &self,
+        bee: &Bee,
+        source: String,
+        text: String,
+        teinte: Teinte,
+        author: &str,
+    ) -> Result<u64> {
+        let mut memory = self.memory(bee, Trust::Held)?;
         self.atomically(|| {
-            self.seal(self.subject(Kind::Horizon, &bee.name, revision), &text, memory.teinte, author)?;
-            self.change("UPDATE bees SET horizon_revision = ? WHERE name = ?", params![revision, &*bee.name])
-                .map(drop)
+            self.archive(&bee.name, &source, &text, teinte)?;
+            memory.remember(source, text, teinte);
+            let number = memory.last_number;
+            self.save_memory(bee, memory, author).map(|()| number)
         })
     }
 
-    /// Makes the last revision whose seal holds current again, and gives its number.
-    pub fn restore_memory(&self, bee: &Bee) -> Result<u32> {
-        self.check_coffre()?;
-        let readable = |revision| Some((revision, self.revision(bee, revision, Self::held_key).ok()?));
-        let (good, mut memory) = (1..=bee.horizon_revision).rev().find_map(readable).unwrap_or_default();
-        ensure!(
-            good < bee.horizon_revision,
-            "the Horizon of {} passes its seal; there is nothing to restore",
-            bee.name
-        );
-        // Nobody can say what the lost revisions held.
-        memory.teinte = Teinte::Public;
-        self.atomically(|| {
-            self.change("UPDATE bees SET session = NULL WHERE name = ?", [&*bee.name])?;
-            self.save_memory(bee, memory, "ruche")
-        })?;
-        for revision in good + 1..=bee.horizon_revision {
-            let document = self.layout.document(&self.subject(Kind::Horizon, &bee.name, revision));
-            for path in [seal_path(&document), document].iter().filter(|path| path.exists()) {
-                fs::rename(path, path.with_added_extension("damaged"))?;
-            }
-        }
-        Ok(good)
+    /// Nothing, while it is empty.
+    pub fn carnet(&self, bee: &Bee, trust: Trust) -> Result<Option<Entry>> {
+        let sealed = self.head(Chain::Carnet, bee, trust.key_of())?.filter(|sealed| !sealed.text.is_empty());
+        Ok(sealed.map(|sealed| Entry {
+            number: bee.carnet_revision.into(),
+            source: format!("revision {}", bee.carnet_revision),
+            text: sealed.text,
+            teinte: sealed.statement.teinte,
+        }))
     }
 
-    fn revision(&self, bee: &Bee, revision: u32, key_of: KeyOf) -> Result<Memory> {
-        if revision == 0 {
-            return Ok(Memory::default());
-        }
-        let sealed = self.unseal(&self.subject(Kind::Horizon, &bee.name, revision), key_of)?;
-        let Stored { format, last_number, dropped, recit, vif } = serde_json::from_str(&sealed.text)?;
-        ensure!(format == FORMAT, "the Horizon has format {format}; upgrade OpenComb to read it");
-        let load = |StoredEntry { number, source, teinte, text }| Entry { number, source, text, teinte };
-        let (recit, vif) = (recit.into_iter().map(load).collect(), vif.into_iter().map(load).collect());
-        let mut memory = Memory { recit, vif, last_number, dropped, teinte: sealed.statement.teinte };
-        memory.cut(self.config.budgets());
-        Ok(memory)
+    pub fn write_carnet(&self, bee: &Bee, text: &str, teinte: Teinte) -> Result<()> {
+        let old = self.carnet(bee, Trust::Held)?;
+        self.atomically(|| {
+            // Only what is crossed out leaves the bee's sight.
+            if let Some(old) = old.filter(|old| !text.contains(old.text.trim())) {
+                self.archive(&bee.name, &format!("carnet {}", old.source), &old.text, old.teinte)?;
+            }
+            self.extend(Chain::Carnet, bee, text, teinte, &format!("bee:{}", bee.name))
+        })
     }
 }

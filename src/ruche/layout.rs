@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::Store;
 use crate::name::Name;
 use crate::protocol::LogId;
 use crate::sceau::{Kind, Subject};
@@ -65,8 +66,21 @@ impl Layout {
     pub fn log(&self, log: &LogId) -> PathBuf {
         self.root.join(match log {
             LogId::Cycle(id) => format!("logs/cycle-{id}.log"),
+            LogId::Summariser(bee) => format!("logs/summariser-{bee}.log"),
             LogId::Gateway(cell) => format!("logs/gateway-{cell}.log"),
         })
+    }
+
+    pub fn store(&self, mission: i64) -> Store {
+        Store(self.root.join(format!("missions/{mission}/files")))
+    }
+
+    pub fn clones(&self, mission: i64) -> PathBuf {
+        self.root.join(format!("clones/{mission}"))
+    }
+
+    pub fn uploads(&self) -> PathBuf {
+        self.root.join("uploads")
     }
 
     pub(super) fn database(&self) -> PathBuf {
@@ -88,6 +102,7 @@ impl Layout {
             Kind::Mission => (self.root.join("missions").join(id), "md"),
             Kind::Approval => (self.root.join("missions").join(id), "toml"),
             Kind::Horizon => (self.horizons(id), "json"),
+            Kind::Carnet => (self.horizons(id), "md"),
             Kind::Phare => (self.root.join("phares"), "md"),
             Kind::Evidence => (self.root.join("evidence"), "json"),
         };

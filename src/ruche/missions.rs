@@ -1,40 +1,49 @@
 //! Missions: their sealed revisions, approvals and states.
 
 use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use rusqlite::{Row, params};
+use serde_json::to_string;
 
-use super::database::word;
+use super::database::{json, word};
 use super::{Ruche, now};
-use crate::mission::{Draft, Limits, Terms, Verified};
+use crate::mission::{Cargo, Draft, Terms, Verified};
 use crate::name::Name;
 use crate::protocol::{Mission, MissionDetail, MissionState, PAGE};
 use crate::sceau::{self, Kind};
 use crate::teinte::Teinte;
 
-const SELECT: &str = "SELECT *, (SELECT COUNT(*) FROM cycles WHERE mission = m.id AND revision = m.revision) AS runs FROM missions m";
-const OPEN: &str = "state IN ('proposed', 'approved', 'running')";
+const OPEN: &str = "state IN ('proposed', 'approved', 'scheduled', 'running')";
 
 impl Ruche {
-    pub fn propose(&self, bee: &Name, draft: &Draft, teinte: Teinte, author: &str) -> Result<Mission> {
+    pub fn propose(
+        &self,
+        bee: &Name,
+        draft: &Draft,
+        cargo: &Cargo,
+        teinte: Teinte,
+        author: &str,
+    ) -> Result<Mission> {
         self.atomically(|| {
             self.change(
-                "INSERT INTO missions (bee, author, state, revision, title, sha256, teinte, cycles, minutes, created)
-                 VALUES (?, ?, 'proposed', 0, '', '', ?, 0, 0, ?)",
-                params![&**bee, author, teinte.to_string(), now()],
+                "INSERT INTO missions (bee, author, state, revision, title, sha256, teinte, limits, cargo, created)
+                 VALUES (?, ?, 'proposed', 0, '', '', ?, ?, ?, ?)",
+                params![&**bee, author, teinte.to_string(), to_string(&draft.limits)?, to_string(cargo)?, now()],
             )?;
             self.revise(&self.mission(self.db.last_insert_rowid())?, draft, author)
         })
     }
 
-    /// The new revision keeps the mission's Teinte, and none of its approval.
+    /// The new revision keeps the mission's Teinte and cargo, and none of its approval.
     pub fn revise(&self, mission: &Mission, draft: &Draft, author: &str) -> Result<Mission> {
         self.atomically(|| {
-            let (revision, Limits { cycles, minutes }) = (mission.revision + 1, draft.limits);
+            let revision = mission.revision + 1;
             self.seal(self.subject(Kind::Mission, mission.id, revision), &draft.text, mission.teinte, author)?;
             self.change(
-                "UPDATE missions SET state = 'proposed', revision = ?, title = ?, sha256 = ?, cycles = ?, minutes = ?,
-                     decided_by = NULL, reason = NULL WHERE id = ?",
-                params![revision, draft.title, sceau::sha256(&draft.text), cycles, minutes, mission.id],
+                "UPDATE missions SET state = 'proposed', revision = ?, title = ?, sha256 = ?, limits = ?, round = round + 1,
+                     runs = 0, failed_runs = 0, due = NULL, decided_by = NULL, reason = NULL WHERE id = ?",
+                params![revision, draft.title, sceau::sha256(&draft.text), to_string(&draft.limits)?, mission.id],
             )?;
             self.mission(mission.id)
         })
@@ -44,9 +53,19 @@ impl Ruche {
         self.atomically(|| {
             let subject = self.subject(Kind::Approval, mission.id, mission.revision);
             // First, so that an approval on record is never sealed over.
-            self.change("INSERT INTO approvals VALUES (?, ?)", params![mission.id, mission.revision])?;
+            self.change(
+                "INSERT INTO approvals (mission, revision) VALUES (?, ?)",
+                params![mission.id, mission.revision],
+            )?;
             self.seal(subject, &terms(mission).document(), mission.teinte, approver)?;
-            self.decide(mission.id, MissionState::Approved, approver, None)
+            let due = mission.limits.next_round(now(), TimeZone::system())?;
+            self.change("UPDATE missions SET due = ? WHERE id = ?", params![due, mission.id])?;
+            self.decide(
+                mission.id,
+                if due.is_some() { MissionState::Scheduled } else { MissionState::Approved },
+                approver,
+                None,
+            )
         })
     }
 
@@ -57,14 +76,28 @@ impl Ruche {
 
     pub fn set_mission_state(&self, id: i64, state: MissionState, reason: Option<&str>) -> Result<()> {
         self.change(
-            "UPDATE missions SET state = ?, reason = ? WHERE id = ?",
+            "UPDATE missions SET state = ?, reason = ?, due = NULL WHERE id = ?",
             params![state.to_string(), reason, id],
         )
         .map(drop)
     }
 
+    /// With a time that it is `due` again, its next round starts afresh.
+    pub fn close_round(
+        &self,
+        id: i64,
+        state: MissionState,
+        reason: Option<&str>,
+        due: Option<Timestamp>,
+    ) -> Result<()> {
+        self.change("UPDATE approvals SET rounds = rounds + 1 WHERE mission = ?1 AND revision = (SELECT revision FROM missions WHERE id = ?1)", [id])?;
+        self.set_mission_state(id, state, reason)?;
+        let again = "UPDATE missions SET due = ?1, round = round + 1, runs = 0, failed_runs = 0 WHERE id = ?2 AND ?1 IS NOT NULL";
+        self.change(again, params![due, id]).map(drop)
+    }
+
     pub fn mission(&self, id: i64) -> Result<Mission> {
-        self.row(&format!("{SELECT} WHERE id = ?"), [id], read)?.with_context(|| Self::no_mission(id))
+        self.row("SELECT * FROM missions WHERE id = ?", [id], read)?.with_context(|| Self::no_mission(id))
     }
 
     pub fn no_mission(id: i64) -> String {
@@ -72,14 +105,15 @@ impl Ruche {
     }
 
     pub fn missions(&self, before: Option<i64>, author: Option<&str>) -> Result<Vec<Mission>> {
-        let sql =
-            format!("{SELECT} WHERE id < ?1 AND (?2 IS NULL OR author = ?2) ORDER BY id DESC LIMIT {PAGE}");
+        let sql = format!(
+            "SELECT * FROM missions WHERE id < ?1 AND (?2 IS NULL OR author = ?2) ORDER BY id DESC LIMIT {PAGE}"
+        );
         self.rows(&sql, params![before.unwrap_or(i64::MAX), author], read)
     }
 
     /// Those that have not ended, oldest first.
     pub fn open_missions(&self) -> Result<Vec<Mission>> {
-        self.rows(&format!("{SELECT} WHERE {OPEN} ORDER BY id"), [], read)
+        self.rows(&format!("SELECT * FROM missions WHERE {OPEN} ORDER BY id"), [], read)
     }
 
     /// The current text, if its seal holds.
@@ -103,6 +137,8 @@ impl Ruche {
             digest: terms(&mission).digest(),
             report: cycle_ids.last().map(|id| self.report(*id)).transpose()?.flatten(),
             cycle_ids,
+            made: self.made(mission.id)?,
+            branch: self.branch(mission.id)?,
             mission,
         })
     }
@@ -110,14 +146,13 @@ impl Ruche {
     /// Checks both seals again, and that the approval covers one more run.
     pub fn verify_launch(&self, mission: &Mission) -> Result<Verified> {
         let unseal = |kind| self.unseal(&self.subject(kind, mission.id, mission.revision), Self::held_key);
-        let closing =
-            "SELECT COUNT(*) FROM cycles WHERE mission = ? AND revision = ? AND (closing OR state != 'done')";
+        let closing = "SELECT COUNT(*) FROM approvals WHERE mission = ? AND revision = ? AND rounds > 0";
         let closed = self.count(closing, params![mission.id, mission.revision])? > 0;
         Verified::check(
             unseal(Kind::Mission)?,
             unseal(Kind::Approval)?,
             terms(mission),
-            mission.runs + 1,
+            mission.tally(),
             closed,
         )
     }
@@ -130,7 +165,8 @@ fn terms(mission: &Mission) -> Terms {
         sha256: mission.sha256.clone(),
         teinte: mission.teinte,
         bee: mission.bee.clone(),
-        limits: Limits { cycles: mission.cycles, minutes: mission.minutes },
+        limits: mission.limits.clone(),
+        cargo: mission.cargo.clone(),
     }
 }
 
@@ -144,8 +180,11 @@ fn read(row: &Row) -> Result<Mission> {
         revision: row.get("revision")?,
         sha256: row.get("sha256")?,
         teinte: word(row, "teinte")?,
-        cycles: row.get("cycles")?,
-        minutes: row.get("minutes")?,
+        limits: json(row, "limits")?,
+        cargo: json(row, "cargo")?,
+        round: row.get("round")?,
+        failed_runs: row.get("failed_runs")?,
+        due: row.get("due")?,
         runs: row.get("runs")?,
         decided_by: row.get("decided_by")?,
         reason: row.get("reason")?,

@@ -2,7 +2,9 @@
 //! It keeps records and checks seals, and never decides what should run. Only the supervisor writes through it.
 
 mod alerts;
+mod archive;
 mod bees;
+mod chains;
 mod config;
 mod cycles;
 mod database;
@@ -13,9 +15,13 @@ mod layout;
 pub mod log;
 mod missions;
 mod phares;
+mod questions;
+mod results;
 mod roles;
 mod secrets;
 mod signers;
+mod spending;
+mod store;
 mod verify;
 
 use std::fs::{self, Permissions};
@@ -27,9 +33,14 @@ use jiff::Timestamp;
 use rusqlite::Connection;
 
 pub use bees::Session;
+pub use chains::Chain;
 pub use config::Config;
 pub use cycles::Ending;
+pub use horizons::Trust;
 pub use layout::Layout;
+pub use results::Harvest;
+pub use spending::{Account, Charge, today};
+pub use store::{Arrival, Store};
 
 use crate::coffre::{self, Coffre};
 use crate::disk;

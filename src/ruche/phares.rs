@@ -1,14 +1,19 @@
 //! Phares. They are instructions, so each is sealed by the operatrice who sent it.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use rusqlite::{Row, params};
 
-use super::database::optional_word;
+use super::database::{json, optional_word};
 use super::{Ruche, now};
 use crate::name::Name;
-use crate::protocol::Phare;
+use crate::protocol::{Phare, PhareState};
 use crate::sceau::Kind;
 use crate::teinte::Teinte;
+
+const STANDING: &str = "SELECT *, (
+        SELECT json_group_array(name) FROM bees
+        WHERE name = IFNULL(p.bee, name) AND NOT EXISTS (SELECT 1 FROM deliveries WHERE phare = p.id AND bee = name)
+    ) AS queued_for FROM phares p WHERE removed IS NULL";
 
 impl Ruche {
     pub fn add_phare(&self, bee: Option<&Name>, text: &str, author: &str) -> Result<Phare> {
@@ -16,54 +21,44 @@ impl Ruche {
             let (sql, created) =
                 ("INSERT INTO phares (bee, text, author, created) VALUES (?, ?, ?, ?)", now());
             self.change(sql, params![bee.map(|name| &**name), text, author, created])?;
-            let id = self.db.last_insert_rowid();
-            let phare = Phare {
-                id,
-                state: STANDING.to_owned(),
-                bee: bee.cloned(),
-                text: text.to_owned(),
-                author: author.to_owned(),
-                created,
-            };
-            self.seal(self.subject(Kind::Phare, id, 1), &document(&phare), Teinte::None, author)?;
+            let phare = self.phare(self.db.last_insert_rowid())?;
+            self.seal(self.subject(Kind::Phare, phare.id, 1), &document(&phare), Teinte::None, author)?;
             Ok(phare)
         })
     }
 
     pub fn remove_phare(&self, id: i64) -> Result<()> {
-        let removed = self
-            .change("UPDATE phares SET removed = ? WHERE id = ? AND removed IS NULL", params![now(), id])?;
-        ensure!(removed, "there is no Phare {id}; see `opencomb phare list`");
-        Ok(())
+        self.change("UPDATE phares SET removed = ? WHERE id = ?", params![now(), id]).map(drop)
+    }
+
+    pub fn mark_delivered(&self, phare: i64, bee: &Name) -> Result<()> {
+        self.change("INSERT OR IGNORE INTO deliveries VALUES (?, ?)", params![phare, &**bee]).map(drop)
+    }
+
+    pub fn phare(&self, id: i64) -> Result<Phare> {
+        self.row(&format!("{STANDING} AND id = ?"), [id], read)?
+            .with_context(|| format!("there is no Phare {id}; see `opencomb phare list`"))
     }
 
     /// Those that stand, oldest first.
     pub fn phares(&self) -> Result<Vec<Phare>> {
-        self.rows("SELECT * FROM phares WHERE removed IS NULL ORDER BY id", [], read)
+        self.rows(&format!("{STANDING} ORDER BY id"), [], read)
     }
 
     pub fn phares_of(&self, bee: &Name) -> Result<Vec<Phare>> {
-        self.rows(
-            "SELECT * FROM phares WHERE removed IS NULL AND IFNULL(bee, ?1) = ?1 ORDER BY id",
-            [&**bee],
-            read,
-        )
+        self.rows(&format!("{STANDING} AND IFNULL(bee, ?1) = ?1 ORDER BY id"), [&**bee], read)
     }
 
-    /// The bee's Phares, once each has passed its seal.
-    pub fn verified_phares(&self, bee: &Name) -> Result<Vec<Phare>> {
-        let phares = self.phares_of(bee)?;
-        for phare in &phares {
+    pub fn verify_phares(&self, phares: &[Phare]) -> Result<()> {
+        for phare in phares {
             let sealed = self.unseal(&self.subject(Kind::Phare, phare.id, 1), Self::held_key)?;
             let genuine =
                 sealed.text == document(phare) && sealed.statement.author.starts_with("operatrice:");
             ensure!(genuine, "Phare {} is not the one that an operatrice sealed", phare.id);
         }
-        Ok(phares)
+        Ok(())
     }
 }
-
-const STANDING: &str = "standing";
 
 /// A stored format: launches compare it byte for byte.
 fn document(phare: &Phare) -> String {
@@ -71,9 +66,11 @@ fn document(phare: &Phare) -> String {
 }
 
 fn read(row: &Row) -> Result<Phare> {
+    let queued_for: Vec<Name> = json(row, "queued_for")?;
     Ok(Phare {
         id: row.get("id")?,
-        state: STANDING.to_owned(),
+        state: if queued_for.is_empty() { PhareState::Delivered } else { PhareState::Queued },
+        queued_for,
         bee: optional_word(row, "bee")?,
         text: row.get("text")?,
         author: row.get("author")?,

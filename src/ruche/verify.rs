@@ -33,8 +33,11 @@ impl Ruche {
         subjects.extend(named(Kind::Phare, "SELECT CAST(id AS TEXT), 1 FROM phares")?);
         let missions = named(Kind::Mission, "SELECT CAST(id AS TEXT), revision FROM missions")?;
         subjects.extend(missions.into_iter().flat_map(with_earlier));
-        for current in named(Kind::Horizon, "SELECT name, horizon_revision FROM bees")? {
-            // Restoring a Horizon sets its damaged revisions aside.
+        let carnets = named(Kind::Carnet, "SELECT name, carnet_revision FROM bees")?;
+        for current in
+            named(Kind::Horizon, "SELECT name, horizon_revision FROM bees")?.into_iter().chain(carnets)
+        {
+            // Old revisions are removed, and damaged ones set aside.
             let kept = |subject: &Subject| *subject == current || self.layout.document(subject).exists();
             subjects.extend(with_earlier(current.clone()).filter(kept));
         }

@@ -17,6 +17,7 @@ pub enum Kind {
     Mission,
     Approval,
     Horizon,
+    Carnet,
     Phare,
     Evidence,
 }

@@ -7,7 +7,9 @@ use super::core::Core;
 use super::walls::{self, canonical_rules};
 use crate::name::Name;
 use crate::propolis::proxy::Provider;
-use crate::protocol::{Bee, BeeChange, BeeSettings, MissionState, OpenBee, Role, Wall, WallSettings};
+use crate::protocol::{
+    Allowance, AllowanceChange, Bee, BeeChange, BeeSettings, MissionState, OpenBee, Role, Wall, WallSettings,
+};
 use crate::ruche::Ruche;
 
 const LONGEST_ABOUT: usize = 200;
@@ -29,6 +31,7 @@ impl Core {
             allow: Vec::new(),
             open_to: Vec::new(),
             walls: WallSettings::default(),
+            allowance: Allowance::default(),
         };
         let settings = changed(blank, change)?;
         self.check_mounts(&settings)?;
@@ -71,14 +74,26 @@ impl Core {
             .atomically(|| pausable.try_for_each(|bee| self.ruche.set_paused(&bee.name, Some(person.role))))
     }
 
-    /// On-call can undo only on-call's pauses.
+    /// On-call can undo only on-call's pauses. An operatrice also ends a rest or a sleep.
     pub fn resume(&self, name: Option<&Name>, person: &Person) -> Result<()> {
         let allowed = |bee: &Bee| person.role == Role::Operatrice || bee.paused_by != Some(Role::Operatrice);
         let (bees, held): (Vec<_>, Vec<_>) = self.one_or_all(name)?.into_iter().partition(allowed);
         if let (Some(name), [_]) = (name, &held[..]) {
             anyhow::bail!("only an operatrice can resume {name}: on-call did not pause it");
         }
-        self.ruche.atomically(|| bees.iter().try_for_each(|bee| self.ruche.set_paused(&bee.name, None)))
+        let wakes = |bee: &Bee| bee.rest.is_some() && person.role == Role::Operatrice;
+        if let (Some(name), [bee]) = (name, &bees[..]) {
+            ensure!(
+                bee.paused_by.is_some() || bee.rest.is_none() || wakes(bee),
+                "only an operatrice can wake {name}"
+            );
+        }
+        self.ruche.atomically(|| {
+            bees.iter().try_for_each(|bee| self.ruche.set_paused(&bee.name, None))?;
+            bees.iter()
+                .filter(|bee| wakes(bee))
+                .try_for_each(|bee| self.ruche.set_condition(&bee.name, &Default::default()))
+        })
     }
 
     pub fn offered(&self, person: &Person) -> Result<Vec<OpenBee>> {
@@ -111,6 +126,7 @@ fn changed(old: BeeSettings, change: BeeChange) -> Result<BeeSettings> {
         allow: edited(old.allow, canonical_rules(&change.allow)?, &canonical_rules(&change.disallow)?)?,
         open_to: edited(old.open_to, change.open_to, &change.close_to)?,
         walls: walls::changed(old.walls, change.walls, enclos)?,
+        allowance: allowed(old.allowance, change.allowance)?,
     };
     ensure!(
         settings.about.chars().count() <= LONGEST_ABOUT,
@@ -123,6 +139,26 @@ fn changed(old: BeeSettings, change: BeeChange) -> Result<BeeSettings> {
     settings.base_url.as_deref().map(Provider::at).transpose()?;
     settings.key.as_deref().map(Ruche::check_secret_name).transpose()?;
     Ok(settings)
+}
+
+fn allowed(old: Allowance, change: AllowanceChange) -> Result<Allowance> {
+    fn set<T>(old: Option<T>, new: Option<String>, parse: impl Fn(&str) -> Result<T>) -> Result<Option<T>> {
+        new.map_or(Ok(old), |new| Some(new.trim()).filter(|new| !new.is_empty()).map(parse).transpose())
+    }
+    let tokens = |text: &str| {
+        text.parse().ok().filter(|tokens| *tokens > 0).context("--daily-tokens takes a whole number above 0")
+    };
+    let dollars = |text: &str| {
+        text.parse()
+            .ok()
+            .filter(|usd: &f64| *usd > 0.0 && usd.is_finite())
+            .context("--daily-dollars takes a number above 0, such as 2.50")
+    };
+    Ok(Allowance {
+        daily_tokens: set(old.daily_tokens, change.daily_tokens, tokens)?,
+        daily_dollars: set(old.daily_dollars, change.daily_dollars, dollars)?,
+        price: set(old.price, change.price, str::parse)?,
+    })
 }
 
 pub fn edited<T: Ord + std::fmt::Display>(mut list: Vec<T>, added: Vec<T>, removed: &[T]) -> Result<Vec<T>> {

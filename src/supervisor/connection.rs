@@ -11,6 +11,7 @@ use super::cells::KeeperLink;
 use super::core::{Core, Handle};
 use super::enclos_run;
 use super::server::Share;
+use super::uploads::Uploads;
 use super::wire::{Incoming, Outgoing, refusal};
 use crate::protocol::{Code, LogId, LogPage, MissionDetail, Position, Request, Right, Snapshot};
 use crate::ruche::log;
@@ -23,6 +24,7 @@ pub struct Connection {
     share: Arc<Share>,
     core: Handle,
     keeper: Option<KeeperLink>,
+    uploads: Uploads,
 }
 
 impl Connection {
@@ -34,7 +36,7 @@ impl Connection {
         share: Arc<Share>,
         core: Handle,
     ) -> Self {
-        Self { incoming, outgoing, person, read_only, share, core, keeper: None }
+        Self { incoming, outgoing, person, read_only, share, core, keeper: None, uploads: Uploads::default() }
     }
 
     pub async fn serve(mut self) -> Result<()> {
@@ -84,6 +86,16 @@ impl Connection {
             Request::LogRead { log, at } => to_value(read_log(core, log, at, &mut self.incoming).await?)?,
             Request::MissionWait { id, after_cycle } => {
                 to_value(wait_for_mission(core, person, id, after_cycle, &mut self.incoming).await?.mission)?
+            }
+            Request::MissionAttach { path, offset, data } => {
+                let folder = core.read(|core| Ok(core.ruche.layout.uploads())).await?;
+                self.uploads = std::mem::take(&mut self.uploads).add(&folder, path, offset, &data)?;
+                Value::Null
+            }
+            Request::MissionNew(new) => {
+                let (uploads, origin) = (std::mem::take(&mut self.uploads), new.repo.clone());
+                let (cargo, files) = tokio::task::spawn_blocking(|| uploads.into_cargo(origin)).await??;
+                to_value(core.ask(true, move |core| core.propose(&new, &cargo, files, &person)).await?)?
             }
             Request::KeeperReport { report, log } => {
                 let link = match self.keeper.take() {
@@ -141,9 +153,14 @@ async fn wait_for_mission(
     let mut live = core.live.subscribe();
     loop {
         let person = person.clone();
-        let detail = core.read(move |core| core.show_mission(id, &person)).await?;
+        let look = move |core: &mut Core| {
+            let detail = core.show_mission(id, &person)?;
+            Ok((core.folds.contains_key(&detail.mission.bee), detail))
+        };
+        let (folding, detail) = core.read(look).await?;
         let new_cycle = after.zip(detail.cycle_ids.last()).is_some_and(|(seen, last)| *last > seen);
-        if new_cycle || detail.mission.state.has_ended() {
+        // So that whoever waited finds the Horizon as the mission left it.
+        if new_cycle || (detail.mission.state.has_ended() && !folding) {
             return Ok(detail);
         }
         incoming.while_open(async { Ok(live.changed().await?) }).await?;

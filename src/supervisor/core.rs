@@ -1,6 +1,6 @@
 //! The one thread that owns the ruche. Everything else sends it jobs, so no two changes ever interleave.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
@@ -12,9 +12,12 @@ use tokio::sync::{oneshot, watch};
 
 use super::access::People;
 use super::cells::Cells;
+use super::desk::Desk;
 use super::egress::Egress;
+use super::halt::Halt;
 use super::launch::InFlight;
 use super::run_folder::RunFolder;
+use crate::name::Name;
 use crate::propolis::enclos::Proofs;
 use crate::propolis::proxy::Proxy;
 use crate::protocol::{CycleState, Snapshot};
@@ -35,6 +38,10 @@ pub struct Core {
     pub opencomb: PathBuf,
     pub started: Timestamp,
     pub flights: HashMap<i64, InFlight>,
+    /// The summarisers that are running.
+    pub folds: HashMap<Name, Arc<Desk>>,
+    /// The bees whose Vif has changed since it was last looked at.
+    pub may_overflow: HashSet<Name>,
     pub egress: Egress,
     pub proofs: Proofs,
     pub cells: Cells,
@@ -63,6 +70,8 @@ impl Core {
             opencomb: std::env::current_exe()?.canonicalize()?,
             started: ruche::now(),
             flights: HashMap::new(),
+            folds: HashMap::new(),
+            may_overflow: HashSet::new(),
             egress: Egress::default(),
             proofs: Proofs::default(),
             cells: Cells::default(),
@@ -77,17 +86,20 @@ impl Core {
 
     pub fn run(mut self) {
         let (mut changed, mut ticked) = (true, Instant::now());
-        while !(self.stopping && self.flights.is_empty()) {
+        let mut next_due: Option<Timestamp> = None;
+        while !(self.stopping && self.flights.is_empty() && self.folds.is_empty()) {
             if ticked.elapsed() >= TICK {
                 self.attempt(Self::read_host);
                 (changed, ticked) = (true, Instant::now());
             }
-            if std::mem::take(&mut changed) {
-                self.attempt(Self::launch_what_is_due);
+            if std::mem::take(&mut changed) | next_due.take_if(|due| *due <= Timestamp::now()).is_some() {
+                self.attempt(|core| core.launch_what_is_due().map(|due| next_due = due));
                 self.attempt(Self::publish);
             }
             // A burst of jobs is published once.
-            let first = self.jobs.recv_timeout(TICK.saturating_sub(ticked.elapsed())).ok();
+            let until_due = next_due
+                .map_or(TICK, |due| Timestamp::now().duration_until(due).try_into().unwrap_or_default());
+            let first = self.jobs.recv_timeout(TICK.saturating_sub(ticked.elapsed()).min(until_due)).ok();
             for job in first.into_iter().chain(self.jobs.try_iter().take(64)).collect::<Vec<_>>() {
                 changed |= job.changes;
                 self.attempt(|core| {
@@ -100,8 +112,8 @@ impl Core {
 
     pub fn stop(&mut self) -> Result<()> {
         self.stopping = true;
-        for flight in self.flights.values() {
-            flight.halt(CycleState::Interrupted, "the supervisor was stopped".to_owned());
+        for desk in self.flights.values().map(|flight| &flight.desk).chain(self.folds.values()) {
+            desk.halt(Halt::new(CycleState::Interrupted, "the supervisor was stopped".to_owned()));
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ use tokio::sync::watch;
 
 use super::access::Person;
 use super::core::Core;
+use crate::mission::Overrides;
 use crate::protocol::{LogId, Request, Secret};
 use crate::ruche::Config;
 use crate::ruche::log::Progress;
@@ -33,10 +34,10 @@ impl Core {
             BeeFeed { name, text, public } => json(self.feed(&name, &text, public, person)),
             BeeOffered => json(self.offered(person)),
 
-            MissionNew { bee, text, cycles, public } => {
-                json(self.propose(&bee, &text, cycles, public, person))
+            MissionRevise { id, text, cycles, schedule } => {
+                json(self.revise(id, text, Overrides { cycles, schedule }, person))
             }
-            MissionRevise { id, text, cycles } => json(self.revise(id, text, cycles, person)),
+            MissionRead { id, sha256, offset } => json(self.read_mission_file(id, &sha256, offset, person)),
             MissionList { before } => json(self.list_missions(before, person)),
             MissionShow { id } => json(self.show_mission(id, person)),
             MissionApprove { id, digest } => json(self.approve(id, &digest, person)),
@@ -51,9 +52,14 @@ impl Core {
 
             PhareAdd { bee, text } => json(self.add_phare(bee.as_ref(), &text, person)),
             PhareList => json(self.ruche.phares()),
-            PhareRemove { id } => json(self.ruche.remove_phare(id)),
+            PhareRemove { id } => json(self.remove_phare(id)),
             HorizonShow { bee } => json(self.horizon(&bee)),
-            HorizonRestore { bee } => json(self.ruche.restore_memory(&self.ruche.bee(&bee)?)),
+            HorizonRestore { bee } => json(self.restore(&bee)),
+            HorizonSearch { bee, words } => json(self.ruche.search(&self.ruche.bee(&bee)?.name, &words)),
+
+            QuestionList { before } => json(self.ruche.questions(before)),
+            QuestionAnswer { id, text } => json(self.answer(id, &note(&text)?, person)),
+            NectarShow => json(self.ledger()),
 
             AlertList { before } => json(self.ruche.alerts(before)),
             AlertAck { id, note: text } => {
@@ -78,6 +84,8 @@ impl Core {
             Watch
             | Stop
             | LogRead { .. }
+            | MissionAttach { .. }
+            | MissionNew(_)
             | MissionWait { .. }
             | EnclosRun { .. }
             | KeeperReport { .. }
@@ -91,7 +99,10 @@ impl Core {
     pub fn find_log(&self, id: &LogId) -> Result<(PathBuf, Option<watch::Receiver<Progress>>)> {
         let progress = match id {
             LogId::Cycle(cycle) => {
-                self.flights.get(&self.ruche.cycle(*cycle)?.id).map(|flight| flight.log.progress())
+                self.flights.get(&self.ruche.cycle(*cycle)?.id).map(|flight| flight.desk.log.progress())
+            }
+            LogId::Summariser(bee) => {
+                self.folds.get(&self.ruche.bee(bee)?.name).map(|desk| desk.log.progress())
             }
             LogId::Gateway(cell) => self.cells.log_progress(cell)?,
         };
@@ -101,6 +112,7 @@ impl Core {
     fn reload(&mut self) -> Result<()> {
         self.read_host()?;
         self.ruche.config = Config::load(&self.ruche.layout)?;
+        self.may_overflow.extend(self.ruche.bees()?.into_iter().map(|bee| bee.name));
         Ok(())
     }
 

@@ -1,37 +1,45 @@
-//! What follows a cycle: its record, its report in the Vif, and what becomes of its mission.
+//! What follows a cycle: its record, its report in the Vif, its bee's vitals, and what becomes of its mission.
 
 use anyhow::{Context, Result};
+use jiff::SignedDuration;
+use jiff::tz::TimeZone;
 
 use super::core::Core;
+use super::desk::Desk;
+use super::halt::Halt;
 use super::launch::InFlight;
-use crate::horizon::prompt;
-use crate::protocol::{CycleState, LineKind, LogId, MissionState};
-use crate::ruche::Ending;
+use crate::protocol::{CycleState, LineKind, LogId, Mission, MissionState};
 use crate::ruche::log::Log;
-use crate::text;
+use crate::ruche::{self, Ending, Harvest, Trust};
+use crate::vitals::Outcome;
+use crate::{sceau, text};
+
+/// Rounds that are this far apart cannot burn a night, so finding nothing to do is no Vertige.
+const LEISURELY: SignedDuration = SignedDuration::from_mins(55);
 
 impl Core {
-    pub fn land(&mut self, cycle: i64, ending: Ending) -> Result<()> {
+    pub fn land(&mut self, cycle: i64, ending: Ending, harvest: Harvest) -> Result<()> {
         let flight = self.flights.remove(&cycle).context("a cycle landed twice")?;
-        let halt = flight.halted.borrow().clone();
-        // A stop that came just as the cycle ended well still stops the mission.
-        let stop = halt.filter(|halt| halt.state == CycleState::Stopped).map(|halt| halt.reason);
+        let (desk, halt) = (&flight.desk, flight.desk.halted.borrow().clone());
         let recorded = self.ruche.atomically(|| {
-            if let Err(error) = self.remember(cycle, &flight, &ending) {
-                self.ground(
-                    &self.ruche.bee(&flight.bee)?,
-                    &error,
-                    &format!("`opencomb horizon restore {}`", flight.bee),
-                )?;
+            if let Err(error) = self.remember(cycle, desk, &ending) {
+                self.ground_for_memory(&self.ruche.bee(&flight.bee)?, &error)?;
             }
-            self.record_ending(cycle, &ending, stop)
+            self.ruche.record_harvest(flight.mission, &harvest)?;
+            self.record_ending(cycle, &ending, halt.as_ref())?;
+            self.tire(&flight, &ending, &harvest, halt)
         });
-        self.close_log(&flight.log, cycle, &ending);
-        recorded
+        self.close_log(&desk.log, cycle, &ending);
+        recorded?;
+        if harvest.digest.is_some() || harvest.branch.is_some() {
+            self.ruche.tidy_store(flight.mission)?;
+        }
+        self.may_overflow.insert(flight.bee);
+        self.fold_what_is_due()
     }
 
-    /// Cycles that were running when the last supervisor died. None is run again without a new approval.
-    pub fn recover(&self) -> Result<()> {
+    /// Cycles that were running when the last supervisor died. None is run again.
+    pub fn recover(&mut self) -> Result<()> {
         for cycle in self.ruche.running_cycles()? {
             let ending = Ending::without_report(
                 CycleState::Interrupted,
@@ -44,48 +52,66 @@ impl Core {
                 &ending,
             );
         }
-        Ok(())
+        for bee in self.ruche.bees()? {
+            self.ruche.set_folding(&bee.name, false)?;
+            self.may_overflow.insert(bee.name);
+        }
+        crate::disk::remove_folder(&self.ruche.layout.uploads())
     }
 
-    pub fn record_ending(&self, cycle: i64, ending: &Ending, stop: Option<String>) -> Result<()> {
+    pub fn record_ending(&self, cycle: i64, ending: &Ending, halt: Option<&Halt>) -> Result<()> {
         tracing::info!(cycle, state = %ending.state, "ended");
-        let mission = self.ruche.mission(self.ruche.cycle(cycle)?.mission)?;
-        let finished = mission.runs >= mission.cycles || prompt::says_finished(&ending.report);
-        let reason = ending.reason.as_deref().unwrap_or_default();
         self.ruche.atomically(|| {
-            match ending.state {
-                CycleState::Done if finished => {
-                    self.ruche.set_mission_state(mission.id, MissionState::Done, None)?
+            self.ruche.end_cycle(cycle, ending)?;
+            let mission = self.ruche.mission(self.ruche.cycle(cycle)?.mission)?;
+            let more =
+                mission.limits.next_run(mission.tally()).is_some() && !halt.is_some_and(|halt| halt.last);
+            let done = ending.state == CycleState::Done && (ending.finished || !more);
+            // A stop that came just as the cycle ended well still stops what was to follow.
+            let stop = halt.filter(|halt| halt.state == CycleState::Stopped);
+            let reason = ending.reason.as_deref().unwrap_or_default();
+            match (ending.state, stop) {
+                (_, Some(stop)) if !done || mission.limits.schedule.is_some() => {
+                    self.ruche.close_round(mission.id, MissionState::Stopped, Some(&stop.reason), None)
                 }
-                CycleState::Done if stop.is_none() => return self.ruche.end_cycle(cycle, ending, false),
-                CycleState::Done | CycleState::Stopped => {
-                    self.ruche.set_mission_state(
-                        mission.id,
-                        MissionState::Stopped,
-                        stop.as_deref().or(Some(reason)),
-                    )?;
+                _ if done => self.end_round(&mission, MissionState::Done, None),
+                (CycleState::Interrupted, _) => {
+                    self.fail_round(&mission, &format!("cycle {cycle} was interrupted: {reason}"))
                 }
-                CycleState::Interrupted => {
-                    self.fail_mission(mission.id, &format!("cycle {cycle} was interrupted: {reason}"))?
-                }
-                CycleState::Failed | CycleState::Running => {
-                    self.fail_mission(mission.id, &format!("cycle {cycle} failed: {reason}"))?
-                }
+                _ if more => Ok(()),
+                _ => self.fail_round(&mission, &format!("cycle {cycle} failed: {reason}")),
             }
-            self.ruche.end_cycle(cycle, ending, true)
         })
     }
 
-    pub fn fail_mission(&self, id: i64, reason: &str) -> Result<()> {
-        let next_step =
-            format!("Read `opencomb mission logs {id}`. `opencomb mission retry {id}` proposes it again.");
+    pub fn fail_round(&self, mission: &Mission, reason: &str) -> Result<()> {
+        let id = mission.id;
+        let then = match mission.limits.schedule {
+            Some(_) => format!("Its schedule goes on; `opencomb mission stop {id}` ends it."),
+            None => format!("`opencomb mission retry {id}` proposes it again."),
+        };
         self.ruche.atomically(|| {
-            self.ruche.set_mission_state(id, MissionState::Failed, Some(reason))?;
-            self.ruche.raise(&format!("mission {id}"), reason, &next_step)
+            self.end_round(mission, MissionState::Failed, Some(reason))?;
+            self.ruche.raise(
+                &format!("mission {id}"),
+                reason,
+                &format!("Read `opencomb mission logs {id}`. {then}"),
+            )
         })
     }
 
-    fn remember(&self, cycle: i64, flight: &InFlight, ending: &Ending) -> Result<()> {
+    /// A mission with a schedule waits for its next round; any other ends as `state`.
+    fn end_round(&self, mission: &Mission, state: MissionState, reason: Option<&str>) -> Result<()> {
+        let due = mission.limits.next_round(ruche::now(), TimeZone::system()).unwrap_or_default();
+        self.ruche.close_round(
+            mission.id,
+            if due.is_some() { MissionState::Scheduled } else { state },
+            reason,
+            due,
+        )
+    }
+
+    fn remember(&self, cycle: i64, desk: &Desk, ending: &Ending) -> Result<()> {
         let outcome = ending.reason.as_ref().map(|reason| format!("({}: {reason})", ending.state));
         let parts: Vec<&str> = [ending.report.as_str()]
             .into_iter()
@@ -93,36 +119,70 @@ impl Core {
             .filter(|part| !part.is_empty())
             .collect();
         let report = if parts.is_empty() { "(done, with no report)".to_owned() } else { parts.join("\n") };
-        let bee = self.ruche.bee(&flight.bee)?;
-        let mut memory = self.ruche.verified_memory(&bee)?;
-        let (seen, dropped) = (memory.last_number, memory.dropped);
-        memory.remember(format!("cycle {cycle}"), report, flight.teinte());
-        memory.cut(self.ruche.config.budgets());
-        if memory.dropped > dropped {
-            let entries = text::count(memory.dropped - dropped, "old message");
-            flight.log.line(LineKind::Note, &format!("the Vif was full: the cut dropped {entries}"));
-        }
+        let (bee, teinte) = (self.ruche.bee(&desk.account.bee)?, desk.state().teinte);
+        let number = self.ruche.remember(
+            &bee,
+            format!("cycle {cycle}"),
+            report,
+            teinte,
+            &format!("bee:{}", bee.name),
+        )?;
         // A session has seen its own report, unless something was fed in between.
-        if let Some(mut session) = self.ruche.session(&bee.name)?.filter(|session| session.seen == seen) {
-            session.seen = memory.last_number;
+        if let Some(mut session) = self.ruche.session(&bee.name)?.filter(|session| session.seen + 1 == number)
+        {
+            session.seen = number;
             self.ruche.save_session(&bee.name, &session)?;
         }
-        self.ruche.save_memory(&bee, memory, &format!("bee:{}", bee.name))
+        Ok(())
+    }
+
+    fn tire(&self, flight: &InFlight, ending: &Ending, harvest: &Harvest, halt: Option<Halt>) -> Result<()> {
+        let (bee, mission, now) =
+            (self.ruche.bee(&flight.bee)?, self.ruche.mission(flight.mission)?, ruche::now());
+        let at_leisure =
+            mission.state == MissionState::Done || mission.due.is_some_and(|due| due > now + LEISURELY);
+        let outcome = match (ending.state, halt) {
+            (CycleState::Stopped | CycleState::Interrupted, _) => return Ok(()),
+            (_, Some(Halt { trouble: Some(trouble), reason, .. })) => Outcome::Halted(trouble, reason),
+            (CycleState::Done, _) if at_leisure || mission.limits.may_idle => Outcome::Finished,
+            (CycleState::Done, _) => {
+                let written = bee.carnet_revision != flight.carnet_revision;
+                let carnet = self
+                    .ruche
+                    .carnet(&bee, Trust::Listed)
+                    .ok()
+                    .flatten()
+                    .filter(|_| written)
+                    .map(|carnet| carnet.text);
+                let changes: Vec<_> = harvest.digest.iter().cloned().chain(carnet).collect();
+                Outcome::Worked {
+                    changes: (!changes.is_empty()).then(|| sceau::sha256(changes.concat())),
+                    report: sceau::sha256(&ending.report),
+                }
+            }
+            _ => Outcome::Failed,
+        };
+        let thresholds = self.ruche.config.thresholds();
+        let rest = self.change_condition(&bee.name, |condition| condition.after(outcome, thresholds, now))?;
+        rest.iter().for_each(|rest| {
+            flight.desk.log.line(LineKind::Note, &format!("{} is {}", bee.name, rest.words(now)))
+        });
+        Ok(())
     }
 
     fn close_log(&self, log: &Log, cycle: i64, ending: &Ending) {
         let mut line = format!("cycle {cycle} {}", ending.state);
         line.extend(ending.reason.iter().map(|reason| format!(": {reason}")));
-        if let Some(spent) =
-            self.ruche.cycle(cycle).ok().map(|cycle| cycle.spending).filter(|spent| spent.input_tokens > 0)
+        if let Some(spent) = self
+            .ruche
+            .cycle(cycle)
+            .ok()
+            .map(|cycle| cycle.spending)
+            .filter(|spent| spent.tokens() > 0 || spent.cost_usd.is_some())
         {
-            line += &format!(
-                " · {} tokens in, {} out",
-                text::grouped(spent.input_tokens),
-                text::grouped(spent.output_tokens)
-            );
+            let [input, output] = [spent.input_tokens, spent.output_tokens].map(text::grouped);
+            line += &format!(" · {input} tokens in, {output} out · cost {}", spent.cost());
         }
-        line.extend(ending.cost_usd.map(|cost| format!(" · {}", text::dollars(Some(cost)))));
         log.close(if ending.state == CycleState::Failed { LineKind::Error } else { LineKind::Note }, &line);
     }
 }

@@ -1,66 +1,73 @@
-//! Chooses what flies next, checks its seals, and commits its cycle before it starts.
+//! Chooses what flies next, checks its seals and its vitals, and commits its cycle before it starts.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
-use tokio::sync::watch;
+use jiff::Timestamp;
 
-use super::confinement::{self, Outfit, Purpose};
+use super::briefing::Brief;
+use super::confinement::{Outfit, Purpose};
 use super::core::Core;
-use super::flight::{Flight, Halt};
-use crate::horizon::Memory;
+use super::desk::Desk;
+use super::flight::Flight;
+use super::halt::Halt;
 use crate::mission::Verified;
 use crate::name::Name;
-use crate::propolis::proxy::Event;
 use crate::protocol::{Bee, BeeState, CycleState, LineKind, LogId, Mission, MissionState, Role};
-use crate::ruche::Ending;
 use crate::ruche::log::Log;
-use crate::teinte::Teinte;
+use crate::ruche::{self, Account, Chain, Ending, Harvest, Trust};
+use crate::vitals::{self, Amount, Level};
 
 /// The core's hold on a running cycle.
 pub struct InFlight {
     pub bee: Name,
     pub mission: i64,
-    pub log: Arc<Log>,
-    pub halted: watch::Sender<Option<Halt>>,
-    /// The mark of what the cycle was given.
-    given: Teinte,
-    reached_out: Arc<AtomicBool>,
-}
-
-impl InFlight {
-    /// The first reason given is the one that stands.
-    pub fn halt(&self, state: CycleState, reason: String) {
-        self.halted.send_modify(|halt| *halt = halt.take().or(Some(Halt { state, reason })));
-    }
-
-    /// The mark of what the cycle produces.
-    pub fn teinte(&self) -> Teinte {
-        self.given.max(Teinte::public_if(self.reached_out.load(Ordering::Relaxed)))
-    }
+    pub desk: Arc<Desk>,
+    /// As it was at launch.
+    pub carnet_revision: u32,
 }
 
 impl Core {
-    pub fn launch_what_is_due(&mut self) -> Result<()> {
+    /// Gives the time at which something more comes due by itself.
+    pub fn launch_what_is_due(&mut self) -> Result<Option<Timestamp>> {
+        let now = ruche::now();
+        self.fold_what_is_due()?;
         while let Some((bee, mission)) = self.next_due()? {
             self.launch(&bee, &mission)?;
         }
-        Ok(())
+        let rests = self.ruche.bees()?.into_iter().filter_map(|bee| bee.rest?.until);
+        let rounds = self.ruche.open_missions()?.into_iter().filter_map(|mission| mission.due);
+        Ok(rests.chain(rounds).filter(|time| *time > now).min())
     }
 
-    /// The bee that has waited longest goes first. It finishes the mission that it has begun before it starts another.
+    pub fn has_room(&self) -> bool {
+        !self.stopping
+            && self.flights.len() + self.folds.len() < self.ruche.config.supervisor.max_in_flight.get()
+    }
+
+    /// The mission that each bee would fly next: the one that it has begun, before any other.
+    pub fn queue(&self) -> Result<Vec<Mission>> {
+        let (mut missions, asking) = (self.ruche.open_missions()?, self.ruche.open_questions()?);
+        missions.retain(|mission| {
+            mission.state != MissionState::Proposed
+                && asking.iter().all(|question| question.mission != mission.id)
+        });
+        let now = ruche::now();
+        missions.sort_by_key(|mission| {
+            (mission.state != MissionState::Running, mission.due.filter(|due| *due > now))
+        });
+        Ok(missions)
+    }
+
+    /// The bee that has waited longest goes first.
     fn next_due(&self) -> Result<Option<(Bee, Mission)>> {
-        if self.stopping || self.flights.len() >= self.ruche.config.supervisor.max_in_flight.get() {
+        if !self.has_room() {
             return Ok(None);
         }
-        let mut missions = self.ruche.open_missions()?;
-        missions.retain(|mission| mission.state != MissionState::Proposed);
-        missions.sort_by_key(|mission| mission.state != MissionState::Running);
-        let mut bees = self.ruche.bees()?;
-        bees.retain(|bee| bee.state == BeeState::Idle);
-        let due = bees
-            .into_iter()
+        let mut missions = self.queue()?;
+        missions.retain(|mission| mission.due.is_none_or(|due| due <= ruche::now()));
+        let idle = self.ruche.bees()?.into_iter().filter(|bee| bee.state == BeeState::Idle);
+        let due = idle
             .filter_map(|bee| Some((missions.iter().find(|mission| mission.bee == bee.name)?.clone(), bee)));
         let first =
             due.min_by_key(|(mission, bee)| (bee.last_cycle.as_ref().map(|cycle| cycle.id), mission.id));
@@ -71,9 +78,7 @@ impl Core {
     fn launch(&mut self, bee: &Bee, mission: &Mission) -> Result<()> {
         let outfit = match self.outfit(bee) {
             Ok(outfit) => outfit,
-            Err(error) => {
-                return self.fail_mission(mission.id, &format!("{} cannot fly: {error:#}", bee.name));
-            }
+            Err(error) => return self.fail_round(mission, &format!("{} cannot fly: {error:#}", bee.name)),
         };
         let verified = match self.ruche.verify_launch(mission) {
             Ok(verified) => verified,
@@ -85,21 +90,50 @@ impl Core {
                 });
             }
         };
-        let (memory, phares) = match (self.ruche.verified_memory(bee), self.ruche.verified_phares(&bee.name))
-        {
-            (Ok(memory), Ok(phares)) => (memory, phares.into_iter().map(|phare| phare.text).collect()),
-            (Err(error), _) => {
-                return self.ground(bee, &error, &format!("`opencomb horizon restore {}`", bee.name));
-            }
-            (_, Err(error)) => return self.ground(bee, &error, "`opencomb phare remove ID`"),
+        let account = self.account(bee, Some(mission.id))?;
+        if let Level::Empty(scope, reason) = vitals::level(&self.purses(&account)?, Amount::default()) {
+            let (halt, thresholds) = (Halt::no_nectar(scope, reason), self.ruche.config.thresholds());
+            let Some(trouble) = halt.trouble else { return self.fail_round(mission, &halt.reason) };
+            return self
+                .change_condition(&bee.name, |condition| {
+                    condition.suffer(trouble, halt.reason, thresholds, ruche::now())
+                })
+                .map(drop);
+        }
+        if self.pace(&bee.name)? {
+            return Ok(());
+        }
+        let brief = match self.brief(bee, Some(&verified), Trust::Held) {
+            Ok(brief) => brief,
+            Err(error) => return self.ground_for_memory(bee, &error),
         };
-        let cycle = self.ruche.begin_cycle(&verified)?;
-        self.take_off(cycle, bee, outfit, verified, memory, phares).or_else(|error| {
-            self.record_ending(cycle, &Ending::without_report(CycleState::Failed, format!("{error:#}")), None)
-        })
+        if let Err(error) = self.ruche.verify_phares(&brief.phares) {
+            return self.ground(bee, &error, "`opencomb phare remove ID`");
+        }
+        let cycle = self.ruche.begin_cycle(&verified, mission.round, &brief.phares)?;
+        self.take_off(Account { cycle: Some(cycle), ..account }, bee, outfit, verified, brief).or_else(
+            |error| {
+                self.record_ending(
+                    cycle,
+                    &Ending::without_report(CycleState::Failed, format!("{error:#}")),
+                    None,
+                )
+            },
+        )
     }
 
-    pub fn ground(&self, bee: &Bee, error: &anyhow::Error, remedy: &str) -> Result<()> {
+    /// Offers the last good revision of whichever is damaged.
+    pub fn ground_for_memory(&self, bee: &Bee, error: &anyhow::Error) -> Result<()> {
+        let chain = if self.ruche.memory(bee, Trust::Held).is_err() { Chain::Horizon } else { Chain::Carnet };
+        let (good, _) = self.ruche.last_good(chain, bee);
+        self.ground(
+            bee,
+            error,
+            &format!("`opencomb horizon restore {}` takes its {chain} back to revision {good}", bee.name),
+        )
+    }
+
+    fn ground(&self, bee: &Bee, error: &anyhow::Error, remedy: &str) -> Result<()> {
         let next_step = format!(
             "Find out what changed the ruche. Then {remedy}, and `opencomb bee resume {}`.",
             bee.name
@@ -112,69 +146,46 @@ impl Core {
 
     fn take_off(
         &mut self,
-        cycle: i64,
+        account: Account,
         bee: &Bee,
         outfit: Outfit,
         mission: Verified,
-        memory: Memory,
-        phares: Vec<String>,
+        brief: Brief,
     ) -> Result<()> {
-        let limit = (self.ruche.config.logs.max_mib.get() as u64) << 20;
-        let log = Arc::new(Log::open(&self.ruche.layout.log(&LogId::Cycle(cycle)), limit)?);
-        let terms = mission.terms();
+        let (cycle, terms, config) =
+            (account.cycle.unwrap_or_default(), mission.terms(), self.ruche.config.clone());
+        let log = Log::open(
+            &self.ruche.layout.log(&LogId::Cycle(cycle)),
+            (config.logs.max_mib.get() as u64) << 20,
+        )?;
         let run = format!("run {} of {}", mission.run(), terms.limits.cycles);
         log.line(
             LineKind::Note,
             &format!("cycle {cycle} starts: mission {}, {run}, seals verified", terms.mission),
         );
 
-        let (halted, halt) = watch::channel(None);
+        let teinte = brief.teinte().max(terms.teinte);
+        let desk = Desk::new(account, log, self.pricing(bee)?, teinte, config, self.handle.clone());
+        let plan = self.confine(bee, Purpose::Cycle(cycle), outfit, desk.listener())?;
         let in_flight = InFlight {
             bee: bee.name.clone(),
             mission: terms.mission,
-            log: log.clone(),
-            halted,
-            given: memory.teinte.max(terms.teinte),
-            reached_out: Arc::default(),
+            desk: desk.clone(),
+            carnet_revision: bee.carnet_revision,
         };
-        let has_model = outfit.provider.is_some();
-        let plan = self.confine(bee, Purpose::Cycle(cycle), outfit, self.door_listener(cycle, &in_flight))?;
-        let (session, core) = (self.ruche.session(&bee.name)?, self.handle.clone());
-        let flight = {
-            let (bee, core) = (bee.clone(), core.clone());
-            async move {
-                let confinement = plan.prove().await?;
-                Flight { bee, mission, phares, memory, session, has_model, confinement, log, halt, core }
-                    .fly()
-                    .await
-            }
-        };
+        let (layout, made) = (self.ruche.layout.clone(), self.ruche.made(terms.mission)?);
+        let (flight, core) =
+            (Flight { bee: bee.clone(), mission, brief, desk, layout, made }, self.handle.clone());
         self.flights.insert(cycle, in_flight);
         tracing::info!(cycle, bee = &*bee.name, "launched");
         tokio::spawn(async move {
             // In a task of its own, so that even a panic lands the cycle.
-            let ending = tokio::spawn(flight).await.map_err(Into::into).and_then(|ending| ending);
-            let ending = ending.unwrap_or_else(|error: anyhow::Error| {
-                Ending::without_report(CycleState::Failed, format!("{error:#}"))
+            let flown = tokio::spawn(async { flight.fly(plan.prove().await?).await }).await;
+            let (ending, harvest) = flown.unwrap_or_else(|panic| Err(panic.into())).unwrap_or_else(|error| {
+                (Ending::without_report(CycleState::Failed, format!("{error:#}")), Harvest::default())
             });
-            core.tell(move |core| core.land(cycle, ending));
+            core.tell(move |core| core.land(cycle, ending, harvest));
         });
         Ok(())
-    }
-
-    fn door_listener(&self, cycle: i64, flight: &InFlight) -> impl Fn(Event) + Send + Sync + use<> {
-        let (log, reached_out, core) = (flight.log.clone(), flight.reached_out.clone(), self.handle.clone());
-        move |event| {
-            if let Some((kind, line)) = confinement::verdict(&event) {
-                log.line(kind, &line);
-            }
-            match event {
-                Event::Allowed(_) => reached_out.store(true, Ordering::Relaxed),
-                Event::Counted(tokens) => {
-                    core.tell(move |core| core.ruche.count_tokens(cycle, tokens.input, tokens.output))
-                }
-                Event::Refused { .. } | Event::Failed { .. } => {}
-            }
-        }
     }
 }

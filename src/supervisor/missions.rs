@@ -1,13 +1,16 @@
 //! A mission's life up to its launch: proposed, then approved or rejected; and stopping one.
 
 use anyhow::{Context, Result, bail, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::access::Person;
 use super::core::Core;
-use crate::mission::Draft;
-use crate::name::Name;
-use crate::protocol::{CycleDetail, CycleState, Mission, MissionDetail, MissionState, Role};
-use crate::ruche::Ruche;
+use super::halt::Halt;
+use crate::mission::{Cargo, Draft, Overrides};
+use crate::protocol::{
+    CycleDetail, CycleState, Mission, MissionDetail, MissionState, NewMission, PIECE, Role,
+};
+use crate::ruche::{Arrival, Ruche};
 use crate::teinte::Teinte;
 
 const MOST_WAITING_PER_EMPLOYEE: usize = 20;
@@ -15,12 +18,12 @@ const MOST_WAITING_PER_EMPLOYEE: usize = 20;
 impl Core {
     pub fn propose(
         &self,
-        bee: &Name,
-        text: &str,
-        cycles: Option<u32>,
-        public: bool,
+        new: &NewMission,
+        cargo: &Cargo,
+        files: Vec<Arrival>,
         person: &Person,
     ) -> Result<Mission> {
+        let bee = &new.bee;
         let (author, employee) = (person.principal(), person.role == Role::Employee);
         if employee {
             let open = self.offered(person)?.iter().any(|offered| offered.name == *bee);
@@ -33,15 +36,24 @@ impl Core {
             );
         }
         self.ruche.bee(bee)?;
-        // A Cell reads the web freely, so what it proposes is of public origin.
-        self.ruche.propose(bee, &Draft::parse(text, cycles)?, Teinte::public_if(public || employee), &author)
+        let draft =
+            Draft::parse(&new.text, Overrides { cycles: new.cycles, schedule: new.schedule.clone() })?;
+        self.ruche.atomically(|| {
+            // A Cell reads the web freely, so what it proposes is of public origin.
+            let mission =
+                self.ruche.propose(bee, &draft, cargo, Teinte::public_if(new.public || employee), &author)?;
+            files
+                .into_iter()
+                .try_for_each(|file| self.ruche.layout.store(mission.id).keep(file).map(drop))?;
+            Ok(mission)
+        })
     }
 
     pub fn revise(
         &self,
         id: i64,
         text: Option<String>,
-        cycles: Option<u32>,
+        overrides: Overrides,
         person: &Person,
     ) -> Result<Mission> {
         let mission = self.ruche.mission(id)?;
@@ -51,10 +63,12 @@ impl Core {
         );
         self.ruche.bee(&mission.bee)?;
         let draft = match text {
-            Some(text) => Draft::parse(&text, cycles)?,
+            Some(text) => Draft::parse(&text, overrides)?,
             None => {
                 ensure!(mission.state.has_ended(), "mission {id} has not ended: it is {}", mission.state);
-                Draft::parse(&self.ruche.mission_text(&mission)?, cycles.or(Some(mission.cycles)))?
+                let cycles = overrides.cycles.or(Some(mission.limits.cycles));
+                let schedule = overrides.schedule.or(mission.limits.schedule.clone());
+                Draft::parse(&self.ruche.mission_text(&mission)?, Overrides { cycles, schedule })?
             }
         };
         self.ruche.revise(&mission, &draft, &person.principal())
@@ -65,9 +79,18 @@ impl Core {
     }
 
     pub fn show_mission(&self, id: i64, person: &Person) -> Result<MissionDetail> {
+        self.ruche.mission_detail(self.mission_for(id, person)?)
+    }
+
+    pub fn read_mission_file(&self, id: i64, sha256: &str, offset: u64, person: &Person) -> Result<String> {
+        let store = self.ruche.layout.store(self.mission_for(id, person)?.id);
+        Ok(BASE64_STANDARD.encode(store.piece(sha256, offset, PIECE)?))
+    }
+
+    fn mission_for(&self, id: i64, person: &Person) -> Result<Mission> {
         let mission = self.ruche.mission(id)?;
         ensure!(person.role != Role::Employee || mission.author == person.principal(), Ruche::no_mission(id));
-        self.ruche.mission_detail(mission)
+        Ok(mission)
     }
 
     pub fn approve(&self, id: i64, digest: &str, person: &Person) -> Result<()> {
@@ -101,7 +124,7 @@ impl Core {
         let state = self.ruche.cycle(id)?.state;
         let flight =
             self.flights.get(&id).with_context(|| format!("cycle {id} is not in flight: it is {state}"))?;
-        flight.halt(CycleState::Stopped, stopped_by(person));
+        flight.desk.halt(Halt::new(CycleState::Stopped, stopped_by(person)));
         Ok(())
     }
 

@@ -3,24 +3,34 @@
 
 mod access;
 mod bees;
+mod brain_run;
+mod briefing;
 mod cells;
 mod confinement;
 mod connection;
 mod core;
+mod desk;
 mod dispatch;
 mod egress;
 mod enclos_run;
 mod flight;
+mod folding;
+mod halt;
 mod landing;
 mod launch;
+mod limits;
 mod memory;
 mod missions;
+mod repo;
 mod run_folder;
 mod server;
 mod snapshot;
+mod tools;
 mod traffic;
+mod uploads;
 mod walls;
 mod wire;
+mod workspace;
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use jiff::ZonedDateTime;
 
 use super::core::Core;
 use crate::protocol::{MissionState, Snapshot, Status, join};
@@ -18,6 +17,7 @@ impl Core {
             cycles: merge(ruche.cycles(None)?, ruche.running_cycles()?, |cycle| cycle.id),
             phares: ruche.phares()?,
             alerts: merge(ruche.alerts(None)?, ruche.open_alerts()?, |alert| alert.id),
+            questions: ruche.open_questions()?,
             cells: self.cells.list(),
             host_requests: self.host_requests()?,
             passages: self.egress.traffic.passages(),
@@ -39,7 +39,8 @@ impl Core {
             in_flight: self.flights.len() as u32,
             to_approve: open.iter().filter(|mission| mission.state == MissionState::Proposed).count() as u32,
             alerts: self.ruche.open_alerts()?.len() as u32,
-            today: self.ruche.spending_since(ZonedDateTime::now().start_of_day()?.timestamp())?,
+            today: self.ruche.spending_today()?,
+            daily_budget: self.ruche_budget(),
         })
     }
 }

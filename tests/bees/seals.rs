@@ -99,7 +99,7 @@ fn an_approval_by_an_unknown_key_does_not_launch_even_if_the_key_is_listed() {
 #[test]
 fn other_limits_than_were_approved_do_not_launch() {
     let (ruche, _) = waiting();
-    sql(&ruche, "UPDATE missions SET cycles = 9 WHERE id = 1");
+    sql(&ruche, "UPDATE missions SET limits = json_set(limits, '$.cycles', 9) WHERE id = 1");
     assert_blocked(&ruche, "its approval is for another text, bee or limits");
 }
 

@@ -42,7 +42,7 @@ fn the_real_claude_flies_a_mission_that_was_approved_in_the_console() {
     console.press("\r").sees("scribe is added").sees("○ idle");
     approve(&mut console, "# Greet\n\nWrite a greeting.");
     console.sees("Bash  echo bonjour > greeting.txt").sees("Bash  echo keys=");
-    console.press("p").sees("New Phare").press(PHARE).press("\r").sees(&format!("★ {PHARE}"));
+    console.press("p").sees("New Phare").press(PHARE).press("\r").sees(&format!("☆ queued {PHARE}"));
     assert!(!processes().contains(KEY));
 
     // SSH drops in the middle of the cycle.
@@ -50,7 +50,11 @@ fn the_real_claude_flies_a_mission_that_was_approved_in_the_console() {
     let mut console = ruche.console();
     console.sees("Bash  echo bonjour > greeting.txt").sees("1 in flight");
     ruche.release("scribe");
-    console.sees("I wrote greeting.txt.").sees("cycle 1 done").sees("cycle 1: I wrote greeting.txt.");
+    console
+        .sees("I wrote greeting.txt.")
+        .sees(&format!("★ {PHARE}"))
+        .sees("cycle 1 done")
+        .sees("cycle 1: I wrote greeting.txt.");
     assert_eq!(fs::read_to_string(ruche.workspace("scribe").join("greeting.txt")).unwrap(), "bonjour\n");
     let found = provider.requests()[2].messages();
     assert_has(&found, "keys=0");

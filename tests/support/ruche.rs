@@ -95,6 +95,18 @@ impl Ruche {
         self.root.join("workspaces").join(bee)
     }
 
+    /// Changes settings, given as `KEY VALUE` pairs between commas.
+    pub fn configure(&self, settings: &str) -> &Self {
+        settings.split(',').for_each(|setting| drop(self.run(&format!("config set {setting}")).ok()));
+        self
+    }
+
+    /// A file of a bee's workspace.
+    #[track_caller]
+    pub fn read(&self, bee: &str, file: &str) -> String {
+        fs::read_to_string(self.workspace(bee).join(file)).unwrap()
+    }
+
     pub fn set_secret(&self, name: &str, value: &str) {
         let file = self.write("secret", value);
         self.run("coffre set").arg(name).stdin(fs::File::open(&file).unwrap()).ok();

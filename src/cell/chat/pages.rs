@@ -196,7 +196,7 @@ impl Writer<'_> {
     fn standing(&self, state: MissionState) -> (&'static str, Style) {
         match state {
             MissionState::Proposed => ("it waits for the operatrice", self.theme.warn),
-            MissionState::Approved => ("it waits for the bee", self.theme.info),
+            MissionState::Approved | MissionState::Scheduled => ("it waits for the bee", self.theme.info),
             MissionState::Running => ("the bee is at work", self.theme.info),
             MissionState::Done => ("the bee has finished", self.theme.good),
             MissionState::Rejected => ("it will not run", self.theme.bad),

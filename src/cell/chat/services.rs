@@ -11,7 +11,7 @@ use tokio::task::AbortHandle;
 use super::event::{Answer, Effect, Event};
 use crate::cell::{keeper, login};
 use crate::gateway::{Client, Gateway, Refused, Stranger};
-use crate::protocol::{self, GatewayState, Request};
+use crate::protocol::{self, GatewayState, NewMission, Request};
 
 const RECONNECT_EVERY: Duration = Duration::from_secs(1);
 
@@ -87,7 +87,7 @@ impl Services {
                 });
             }
             Effect::Propose { bee, text } => self.ask_supervisor(Event::Proposed, |supervisor| {
-                supervisor.call(&Request::MissionNew { bee, text, cycles: None, public: false })
+                supervisor.call(&Request::MissionNew(NewMission::new(bee, text)))
             }),
         }
     }

@@ -12,7 +12,7 @@ use super::target::Target;
 use super::{console, doctor};
 use crate::console::Hosting;
 use crate::name::Name;
-use crate::protocol::{Bee, BeeChange, Brain, Client, Mission, MissionDetail, Phare, Request};
+use crate::protocol::{Bee, BeeChange, Brain, Client, Mission, MissionDetail, NewMission, Phare, Request};
 use crate::ruche::{Config, Ruche};
 use crate::{disk, screen};
 
@@ -61,14 +61,8 @@ fn populate(client: &mut Client, scratch: &Path) -> Result<()> {
         text: "Never change the notes themselves.".to_owned(),
     })?;
 
-    let mut propose = |bee, text: &str| {
-        client.call::<Mission>(&Request::MissionNew {
-            bee,
-            text: text.to_owned(),
-            cycles: None,
-            public: false,
-        })
-    };
+    let mut propose =
+        |bee, text: &str| client.call::<Mission>(&Request::MissionNew(NewMission::new(bee, text.to_owned())));
     let id = propose(veille, include_str!("check-links.md"))?.id;
     propose(scribe, include_str!("index-notes.md"))?;
     let MissionDetail { digest, .. } = client.call(&Request::MissionShow { id })?;

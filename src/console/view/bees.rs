@@ -43,7 +43,7 @@ pub fn draw(state: &State, frame: &mut Frame, area: Rect) {
     );
     let Some(bee) = state.bee() else { return };
     let [settings, memory] = bottom.layout(&Layout::horizontal([Constraint::Fill(3), Constraint::Fill(2)]));
-    parts::panel(theme, frame, settings, &bee.name, |width| parts::facts(theme, bee.facts(), width));
+    parts::panel(theme, frame, settings, &bee.name, |width| parts::facts(theme, bee.facts(state.now), width));
     horizon::summary(state, frame, memory);
 }
 
@@ -55,11 +55,18 @@ fn status(state: &State, bee: &Bee) -> Span<'static> {
     match bee.state {
         BeeState::Flying => cycle_badge(&state.theme, CycleState::Running),
         BeeState::Idle => badge("○", bee.state, state.theme.muted),
+        BeeState::Folding => badge("≡", bee.state, state.theme.info),
+        BeeState::Resting => badge("◐", bee.state, state.theme.warn),
+        BeeState::Asleep => badge("●", bee.state, state.theme.bad),
         BeeState::Paused => badge("‖", bee.state, state.theme.warn),
     }
 }
 
 fn activity(state: &State, bee: &Bee) -> Span<'static> {
+    if let Some(rest) = &bee.rest {
+        let left = rest.until.map(|until| text::duration(until.as_second() - state.now.as_second()) + "  ");
+        return plain(format!("{}{}: {}", left.unwrap_or_default(), rest.vital, rest.reason));
+    }
     match &bee.last_cycle {
         Some(cycle) if cycle.state == CycleState::Running => {
             let tokens = Some(cycle.spending.tokens())

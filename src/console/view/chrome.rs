@@ -26,11 +26,14 @@ pub fn header(state: &State, frame: &mut Frame, area: Rect) {
     if !state.connected {
         figures = vec![Span::styled(" ✗ SUPERVISOR LOST · reconnecting ", theme.bad.reversed())];
     } else if area.width >= 100 {
-        let today = format!(
-            "  today {} · {} ",
-            text::count(status.today.tokens(), "token"),
-            text::dollars(status.today.cost_usd)
-        );
+        let today = match status.today.tokens() {
+            0 => "  nothing spent today ".to_owned(),
+            _ => format!(
+                "  today {} of {} ",
+                status.today.cost(),
+                text::dollars(Some(status.daily_budget.usd))
+            ),
+        };
         figures.push(Span::styled(today, theme.muted));
     }
     let figures = Line::from(figures);

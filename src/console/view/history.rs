@@ -21,7 +21,7 @@ pub fn cycles(state: &State, frame: &mut Frame, area: Rect) {
         ("BEGAN", 6),
         ("TIME", 6),
         ("TOKENS", 9),
-        ("COST", 6),
+        ("COST", 7),
         ("MISSION", 0),
     ];
     List { title: "Cycles", rows, picked: state.cycle(), columns, empty: "No cycle has run yet." }.draw(
@@ -36,7 +36,7 @@ pub fn cycles(state: &State, frame: &mut Frame, area: Rect) {
                 plain(when(state, cycle.started)),
                 plain(cycle.elapsed(state.now)),
                 plain(text::grouped(cycle.spending.tokens())),
-                plain(text::dollars(cycle.spending.cost_usd)),
+                plain(cycle.spending.cost()),
                 plain(&cycle.title),
             ]
         },
@@ -60,7 +60,7 @@ pub fn missions(state: &State, frame: &mut Frame, area: Rect) {
                 plain(mission.id),
                 mission_badge(theme, mission.state),
                 plain(&mission.bee),
-                plain(format!("{}/{}", mission.runs, mission.cycles)),
+                plain(format!("{}/{}", mission.runs, mission.limits.cycles)),
                 plain(when(state, mission.created)),
                 plain(&mission.title),
             ]

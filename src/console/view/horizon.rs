@@ -5,16 +5,17 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::parts::{self, hanging, plain};
+use super::parts::{self, hanging, heading, plain};
 use crate::console::state::State;
-use crate::protocol::{Horizon, Zone};
+use crate::protocol::{Compaction, Horizon, Zone};
 use crate::screen::{Theme, widgets};
 use crate::text;
 
-const MEANINGS: [&str; 3] = [
+const MEANINGS: [&str; 4] = [
     "Standing instructions. Never summarised, never dropped.",
     "The summary of older history.",
-    "Recent history, word for word. The oldest goes when it is full.",
+    "Recent history, word for word. When it is full, its oldest part is folded into the Récit.",
+    "The bee's own notebook, kept across missions.",
 ];
 
 pub fn summary(state: &State, frame: &mut Frame, area: Rect) {
@@ -25,9 +26,15 @@ pub fn summary(state: &State, frame: &mut Frame, area: Rect) {
             let mut lines: Vec<_> =
                 horizon.zones().map(|(name, zone)| gauge(theme, name, zone, width)).into();
             lines.push(Line::default());
-            for phare in &horizon.phares.entries {
-                lines.extend(hanging(Span::styled("★ ", theme.accent), &phare.text, width, Style::new()));
+            let bee = state.bee().map(|bee| &bee.name);
+            for phare in
+                state.live.phares.iter().filter(|phare| phare.bee.is_none() || phare.bee.as_ref() == bee)
+            {
+                let queued = bee.is_some_and(|bee| phare.queued_for.contains(bee));
+                let lead = Span::styled(if queued { "☆ queued " } else { "★ " }, theme.accent);
+                lines.extend(hanging(lead, &phare.text, width, Style::new()));
             }
+            lines.extend(horizon.compactions.iter().take(1).flat_map(|last| outcome(theme, last, width)));
             for entry in horizon.vif.entries.iter().rev().take(area.height.into()) {
                 let end = entry.text.lines().last().unwrap_or_default();
                 lines.push(
@@ -53,11 +60,28 @@ pub fn whole(state: &State, width: u16) -> Vec<Line<'static>> {
             }
             lines.push(Line::default());
         }
-        if horizon.dropped > 0 {
+        if horizon.waiting > 0 || !horizon.compactions.is_empty() {
+            lines.push(heading(theme, "Compactions", width));
+        }
+        if horizon.waiting > 0 {
             lines.push(Line::styled(
-                format!("The cut has dropped {}.", text::count(horizon.dropped, "older message")),
-                theme.warn,
+                format!("Waiting to be folded: {}.", text::count(horizon.waiting, "message")),
+                theme.info,
             ));
+        }
+        for compaction in &horizon.compactions {
+            lines.extend(outcome(theme, compaction, width));
+            for (sign, changed, style) in
+                [("  - ", &compaction.removed, theme.bad), ("  + ", &compaction.added, theme.good)]
+            {
+                lines.extend(
+                    changed.iter().flat_map(|line| hanging(Span::styled(sign, style), line, width, style)),
+                );
+            }
+        }
+        for (title, content) in horizon.next.parts() {
+            lines.extend([Line::default(), heading(theme, &format!("Next cycle · {title}"), width)]);
+            lines.extend(widgets::paragraph(content.trim_end(), width, Style::new()));
         }
         lines
     })
@@ -79,12 +103,13 @@ fn with_horizon(
 fn gauge(theme: &Theme, name: &str, zone: &Zone, width: u16) -> Line<'static> {
     let figures = format!(" {:>15}", zone.fill());
     let length = usize::from(width).saturating_sub(7 + figures.len());
-    let filled = (zone.used * length).div_ceil(zone.budget.max(1)).min(length);
-    let style = if zone.used * 10 > zone.budget * 9 { theme.warn } else { theme.good };
-    Line::from(vec![
-        Span::raw(format!("{name:7}")).style(Style::new().bold()),
-        Span::styled("█".repeat(filled), style),
-        Span::styled("░".repeat(length - filled), theme.border),
-        Span::styled(figures, theme.muted),
-    ])
+    let name = Span::raw(format!("{name:7}")).style(Style::new().bold());
+    let bar = parts::bar(theme, zone.used as f64 / zone.budget.max(1) as f64, length);
+    [name].into_iter().chain(bar).chain([Span::styled(figures, theme.muted)]).collect()
+}
+
+fn outcome(theme: &Theme, compaction: &Compaction, width: u16) -> Vec<Line<'static>> {
+    let (sign, style) =
+        if compaction.cut_because.is_some() { ("✂ ", theme.warn) } else { ("≡ ", theme.info) };
+    hanging(Span::styled(sign, style), &compaction.summary(), width, style)
 }

@@ -43,6 +43,7 @@ fn title(state: &State, window: Option<&LogWindow>) -> String {
         (_, Some(cycle)) => format!("{} · cycle {}", cycle.bee, cycle.id),
         (Some(LogId::Cycle(id)), None) => format!("cycle {id}"),
         (Some(LogId::Gateway(cell)), _) => format!("Gateway of {cell}"),
+        (Some(LogId::Summariser(bee)), _) => format!("summariser of {bee}"),
         (None, None) => "Log".to_owned(),
     };
     match (window, state.cycle()) {

@@ -7,6 +7,7 @@ mod dialogs;
 mod history;
 mod horizon;
 mod log;
+mod nectar;
 mod overview;
 mod pages;
 mod parts;
@@ -25,6 +26,7 @@ pub fn view(state: &State, frame: &mut Frame) {
     chrome::tabs(state, frame, tabs);
     match (state.page(), state.tab) {
         (Some(Layer::Log(_)), _) => log::draw(state, frame, body, true),
+        (Some(Layer::Document(document)), _) => pages::document(state, document, frame, body),
         (Some(page), _) => pages::draw(state, page, frame, body),
         (None, Pane::Employees) => cells::employees(state, frame, body),
         (None, Pane::Gateways) => cells::gateways(state, frame, body),
@@ -58,7 +60,9 @@ pub fn page_area(size: Size) -> Rect {
 /// How far the open page can scroll.
 pub fn last_scroll(state: &State) -> usize {
     let area = page_area(state.size);
-    state
-        .page()
-        .map_or(0, |page| pages::content(state, page, area.width).len().saturating_sub(area.height.into()))
+    match state.page() {
+        Some(Layer::Document(document)) => document.last_scroll(area.width.into(), area.height.into()),
+        Some(page) => pages::content(state, page, area.width).len().saturating_sub(area.height.into()),
+        None => 0,
+    }
 }

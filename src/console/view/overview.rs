@@ -47,7 +47,10 @@ fn needs(state: &State) -> Vec<Line<'static>> {
     });
     let missions =
         state.waiting().map(|mission| vec![Span::styled("◆ approve ", theme.accent), plain(&mission.title)]);
-    let lines: Vec<Line> = alerts.chain(missions).map(Line::from).collect();
+    let questions = state.live.questions.iter().map(|question| {
+        vec![Span::styled(format!("? {} asks ", question.bee), theme.accent), plain(&question.text)]
+    });
+    let lines: Vec<Line> = alerts.chain(missions).chain(questions).map(Line::from).collect();
     if lines.is_empty() { vec![Line::styled("✓ Nothing.", theme.muted)] } else { lines }
 }
 

@@ -1,4 +1,4 @@
-//! The full-screen pages that scroll: a mission's review, a Horizon, and the help.
+//! The full-screen pages that scroll.
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -6,19 +6,22 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
-use super::horizon;
 use super::parts::{self, hanging, heading};
+use super::{horizon, nectar};
+use crate::console::document::{Document, Tone};
 use crate::console::keys::{self, Pane};
 use crate::console::state::{Layer, Review, State};
 use crate::protocol::{Facts, MissionDetail};
 use crate::screen::widgets;
 
-const WORDS: [(&str, &str); 8] = [
+const WORDS: [(&str, &str); 10] = [
     ("ruche", "The folder that holds this installation's state."),
     ("bee", "An agent that works unattended. A cycle is one run of its brain."),
     ("bac", "The sandbox that a bee runs in. Its one way out is the proxy."),
     ("Sceau", "The signature beside a mission, which shows any change to it."),
     ("Horizon", "A bee's memory: its Phares, its Récit de Soi and its Vif."),
+    ("carnet", "A bee's own notebook, kept across missions."),
+    ("vitals", "A bee's limits: Nectar (spending), Fatigue (time), Vertige (loops) and Fièvre (errors)."),
     ("Teinte", "The mark on text of public origin."),
     ("Coffre", "The encrypted store of keys."),
     ("Cell", "An employee's account, with their own OpenClaw Gateway."),
@@ -28,20 +31,39 @@ pub fn draw(state: &State, page: &Layer, frame: &mut Frame, area: Rect) {
     let (title, scroll) = match page {
         Layer::Review(Review { id, scroll, .. }) => (format!("Mission {id}"), *scroll),
         Layer::Horizon { bee, scroll } => (format!("Horizon of {bee}"), *scroll),
+        Layer::Nectar { scroll } => ("Nectar".to_owned(), *scroll),
         Layer::Help { about, scroll } => (format!("Keys · {about}"), *scroll),
         _ => return,
     };
-    let mut block = widgets::panel(&state.theme, &title, true);
-    let inner = block.inner(area);
+    let inner = widgets::panel(&state.theme, "", true).inner(area);
     let lines = content(state, page, inner.width);
     let last = lines.len().saturating_sub(inner.height.into());
-    if scroll < last {
-        block = block.title_bottom(
-            Line::styled(format!(" ↓ {} more ", last - scroll), state.theme.accent).right_aligned(),
-        );
+    let shown = lines.into_iter().skip(scroll.min(last)).take(inner.height.into()).collect();
+    sheet(state, &title, shown, last.saturating_sub(scroll), frame, area);
+}
+
+pub fn document(state: &State, document: &Document, frame: &mut Frame, area: Rect) {
+    let theme = &state.theme;
+    let inner = widgets::panel(theme, "", true).inner(area);
+    let (width, height) = (inner.width.into(), inner.height.into());
+    let line = |(tone, row)| match tone {
+        Tone::Plain => Line::raw(row),
+        Tone::Heading => Line::styled(row, theme.accent),
+        Tone::Quiet => Line::styled(row, theme.muted),
+        Tone::Added => Line::styled(row, theme.good),
+        Tone::Removed => Line::styled(row, theme.bad),
+    };
+    let more = document.last_scroll(width, height).saturating_sub(document.scroll);
+    sheet(state, &document.title, document.rows(width).take(height).map(line).collect(), more, frame, area);
+}
+
+fn sheet(state: &State, title: &str, lines: Vec<Line>, more: usize, frame: &mut Frame, area: Rect) {
+    let mut block = widgets::panel(&state.theme, title, true);
+    if more > 0 {
+        block =
+            block.title_bottom(Line::styled(format!(" ↓ {more} more "), state.theme.accent).right_aligned());
     }
-    let shown: Vec<_> = lines.into_iter().skip(scroll.min(last)).take(inner.height.into()).collect();
-    frame.render_widget(Paragraph::new(shown).block(block), area);
+    frame.render_widget(Paragraph::new(lines).block(block), area);
 }
 
 pub fn content(state: &State, page: &Layer, width: u16) -> Vec<Line<'static>> {
@@ -55,6 +77,7 @@ pub fn content(state: &State, page: &Layer, width: u16) -> Vec<Line<'static>> {
             facts
         }),
         Layer::Horizon { .. } => horizon::whole(state, width),
+        Layer::Nectar { .. } => nectar::ledger(state, width),
         Layer::Help { about, .. } => help(state, *about, width),
         _ => Vec::new(),
     }
@@ -64,7 +87,8 @@ pub fn content(state: &State, page: &Layer, width: u16) -> Vec<Line<'static>> {
 pub fn mission_preview(state: &State, width: u16) -> Vec<Line<'static>> {
     mission(state, width, |detail| {
         let notable = |(label, _): &(&str, String)| {
-            matches!(*label, "reason" | "Teinte") || (*label == "seal" && detail.seal_error.is_some())
+            matches!(*label, "reason" | "Teinte" | "next round" | "branch" | "made")
+                || (*label == "seal" && detail.seal_error.is_some())
         };
         detail.facts().into_iter().filter(notable).collect()
     })

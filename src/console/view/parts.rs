@@ -28,6 +28,7 @@ pub fn cycle_badge(theme: &Theme, state: CycleState) -> Span<'static> {
         CycleState::Done => badge("✓", state, theme.good),
         CycleState::Failed => badge("✗", state, theme.bad),
         CycleState::Stopped => badge("■", state, theme.muted),
+        CycleState::Deferred => badge("◐", state, theme.warn),
         CycleState::Interrupted => badge("!", state, theme.warn),
     }
 }
@@ -36,6 +37,7 @@ pub fn mission_badge(theme: &Theme, state: MissionState) -> Span<'static> {
     match state {
         MissionState::Proposed => badge("◆", state, theme.accent),
         MissionState::Approved => badge("◇", state, theme.info),
+        MissionState::Scheduled => badge("↻", state, theme.info),
         MissionState::Running => badge("▶", state, theme.info),
         MissionState::Done => badge("✓", state, theme.good),
         MissionState::Failed => badge("✗", state, theme.bad),
@@ -117,7 +119,7 @@ pub fn facts(theme: &Theme, facts: Facts, width: u16) -> Vec<Line<'static>> {
     let rows = |(label, value): (&str, String)| {
         let style = match label {
             "seal" if value.starts_with("BROKEN") => theme.bad,
-            "reason" | "Teinte" => theme.warn,
+            "reason" | "Teinte" | "vitals" => theme.warn,
             _ => Style::new(),
         };
         hanging(Span::styled(format!("{label:LABEL_WIDTH$}"), theme.muted), &value, width, style)
@@ -131,6 +133,13 @@ pub fn hanging(lead: Span<'static>, content: &str, width: u16, style: Style) -> 
     let rows = text::wrap(content, usize::from(width).saturating_sub(lead.width()));
     let leads = [lead].into_iter().chain(std::iter::repeat(blank));
     leads.zip(rows).map(|(lead, row)| Line::from(vec![lead, Span::styled(row, style)])).collect()
+}
+
+/// A gauge of `length` cells, filled to `share` of it.
+pub fn bar(theme: &Theme, share: f64, length: usize) -> [Span<'static>; 2] {
+    let filled = ((share * length as f64).ceil() as usize).min(length);
+    let style = if share > 0.9 { theme.warn } else { theme.good };
+    [Span::styled("█".repeat(filled), style), Span::styled("░".repeat(length - filled), theme.border)]
 }
 
 pub fn heading(theme: &Theme, title: &str, width: u16) -> Line<'static> {

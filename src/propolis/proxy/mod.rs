@@ -1,6 +1,8 @@
 //! The door: one HTTP service that carries a cycle's egress and model calls, keyed by the cycle's token.
 //! It denies by default, and adds a key only on the model's own paths.
 
+mod desk;
+mod dialect;
 mod egress;
 mod endpoint;
 mod gate;
@@ -25,6 +27,8 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpSocket, UnixListener};
 use tokio_util::sync::CancellationToken;
 
+pub use desk::{Clearance, Errand, TOOL_PATH};
+pub use dialect::Call;
 pub use endpoint::Endpoint;
 pub use gate::{Gate, Sighting};
 pub use model::{MODEL_PREFIX, Provider};
@@ -49,8 +53,8 @@ pub enum Event {
         target: String,
         reason: String,
     },
-    /// More tokens of a model's reply.
-    Counted(Tokens),
+    /// A model call or a tool call, which needs an answer or a count.
+    Desk(Errand),
 }
 
 /// What one token allows.

@@ -1,25 +1,33 @@
-//! Model calls: swaps the cycle's placeholder for the real key, and counts the reply on its way back.
+//! Model calls: clears each at the desk, swaps the cycle's placeholder for the real key, and counts the reply.
 //! It follows no redirect, so a key reaches its own provider and nobody else.
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use http_body_util::{BodyExt, Limited};
+use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
+use futures_util::stream;
+use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::body::Incoming;
 use hyper::header::{
     ACCEPT_ENCODING, AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue, TRANSFER_ENCODING,
 };
-use hyper::{Method, Request, Response, Uri};
+use hyper::{Method, Request, Response, StatusCode, Uri};
+use jiff::Timestamp;
+use serde_json::json;
+use tokio::sync::{mpsc, oneshot};
 
+use super::desk::{self, Errand, TOOL_PATH};
+use super::dialect::Body;
 use super::upstream::{self, Reply};
 use super::usage::Meter;
-use super::{Endpoint, Event, Holder, egress};
+use super::{Endpoint, Holder, egress};
 
 /// A brain's base URL is the door's address followed by this.
 pub const MODEL_PREFIX: &str = "/model";
 const MODEL_PATHS: [&str; 2] = ["/v1/messages", "/v1/messages/count_tokens"];
 const KEY_HEADER: &str = "x-api-key";
-const LARGEST_WHOLE_REPLY: usize = 32 << 20;
+/// For a request, and for a reply that is not streamed.
+const LARGEST_BODY: usize = 32 << 20;
 
 /// Where a bee's model calls go.
 #[derive(Clone)]
@@ -62,70 +70,137 @@ pub(super) fn token(request: &Request<Incoming>) -> Option<&str> {
     request.headers().get(KEY_HEADER)?.to_str().ok()
 }
 
+/// A request for the door itself.
 pub(super) async fn call(request: Request<Incoming>, holder: Arc<Holder>) -> Reply {
-    let path = request.uri().path();
-    let Some(provider) = &holder.pass.provider else {
+    let (path, posted) = (request.uri().path(), request.method() == Method::POST);
+    if posted && path == TOOL_PATH {
+        return desk::tool(request, &holder).await;
+    }
+    let Some(provider) = holder.pass.provider.clone() else {
         return egress::refuse(&holder, path, "this bee has no model here");
     };
-    let known = path.strip_prefix(MODEL_PREFIX).filter(|rest| MODEL_PATHS.contains(rest));
-    let Some(known) = known.filter(|_| request.method() == Method::POST) else {
-        return egress::refuse(
-            &holder,
-            &format!("{} {path}", request.method()),
-            "it is not one of the model's paths",
-        );
+    let Some(known) = path.strip_prefix(MODEL_PREFIX).filter(|rest| posted && MODEL_PATHS.contains(rest))
+    else {
+        let target = format!("{} {path}", request.method());
+        return egress::refuse(&holder, &target, "it is not one of the model's paths");
     };
     let query = request.uri().query().map(|query| format!("?{query}")).unwrap_or_default();
     let path = format!("{}{known}{query}", provider.prefix);
-    let reply =
-        async { relay(send(request, &path, provider, &holder).await?, provider, holder.clone()).await };
-    reply.await.unwrap_or_else(|error| upstream::failed(&holder, &provider.endpoint, &error))
+    // In a task of its own: a reply is paid for, and so counted, even if the bee hangs up on it.
+    let (reply, answer) = oneshot::channel();
+    holder.clone().spawn(async move {
+        let (request, _turn) = match clear(request, &holder).await {
+            Ok(cleared) => cleared,
+            Err(error) => return drop(reply.send(refusal(&error))),
+        };
+        match send(request, &path, &provider, &holder).await {
+            Ok(response) if is_stream(&response) => relay_stream(response, &provider, holder, reply).await,
+            Ok(response) => {
+                let whole = relay_whole(response, &provider, &holder).await;
+                let _ = reply.send(
+                    whole.unwrap_or_else(|error| upstream::failed(&holder, &provider.endpoint, &error)),
+                );
+            }
+            Err(error) => {
+                holder.tell(Errand::Answered { status: StatusCode::BAD_GATEWAY.as_u16(), reset: None });
+                let _ = reply.send(upstream::failed(&holder, &provider.endpoint, &error));
+            }
+        }
+    });
+    answer.await.unwrap_or_else(|_| upstream::plain(StatusCode::GONE, "the cycle has ended"))
+}
+
+/// The provider gets the very JSON that was read here, never the bee's own bytes.
+async fn clear(
+    request: Request<Incoming>,
+    holder: &Holder,
+) -> Result<(Request<Full<Bytes>>, impl Send + use<>)> {
+    let (head, body) = request.into_parts();
+    let bytes = desk::read(body, LARGEST_BODY).await?;
+    let mut body = Body::parse(&bytes)?;
+    let call = body.call(bytes.len());
+    let clearance = holder.ask(|reply| Errand::Call(call, reply)).await?;
+    clearance.notices.iter().for_each(|notices| body.instruct(notices));
+    if !clearance.tools {
+        body.remove_tools();
+    }
+    Ok((Request::from_parts(head, body.to_bytes().into()), clearance.turn))
+}
+
+/// In the provider's own form, and one that no brain tries again.
+fn refusal(error: &anyhow::Error) -> Reply {
+    let error =
+        json!({"type": "invalid_request_error", "message": format!("OpenComb refused this call: {error:#}")});
+    let mut reply = Response::new(upstream::whole(json!({"type": "error", "error": error}).to_string()));
+    *reply.status_mut() = StatusCode::BAD_REQUEST;
+    reply.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    reply
 }
 
 async fn send(
-    mut request: Request<Incoming>,
+    mut request: Request<Full<Bytes>>,
     path: &str,
     provider: &Provider,
     holder: &Holder,
 ) -> Result<Response<Incoming>> {
     let headers = request.headers_mut();
     upstream::strip_hop_by_hop(headers);
-    headers.remove(AUTHORIZATION);
-    headers.remove(KEY_HEADER);
+    for name in
+        [AUTHORIZATION.as_str(), KEY_HEADER, CONTENT_LENGTH.as_str(), TRANSFER_ENCODING.as_str(), "expect"]
+    {
+        headers.remove(name);
+    }
     // A compressed reply could not be counted.
     headers.insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
     if let Some(key) = &provider.key {
         headers.insert(KEY_HEADER, key.clone());
     }
     let stream = upstream::dial(&upstream::resolve(&provider.endpoint).await?).await?;
-    if provider.tls {
+    let response = if provider.tls {
         let stream = upstream::secure(stream, &provider.endpoint.host).await?;
-        upstream::exchange(stream, request, &provider.authority, path, holder).await
+        upstream::exchange(stream, request, &provider.authority, path, holder).await?
     } else {
-        upstream::exchange(stream, request, &provider.authority, path, holder).await
-    }
+        upstream::exchange(stream, request, &provider.authority, path, holder).await?
+    };
+    let reset = desk::reset(response.headers(), Timestamp::now());
+    holder.tell(Errand::Answered { status: response.status().as_u16(), reset });
+    Ok(response)
+}
+
+fn is_stream(response: &Response<Incoming>) -> bool {
+    response
+        .headers()
+        .get(CONTENT_TYPE)
+        .is_some_and(|value| value.as_bytes().starts_with(b"text/event-stream"))
 }
 
 /// Tokens are reported before the bytes that carry them go on, so none can be missed at a cycle's end.
-async fn relay(response: Response<Incoming>, provider: &Provider, holder: Arc<Holder>) -> Result<Reply> {
+async fn relay_stream(
+    response: Response<Incoming>,
+    provider: &Provider,
+    holder: Arc<Holder>,
+    reply: oneshot::Sender<Reply>,
+) {
+    let (head, mut body) = response.into_parts();
+    let (frames, mut passed) = mpsc::channel(16);
+    let passed = StreamBody::new(stream::poll_fn(move |context| passed.poll_recv(context)));
+    let _ = reply
+        .send(Response::from_parts(head, upstream::streamed(passed, holder.clone(), &provider.endpoint)));
     let mut meter = Meter::default();
-    let content_type = response.headers().get(CONTENT_TYPE);
-    if content_type.is_some_and(|value| value.as_bytes().starts_with(b"text/event-stream")) {
-        let counter = holder.clone();
-        let count = move |frame: hyper::body::Frame<bytes::Bytes>| {
-            if let Some(tokens) = frame.data_ref().and_then(|chunk| meter.stream(chunk)) {
-                (counter.pass.report)(Event::Counted(tokens));
-            }
-            frame
-        };
-        return Ok(response.map(|body| upstream::streamed(body.map_frame(count), holder, &provider.endpoint)));
+    while let Some(frame) = body.frame().await {
+        let (chunk, cut) = (frame.as_ref().ok().and_then(|frame| frame.data_ref()), frame.is_err());
+        holder.tell(Errand::Counted(chunk.and_then(|chunk| meter.stream(chunk)).unwrap_or_default()));
+        let _ = frames.send(frame).await;
+        if cut {
+            return;
+        }
     }
+}
+
+async fn relay_whole(response: Response<Incoming>, provider: &Provider, holder: &Holder) -> Result<Reply> {
     let (mut head, body) = response.into_parts();
-    let body =
-        Limited::new(body, LARGEST_WHOLE_REPLY).collect().await.map_err(|error| anyhow!(error))?.to_bytes();
-    if let Some(tokens) = meter.whole(&body) {
-        (holder.pass.report)(Event::Counted(tokens));
-    }
+    let body = desk::read(body, LARGEST_BODY).await?;
+    holder.tell(Errand::Counted(Meter::default().whole(&body).unwrap_or_default()));
     // Some providers quote the key when they reject it.
     let body = match provider.key.as_ref().and_then(|key| key.to_str().ok()) {
         Some(key) if !head.status.is_success() => String::from_utf8_lossy(&body).replace(key, "[key]").into(),

@@ -11,6 +11,7 @@ const LONGEST_EVENT: usize = 64 * 1024;
 pub struct Tokens {
     /// Cached tokens included.
     pub input: u64,
+    pub cached: u64,
     pub output: u64,
 }
 
@@ -57,8 +58,12 @@ impl Meter {
     }
 
     fn since(&self, before: Tokens) -> Option<Tokens> {
-        let Tokens { input, output } = self.total;
-        (self.total != before).then(|| Tokens { input: input - before.input, output: output - before.output })
+        let Tokens { input, cached, output } = self.total;
+        (self.total != before).then(|| Tokens {
+            input: input - before.input,
+            cached: cached - before.cached,
+            output: output - before.output,
+        })
     }
 }
 
@@ -67,6 +72,7 @@ fn raise(total: &mut Tokens, json: &[u8]) {
     let Some(usage) = event.usage.or(event.message.and_then(|message| message.usage)) else { return };
     let inputs = [usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens];
     total.input = total.input.max(inputs.into_iter().flatten().map(u64::from).sum());
+    total.cached = total.cached.max(usage.cache_read_input_tokens.unwrap_or(0).into());
     total.output = total.output.max(usage.output_tokens.unwrap_or(0).into());
 }
 
@@ -92,7 +98,7 @@ mod tests {
     #[test]
     fn a_whole_reply_counts_and_an_error_does_not() {
         let reply = br#"{"usage":{"input_tokens":7,"output_tokens":3}}"#;
-        assert_eq!(Meter::default().whole(reply), Some(Tokens { input: 7, output: 3 }));
+        assert_eq!(Meter::default().whole(reply), Some(Tokens { input: 7, cached: 0, output: 3 }));
         assert_eq!(Meter::default().whole(br#"{"error":{}}"#), None);
     }
 }

@@ -21,12 +21,19 @@ CREATE TABLE bees (
     open_to TEXT NOT NULL,
     -- A JSON object: mounts, variables, limits, deny rules and the like.
     walls TEXT NOT NULL,
+    allowance TEXT NOT NULL,
     paused_by TEXT,
+    -- A JSON object: its run of bad cycles, and any rest.
+    condition TEXT NOT NULL DEFAULT '{}',
+    rate REAL NOT NULL DEFAULT 0,
+    folding INTEGER NOT NULL DEFAULT 0,
+    carnet_revision INTEGER NOT NULL DEFAULT 0,
     last_cycle INTEGER REFERENCES cycles,
     horizon_revision INTEGER NOT NULL DEFAULT 0,
     session TEXT,
     session_cost REAL NOT NULL DEFAULT 0,
-    session_seen INTEGER NOT NULL DEFAULT 0
+    session_seen INTEGER NOT NULL DEFAULT 0,
+    session_size INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 CREATE TABLE host_requests (
@@ -49,8 +56,14 @@ CREATE TABLE missions (
     title TEXT NOT NULL,
     sha256 TEXT NOT NULL,
     teinte TEXT NOT NULL,
-    cycles INTEGER NOT NULL,
-    minutes INTEGER NOT NULL,
+    -- JSON objects, like branch.
+    limits TEXT NOT NULL,
+    cargo TEXT NOT NULL,
+    branch TEXT,
+    round INTEGER NOT NULL DEFAULT 0,
+    runs INTEGER NOT NULL DEFAULT 0,
+    failed_runs INTEGER NOT NULL DEFAULT 0,
+    due TEXT,
     decided_by TEXT,
     reason TEXT,
     created TEXT NOT NULL
@@ -61,6 +74,8 @@ CREATE INDEX missions_by_author ON missions (author);
 CREATE TABLE approvals (
     mission INTEGER NOT NULL REFERENCES missions,
     revision INTEGER NOT NULL,
+    -- How many rounds have ended under it.
+    rounds INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (mission, revision)
 ) STRICT;
 
@@ -69,21 +84,65 @@ CREATE TABLE cycles (
     bee TEXT NOT NULL,
     mission INTEGER NOT NULL REFERENCES missions,
     revision INTEGER NOT NULL,
-    run INTEGER NOT NULL,
+    round INTEGER NOT NULL,
     state TEXT NOT NULL,
-    -- True when the mission ended with this cycle, so that its approval covers no other.
-    closing INTEGER NOT NULL DEFAULT 0,
     started TEXT NOT NULL,
     ended TEXT,
     input_tokens INTEGER NOT NULL DEFAULT 0,
     output_tokens INTEGER NOT NULL DEFAULT 0,
     cost_usd REAL,
     reason TEXT,
-    report TEXT,
-    UNIQUE (mission, revision, run)
+    report TEXT
 ) STRICT;
 CREATE INDEX cycles_by_state ON cycles (state);
-CREATE INDEX cycles_by_start ON cycles (started);
+CREATE INDEX cycles_by_mission ON cycles (mission);
+CREATE INDEX cycles_by_bee ON cycles (bee);
+
+CREATE TABLE made (
+    mission INTEGER NOT NULL REFERENCES missions,
+    path TEXT NOT NULL,
+    bytes INTEGER NOT NULL,
+    sha256 TEXT NOT NULL,
+    PRIMARY KEY (mission, path)
+) STRICT;
+
+-- The day is a local date. A summariser's spending has mission 0.
+CREATE TABLE spending (
+    day TEXT NOT NULL,
+    bee TEXT NOT NULL,
+    mission INTEGER NOT NULL,
+    round INTEGER NOT NULL,
+    input INTEGER NOT NULL,
+    output INTEGER NOT NULL,
+    cost REAL,
+    unpriced INTEGER NOT NULL,
+    estimate REAL NOT NULL,
+    PRIMARY KEY (day, bee, mission, round)
+) STRICT;
+CREATE INDEX spending_by_mission ON spending (mission, round);
+
+CREATE VIRTUAL TABLE archive USING fts5 (
+    text, source, bee UNINDEXED, teinte UNINDEXED, created UNINDEXED,
+    tokenize = 'unicode61 remove_diacritics 2'
+);
+
+CREATE TABLE compactions (
+    id INTEGER PRIMARY KEY,
+    bee TEXT NOT NULL REFERENCES bees ON DELETE CASCADE,
+    record TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE questions (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    bee TEXT NOT NULL REFERENCES bees ON DELETE CASCADE,
+    mission INTEGER NOT NULL REFERENCES missions,
+    text TEXT NOT NULL,
+    teinte TEXT NOT NULL,
+    asked TEXT NOT NULL,
+    answer TEXT,
+    answered_by TEXT
+) STRICT;
+CREATE INDEX open_questions ON questions (id) WHERE answer IS NULL;
 
 CREATE TABLE phares (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -92,6 +151,12 @@ CREATE TABLE phares (
     author TEXT NOT NULL,
     created TEXT NOT NULL,
     removed TEXT
+) STRICT;
+
+CREATE TABLE deliveries (
+    phare INTEGER NOT NULL REFERENCES phares,
+    bee TEXT NOT NULL REFERENCES bees ON DELETE CASCADE,
+    PRIMARY KEY (phare, bee)
 ) STRICT;
 
 CREATE TABLE alerts (

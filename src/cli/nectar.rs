@@ -1,0 +1,28 @@
+//! `opencomb nectar`
+
+use anyhow::Result;
+
+use super::output::{self, Format, say};
+use crate::protocol::{Client, Ledger, LedgerRow, Request};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Print what has been spent by bee, mission and day, beside each budget
+    Show(Format),
+}
+
+pub fn run(Command::Show(format): Command, client: &mut Client) -> Result<()> {
+    let ledger: Ledger = client.call(&Request::NectarShow)?;
+    if format.json {
+        return output::json(&ledger);
+    }
+    if ledger.days.is_empty() {
+        output::note("Nothing has been spent yet.");
+    }
+    for (title, rows) in ledger.sections().into_iter().filter(|(_, rows)| !rows.is_empty()) {
+        say(title)?;
+        format.list(rows, "", LedgerRow::COLUMNS, LedgerRow::cells)?;
+        say("")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,49 @@
+//! `opencomb question`
+
+use anyhow::Result;
+
+use super::input::History;
+use super::output::Format;
+use crate::protocol::{Client, Question, Request};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List the bees' questions, newest first
+    List {
+        #[command(flatten)]
+        history: History,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Answer one; its mission goes on
+    Answer { id: i64, text: String },
+}
+
+pub fn run(command: Command, client: &mut Client) -> Result<()> {
+    match command {
+        Command::List { history, format } => {
+            let questions = history.fetch(
+                client,
+                |before| Request::QuestionList { before },
+                |question: &Question| question.id,
+            )?;
+            format.list(
+                &questions,
+                "No bee has asked anything.",
+                ["ID", "STATE", "BEE", "MISSION", "QUESTION", "ANSWER"],
+                |question| {
+                    let Question { id, state, bee, mission, text, answer, .. } = question.clone();
+                    [
+                        id.to_string(),
+                        state.to_string(),
+                        bee.to_string(),
+                        mission.to_string(),
+                        text,
+                        answer.unwrap_or_default(),
+                    ]
+                },
+            )
+        }
+        Command::Answer { id, text } => client.call(&Request::QuestionAnswer { id, text }),
+    }
+}

@@ -1,0 +1,78 @@
+//! `opencomb tool`: a bee's own tools, from inside its enclos.
+
+mod mcp;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
+use http_body_util::{BodyExt, Full};
+use hyper::Request;
+use hyper_util::rt::TokioIo;
+use tokio::net::TcpStream;
+
+use super::{input, output};
+use crate::propolis::proxy::TOOL_PATH;
+use crate::protocol::ToolCall;
+use crate::{disk, mission};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The file that names the cycle's door; every cycle's environment has it
+    #[arg(long, env = "OPENCOMB_DOOR", value_name = "FILE")]
+    door: PathBuf,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Replace the carnet with a file's text, or - for standard input
+    Carnet { file: PathBuf },
+    /// Search all that the bee has remembered
+    Search {
+        #[arg(required = true)]
+        words: Vec<String>,
+    },
+    /// Ask the operatrice a question
+    Ask { question: String },
+    /// Propose a mission, from a file or - for standard input, to another bee
+    Propose { bee: String, file: PathBuf },
+    /// Say that the whole mission is done
+    Finish { report: Option<String> },
+    /// Print the Phares, answers and vitals that have come since the last look
+    News,
+    /// Serve these tools over MCP, on standard input and output
+    Mcp,
+}
+
+pub fn run(Args { door, command }: Args) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let text = |file: PathBuf| input::text(&file, mission::LARGEST);
+    let call = match command {
+        Command::Carnet { file } => ToolCall::Carnet { text: text(file)? },
+        Command::Search { words } => ToolCall::Search { words: words.join(" ") },
+        Command::Ask { question } => ToolCall::Ask { question },
+        Command::Propose { bee, file } => ToolCall::Propose { bee, mission: text(file)? },
+        Command::Finish { report } => ToolCall::Finish { report },
+        Command::News => ToolCall::News,
+        Command::Mcp => return runtime.block_on(mcp::serve(door)),
+    };
+    let answer = runtime.block_on(post(&door, &call))?;
+    if answer.is_empty() { Ok(()) } else { output::say(answer.trim_end()) }
+}
+
+/// Straight to the door, whatever the proxy variables say.
+async fn post(door: &Path, call: &ToolCall) -> Result<String> {
+    let door = disk::read_text(door, 1024)?;
+    let (address, token) = door.trim_end().split_once('\n').context("that file does not name a door")?;
+    let stream = TcpStream::connect(address).await.context("the cycle's door is closed")?;
+    let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(stream)).await?;
+    tokio::spawn(connection);
+    let request = Request::post(TOOL_PATH).header("host", address).header("x-api-key", token);
+    let response = sender.send_request(request.body(Full::<Bytes>::from(serde_json::to_vec(call)?))?).await?;
+    let accepted = response.status().is_success();
+    let answer = String::from_utf8(response.collect().await?.to_bytes().into())?;
+    ensure!(accepted, answer);
+    Ok(answer)
+}

@@ -1,0 +1,29 @@
+//! A bee's own tools. These calls go through its cycle's door, never the control socket.
+
+use serde::{Deserialize, Serialize};
+
+/// In a launch's folder: the door's address and the cycle's token, a line each.
+pub const DOOR_FILE: &str = "door";
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "tool", rename_all = "snake_case", deny_unknown_fields)]
+pub enum ToolCall {
+    Carnet {
+        text: String,
+    },
+    Search {
+        words: String,
+    },
+    Ask {
+        question: String,
+    },
+    Propose {
+        bee: String,
+        mission: String,
+    },
+    Finish {
+        report: Option<String>,
+    },
+    /// What the bee has not yet been told: new Phares, answers and vitals.
+    News,
+}

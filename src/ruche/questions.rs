@@ -1,0 +1,55 @@
+//! The questions that bees ask the operatrice.
+
+use anyhow::{Context, Result, ensure};
+use rusqlite::{Row, params};
+
+use super::database::word;
+use super::{Ruche, now};
+use crate::name::Name;
+use crate::protocol::{PAGE, Question, QuestionState};
+use crate::teinte::Teinte;
+
+impl Ruche {
+    pub fn ask(&self, bee: &Name, mission: i64, text: &str, teinte: Teinte) -> Result<i64> {
+        let sql = "INSERT INTO questions (bee, mission, text, teinte, asked) VALUES (?, ?, ?, ?, ?)";
+        self.change(sql, params![&**bee, mission, text, teinte.to_string(), now()])?;
+        Ok(self.db.last_insert_rowid())
+    }
+
+    pub fn answer(&self, id: i64, answer: &str, by: &str) -> Result<Question> {
+        let question = self.row("SELECT * FROM questions WHERE id = ?", [id], read)?;
+        let question =
+            question.with_context(|| format!("there is no question {id}; see `opencomb question list`"))?;
+        ensure!(question.state == QuestionState::Open, "question {id} has its answer already");
+        self.change(
+            "UPDATE questions SET answer = ?, answered_by = ? WHERE id = ?",
+            params![answer, by, id],
+        )?;
+        Ok(question)
+    }
+
+    pub fn questions(&self, before: Option<i64>) -> Result<Vec<Question>> {
+        let sql = format!("SELECT * FROM questions WHERE id < ? ORDER BY id DESC LIMIT {PAGE}");
+        self.rows(&sql, [before.unwrap_or(i64::MAX)], read)
+    }
+
+    /// Oldest first.
+    pub fn open_questions(&self) -> Result<Vec<Question>> {
+        self.rows("SELECT * FROM questions WHERE answer IS NULL ORDER BY id", [], read)
+    }
+}
+
+fn read(row: &Row) -> Result<Question> {
+    let answer: Option<String> = row.get("answer")?;
+    Ok(Question {
+        id: row.get("id")?,
+        state: if answer.is_some() { QuestionState::Answered } else { QuestionState::Open },
+        bee: word(row, "bee")?,
+        mission: row.get("mission")?,
+        text: row.get("text")?,
+        teinte: word(row, "teinte")?,
+        asked: row.get("asked")?,
+        answer,
+        answered_by: row.get("answered_by")?,
+    })
+}

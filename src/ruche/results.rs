@@ -1,0 +1,63 @@
+//! What a mission has made: files, and a branch.
+
+use anyhow::Result;
+use rusqlite::params;
+
+use super::Ruche;
+use crate::mission::Parcel;
+use crate::protocol::Branch;
+
+/// What one cycle adds to them.
+#[derive(Debug, Default)]
+pub struct Harvest {
+    pub made: Vec<Parcel>,
+    /// Paths that are deleted, or that changed and could not be kept.
+    pub gone: Vec<String>,
+    pub branch: Option<Branch>,
+    /// Stands for all that changed in the workspace, if anything did.
+    pub digest: Option<String>,
+}
+
+impl Ruche {
+    pub fn made(&self, mission: i64) -> Result<Vec<Parcel>> {
+        self.rows("SELECT path, bytes, sha256 FROM made WHERE mission = ? ORDER BY path", [mission], |row| {
+            Ok(Parcel { path: row.get(0)?, bytes: row.get(1)?, sha256: row.get(2)? })
+        })
+    }
+
+    pub fn branch(&self, mission: i64) -> Result<Option<Branch>> {
+        self.row("SELECT branch FROM missions WHERE id = ? AND branch IS NOT NULL", [mission], |row| {
+            Ok(serde_json::from_str(&row.get::<_, String>(0)?)?)
+        })
+    }
+
+    pub fn record_harvest(&self, mission: i64, harvest: &Harvest) -> Result<()> {
+        for path in &harvest.gone {
+            self.change("DELETE FROM made WHERE mission = ? AND path = ?", params![mission, path])?;
+        }
+        for Parcel { path, bytes, sha256 } in &harvest.made {
+            self.change("REPLACE INTO made VALUES (?, ?, ?, ?)", params![mission, path, bytes, sha256])?;
+        }
+        if let Some(branch) = &harvest.branch {
+            self.change(
+                "UPDATE missions SET branch = ? WHERE id = ?",
+                params![serde_json::to_string(branch)?, mission],
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Removes the stored files that nothing names. Call it only after a commit.
+    pub fn tidy_store(&self, mission: i64) -> Result<()> {
+        let (cargo, made, branch) =
+            (self.mission(mission)?.cargo, self.made(mission)?, self.branch(mission)?);
+        let parcels = cargo.files.iter().chain(&made).map(|parcel| &parcel.sha256);
+        let others = cargo
+            .repo
+            .iter()
+            .map(|repo| &repo.sha256)
+            .chain(branch.iter().flat_map(|branch| [&branch.bundle, &branch.diff]));
+        self.layout.store(mission).retain(&parcels.chain(others).map(String::as_str).collect());
+        Ok(())
+    }
+}

@@ -1,0 +1,169 @@
+//! One brain, from launch to exit: feeds it, logs what it says, and stops it when it must.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+
+use super::confinement::Confinement;
+use super::desk::{About, Desk};
+use super::halt::Halt;
+use crate::bee::{self, Briefing, Conclusion, Heard, Invocation, Task};
+use crate::lines::Lines;
+use crate::propolis::enclos::{ContratDeLancement, Pipes};
+use crate::propolis::proxy::MODEL_PREFIX;
+use crate::protocol::{BeeSettings, CycleState, LineKind};
+use crate::ruche::log::Batch;
+use crate::text;
+use crate::vitals::{self, Trouble, Vital};
+
+/// How long a brain may stay after its result or a refused call, and its pipes after its exit.
+const LINGER: Duration = Duration::from_secs(5);
+const LONGEST_STDERR_LINE: usize = 8 * 1024;
+
+pub struct BrainRun<'a> {
+    pub settings: &'a BeeSettings,
+    pub confinement: &'a Confinement,
+    pub desk: &'a Desk,
+    pub task: Task,
+    pub input: &'a str,
+    pub session: Option<&'a str>,
+    pub dollars: Option<f64>,
+    pub started: Instant,
+    pub allowed: Duration,
+}
+
+impl BrainRun<'_> {
+    /// `named` hears the brain's session as soon as it is known. Any halt is left with the desk.
+    pub async fn run(&self, mut named: impl FnMut(&str)) -> Result<Conclusion> {
+        let Invocation { args, variables, mut reader } = self.invocation();
+        let contrat = ContratDeLancement { args, variables, ..self.confinement.contrat.clone() };
+        let (mut enclos, Pipes { mut stdin, stdout, stderr }) =
+            self.confinement.enveloppe.launch(&contrat).await?;
+        // Watchers read logs and reports, and a bee may print its environment.
+        let (token, result_given) = (contrat.token.as_str(), Notify::new());
+        self.desk.state().active = Instant::now();
+
+        let exit_code = {
+            // Some brains never read their input, and others wait until it closes.
+            let feed = async move { stdin.write_all(self.input.as_bytes()).await };
+            let output = self.pump(stdout, reader.longest_line(), |line, whole, batch| {
+                reader.read(&without(token, line), whole, &mut |heard| match heard {
+                    Heard::Line(kind, text) => batch.push(kind, text),
+                    Heard::Session(id) => named(id),
+                    Heard::Result => result_given.notify_one(),
+                });
+            });
+            let errors = self.pump(stderr, LONGEST_STDERR_LINE, |line, _, batch| {
+                batch.push(LineKind::Stderr, &without(token, line))
+            });
+            let mut streams = Box::pin(async { drop(tokio::join!(feed, output, errors)) });
+            let mut exit = Box::pin(async {
+                tokio::select! {
+                    code = enclos.wait() => code,
+                    () = self.time_to_stop(&result_given) => enclos.stop().await,
+                }
+            });
+            tokio::select! {
+                exit = &mut exit => { let _ = timeout(LINGER, streams).await; exit }
+                () = &mut streams => exit.await,
+            }
+        };
+        if self.desk.log.progress().borrow().full {
+            self.desk.halt(log_is_full());
+        }
+        Ok(reader.conclude(exit_code?))
+    }
+
+    fn invocation(&self) -> Invocation {
+        let Confinement { enveloppe, contrat, .. } = self.confinement;
+        let model = bee::provider(self.settings)
+            .map(|_| (format!("http://{}{MODEL_PREFIX}", contrat.door), contrat.token.as_str()));
+        let briefing = Briefing {
+            task: self.task,
+            folder: enveloppe.folder_inside(&contrat.folder),
+            opencomb: enveloppe.opencomb_inside(&contrat.opencomb),
+            model,
+            session: self.session,
+            dollars: self.dollars,
+        };
+        bee::invocation(self.settings, &briefing)
+    }
+
+    /// A brain that only lingers after its result is stopped with no halt: that result stands.
+    async fn time_to_stop(&self, result_given: &Notify) {
+        let (mut halted, mut progress) = (self.desk.halted.subscribe(), self.desk.log.progress());
+        let halted = async {
+            let _ = halted.wait_for(Option::is_some).await;
+            let _ =
+                timeout(LINGER, halted.wait_for(|halt| halt.as_ref().is_some_and(|halt| !halt.gentle))).await;
+        };
+        let lingered = async {
+            result_given.notified().await;
+            sleep(LINGER).await;
+        };
+        let halt = tokio::select! {
+            () = halted => return,
+            () = lingered => return,
+            _ = progress.wait_for(|log| log.full) => log_is_full(),
+            halt = self.overtime() => halt,
+            halt = self.silence() => halt,
+        };
+        self.desk.halt(halt);
+    }
+
+    async fn overtime(&self) -> Halt {
+        let allowed = text::duration(self.allowed.as_secs() as i64);
+        sleep_until(self.started + self.allowed * 4 / 5).await;
+        if self.task == Task::Cycle {
+            self.desk.tell(About::Vital(Vital::Fatigue), vitals::tired(&allowed));
+        }
+        sleep_until(self.started + self.allowed).await;
+        Halt::vital(Trouble::Passing(Vital::Fatigue), format!("it ran past its {allowed}"))
+    }
+
+    async fn silence(&self) -> Halt {
+        let seconds = self.desk.config.fatigue.silent_seconds.get() as u64;
+        let deadline = || self.desk.state().active + Duration::from_secs(seconds);
+        while Instant::now() < deadline() {
+            sleep_until(deadline()).await;
+        }
+        let reason = format!("it stalled, with no sign of life for {}", text::duration(seconds as i64));
+        Halt::vital(Trouble::Passing(Vital::Fatigue), reason)
+    }
+
+    /// Logs a stream, with one write for each read.
+    async fn pump(
+        &self,
+        mut stream: impl AsyncRead + Unpin,
+        longest: usize,
+        mut each: impl FnMut(&str, bool, &mut Batch),
+    ) {
+        let (mut lines, mut buffer) = (Lines::new(longest), vec![0; 1 << 16]);
+        loop {
+            let length = stream.read(&mut buffer).await.unwrap_or(0);
+            let mut batch = Batch::now();
+            if length == 0 {
+                lines.finish(|line, whole| each(line, whole, &mut batch));
+                return self.desk.log.write(&batch);
+            }
+            self.desk.state().active = Instant::now();
+            lines.push(&buffer[..length], |line, whole| each(line, whole, &mut batch));
+            self.desk.log.write(&batch);
+            // A flood must not keep the door or a console waiting for this thread.
+            tokio::task::yield_now().await;
+        }
+    }
+}
+
+fn without<'a>(token: &str, line: &'a str) -> Cow<'a, str> {
+    if line.contains(token) { line.replace(token, "[token]").into() } else { line.into() }
+}
+
+/// A bee does not work unrecorded.
+fn log_is_full() -> Halt {
+    Halt::new(CycleState::Failed, "its log passed logs.max_mib, or the disk is full".to_owned())
+}

@@ -1,0 +1,59 @@
+//! All that a cycle is given. The Horizon's preview comes from here too, so the two cannot differ.
+
+use anyhow::Result;
+
+use super::core::Core;
+use crate::bee;
+use crate::horizon::{Entry, Memory, prompt};
+use crate::mission::Verified;
+use crate::protocol::{Bee, Phare};
+use crate::ruche::{Session, Trust};
+use crate::teinte::Teinte;
+
+pub struct Brief {
+    pub instructions: String,
+    pub phares: Vec<Phare>,
+    pub memory: Memory,
+    pub carnet: Option<Entry>,
+    /// The session to resume.
+    pub session: Option<Session>,
+    /// In the emptiest of its purses.
+    pub dollars_left: Option<f64>,
+}
+
+impl Brief {
+    /// A session that is resumed gets only what is new to it. It has written the carnet itself.
+    pub fn input(&self, bee: &Bee, mission: Option<&Verified>, resumed: Option<&Session>) -> String {
+        let carnet = self.carnet.as_ref().filter(|_| resumed.is_none());
+        let memory = prompt::memory(&self.memory, carnet, resumed.map_or(0, |session| session.seen));
+        bee::input(bee.settings.brain, memory, mission)
+    }
+
+    pub fn teinte(&self) -> Teinte {
+        self.memory.teinte.max(self.carnet.as_ref().map(|carnet| carnet.teinte).unwrap_or_default())
+    }
+}
+
+impl Core {
+    pub fn brief(&self, bee: &Bee, mission: Option<&Verified>, trust: Trust) -> Result<Brief> {
+        let phares = self.ruche.phares_of(&bee.name)?;
+        let texts: Vec<_> = phares.iter().map(|phare| phare.text.clone()).collect();
+        let id = mission.map(|mission| mission.terms().mission);
+        let purses = self.purses(&self.account(bee, id)?)?;
+        let vitals = self.vitals_in_words(bee, &purses)?;
+        let longest = self.ruche.config.horizon.session.get();
+        Ok(Brief {
+            instructions: prompt::instructions(&prompt::Brief {
+                bee: &bee.name,
+                phares: &texts,
+                mission,
+                vitals: &vitals,
+            }),
+            phares,
+            memory: self.ruche.memory(bee, trust)?,
+            carnet: self.ruche.carnet(bee, trust)?,
+            session: self.ruche.session(&bee.name)?.filter(|session| session.size <= longest),
+            dollars_left: purses.iter().map(|purse| purse.limit.usd - purse.spent.usd).min_by(f64::total_cmp),
+        })
+    }
+}

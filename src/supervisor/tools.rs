@@ -1,0 +1,129 @@
+//! What a bee's own tools do. The door knows which cycle is calling, so a call never names its bee.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+
+use super::core::Core;
+use super::desk::Desk;
+use crate::horizon::{self, Entry, prompt};
+use crate::mission::{Cargo, Draft, Overrides};
+use crate::name::Name;
+use crate::protocol::{Bee, LineKind, MissionState, ToolCall};
+use crate::text;
+
+const MOST_CALLS: u32 = 500;
+const MOST_OPEN_QUESTIONS: usize = 5;
+const MOST_WAITING_MISSIONS: usize = 10;
+const LONGEST_QUESTION: usize = 2000;
+const MOST_FOUND: usize = 5;
+const LONGEST_FOUND: usize = 4000;
+
+pub async fn call(desk: Arc<Desk>, body: &[u8]) -> Result<String> {
+    ensure!(desk.account.cycle.is_some(), "a summariser has no tools");
+    let call: ToolCall = serde_json::from_slice(body).context("the call is not understood")?;
+    if let ToolCall::News = call {
+        return Ok(desk.news());
+    }
+    let calls = {
+        let mut state = desk.state();
+        state.tool_calls += 1;
+        state.tool_calls
+    };
+    ensure!(
+        calls <= MOST_CALLS,
+        "that is over {MOST_CALLS} calls to these tools in one cycle; end the cycle"
+    );
+    desk.core.clone().ask(true, move |core| core.use_tool(&desk, call)).await
+}
+
+impl Core {
+    fn use_tool(&self, desk: &Desk, call: ToolCall) -> Result<String> {
+        ensure!(desk.log.progress().borrow().live, "the cycle has ended");
+        let (bee, teinte) = (self.ruche.bee(&desk.account.bee)?, desk.state().teinte);
+        let note = |line: String| desk.log.line(LineKind::Note, &line);
+        match call {
+            ToolCall::News => Ok(desk.news()),
+            ToolCall::Carnet { text } => {
+                let text = text::normalise(&text);
+                let (used, budget) = (horizon::used([&*text]), self.ruche.config.horizon.carnet.get());
+                ensure!(
+                    used <= budget,
+                    "that is {used} characters, and the carnet holds {budget}; shorten it"
+                );
+                self.ruche.write_carnet(&bee, &text, teinte)?;
+                note(format!("its carnet is now {}", text::count(used as u64, "character")));
+                Ok(format!("Your carnet is sealed: {used} of {budget} characters."))
+            }
+            ToolCall::Search { words } => self.search_for(&bee, &words, desk),
+            ToolCall::Ask { question } => {
+                let question = text::normalise(&question).trim().to_owned();
+                let length = question.chars().count();
+                ensure!(
+                    (1..=LONGEST_QUESTION).contains(&length),
+                    "a question has 1 to {LONGEST_QUESTION} characters"
+                );
+                let open =
+                    self.ruche.open_questions()?.iter().filter(|question| question.bee == bee.name).count();
+                ensure!(
+                    open < MOST_OPEN_QUESTIONS,
+                    "{open} of your questions still wait for an answer; end the cycle"
+                );
+                let id = self.ruche.ask(&bee.name, desk.account.mission, &question, teinte)?;
+                note(format!("it asks question {id}"));
+                Ok(format!(
+                    "Question {id} is with the operatrice. Go on with what does not depend on it, or end the cycle: \
+                     the mission's next one waits for her answer."
+                ))
+            }
+            ToolCall::Propose { bee: other, mission } => {
+                let others: Vec<Name> = self
+                    .ruche
+                    .bees()?
+                    .into_iter()
+                    .map(|bee| bee.name)
+                    .filter(|name| *name != bee.name)
+                    .collect();
+                let names = || others.iter().map(|name| &**name).collect::<Vec<_>>().join(", ");
+                let other = others.iter().find(|name| ***name == *other);
+                let other =
+                    other.with_context(|| format!("propose it to one of the other bees: [{}]", names()))?;
+                let author = format!("bee:{}", bee.name);
+                let mut waiting = self.ruche.open_missions()?;
+                waiting.retain(|mission| mission.author == author && mission.state == MissionState::Proposed);
+                ensure!(
+                    waiting.len() < MOST_WAITING_MISSIONS,
+                    "{} of your missions still wait for approval",
+                    waiting.len()
+                );
+                let draft = Draft::parse(&mission, Overrides::default())?;
+                let id = self.ruche.propose(other, &draft, &Cargo::default(), teinte, &author)?.id;
+                note(format!("it proposes mission {id} to {other}"));
+                Ok(format!("Mission {id} is sealed in your name, and waits for the operatrice's approval."))
+            }
+            ToolCall::Finish { report } => {
+                desk.state().finished =
+                    Some(report.map(|report| report.trim().to_owned()).filter(|report| !report.is_empty()));
+                note("it says that the mission is finished".to_owned());
+                Ok("The mission ends with this cycle. End your turn now.".to_owned())
+            }
+        }
+    }
+
+    fn search_for(&self, bee: &Bee, words: &str, desk: &Desk) -> Result<String> {
+        let found = self.ruche.search(&bee.name, words)?.into_iter().take(MOST_FOUND).map(|found| Entry {
+            number: 0,
+            source: format!("{}, {}", found.entry.source, found.created),
+            text: text::shorten_middle(&found.entry.text, LONGEST_FOUND),
+            teinte: found.entry.teinte,
+        });
+        let found: Vec<_> = found.collect();
+        let mut state = desk.state();
+        state.teinte = found.iter().map(|entry| entry.teinte).fold(state.teinte, Ord::max);
+        Ok(if found.is_empty() {
+            "Nothing in your archive has all those words.".to_owned()
+        } else {
+            prompt::zone("Archive", &found)
+        })
+    }
+}

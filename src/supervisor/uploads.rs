@@ -1,0 +1,85 @@
+//! The files that a client sends ahead of its mission. They vanish with the connection unless a mission takes them.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use crate::mission::{self, Cargo, Parcel, Repo};
+use crate::protocol::Origin;
+use crate::ruche::Arrival;
+
+const MOST_FILES: usize = 200;
+const MOST_BYTES: u64 = 64 << 20;
+const LARGEST_BUNDLE: u64 = 2 << 30;
+
+const OUT_OF_ORDER: &str = "this piece does not follow the last; send each file whole, in order";
+
+#[derive(Default)]
+pub struct Uploads {
+    files: Vec<(String, Arrival)>,
+    bundle: Option<Arrival>,
+}
+
+impl Uploads {
+    /// Adds a piece to the last file, or starts a new one. No `path` means the repository's bundle.
+    pub fn add(mut self, folder: &Path, path: Option<String>, offset: u64, data: &str) -> Result<Self> {
+        let piece = BASE64_STANDARD.decode(data).context("a file's data must be Base64")?;
+        let Some(path) = path else {
+            let mut bundle = self.bundle.take().map_or_else(|| Arrival::new(folder), Ok)?;
+            ensure!(
+                bundle.bytes + piece.len() as u64 <= LARGEST_BUNDLE,
+                "the repository's history is over 2 GiB; use a smaller one"
+            );
+            ensure!(bundle.bytes == offset, OUT_OF_ORDER);
+            bundle.write_all(&piece)?;
+            return Ok(Self { bundle: Some(bundle), ..self });
+        };
+        if offset == 0 {
+            mission::check_path(&path)?;
+            ensure!(
+                self.files.len() < MOST_FILES,
+                "a mission carries at most {MOST_FILES} files; use --repo for more"
+            );
+            let same = |other: &(String, _)| other.0.to_lowercase() == path.to_lowercase();
+            ensure!(!self.files.iter().any(same), "two of the files are called `{path}`; rename one");
+            self.files.push((path.clone(), Arrival::new(folder)?));
+        }
+        let total: u64 = self.files.iter().map(|(_, file)| file.bytes).sum();
+        ensure!(
+            total + piece.len() as u64 <= MOST_BYTES,
+            "a mission's files are limited to {} MiB; use --repo for more",
+            MOST_BYTES >> 20
+        );
+        let last = self.files.last_mut().filter(|(last, file)| *last == path && file.bytes == offset);
+        last.context(OUT_OF_ORDER)?.1.write_all(&piece)?;
+        Ok(self)
+    }
+
+    /// What the mission will say that it carries, and the files themselves, synced.
+    pub fn into_cargo(self, origin: Option<Origin>) -> Result<(Cargo, Vec<Arrival>)> {
+        ensure!(
+            origin.is_some() == self.bundle.is_some(),
+            "a repository needs both its bundle and its `repo`"
+        );
+        ensure!(
+            origin.iter().all(|origin| mission::is_commit(&origin.base)),
+            "`base` must be the full id of a commit"
+        );
+        let parcel = |(path, file): &(String, Arrival)| Parcel {
+            path: path.clone(),
+            bytes: file.bytes,
+            sha256: file.sha256(),
+        };
+        let repo = origin.zip(self.bundle.as_ref()).map(|(Origin { path, base }, bundle)| Repo {
+            path,
+            base,
+            sha256: bundle.sha256(),
+        });
+        let cargo = Cargo { files: self.files.iter().map(parcel).collect(), repo };
+        let arrivals: Vec<_> = self.files.into_iter().map(|(_, file)| file).chain(self.bundle).collect();
+        arrivals.iter().try_for_each(Arrival::sync)?;
+        Ok((cargo, arrivals))
+    }
+}
