@@ -4,10 +4,16 @@
 
 mod bac;
 mod door;
+mod horizon;
 mod missions;
+mod results;
 mod roles;
+mod schedules;
 mod seals;
 mod story;
+mod streams;
 mod supervisor;
 #[path = "../support/mod.rs"]
 mod support;
+mod tools;
+mod vitals;
