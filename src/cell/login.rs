@@ -49,6 +49,11 @@ pub async fn with_key(gateway: &Gateway, key: &str) -> Result<()> {
     );
     let (mut command, _scratch) = login_command(gateway, &["paste-api-key"])?;
     let _turn = gateway.turn_to_start().await?;
+    if gateway.private(REFUSED).exists() {
+        // A new key would inherit the refusal of the old, and never be tried. This fails if there is no old one.
+        let (mut forget, _scratch) = auth_command(gateway, &["logout", &gateway.profile_id(), "--yes"])?;
+        forget.output().await.context("cannot run OpenClaw")?;
+    }
     let mut child = command.stdin(Stdio::piped()).spawn().context("cannot run OpenClaw")?;
     // If OpenClaw has already failed, its own message says more than a broken pipe.
     let _ = child.stdin.take().context("OpenClaw has no input")?.write_all(key.as_bytes()).await;
@@ -90,17 +95,21 @@ pub fn note_refusal(gateway: &Gateway, refused: bool) {
     let _ = if refused { fs::write(marker, "") } else { fs::remove_file(marker) };
 }
 
+fn login_command(gateway: &Gateway, verb: &[&str]) -> Result<(Command, TempDir)> {
+    let profile = gateway.profile_id();
+    auth_command(gateway, &[verb, &["--provider", gateway.provider_id(), "--profile-id", &profile]].concat())
+}
+
 /// OpenClaw's login rewrites its configuration, then sends the token in it to whoever holds the port.
 /// So it gets a throwaway copy with a worthless token, and `finish` tells the Gateway instead.
-fn login_command(gateway: &Gateway, verb: &[&str]) -> Result<(Command, TempDir)> {
+fn auth_command(gateway: &Gateway, arguments: &[&str]) -> Result<(Command, TempDir)> {
     gateway.prepare()?;
     let scratch = tempfile::tempdir_in(gateway.private("tmp"))?;
     let config_file = scratch.path().join("openclaw.json");
     let copy = Gateway { config_file, token: "not-the-token-of-any-gateway".into(), ..gateway.clone() };
     disk::write(&copy.config_file, copy.config().to_string().as_bytes(), 0o600)?;
     let mut command = Command::from(copy.command(&["models", "auth"]));
-    command.args(verb).args(["--provider", gateway.provider_id(), "--profile-id", &gateway.profile_id()]);
-    command.env_remove("OPENCLAW_CONFIG_READONLY").env("NO_COLOR", "1");
+    command.args(arguments).env_remove("OPENCLAW_CONFIG_READONLY").env("NO_COLOR", "1");
     command.stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     Ok((command, scratch))
 }

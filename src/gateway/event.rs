@@ -76,7 +76,9 @@ fn chat(payload: &Value) -> Option<Progress> {
         "final" => Progress::Ended(Ending::Done(text_of(&payload["message"]))),
         "aborted" => Progress::Ended(Ending::Aborted),
         "error" => {
-            let reason = string(&payload["errorMessage"]);
+            // The pane has its own sign for a failure, and terminals disagree on the width of this one.
+            let reason =
+                string(&payload["errorMessage"]).trim_start_matches(['⚠', '\u{fe0f}', ' ']).to_owned();
             let needs_login = string(&payload["errorDetail"]["failoverReason"]).starts_with("auth")
                 || LOGIN_FAILURES.iter().any(|sign| reason.to_lowercase().contains(sign));
             Progress::Ended(Ending::Failed { reason, needs_login })
