@@ -39,6 +39,18 @@ struct Keeper {
     log: Option<Log>,
 }
 
+impl Keeper {
+    fn absent() -> Self {
+        Self {
+            report: None,
+            connections: 0,
+            heard: Instant::now(),
+            order: watch::Sender::default(),
+            log: None,
+        }
+    }
+}
+
 #[derive(PartialEq, Eq, Hash)]
 struct Trouble {
     subject: String,
@@ -70,7 +82,7 @@ impl Cells {
     }
 
     /// What needs a person now, with its message.
-    fn current_troubles(&self) -> Vec<(Trouble, String)> {
+    fn current_troubles(&self, now: Instant) -> Vec<(Trouble, String)> {
         let mut found = Vec::new();
         let mut add = |subject: String, message: String, next_step: String| {
             found.push((Trouble { subject, next_step }, message))
@@ -89,7 +101,7 @@ impl Cells {
             }
             match (&keeper.report, keeper.connections) {
                 (Some(GatewayReport { state: GatewayState::Stopped | GatewayState::Stopping, .. }), _) => {}
-                (_, 0) if keeper.heard.elapsed() > SILENCE => {
+                (_, 0) if now - keeper.heard > SILENCE => {
                     add(
                         "Its keeper is not running, so its Gateway is down.".to_owned(),
                         format!("`sudo opencomb cell start {name}`."),
@@ -122,14 +134,7 @@ impl Core {
         // Another ruche on the same host has no business with its Cells.
         let (records, problems) = if self.folder.is_shared() { host::cells() } else { Default::default() };
         for cell in &records {
-            let absent = || Keeper {
-                report: None,
-                connections: 0,
-                heard: Instant::now(),
-                order: watch::Sender::default(),
-                log: None,
-            };
-            let keeper = self.cells.keepers.entry(cell.name.clone()).or_insert_with(absent);
+            let keeper = self.cells.keepers.entry(cell.name.clone()).or_insert_with(Keeper::absent);
             // A Cell that is enabled again gets the whole of `SILENCE` to start.
             if !cell.enabled {
                 keeper.heard = Instant::now();
@@ -141,7 +146,7 @@ impl Core {
     }
 
     fn alert_on_cells(&mut self) -> Result<()> {
-        let troubles = self.cells.current_troubles();
+        let troubles = self.cells.current_troubles(Instant::now());
         for (trouble, message) in
             troubles.iter().filter(|(trouble, _)| !self.cells.troubles.contains(trouble))
         {
@@ -224,4 +229,32 @@ impl Drop for KeeperLink {
 fn cell_of(person: &Person) -> Result<Name> {
     ensure!(person.role == Role::Employee, "only a Cell's own account has a keeper");
     person.user.parse()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    use super::*;
+
+    #[test]
+    fn a_keeper_that_vanishes_is_a_trouble_and_one_that_was_stopped_is_not() {
+        let cell: Cell = from_value(json!({
+            "name": "support", "state": "NOT_READY", "full_name": "", "email": "", "uid": 3000, "port": 20_000,
+            "gui": false, "enabled": true, "checks": [],
+        }))
+        .unwrap();
+        let troubles = |last_state: &str, silence: Duration| {
+            let report = json!({
+                "state": last_state, "needs_login": false, "memory_bytes": 0, "restarts": 0, "turns": 0,
+                "failed_turns": 0,
+            });
+            let keeper = Keeper { report: Some(from_value(report).unwrap()), ..Keeper::absent() };
+            let (now, keepers) = (keeper.heard + silence, [(cell.name.clone(), keeper)].into());
+            Cells { records: vec![cell.clone()], keepers, ..Cells::default() }.current_troubles(now).len()
+        };
+        assert_eq!(troubles("up", SILENCE / 2), 0);
+        assert_eq!(troubles("up", SILENCE * 2), 1);
+        assert_eq!(troubles("stopped", SILENCE * 2), 0);
+    }
 }
