@@ -125,7 +125,7 @@ pub fn login(name: &Name) -> Result<()> {
     for signal in [SIGINT, SIGTERM, SIGHUP] {
         signal_hook::flag::register(signal, interrupted.clone())?;
     }
-    let mut command = Cmd::new(PROGRAM).args(["chat", "--login"]).as_user(&record).detached()?;
+    let mut command = Cmd::new(PROGRAM).args(["chat", "--login"]).for_user(&record).detached()?;
     // Pipes, because a process that the employee controls must not be left holding root's terminal.
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let _ =

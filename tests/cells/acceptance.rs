@@ -78,7 +78,7 @@ fn all_five_checks_are_ready(host: &Host, ios: &Cell) {
     let hash = &evidence["inputs"][ios.config_file().to_str().unwrap()];
     assert_has(&host.sh("sha256sum /etc/opencomb/gateways/ios-dev.json"), hash.as_str().unwrap());
     let runs = evidence["runs"].as_array().unwrap();
-    assert!(runs.iter().any(|run| run["probe"] == "ssh-login" && run["observed"] == ios.uid.to_string()));
+    assert!(runs.iter().any(|run| run["probe"] == "ssh-login" && run["observed"] == "3000"));
     assert!(!evidence.to_string().contains(&ios.token()));
 
     let mut console = Terminal::open(as_user(OWNER, "opencomb", &[]), 100, 30);

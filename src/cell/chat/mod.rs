@@ -49,7 +49,9 @@ async fn converse(gateway: Gateway, theme: Theme) -> Result<()> {
     let (post, mut events) = mpsc::unbounded_channel();
     for kind in [SignalKind::hangup(), SignalKind::terminate()] {
         let (mut signals, post) = (signal(kind)?, post.clone());
-        tokio::spawn(async move { signals.recv().await.map(|()| post.send(Event::Input(Input::Closed))) });
+        tokio::spawn(
+            async move { signals.recv().await.map(|()| post.send(Event::Input(Input::Closed)).is_ok()) },
+        );
     }
     let mut screen = Screen::open({
         let post = post.clone();

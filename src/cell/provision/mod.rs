@@ -63,7 +63,7 @@ fn put_secret(file: &Path, content: &str, record: &Record) -> Result<bool> {
 
 /// The employee's git, as their AI finds it.
 pub(super) fn git(record: &Record) -> Cmd {
-    Cmd::new("git").env("PATH", &record.path).as_user(record)
+    Cmd::new("git").env("PATH", &record.path).for_user(record)
 }
 
 /// These run as the employee, so a link in their home leads nowhere that they could not go.
@@ -71,7 +71,7 @@ fn home_commands(record: &Record) -> Vec<Cmd> {
     let identity =
         [["user.name", &record.full_name], ["user.email", &record.email], ["user.useConfigOnly", "true"]];
     let set = |pair| git(record).args(["config", "--global", "--replace-all", "--"]).args(pair);
-    [Cmd::new("mkdir").arg("-p").arg(&record.workspace).as_user(record)]
+    [Cmd::new("mkdir").arg("-p").arg(&record.workspace).for_user(record)]
         .into_iter()
         .chain(identity.map(set))
         .collect()

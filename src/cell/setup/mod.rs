@@ -156,7 +156,7 @@ fn choose_owner(options: &Options, old: Option<&Host>) -> Result<Login> {
 }
 
 fn make_ruche(host: &Host, owner: &Login) -> Result<()> {
-    let init = Cmd::new(PROGRAM).arg("--ruche").arg(&host.ruche).arg("init").as_user(owner.clone());
+    let init = Cmd::new(PROGRAM).arg("--ruche").arg(&host.ruche).arg("init").for_user(owner.clone());
     init.run().with_context(|| {
         format!("{} cannot make the ruche; choose a folder of theirs with --ruche", owner.name)
     })?;

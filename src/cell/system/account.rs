@@ -149,13 +149,13 @@ pub fn mac_password(login: &Login, password: &str, gui: bool) -> Vec<Cmd> {
     if !gui {
         return vec![set];
     }
-    let security = |line: String| Cmd::new("security").arg("-i").input(line + "\n").as_user(login.clone());
+    let security = |line: String| Cmd::new("security").arg("-i").input(line + "\n").for_user(login.clone());
     let keychain = login.home.join("Library/Keychains/login.keychain-db");
     vec![
         set,
-        Cmd::new("mkdir").arg("-p").arg(login.home.join("Library/Keychains")).as_user(login.clone()),
+        Cmd::new("mkdir").arg("-p").arg(login.home.join("Library/Keychains")).for_user(login.clone()),
         // Only an earlier, unfinished try can have left one, under a password that nobody saw.
-        Cmd::new("rm").arg("-f").arg(&keychain).as_user(login.clone()),
+        Cmd::new("rm").arg("-f").arg(&keychain).for_user(login.clone()),
         security(format!("create-keychain -p {password} {}", keychain.display())),
         security(format!("default-keychain -d user -s {}", keychain.display())),
     ]
@@ -186,7 +186,7 @@ pub fn end_processes(login: &Login) -> Result<()> {
         }
     }
     // It exits 1 when there was nothing to end.
-    Cmd::new(SHELL).args(["-c", "kill -s KILL -- -1"]).as_user(login.clone()).attempt().map(drop)
+    Cmd::new(SHELL).args(["-c", "kill -s KILL -- -1"]).for_user(login.clone()).attempt().map(drop)
 }
 
 fn dscl(verb: &str, kind: &str, name: &str) -> Cmd {

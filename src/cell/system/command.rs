@@ -119,7 +119,7 @@ impl Cmd {
         Self { patience, ..self }
     }
 
-    pub fn as_user(self, login: impl Into<Login>) -> Self {
+    pub fn for_user(self, login: impl Into<Login>) -> Self {
         let login = login.into();
         let named = self.env("HOME", &login.home).env("USER", &login.name).env("LOGNAME", &login.name);
         Self { login: Some(login), ..named }

@@ -163,7 +163,7 @@ impl Service {
     fn spawn(&self) -> Result<()> {
         let login = self.login().context("only a user's service can run with no manager")?;
         let (words, log) = (self.words(), self.open_log()?);
-        let command = Cmd::new(words[0]).args(&words[1..]).env("PATH", self.path()).as_user(login.clone());
+        let command = Cmd::new(words[0]).args(&words[1..]).env("PATH", self.path()).for_user(login.clone());
         let started = command.detached()?.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).spawn();
         started.map(drop).with_context(|| format!("cannot start `{command}`; run `sudo opencomb setup`"))
     }

@@ -77,7 +77,7 @@ impl Inquiry<'_> {
 
     fn ask<T: DeserializeOwned>(&mut self, login: Login, probe: &Probe) -> Result<T> {
         let command = Cmd::new(PROGRAM).args(["cell", "probe"]).input(serde_json::to_string(probe)?);
-        let command = command.envs(probe.environment()).patience(PROBE_PATIENCE).as_user(login.clone());
+        let command = command.envs(probe.environment()).patience(PROBE_PATIENCE).for_user(login.clone());
         let ran = self.observe(probe.into(), login.uid, &command)?;
         ensure!(ran.succeeded, "{}", ran.summary().trim_start_matches("Error: "));
         serde_json::from_str(&ran.stdout).context("its answer is not understood; run `sudo opencomb setup`")
