@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
 
 use super::event::{Effect, Handover, Purpose};
 use super::form::{Field, Form};
@@ -99,7 +100,7 @@ pub fn remove_phare(phares: &[&Phare]) -> Form {
 pub fn new_bee(theme: &Theme) -> Form {
     let fields = [
         Field::line(theme, "Name", "such as scribe"),
-        Field::choice("Brain", vec![Brain::Claude.to_string(), Brain::Command.to_string()], None),
+        Field::choice("Brain", Brain::value_variants().iter().map(Brain::to_string).collect(), None),
         Field::line(theme, "Program", "claude: the one on PATH; command: PROGRAM ARG..."),
         Field::line(theme, "Allow", ALLOW_HINT),
         Field::line(theme, "Base URL", "https://api.anthropic.com"),

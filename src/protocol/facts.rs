@@ -27,6 +27,7 @@ impl Bee {
             ("model", settings.model.clone().unwrap_or_default()),
             ("base URL", settings.base_url.clone().unwrap_or_default()),
             ("key", settings.key.clone().unwrap_or_default()),
+            ("login", settings.login.as_ref().map(|home| home.display().to_string()).unwrap_or_default()),
             ("each day", daily.collect::<Vec<_>>().join(", ")),
             ("price", price.map(|price| price.to_string()).unwrap_or_default()),
         ];

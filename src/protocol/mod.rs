@@ -1,6 +1,7 @@
 //! What clients and the supervisor say to each other: one JSON object a line, on a Unix socket.
 //! It never decides anything; every field here is a released contract, so add and do not change.
 
+mod brains;
 mod cells;
 mod client;
 mod egress;
@@ -15,6 +16,7 @@ mod tools;
 mod views;
 mod walls;
 
+pub use brains::*;
 pub use cells::*;
 pub use client::Client;
 pub use egress::*;

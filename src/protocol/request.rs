@@ -294,6 +294,7 @@ pub struct BeeChange {
     pub base_url: Option<String>,
     pub key: Option<String>,
     pub model: Option<String>,
+    pub login: Option<PathBuf>,
     /// Rules to add.
     pub allow: Vec<String>,
     /// Rules to take away.

@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Allowance, Cell, HostRequest, Mission, Passage, Phare, Question, Role, Spending, Wall, WallSettings,
+    Allowance, Brain, Cell, HostRequest, Mission, Passage, Phare, Question, Role, Spending, Wall,
+    WallSettings,
 };
 use crate::name::Name;
 use crate::vitals::{Amount, Rest};
@@ -23,10 +24,6 @@ macro_rules! words {
 }
 pub(super) use words;
 
-words!(
-    #[derive(clap::ValueEnum)]
-    Brain { Claude, Command }
-);
 words!(BeeState { Idle, Flying, Folding, Resting, Asleep, Paused });
 words!(CycleState { Running, Done, Failed, Stopped, Interrupted, Deferred });
 words!(AlertState { Open, Acknowledged });
@@ -61,6 +58,8 @@ pub struct BeeSettings {
     /// The name of a Coffre secret, never its value.
     pub key: Option<String>,
     pub model: Option<String>,
+    /// The HOME whose login of that brain it uses, in place of a key.
+    pub login: Option<PathBuf>,
     pub allow: Vec<String>,
     pub open_to: Vec<Name>,
     #[serde(flatten)]

@@ -54,19 +54,21 @@ impl Ruche {
             base_url,
             key,
             model,
+            login,
             allow,
             open_to,
             walls,
             allowance,
         } = settings;
-        let program = program.as_ref().map(|path| path.display().to_string());
+        let [program, login] =
+            [program, login].map(|path| path.as_ref().map(|path| path.display().to_string()));
         let (args, allow, open_to) = (to_string(args)?, to_string(allow)?, to_string(open_to)?);
         self.change(
-            "INSERT INTO bees (name, brain, enclos, about, program, args, base_url, key, model, allow, open_to, walls, allowance)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)
+            "INSERT INTO bees (name, brain, enclos, about, program, args, base_url, key, model, allow, open_to, walls, allowance, login)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
              ON CONFLICT DO UPDATE SET session = IIF(brain = ?2, session, NULL), brain = ?2, enclos = ?3, about = ?4,
-                 program = ?5, args = ?6, base_url = ?7, key = ?8, model = ?9, allow = ?10, open_to = ?11, walls = ?12, allowance = ?13",
-            params![&**name, brain.to_string(), enclos.to_string(), about, program, args, base_url, key, model, allow, open_to, to_string(walls)?, to_string(allowance)?],
+                 program = ?5, args = ?6, base_url = ?7, key = ?8, model = ?9, allow = ?10, open_to = ?11, walls = ?12, allowance = ?13, login = ?14",
+            params![&**name, brain.to_string(), enclos.to_string(), about, program, args, base_url, key, model, allow, open_to, to_string(walls)?, to_string(allowance)?, login],
         )
         .map(drop)
     }
@@ -178,6 +180,7 @@ impl Ruche {
                 base_url: row.get("base_url")?,
                 key: row.get("key")?,
                 model: row.get("model")?,
+                login: row.get::<_, Option<String>>("login")?.map(PathBuf::from),
                 allow: json(row, "allow")?,
                 open_to: json(row, "open_to")?,
                 walls: json(row, "walls")?,

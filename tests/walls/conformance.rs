@@ -144,7 +144,11 @@ fn a_throwaway_launch_has_nothing_of_the_bee_but_its_tools(wall: Wall) {
     let data = host.write("data", "");
     host.set(&format!("--tool kit --mount data --allow {}", site.address())).ok();
     host.inside("touch kept ~/kept").ok();
-    let script = format!("greet; ls . ~ {} 2>&1; touch left ~/left; curl -s --noproxy '' {}", data.display(), site.url());
+    let script = format!(
+        "greet; ls . ~ {} 2>&1; touch left ~/left; curl -s --noproxy '' {}",
+        data.display(),
+        site.url()
+    );
     let seen = host.run("enclos run scribe --throwaway -- sh -c").arg(script).ok();
     for part in ["hello", "No such file", "is refused"] {
         assert_has(&seen, part);

@@ -17,6 +17,7 @@ CREATE TABLE bees (
     base_url TEXT,
     key TEXT,
     model TEXT,
+    login TEXT,
     allow TEXT NOT NULL,
     open_to TEXT NOT NULL,
     -- A JSON object: mounts, variables, limits, deny rules and the like.
