@@ -1,6 +1,7 @@
 #!/bin/sh
 # A scripted brain: whatever its mission says, it indexes notes/. The pauses are there to be watched.
 set -eu
+[ -z "${OPENCOMB_TASK:-}" ] || exec sed -n 's/^> \(Wrote .*\)/\1/p'
 echo "I am a script, not a model. My Phares:"
 sed -n '/^# Phares/,/^# Mission/s/^- /  ★ /p' "$OPENCOMB_INSTRUCTIONS"
 echo "I remember $(grep -c '^## ' || true) earlier reports."

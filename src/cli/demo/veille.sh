@@ -1,6 +1,7 @@
 #!/bin/sh
 # A scripted brain: whatever its mission says, it checks the links in notes/. The pauses are there to be watched.
 set -eu
+[ -z "${OPENCOMB_TASK:-}" ] || exec sed -n 's/^> \(Wrote .*\)/\1/p'
 command -v curl > /dev/null || { echo "This bee needs curl; install it on the host." >&2; exit 1; }
 echo "I am a script, not a model. Checking the links in notes/."
 : > LINKS.md
