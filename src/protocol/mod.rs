@@ -1,22 +1,32 @@
 //! What clients and the supervisor say to each other: one JSON object a line, on a Unix socket.
 //! It never decides anything; every field here is a released contract, so add and do not change.
 
+mod brains;
 mod cells;
 mod client;
 mod egress;
 mod facts;
 mod frames;
+mod memory;
+mod missions;
 mod request;
 mod role;
+mod spending;
+mod tools;
 mod views;
 mod walls;
 
+pub use brains::*;
 pub use cells::*;
 pub use client::Client;
 pub use egress::*;
 pub use facts::Facts;
 pub use frames::*;
+pub use memory::*;
+pub use missions::*;
 pub use request::*;
 pub use role::{Right, Role};
+pub use spending::*;
+pub use tools::*;
 pub use views::*;
 pub use walls::*;
