@@ -21,7 +21,8 @@ fn requests(state: &State, picked: Option<&HostRequest>, frame: &mut Frame, area
     let bee = parts::name_width(rows.iter().map(|request| &*request.bee));
     let columns = [("ID", 4), ("CYCLE", 13), ("BEE", bee), ("HOST", 0)];
     let room = room_for_host(area, &columns);
-    let empty = "No host is waiting. A bee that tries one that no rule names is refused, and the host shows here.";
+    let empty =
+        "No host is waiting. A bee that tries one that no rule names is refused, and the host shows here.";
     List { title: "Requests", rows, picked, columns, empty }.draw(theme, frame, area, |request| {
         let cycle = request.cycle.map_or("run".to_owned(), |id| format!("#{id}"));
         let cycle = match request.state {
@@ -29,7 +30,12 @@ fn requests(state: &State, picked: Option<&HostRequest>, frame: &mut Frame, area
             RequestState::Ended => badge("■", format!("{cycle} ended"), theme.muted),
         };
         let host = host(&request.place(), room);
-        [plain(request.id), cycle, plain(&request.bee), if request.private { host.style(theme.warn) } else { host }]
+        [
+            plain(request.id),
+            cycle,
+            plain(&request.bee),
+            if request.private { host.style(theme.warn) } else { host },
+        ]
     });
 }
 
@@ -43,7 +49,14 @@ fn connections(state: &State, frame: &mut Frame, area: Rect) {
         let began = passage.started.to_zoned_datetime(state.zone.clone()).strftime("%H:%M:%S").to_string();
         let ([sent, received], host) = (passage.volumes(), host(&passage.target, room));
         let reason = passage.reason.as_deref().unwrap_or_default();
-        [plain(began), plain(&passage.bee), verdict(theme, passage), plain(sent), plain(received), plain(format!("{host}  {reason}"))]
+        [
+            plain(began),
+            plain(&passage.bee),
+            verdict(theme, passage),
+            plain(sent),
+            plain(received),
+            plain(format!("{host}  {reason}")),
+        ]
     });
 }
 

@@ -2,7 +2,7 @@
 //! All that it hands the supervisor is handed before the program starts.
 
 use std::convert::Infallible;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Read;
 use std::os::fd::{FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
@@ -70,10 +70,11 @@ fn restrict(orders: &Orders) -> Result<()> {
     #[cfg(target_os = "linux")]
     {
         // The gauge ends the cycle, and says why. This only holds a fork bomb until it looks.
-        let most = nix::sys::resource::getrlimit(Resource::RLIMIT_NPROC)?.1.min(2 * u64::from(orders.processes));
+        let most =
+            nix::sys::resource::getrlimit(Resource::RLIMIT_NPROC)?.1.min(2 * u64::from(orders.processes));
         setrlimit(Resource::RLIMIT_NPROC, most, most)?;
         // If the host runs out of memory first, a bee goes before the supervisor or a Gateway.
-        let _ = fs::write("/proc/self/oom_score_adj", "1000");
+        let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     }
     if orders.filter { seccomp::apply() } else { Ok(()) }
 }

@@ -190,7 +190,12 @@ fn inherited_limits() -> Result<Vec<String>> {
         let (soft, hard) = getrlimit(resource)?;
         Ok(format!("--ulimit={name}={}:{}", soft.min(1 << 20), hard.min(1 << 20)))
     };
-    [("nofile", Resource::RLIMIT_NOFILE), ("nproc", Resource::RLIMIT_NPROC)].into_iter().map(option).collect()
+    let resources = [
+        ("nofile", Resource::RLIMIT_NOFILE),
+        #[cfg(target_os = "linux")]
+        ("nproc", Resource::RLIMIT_NPROC),
+    ];
+    resources.into_iter().map(option).collect()
 }
 
 fn plain(path: &Path) -> Result<&str> {

@@ -77,7 +77,12 @@ async fn start(fixture: &Fixture, wall: Option<&Enveloppe>, task: &Task) -> Resu
     }
     let mut command = Command::new(fixture.opencomb());
     command.args(fixture::arguments(task)?).current_dir(fixture.workspace());
-    command.env_clear().env("HOME", fixture.home()).env("OPENCOMB_OUTSIDE", "1").process_group(0).kill_on_drop(true);
+    command
+        .env_clear()
+        .env("HOME", fixture.home())
+        .env("OPENCOMB_OUTSIDE", "1")
+        .process_group(0)
+        .kill_on_drop(true);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
     let (Some(stdin), Some(stdout), Some(stderr)) =
         (child.stdin.take(), child.stdout.take(), child.stderr.take())
