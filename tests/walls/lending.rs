@@ -32,6 +32,9 @@ fn tools_mounts_and_variables_come_and_go(wall: Wall) {
     assert_eq!(host.inside(&script).ok(), "hello\nnoted\ncalm; $(id) \"=\nmy kit\n2\n");
     assert_eq!(fs::read_to_string(host.path("out/file")).unwrap(), "made\n");
 
+    host.set("--mount /etc/hosts --mount /etc/ssl/certs").ok();
+    host.inside("grep -q files.example /etc/hosts && ! touch /etc/passwd").ok();
+
     host.set("-- greet").ok();
     assert_has(&host.fly("scribe", "Greet."), "hello");
     host.set("--unmount 'home/my kit' --unmount notes --unmount out").ok();

@@ -1,7 +1,7 @@
 //! The bac on Linux: a contract, as arguments for Bubblewrap.
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
+use std::fs::{self, File};
 use std::io::{Seek, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -14,6 +14,8 @@ use super::process::Launch;
 use super::seccomp;
 
 const TINI: &str = "/opt/opencomb/tini";
+/// A file of `/etc` up to this size is copied in, not mounted.
+const LARGEST_COPY: u64 = 256 * 1024;
 
 pub(super) fn find() -> Result<PathBuf> {
     which::which("bwrap").ok().context(
@@ -30,7 +32,7 @@ pub(super) fn prepare(contrat: &ContratDeLancement, soft: bool) -> Result<Launch
          give bwrap an AppArmor profile with `userns,`",
     )?;
     // The options name the host's folders, and without tini the command line shows inside.
-    let options = options(contrat, soft, tini.as_deref());
+    let options = options(contrat, soft, tini.as_deref(), |file| launch.pass(file));
     let options = options.iter().flat_map(|word| [word.as_bytes(), b"\0"]).collect::<Vec<_>>().concat();
     for (option, content) in [("--args", options), ("--seccomp", seccomp::bytes()?)] {
         let mut file = tempfile::tempfile_in(&contrat.folder)?;
@@ -47,7 +49,12 @@ pub(super) fn prepare(contrat: &ContratDeLancement, soft: bool) -> Result<Launch
     Ok(launch)
 }
 
-fn options(contrat: &ContratDeLancement, soft: bool, tini: Option<&Path>) -> Vec<OsString> {
+fn options(
+    contrat: &ContratDeLancement,
+    soft: bool,
+    tini: Option<&Path>,
+    mut pass: impl FnMut(File) -> String,
+) -> Vec<OsString> {
     let mut words = Vec::new();
     let mut add = |option: &str, values: &[&dyn AsRef<OsStr>]| {
         words.push(OsString::from(option));
@@ -82,14 +89,17 @@ fn options(contrat: &ContratDeLancement, soft: bool, tini: Option<&Path>) -> Vec
             add("--ro-bind", &[&"/dev/null", path]);
         }
     }
-    for path in inside::SHARED_ETC {
-        add("--ro-bind-try", &[&path, &path]);
-    }
     add("--proc", &[&"/proc"]);
     add("--dev", &[&"/dev"]);
     add("--tmpfs", &[&"/tmp"]);
-    for Bind { source, target, writable } in inside::binds(contrat) {
-        add(if writable { "--bind" } else { "--ro-bind" }, &[&source, &target]);
+    for Bind { source, target, writable } in inside::shared_etc(contrat).chain(inside::binds(contrat)) {
+        // Mounts are most of a launch's time, since bwrap reads the whole table again for each.
+        let small = || source.metadata().is_ok_and(|found| found.is_file() && found.len() <= LARGEST_COPY);
+        let own = !contrat.mounts.iter().any(|mount| target.starts_with(&mount.path));
+        match (own && target.starts_with("/etc") && small()).then(|| File::open(&source)) {
+            Some(Ok(file)) => add("--file", &[&pass(file), &target]),
+            _ => add(if writable { "--bind" } else { "--ro-bind" }, &[&source, &target]),
+        }
     }
     // Nothing measures what is written there.
     for path in inside::masked(contrat).filter(|path| path.is_dir()) {
@@ -110,7 +120,10 @@ mod tests {
     use super::*;
 
     fn line(tini: Option<&Path>) -> String {
-        options(&ContratDeLancement::example(), false, tini).join(OsStr::new(" ")).into_string().unwrap()
+        options(&ContratDeLancement::example(), false, tini, |_| String::new())
+            .join(OsStr::new(" "))
+            .into_string()
+            .unwrap()
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! What a program finds in an enclos on Linux, whichever wall holds it.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -20,7 +21,7 @@ pub const USER: &str = "1000";
 pub const HOSTNAME: &str = "enclos";
 
 /// What programs need of `/etc`. None of it names a person.
-pub const SHARED_ETC: [&str; 12] = [
+const SHARED_ETC: [&str; 12] = [
     "/etc/alternatives",
     "/etc/ca-certificates",
     "/etc/crypto-policies",
@@ -46,6 +47,17 @@ pub struct Bind {
     pub writable: bool,
 }
 
+/// A file or a folder of the host, read-only and at its own path, if this host has it.
+pub fn shown(path: &&str) -> Option<Bind> {
+    Path::new(path).exists().then(|| Bind { source: path.into(), target: path.into(), writable: false })
+}
+
+/// Less what the contract's own mounts show already.
+pub fn shared_etc(contrat: &ContratDeLancement) -> impl Iterator<Item = Bind> {
+    let lent = |bind: &Bind| contrat.mounts.iter().any(|mount| bind.target.starts_with(&mount.path));
+    SHARED_ETC.iter().filter_map(shown).filter(move |bind| !lent(bind))
+}
+
 /// Writes the files that `binds` puts in `/etc`.
 pub fn write_etc(folder: &Path) -> io::Result<()> {
     OWN_ETC.iter().try_for_each(|(name, content)| fs::write(folder.join(name), content))
@@ -64,6 +76,9 @@ pub fn binds(contrat: &ContratDeLancement) -> Vec<Bind> {
     binds.extend(
         OWN_ETC.map(|(name, _)| bind(&contrat.folder.join(name), &Path::new("/etc").join(name), false)),
     );
+    // The operatrice's own mount of one of those stands.
+    let mut seen = HashSet::new();
+    binds.retain(|bind| seen.insert(bind.target.clone()));
     binds.extend([
         bind(&contrat.home, HOME.as_ref(), true),
         bind(&contrat.workspace, WORKSPACE.as_ref(), true),

@@ -148,8 +148,7 @@ fn options(contrat: &ContratDeLancement, host_programs: bool, network: Network) 
     let mut binds = Vec::new();
     if host_programs {
         let folders = SYSTEM.iter().filter(|root| !Path::new(root).is_symlink());
-        let shown = folders.chain(&inside::SHARED_ETC).map(Path::new).filter(|path| path.exists());
-        binds.extend(shown.map(|path| Bind { source: path.into(), target: path.into(), writable: false }));
+        binds.extend(folders.filter_map(inside::shown).chain(inside::shared_etc(contrat)));
         for path in inside::masked(contrat) {
             if path.is_dir() {
                 options.push(format!("--tmpfs={}:ro,notmpcopyup", plain(path)?));
