@@ -8,17 +8,12 @@ use tempfile::TempDir;
 
 use super::core::Core;
 use super::egress::Opening;
+use super::outfit::Outfit;
 use super::walls;
-use crate::propolis::enclos::{self, ContratDeLancement, DOOR_SOCKET, Enveloppe, Limits, Program, Proofs};
-use crate::propolis::proxy::{Door, Event, Pass, Provider, Proxy};
-use crate::protocol::{Bee, BeeSettings, LineKind, WallSettings};
-use crate::{bee, disk};
-
-/// What a bee must have before it can fly.
-pub struct Outfit {
-    pub program: Program,
-    pub provider: Option<Provider>,
-}
+use crate::disk;
+use crate::propolis::enclos::{ContratDeLancement, DOOR_SOCKET, Enveloppe, Limits, Program, Proofs};
+use crate::propolis::proxy::{Door, Event, Pass, Proxy};
+use crate::protocol::{Bee, LineKind, WallSettings};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
@@ -61,30 +56,6 @@ pub struct Confinement {
 }
 
 impl Core {
-    /// Fails, with the fix, if the bee's wall, program, key or a mount is missing.
-    pub fn outfit(&self, bee: &Bee) -> Result<Outfit> {
-        bee.settings.enveloppe().require()?;
-        self.check_mounts(&bee.settings)?;
-        self.ruche.check_coffre()?;
-        let provider = match bee::provider(&bee.settings) {
-            Some((base_url, Some(key))) => Some(Provider::at(base_url)?.with_key(&self.ruche.secret(key)?)?),
-            Some((base_url, None)) => Some(Provider::at(base_url)?),
-            None => None,
-        };
-        Ok(Outfit { program: self.program(&bee.settings)?, provider })
-    }
-
-    /// The brain's program.
-    pub fn program(&self, settings: &BeeSettings) -> Result<Program> {
-        let in_view = settings.program.as_deref().and_then(|program| in_view(&settings.walls, program));
-        in_view.map_or_else(|| bee::program(settings, &self.private_paths()), Ok)
-    }
-
-    /// Any other program, such as `git`, as that bee would find it.
-    pub fn locate(&self, settings: &BeeSettings, program: &Path) -> Result<Program> {
-        in_view(&settings.walls, program).map_or_else(|| bee::locate(program, &self.private_paths()), Ok)
-    }
-
     /// What no enclos may ever see.
     pub fn private_paths(&self) -> Vec<PathBuf> {
         let paths = [&self.ruche.layout.root, &self.ruche.config.coffre.key_file, &self.folder.path];
@@ -172,18 +143,6 @@ pub fn verdict(event: &Event) -> Option<(LineKind, String)> {
         }
         _ => None,
     }
-}
-
-/// A program that the bee's tools, mounts or image already show, and so need not be lent.
-fn in_view(walls: &WallSettings, program: &Path) -> Option<Program> {
-    let shown = if program.is_absolute() {
-        let mounted = walls::lent(walls).iter().any(|mount| program.starts_with(&mount.path));
-        (mounted && program.is_file()) || (walls.image.is_some() && enclos::is_system_path(program))
-    } else {
-        walls.image.is_some()
-            || which::which_in(program, Some(enclos::search_path(&walls.tools)), "/").is_ok()
-    };
-    shown.then(|| Program::Inside(program.to_owned()))
 }
 
 fn set_aside(walls: &mut WallSettings, program: &Program) {

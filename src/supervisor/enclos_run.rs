@@ -7,8 +7,9 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::ChildStdin;
 use tokio::sync::mpsc;
 
-use super::confinement::{self, Outfit, Purpose};
+use super::confinement::{self, Purpose};
 use super::core::Handle;
+use super::outfit::Outfit;
 use super::wire::{Incoming, Outgoing};
 use crate::name::Name;
 use crate::propolis::enclos::Pipes;

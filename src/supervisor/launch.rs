@@ -6,11 +6,12 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::briefing::Brief;
-use super::confinement::{Outfit, Purpose};
+use super::confinement::Purpose;
 use super::core::Core;
 use super::desk::Desk;
 use super::flight::Flight;
 use super::halt::Halt;
+use super::outfit::Outfit;
 use crate::mission::Verified;
 use crate::name::Name;
 use crate::protocol::{Bee, BeeState, CycleState, LineKind, LogId, Mission, MissionState, Role};

@@ -21,6 +21,7 @@ mod launch;
 mod limits;
 mod memory;
 mod missions;
+mod outfit;
 mod repo;
 mod run_folder;
 mod server;
