@@ -10,7 +10,6 @@ use super::{Briefing, INSTRUCTIONS, Invocation, Task};
 use crate::protocol::BeeSettings;
 
 pub(super) const BASE_URL: &str = "https://api.anthropic.com";
-pub(super) const DEFAULT_KEY: &str = "anthropic";
 
 /// Leaves out the tools that schedule work beyond the cycle, and the provider's search, which no allow list covers.
 const TOOLS: &str = "Bash,Edit,Glob,Grep,NotebookEdit,Read,Task,WebFetch,Write";

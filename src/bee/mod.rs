@@ -142,7 +142,7 @@ pub fn provider(settings: &BeeSettings) -> Option<(&str, Option<&str>)> {
     match (settings.base_url.as_deref(), settings.brain) {
         // The default key is never sent to a provider that it was not meant for.
         (Some(base_url), _) => Some((base_url, key)),
-        (None, Brain::Claude) => Some((claude::BASE_URL, key.or(Some(claude::DEFAULT_KEY)))),
+        (None, Brain::Claude) => Some((claude::BASE_URL, key.or(settings.brain.default_key()))),
         (None, Brain::Command) => key.map(|key| (claude::BASE_URL, Some(key))),
     }
 }

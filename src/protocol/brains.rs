@@ -8,3 +8,13 @@ words!(
     #[derive(clap::ValueEnum)]
     Brain { Claude, Command }
 );
+
+impl Brain {
+    /// The name of the secret that a bee uses when it names no key and no provider.
+    pub fn default_key(self) -> Option<&'static str> {
+        match self {
+            Self::Claude => Some("anthropic"),
+            Self::Command => None,
+        }
+    }
+}

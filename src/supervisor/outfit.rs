@@ -8,7 +8,7 @@ use super::core::Core;
 use super::walls;
 use crate::bee;
 use crate::propolis::enclos::{self, Program};
-use crate::propolis::proxy::Provider;
+use crate::propolis::proxy::{Provider, Rules};
 use crate::protocol::{Bee, BeeSettings, WallSettings};
 
 /// What a bee must have before it can fly.
@@ -41,6 +41,14 @@ impl Core {
     pub fn locate(&self, settings: &BeeSettings, program: &Path) -> Result<Program> {
         in_view(&settings.walls, program).map_or_else(|| bee::locate(program, &self.private_paths()), Ok)
     }
+}
+
+/// The rules that a mounted login adds, since its model calls are tunnels like any other.
+pub fn login_rules(settings: &BeeSettings) -> Result<Option<Rules>> {
+    let Some((base_url, _)) = bee::provider(settings).filter(|_| settings.login.is_some()) else {
+        return Ok(None);
+    };
+    Ok(Some(Rules { allow: vec![Provider::at(base_url)?.endpoint.into()], deny: Vec::new() }))
 }
 
 /// A program that the bee's tools, mounts or image already show, and so need not be lent.

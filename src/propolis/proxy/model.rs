@@ -32,7 +32,7 @@ const LARGEST_BODY: usize = 32 << 20;
 /// Where a bee's model calls go.
 #[derive(Clone)]
 pub struct Provider {
-    endpoint: Endpoint,
+    pub endpoint: Endpoint,
     authority: String,
     prefix: String,
     tls: bool,
