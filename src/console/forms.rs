@@ -112,8 +112,8 @@ pub fn new_bee(theme: &Theme) -> Form {
         let program = command.next().map(Into::into);
         ensure!(program.is_some() || brain != Brain::Command, "a command brain needs a Program");
         // A key for another provider must not replace the one that other bees share.
-        let shared = brain == Brain::Claude && base_url.is_empty();
-        let key = given(value).map(|_| if shared { DEFAULT_KEY.to_owned() } else { format!("{name}-key") });
+        let shared = brain.default_key().filter(|_| base_url.is_empty());
+        let key = given(value).map(|_| shared.map_or_else(|| format!("{name}-key"), str::to_owned));
         let store = key.clone().map(|name| Request::CoffreSet { name, value: value.clone() });
         let (args, allow, base_url) = (Some(command.collect()), words(allow), given(base_url));
         let settings =
@@ -150,7 +150,9 @@ pub fn edit_bee(theme: &Theme, bee: &Bee) -> Form {
 }
 
 pub fn set_key(theme: &Theme, bee: Option<&Bee>) -> Form {
-    let name = bee.and_then(|bee| bee.settings.key.as_deref()).unwrap_or(DEFAULT_KEY);
+    let name = bee
+        .and_then(|bee| bee.settings.key.as_deref().or(bee.settings.brain.default_key()))
+        .unwrap_or(DEFAULT_KEY);
     let fields = [
         Field::line(theme, "Name", "").holding(name),
         Field::secret(theme, "Value", "the key; no bee ever sees it"),

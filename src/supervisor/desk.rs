@@ -184,21 +184,12 @@ impl Desk {
         self.follow(&call);
         let hold = self.state().hold.and_then(|until| Timestamp::now().duration_until(until).try_into().ok());
         tokio::time::sleep(hold.unwrap_or_default()).await;
-        let purses = || {
-            let account = self.account.clone();
-            self.core.read(move |core| core.purses(&account))
-        };
         let tokens = call.most_tokens.saturating_mul(TURNS.into());
         let all_turns = Amount { tokens, usd: self.cost(Tokens { output: tokens, ..Tokens::default() }) };
-        let roomy = purses().await?.iter().all(|purse| purse.has_room_for(all_turns));
+        let roomy = self.purses().await?.iter().all(|purse| purse.has_room_for(all_turns));
         let turn = self.turns.clone().acquire_many_owned(if roomy { 1 } else { TURNS }).await?;
 
-        let last_reply = self.state().last_reply;
-        match vitals::level(&purses().await?, last_reply) {
-            Level::Plenty => {}
-            Level::Low(words) => self.tell(About::Vital(Vital::Nectar), words),
-            Level::Empty(scope, reason) => self.halt(Halt::no_nectar(scope, reason)),
-        }
+        self.check_nectar().await?;
         if let Some(halt) = &*self.halted.borrow() {
             bail!("{}", halt.words());
         }
@@ -211,7 +202,23 @@ impl Desk {
         })
     }
 
-    fn follow(&self, call: &Call) {
+    async fn purses(&self) -> Result<Vec<vitals::Purse>> {
+        let account = self.account.clone();
+        self.core.read(move |core| core.purses(&account)).await
+    }
+
+    /// Tells the bee when its Nectar is low, and halts it when there is none.
+    pub async fn check_nectar(&self) -> Result<()> {
+        let last_reply = self.state().last_reply;
+        match vitals::level(&self.purses().await?, last_reply) {
+            Level::Plenty => {}
+            Level::Low(words) => self.tell(About::Vital(Vital::Nectar), words),
+            Level::Empty(scope, reason) => self.halt(Halt::no_nectar(scope, reason)),
+        }
+        Ok(())
+    }
+
+    pub fn follow(&self, call: &Call) {
         let mut state = self.state();
         state.conversation = state.conversation.max(call.conversation);
         let Some(step) = call.step.as_ref().filter(|step| step.id != state.last_step) else { return };

@@ -6,6 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::access::Person;
 use super::core::Core;
+use super::outfit::login_rules;
 use super::traffic::Traffic;
 use crate::name::Name;
 use crate::propolis::proxy::{self, Endpoint, Gate, Rule, Rules, Ruling, Sighting};
@@ -38,6 +39,7 @@ impl Egress {
 impl Core {
     pub fn open_gate(&mut self, bee: &Bee, cycle: Option<i64>, steered: bool) -> Result<Arc<Opening>> {
         let shut = Rules { allow: Vec::new(), deny: vec![Rule::EVERYTHING] };
+        let shut = login_rules(&bee.settings)?.unwrap_or(shut);
         let (name, traffic, core) = (bee.name.clone(), self.egress.traffic.clone(), self.handle.clone());
         let watcher = move |sighting| match sighting {
             Sighting::Connection(trace) => traffic.add(&name, cycle, trace, &core),
@@ -122,5 +124,10 @@ fn rules(settings: &BeeSettings) -> Result<Rules> {
     for name in &settings.walls.presets {
         allow.extend(proxy::preset(name)?);
     }
-    Ok(Rules { allow, deny: parsed(&settings.walls.deny)? })
+    let mut deny = parsed(&settings.walls.deny)?;
+    if let Some(login) = login_rules(settings)? {
+        allow.extend(login.allow);
+        deny.extend(login.deny);
+    }
+    Ok(Rules { allow, deny })
 }
