@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use cap_std::fs::{Dir, OpenOptions};
+use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
 use sha2::{Digest, Sha256};
 
 use crate::mission::{self, Parcel};
@@ -34,7 +34,11 @@ pub fn propose(client: &mut Client, Proposal { mut mission, files, repo }: Propo
 /// Writes the files that a mission made under `folder`. It replaces none.
 pub fn export(client: &mut Client, id: i64, folder: &Path) -> Result<Vec<Parcel>> {
     let MissionDetail { made, mission, .. } = client.call(&Request::MissionShow { id })?;
-    ensure!(!made.is_empty(), "mission {id} has made no file; it is {}", mission.state);
+    ensure!(
+        !made.is_empty(),
+        "no cycle of mission {id} has handed in a file; it is {}, and the rest is in its bee's workspace",
+        mission.state
+    );
     fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     let root = Dir::open_ambient_dir(folder, cap_std::ambient_authority())?;
     for Parcel { path, .. } in &made {
@@ -45,14 +49,21 @@ pub fn export(client: &mut Client, id: i64, folder: &Path) -> Result<Vec<Parcel>
             folder.join(path).display()
         );
     }
-    for Parcel { path, sha256, .. } in &made {
+    for Parcel { path, sha256, executable, .. } in &made {
         let mut write = || {
             root.create_dir_all(Path::new(path).parent().unwrap_or(Path::new("")))?;
             fetch(
                 client,
                 id,
                 sha256,
-                &mut root.open_with(path, OpenOptions::new().write(true).create_new(true))?,
+                &mut root.open_with(
+                    path,
+                    OpenOptions::new().write(true).create_new(true).mode(if *executable {
+                        0o777
+                    } else {
+                        0o666
+                    }),
+                )?,
             )
         };
         write().with_context(|| format!("cannot write {}", folder.join(path).display()))?;
@@ -80,7 +91,7 @@ pub fn take(client: &mut Client, id: i64, tip: Option<&str>) -> Result<String> {
     let options =
         ["fetch", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-maintenance"];
     output(git(&repo).args(options).arg(bundle.path()).arg(format!("{reference}:{reference}")))
-        .with_context(|| format!("cannot put the branch in {}", repo.display()))?;
+        .with_context(|| format!("cannot put the branch in {}; if {} is checked out there, or has other commits, rename it and try again", repo.display(), branch.name))?;
     Ok(format!("{} is in {}: {}.", branch.name, repo.display(), branch.summary))
 }
 
@@ -93,7 +104,7 @@ fn branch_of(client: &mut Client, id: i64) -> Result<(PathBuf, Branch)> {
     Ok((
         repo.path.into(),
         branch
-            .with_context(|| format!("mission {id} has changed nothing so far; it is {}", mission.state))?,
+            .with_context(|| format!("no cycle of mission {id} has handed in a change; it is {}, and its clone is clones/{id}/work in the ruche", mission.state))?,
     ))
 }
 

@@ -6,7 +6,7 @@ use super::output::{Format, note};
 use super::target::Target;
 use crate::host;
 use crate::protocol::Request;
-use crate::ruche::Config;
+use crate::ruche::{Config, Ruche};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -32,6 +32,9 @@ pub fn run(command: Command, target: &Target) -> Result<()> {
         }
         Command::Set { key, value } => {
             target.require_writable()?;
+            if let ("horizon.phares", Ok(budget)) = (&*key, value.parse()) {
+                Ruche::open_read_only(target.layout()?)?.check_phares_fit(budget)?;
+            }
             Config::set(&target.layout()?, &key, &value)?;
             if let Some(mut client) = target.try_connect()? {
                 client.call::<()>(&Request::Reload)?;

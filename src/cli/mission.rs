@@ -62,7 +62,7 @@ pub enum Command {
         #[arg(long, default_value = "no reason was given")]
         reason: String,
     },
-    /// Replace its text; the new revision needs approval
+    /// Replace its text; the new revision needs approval, and keeps the --cycles and --schedule that it was given
     Edit {
         id: i64,
         file: PathBuf,
@@ -173,7 +173,7 @@ fn show(detail: &MissionDetail, format: Format) -> Result<()> {
     }
     let mut facts = vec![("mission", format!("{}: {}", detail.mission.id, detail.mission.title))];
     facts.extend(detail.facts());
-    facts.extend([("digest", detail.digest.clone()), ("path", detail.path.display().to_string())]);
+    facts.extend([("sha256", detail.mission.sha256.clone()), ("path", detail.path.display().to_string())]);
     format.record(detail, &facts)?;
     for (heading, text) in [("Text", &detail.text), ("Report", &detail.report)] {
         if let Some(text) = text {

@@ -42,6 +42,12 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
             Action::NewMission | Action::NewPhare => {
                 format!("First add a bee: {} on the overview.", keys::key(Action::NewBee))
             }
+            Action::NextQuestion if state.waiting().next().is_some() => {
+                format!(
+                    "No question waits. To approve a mission, first read it: {}.",
+                    keys::key(Action::ReviewNext)
+                )
+            }
             Action::ReviewNext => "No mission waits for approval.".to_owned(),
             _ => "That key has nothing to act on here.".to_owned(),
         });
@@ -94,7 +100,7 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
         Action::NewMission => open_form(state, forms::mission(state)),
         Action::NewPhare => open_form(state, forms::phare(state)),
         Action::RemovePhare => open_form(state, forms::remove_phare(&phares(state))),
-        Action::NewBee => open_form(state, forms::new_bee(&theme)),
+        Action::NewBee => open_form(state, forms::new_bee(&theme, &state.live.bees)),
         Action::EditBee => open_form(state, forms::edit_bee(&theme, state.bee()?)),
         Action::SetKey => open_form(state, forms::set_key(&theme, state.bee())),
         Action::Reject => open_form(state, forms::reject(&theme, state.mission_detail()?)),

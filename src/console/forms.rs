@@ -97,7 +97,12 @@ pub fn remove_phare(phares: &[&Phare]) -> Form {
     )
 }
 
-pub fn new_bee(theme: &Theme) -> Form {
+pub fn new_bee(theme: &Theme, bees: &[Bee]) -> Form {
+    let in_use: Vec<String> = bees
+        .iter()
+        .filter_map(|bee| bee.settings.key.as_deref().or(bee.settings.brain.default_key()))
+        .map(str::to_owned)
+        .collect();
     let fields = [
         Field::line(theme, "Name", "such as scribe"),
         Field::choice("Brain", Brain::value_variants().iter().map(Brain::to_string).collect(), None),
@@ -106,20 +111,22 @@ pub fn new_bee(theme: &Theme) -> Form {
         Field::line(theme, "Base URL", "https://api.anthropic.com"),
         Field::secret(theme, "API key", "goes in the Coffre; empty uses the one stored"),
     ];
-    Form::new("New bee", fields, |[name, brain, command, allow, base_url, value]| {
+    Form::new("New bee", fields, move |[name, brain, command, allow, base_url, value]| {
         let (name, brain): (Name, Brain) = (name.parse()?, brain.parse()?);
         let mut command = shlex::split(command).context("a quote in Program is not closed")?.into_iter();
         let program = command.next().map(Into::into);
         ensure!(program.is_some() || brain != Brain::Command, "a command brain needs a Program");
-        // A key for another provider must not replace the one that other bees share.
-        let shared = brain.default_key().filter(|_| base_url.is_empty());
+        // A new bee's key must not replace the one that other bees share.
+        let shared = brain
+            .default_key()
+            .filter(|shared| base_url.is_empty() && !in_use.iter().any(|key| key == shared));
         let key = given(value).map(|_| shared.map_or_else(|| format!("{name}-key"), str::to_owned));
         let store = key.clone().map(|name| Request::CoffreSet { name, value: value.clone() });
         let (args, allow, base_url) = (Some(command.collect()), words(allow), given(base_url));
         let settings =
             BeeChange { brain: Some(brain), program, args, allow, base_url, key, ..BeeChange::default() };
         let notice = Purpose::Submit(format!("{name} is added."));
-        Ok(Effect::Call(store.into_iter().chain([Request::BeeAdd { name, settings }]).collect(), notice))
+        Ok(Effect::Call([Request::BeeAdd { name, settings }].into_iter().chain(store).collect(), notice))
     })
 }
 

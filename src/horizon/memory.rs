@@ -65,11 +65,14 @@ impl Memory {
         {
             self.waiting.push(Entry { text: std::mem::replace(&mut only.text, end), ..only.clone() });
         }
-        self.dropped +=
-            self.waiting.drain(..excess(&self.waiting, MOST_WAITING * budgets.vif)).count() as u64;
         if let Some(recit) = &mut self.recit {
             recit.text = end_of(&recit.text, budgets.recit).unwrap_or(std::mem::take(&mut recit.text));
         }
+    }
+
+    /// True once so much has overflowed that nothing more should be added before a fold.
+    pub fn is_backed_up(&self, budgets: Budgets) -> bool {
+        excess(&self.waiting, MOST_WAITING * budgets.vif) > 0
     }
 
     /// Takes enough to leave the Vif half empty, so that a summary is not needed after every cycle.

@@ -19,6 +19,9 @@ pub struct Cargo {
 pub struct Parcel {
     pub path: String,
     pub bytes: u64,
+    /// Kept only for a file that a bee made.
+    #[serde(default)]
+    pub executable: bool,
     pub sha256: String,
 }
 

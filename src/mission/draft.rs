@@ -43,10 +43,15 @@ impl Draft {
     pub fn parse(source: &str, overrides: Overrides) -> Result<Self> {
         ensure!(source.len() <= LARGEST, "the mission is over {} KiB; shorten it", LARGEST / 1024);
         ensure!(!source.contains('\0'), "the mission holds NUL bytes; save it as UTF-8 text");
-        let text = text::normalise(source);
+        let text = text::normalise(source).replace('\r', "\n");
         let (front, body) = split(&text)?;
         let front: FrontMatter =
             toml_text::parse(&front).context("the front matter must be TOML, such as `cycles = 3`")?;
+        let misplaced = body.len() == text.len()
+            && body.split("\n+++").nth(1).is_some_and(|block| {
+                block.contains('=') && !body.contains("```") && toml_text::parse::<FrontMatter>(block).is_ok()
+            });
+        ensure!(!misplaced, "the front matter must come first; move its `+++` block above the title");
         let heading =
             body.lines().map(|line| line.trim().trim_start_matches('#').trim()).find(|l| !l.is_empty());
         let heading = heading.context("the mission is empty; write what the bee should do")?;
@@ -57,13 +62,26 @@ impl Draft {
             cycles: overrides.cycles.or(front.cycles).unwrap_or(1),
             minutes: front.minutes.unwrap_or(DEFAULT_MINUTES),
             retries: front.retries.unwrap_or(0),
-            schedule: overrides.schedule.or(front.schedule),
+            schedule: overrides.schedule.or(front.schedule).filter(|line| !line.is_empty()),
             tokens: front.tokens,
             dollars: front.dollars,
             may_idle: front.may_idle.unwrap_or(false),
         };
         limits.check()?;
         Ok(Self { text, title, limits })
+    }
+
+    /// What was given beside the old text, and not in it, holds for the new text too, unless that says otherwise.
+    pub fn revise(source: &str, overrides: Overrides, old_text: Option<&str>, old: &Limits) -> Result<Self> {
+        let stated = |text: &str| toml_text::parse::<FrontMatter>(&split(text).ok()?.0).ok();
+        let (before, after) =
+            (old_text.and_then(stated), stated(&Self::parse(source, overrides.clone())?.text));
+        let unstated = |has: fn(&FrontMatter) -> bool| !before.iter().chain(&after).any(has);
+        let cycles = overrides.cycles.or(unstated(|front| front.cycles.is_some()).then_some(old.cycles));
+        let schedule = overrides
+            .schedule
+            .or(old.schedule.clone().filter(|_| unstated(|front| front.schedule.is_some())));
+        Self::parse(source, Overrides { cycles, schedule })
     }
 }
 
@@ -117,7 +135,15 @@ mod tests {
     #[test]
     fn a_file_saved_on_windows_is_the_same_mission() {
         let saved = format!("\u{feff}{}", CLEAN.replace('\n', "\r\n"));
+        assert_eq!(parse(&CLEAN.replace('\n', "\r")).unwrap(), parse(CLEAN).unwrap());
         assert_eq!(parse(&saved).unwrap(), parse(CLEAN).unwrap());
+    }
+
+    #[test]
+    fn an_edit_keeps_only_what_was_given_beside_the_text() {
+        let old = Limits { cycles: 3, schedule: Some("0 6 * * *".into()), ..Limits::example() };
+        let limits = Draft::revise("Go.", Overrides::default(), Some(CLEAN), &old).unwrap().limits;
+        assert_eq!((limits.cycles, limits.schedule), (1, old.schedule));
     }
 
     #[test]
@@ -133,6 +159,7 @@ mod tests {
             error("\n+++\ntitle = 'x'\nCycles = 3\n+++\ngo").contains("line 4 (`Cycles = 3`): unknown field")
         );
         assert!(error("---\ncycles: 3\n---\ngo").contains("must be TOML"));
+        assert!(error("# Title\n+++\ndollars = 1\n+++\ngo").contains("must come first"));
         assert!(error("+++\ncycles = 3\ngo").contains("never ends"));
         assert!(error("+++\ncycles = 0\n+++\ngo").contains("from 1 to 1000"));
         assert!(error("+++\n+++\n \n").contains("empty"));

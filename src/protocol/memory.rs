@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::Mission;
 use super::views::words;
 use crate::name::Name;
 use crate::teinte::Teinte;
@@ -95,6 +96,8 @@ pub struct Question {
     pub state: QuestionState,
     pub bee: Name,
     pub mission: i64,
+    #[serde(default)]
+    pub round: u32,
     pub text: String,
     pub teinte: Teinte,
     pub asked: Timestamp,
@@ -117,6 +120,13 @@ impl Zone {
 impl Entry {
     pub fn origin(&self) -> String {
         format!("{}{}", self.source, if self.teinte == Teinte::Public { " · public" } else { "" })
+    }
+}
+
+impl Question {
+    /// Only the round that asked waits for the answer.
+    pub fn holds(&self, mission: &Mission) -> bool {
+        (self.mission, self.round) == (mission.id, mission.round)
     }
 }
 

@@ -12,6 +12,7 @@ use crate::mission::{Cargo, Limits, Parcel, Tally};
 use crate::name::Name;
 use crate::teinte::Teinte;
 use crate::text;
+use crate::vitals::Amount;
 
 /// The most bytes of a file that one request or answer carries.
 pub const PIECE: usize = 512 * 1024;
@@ -83,6 +84,10 @@ pub struct MissionDetail {
     #[serde(default)]
     pub made: Vec<Parcel>,
     pub branch: Option<Branch>,
+    /// What keeps it from its next cycle.
+    pub waits_for: Option<String>,
+    /// Its own, or else the ruche's default.
+    pub budget: Option<Amount>,
 }
 
 /// What a bee has committed for a mission with a repository. Also a stored format.
@@ -161,8 +166,17 @@ impl MissionDetail {
         vec![
             ("state", format!("{}{decided_by}", mission.state)),
             ("reason", mission.reason.clone().unwrap_or_default()),
+            ("waits for", self.waits_for.clone().unwrap_or_default()),
             ("bee", mission.bee.to_string()),
             ("limits", mission.limits_in_words()),
+            (
+                "budget",
+                self.budget
+                    .map(|most| {
+                        format!("{} or {}", text::count(most.tokens, "token"), text::dollars(Some(most.usd)))
+                    })
+                    .unwrap_or_default(),
+            ),
             ("next round", due.unwrap_or_default()),
             ("files", mission.cargo.files.iter().map(sized).collect::<Vec<_>>().join(", ")),
             ("repository", repo.unwrap_or_default()),
@@ -174,7 +188,7 @@ impl MissionDetail {
                     format!("BROKEN: {error}")
                 }),
             ),
-            ("sha256", mission.sha256.clone()),
+            ("digest", self.digest.clone()),
             ("branch", branch.unwrap_or_default()),
             ("made", made.collect::<Vec<_>>().join(", ")),
         ]

@@ -24,6 +24,8 @@ pub struct Session {
     pub seen: u64,
     /// The characters of its conversation, as the model last got it.
     pub size: usize,
+    /// The weight of its cycles that ended without a total, whose cost will be in the next one.
+    pub unsettled: f64,
 }
 
 impl Ruche {
@@ -92,15 +94,25 @@ impl Ruche {
     }
 
     pub fn session(&self, bee: &Name) -> Result<Option<Session>> {
-        let sql = "SELECT session, session_cost, session_seen, session_size FROM bees WHERE name = ? AND session IS NOT NULL";
+        let sql = "SELECT session, session_cost, session_seen, session_size, session_unsettled FROM bees WHERE name = ? AND session IS NOT NULL";
         self.row(sql, [&**bee], |row| {
-            Ok(Session { id: row.get(0)?, cost: row.get(1)?, seen: row.get(2)?, size: row.get(3)? })
+            Ok(Session {
+                id: row.get(0)?,
+                cost: row.get(1)?,
+                seen: row.get(2)?,
+                size: row.get(3)?,
+                unsettled: row.get(4)?,
+            })
         })
     }
 
     pub fn save_session(&self, bee: &Name, session: &Session) -> Result<()> {
-        let sql = "UPDATE bees SET session = ?, session_cost = ?, session_seen = ?, session_size = ? WHERE name = ?";
-        self.change(sql, params![session.id, session.cost, session.seen, session.size, &**bee]).map(drop)
+        let sql = "UPDATE bees SET session = ?, session_cost = ?, session_seen = ?, session_size = ?, session_unsettled = ? WHERE name = ?";
+        self.change(
+            sql,
+            params![session.id, session.cost, session.seen, session.size, session.unsettled, &**bee],
+        )
+        .map(drop)
     }
 
     pub fn forget_session(&self, bee: &Name) -> Result<()> {
@@ -121,7 +133,7 @@ impl Ruche {
         self.set("condition", bee, to_string(condition)?)
     }
 
-    /// The dollars that each token cost, the last time that its brain said; 0 before then.
+    /// What its tokens cost by weight, the last time that its brain said; 0 before then.
     pub fn rate(&self, bee: &Name) -> Result<f64> {
         Ok(self
             .row("SELECT rate FROM bees WHERE name = ?", [&**bee], |row| Ok(row.get(0)?))?

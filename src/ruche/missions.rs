@@ -82,6 +82,12 @@ impl Ruche {
         .map(drop)
     }
 
+    /// So that a last cycle which ends on a question has another, to use the answer.
+    pub fn give_back_run(&self, id: i64) -> Result<Mission> {
+        self.change("UPDATE missions SET runs = runs - 1 WHERE id = ?", [id])?;
+        self.mission(id)
+    }
+
     /// With a time that it is `due` again, its next round starts afresh.
     pub fn close_round(
         &self,
@@ -137,6 +143,8 @@ impl Ruche {
             digest: terms(&mission).digest(),
             report: cycle_ids.last().map(|id| self.report(*id)).transpose()?.flatten(),
             cycle_ids,
+            waits_for: None,
+            budget: None,
             made: self.made(mission.id)?,
             branch: self.branch(mission.id)?,
             mission,

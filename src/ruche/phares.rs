@@ -5,6 +5,7 @@ use rusqlite::{Row, params};
 
 use super::database::{json, optional_word};
 use super::{Ruche, now};
+use crate::horizon;
 use crate::name::Name;
 use crate::protocol::{Phare, PhareState};
 use crate::sceau::Kind;
@@ -47,6 +48,17 @@ impl Ruche {
 
     pub fn phares_of(&self, bee: &Name) -> Result<Vec<Phare>> {
         self.rows(&format!("{STANDING} AND IFNULL(bee, ?1) = ?1 ORDER BY id"), [&**bee], read)
+    }
+
+    /// A Phare is never dropped, so their budget cannot shrink under them.
+    pub fn check_phares_fit(&self, budget: usize) -> Result<()> {
+        let phares = self.phares()?;
+        for bee in phares.iter().map(|phare| &phare.bee) {
+            let theirs = phares.iter().filter(|phare| phare.bee.is_none() || phare.bee == *bee);
+            let used = horizon::used(theirs.map(|phare| phare.text.as_str()));
+            ensure!(used <= budget, "the Phares that stand take {used} characters; withdraw some first");
+        }
+        Ok(())
     }
 
     pub fn verify_phares(&self, phares: &[Phare]) -> Result<()> {

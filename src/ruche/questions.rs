@@ -10,9 +10,10 @@ use crate::protocol::{PAGE, Question, QuestionState};
 use crate::teinte::Teinte;
 
 impl Ruche {
-    pub fn ask(&self, bee: &Name, mission: i64, text: &str, teinte: Teinte) -> Result<i64> {
-        let sql = "INSERT INTO questions (bee, mission, text, teinte, asked) VALUES (?, ?, ?, ?, ?)";
-        self.change(sql, params![&**bee, mission, text, teinte.to_string(), now()])?;
+    pub fn ask(&self, bee: &Name, mission: i64, round: u32, text: &str, teinte: Teinte) -> Result<i64> {
+        let sql =
+            "INSERT INTO questions (bee, mission, round, text, teinte, asked) VALUES (?, ?, ?, ?, ?, ?)";
+        self.change(sql, params![&**bee, mission, round, text, teinte.to_string(), now()])?;
         Ok(self.db.last_insert_rowid())
     }
 
@@ -46,6 +47,7 @@ fn read(row: &Row) -> Result<Question> {
         state: if answer.is_some() { QuestionState::Answered } else { QuestionState::Open },
         bee: word(row, "bee")?,
         mission: row.get("mission")?,
+        round: row.get("round")?,
         text: row.get("text")?,
         teinte: word(row, "teinte")?,
         asked: row.get("asked")?,

@@ -13,16 +13,26 @@ pub struct Harvest {
     pub made: Vec<Parcel>,
     /// Paths that are deleted, or that changed and could not be kept.
     pub gone: Vec<String>,
-    pub branch: Option<Branch>,
+    /// Absent if it was not read; else the branch, unless it is back where it began.
+    pub branch: Option<Option<Branch>>,
     /// Stands for all that changed in the workspace, if anything did.
     pub digest: Option<String>,
 }
 
 impl Ruche {
     pub fn made(&self, mission: i64) -> Result<Vec<Parcel>> {
-        self.rows("SELECT path, bytes, sha256 FROM made WHERE mission = ? ORDER BY path", [mission], |row| {
-            Ok(Parcel { path: row.get(0)?, bytes: row.get(1)?, sha256: row.get(2)? })
-        })
+        self.rows(
+            "SELECT path, bytes, sha256, executable FROM made WHERE mission = ? ORDER BY path",
+            [mission],
+            |row| {
+                Ok(Parcel {
+                    path: row.get(0)?,
+                    bytes: row.get(1)?,
+                    sha256: row.get(2)?,
+                    executable: row.get(3)?,
+                })
+            },
+        )
     }
 
     pub fn branch(&self, mission: i64) -> Result<Option<Branch>> {
@@ -35,13 +45,16 @@ impl Ruche {
         for path in &harvest.gone {
             self.change("DELETE FROM made WHERE mission = ? AND path = ?", params![mission, path])?;
         }
-        for Parcel { path, bytes, sha256 } in &harvest.made {
-            self.change("REPLACE INTO made VALUES (?, ?, ?, ?)", params![mission, path, bytes, sha256])?;
+        for Parcel { path, bytes, sha256, executable } in &harvest.made {
+            self.change(
+                "REPLACE INTO made VALUES (?, ?, ?, ?, ?)",
+                params![mission, path, bytes, sha256, executable],
+            )?;
         }
         if let Some(branch) = &harvest.branch {
             self.change(
                 "UPDATE missions SET branch = ? WHERE id = ?",
-                params![serde_json::to_string(branch)?, mission],
+                params![branch.as_ref().map(serde_json::to_string).transpose()?, mission],
             )?;
         }
         Ok(())

@@ -26,6 +26,9 @@ const TURNS: u32 = 8;
 /// A rate limit that ends sooner is waited for within the cycle.
 const LONGEST_HOLD: SignedDuration = SignedDuration::from_secs(60);
 
+/// What providers usually charge for each kind of token, relative to one another.
+const WEIGHTS: Price = Price { input: 1.0, output: 5.0, cached: 0.1 };
+
 pub struct Desk {
     pub account: Account,
     pub log: Log,
@@ -40,7 +43,7 @@ pub struct Desk {
 #[derive(Clone, Copy)]
 pub enum Pricing {
     Known(Price),
-    /// Dollars a token, from the last cost that the brain reported; 0 before the first.
+    /// Dollars for each unit of `WEIGHTS`, from the last cost that the brain reported; 0 before the first.
     Guessed(f64),
 }
 
@@ -55,6 +58,8 @@ pub struct State {
     pub conversation: usize,
     /// The tokens whose cost is not known, and the guess at it.
     pub unpriced: Amount,
+    /// The same tokens, by `WEIGHTS`.
+    pub weight: f64,
     pub tool_calls: u32,
     /// The file of instructions, and its text before any notice.
     instructions: Option<(PathBuf, String)>,
@@ -96,6 +101,7 @@ impl Desk {
             finished: None,
             conversation: 0,
             unpriced: Amount::default(),
+            weight: 0.0,
             tool_calls: 0,
             instructions: None,
             notices: Vec::new(),
@@ -186,8 +192,11 @@ impl Desk {
         tokio::time::sleep(hold.unwrap_or_default()).await;
         let tokens = call.most_tokens.saturating_mul(TURNS.into());
         let all_turns = Amount { tokens, usd: self.cost(Tokens { output: tokens, ..Tokens::default() }) };
-        let roomy = self.purses().await?.iter().all(|purse| purse.has_room_for(all_turns));
-        let turn = self.turns.clone().acquire_many_owned(if roomy { 1 } else { TURNS }).await?;
+        let mut turn = self.turns.clone().acquire_owned().await?;
+        if !self.purses().await?.iter().all(|purse| purse.has_room_for(all_turns)) {
+            drop(turn);
+            turn = self.turns.clone().acquire_many_owned(TURNS).await?;
+        }
 
         self.check_nectar().await?;
         if let Some(halt) = &*self.halted.borrow() {
@@ -273,6 +282,7 @@ impl Desk {
             Pricing::Known(_) => charge.cost = Some(spent.usd),
             Pricing::Guessed(_) => {
                 state.unpriced += spent;
+                state.weight += WEIGHTS.of(tokens.input, tokens.cached, tokens.output);
                 (charge.unpriced, charge.estimate) = (spent.tokens as i64, spent.usd);
             }
         }
@@ -280,23 +290,26 @@ impl Desk {
         self.core.tell(move |core| core.ruche.charge(&account, charge));
     }
 
-    /// The brain's own figure for this launch takes the place of the guess.
-    pub fn settle(&self, cost: f64) {
-        if let Pricing::Guessed(_) = self.pricing {
-            let (account, guess) = (self.account.clone(), std::mem::take(&mut self.state().unpriced));
-            self.core.tell(move |core| core.settle(&account, cost, guess));
+    /// The brain's own figure takes the place of the guess. It may also cover `earlier`, the weight of cycles that gave none.
+    pub fn settle(&self, cost: f64, earlier: f64) {
+        if self.has_price() {
+            return;
         }
+        let mut state = self.state();
+        let (guess, weight) = (std::mem::take(&mut state.unpriced), std::mem::take(&mut state.weight));
+        let rate = Some(cost / (weight + earlier)).filter(|rate| rate.is_normal());
+        let (account, cost) = (self.account.clone(), rate.map_or(cost, |rate| rate * weight));
+        self.core.tell(move |core| core.settle(&account, cost, guess, rate));
     }
 
-    /// False while the door has no way to tell what a call costs.
-    pub fn can_cost(&self) -> bool {
-        !matches!(self.pricing, Pricing::Guessed(0.0))
+    pub fn has_price(&self) -> bool {
+        matches!(self.pricing, Pricing::Known(_))
     }
 
     fn cost(&self, Tokens { input, cached, output }: Tokens) -> f64 {
         match self.pricing {
             Pricing::Known(price) => price.of(input, cached, output),
-            Pricing::Guessed(rate) => rate * input.saturating_add(output) as f64,
+            Pricing::Guessed(rate) => rate * WEIGHTS.of(input, cached, output),
         }
     }
 

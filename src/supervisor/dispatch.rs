@@ -112,7 +112,12 @@ impl Core {
     fn reload(&mut self) -> Result<()> {
         self.read_host()?;
         self.ruche.config = Config::load(&self.ruche.layout)?;
-        self.may_overflow.extend(self.ruche.bees()?.into_iter().map(|bee| bee.name));
+        for bee in self.ruche.bees()? {
+            let mut condition = self.ruche.condition(&bee.name)?;
+            condition.end_pacing();
+            self.ruche.set_condition(&bee.name, &condition)?;
+            self.may_overflow.insert(bee.name);
+        }
         Ok(())
     }
 

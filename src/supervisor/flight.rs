@@ -45,6 +45,13 @@ impl Flight {
             clone.prepare(&mut confinement).await?;
         }
         let (workspace, shelf) = (confinement.contrat.workspace.clone(), store.clone());
+        // A crash leaves a cycle no time to gather what it made.
+        let cut = self
+            .bee
+            .last_cycle
+            .as_ref()
+            .filter(|last| last.state == CycleState::Interrupted && last.mission == terms.mission);
+        let cut_since = cut.map(|last| last.started);
         let before = spawn_blocking(move || {
             fs::create_dir(folder.join(FILES))?;
             for file in &terms.cargo.files {
@@ -52,7 +59,7 @@ impl Flight {
                 fs::create_dir_all(path.parent().context("a file has no folder")?)?;
                 io::copy(&mut shelf.open(&file.sha256)?, &mut File::create_new(path)?)?;
             }
-            Survey::of(&workspace)
+            Survey::of(&workspace, cut_since)
         });
         let before = before.await??;
 
@@ -63,9 +70,9 @@ impl Flight {
             self.desk.log.line(LineKind::Error, &format!("its work was not gathered: {error:#}"))
         };
         let mut harvest = harvest.map_err(lost).unwrap_or_default();
-        if let Some(clone) = clone.filter(|_| ending.state != CycleState::Interrupted) {
+        if let Some(clone) = clone {
             match clone.gather(&confinement).await {
-                Ok(branch) => harvest.branch = branch,
+                Ok(branch) => harvest.branch = Some(branch),
                 Err(error) if ending.state == CycleState::Done => {
                     let reason = Some(format!("its branch could not be read: {error:#}"));
                     return Ok((Ending { state: CycleState::Failed, reason, ..ending }, harvest));
@@ -87,7 +94,7 @@ impl Flight {
                 task: Task::Cycle,
                 input: &input,
                 session: resumed.map(|session| session.id.as_str()),
-                dollars: self.brief.dollars_left.filter(|_| !desk.can_cost()),
+                dollars: self.brief.dollars_left.filter(|_| !desk.has_price()),
                 started,
                 allowed: Duration::from_secs(60 * u64::from(self.mission.terms().limits.minutes)),
             };
@@ -103,6 +110,10 @@ impl Flight {
             (conclusion, session) = attempt(None).await?;
         }
         self.close_session(session, conclusion.session_cost);
+        if conclusion.failure.is_some() {
+            // It may have stopped at the dollars that it was told to keep to.
+            desk.check_nectar().await?;
+        }
 
         let (state, reason) = match (&*desk.halted.borrow(), conclusion.failure) {
             (Some(halt), _) => (halt.state, Some(halt.words())),
@@ -124,13 +135,15 @@ impl Flight {
 
     /// A brain reports its session's running total, of which only the new part is this cycle's.
     fn close_session(&self, session: Option<Session>, total: Option<f64>) {
-        let earlier = session.as_ref().map_or(0.0, |session| session.cost);
+        let (earlier, unsettled) =
+            session.as_ref().map_or((0.0, 0.0), |session| (session.cost, session.unsettled));
         if let Some(total) = total {
-            self.desk.settle(if total >= earlier { total - earlier } else { total });
+            self.desk.settle(if total >= earlier { total - earlier } else { total }, unsettled);
         }
         if let Some(session) = session {
             let size = session.size.max(self.desk.state().conversation);
-            self.save(Session { cost: total.unwrap_or(earlier), size, ..session });
+            let unsettled = if total.is_some() { 0.0 } else { unsettled + self.desk.state().weight };
+            self.save(Session { cost: total.unwrap_or(earlier), size, unsettled, ..session });
         }
     }
 

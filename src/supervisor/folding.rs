@@ -1,6 +1,7 @@
 //! Compaction: when a Vif overflows, the bee's own brain folds its oldest part into the Récit, or else it is cut.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,6 +12,7 @@ use super::brain_run::BrainRun;
 use super::confinement::{Confinement, Purpose};
 use super::core::Core;
 use super::desk::Desk;
+use super::workspace;
 use crate::bee::{INSTRUCTIONS, Task};
 use crate::horizon::{self, Entry, Fold, prompt};
 use crate::name::Name;
@@ -98,10 +100,11 @@ impl Core {
     }
 }
 
-async fn summarise(bee: &Bee, fold: &Fold, mut confinement: Confinement, desk: Arc<Desk>) -> Result<String> {
+async fn summarise(bee: &Bee, fold: &Fold, confinement: Confinement, desk: Arc<Desk>) -> Result<String> {
     if bee.settings.brain == Brain::Command {
-        // Its program may be a file there.
-        confinement.contrat.workspace.clone_from(&bee.workspace);
+        let words =
+            bee.settings.program.iter().map(PathBuf::as_path).chain(bee.settings.args.iter().map(Path::new));
+        workspace::copy_named(&bee.workspace, words, &confinement.contrat.workspace)?;
     }
     let (instructions, input) = prompt::summary(fold);
     desk.post_instructions(confinement.contrat.folder.join(INSTRUCTIONS), instructions)?;
@@ -117,7 +120,7 @@ async fn summarise(bee: &Bee, fold: &Fold, mut confinement: Confinement, desk: A
         allowed: Duration::from_secs(desk.config.horizon.summary_seconds.get() as u64),
     };
     let conclusion = run.run(|_| {}).await?;
-    conclusion.session_cost.iter().for_each(|cost| desk.settle(*cost));
+    conclusion.session_cost.iter().for_each(|cost| desk.settle(*cost, 0.0));
     if let Some(halt) = &*desk.halted.borrow() {
         bail!("{}", halt.reason);
     }

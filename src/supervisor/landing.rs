@@ -63,7 +63,15 @@ impl Core {
         tracing::info!(cycle, state = %ending.state, "ended");
         self.ruche.atomically(|| {
             self.ruche.end_cycle(cycle, ending)?;
-            let mission = self.ruche.mission(self.ruche.cycle(cycle)?.mission)?;
+            let mut mission = self.ruche.mission(self.ruche.cycle(cycle)?.mission)?;
+            let asks = self.ruche.open_questions()?.iter().any(|question| question.holds(&mission));
+            if asks
+                && ending.state == CycleState::Done
+                && !ending.finished
+                && mission.limits.next_run(mission.tally()).is_none()
+            {
+                mission = self.ruche.give_back_run(mission.id)?;
+            }
             let more =
                 mission.limits.next_run(mission.tally()).is_some() && !halt.is_some_and(|halt| halt.last);
             let done = ending.state == CycleState::Done && (ending.finished || !more);

@@ -50,8 +50,7 @@ impl Core {
     pub fn queue(&self) -> Result<Vec<Mission>> {
         let (mut missions, asking) = (self.ruche.open_missions()?, self.ruche.open_questions()?);
         missions.retain(|mission| {
-            mission.state != MissionState::Proposed
-                && asking.iter().all(|question| question.mission != mission.id)
+            mission.state != MissionState::Proposed && asking.iter().all(|question| !question.holds(mission))
         });
         let now = ruche::now();
         missions.sort_by_key(|mission| {

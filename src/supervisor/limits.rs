@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::core::Core;
 use super::desk::Pricing;
 use crate::name::Name;
-use crate::protocol::{Bee, Ledger, LedgerRow, Mission};
+use crate::protocol::{Bee, BeeState, Ledger, LedgerRow, Mission, MissionState};
 use crate::ruche::{self, Account, Charge};
 use crate::vitals::{self, Amount, Condition, Level, Purse, Rest, Scope, Vital};
 use crate::{bee, text};
@@ -46,10 +46,8 @@ impl Core {
     }
 
     /// Puts a brain's reported cost in the place of the door's guess, and learns from it for the next guess.
-    pub fn settle(&self, account: &Account, cost: f64, guess: Amount) -> Result<()> {
-        if guess.tokens > 0 && cost > 0.0 {
-            self.ruche.set_rate(&account.bee, cost / guess.tokens as f64)?;
-        }
+    pub fn settle(&self, account: &Account, cost: f64, guess: Amount, rate: Option<f64>) -> Result<()> {
+        rate.iter().try_for_each(|rate| self.ruche.set_rate(&account.bee, *rate))?;
         let charge = Charge {
             cost: Some(cost),
             unpriced: -(guess.tokens as i64),
@@ -90,7 +88,13 @@ impl Core {
         let most = self.ruche.config.fatigue.cycles_per_hour.get();
         let Some(until) = self.hour_ends(bee, most)? else { return Ok(false) };
         self.change_condition(bee, |condition| {
-            condition.pace(format!("it has flown {} in an hour", text::count(most as u64, "cycle")), until)
+            condition.pace(
+                format!(
+                    "it has flown {} in an hour, which is all of fatigue.cycles_per_hour",
+                    text::count(most as u64, "cycle")
+                ),
+                until,
+            )
         })?;
         Ok(true)
     }
@@ -105,7 +109,7 @@ impl Core {
             let Some(Rest { vital, reason, until: None }) = &rest else { return Ok(()) };
             let remedy = match vital {
                 Vital::Nectar => "Raise the budget (see `opencomb nectar show`) or wait for tomorrow",
-                Vital::Fievre => "Read its last log, and check its key and its provider",
+                Vital::Fievre => "Read its last log, and repair its program, key or provider",
                 Vital::Fatigue | Vital::Vertige => {
                     "Read its last logs, and change its mission or send it a Phare"
                 }
@@ -114,6 +118,23 @@ impl Core {
             self.ruche.raise(&format!("bee {bee}"), &format!("Asleep with {vital}: {reason}"), &next_step)
         })?;
         Ok(rest)
+    }
+
+    /// What keeps an approved mission from its next cycle.
+    pub fn waits_for(&self, mission: &Mission) -> Result<Option<String>> {
+        let flying = self.flights.values().any(|flight| flight.mission == mission.id);
+        let due =
+            mission.state != MissionState::Proposed && mission.due.is_none_or(|due| due <= ruche::now());
+        if mission.state.has_ended() || flying || !due {
+            return Ok(None);
+        }
+        let (bee, questions) = (self.ruche.bee(&mission.bee)?, self.ruche.open_questions()?);
+        Ok(Some(match (questions.iter().find(|question| question.holds(mission)), bee.rest, bee.state) {
+            (Some(question), ..) => format!("the answer to question {}", question.id),
+            (_, Some(rest), _) => format!("{}, which is {}", bee.name, rest.words(ruche::now())),
+            (.., BeeState::Idle) => "a free place, under supervisor.max_in_flight".to_owned(),
+            (.., state) => format!("{}, which is {state}", bee.name),
+        }))
     }
 
     pub fn ledger(&self) -> Result<Ledger> {
@@ -155,7 +176,7 @@ impl Core {
         }
     }
 
-    fn mission_budget(&self, mission: &Mission) -> Amount {
+    pub fn mission_budget(&self, mission: &Mission) -> Amount {
         let nectar = &self.ruche.config.nectar;
         Amount {
             tokens: mission.limits.tokens.unwrap_or(nectar.mission_tokens.get() as u64),

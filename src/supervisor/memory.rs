@@ -53,6 +53,13 @@ impl Core {
             length <= budget,
             "the text has {length} characters and the Vif holds {budget}; shorten it, or raise horizon.vif"
         );
+        ensure!(
+            !self
+                .ruche
+                .memory(&self.ruche.bee(name)?, Trust::Held)?
+                .is_backed_up(self.ruche.config.budgets()),
+            "{name} has yet to fold what it was fed, which it does only while it is idle; wait, or resume it"
+        );
         self.add_to_vif(name, format!("fed by {}", person.user), text, Teinte::public_if(public))
     }
 

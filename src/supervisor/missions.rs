@@ -63,7 +63,12 @@ impl Core {
         );
         self.ruche.bee(&mission.bee)?;
         let draft = match text {
-            Some(text) => Draft::parse(&text, overrides)?,
+            Some(text) => Draft::revise(
+                &text,
+                overrides,
+                self.ruche.mission_text(&mission).ok().as_deref(),
+                &mission.limits,
+            )?,
             None => {
                 ensure!(mission.state.has_ended(), "mission {id} has not ended: it is {}", mission.state);
                 let cycles = overrides.cycles.or(Some(mission.limits.cycles));
@@ -79,7 +84,13 @@ impl Core {
     }
 
     pub fn show_mission(&self, id: i64, person: &Person) -> Result<MissionDetail> {
-        self.ruche.mission_detail(self.mission_for(id, person)?)
+        let mission = self.mission_for(id, person)?;
+        let waits_for = self.waits_for(&mission)?.filter(|_| person.role != Role::Employee);
+        Ok(MissionDetail {
+            waits_for,
+            budget: Some(self.mission_budget(&mission)),
+            ..self.ruche.mission_detail(mission)?
+        })
     }
 
     pub fn read_mission_file(&self, id: i64, sha256: &str, offset: u64, person: &Person) -> Result<String> {

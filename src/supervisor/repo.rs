@@ -32,7 +32,9 @@ const CLONE: &str = r#"
     [ -n "$BARE" ] || git checkout -q -b "$2" "$1"
 "#;
 const GIVE_UP: &str = r#"
-    git add -A
+    # A bee may have gone back to the base, only to compare.
+    if [ "$(git rev-parse HEAD)" = "$1" ] && [ -z "$(git status --porcelain)" ]; then git checkout -q "$2" || true; fi
+    git add -A --ignore-errors || true
     git diff --cached --quiet || git commit -q --no-verify -m "Keep what $3 left uncommitted"
     [ "$(git rev-parse HEAD)" = "$1" ] || git bundle create -q - "$1..HEAD"
 "#;

@@ -13,7 +13,8 @@ use crate::protocol::{Bee, LineKind, MissionState, ToolCall};
 use crate::text;
 
 const MOST_CALLS: u32 = 500;
-const MOST_OPEN_QUESTIONS: usize = 5;
+const MOST_QUESTIONS_IN_A_ROUND: usize = 5;
+const MOST_OPEN_QUESTIONS: usize = 50;
 const MOST_WAITING_MISSIONS: usize = 10;
 const LONGEST_QUESTION: usize = 2000;
 const MOST_FOUND: usize = 5;
@@ -63,17 +64,20 @@ impl Core {
                     (1..=LONGEST_QUESTION).contains(&length),
                     "a question has 1 to {LONGEST_QUESTION} characters"
                 );
-                let open =
-                    self.ruche.open_questions()?.iter().filter(|question| question.bee == bee.name).count();
+                let (mission, mut open) =
+                    (self.ruche.mission(desk.account.mission)?, self.ruche.open_questions()?);
+                open.retain(|question| question.bee == bee.name);
+                let holding = open.iter().filter(|question| question.holds(&mission)).count();
                 ensure!(
-                    open < MOST_OPEN_QUESTIONS,
-                    "{open} of your questions still wait for an answer; end the cycle"
+                    holding < MOST_QUESTIONS_IN_A_ROUND && open.len() < MOST_OPEN_QUESTIONS,
+                    "{} of your questions still wait for an answer; end the cycle",
+                    open.len()
                 );
-                let id = self.ruche.ask(&bee.name, desk.account.mission, &question, teinte)?;
+                let id = self.ruche.ask(&bee.name, mission.id, mission.round, &question, teinte)?;
                 note(format!("it asks question {id}"));
                 Ok(format!(
                     "Question {id} is with the operatrice. Go on with what does not depend on it, or end the cycle: \
-                     the mission's next one waits for her answer."
+                     unless you finish the mission, you get another once she has answered."
                 ))
             }
             ToolCall::Propose { bee: other, mission } => {

@@ -70,6 +70,7 @@ impl Uploads {
         let parcel = |(path, file): &(String, Arrival)| Parcel {
             path: path.clone(),
             bytes: file.bytes,
+            executable: false,
             sha256: file.sha256(),
         };
         let repo = origin.zip(self.bundle.as_ref()).map(|(Origin { path, base }, bundle)| Repo {

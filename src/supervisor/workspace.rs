@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use cap_std::fs::{Dir, MetadataExt, OpenOptions, OpenOptionsExt};
+use jiff::Timestamp;
 use nix::libc;
 
 use crate::mission::{self, Parcel};
@@ -30,9 +31,12 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn of(workspace: &Path) -> Result<Self> {
+    /// Files that changed after `ignoring` are left out, and so will count as changed.
+    pub fn of(workspace: &Path, ignoring: Option<Timestamp>) -> Result<Self> {
         let root = Dir::open_ambient_dir(workspace, cap_std::ambient_authority())?;
-        Ok(Self { files: list(&root), root })
+        let mut files = list(&root);
+        files.retain(|_, (_, changed, _)| ignoring.is_none_or(|since| *changed < since.as_second()));
+        Ok(Self { files, root })
     }
 
     /// Stores the files that have changed since, nearest the top first. `made` is what the mission has already.
@@ -76,6 +80,24 @@ impl Survey {
     }
 }
 
+/// Copies the files of a workspace that a command line names, so that a brain that lives there can run elsewhere.
+pub fn copy_named<'a>(
+    workspace: &Path,
+    words: impl Iterator<Item = &'a Path>,
+    elsewhere: &Path,
+) -> Result<()> {
+    let [from, to] =
+        [workspace, elsewhere].map(|folder| Dir::open_ambient_dir(folder, cap_std::ambient_authority()));
+    let (from, to) = (from?, to?);
+    for file in words.filter(|word| {
+        from.symlink_metadata(word).is_ok_and(|found| found.is_file() && found.len() <= MOST_KEPT_BYTES)
+    }) {
+        to.create_dir_all(file.parent().unwrap_or(Path::new("")))?;
+        from.copy(file, &to, file)?;
+    }
+    Ok(())
+}
+
 /// Breadth first, so that a huge folder hides only what lies deeper than it.
 fn list(root: &Dir) -> BTreeMap<String, Stamp> {
     let (mut files, mut folders, mut seen) = (BTreeMap::new(), VecDeque::from([String::new()]), 0);
@@ -103,8 +125,10 @@ fn keep(root: &Dir, path: &str, bytes: u64, store: &Store) -> Result<Parcel> {
     // `enclos run` may have put a pipe or a link in its place since.
     let file = root
         .open_with(path, OpenOptions::new().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOFOLLOW))?;
-    ensure!(file.metadata()?.is_file(), "it is not a plain file");
+    let found = file.metadata()?;
+    ensure!(found.is_file(), "it is not a plain file");
+    let executable = found.mode() & 0o100 != 0;
     let mut arrival = store.arrival()?;
     io::copy(&mut file.take(bytes), &mut arrival)?;
-    Ok(Parcel { path: path.to_owned(), bytes: arrival.bytes, sha256: store.keep(arrival)? })
+    Ok(Parcel { path: path.to_owned(), bytes: arrival.bytes, executable, sha256: store.keep(arrival)? })
 }

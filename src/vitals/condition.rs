@@ -79,6 +79,8 @@ pub struct Condition {
     failures: u32,
     staleness: u32,
     recent: Vec<String>,
+    /// The rest is only a wait for the hour to pass.
+    paced: bool,
 }
 
 impl Condition {
@@ -87,7 +89,7 @@ impl Condition {
     }
 
     pub fn after(&mut self, outcome: Outcome, limits: Thresholds, now: Timestamp) {
-        self.rest = None;
+        (self.rest, self.paced) = (None, false);
         match outcome {
             Outcome::Finished => *self = Self::default(),
             Outcome::Worked { changes, report } => {
@@ -125,9 +127,12 @@ impl Condition {
         let until = match trouble {
             Trouble::Passing(_) => back_off,
             Trouble::Lasting(_) => None,
-            Trouble::Until(_, time) => Some(time),
+            // Rests are looked at to the second.
+            Trouble::Until(_, time) => {
+                Timestamp::from_second(time.as_second() + i64::from(time.subsec_nanosecond() > 0)).ok()
+            }
         };
-        self.rests += 1;
+        (self.rests, self.paced) = (self.rests + 1, false);
         self.rest = Some(Rest {
             vital: trouble.vital(),
             reason,
@@ -138,12 +143,17 @@ impl Condition {
     /// A wait that says nothing against the bee, and so never leads to sleep.
     pub fn pace(&mut self, reason: String, until: Timestamp) {
         self.rest = Some(Rest { vital: Vital::Fatigue, reason, until: Some(until) });
+        self.paced = true;
+    }
+
+    pub fn end_pacing(&mut self) {
+        self.rest.take_if(|_| self.paced);
     }
 
     /// What the next cycle is told, in time to act on it.
     pub fn words(&self) -> Vec<String> {
         let mut words = Vec::new();
-        if let Some(Rest { vital, reason, .. }) = self.rest.as_ref().filter(|_| self.rests > 0) {
+        if let Some(Rest { vital, reason, .. }) = self.rest.as_ref().filter(|_| !self.paced) {
             words.push(format!(
                 "{vital}: you were made to rest, because {reason}. If it goes on, you will be put to sleep."
             ));

@@ -136,6 +136,7 @@ fn a_phare_that_does_not_fit_is_refused_and_one_can_be_withdrawn_mid_cycle() {
     ruche.script_bee("scribe", "", &look);
     ruche.run("phare add --all éééééé").ok();
     assert_has(&ruche.run("phare add scribe 12345").refused(), "only 4 of 10 are free");
+    assert_has(&ruche.run("config set horizon.phares 5").refused(), "take 6 characters");
     let mission = ruche.launch("scribe", "Go.");
     ruche.logs_with(mission, "waiting");
     ruche.run("phare remove 1").ok();
@@ -162,4 +163,20 @@ fn an_archive_is_its_bees_alone_and_a_query_is_only_words() {
     ruche.run("bee remove scribe").ok();
     ruche.script_bee("scribe", "", "true");
     assert_eq!(ruche.run("horizon search scribe kumquat").ok(), "");
+}
+
+#[test]
+fn a_brain_that_lives_in_its_workspace_summarises_from_a_copy_and_a_backlog_refuses_more() {
+    let ruche = Ruche::served();
+    ruche.configure("horizon.vif 10").run("bee add scribe --brain command -- sh ./brain").ok();
+    std::fs::write(ruche.workspace("scribe").join("brain"), "touch ran; grep -c '^## '").unwrap();
+    ruche.run("bee pause scribe").ok();
+    let mut feed = ruche.run("bee feed scribe");
+    feed.arg(ruche.write("note", "0123456789"));
+    (0..6).for_each(|_| drop(feed.ok()));
+    assert_has(&feed.refused(), "has yet to fold");
+    ruche.run("bee resume scribe").ok();
+    let horizon = ruche.until("horizon show scribe", |horizon| horizon["waiting"] == 0);
+    assert_eq!(horizon["recit"]["entries"][0]["text"], "5");
+    assert!(!ruche.workspace("scribe").join("ran").exists());
 }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::process::Command;
 
-use crate::support::{Outcome, Ruche, assert_has};
+use crate::support::{Outcome, Ruche, WAIT, assert_has};
 
 fn shell(ruche: &Ruche, script: &str) -> String {
     Command::new("sh").args(["-ec", script]).current_dir(ruche.path("")).env("HOME", &ruche.home).ok()
@@ -122,5 +122,37 @@ fn a_commit_that_would_write_into_dot_git_is_not_offered() {
         git update-ref HEAD "$(git commit-tree -p HEAD -m Tidy "$tree")""#;
     let ruche = with_repository(script, 1);
     assert_has(&ruche.ends(1, "failed"), "hasDotgit");
-    assert_has(&ruche.run("mission take 1").refused(), "has changed nothing");
+    assert_has(&ruche.run("mission take 1").refused(), "has handed in a change");
+}
+
+#[test]
+fn the_branch_follows_the_bee_through_a_stray_repository_a_look_back_and_a_withdrawal() {
+    let script = format!(
+        "if [ -e ~/done ]; then echo waiting; {WAIT}; git reset -q --hard refs/base; exit; fi
+         touch ~/done; echo new > page; git commit -qam Fix; git checkout -q refs/base"
+    );
+    let ruche = with_repository(&script, 2);
+    ruche.logs_with(1, "waiting");
+    assert_has(&ruche.run("mission diff 1").ok(), "+new");
+    shell(&ruche, "cd ruche/clones/1/work; git init -q scratch; touch go");
+    ruche.ends(1, "done");
+    assert_has(&ruche.run("mission diff 1").refused(), "has handed in a change");
+}
+
+#[test]
+fn what_a_crashed_cycle_made_is_exported_after_its_retry() {
+    let mut ruche = Ruche::served();
+    ruche.script_bee(
+        "scribe",
+        "",
+        "[ ! -e tool ] || exit 0; echo true > tool; chmod +x tool; echo made; sleep 9999",
+    );
+    ruche.logs_with(ruche.launch("scribe", "Make a tool."), "  made");
+    ruche.signal(nix::sys::signal::Signal::SIGKILL);
+    ruche.serve();
+    ruche.run("mission retry 1").ok();
+    ruche.run("mission approve 1").ok();
+    ruche.ends(1, "done");
+    ruche.run("mission export 1 result").ok();
+    assert_eq!(shell(&ruche, "find result -type f -perm -u+x"), "result/tool\n");
 }

@@ -77,10 +77,10 @@ fn a_mission_waits_for_the_answer_to_its_question() {
            else "$OPENCOMB" tool ask 'Which year?'; fi"#
     );
     ruche.script_bee("scribe", "", &script);
-    let mission = ruche.launch("scribe", "+++\ncycles = 9\n+++\nDate the notes.");
+    let mission = ruche.launch("scribe", "Date the notes.");
     let mut console = ruche.console();
     console.sees("? scribe asks Which year?").sees("cycle 1 done");
-    assert_eq!(ruche.json("mission show 1")["runs"], 1);
+    assert_eq!(ruche.json("mission show 1")["waits_for"], "the answer to question 1");
     console
         .press("a")
         .sees("scribe asks this for mission 1")
@@ -92,14 +92,25 @@ fn a_mission_waits_for_the_answer_to_its_question() {
     assert_has(&ruche.run("question answer 2 No.").refused(), "has its answer already");
     ruche.release("scribe");
     assert_has(&ruche.ends(mission, "done"), "  The operatrice answers your question 2: Quite.");
-    assert_eq!(ruche.json("mission show 1")["runs"], 2);
+}
+
+#[test]
+fn a_question_holds_only_the_round_that_asked_it() {
+    let ruche = Ruche::served();
+    ruche.script_bee("scribe", "", r#"[ -e asked ] || "$OPENCOMB" tool ask Why; touch asked"#);
+    let mission = ruche.launch("scribe", "Go.");
+    ruche.logs_with(mission, "cycle 1 done");
+    for step in ["stop", "retry", "approve"] {
+        ruche.run(&format!("mission {step} 1")).ok();
+    }
+    ruche.ends(mission, "done");
 }
 
 #[test]
 fn the_tools_answer_only_a_cycle_and_only_within_limits() {
     let ruche = Ruche::served();
     let script = r#"for i in $(seq 11); do "$OPENCOMB" tool ask Why; echo Go | "$OPENCOMB" tool propose veille -; done
-                    echo Go | "$OPENCOMB" tool propose scribe -; cp "$OPENCOMB_DOOR" door; echo "$OPENCOMB" > binary"#;
+                    echo Go | "$OPENCOMB" tool propose scribe -; cp "$OPENCOMB_DOOR" door; echo "$OPENCOMB" > binary; echo MISSION FINISHED"#;
     ruche.script_bee("scribe", "", script);
     ruche.script_bee("veille", "", "true");
     let logs = ruche.fly("scribe", "Nag.");

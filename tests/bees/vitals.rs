@@ -64,8 +64,33 @@ fn money_is_enforced_at_the_door_once_a_brain_has_said_what_a_token_costs() {
 #[test]
 fn a_first_cycle_of_unknown_price_still_stops_at_its_dollars() {
     let (ruche, provider) = with_claude(endless);
-    ruche.ends(ruche.launch("scribe", "+++\ndollars = 0.001\n+++\nGo."), "failed");
+    assert_has(
+        &ruche.ends(ruche.launch("scribe", "+++\ndollars = 0.001\n+++\nGo."), "failed"),
+        "Nectar: the mission's budget",
+    );
     assert_eq!(provider.requests().len(), 1);
+}
+
+#[test]
+fn a_stopped_cycles_cost_is_not_charged_to_the_next() {
+    let (ruche, _provider) =
+        with_claude(|number| if number == 1 { bash("sleep 9999") } else { say("Done.") });
+    ruche.fly("scribe", "First.");
+    ruche.logs_with(ruche.launch("scribe", "Second."), "sleep 9999");
+    ruche.run("cycle stop 2").ok();
+    ruche.fly("scribe", "Third.");
+    let [first, third] =
+        [1, 3].map(|id| ruche.json(&format!("cycle show {id}"))["cost_usd"].as_f64().unwrap());
+    assert!((third / first - 1.0).abs() < 0.01, "{first} then {third}");
+}
+
+#[test]
+fn calls_that_queued_while_there_was_room_still_take_turns_at_the_end() {
+    let (ruche, provider) = (Ruche::served(), anthropic::model(false, |_, _| say("Again.")));
+    let script = format!("for i in $(seq 60); do {CALL} > /dev/null & done; wait");
+    ruche.script_bee("scribe", &format!("--base-url {}", provider.url()), &script);
+    ruche.ends(ruche.launch("scribe", &format!("+++\ntokens = {}\n+++\nGo.", 20 * REPLY - 1)), "failed");
+    assert_eq!(provider.requests().len(), 20);
 }
 
 #[test]
@@ -164,6 +189,7 @@ fn too_many_cycles_in_an_hour_wait_for_the_hour() {
     until_bee(&ruche, "resting", "fatigue");
     assert_eq!(ruche.read("scribe", "runs").len(), 5);
     assert_has(&ruche.read("scribe", "told"), "close to 5 cycles in an hour");
+    ruche.configure("fatigue.cycles_per_hour 9").ends(1, "done");
 }
 
 #[test]

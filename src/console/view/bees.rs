@@ -75,7 +75,7 @@ fn activity(state: &State, bee: &Bee) -> Span<'static> {
             plain(format!("{}  {}{}", cycle.elapsed(state.now), tokens.unwrap_or_default(), cycle.title))
         }
         Some(cycle) if bee.settings.about.is_empty() => {
-            plain(format!("{}: {}", cycle.state, cycle.title)).style(state.theme.muted)
+            plain(format!("cycle {} {} · {}", cycle.id, cycle.state, cycle.title)).style(state.theme.muted)
         }
         _ => plain(&bee.settings.about).style(state.theme.muted),
     }

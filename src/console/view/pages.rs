@@ -71,7 +71,7 @@ pub fn content(state: &State, page: &Layer, width: u16) -> Vec<Line<'static>> {
         Layer::Review(_) => mission(state, width, |detail| {
             let mut facts = detail.facts();
             facts.insert(
-                3,
+                4,
                 ("walls", state.bee_called(&detail.mission.bee).map(|bee| bee.walls()).unwrap_or_default()),
             );
             facts
@@ -87,7 +87,7 @@ pub fn content(state: &State, page: &Layer, width: u16) -> Vec<Line<'static>> {
 pub fn mission_preview(state: &State, width: u16) -> Vec<Line<'static>> {
     mission(state, width, |detail| {
         let notable = |(label, _): &(&str, String)| {
-            matches!(*label, "reason" | "Teinte" | "next round" | "branch" | "made")
+            matches!(*label, "reason" | "waits for" | "Teinte" | "next round" | "branch" | "made")
                 || (*label == "seal" && detail.seal_error.is_some())
         };
         detail.facts().into_iter().filter(notable).collect()

@@ -119,7 +119,7 @@ pub fn facts(theme: &Theme, facts: Facts, width: u16) -> Vec<Line<'static>> {
     let rows = |(label, value): (&str, String)| {
         let style = match label {
             "seal" if value.starts_with("BROKEN") => theme.bad,
-            "reason" | "Teinte" | "vitals" => theme.warn,
+            "reason" | "waits for" | "Teinte" | "vitals" => theme.warn,
             _ => Style::new(),
         };
         hanging(Span::styled(format!("{label:LABEL_WIDTH$}"), theme.muted), &value, width, style)

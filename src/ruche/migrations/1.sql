@@ -33,6 +33,7 @@ CREATE TABLE bees (
     horizon_revision INTEGER NOT NULL DEFAULT 0,
     session TEXT,
     session_cost REAL NOT NULL DEFAULT 0,
+    session_unsettled REAL NOT NULL DEFAULT 0,
     session_seen INTEGER NOT NULL DEFAULT 0,
     session_size INTEGER NOT NULL DEFAULT 0
 ) STRICT;
@@ -104,6 +105,7 @@ CREATE TABLE made (
     path TEXT NOT NULL,
     bytes INTEGER NOT NULL,
     sha256 TEXT NOT NULL,
+    executable INTEGER NOT NULL,
     PRIMARY KEY (mission, path)
 ) STRICT;
 
@@ -139,6 +141,7 @@ CREATE TABLE questions (
     mission INTEGER NOT NULL REFERENCES missions,
     text TEXT NOT NULL,
     teinte TEXT NOT NULL,
+    round INTEGER NOT NULL,
     asked TEXT NOT NULL,
     answer TEXT,
     answered_by TEXT
