@@ -23,6 +23,7 @@ mod teinte;
 mod text;
 mod toml_text;
 mod vitals;
+mod workflow;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

@@ -29,6 +29,7 @@ mod setup;
 mod target;
 mod tool;
 mod walls;
+mod workflow;
 
 use std::path::PathBuf;
 
@@ -116,6 +117,9 @@ enum Command {
     /// Bees' connections, and the hosts that they ask for
     #[command(subcommand)]
     Egress(egress::Command),
+    /// Releases of the company's shared skills
+    #[command(subcommand)]
+    Workflow(workflow::Command),
     /// Employees' accounts and Gateways
     Cell(cell::Args),
     /// Who else may use the console
@@ -154,6 +158,7 @@ impl Cli {
             Command::Coffre(command) => coffre::run(command, &mut target()?.connect()?),
             Command::Enclos(command) => enclos::run(command, &mut target()?.connect()?),
             Command::Egress(command) => egress::run(command, &target()?),
+            Command::Workflow(command) => workflow::run(command, &mut target()?.connect()?),
             Command::Cell(args) => cell::run(args, &target()?),
             Command::Role(command) => role::run(command, &mut target()?.connect()?),
             Command::Keeper(args) => keeper::run(args, &target()?),

@@ -1,5 +1,7 @@
 //! What each action of the key table does.
 
+mod workflows;
+
 use super::document::{Document, Subject};
 use super::event::{Effect, Exit, Handover, Purpose};
 use super::form::Form;
@@ -29,6 +31,7 @@ pub fn applies(state: &State, action: Action) -> bool {
         Action::NewMission | Action::NewPhare | Action::PauseAll => !state.live.bees.is_empty(),
         Action::ShowHorizon | Action::Pause | Action::EditBee | Action::RemoveBee => state.bee().is_some(),
         Action::VerifyCell | Action::ToggleCell | Action::Gateway(_) => state.cell().is_some(),
+        Action::Release(action) => workflows::confirmation(state, action).is_some(),
         Action::NextField(_) => {
             matches!(state.layers.last(), Some(Layer::Form(form)) if form.fields.len() > 1)
         }
@@ -133,6 +136,7 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
         | Action::StopCycle
         | Action::StopMission
         | Action::ToggleCell
+        | Action::Release(_)
         | Action::Gateway(_) => {
             let (question, effect) = needs_confirming(state, action)?;
             state.layers.push(Layer::Confirm { question, effect });
@@ -185,6 +189,7 @@ fn needs_confirming(state: &State, action: Action) -> Option<(String, Effect)> {
             }
             cell => (format!("Let {} back in?", cell.name), cell_command("enable", &cell.name)),
         },
+        Action::Release(action) => workflows::confirmation(state, action)?,
         Action::Gateway(order) => {
             let cell = state.cell()?.name.clone();
             let warning = if order == Order::Start { "" } else { " Its chats are cut off meanwhile." };
@@ -323,6 +328,9 @@ fn pick(state: &mut State, by: isize) -> Option<Effect> {
                 state.picked.alert,
             )?;
             return Some(Effect::Call(vec![Request::AlertList { before }], Purpose::OlderAlerts));
+        }
+        Pane::Workflows => {
+            state.picked.release = Some(moved(&live.workflows.releases, state.release(), by)?.id)
         }
         _ => state.picked.bee = Some(moved(&live.bees, state.bee(), by)?.name.clone()),
     }

@@ -15,6 +15,7 @@ pub enum Pane {
     Cycles,
     Missions,
     Alerts,
+    Workflows,
     Log,
     Horizon,
     Review,
@@ -30,11 +31,11 @@ pub enum Pane {
 
 use Pane::*;
 
-pub const TABS: &[Pane] = &[Overview, Employees, Gateways, Bees, Cycles, Missions, Alerts];
+pub const TABS: &[Pane] = &[Overview, Employees, Gateways, Bees, Cycles, Missions, Alerts, Workflows];
 const PAGES: &[Pane] = &[Log, Horizon, Review, Diff, Question, Archive, Nectar, Help];
 const SCREENS: &[Pane] = &[
-    Overview, Employees, Gateways, Bees, Cycles, Missions, Alerts, Log, Horizon, Review, Diff, Question,
-    Archive, Nectar, Help,
+    Overview, Employees, Gateways, Bees, Cycles, Missions, Alerts, Workflows, Log, Horizon, Review, Diff,
+    Question, Archive, Nectar, Help,
 ];
 const WITH_A_BEE: &[Pane] = &[Overview, Bees, Cycles, Missions, Log, Horizon];
 
@@ -74,11 +75,19 @@ pub enum Action {
     VerifyCell,
     ToggleCell,
     Gateway(Order),
+    Release(ReleaseAction),
     Submit,
     NextField(isize),
     Yes,
     LeaveRunning,
     StopSupervisor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReleaseAction {
+    Select,
+    RollBack,
+    Collect,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -148,6 +157,9 @@ pub const TABLE: &[Binding] = {
         bind(&[Employees, Gateways], &[Char('R')], A::Gateway(Order::Restart), Intervene, "restart", "Restart the Gateway"),
         bind(&[Employees, Gateways], &[Char('s')], A::Gateway(Order::Start), Operate, "start", "Start the Gateway"),
         bind(&[Employees, Gateways], &[Char('x')], A::Gateway(Order::Stop), Operate, "stop", "Stop the Gateway"),
+        bind(&[Workflows], &[Char('s')], A::Release(ReleaseAction::Select), Operate, "select", "Select the release"),
+        bind(&[Workflows], &[Char('u')], A::Release(ReleaseAction::RollBack), Operate, "roll back", "Go back to the release that was selected before"),
+        bind(&[Workflows], &[Char('D')], A::Release(ReleaseAction::Collect), Operate, "remove unused", "Remove the releases that nobody uses"),
         bind(&[Form], &[Ctrl('s')], A::Submit, Watch, "send", "Send the form; Enter does too, in a last field of one line"),
         bind(&[Form], &[Code(K::Tab)], A::NextField(1), Watch, "next field", "Go to the next field"),
         bind(&[Form], &[Code(K::BackTab)], A::NextField(-1), Watch, "", "Go to the previous field"),
@@ -169,6 +181,7 @@ pub const TABLE: &[Binding] = {
         bind(SCREENS, &[Char('5')], A::Tab(Cycles), Watch, "", "Cycles"),
         bind(SCREENS, &[Char('6')], A::Tab(Missions), Watch, "", "Missions"),
         bind(SCREENS, &[Char('7')], A::Tab(Alerts), Watch, "", "Alerts"),
+        bind(SCREENS, &[Char('9')], A::Tab(Workflows), Watch, "", "Workflows"),
         bind(TABS, &[Code(K::Tab), Code(K::Right)], A::NextTab(1), Watch, "", "Next tab"),
         bind(TABS, &[Code(K::BackTab), Code(K::Left)], A::NextTab(-1), Watch, "", "Previous tab"),
         bind(&[Overview], &[Code(K::Esc)], A::Back, Watch, "", "Follow the newest cycle again"),

@@ -11,8 +11,8 @@ use super::keys::Pane;
 use super::log_window::LogWindow;
 use crate::name::Name;
 use crate::protocol::{
-    Alert, Bee, Cell, Cycle, Horizon, Ledger, LogId, Mission, MissionDetail, MissionState, Phare, Right,
-    Snapshot, Spending, Welcome,
+    Alert, Bee, Cell, Cycle, Horizon, Ledger, LogId, Mission, MissionDetail, MissionState, Phare, Release,
+    Right, Snapshot, Spending, Welcome,
 };
 use crate::screen::Theme;
 
@@ -57,6 +57,7 @@ pub struct Picked {
     pub cycle: Option<i64>,
     pub mission: Option<i64>,
     pub alert: Option<i64>,
+    pub release: Option<i64>,
 }
 
 /// An answer, and the version of its subject that was last asked for.
@@ -216,6 +217,10 @@ impl State {
 
     pub fn cell(&self) -> Option<&Cell> {
         pick(&self.live.cells, self.picked.cell.as_ref(), |cell| &cell.name)
+    }
+
+    pub fn release(&self) -> Option<&Release> {
+        pick(&self.live.workflows.releases, self.picked.release.as_ref(), |release| &release.id)
     }
 
     /// The log that the screen shows.

@@ -43,6 +43,10 @@ impl Console {
                       "horizon_revision": 1}],
             "missions": [mission(8, title)],
             "cycles": [cycle()],
+            "workflows": {
+                "releases": [{"id": 1, "version": "1.4", "state": "selected", "selected": true, "sha256": "cd".repeat(32), "bytes": 900,
+                              "skills": ["review", "triage"], "admitted": TIME, "admitted_by": "operatrice:ops", "used_by": ["cell support"]}],
+                "readers": [{"name": "support", "kind": "cell", "state": "READY", "version": "1.4", "detail": title, "shadowed": ["triage"]}]},
             "questions": [{"id": 3, "state": "open", "bee": "scribe", "mission": 7, "text": title, "teinte": "public", "asked": TIME}],
             "phares": [{"id": 1, "state": "queued", "queued_for": ["scribe"], "text": title, "author": "operatrice:ops", "created": TIME}],
             "alerts": [{"id": 1, "state": "open", "subject": "cell support", "message": title, "next_step": "Sign in.", "count": 1, "raised": TIME}],
@@ -139,7 +143,7 @@ impl Console {
     }
 }
 
-const VIEWS: [(&str, &str); 18] = [
+const VIEWS: [(&str, &str); 19] = [
     ("question", "a"),
     ("nectar", "$"),
     ("diff", "6c"),
@@ -150,6 +154,7 @@ const VIEWS: [(&str, &str); 18] = [
     ("cycles", "5"),
     ("missions", "6"),
     ("alerts", "7"),
+    ("workflows", "9"),
     ("log", "\n"),
     ("horizon", "h"),
     ("review", "r"),

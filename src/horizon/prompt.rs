@@ -13,6 +13,8 @@ pub struct Brief<'a> {
     pub phares: &'a [String],
     /// Absent in a preview, for a bee that has none to do.
     pub mission: Option<&'a Verified>,
+    /// The section that lists the skills of its Workflow release.
+    pub skills: &'a str,
     /// What the bee is told of its state, a paragraph each.
     pub vitals: &'a [String],
 }
@@ -33,6 +35,7 @@ pub fn instructions(brief: &Brief) -> String {
         text.extend(brief.phares.iter().map(|phare| format!("- {phare}\n")));
     }
     text.extend(brief.mission.map(orders));
+    text += brief.skills;
     text += "\n# Vitals\n";
     text.extend(brief.mission.map(course));
     text.extend(brief.vitals.iter().map(|words| format!("\n{words}\n")));

@@ -15,6 +15,7 @@ mod spending;
 mod tools;
 mod views;
 mod walls;
+mod workflows;
 
 pub use brains::*;
 pub use cells::*;
@@ -30,3 +31,4 @@ pub use spending::*;
 pub use tools::*;
 pub use views::*;
 pub use walls::*;
+pub use workflows::*;

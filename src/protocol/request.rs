@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AllowanceChange, Brain, Decision, GatewayReport, NewMission, Order, Right, Role, Wall, WallChange,
+    AllowanceChange, Brain, Decision, GatewayReport, KeeperWord, NewMission, Order, ReleasePiece, Right,
+    Role, Wall, WallChange,
 };
 use crate::name::Name;
 
@@ -209,6 +210,29 @@ pub enum Request {
     },
     /// `Order`, when there is one for this keeper.
     KeeperWait,
+    /// `Offer`, if a release is selected. It stays until this keeper's next word.
+    KeeperWorkflow(KeeperWord),
+
+    /// Adds a piece to a file of this connection's next release.
+    WorkflowAttach(ReleasePiece),
+    /// `Release`
+    WorkflowAdmit {
+        version: String,
+    },
+    /// `Release`
+    WorkflowSelect {
+        version: String,
+    },
+    /// `Release`: the one selected before. With `to`, only if it is that version.
+    WorkflowRollback {
+        to: Option<String>,
+    },
+    /// `[Release]`: the unused ones, now removed. With `only`, no version but those.
+    WorkflowGc {
+        only: Option<Vec<String>>,
+    },
+    /// `Workflows`
+    WorkflowList,
 
     RoleGrant {
         user: String,
@@ -246,6 +270,7 @@ impl Request {
             | EgressList
             | EgressRequests
             | CellList
+            | WorkflowList
             | RoleList => Right::Watch,
             BeePause { .. }
             | BeeResume { .. }
@@ -253,7 +278,7 @@ impl Request {
             | AlertAck { .. }
             | GatewayOrder { order: Order::Restart, .. } => Right::Intervene,
             MissionNew(NewMission { repo: None, .. }) => Right::Propose,
-            KeeperReport { .. } | KeeperWait => Right::Keep,
+            KeeperReport { .. } | KeeperWait | KeeperWorkflow(_) => Right::Keep,
             Stop
             | Reload
             | BeeAdd { .. }
@@ -276,6 +301,11 @@ impl Request {
             | EnclosRun { .. }
             | EgressDecide { .. }
             | GatewayOrder { .. }
+            | WorkflowAttach(_)
+            | WorkflowAdmit { .. }
+            | WorkflowSelect { .. }
+            | WorkflowRollback { .. }
+            | WorkflowGc { .. }
             | RoleGrant { .. }
             | RoleRevoke { .. } => Right::Operate,
         }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Allowance, Brain, Cell, HostRequest, Mission, Passage, Phare, Question, Role, Spending, Wall,
-    WallSettings,
+    WallSettings, Workflows,
 };
 use crate::name::Name;
 use crate::vitals::{Amount, Rest};
@@ -204,5 +204,7 @@ sections!(
     #[serde(default)]
     host_requests: Vec<HostRequest>,
     #[serde(default)]
-    passages: Vec<Passage>
+    passages: Vec<Passage>,
+    #[serde(default)]
+    workflows: Workflows
 );

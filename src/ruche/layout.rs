@@ -83,6 +83,10 @@ impl Layout {
         self.root.join("uploads")
     }
 
+    pub fn workflows(&self) -> PathBuf {
+        self.root.join("workflows")
+    }
+
     pub(super) fn database(&self) -> PathBuf {
         self.root.join("ruche.db")
     }
@@ -104,6 +108,7 @@ impl Layout {
             Kind::Horizon => (self.horizons(id), "json"),
             Kind::Carnet => (self.horizons(id), "md"),
             Kind::Phare => (self.root.join("phares"), "md"),
+            Kind::Workflow => (self.workflows(), "json"),
             Kind::Evidence => (self.root.join("evidence"), "json"),
         };
         folder.join(format!("{kind}-{id}-r{revision}.{extension}"))

@@ -23,6 +23,7 @@ mod signers;
 mod spending;
 mod store;
 mod verify;
+mod workflows;
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
@@ -41,6 +42,7 @@ pub use layout::Layout;
 pub use results::Harvest;
 pub use spending::{Account, Charge, today};
 pub use store::{Arrival, Store};
+pub use workflows::Admitted;
 
 use crate::coffre::{self, Coffre};
 use crate::disk;

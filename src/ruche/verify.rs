@@ -41,6 +41,7 @@ impl Ruche {
             let kept = |subject: &Subject| *subject == current || self.layout.document(subject).exists();
             subjects.extend(with_earlier(current.clone()).filter(kept));
         }
-        Ok(subjects.iter().map(|subject| self.unseal(subject, Self::listed_key).map(drop)).collect())
+        let outcomes = subjects.iter().map(|subject| self.unseal(subject, Self::listed_key).map(drop));
+        Ok(outcomes.chain(self.verify_releases()?).collect())
     }
 }

@@ -20,6 +20,7 @@ pub enum Kind {
     Carnet,
     Phare,
     Evidence,
+    Workflow,
 }
 
 /// Which document a seal belongs to, so that it cannot vouch for another.

@@ -7,12 +7,13 @@ use crate::bee;
 use crate::horizon::{Entry, Memory, prompt};
 use crate::mission::Verified;
 use crate::protocol::{Bee, Phare};
-use crate::ruche::{Session, Trust};
+use crate::ruche::{Admitted, Session, Trust};
 use crate::teinte::Teinte;
 
 pub struct Brief {
     pub instructions: String,
     pub phares: Vec<Phare>,
+    pub release: Option<Admitted>,
     pub memory: Memory,
     pub carnet: Option<Entry>,
     /// The session to resume.
@@ -42,14 +43,17 @@ impl Core {
         let purses = self.purses(&self.account(bee, id)?)?;
         let vitals = self.vitals_in_words(bee, &purses)?;
         let longest = self.ruche.config.horizon.session.get();
+        let release = self.ruche.release_of(id)?;
         Ok(Brief {
             instructions: prompt::instructions(&prompt::Brief {
                 bee: &bee.name,
                 phares: &texts,
                 mission,
+                skills: &release.as_ref().map(|release| release.manifest.catalogue()).unwrap_or_default(),
                 vitals: &vitals,
             }),
             phares,
+            release,
             memory: self.ruche.memory(bee, trust)?,
             carnet: self.ruche.carnet(bee, trust)?,
             session: self.ruche.session(&bee.name)?.filter(|session| session.size <= longest),

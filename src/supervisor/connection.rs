@@ -13,6 +13,7 @@ use super::enclos_run;
 use super::server::Share;
 use super::uploads::Uploads;
 use super::wire::{Incoming, Outgoing, refusal};
+use super::workflows::{self, Intake};
 use crate::protocol::{Code, LogId, LogPage, MissionDetail, Position, Request, Right, Snapshot};
 use crate::ruche::log;
 
@@ -25,6 +26,7 @@ pub struct Connection {
     core: Handle,
     keeper: Option<KeeperLink>,
     uploads: Uploads,
+    intake: Intake,
 }
 
 impl Connection {
@@ -36,7 +38,17 @@ impl Connection {
         share: Arc<Share>,
         core: Handle,
     ) -> Self {
-        Self { incoming, outgoing, person, read_only, share, core, keeper: None, uploads: Uploads::default() }
+        Self {
+            incoming,
+            outgoing,
+            person,
+            read_only,
+            share,
+            core,
+            keeper: None,
+            uploads: Uploads::default(),
+            intake: Intake::default(),
+        }
     }
 
     pub async fn serve(mut self) -> Result<()> {
@@ -104,6 +116,9 @@ impl Connection {
                 };
                 to_value(self.keeper.insert(link).report(report, log).await?)?
             }
+            Request::WorkflowAttach(piece) => to_value(self.intake.add(piece)?)?,
+            Request::WorkflowAdmit { version } => to_value(self.intake.admit(version, core, person).await?)?,
+            Request::KeeperWorkflow(word) => to_value(workflows::hear(word, core, &person).await?)?,
             Request::KeeperWait => {
                 to_value(self.incoming.while_open(KeeperLink::next_order(core, &person)).await?)?
             }

@@ -17,6 +17,7 @@ use super::egress::Egress;
 use super::halt::Halt;
 use super::launch::InFlight;
 use super::run_folder::RunFolder;
+use super::workflows::Sightings;
 use crate::name::Name;
 use crate::propolis::enclos::Proofs;
 use crate::propolis::proxy::Proxy;
@@ -45,6 +46,7 @@ pub struct Core {
     pub egress: Egress,
     pub proofs: Proofs,
     pub cells: Cells,
+    pub sightings: Sightings,
     pub stopping: bool,
     pub handle: Handle,
     jobs: mpsc::Receiver<Job>,
@@ -75,11 +77,13 @@ impl Core {
             egress: Egress::default(),
             proofs: Proofs::default(),
             cells: Cells::default(),
+            sightings: Sightings::default(),
             stopping: false,
             handle: handle.clone(),
             jobs,
         };
         core.recover()?;
+        core.recover_releases()?;
         core.read_host()?;
         Ok((core, handle))
     }

@@ -77,6 +77,11 @@ impl Core {
             CellList => json(self.read_host().map(|()| self.cells.list())),
             GatewayOrder { cell, order } => json(self.cells.order(&cell, order)),
 
+            WorkflowSelect { version } => json(self.select_release(&version, person)),
+            WorkflowRollback { to } => json(self.roll_back(to.as_deref(), person)),
+            WorkflowGc { only } => json(self.collect_releases(only.as_deref(), person)),
+            WorkflowList => json(self.workflows()),
+
             RoleGrant { user, role } => json(self.grant(&user, role)),
             RoleRevoke { user } => json(self.revoke(&user)),
             RoleList => json(self.roles()),
@@ -88,6 +93,9 @@ impl Core {
             | MissionNew(_)
             | MissionWait { .. }
             | EnclosRun { .. }
+            | WorkflowAttach(_)
+            | WorkflowAdmit { .. }
+            | KeeperWorkflow(_)
             | KeeperReport { .. }
             | KeeperWait => {
                 bail!("this request is served by its connection")

@@ -14,6 +14,7 @@ use super::briefing::Brief;
 use super::confinement::Confinement;
 use super::desk::Desk;
 use super::repo::Checkout;
+use super::workflows;
 use super::workspace::Survey;
 use crate::bee::{self, Conclusion, FILES, INSTRUCTIONS, Task};
 use crate::horizon::prompt;
@@ -40,6 +41,7 @@ impl Flight {
             folder.join(DOOR_FILE),
             format!("{}\n{}\n", confinement.contrat.door, confinement.contrat.token),
         )?;
+        workflows::lend(self.brief.release.clone(), &mut confinement, &self.desk.log).await?;
         let clone = Checkout::of(&terms, &self.layout);
         if let Some(clone) = &clone {
             clone.prepare(&mut confinement).await?;

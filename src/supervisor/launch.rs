@@ -104,6 +104,9 @@ impl Core {
         if self.pace(&bee.name)? {
             return Ok(());
         }
+        if let Err(error) = self.ruche.pin_release(mission) {
+            return self.fail_round(mission, &format!("{error:#}"));
+        }
         let brief = match self.brief(bee, Some(&verified), Trust::Held) {
             Ok(brief) => brief,
             Err(error) => return self.ground_for_memory(bee, &error),

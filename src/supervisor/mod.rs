@@ -31,6 +31,7 @@ mod traffic;
 mod uploads;
 mod walls;
 mod wire;
+mod workflows;
 mod workspace;
 
 use std::fs::{self, File, TryLockError};

@@ -21,6 +21,7 @@ impl Core {
             cells: self.cells.list(),
             host_requests: self.host_requests()?,
             passages: self.egress.traffic.passages(),
+            workflows: self.workflows()?,
         };
         self.handle.live.send_replace(Some(Arc::new(snapshot)));
         Ok(())

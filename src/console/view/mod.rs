@@ -11,6 +11,7 @@ mod nectar;
 mod overview;
 mod pages;
 mod parts;
+mod workflows;
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Margin, Position, Rect, Size};
@@ -34,6 +35,7 @@ pub fn view(state: &State, frame: &mut Frame) {
         (None, Pane::Cycles) => history::cycles(state, frame, body),
         (None, Pane::Missions) => history::missions(state, frame, body),
         (None, Pane::Alerts) => history::alerts(state, frame, body),
+        (None, Pane::Workflows) => workflows::draw(state, frame, body),
         (None, _) => overview::draw(state, frame, body),
     }
     if let Some(dialog) = state.layers.last() {

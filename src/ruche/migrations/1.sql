@@ -145,6 +145,32 @@ CREATE TABLE questions (
 ) STRICT;
 CREATE INDEX open_questions ON questions (id) WHERE answer IS NULL;
 
+-- A collected release keeps its row, so that its version never takes other content.
+CREATE TABLE releases (
+    id INTEGER PRIMARY KEY,
+    version TEXT NOT NULL UNIQUE COLLATE NOCASE,
+    sha256 TEXT NOT NULL,
+    skills TEXT NOT NULL,
+    bytes INTEGER NOT NULL,
+    admitted TEXT NOT NULL,
+    admitted_by TEXT NOT NULL,
+    -- The highest is the selected release, and the next is where a rollback leads.
+    rank INTEGER UNIQUE,
+    collected INTEGER NOT NULL DEFAULT 0
+) STRICT;
+
+-- The release of a mission's latest round, if it had one.
+CREATE TABLE mission_pins (
+    mission INTEGER PRIMARY KEY REFERENCES missions,
+    release INTEGER NOT NULL REFERENCES releases
+) STRICT;
+
+CREATE TABLE cell_pins (
+    cell TEXT NOT NULL,
+    release INTEGER NOT NULL REFERENCES releases,
+    PRIMARY KEY (cell, release)
+) STRICT;
+
 CREATE TABLE phares (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     bee TEXT,

@@ -1,0 +1,13 @@
+//! A Workflow release: a folder of skills, fixed by its version and the hash of its content.
+//! It says what a release may hold and makes checked copies of one. It never chooses a release, and runs nothing.
+
+mod bundle;
+mod manifest;
+mod skill;
+mod source;
+mod tree;
+
+pub use bundle::Bundle;
+pub use manifest::{Manifest, label};
+pub use source::admit;
+pub use tree::Draft;

@@ -1,0 +1,127 @@
+//! A release as a folder. One appears whole or not at all, and a copy holds only bytes whose hash was checked.
+
+use std::collections::HashSet;
+use std::fs::{self, File, Permissions};
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+use unicode_normalization::UnicodeNormalization;
+
+use super::bundle::{self, Bundle};
+use super::manifest::Manifest;
+use super::source::read_file;
+use crate::sceau;
+
+const DRAFT: &str = ".draft-";
+
+impl Manifest {
+    /// The files in `folder`, if they are exactly this release's.
+    pub fn read(&self, folder: &Path) -> Result<Bundle> {
+        let mut bundle = Bundle::default();
+        for item in &self.files {
+            let (content, executable) = read_file(&folder.join(&item.path), item.bytes)
+                .with_context(|| format!("cannot read {}", item.path))?;
+            ensure!(
+                sceau::sha256(&content) == item.sha256 && executable == item.executable,
+                "{} was changed",
+                item.path
+            );
+            bundle.files.insert(item.path.clone(), bundle::File { content, executable });
+        }
+        let mut folders = vec![String::new()];
+        while let Some(prefix) = folders.pop() {
+            for entry in fs::read_dir(folder.join(&prefix))? {
+                let entry = entry?;
+                let path: String = format!("{prefix}{}", entry.file_name().display()).nfc().collect();
+                if entry.file_type()?.is_dir() {
+                    folders.push(path + "/");
+                } else {
+                    // The Finder leaves this one in any folder that it shows.
+                    ensure!(
+                        bundle.files.contains_key(&path) || entry.file_name() == ".DS_Store",
+                        "{path} was added"
+                    );
+                }
+            }
+        }
+        Ok(bundle)
+    }
+}
+
+/// A release's folder, beside where it will go. Dropping it leaves nothing.
+pub struct Draft {
+    holder: TempDir,
+    durable: bool,
+}
+
+impl Draft {
+    /// The files are read-only, for anyone who can enter `shelf`. A `durable` one survives a power cut.
+    pub fn write(bundle: &Bundle, shelf: &Path, durable: bool) -> Result<Self> {
+        let write = || -> Result<Self> {
+            let draft = Self { holder: tempfile::Builder::new().prefix(DRAFT).tempdir_in(shelf)?, durable };
+            let (root, mut folders) = (draft.root(), HashSet::new());
+            for (path, bundle::File { content, executable }) in &bundle.files {
+                let path = root.join(path);
+                fs::create_dir_all(path.parent().context("a file has no folder")?)?;
+                folders.extend(
+                    path.ancestors()
+                        .skip(1)
+                        .take_while(|folder| folder.starts_with(&root))
+                        .map(Path::to_owned),
+                );
+                let mut file = File::create_new(&path)?;
+                file.write_all(content)?;
+                draft.close(&file, if *executable { 0o555 } else { 0o444 })?;
+            }
+            folders.iter().try_for_each(|folder| draft.close(&File::open(folder)?, 0o755))?;
+            Ok(draft)
+        };
+        write().with_context(|| format!("cannot write a release in {}", shelf.display()))
+    }
+
+    /// What is there already is replaced, so call it only when that is absent or damaged.
+    pub fn put(self, folder: &Path) -> Result<()> {
+        let put = || -> Result<()> {
+            if folder.symlink_metadata().is_ok() {
+                fs::rename(folder, self.holder.path().join("damaged"))?;
+            }
+            fs::rename(self.root(), folder)?;
+            if self.durable {
+                File::open(folder.join(".."))?.sync_all()?;
+            }
+            Ok(())
+        };
+        put().with_context(|| format!("cannot write {}", folder.display()))
+    }
+
+    /// Removes all from `shelf` that is not `kept`. A folder loses its name before its first file.
+    pub fn sweep(shelf: &Path, kept: impl Fn(&str) -> bool) -> Result<()> {
+        let names: Vec<_> =
+            fs::read_dir(shelf).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
+        for name in names.iter().filter(|name| !kept(&name.to_string_lossy())) {
+            let bin = tempfile::Builder::new().prefix(DRAFT).tempdir_in(shelf)?;
+            fs::rename(shelf.join(name), bin.path().join(name))
+                .with_context(|| format!("cannot remove {}", shelf.join(name).display()))?;
+        }
+        Ok(())
+    }
+
+    pub fn is_named(name: &str) -> bool {
+        name.starts_with(DRAFT)
+    }
+
+    fn root(&self) -> PathBuf {
+        self.holder.path().join("release")
+    }
+
+    fn close(&self, file: &File, mode: u32) -> Result<()> {
+        file.set_permissions(Permissions::from_mode(mode))?;
+        if self.durable {
+            file.sync_all()?;
+        }
+        Ok(())
+    }
+}
