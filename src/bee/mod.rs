@@ -12,7 +12,7 @@ use anyhow::Result;
 
 pub use program::locate;
 
-use crate::mission::Verified;
+use crate::mission::Cleared;
 use crate::propolis::enclos::Program;
 use crate::protocol::{BeeSettings, Brain, DOOR_FILE, LineKind};
 
@@ -97,7 +97,7 @@ impl Briefing<'_> {
 }
 
 /// All that a cycle's brain reads on its standard input.
-pub fn input(brain: Brain, memory: String, mission: Option<&Verified>) -> String {
+pub fn input(brain: Brain, memory: String, mission: Option<&Cleared>) -> String {
     let Some(mission) = mission.filter(|_| brain != Brain::Command) else { return memory };
     // A session's history keeps this message, and so shows what each earlier turn was for.
     let id = mission.terms().mission;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::input::History;
-use super::output::{Format, local_time};
+use super::output::{Format, local_time, say};
 use crate::protocol::{Alert, AlertState, Client, Request};
 
 #[derive(clap::Subcommand)]
@@ -15,6 +15,8 @@ pub enum Command {
         #[command(flatten)]
         format: Format,
     },
+    /// Run alerts.command on an alert that is only a test
+    Test,
     /// Say that an alert has been seen
     Ack {
         id: i64,
@@ -29,25 +31,34 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
         Command::List { history, format } => {
             let alerts =
                 history.fetch(client, |before| Request::AlertList { before }, |alert: &Alert| alert.id)?;
-            format.list(&alerts, "No alerts.", ["ID", "STATE", "RAISED", "SUBJECT", "MESSAGE"], |alert| {
-                let sequel = if alert.state == AlertState::Open {
-                    Some(&alert.next_step)
-                } else {
-                    alert.note.as_ref()
-                };
-                let message = format!(
-                    "{}{}",
-                    alert.message,
-                    sequel.map(|text| format!(" → {text}")).unwrap_or_default()
-                );
-                [
-                    alert.id.to_string(),
-                    alert.state.to_string(),
-                    local_time(alert.raised),
-                    alert.subject.clone(),
-                    message,
-                ]
-            })
+            format.list(
+                &alerts,
+                "No alerts.",
+                ["ID", "STATE", "SEVERITY", "RAISED", "SUBJECT", "MESSAGE"],
+                |alert| {
+                    let sequel = if alert.state == AlertState::Open {
+                        Some(&alert.next_step)
+                    } else {
+                        alert.note.as_ref()
+                    };
+                    let message = format!(
+                        "{}{}",
+                        alert.message,
+                        sequel.map(|text| format!(" → {text}")).unwrap_or_default()
+                    );
+                    [
+                        alert.id.to_string(),
+                        alert.state.to_string(),
+                        alert.severity.to_string(),
+                        local_time(alert.raised),
+                        alert.subject.clone(),
+                        message,
+                    ]
+                },
+            )
+        }
+        Command::Test => {
+            client.call::<()>(&Request::AlertTest).and_then(|()| say("The command ran, and exited 0."))
         }
         Command::Ack { id, note } => client.call(&Request::AlertAck { id, note }),
     }

@@ -1,13 +1,14 @@
 //! Reads what a command is given: files, standard input, and pages of history.
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::{self, Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 
-use crate::disk;
+use super::output;
 use crate::protocol::{Client, PAGE, Request};
+use crate::{disk, text};
 
 /// `-` is standard input.
 pub fn text(file: &Path, limit: usize) -> Result<String> {
@@ -22,7 +23,19 @@ pub fn program(path: PathBuf) -> Result<PathBuf> {
     Ok(if path.components().count() > 1 && path.exists() { path::absolute(path)? } else { path })
 }
 
-#[derive(clap::Args)]
+pub fn is_interactive() -> bool {
+    io::stdin().is_terminal() && io::stdout().is_terminal()
+}
+
+/// Fails unless the person says yes.
+pub fn confirm(question: &str) -> Result<()> {
+    output::write(format!("\n{} [y/N] ", text::visible(question)).as_bytes())?;
+    let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
+    ensure!(matches!(answer.trim(), "y" | "Y" | "yes"), "nothing was done");
+    Ok(())
+}
+
+#[derive(Default, clap::Args)]
 pub struct History {
     /// Only the newest N
     #[arg(long, value_name = "N")]

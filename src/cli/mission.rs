@@ -1,6 +1,5 @@
 //! `opencomb mission`
 
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -46,15 +45,9 @@ pub enum Command {
         format: Format,
     },
     /// Countersign a mission, so that it runs; on a terminal, shows it and asks first
-    Approve {
-        id: i64,
-        /// Approve only if the mission still has this digest, from `mission show`
-        #[arg(long)]
-        digest: Option<String>,
-        /// Do not ask
-        #[arg(long, short)]
-        yes: bool,
-    },
+    Approve(Signing),
+    /// Sign a tinted mission's words as your own, so that a confidential bee may follow them once it is approved
+    Adopt(Signing),
     /// Refuse a mission
     Reject {
         id: i64,
@@ -136,9 +129,13 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
             )
         }
         Command::Show { id, format } => show(&client.call(&Request::MissionShow { id })?, format),
-        Command::Approve { id, digest, yes } => {
-            let digest = digest.map_or_else(|| review(id, yes, client), Ok)?;
-            client.call(&Request::MissionApprove { id, digest })
+        Command::Approve(signing) => {
+            let digest = signing.digest("Approve it", client)?;
+            client.call(&Request::MissionApprove { id: signing.id, digest })
+        }
+        Command::Adopt(signing) => {
+            let digest = signing.digest("Adopt it as your own words", client)?;
+            client.call(&Request::MissionAdopt { id: signing.id, digest })
         }
         Command::Reject { id, reason } => client.call(&Request::MissionReject { id, reason, digest: None }),
         Command::Edit { id, file, course } => revise(id, Some(input::text(&file, LARGEST)?), course, client),
@@ -183,23 +180,34 @@ fn show(detail: &MissionDetail, format: Format) -> Result<()> {
     Ok(())
 }
 
-/// The digest of the terms as they stand, once a person at a terminal has read them and said yes.
-fn review(id: i64, yes: bool, client: &mut Client) -> Result<String> {
-    let detail: MissionDetail = client.call(&Request::MissionShow { id })?;
-    if !yes
-        && detail.mission.state == MissionState::Proposed
-        && io::stdin().is_terminal()
-        && io::stdout().is_terminal()
-    {
-        show(&detail, Format { json: false })?;
-        output::write(
-            format!("\nApprove it for {}, {}? [y/N] ", detail.mission.bee, detail.mission.limits_in_words())
-                .as_bytes(),
-        )?;
-        let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
-        ensure!(matches!(answer.trim(), "y" | "Y" | "yes"), "mission {id} was not approved");
+#[derive(clap::Args)]
+pub struct Signing {
+    id: i64,
+    /// Only if the mission still has this digest, from `mission show`
+    #[arg(long)]
+    digest: Option<String>,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+}
+
+impl Signing {
+    /// The digest of the terms as they stand, once a person at a terminal has read them and said yes.
+    fn digest(&self, act: &str, client: &mut Client) -> Result<String> {
+        if let Some(digest) = &self.digest {
+            return Ok(digest.clone());
+        }
+        let detail: MissionDetail = client.call(&Request::MissionShow { id: self.id })?;
+        if !self.yes && detail.mission.state == MissionState::Proposed && input::is_interactive() {
+            show(&detail, Format { json: false })?;
+            input::confirm(&format!(
+                "{act} for {}, {}?",
+                detail.mission.bee,
+                detail.mission.limits_in_words()
+            ))?;
+        }
+        Ok(detail.digest)
     }
-    Ok(detail.digest)
 }
 
 fn revise(

@@ -16,6 +16,7 @@ mod egress;
 mod enclos;
 mod horizon;
 mod input;
+mod journal;
 mod keeper;
 mod mission;
 mod nectar;
@@ -26,7 +27,9 @@ mod role;
 mod sceau;
 mod serve;
 mod setup;
+mod swarmlet;
 mod target;
+mod teinte;
 mod tool;
 mod walls;
 mod workflow;
@@ -102,6 +105,15 @@ enum Command {
     Nectar(nectar::Command),
     /// A bee's own tools, from inside its enclos
     Tool(tool::Args),
+    /// The mark on text of public origin
+    #[command(subcommand)]
+    Teinte(teinte::Command),
+    /// Python extensions, each run in its own sandbox
+    #[command(subcommand)]
+    Swarmlet(swarmlet::Command),
+    /// The signed record of who did what
+    #[command(subcommand)]
+    Journal(journal::Command),
     /// What needs a person
     #[command(subcommand)]
     Alert(alert::Command),
@@ -153,6 +165,9 @@ impl Cli {
             Command::Question(command) => question::run(command, &mut target()?.connect()?),
             Command::Nectar(command) => nectar::run(command, &mut target()?.connect()?),
             Command::Tool(args) => tool::run(args),
+            Command::Teinte(command) => teinte::run(command, &mut target()?.connect()?),
+            Command::Swarmlet(command) => swarmlet::run(command, &mut target()?.connect()?),
+            Command::Journal(command) => journal::run(command, &target()?),
             Command::Alert(command) => alert::run(command, &mut target()?.connect()?),
             Command::Sceau(command) => sceau::run(command, &target()?),
             Command::Coffre(command) => coffre::run(command, &mut target()?.connect()?),

@@ -80,10 +80,18 @@ pub fn local_time(time: Timestamp) -> String {
     time.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
 }
 
-/// JSON leaves direction overrides and C1 controls bare, so they are escaped here.
 pub fn json(value: &impl Serialize) -> Result<()> {
+    say_json(&serde_json::to_string_pretty(value)?)
+}
+
+pub fn json_line(value: &impl Serialize) -> Result<()> {
+    say_json(&serde_json::to_string(value)?)
+}
+
+/// JSON leaves direction overrides and C1 controls bare, so they are escaped here.
+fn say_json(json: &str) -> Result<()> {
     let mut escaped = String::new();
-    for character in serde_json::to_string_pretty(value)?.chars() {
+    for character in json.chars() {
         if character != '\n' && text::is_hidden(character) {
             escaped.extend(character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")));
         } else {

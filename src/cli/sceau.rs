@@ -21,7 +21,10 @@ pub fn run(Command::Verify { file }: Command, target: &Target) -> Result<()> {
     let statement = ruche.verify_file(&file).with_context(|| format!("{} fails its seal", file.display()))?;
     say(format!(
         "The seal holds: {}, signed by {} ({}), Teinte {}",
-        statement.subject, statement.author, statement.key, statement.teinte
+        statement.subject,
+        statement.author,
+        statement.key,
+        if statement.teinte.provenance().is_empty() { "none".to_owned() } else { statement.teinte.trace() }
     ))
 }
 

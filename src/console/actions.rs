@@ -1,5 +1,6 @@
 //! What each action of the key table does.
 
+mod trust;
 mod workflows;
 
 use super::document::{Document, Subject};
@@ -9,7 +10,9 @@ use super::forms;
 use super::keys::{self, Action, Motion, Pane, TABS};
 use super::state::{Hosting, Layer, State};
 use super::view;
-use crate::protocol::{AlertState, BeeState, CycleState, LogId, MissionState, Order, PAGE, Phare, Request};
+use crate::protocol::{
+    AlertState, BeeState, CycleState, Horizon, LogId, MissionState, Order, PAGE, Phare, Request,
+};
 use crate::text;
 
 /// Whether an action has something to act on. The footer shows only those that do.
@@ -32,6 +35,11 @@ pub fn applies(state: &State, action: Action) -> bool {
         Action::ShowHorizon | Action::Pause | Action::EditBee | Action::RemoveBee => state.bee().is_some(),
         Action::VerifyCell | Action::ToggleCell | Action::Gateway(_) => state.cell().is_some(),
         Action::Release(action) => workflows::confirmation(state, action).is_some(),
+        Action::Decide(_) | Action::Adopt | Action::ResetBee => trust::confirmation(state, action).is_some(),
+        Action::AdoptItem => {
+            horizon(state).is_some_and(|horizon| horizon.items().any(|(_, entry)| entry.teinte.is_public()))
+        }
+        Action::RunSwarmlet => state.swarmlet().is_some(),
         Action::NextField(_) => {
             matches!(state.layers.last(), Some(Layer::Form(form)) if form.fields.len() > 1)
         }
@@ -75,6 +83,11 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
             state.layers.push(Layer::Horizon { bee: state.bee()?.name.clone(), scroll: 0 })
         }
         Action::ShowNectar => state.layers.push(Layer::Nectar { scroll: 0 }),
+        Action::ShowJournal => {
+            return Some(Effect::Call(vec![Request::JournalList { before: None }], Purpose::Journal));
+        }
+        Action::AdoptItem => open_form(state, forms::adopt(state.bee()?, horizon(state)?)),
+        Action::RunSwarmlet => open_form(state, forms::run_swarmlet(&theme, state.swarmlet()?)),
         Action::Search => open_form(state, forms::search(&theme, state.bee()?)),
         Action::ShowDiff => {
             let id = state.mission_detail()?.mission.id;
@@ -115,6 +128,10 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
             return if let Layer::Confirm { effect, .. } = state.layers.pop()? { Some(effect) } else { None };
         }
 
+        Action::Approve | Action::Adopt if !has_read(state) => {
+            state.complain("There is more to read first.");
+            return travel(state, Motion::Pages(1));
+        }
         Action::Approve => return approve(state),
         Action::Retry => {
             let id = state.mission_row()?.id;
@@ -143,6 +160,9 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
         | Action::StopMission
         | Action::ToggleCell
         | Action::Release(_)
+        | Action::Decide(_)
+        | Action::Adopt
+        | Action::ResetBee
         | Action::Gateway(_) => {
             let (question, effect) = needs_confirming(state, action)?;
             state.layers.push(Layer::Confirm { question, effect });
@@ -205,17 +225,21 @@ fn needs_confirming(state: &State, action: Action) -> Option<(String, Effect)> {
                 call(Request::GatewayOrder { cell, order }, notice),
             )
         }
-        _ => return None,
+        _ => return trust::confirmation(state, action),
     })
+}
+
+fn has_read(state: &State) -> bool {
+    let digest = state.mission_detail().map(|detail| &detail.digest);
+    matches!(state.layers.last(), Some(Layer::Review(review)) if review.read.as_ref() == digest)
+}
+
+fn horizon(state: &State) -> Option<&Horizon> {
+    state.horizon.answer.as_ref()?.as_ref().ok()
 }
 
 fn approve(state: &mut State) -> Option<Effect> {
     let detail = state.mission_detail()?.clone();
-    let Some(Layer::Review(review)) = state.layers.last() else { return None };
-    if review.read.as_ref() != Some(&detail.digest) {
-        state.complain("There is more to read before approving.");
-        return travel(state, Motion::Pages(1));
-    }
     let (mission, digest) = (detail.mission, detail.digest);
     let question = format!(
         "Approve mission {}, “{}”?\n\n{} will run it: {}.\nDigest {}",
@@ -257,8 +281,8 @@ fn top_form(state: &mut State) -> Option<&mut Form> {
 
 fn submit(state: &mut State) -> Option<Effect> {
     let effect = top_form(state)?.submit()?;
-    // No answer comes from sudo to close the form.
-    if matches!(effect, Effect::AsRoot(_)) {
+    // No answer comes from sudo to close the form, and a run's comes only at its end.
+    if matches!(effect, Effect::AsRoot(_) | Effect::Start(_)) {
         back(state);
     }
     Some(effect)
@@ -334,6 +358,12 @@ fn pick(state: &mut State, by: isize) -> Option<Effect> {
                 state.picked.alert,
             )?;
             return Some(Effect::Call(vec![Request::AlertList { before }], Purpose::OlderAlerts));
+        }
+        Pane::Egress => {
+            state.picked.host_request = Some(moved(&live.host_requests, state.host_request(), by)?.id)
+        }
+        Pane::Swarmlets => {
+            state.picked.swarmlet = Some(moved(&live.swarmlets, state.swarmlet(), by)?.name.clone())
         }
         Pane::Workflows => {
             state.picked.release = Some(moved(&live.workflows.releases, state.release(), by)?.id)

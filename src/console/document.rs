@@ -2,7 +2,8 @@
 
 use super::keys::Pane;
 use crate::protocol::{Branch, Found, Question};
-use crate::text;
+use crate::{journal, text};
+use jiff::tz::TimeZone;
 
 /// Longer lines are split, so that each fits on any usable screen and none is skipped by a scroll.
 const LONGEST_LINE: usize = 240;
@@ -20,6 +21,7 @@ pub enum Subject {
     Diff { mission: i64, branch: Branch },
     Question(i64),
     Search,
+    Journal,
 }
 
 pub struct Document {
@@ -56,7 +58,7 @@ impl Document {
     pub fn question(question: &Question) -> Self {
         let Question { id, bee, mission, text, teinte, .. } = question;
         let mut document = Self::new(Subject::Question(*id), format!("Question {id}"));
-        let origin = if teinte.is_public() { ", and has read text of public origin" } else { "" };
+        let origin = if teinte.is_public() { format!(". It is {}", teinte.trace()) } else { String::new() };
         document.add(Tone::Quiet, &format!("{bee} asks this for mission {mission}{origin}.\n"));
         document.add(Tone::Plain, text);
         document
@@ -71,10 +73,21 @@ impl Document {
         document
     }
 
+    pub fn journal(entries: &[journal::Entry], zone: &TimeZone) -> Self {
+        let mut document = Self::new(Subject::Journal, format!("Journal · the latest {}", entries.len()));
+        for journal::Entry { id, time, who, kind, what, .. } in entries {
+            let time = time.to_zoned_datetime(zone.clone()).strftime("%F %T").to_string();
+            document.add(Tone::Heading, &format!("{id}  {time}  {kind}  {who}"));
+            document.add(Tone::Plain, &format!("  {}", text::one_line(what)));
+        }
+        document
+    }
+
     pub fn pane(&self) -> Pane {
         match self.subject {
             Subject::Diff { .. } => Pane::Diff,
             Subject::Question(_) => Pane::Question,
+            Subject::Journal => Pane::Journal,
             Subject::Search => Pane::Archive,
         }
     }

@@ -25,6 +25,8 @@ pub enum Effect {
     /// Sends each request in turn, up to the first refusal, and answers with the last outcome.
     Call(Vec<Request>, Purpose),
     Handover(Handover, Purpose),
+    /// A request that may take long, and whose outcome shows in the live state.
+    Start(Box<Request>),
     /// Replaces any read that still waits.
     ReadLog(LogAsk),
     /// Arguments for `sudo opencomb`.
@@ -58,6 +60,9 @@ pub enum Purpose {
     /// Close the form that was sent, and show what was found.
     Search,
     Ledger,
+    Journal,
+    /// Show only a refusal.
+    Quiet,
     /// As `Submit`, and close the question under the form.
     Answer(i64),
     OlderMissions,

@@ -10,9 +10,11 @@ use super::form::{Field, Form};
 use super::state::State;
 use crate::handover::Proposal;
 use crate::name::Name;
-use crate::protocol::{Alert, Bee, BeeChange, Brain, MissionDetail, NewMission, Phare, Request};
+use crate::protocol::{
+    Alert, Bee, BeeChange, Brain, Horizon, MissionDetail, NewMission, Phare, Request, Swarmlet,
+};
 use crate::screen::Theme;
-use crate::text;
+use crate::{sceau, text};
 
 const EVERY_BEE: &str = "every bee";
 const DEFAULT_KEY: &str = "anthropic";
@@ -205,6 +207,41 @@ pub fn answer(theme: &Theme, id: i64) -> Form {
         Ok(Effect::Call(vec![Request::QuestionAnswer { id, text: text.clone() }], Purpose::Answer(id)))
     });
     form.keeping_draft()
+}
+
+pub fn adopt(bee: &Bee, horizon: &Horizon) -> Form {
+    let tinted = horizon.items().filter(|(_, entry)| entry.teinte.is_public());
+    let (bee, tinted): (_, Vec<_>) =
+        (bee.name.clone(), tinted.map(|(item, entry)| (item, sceau::sha256(&entry.text))).collect());
+    let choice = Field::choice("Item", tinted.iter().map(|(item, _)| item.to_string()).collect(), None);
+    Form::new("Adopt as your own words", [choice], move |[chosen]| {
+        let (item, sha256) =
+            tinted.iter().find(|(item, _)| item.to_string() == *chosen).context("choose an item")?.clone();
+        submit(
+            Request::TeinteAdopt { bee: bee.clone(), item, sha256 },
+            format!("The {item} of {bee} is adopted."),
+        )
+    })
+}
+
+pub fn run_swarmlet(theme: &Theme, swarmlet: &Swarmlet) -> Form {
+    let (name, usual) = (swarmlet.name.clone(), &swarmlet.terms.input);
+    let field = Field::sentence(theme, "Input", "JSON, or nothing").holding(&if usual.is_null() {
+        String::new()
+    } else {
+        usual.to_string()
+    });
+    Form::new(format!("Run {name}"), [field], move |[input]| {
+        let input = given(input)
+            .map(|input| serde_json::from_str(&input))
+            .transpose()
+            .context("Input must be JSON")?;
+        Ok(Effect::Start(Box::new(Request::SwarmletRun {
+            name: name.clone(),
+            input: input.unwrap_or_default(),
+            public: false,
+        })))
+    })
 }
 
 pub fn search(theme: &Theme, bee: &Bee) -> Form {

@@ -2,7 +2,7 @@
 
 use crossterm::event::{KeyCode, KeyEvent};
 
-use crate::protocol::{Order, Right};
+use crate::protocol::{Decision, Order, Right};
 use crate::screen::Key::{self, Char, Code, Ctrl};
 
 /// What has the keyboard: a tab, or what is open over it.
@@ -14,14 +14,17 @@ pub enum Pane {
     Bees,
     Cycles,
     Missions,
+    Egress,
     Alerts,
     Workflows,
+    Swarmlets,
     Log,
     Horizon,
     Review,
     Diff,
     Question,
     Archive,
+    Journal,
     Nectar,
     Help,
     Form,
@@ -31,11 +34,12 @@ pub enum Pane {
 
 use Pane::*;
 
-pub const TABS: &[Pane] = &[Overview, Employees, Gateways, Bees, Cycles, Missions, Alerts, Workflows];
-const PAGES: &[Pane] = &[Log, Horizon, Review, Diff, Question, Archive, Nectar, Help];
+pub const TABS: &[Pane] =
+    &[Overview, Employees, Gateways, Bees, Cycles, Missions, Egress, Alerts, Workflows, Swarmlets];
+const PAGES: &[Pane] = &[Log, Horizon, Review, Diff, Question, Archive, Journal, Nectar, Help];
 const SCREENS: &[Pane] = &[
-    Overview, Employees, Gateways, Bees, Cycles, Missions, Alerts, Workflows, Log, Horizon, Review, Diff,
-    Question, Archive, Nectar, Help,
+    Overview, Employees, Gateways, Bees, Cycles, Missions, Egress, Alerts, Workflows, Swarmlets, Log,
+    Horizon, Review, Diff, Question, Archive, Journal, Nectar, Help,
 ];
 const WITH_A_BEE: &[Pane] = &[Overview, Bees, Cycles, Missions, Log, Horizon];
 
@@ -50,6 +54,12 @@ pub enum Action {
     Quit,
     ShowHorizon,
     ShowNectar,
+    ShowJournal,
+    Decide(Decision),
+    Adopt,
+    AdoptItem,
+    ResetBee,
+    RunSwarmlet,
     Search,
     ShowDiff,
     Take,
@@ -126,6 +136,7 @@ pub const TABLE: &[Binding] = {
     use {Action as A, KeyCode as K, Motion as M};
     &[
         bind(&[Review], &[Char('a')], A::Approve, Operate, "approve", "Approve the mission, once its end has been on screen"),
+        bind(&[Review], &[Char('A')], A::Adopt, Operate, "adopt", "Sign a tinted mission's words as your own, once its end has been on screen"),
         bind(&[Review], &[Char('d')], A::Reject, Operate, "reject", "Reject the mission, with a reason"),
         bind(&[Overview, Bees, Cycles, Alerts, Log], &[Char('r')], A::ReviewNext, Watch, "review", "Read the oldest mission that waits for approval"),
         bind(&[Overview, Bees, Cycles, Log], &[Char('a')], A::NextQuestion, Watch, "question", "Read the oldest question that waits for an answer"),
@@ -134,9 +145,14 @@ pub const TABLE: &[Binding] = {
         bind(&[Diff], &[Char('t')], A::Take, Operate, "take the branch", "Put the branch in your repository, without merging it"),
         bind(&[Horizon], &[Char('/')], A::Search, Watch, "search", "Search the bee's archive"),
         bind(&[Missions], &[Code(K::Enter)], A::Open, Watch, "review", "Read the mission, its seal and its report"),
-        bind(&[Overview, Gateways, Bees, Cycles], &[Code(K::Enter)], A::Open, Watch, "log", "Open the log full screen"),
+        bind(&[Overview, Gateways, Bees, Cycles, Swarmlets], &[Code(K::Enter)], A::Open, Watch, "log", "Open the log full screen"),
         bind(&[Review], &[Code(K::Enter)], A::Open, Watch, "log", "Open the log of its last cycle"),
         bind(&[Alerts], &[Char('a'), Code(K::Enter)], A::Acknowledge, Intervene, "acknowledge", "Acknowledge the alert, with a note"),
+        bind(&[Egress], &[Char('o')], A::Decide(Decision::ThisCycle), Operate, "allow once", "Allow the host until its cycle ends"),
+        bind(&[Egress], &[Char('a')], A::Decide(Decision::Always), Operate, "allow always", "Add the host to the bee's allow list"),
+        bind(&[Egress], &[Char('d')], A::Decide(Decision::Deny), Operate, "deny", "Deny the host to the bee"),
+        bind(&[Swarmlets], &[Char('r')], A::RunSwarmlet, Operate, "run", "Run the Swarmlet"),
+        bind(&[Horizon], &[Char('A')], A::AdoptItem, Operate, "adopt", "Sign a tinted item as your own"),
         bind(WITH_A_BEE, &[Char('n')], A::NewMission, Operate, "mission", "Write a mission"),
         bind(WITH_A_BEE, &[Char('p')], A::NewPhare, Operate, "phare", "Send a Phare: a standing instruction"),
         bind(&[Horizon], &[Char('d')], A::RemovePhare, Operate, "withdraw a Phare", "Withdraw a Phare"),
@@ -147,8 +163,10 @@ pub const TABLE: &[Binding] = {
         bind(&[Overview, Bees, Cycles, Log], &[Char('h')], A::ShowHorizon, Watch, "horizon", "Read the bee's Horizon: its memory"),
         bind(&[Overview, Bees], &[Char(' ')], A::Pause, Intervene, "pause/resume", "Pause the bee; or end its pause, rest or sleep"),
         bind(TABS, &[Char('$')], A::ShowNectar, Watch, "spending", "Show the spending by bee, mission and day"),
+        bind(TABS, &[Char('J')], A::ShowJournal, Watch, "journal", "Read the journal"),
         bind(&[Overview, Bees], &[Char('P')], A::PauseAll, Intervene, "", "Pause or resume every bee"),
         bind(&[Bees], &[Char('e')], A::EditBee, Operate, "edit", "Change the bee's hosts or model"),
+        bind(&[Bees], &[Char('R')], A::ResetBee, Operate, "reset", "Clear the bee's Teinte, with all that bears it"),
         bind(&[Bees], &[Char('D')], A::RemoveBee, Operate, "remove", "Remove the bee"),
         bind(&[Overview, Bees, Missions, Review], &[Char('K')], A::SetKey, Operate, "", "Put a key in the Coffre"),
         bind(&[Employees], &[Char('a')], A::NewCell, Operate, "add", "Add an employee, through sudo"),
@@ -180,8 +198,10 @@ pub const TABLE: &[Binding] = {
         bind(SCREENS, &[Char('4')], A::Tab(Bees), Watch, "", "Bees"),
         bind(SCREENS, &[Char('5')], A::Tab(Cycles), Watch, "", "Cycles"),
         bind(SCREENS, &[Char('6')], A::Tab(Missions), Watch, "", "Missions"),
-        bind(SCREENS, &[Char('7')], A::Tab(Alerts), Watch, "", "Alerts"),
+        bind(SCREENS, &[Char('7')], A::Tab(Egress), Watch, "", "Egress"),
+        bind(SCREENS, &[Char('8')], A::Tab(Alerts), Watch, "", "Alerts"),
         bind(SCREENS, &[Char('9')], A::Tab(Workflows), Watch, "", "Workflows"),
+        bind(SCREENS, &[Char('0')], A::Tab(Swarmlets), Watch, "", "Swarmlets"),
         bind(TABS, &[Code(K::Tab), Code(K::Right)], A::NextTab(1), Watch, "", "Next tab"),
         bind(TABS, &[Code(K::BackTab), Code(K::Left)], A::NextTab(-1), Watch, "", "Previous tab"),
         bind(&[Overview], &[Code(K::Esc)], A::Back, Watch, "", "Follow the newest cycle again"),

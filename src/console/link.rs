@@ -26,6 +26,8 @@ type Call = Box<dyn FnOnce(&mut Client) -> Result<Value> + Send>;
 pub struct Link {
     calls: Sender<(Call, Purpose)>,
     reads: Sender<LogAsk>,
+    connector: Connector,
+    events: Sender<Event>,
     /// The connection of the read that waits, if one does.
     reading: Arc<Mutex<Option<UnixStream>>>,
 }
@@ -35,7 +37,13 @@ impl Link {
         let mut watcher = connector()?;
         let (welcome, live) = (watcher.welcome.clone(), watcher.call(&Request::Watch)?);
         let ((calls, called), (reads, asked)) = (mpsc::channel(), mpsc::channel());
-        let link = Self { calls, reads, reading: Arc::default() };
+        let link = Self {
+            calls,
+            reads,
+            reading: Arc::default(),
+            connector: connector.clone(),
+            events: events.clone(),
+        };
         let spawn = |work: Worker| {
             let (connector, events) = (connector.clone(), events.clone());
             thread::spawn(move || work(&connector, &events));
@@ -52,6 +60,15 @@ impl Link {
             requests.iter().try_fold(Value::Null, |_, request| client.call(request))
         };
         let _ = self.calls.send((Box::new(call), purpose));
+    }
+
+    /// On a thread of its own, so that no other call waits behind it.
+    pub fn start(&self, request: Request) {
+        let (connector, events) = (self.connector.clone(), self.events.clone());
+        thread::spawn(move || {
+            let outcome = connector().and_then(|mut client| client.call(&request));
+            let _ = events.send(Event::Answer(Purpose::Quiet, outcome.map_err(|error| format!("{error:#}"))));
+        });
     }
 
     pub fn hand_over(&self, task: Handover, purpose: Purpose) {

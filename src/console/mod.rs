@@ -54,6 +54,7 @@ pub fn run(connector: Connector, theme: Theme, hosting: Hosting) -> Result<Exit>
             match effect {
                 Effect::Call(requests, purpose) => link.call(requests, purpose),
                 Effect::Handover(task, purpose) => link.hand_over(task, purpose),
+                Effect::Start(request) => link.start(*request),
                 Effect::ReadLog(ask) => link.read_log(ask),
                 Effect::AsRoot(args) => screen.suspend(|| as_root(&args, hosting))?,
                 Effect::Exit(exit) => return Ok(exit),

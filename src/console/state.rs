@@ -11,8 +11,8 @@ use super::keys::Pane;
 use super::log_window::LogWindow;
 use crate::name::Name;
 use crate::protocol::{
-    Alert, Bee, Cell, Cycle, Horizon, Ledger, LogId, Mission, MissionDetail, MissionState, Phare, Release,
-    Right, Snapshot, Spending, Welcome,
+    Alert, Bee, Cell, Cycle, Horizon, HostRequest, Ledger, LogId, Mission, MissionDetail, MissionState,
+    Phare, Release, Right, Snapshot, Spending, Swarmlet, Welcome,
 };
 use crate::screen::Theme;
 
@@ -58,6 +58,8 @@ pub struct Picked {
     pub mission: Option<i64>,
     pub alert: Option<i64>,
     pub release: Option<i64>,
+    pub host_request: Option<i64>,
+    pub swarmlet: Option<Name>,
 }
 
 /// An answer, and the version of its subject that was last asked for.
@@ -219,6 +221,14 @@ impl State {
         pick(&self.live.cells, self.picked.cell.as_ref(), |cell| &cell.name)
     }
 
+    pub fn host_request(&self) -> Option<&HostRequest> {
+        pick(&self.live.host_requests, self.picked.host_request.as_ref(), |request| &request.id)
+    }
+
+    pub fn swarmlet(&self) -> Option<&Swarmlet> {
+        pick(&self.live.swarmlets, self.picked.swarmlet.as_ref(), |swarmlet| &swarmlet.name)
+    }
+
     pub fn release(&self) -> Option<&Release> {
         pick(&self.live.workflows.releases, self.picked.release.as_ref(), |release| &release.id)
     }
@@ -227,6 +237,7 @@ impl State {
     pub fn log_id(&self) -> Option<LogId> {
         match (self.page(), self.tab) {
             (Some(Layer::Log(log)), _) => Some(log.clone()),
+            (None, Pane::Swarmlets) => Some(LogId::Swarmlet(self.swarmlet()?.last_run.as_ref()?.id)),
             (None, Pane::Gateways) => Some(LogId::Gateway(self.cell()?.name.clone())),
             _ => Some(LogId::Cycle(self.cycle()?.id)),
         }

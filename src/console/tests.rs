@@ -24,12 +24,12 @@ struct Console {
 
 fn cycle() -> Value {
     json!({"id": 214, "state": "running", "bee": "scribe", "mission": 7, "title": "Fix the empty header",
-           "started": "2026-01-05T14:00:01Z", "input_tokens": 12000, "output_tokens": 400})
+           "started": "2026-01-05T14:00:01Z", "input_tokens": 12000, "output_tokens": 400, "teinte": "none"})
 }
 
 fn mission(id: i64, title: &str) -> Value {
     json!({"id": id, "state": "proposed", "bee": "scribe", "title": title, "author": "employee:support", "revision": 1,
-           "sha256": "ab".repeat(32), "teinte": "public", "cycles": 2, "minutes": 60, "runs": 0, "created": TIME})
+           "sha256": "ab".repeat(32), "teinte": "public", "provenance": ["the Cell of support proposed it"], "cycles": 2, "minutes": 60, "runs": 0, "created": TIME})
 }
 
 impl Console {
@@ -40,16 +40,20 @@ impl Console {
                        "in_flight": 1, "to_approve": 1, "alerts": 1, "today": {"input_tokens": 12000, "output_tokens": 400}},
             "bees": [{"name": "scribe", "state": "flying", "brain": "claude", "enclos": "bac", "about": title, "args": [],
                       "allow": ["github.com:443"], "open_to": [], "workspace": "/r/workspaces/scribe", "last_cycle": cycle(),
-                      "horizon_revision": 1}],
+                      "horizon_revision": 1, "teinte": "public", "provenance": [title]}],
             "missions": [mission(8, title)],
             "cycles": [cycle()],
+            "host_requests": [{"id": 5, "state": "live", "bee": "scribe", "target": "files.example:443", "private": false, "cycle": 214, "count": 1, "asked": TIME}],
+            "passages": [{"id": 1, "state": "open", "bee": "scribe", "target": "github.com:443", "verdict": "allowed", "sent": 900, "received": 1_250_000, "started": TIME}],
+            "swarmlets": [{"name": "feeds", "state": "idle", "revision": 1, "sha256": "", "about": title, "allow": ["news.example:443"],
+                           "last_run": {"id": 4, "state": "done", "swarmlet": "feeds", "by": "schedule", "started": TIME, "teinte": "public", "provenance": [title]}}],
             "workflows": {
                 "releases": [{"id": 1, "version": "1.4", "state": "selected", "selected": true, "sha256": "cd".repeat(32), "bytes": 900,
                               "skills": ["review", "triage"], "admitted": TIME, "admitted_by": "operatrice:ops", "used_by": ["cell support"]}],
                 "readers": [{"name": "support", "kind": "cell", "state": "READY", "version": "1.4", "detail": title, "shadowed": ["triage"]}]},
             "questions": [{"id": 3, "state": "open", "bee": "scribe", "mission": 7, "text": title, "teinte": "public", "asked": TIME}],
             "phares": [{"id": 1, "state": "queued", "queued_for": ["scribe"], "text": title, "author": "operatrice:ops", "created": TIME}],
-            "alerts": [{"id": 1, "state": "open", "subject": "cell support", "message": title, "next_step": "Sign in.", "count": 1, "raised": TIME}],
+            "alerts": [{"id": 1, "state": "open", "severity": "warning", "subject": "cell support", "message": title, "next_step": "Sign in.", "count": 1, "raised": TIME}],
             "cells": [{"name": "support", "state": "NOT_READY", "full_name": title, "email": "support@corp.example", "uid": 1001,
                        "port": 20000, "gui": false, "enabled": true,
                        "checks": [{"name": "isolation", "state": "NOT_READY", "evidence": "there is one Cell", "next_step": "add another"}],
@@ -143,7 +147,7 @@ impl Console {
     }
 }
 
-const VIEWS: [(&str, &str); 19] = [
+const VIEWS: [(&str, &str); 21] = [
     ("question", "a"),
     ("nectar", "$"),
     ("diff", "6c"),
@@ -153,7 +157,9 @@ const VIEWS: [(&str, &str); 19] = [
     ("bees", "4"),
     ("cycles", "5"),
     ("missions", "6"),
-    ("alerts", "7"),
+    ("egress", "7"),
+    ("alerts", "8"),
+    ("swarmlets", "0"),
     ("workflows", "9"),
     ("log", "\n"),
     ("horizon", "h"),
@@ -196,6 +202,16 @@ fn an_approver_sees_hidden_characters_and_the_end_of_the_text() {
     assert_eq!(console.press("ay").requests, []);
     assert!(console.press("G").screen().contains("the catch"));
     assert_eq!(console.press("ay").requests, [Request::MissionApprove { id: 8, digest: "d1".into() }]);
+}
+
+#[test]
+fn an_adoption_is_a_separate_act_on_text_that_was_read() {
+    let mut console = Console::open(Role::Operatrice, "Tidy");
+    assert_eq!(
+        console.press("r").show_mission(&"\n".repeat(60).replace('\n', "a\n"), "d1").press("Ay").requests,
+        []
+    );
+    assert_eq!(console.press("GAy").requests, [Request::MissionAdopt { id: 8, digest: "d1".into() }]);
 }
 
 #[test]

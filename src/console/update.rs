@@ -12,6 +12,7 @@ use super::keys::{self, Action, Pane};
 use super::log_window::LogWindow;
 use super::state::{Layer, State};
 use super::view;
+use crate::journal;
 use crate::protocol::{Bee, Branch, Found, Mission, Request, Update, join};
 use crate::screen::Input;
 
@@ -128,6 +129,12 @@ fn answered(state: &mut State, purpose: Purpose, outcome: Result<Value, String>)
             if let (Some(at), Ok(Mission { id, .. })) = (sent_form, typed(value)) {
                 state.layers[at] = Layer::review(id);
                 state.say(format!("Mission {id} is sealed, and waits for approval."));
+            }
+        }
+        (Purpose::Quiet, Ok(_)) => {}
+        (Purpose::Journal, Ok(entries)) => {
+            if let (true, Ok(entries)) = (state.layers.is_empty(), typed::<Vec<journal::Entry>>(entries)) {
+                state.layers.push(Layer::Document(Document::journal(&entries, &state.zone)));
             }
         }
         (Purpose::Quote, Ok(words)) => state.say(words.as_str().unwrap_or_default()),

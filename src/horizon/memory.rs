@@ -9,6 +9,8 @@ use crate::teinte::Teinte;
 const MOST_WAITING: usize = 4;
 /// How far the headings and quote marks around a zone's entries may take a prompt past that zone's budget.
 const FRAMING: usize = 2000;
+/// All that some reader takes for the end of a line.
+const LINE_ENDS: [char; 7] = ['\n', '\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}'];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
@@ -29,8 +31,6 @@ pub struct Memory {
     pub vif: Vec<Entry>,
     pub last_number: u64,
     pub dropped: u64,
-    /// The mark of all that the bee has ever read. It outlasts the entries that brought it.
-    pub teinte: Teinte,
 }
 
 /// The oldest part of a memory, as a summariser gets it.
@@ -44,8 +44,8 @@ pub struct Fold {
 impl Entry {
     /// As a brain gets it. Every line is quoted, so that none can pass for a heading of ours.
     pub fn quoted(&self) -> String {
-        let origin = if self.teinte == Teinte::Public { " (public origin)" } else { "" };
-        let lines: String = self.text.split(['\n', '\r']).map(|line| format!("> {line}\n")).collect();
+        let origin = if self.teinte.is_public() { " (public origin)" } else { "" };
+        let lines: String = self.text.split(LINE_ENDS).map(|line| format!("> {line}\n")).collect();
         format!("## {}{origin}\n{lines}\n", self.source)
     }
 }
@@ -53,7 +53,6 @@ impl Entry {
 impl Memory {
     pub fn remember(&mut self, source: String, text: String, teinte: Teinte) {
         self.last_number += 1;
-        self.teinte = self.teinte.max(teinte);
         self.vif.push(Entry { number: self.last_number, source, text, teinte });
     }
 
@@ -82,8 +81,8 @@ impl Memory {
         (!self.waiting.is_empty()).then(|| Fold { recit: self.recit.clone(), entries, budget: budgets.recit })
     }
 
-    /// Changes nothing unless the summary can be the Récit.
-    pub fn fold(&mut self, fold: &Fold, summary: &str) -> Result<()> {
+    /// Changes nothing unless the summary can be the Récit. `writer` is the mark of whatever else its author read.
+    pub fn fold(&mut self, fold: &Fold, summary: &str, writer: &Teinte) -> Result<()> {
         let (text, number) = (summary.trim().to_owned(), fold.through());
         ensure!(!text.is_empty(), "it answered nothing");
         ensure!(
@@ -91,13 +90,26 @@ impl Memory {
             "it answered more than the Récit's {} characters",
             fold.budget
         );
-        let teinte =
-            fold.recit.iter().chain(&fold.entries).map(|entry| entry.teinte).max().unwrap_or_default();
+        let teinte = Teinte::mix(fold.recit.iter().chain(&fold.entries).map(|entry| &entry.teinte))
+            .with(writer)
+            .then("it was folded into a Récit");
         let source = format!("up to {}", fold.entries.last().map_or("", |entry| &entry.source));
         self.recit = Some(Entry { number, source, text, teinte });
         self.waiting.retain(|entry| entry.number > number);
         self.vif.retain(|entry| entry.number > number || entry.number == self.last_number);
         Ok(())
+    }
+
+    /// The mark of what a cycle would be given.
+    pub fn teinte(&self) -> Teinte {
+        Teinte::mix(self.recit.iter().chain(&self.vif).map(|entry| &entry.teinte))
+    }
+
+    pub fn drop_tinted(&mut self) {
+        self.recit.take_if(|recit| recit.teinte.is_public());
+        for zone in [&mut self.waiting, &mut self.vif] {
+            zone.retain(|entry| !entry.teinte.is_public());
+        }
     }
 
     /// Drops what has overflowed, and gives it.
@@ -141,10 +153,10 @@ mod tests {
     fn after(steps: &[(String, Option<String>)], budgets: Budgets) -> Memory {
         let mut memory = Memory::default();
         for (text, summary) in steps {
-            memory.remember("feed".into(), text.clone(), Teinte::public_if(text.starts_with('é')));
+            memory.remember("feed".into(), text.clone(), Teinte::public_if(text.starts_with('é'), "a page"));
             memory.settle(budgets);
             if let Some(fold) = memory.next_fold(budgets)
-                && summary.as_ref().is_none_or(|summary| memory.fold(&fold, summary).is_err())
+                && summary.as_ref().is_none_or(|summary| memory.fold(&fold, summary, &Teinte::NONE).is_err())
             {
                 memory.cut();
             }
@@ -166,8 +178,8 @@ mod tests {
         let memory = check(&["éaa", "bbb", "ccc"], Some(" ab\n"));
         let recit = memory.recit.unwrap();
         assert_eq!(
-            (&*recit.text, recit.teinte, texts(&memory.vif), memory.dropped),
-            ("ab", Teinte::Public, vec!["ccc"], 0)
+            (&*recit.text, recit.teinte.is_public(), texts(&memory.vif), memory.dropped),
+            ("ab", true, vec!["ccc"], 0)
         );
     }
 
@@ -175,10 +187,7 @@ mod tests {
     fn without_a_usable_summary_only_the_overflow_is_cut() {
         for summary in [None, Some(" \n"), Some("too long")] {
             let memory = check(&["éaa", "bbb", "ccc"], summary);
-            assert_eq!(
-                (texts(&memory.vif), memory.dropped, memory.teinte),
-                (vec!["bbb", "ccc"], 1, Teinte::Public)
-            );
+            assert_eq!((texts(&memory.vif), memory.dropped), (vec!["bbb", "ccc"], 1));
             assert_eq!(memory.recit, None);
         }
         assert_eq!(texts(&check(&["abcdefghij"], None).vif), ["…defghij"]);

@@ -134,7 +134,7 @@ fn last(host: &Host, record: &Record) -> Result<Evidence> {
 /// Writes `evidence/NAME.EXTENSION` and its seal.
 pub fn store(record: &Record, extension: &str, document: &str, author: &Author) -> Result<()> {
     let subject = subject(record, extension, &author.key.public().fingerprint());
-    let seal = sceau::seal(subject, document, Teinte::None, author, Timestamp::now())?;
+    let seal = sceau::seal(subject, document, Teinte::NONE, author, Timestamp::now())?;
     let [file, seal_file] = files(record, extension);
     public_folder(&path("evidence"))?;
     disk::write(&file, document.as_bytes(), 0o644)?;

@@ -63,6 +63,7 @@ pub struct Verified {
     orders: String,
     terms: Terms,
     run: u32,
+    teinte: Teinte,
 }
 
 impl Verified {
@@ -86,7 +87,26 @@ impl Verified {
         ensure!(approval.text == terms.document(), "its approval is for another text, bee or limits");
         let run = terms.limits.next_run(tally).filter(|_| !closed || terms.limits.schedule.is_some());
         let run = run.with_context(|| format!("its approval does not cover run {}", tally.runs + 1))?;
-        Ok(Self { orders: draft::split(&mission.text)?.1.trim().to_owned(), terms, run })
+        Ok(Self {
+            orders: draft::split(&mission.text)?.1.trim().to_owned(),
+            teinte: terms.teinte.clone(),
+            terms,
+            run,
+        })
+    }
+
+    /// An adoption is a second signature on the same terms, and a document of another kind than the approval.
+    pub fn adopted(self, adoption: &Sealed) -> Result<Self> {
+        let by = &adoption.statement.author;
+        ensure!(
+            by.starts_with("operatrice:") && adoption.text == self.terms.document(),
+            "its adoption is not an operatrice's, of this text"
+        );
+        Ok(Self { teinte: self.teinte.adopted(by), ..self })
+    }
+
+    pub fn teinte(&self) -> &Teinte {
+        &self.teinte
     }
 
     pub fn orders(&self) -> &str {
@@ -114,7 +134,7 @@ mod tests {
             subject: Subject { ruche: "r".into(), kind: Kind::Mission, id: "1".into(), revision: 1 },
             author: author.into(),
             key: String::new(),
-            teinte: Teinte::None,
+            teinte: Teinte::NONE,
             sealed: jiff::Timestamp::UNIX_EPOCH,
             sha256: sceau::sha256(text),
         };
@@ -127,7 +147,7 @@ mod tests {
             mission: 1,
             revision: 1,
             sha256: sceau::sha256(TEXT),
-            teinte: Teinte::None,
+            teinte: Teinte::NONE,
             bee,
             limits,
             cargo: Cargo::default(),

@@ -56,18 +56,19 @@ impl Limits {
 
     /// The first time of the schedule after `time`. So however many were missed, one round makes up for them.
     pub fn next_round(&self, time: Timestamp, zone: TimeZone) -> Result<Option<Timestamp>> {
-        let Some(schedule) = &self.schedule else { return Ok(None) };
-        ensure!(
-            schedule.len() <= LONGEST_SCHEDULE,
-            "the schedule is over {LONGEST_SCHEDULE} bytes; shorten it"
-        );
-        let next = Cron::from_str(schedule)
-            .and_then(|cron| cron.find_next_occurrence(&time.to_zoned_datetime(zone), false));
-        let next = next.with_context(|| {
-            format!("the schedule `{schedule}` must be a cron line, such as `0 6 * * MON-FRI`")
-        })?;
-        Ok(Some(next.timestamp()))
+        self.schedule.as_deref().map(|schedule| next_time(schedule, time, zone)).transpose()
     }
+}
+
+/// The first time of a cron line after `time`.
+pub fn next_time(schedule: &str, time: Timestamp, zone: TimeZone) -> Result<Timestamp> {
+    ensure!(schedule.len() <= LONGEST_SCHEDULE, "the schedule is over {LONGEST_SCHEDULE} bytes; shorten it");
+    let next = Cron::from_str(schedule)
+        .and_then(|cron| cron.find_next_occurrence(&time.to_zoned_datetime(zone), false));
+    let next = next.with_context(|| {
+        format!("the schedule `{schedule}` must be a cron line, such as `0 6 * * MON-FRI`")
+    })?;
+    Ok(next.timestamp())
 }
 
 #[cfg(test)]

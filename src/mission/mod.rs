@@ -4,9 +4,11 @@
 mod approval;
 mod cargo;
 mod draft;
+mod guard;
 mod limits;
 
 pub use approval::{Sealed, Terms, Verified};
 pub use cargo::{Cargo, Parcel, Repo, branch, check_path, is_commit};
 pub use draft::{Draft, LARGEST, Overrides};
-pub use limits::{Limits, Tally};
+pub use guard::{Cleared, check as guard};
+pub use limits::{Limits, Tally, next_time};

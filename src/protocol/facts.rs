@@ -22,6 +22,7 @@ impl Bee {
             ("about", settings.about.clone()),
             ("state", format!("{}{paused_by}", self.state)),
             ("vitals", self.rest.as_ref().map(|rest| rest.words(now)).unwrap_or_default()),
+            ("Teinte", self.teinte.trace()),
             ("brain", settings.brain.to_string()),
             ("program", self.command_line()),
             ("model", settings.model.clone().unwrap_or_default()),

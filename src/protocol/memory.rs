@@ -1,5 +1,6 @@
 //! What the supervisor shows of a bee's memory, and of the words that pass between it and the operatrice.
 
+use anyhow::Context;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -51,9 +52,43 @@ pub struct Zone {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub text: String,
+    #[serde(flatten)]
     pub teinte: Teinte,
     /// Such as `cycle 12` or `phare 3`.
     pub source: String,
+    /// In the Vif.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub number: Option<u64>,
+}
+
+/// One thing in a bee's memory.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+pub enum Item {
+    #[strum(to_string = "Récit")]
+    Recit,
+    #[strum(to_string = "carnet")]
+    Carnet,
+    #[strum(to_string = "entry {0}")]
+    Vif(u64),
+}
+
+impl std::str::FromStr for Item {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> anyhow::Result<Self> {
+        Ok(match &*text.to_lowercase() {
+            "recit" | "récit" => Self::Recit,
+            "carnet" => Self::Carnet,
+            number => Self::Vif(
+                number
+                    .trim_start_matches("entry ")
+                    .parse()
+                    .ok()
+                    .context("give `recit`, `carnet` or a number")?,
+            ),
+        })
+    }
 }
 
 /// An entry of the archive.
@@ -99,6 +134,7 @@ pub struct Question {
     #[serde(default)]
     pub round: u32,
     pub text: String,
+    #[serde(flatten)]
     pub teinte: Teinte,
     pub asked: Timestamp,
     pub answer: Option<String>,
@@ -106,6 +142,12 @@ pub struct Question {
 }
 
 impl Horizon {
+    pub fn items(&self) -> impl Iterator<Item = (Item, &Entry)> {
+        let vif = self.vif.entries.iter().filter_map(|entry| Some((Item::Vif(entry.number?), entry)));
+        let alone = [(Item::Recit, &self.recit), (Item::Carnet, &self.carnet)];
+        alone.into_iter().filter_map(|(item, zone)| Some((item, zone.entries.first()?))).chain(vif)
+    }
+
     pub fn zones(&self) -> [(&'static str, &Zone); 4] {
         [("Phares", &self.phares), ("Récit", &self.recit), ("Vif", &self.vif), ("Carnet", &self.carnet)]
     }
@@ -119,7 +161,10 @@ impl Zone {
 
 impl Entry {
     pub fn origin(&self) -> String {
-        format!("{}{}", self.source, if self.teinte == Teinte::Public { " · public" } else { "" })
+        let number = self.number.map(|number| format!("#{number} ")).unwrap_or_default();
+        let trace =
+            Some(self.teinte.trace()).filter(|trace| !trace.is_empty()).map(|trace| format!(" · {trace}"));
+        format!("{number}{}{}", self.source, trace.unwrap_or_default())
     }
 }
 

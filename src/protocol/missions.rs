@@ -47,6 +47,7 @@ pub struct Mission {
     pub author: String,
     pub revision: u32,
     pub sha256: String,
+    #[serde(flatten)]
     pub teinte: Teinte,
     #[serde(flatten)]
     pub limits: Limits,
@@ -81,6 +82,9 @@ pub struct MissionDetail {
     pub cycle_ids: Vec<i64>,
     /// The last cycle's.
     pub report: Option<String>,
+    /// The mark of that report, and of its files and branch.
+    #[serde(default)]
+    pub report_teinte: Teinte,
     #[serde(default)]
     pub made: Vec<Parcel>,
     pub branch: Option<Branch>,
@@ -143,8 +147,6 @@ impl MissionDetail {
         let mission = &self.mission;
         let decided_by =
             mission.decided_by.as_ref().map(|who| format!(" (decided by {who})")).unwrap_or_default();
-        let public =
-            if mission.teinte == Teinte::Public { "public: its text may come from anyone" } else { "" };
         let due = mission
             .due
             .map(|due| due.to_zoned_datetime(TimeZone::system()).strftime("%a %Y-%m-%d %T").to_string());
@@ -181,7 +183,7 @@ impl MissionDetail {
             ("files", mission.cargo.files.iter().map(sized).collect::<Vec<_>>().join(", ")),
             ("repository", repo.unwrap_or_default()),
             ("author", mission.author.clone()),
-            ("Teinte", public.to_owned()),
+            ("Teinte", mission.teinte.trace()),
             (
                 "seal",
                 self.seal_error.as_ref().map_or(format!("holds, revision {}", mission.revision), |error| {
@@ -189,6 +191,12 @@ impl MissionDetail {
                 }),
             ),
             ("digest", self.digest.clone()),
+            (
+                "results",
+                Some(self.report_teinte.trace())
+                    .filter(|trace| *trace != mission.teinte.trace())
+                    .unwrap_or_default(),
+            ),
             ("branch", branch.unwrap_or_default()),
             ("made", made.collect::<Vec<_>>().join(", ")),
         ]

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AllowanceChange, Brain, Decision, GatewayReport, KeeperWord, NewMission, Order, ReleasePiece, Right,
-    Role, Wall, WallChange,
+    AllowanceChange, Brain, Decision, GatewayReport, Item, KeeperWord, NewMission, Order, ReleasePiece,
+    Right, Role, SwarmletTerms, Wall, WallChange,
 };
 use crate::name::Name;
 
@@ -94,6 +94,11 @@ pub enum Request {
         id: i64,
         digest: String,
     },
+    /// Makes a tinted mission fit to instruct a confidential bee. It still needs approval.
+    MissionAdopt {
+        id: i64,
+        digest: String,
+    },
     MissionReject {
         id: i64,
         reason: String,
@@ -168,6 +173,49 @@ pub enum Request {
         id: i64,
         #[serde(default)]
         note: String,
+    },
+
+    /// Runs `alerts.command` on an alert that is only a test.
+    AlertTest,
+    /// `[journal::Entry]`, newest first, with ids under `before`.
+    JournalList {
+        before: Option<i64>,
+    },
+
+    TeinteTrust {
+        rule: String,
+        trusted: bool,
+    },
+    /// `[TrustedHost]`
+    TeinteList,
+    /// `sha256` is that of the text that was read.
+    TeinteAdopt {
+        bee: Name,
+        item: Item,
+        sha256: String,
+    },
+    TeinteReset {
+        bee: Name,
+    },
+
+    SwarmletAdd {
+        name: Name,
+        source: String,
+        #[serde(default)]
+        terms: SwarmletTerms,
+    },
+    /// `[Swarmlet]`
+    SwarmletList,
+    /// `RunResult`, once the run has ended.
+    SwarmletRun {
+        name: Name,
+        #[serde(default)]
+        input: serde_json::Value,
+        #[serde(default)]
+        public: bool,
+    },
+    SwarmletRemove {
+        name: Name,
     },
 
     CoffreSet {
@@ -266,6 +314,9 @@ impl Request {
             | HorizonSearch { .. }
             | QuestionList { .. }
             | NectarShow
+            | JournalList { .. }
+            | TeinteList
+            | SwarmletList
             | AlertList { .. }
             | EgressList
             | EgressRequests
@@ -291,6 +342,14 @@ impl Request {
             | MissionRevise { .. }
             | MissionApprove { .. }
             | MissionReject { .. }
+            | MissionAdopt { .. }
+            | AlertTest
+            | TeinteTrust { .. }
+            | TeinteAdopt { .. }
+            | TeinteReset { .. }
+            | SwarmletAdd { .. }
+            | SwarmletRun { .. }
+            | SwarmletRemove { .. }
             | MissionStop { .. }
             | PhareAdd { .. }
             | PhareRemove { .. }
@@ -343,6 +402,8 @@ pub enum LogId {
     Gateway(Name),
     /// A bee's last one.
     Summariser(Name),
+    /// By the id of the run.
+    Swarmlet(i64),
 }
 
 /// Which page of a log to read, by byte offset.

@@ -24,6 +24,11 @@ pub enum ToolCall {
     Finish {
         report: Option<String>,
     },
+    /// `input` is JSON.
+    Swarmlet {
+        name: String,
+        input: String,
+    },
     /// What the bee has not yet been told: new Phares, answers and vitals.
     News,
 }

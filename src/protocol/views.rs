@@ -6,10 +6,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Allowance, Brain, Cell, HostRequest, Mission, Passage, Phare, Question, Role, Spending, Wall,
+    Allowance, Brain, Cell, HostRequest, Mission, Passage, Phare, Question, Role, Spending, Swarmlet, Wall,
     WallSettings, Workflows,
 };
 use crate::name::Name;
+use crate::teinte::Teinte;
 use crate::vitals::{Amount, Rest};
 
 /// An enum that is spelled the same in JSON, on screen and in the database.
@@ -26,6 +27,10 @@ pub(super) use words;
 
 words!(BeeState { Idle, Flying, Folding, Resting, Asleep, Paused });
 words!(CycleState { Running, Done, Failed, Stopped, Interrupted, Deferred });
+words!(
+    #[derive(PartialOrd, Ord, Hash)]
+    Severity { Notice, Warning, Critical }
+);
 words!(AlertState { Open, Acknowledged });
 words!(LineKind { Output, Stderr, Tool, Result, Error, Allowed, Refused, Note });
 
@@ -83,6 +88,9 @@ pub struct Bee {
     pub carnet_revision: u32,
     /// Why it is resting or asleep.
     pub rest: Option<Rest>,
+    /// The mark of its session, HOME and workspace.
+    #[serde(flatten)]
+    pub teinte: Teinte,
 }
 
 /// All that an employee sees of a bee.
@@ -104,6 +112,9 @@ pub struct Cycle {
     #[serde(flatten)]
     pub spending: Spending,
     pub reason: Option<String>,
+    /// The mark of its report and of all else that it made, once it has ended.
+    #[serde(flatten)]
+    pub teinte: Teinte,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -137,6 +148,7 @@ pub struct LogPage {
 pub struct Alert {
     pub id: i64,
     pub state: AlertState,
+    pub severity: Severity,
     pub subject: String,
     pub message: String,
     pub next_step: String,
@@ -160,6 +172,34 @@ pub struct Grant {
     pub state: String,
     pub role: Role,
     pub uid: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TrustedHost {
+    pub name: String,
+    pub state: String,
+}
+
+impl BeeSettings {
+    pub fn new(brain: Brain) -> Self {
+        let (about, program, args, base_url, key, model, login, allow, open_to, walls, allowance) =
+            Default::default();
+        Self {
+            brain,
+            enclos: Wall::Bac,
+            about,
+            program,
+            args,
+            base_url,
+            key,
+            model,
+            login,
+            allow,
+            open_to,
+            walls,
+            allowance,
+        }
+    }
 }
 
 /// Adds rows to a history, newest first. Where both have a row, the one already in `rows` wins.
@@ -200,6 +240,8 @@ sections!(
     alerts: Vec<Alert>,
     #[serde(default)]
     questions: Vec<Question>,
+    #[serde(default)]
+    swarmlets: Vec<Swarmlet>,
     cells: Vec<Cell>,
     #[serde(default)]
     host_requests: Vec<HostRequest>,

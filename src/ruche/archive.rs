@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use rusqlite::params;
 
-use super::database::word;
+use super::database::json;
 use super::{Ruche, now};
 use crate::name::Name;
 use crate::protocol::{Compaction, Entry, Found};
@@ -14,9 +14,9 @@ const MOST_FOUND: usize = 20;
 const KEPT_COMPACTIONS: usize = 20;
 
 impl Ruche {
-    pub fn archive(&self, bee: &Name, source: &str, text: &str, teinte: Teinte) -> Result<()> {
+    pub fn archive(&self, bee: &Name, source: &str, text: &str, teinte: &Teinte) -> Result<()> {
         let sql = "INSERT INTO archive (bee, source, teinte, created, text) VALUES (?, ?, ?, ?, ?)";
-        self.change(sql, params![&**bee, source, teinte.to_string(), now(), text]).map(drop)
+        self.change(sql, params![&**bee, source, serde_json::to_string(&teinte)?, now(), text]).map(drop)
     }
 
     /// Entries that hold every word, or a word that begins with it, whatever the case and accents. Best first.
@@ -28,8 +28,12 @@ impl Ruche {
         ensure!((1..=MOST_WORDS).contains(&phrases.len()), "search for 1 to {MOST_WORDS} words");
         let sql = "SELECT * FROM archive WHERE archive MATCH ? AND bee = ? ORDER BY rank, rowid DESC LIMIT ?";
         self.rows(sql, params![phrases.join(" "), &**bee, MOST_FOUND], |row| {
-            let entry =
-                Entry { text: row.get("text")?, teinte: word(row, "teinte")?, source: row.get("source")? };
+            let entry = Entry {
+                text: row.get("text")?,
+                teinte: json(row, "teinte")?,
+                source: row.get("source")?,
+                number: None,
+            };
             Ok(Found { entry, created: row.get("created")? })
         })
     }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use crate::teinte::Teinte;
 use crate::vitals::Condition;
 use anyhow::{Context, Result};
 use rusqlite::{Row, ToSql, params};
@@ -40,9 +41,8 @@ impl Ruche {
 
     pub fn add_bee(&self, name: &Name, settings: &BeeSettings) -> Result<()> {
         // A crash may have left the folders of an earlier bee of this name.
-        self.retire_folders(name)?;
-        disk::private_folder(&self.layout.home(name))?;
-        disk::private_folder(&self.layout.workspace(name))?;
+        self.retire_folders(name, true)?;
+        self.renew_folders(name)?;
         self.save_bee(name, settings)
     }
 
@@ -90,7 +90,7 @@ impl Ruche {
             self.change("UPDATE archive SET bee = bee || ' (removed)' WHERE bee = ?", [&**name])?;
             self.change("DELETE FROM bees WHERE name = ?", [&**name])
         })?;
-        self.retire_folders(name)
+        self.retire_folders(name, true)
     }
 
     pub fn session(&self, bee: &Name) -> Result<Option<Session>> {
@@ -117,6 +117,17 @@ impl Ruche {
 
     pub fn forget_session(&self, bee: &Name) -> Result<()> {
         self.set("session", bee, None::<String>)
+    }
+
+    pub fn set_teinte(&self, bee: &Name, teinte: &Teinte) -> Result<()> {
+        self.set("teinte", bee, to_string(teinte)?)
+    }
+
+    /// Moves all that the bee could write to `removed/`, and gives it empty folders.
+    pub fn renew_folders(&self, name: &Name) -> Result<()> {
+        self.retire_folders(name, false)?;
+        disk::private_folder(&self.layout.home(name))?;
+        disk::private_folder(&self.layout.workspace(name))
     }
 
     pub fn set_folding(&self, bee: &Name, folding: bool) -> Result<()> {
@@ -152,12 +163,17 @@ impl Ruche {
         .map(drop)
     }
 
-    fn retire_folders(&self, name: &Name) -> Result<()> {
-        let folders = [
-            ("home", self.layout.home(name)),
-            ("workspace", self.layout.workspace(name)),
-            ("horizons", self.layout.horizons(name)),
-        ];
+    fn retire_folders(&self, name: &Name, with_memory: bool) -> Result<()> {
+        let mut folders = self.rows(
+            "SELECT id FROM missions WHERE bee = ? AND cargo ->> 'repo' IS NOT NULL",
+            [&**name],
+            |row| row.get(0).map(|id| (format!("clone-{id}"), self.layout.clones(id))).map_err(Into::into),
+        )?;
+        folders.extend([
+            ("home".to_owned(), self.layout.home(name)),
+            ("workspace".to_owned(), self.layout.workspace(name)),
+        ]);
+        folders.extend(with_memory.then(|| ("horizons".to_owned(), self.layout.horizons(name))));
         let destination =
             self.layout.root.join(format!("removed/{name}-{}", jiff::Timestamp::now().as_millisecond()));
         for (label, folder) in folders.iter().filter(|(_, folder)| folder.exists()) {
@@ -202,6 +218,7 @@ impl Ruche {
             horizon_revision: row.get("horizon_revision")?,
             carnet_revision: row.get("carnet_revision")?,
             rest,
+            teinte: json(row, "teinte")?,
             name,
             paused_by,
             last_cycle,

@@ -82,11 +82,10 @@ impl Ruche {
         if good == chain.current(bee) {
             return Ok(None);
         }
-        let text = sealed.map(|sealed| sealed.text).unwrap_or_default();
+        let (text, teinte) = sealed.map(|sealed| (sealed.text, sealed.statement.teinte)).unwrap_or_default();
         self.atomically(|| {
             self.forget_session(&bee.name)?;
-            // Nobody can say what the lost revisions held.
-            self.extend(chain, bee, &text, Teinte::Public, "ruche")
+            self.extend(chain, bee, &text, teinte, "ruche")
         })?;
         for revision in good + 1..=chain.current(bee) {
             let document = self.layout.document(&self.subject(chain.kind(), &bee.name, revision));

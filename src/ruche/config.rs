@@ -10,6 +10,7 @@ use toml_edit::{DocumentMut, Item, Value};
 
 use super::Layout;
 use crate::horizon::Budgets;
+use crate::protocol::Severity;
 use crate::screen::ThemeName;
 use crate::vitals::Thresholds;
 use crate::{disk, text, toml_text};
@@ -97,6 +98,12 @@ section!(Fatigue { silent_seconds: Seconds = Within(1200), cycles_per_hour: With
 section!(Vertige { repeats: Within<2, 1000> = Within(4), idle_cycles: Within<2, 1_000_000> = Within(3) });
 section!(Fievre { errors: Within<1, 1000> = Within(8), failed_cycles: Within<2, 1_000_000> = Within(3) });
 section!(Rest { seconds: Seconds = Within(60), times: Within<0, 20> = Within(3) });
+section!(Alerts {
+    command: String = String::new(),
+    severity: Severity = Severity::Warning,
+    heartbeat: String = String::new(),
+    heartbeat_seconds: Seconds = Within(60),
+});
 section!(Logs { max_mib: Within<1, 65536> = Within(256) });
 section!(Console { theme: ThemeName = ThemeName::Honey });
 section!(Coffre { key_file: PathBuf = PathBuf::new() });
@@ -110,6 +117,7 @@ section!(Config {
     vertige: Vertige = Vertige::default(),
     fievre: Fievre = Fievre::default(),
     rest: Rest = Rest::default(),
+    alerts: Alerts = Alerts::default(),
     logs: Logs = Logs::default(),
     console: Console = Console::default(),
     coffre: Coffre = Coffre::default(),

@@ -4,14 +4,15 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use rusqlite::{Row, params};
 
-use super::database::word;
+use super::database::{json, word};
 use super::{Ruche, now};
 use crate::mission::Verified;
 use crate::name::Name;
 use crate::protocol::{Cycle, CycleState, PAGE, Phare, Spending};
+use crate::teinte::Teinte;
 
 const SELECT: &str =
-    "SELECT id, bee, mission, state, started, ended, input_tokens, output_tokens, cost_usd, reason,
+    "SELECT id, bee, mission, state, started, ended, input_tokens, output_tokens, cost_usd, reason, teinte,
     (SELECT title FROM missions WHERE id = mission) AS title FROM cycles";
 
 #[derive(Debug)]
@@ -56,6 +57,11 @@ impl Ruche {
             params![*state == CycleState::Deferred, *state == CycleState::Failed, id],
         )
         .map(drop)
+    }
+
+    pub fn set_cycle_teinte(&self, id: i64, teinte: &Teinte) -> Result<()> {
+        self.change("UPDATE cycles SET teinte = ? WHERE id = ?", params![serde_json::to_string(teinte)?, id])
+            .map(drop)
     }
 
     pub fn cycle(&self, id: i64) -> Result<Cycle> {
@@ -104,5 +110,6 @@ fn read(row: &Row) -> Result<Cycle> {
         ended: row.get("ended")?,
         spending: spending(row)?,
         reason: row.get("reason")?,
+        teinte: json(row, "teinte")?,
     })
 }

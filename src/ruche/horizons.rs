@@ -25,6 +25,7 @@ struct Stored {
 struct StoredEntry {
     number: u64,
     source: String,
+    #[serde(flatten)]
     teinte: Teinte,
     text: String,
 }
@@ -53,23 +54,23 @@ impl Ruche {
         let Some(sealed) = self.head(Chain::Horizon, bee, trust.key_of())? else {
             return Ok(Memory::default());
         };
-        let teinte = sealed.statement.teinte;
         if sealed.text.is_empty() {
-            return Ok(Memory { teinte, ..Memory::default() });
+            return Ok(Memory::default());
         }
         let Stored { format, last_number, dropped, recit, waiting, vif } =
             serde_json::from_str(&sealed.text)?;
         ensure!(format == FORMAT, "the Horizon has format {format}; upgrade OpenComb to read it");
         let load = |StoredEntry { number, source, teinte, text }| Entry { number, source, text, teinte };
         let [waiting, vif] = [waiting, vif].map(|entries| entries.into_iter().map(load).collect());
-        let mut memory = Memory { recit: recit.map(load), waiting, vif, last_number, dropped, teinte };
+        let mut memory = Memory { recit: recit.map(load), waiting, vif, last_number, dropped };
         memory.settle(self.config.budgets());
         Ok(memory)
     }
 
     pub fn save_memory(&self, bee: &Bee, mut memory: Memory, author: &str) -> Result<()> {
         memory.settle(self.config.budgets());
-        let Memory { recit, waiting, vif, last_number, dropped, teinte } = memory;
+        let teinte = memory.teinte().with(&Teinte::mix(memory.waiting.iter().map(|entry| &entry.teinte)));
+        let Memory { recit, waiting, vif, last_number, dropped } = memory;
         let store = |Entry { number, source, text, teinte }| StoredEntry { number, source, teinte, text };
         let [waiting, vif] = [waiting, vif].map(|entries| entries.into_iter().map(store).collect());
         let stored = Stored { format: FORMAT, last_number, dropped, recit: recit.map(store), waiting, vif };
@@ -87,7 +88,7 @@ impl Ruche {
     ) -> Result<u64> {
         let mut memory = self.memory(bee, Trust::Held)?;
         self.atomically(|| {
-            self.archive(&bee.name, &source, &text, teinte)?;
+            self.archive(&bee.name, &source, &text, &teinte)?;
             memory.remember(source, text, teinte);
             let number = memory.last_number;
             self.save_memory(bee, memory, author).map(|()| number)
@@ -105,14 +106,14 @@ impl Ruche {
         }))
     }
 
-    pub fn write_carnet(&self, bee: &Bee, text: &str, teinte: Teinte) -> Result<()> {
+    pub fn write_carnet(&self, bee: &Bee, text: &str, teinte: Teinte, author: &str) -> Result<()> {
         let old = self.carnet(bee, Trust::Held)?;
         self.atomically(|| {
             // Only what is crossed out leaves the bee's sight.
             if let Some(old) = old.filter(|old| !text.contains(old.text.trim())) {
-                self.archive(&bee.name, &format!("carnet {}", old.source), &old.text, old.teinte)?;
+                self.archive(&bee.name, &format!("carnet {}", old.source), &old.text, &old.teinte)?;
             }
-            self.extend(Chain::Carnet, bee, text, teinte, &format!("bee:{}", bee.name))
+            self.extend(Chain::Carnet, bee, text, teinte, author)
         })
     }
 }

@@ -67,6 +67,7 @@ impl Layout {
         self.root.join(match log {
             LogId::Cycle(id) => format!("logs/cycle-{id}.log"),
             LogId::Summariser(bee) => format!("logs/summariser-{bee}.log"),
+            LogId::Swarmlet(run) => format!("logs/swarmlet-{run}.log"),
             LogId::Gateway(cell) => format!("logs/gateway-{cell}.log"),
         })
     }
@@ -104,9 +105,12 @@ impl Layout {
         let Subject { kind, id, revision, .. } = subject;
         let (folder, extension) = match kind {
             Kind::Mission => (self.root.join("missions").join(id), "md"),
-            Kind::Approval => (self.root.join("missions").join(id), "toml"),
+            Kind::Approval | Kind::Adoption => (self.root.join("missions").join(id), "toml"),
             Kind::Horizon => (self.horizons(id), "json"),
             Kind::Carnet => (self.horizons(id), "md"),
+            Kind::Swarmlet => (self.root.join("swarmlets").join(id), "py"),
+            Kind::Terms => (self.root.join("swarmlets").join(id), "json"),
+            Kind::Output => (self.root.join("outputs"), "json"),
             Kind::Phare => (self.root.join("phares"), "md"),
             Kind::Workflow => (self.workflows(), "json"),
             Kind::Evidence => (self.root.join("evidence"), "json"),

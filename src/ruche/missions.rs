@@ -29,7 +29,7 @@ impl Ruche {
             self.change(
                 "INSERT INTO missions (bee, author, state, revision, title, sha256, teinte, limits, cargo, created)
                  VALUES (?, ?, 'proposed', 0, '', '', ?, ?, ?, ?)",
-                params![&**bee, author, teinte.to_string(), to_string(&draft.limits)?, to_string(cargo)?, now()],
+                params![&**bee, author, serde_json::to_string(&teinte)?, to_string(&draft.limits)?, to_string(cargo)?, now()],
             )?;
             self.revise(&self.mission(self.db.last_insert_rowid())?, draft, author)
         })
@@ -39,7 +39,8 @@ impl Ruche {
     pub fn revise(&self, mission: &Mission, draft: &Draft, author: &str) -> Result<Mission> {
         self.atomically(|| {
             let revision = mission.revision + 1;
-            self.seal(self.subject(Kind::Mission, mission.id, revision), &draft.text, mission.teinte, author)?;
+            self.seal(self.subject(Kind::Mission, mission.id, revision), &draft.text, mission.teinte.unadopted(), author)?;
+            self.set_mission_teinte(mission.id, &mission.teinte.unadopted())?;
             self.change(
                 "UPDATE missions SET state = 'proposed', revision = ?, title = ?, sha256 = ?, limits = ?, round = round + 1,
                      runs = 0, failed_runs = 0, due = NULL, decided_by = NULL, reason = NULL WHERE id = ?",
@@ -57,7 +58,7 @@ impl Ruche {
                 "INSERT INTO approvals (mission, revision) VALUES (?, ?)",
                 params![mission.id, mission.revision],
             )?;
-            self.seal(subject, &terms(mission).document(), mission.teinte, approver)?;
+            self.seal(subject, &terms(mission).document(), mission.teinte.clone(), approver)?;
             let due = mission.limits.next_round(now(), TimeZone::system())?;
             self.change("UPDATE missions SET due = ? WHERE id = ?", params![due, mission.id])?;
             self.decide(
@@ -67,6 +68,17 @@ impl Ruche {
                 None,
             )
         })
+    }
+
+    pub fn adopt(&self, mission: &Mission, by: &str) -> Result<()> {
+        let (subject, teinte) =
+            (self.subject(Kind::Adoption, mission.id, mission.revision), mission.teinte.adopted(by));
+        self.seal(subject, &terms(mission).document(), teinte.clone(), by)?;
+        self.set_mission_teinte(mission.id, &teinte)
+    }
+
+    fn set_mission_teinte(&self, id: i64, teinte: &Teinte) -> Result<()> {
+        self.change("UPDATE missions SET teinte = ? WHERE id = ?", params![to_string(teinte)?, id]).map(drop)
     }
 
     pub fn decide(&self, id: i64, state: MissionState, by: &str, reason: Option<&str>) -> Result<()> {
@@ -142,6 +154,12 @@ impl Ruche {
             text: text.ok(),
             digest: terms(&mission).digest(),
             report: cycle_ids.last().map(|id| self.report(*id)).transpose()?.flatten(),
+            report_teinte: cycle_ids
+                .last()
+                .map(|id| self.cycle(*id))
+                .transpose()?
+                .map(|cycle| cycle.teinte)
+                .unwrap_or_default(),
             cycle_ids,
             waits_for: None,
             budget: None,
@@ -156,13 +174,18 @@ impl Ruche {
         let unseal = |kind| self.unseal(&self.subject(kind, mission.id, mission.revision), Self::held_key);
         let closing = "SELECT COUNT(*) FROM approvals WHERE mission = ? AND revision = ? AND rounds > 0";
         let closed = self.count(closing, params![mission.id, mission.revision])? > 0;
-        Verified::check(
+        let verified = Verified::check(
             unseal(Kind::Mission)?,
             unseal(Kind::Approval)?,
             terms(mission),
             mission.tally(),
             closed,
-        )
+        )?;
+        if mission.teinte.adopted_by().is_some() {
+            verified.adopted(&unseal(Kind::Adoption)?)
+        } else {
+            Ok(verified)
+        }
     }
 }
 
@@ -171,7 +194,7 @@ fn terms(mission: &Mission) -> Terms {
         mission: mission.id,
         revision: mission.revision,
         sha256: mission.sha256.clone(),
-        teinte: mission.teinte,
+        teinte: mission.teinte.unadopted(),
         bee: mission.bee.clone(),
         limits: mission.limits.clone(),
         cargo: mission.cargo.clone(),
@@ -187,7 +210,7 @@ fn read(row: &Row) -> Result<Mission> {
         author: row.get("author")?,
         revision: row.get("revision")?,
         sha256: row.get("sha256")?,
-        teinte: word(row, "teinte")?,
+        teinte: json(row, "teinte")?,
         limits: json(row, "limits")?,
         cargo: json(row, "cargo")?,
         round: row.get("round")?,

@@ -11,6 +11,7 @@ mod database;
 mod documents;
 mod horizons;
 mod host_requests;
+mod journal;
 mod layout;
 pub mod log;
 mod missions;
@@ -22,6 +23,8 @@ mod secrets;
 mod signers;
 mod spending;
 mod store;
+mod swarmlets;
+mod trusted;
 mod verify;
 mod workflows;
 
@@ -115,13 +118,29 @@ impl Ruche {
 
     /// Commits all of `work` or none of it. Calls may nest.
     pub fn atomically<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        if !self.db.is_autocommit() {
-            return work();
+        self.begin()?;
+        self.end(work())
+    }
+
+    /// For work that cannot be a closure. `end` must follow.
+    pub fn begin(&self) -> Result<()> {
+        Ok(self.db.execute_batch("SAVEPOINT work")?)
+    }
+
+    /// Keeps what was done since `begin` only if it went well.
+    pub fn end<T>(&self, outcome: Result<T>) -> Result<T> {
+        let kept = outcome.and_then(|value| Ok(self.db.execute_batch("RELEASE work").map(|()| value)?));
+        if kept.is_err() {
+            let _ = self.db.execute_batch("ROLLBACK TO work; RELEASE work");
         }
-        let transaction = self.db.unchecked_transaction()?;
-        let outcome = work()?;
-        transaction.commit()?;
-        Ok(outcome)
+        kept
+    }
+
+    /// Undoes whatever a panic left half done.
+    pub fn abandon(&self) {
+        if !self.db.is_autocommit() {
+            let _ = self.db.execute_batch("ROLLBACK");
+        }
     }
 
     fn coffre(&self) -> Coffre {

@@ -23,7 +23,7 @@ impl Ruche {
                 ("INSERT INTO phares (bee, text, author, created) VALUES (?, ?, ?, ?)", now());
             self.change(sql, params![bee.map(|name| &**name), text, author, created])?;
             let phare = self.phare(self.db.last_insert_rowid())?;
-            self.seal(self.subject(Kind::Phare, phare.id, 1), &document(&phare), Teinte::None, author)?;
+            self.seal(self.subject(Kind::Phare, phare.id, 1), &document(&phare), Teinte::NONE, author)?;
             Ok(phare)
         })
     }

@@ -3,17 +3,17 @@
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Row, params};
 
-use super::database::word;
+use super::database::{json, word};
 use super::{Ruche, now};
 use crate::name::Name;
 use crate::protocol::{PAGE, Question, QuestionState};
 use crate::teinte::Teinte;
 
 impl Ruche {
-    pub fn ask(&self, bee: &Name, mission: i64, round: u32, text: &str, teinte: Teinte) -> Result<i64> {
+    pub fn ask(&self, bee: &Name, mission: i64, round: u32, text: &str, teinte: &Teinte) -> Result<i64> {
         let sql =
             "INSERT INTO questions (bee, mission, round, text, teinte, asked) VALUES (?, ?, ?, ?, ?, ?)";
-        self.change(sql, params![&**bee, mission, round, text, teinte.to_string(), now()])?;
+        self.change(sql, params![&**bee, mission, round, text, serde_json::to_string(&teinte)?, now()])?;
         Ok(self.db.last_insert_rowid())
     }
 
@@ -49,7 +49,7 @@ fn read(row: &Row) -> Result<Question> {
         mission: row.get("mission")?,
         round: row.get("round")?,
         text: row.get("text")?,
-        teinte: word(row, "teinte")?,
+        teinte: json(row, "teinte")?,
         asked: row.get("asked")?,
         answer,
         answered_by: row.get("answered_by")?,

@@ -31,6 +31,16 @@ impl Ruche {
             |last: Subject| (1..=last.revision).map(move |revision| Subject { revision, ..last.clone() });
         let mut subjects = named(Kind::Approval, "SELECT CAST(mission AS TEXT), revision FROM approvals")?;
         subjects.extend(named(Kind::Phare, "SELECT CAST(id AS TEXT), 1 FROM phares")?);
+        subjects.extend(named(
+            Kind::Adoption,
+            "SELECT CAST(id AS TEXT), revision FROM missions WHERE teinte ->> 'adopted_by' IS NOT NULL",
+        )?);
+        subjects.extend(named(Kind::Output, "SELECT CAST(id AS TEXT), 1 FROM runs WHERE state = 'done'")?);
+        for kind in [Kind::Swarmlet, Kind::Terms] {
+            subjects.extend(
+                named(kind, "SELECT name, revision FROM swarmlets")?.into_iter().flat_map(with_earlier),
+            );
+        }
         let missions = named(Kind::Mission, "SELECT CAST(id AS TEXT), revision FROM missions")?;
         subjects.extend(missions.into_iter().flat_map(with_earlier));
         let carnets = named(Kind::Carnet, "SELECT name, carnet_revision FROM bees")?;

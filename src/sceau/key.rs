@@ -23,7 +23,7 @@ impl SecretKey {
         PublicKey(self.0.verifying_key())
     }
 
-    pub(super) fn sign(&self, namespace: &str, message: &[u8]) -> Result<String> {
+    pub fn sign(&self, namespace: &str, message: &[u8]) -> Result<String> {
         let signature = self.0.sign(&SshSig::signed_data(namespace, HASH, message)?);
         self.public().armour(namespace, &signature)
     }
@@ -40,7 +40,7 @@ impl PublicKey {
         Ok(ssh_key::PublicKey::from(self.key_data()).to_openssh()?)
     }
 
-    pub(super) fn verify(&self, namespace: &str, message: &[u8], armoured: &str) -> Result<()> {
+    pub fn verify(&self, namespace: &str, message: &[u8], armoured: &str) -> Result<()> {
         let signature = Signature::from_slice(SshSig::from_pem(armoured)?.signature_bytes())?;
         // Rebuilding the block checks its key, namespace and hash at once, and leaves no byte free to vary.
         ensure!(self.armour(namespace, &signature)? == armoured, "it was made with another key or namespace");

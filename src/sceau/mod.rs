@@ -15,8 +15,8 @@ use crate::teinte::Teinte;
 
 /// What `ssh-keygen -Y verify -n` must be given.
 pub const NAMESPACE: &str = "opencomb";
-pub const LARGEST: usize = 4096;
-const SIGNATURE_START: &str = "-----BEGIN SSH SIGNATURE-----";
+pub const LARGEST: usize = 32 * 1024;
+const SIGNATURE_START: &str = "\n-----BEGIN SSH SIGNATURE-----";
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))
@@ -56,7 +56,7 @@ pub fn verify(
     key_of: impl FnOnce(&str) -> Result<Option<PublicKey>>,
 ) -> Result<Statement> {
     let (signed, signature) =
-        sceau.split_at(sceau.find(SIGNATURE_START).context("the seal has no signature")?);
+        sceau.split_at(sceau.find(SIGNATURE_START).context("the seal has no signature")? + 1);
     let statement: Statement = signed.parse()?;
     let key =
         key_of(&statement.author)?.filter(|key| key.fingerprint() == statement.key).with_context(|| {
@@ -79,7 +79,7 @@ mod tests {
 
     fn sealed(document: &str, author: &Author) -> String {
         let subject = Subject { ruche: "ab12".into(), kind: Kind::Mission, id: "7".into(), revision: 2 };
-        seal(subject, document, Teinte::Public, author, Timestamp::UNIX_EPOCH).unwrap()
+        seal(subject, document, Teinte::public("a page"), author, Timestamp::UNIX_EPOCH).unwrap()
     }
 
     fn check(sceau: &str, document: &str) -> Result<Statement> {
@@ -89,7 +89,7 @@ mod tests {
     #[test]
     fn a_seal_says_what_it_covers() {
         let statement = check(&sealed("go", &author(1)), "go").unwrap();
-        assert_eq!((statement.subject.revision, statement.teinte), (2, Teinte::Public));
+        assert_eq!((statement.subject.revision, statement.teinte), (2, Teinte::public("a page")));
         assert_eq!(statement.sha256, sha256("go"));
     }
 
@@ -98,7 +98,10 @@ mod tests {
         let error = |sceau: &str, document| check(sceau, document).unwrap_err().to_string();
         assert!(error(&sealed("go", &author(1)), "go!").contains("edited"));
         assert!(error(&sealed("go", &author(2)), "go").contains("signer is unknown"));
-        assert!(error(&sealed("go", &author(1)).replace("public", "none"), "go").contains("not valid"));
+        assert!(
+            error(&sealed("go", &author(1)).replace("public\nfrom: a page", "none"), "go")
+                .contains("not valid")
+        );
         assert!(error(&sealed("go", &author(1)).replace("sceau: 1", "sceau: 2"), "go").contains("upgrade"));
     }
 

@@ -1,7 +1,8 @@
 //! The signed half of a `.sceau` file: one `name: value` a line, in a fixed order.
 
 use std::fmt;
-use std::str::FromStr;
+use std::iter::Peekable;
+use std::str::{FromStr, Lines};
 
 use anyhow::{Context, Error, Result, ensure};
 use jiff::Timestamp;
@@ -20,6 +21,11 @@ pub enum Kind {
     Carnet,
     Phare,
     Evidence,
+    Adoption,
+    Swarmlet,
+    /// A Swarmlet's, like `Output`.
+    Terms,
+    Output,
     Workflow,
 }
 
@@ -61,10 +67,13 @@ impl fmt::Display for Statement {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let Self { subject: Subject { ruche, kind, id, revision }, author, key, teinte, sealed, sha256 } =
             self;
+        let steps = teinte.provenance().iter().map(|step| format!("from: {step}\n"));
+        let trail: String =
+            steps.chain(teinte.adopted_by().map(|who| format!("adopted-by: {who}\n"))).collect();
         write!(
             out,
             "opencomb-sceau: {FORMAT}\nruche: {ruche}\nkind: {kind}\nid: {id}\nrevision: {revision}\n\
-             author: {author}\nkey: {key}\nteinte: {teinte}\nsealed: {sealed:.0}\nsha256: {sha256}\n"
+             author: {author}\nkey: {key}\nteinte: {teinte}\n{trail}sealed: {sealed:.0}\nsha256: {sha256}\n"
         )
     }
 }
@@ -73,7 +82,7 @@ impl FromStr for Statement {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let mut lines = text.lines();
+        let mut lines = text.lines().peekable();
         let format: u32 = field(&mut lines, "opencomb-sceau")?;
         ensure!(format == FORMAT, "the seal has format {format}; upgrade OpenComb to read it");
         let statement = Self {
@@ -85,7 +94,9 @@ impl FromStr for Statement {
             },
             author: field(&mut lines, "author")?,
             key: field(&mut lines, "key")?,
-            teinte: field(&mut lines, "teinte")?,
+            teinte: field::<String>(&mut lines, "teinte").map(|_| {
+                Teinte::stated(repeated(&mut lines, "from: "), repeated(&mut lines, "adopted-by: ").pop())
+            })?,
             sealed: field(&mut lines, "sealed")?,
             sha256: field(&mut lines, "sha256")?,
         };
@@ -94,7 +105,12 @@ impl FromStr for Statement {
     }
 }
 
-fn field<T: FromStr>(lines: &mut std::str::Lines, name: &str) -> Result<T> {
+fn repeated(lines: &mut Peekable<Lines>, start: &str) -> Vec<String> {
+    std::iter::from_fn(|| Some(lines.next_if(|line| line.starts_with(start))?[start.len()..].to_owned()))
+        .collect()
+}
+
+fn field<T: FromStr>(lines: &mut Peekable<Lines>, name: &str) -> Result<T> {
     let value = lines.next().and_then(|line| line.strip_prefix(name)?.strip_prefix(": ")?.parse().ok());
     value.with_context(|| format!("the seal has no valid `{name}` line"))
 }

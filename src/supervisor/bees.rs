@@ -7,9 +7,7 @@ use super::core::Core;
 use super::walls::{self, canonical_rules};
 use crate::name::Name;
 use crate::propolis::proxy::Provider;
-use crate::protocol::{
-    Allowance, AllowanceChange, Bee, BeeChange, BeeSettings, MissionState, OpenBee, Role, Wall, WallSettings,
-};
+use crate::protocol::{Allowance, AllowanceChange, Bee, BeeChange, BeeSettings, MissionState, OpenBee, Role};
 use crate::ruche::Ruche;
 
 const LONGEST_ABOUT: usize = 200;
@@ -19,21 +17,7 @@ impl Core {
     pub fn add_bee(&mut self, name: &Name, change: BeeChange) -> Result<()> {
         let taken = self.ruche.bees()?.iter().any(|bee| bee.name == *name);
         ensure!(!taken, "there is already a bee `{name}`; change it with `opencomb bee set`");
-        let blank = BeeSettings {
-            brain: change.brain.context("a bee needs a brain; pass --brain")?,
-            enclos: Wall::Bac,
-            about: String::new(),
-            program: None,
-            args: Vec::new(),
-            base_url: None,
-            key: None,
-            model: None,
-            login: None,
-            allow: Vec::new(),
-            open_to: Vec::new(),
-            walls: WallSettings::default(),
-            allowance: Allowance::default(),
-        };
+        let blank = BeeSettings::new(change.brain.context("a bee needs a brain; pass --brain")?);
         let settings = changed(blank, change)?;
         self.check_mounts(&settings)?;
         self.program(&settings)?;

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::core::Core;
 use crate::bee;
 use crate::horizon::{Entry, Memory, prompt};
-use crate::mission::Verified;
+use crate::mission::Cleared;
 use crate::protocol::{Bee, Phare};
 use crate::ruche::{Admitted, Session, Trust};
 use crate::teinte::Teinte;
@@ -24,24 +24,29 @@ pub struct Brief {
 
 impl Brief {
     /// A session that is resumed gets only what is new to it. It has written the carnet itself.
-    pub fn input(&self, bee: &Bee, mission: Option<&Verified>, resumed: Option<&Session>) -> String {
+    pub fn input(&self, bee: &Bee, mission: Option<&Cleared>, resumed: Option<&Session>) -> String {
         let carnet = self.carnet.as_ref().filter(|_| resumed.is_none());
         let memory = prompt::memory(&self.memory, carnet, resumed.map_or(0, |session| session.seen));
         bee::input(bee.settings.brain, memory, mission)
     }
 
     pub fn teinte(&self) -> Teinte {
-        self.memory.teinte.max(self.carnet.as_ref().map(|carnet| carnet.teinte).unwrap_or_default())
+        self.memory.teinte().with(&Teinte::mix(self.carnet.iter().map(|carnet| &carnet.teinte)))
     }
 }
 
 impl Core {
-    pub fn brief(&self, bee: &Bee, mission: Option<&Verified>, trust: Trust) -> Result<Brief> {
+    pub fn brief(&self, bee: &Bee, mission: Option<&Cleared>, trust: Trust) -> Result<Brief> {
         let phares = self.ruche.phares_of(&bee.name)?;
         let texts: Vec<_> = phares.iter().map(|phare| phare.text.clone()).collect();
         let id = mission.map(|mission| mission.terms().mission);
         let purses = self.purses(&self.account(bee, id)?)?;
         let vitals = self.vitals_in_words(bee, &purses)?;
+        let granted =
+            self.ruche.swarmlets()?.into_iter().filter(|swarmlet| swarmlet.terms.grant.contains(&bee.name));
+        let sealed = granted.filter(|swarmlet| self.ruche.verified_source(swarmlet).is_ok());
+        let swarmlets: Vec<_> =
+            sealed.map(|swarmlet| (swarmlet.name.to_string(), swarmlet.terms.about)).collect();
         let longest = self.ruche.config.horizon.session.get();
         let release = self.ruche.release_of(id)?;
         Ok(Brief {
@@ -50,6 +55,7 @@ impl Core {
                 phares: &texts,
                 mission,
                 skills: &release.as_ref().map(|release| release.manifest.catalogue()).unwrap_or_default(),
+                swarmlets: &swarmlets,
                 vitals: &vitals,
             }),
             phares,

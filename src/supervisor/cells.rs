@@ -10,7 +10,7 @@ use tokio::sync::watch;
 use super::access::Person;
 use super::core::{Core, Handle};
 use crate::name::Name;
-use crate::protocol::{Cell, GatewayReport, GatewayState, LineKind, LogId, Order, Readiness, Role};
+use crate::protocol::{Cell, GatewayReport, GatewayState, LineKind, LogId, Order, Readiness, Role, Severity};
 use crate::ruche::log::{Batch, Log, Progress};
 use crate::{host, text};
 
@@ -53,6 +53,7 @@ impl Keeper {
 
 #[derive(PartialEq, Eq, Hash)]
 struct Trouble {
+    severity: Severity,
     subject: String,
     next_step: String,
 }
@@ -85,7 +86,14 @@ impl Cells {
     fn current_troubles(&self, now: Instant) -> Vec<(Trouble, String)> {
         let mut found = Vec::new();
         let mut add = |subject: String, message: String, next_step: String| {
-            found.push((Trouble { subject, next_step }, message))
+            found.push((
+                Trouble {
+                    severity: if message.contains("FAILED") { Severity::Critical } else { Severity::Warning },
+                    subject,
+                    next_step,
+                },
+                message,
+            ))
         };
         if !self.problems.is_empty() {
             add("host".to_owned(), self.problems.join("; "), "Repair the file, as root.".to_owned());
@@ -150,7 +158,7 @@ impl Core {
         for (trouble, message) in
             troubles.iter().filter(|(trouble, _)| !self.cells.troubles.contains(trouble))
         {
-            self.ruche.raise(&trouble.subject, message, &trouble.next_step)?;
+            self.ruche.raise_as(trouble.severity, &trouble.subject, message, &trouble.next_step)?;
         }
         self.cells.troubles = troubles.into_iter().map(|(trouble, _)| trouble).collect();
         Ok(())

@@ -3,19 +3,20 @@
 use std::future::pending;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde_json::{Value, to_value};
 
 use super::access::Person;
 use super::cells::KeeperLink;
 use super::core::{Core, Handle};
-use super::enclos_run;
 use super::server::Share;
 use super::uploads::Uploads;
 use super::wire::{Incoming, Outgoing, refusal};
 use super::workflows::{self, Intake};
+use super::{enclos_run, pager};
 use crate::protocol::{Code, LogId, LogPage, MissionDetail, Position, Request, Right, Snapshot};
 use crate::ruche::log;
+use crate::teinte::Teinte;
 
 pub struct Connection {
     incoming: Incoming,
@@ -119,12 +120,22 @@ impl Connection {
             Request::WorkflowAttach(piece) => to_value(self.intake.add(piece)?)?,
             Request::WorkflowAdmit { version } => to_value(self.intake.admit(version, core, person).await?)?,
             Request::KeeperWorkflow(word) => to_value(workflows::hear(word, core, &person).await?)?,
+            Request::AlertTest => to_value(pager::test(core).await?)?,
+            Request::SwarmletRun { name, input, public } => {
+                let teinte = Teinte::public_if(public, &format!("{} gave {name} public input", person.user));
+                let ended = core
+                    .ask(true, move |core| core.start_swarmlet(&name, input, teinte, &person.principal()))
+                    .await?;
+                to_value(
+                    ended.await.context("the run's end was not recorded; see supervisor.log in the ruche")?,
+                )?
+            }
             Request::KeeperWait => {
                 to_value(self.incoming.while_open(KeeperLink::next_order(core, &person)).await?)?
             }
             request => {
                 let changes = !matches!(request.right(), Right::Watch | Right::Follow);
-                core.ask(changes, move |core| core.dispatch(request, &person)).await?
+                core.ask(changes, move |core| core.dispatch_recorded(request, &person)).await?
             }
         })
     }

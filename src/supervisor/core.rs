@@ -16,12 +16,14 @@ use super::desk::Desk;
 use super::egress::Egress;
 use super::halt::Halt;
 use super::launch::InFlight;
+use super::pager::Pager;
 use super::run_folder::RunFolder;
 use super::workflows::Sightings;
 use crate::name::Name;
 use crate::propolis::enclos::Proofs;
 use crate::propolis::proxy::Proxy;
 use crate::protocol::{CycleState, Snapshot};
+use crate::ruche::log::Progress;
 use crate::ruche::{self, Ruche};
 
 /// How often to look at what changes without a request: the date, and the host's records.
@@ -43,6 +45,9 @@ pub struct Core {
     pub folds: HashMap<Name, Arc<Desk>>,
     /// The bees whose Vif has changed since it was last looked at.
     pub may_overflow: HashSet<Name>,
+    /// The Swarmlets that are running, by the id of the run.
+    pub runs: HashMap<i64, watch::Receiver<Progress>>,
+    pub pager: Pager,
     pub egress: Egress,
     pub proofs: Proofs,
     pub cells: Cells,
@@ -74,6 +79,8 @@ impl Core {
             flights: HashMap::new(),
             folds: HashMap::new(),
             may_overflow: HashSet::new(),
+            runs: HashMap::new(),
+            pager: Pager::default(),
             egress: Egress::default(),
             proofs: Proofs::default(),
             cells: Cells::default(),
@@ -98,6 +105,11 @@ impl Core {
             }
             if std::mem::take(&mut changed) | next_due.take_if(|due| *due <= Timestamp::now()).is_some() {
                 self.attempt(|core| core.launch_what_is_due().map(|due| next_due = due));
+                self.attempt(|core| {
+                    core.run_swarmlets_that_are_due().map(|due| next_due = sooner(next_due, due))
+                });
+                self.attempt(Self::page);
+                next_due = sooner(next_due, self.beat());
                 self.attempt(Self::publish);
             }
             // A burst of jobs is published once.
@@ -127,7 +139,12 @@ impl Core {
         if let Ok(Err(error)) = catch_unwind(AssertUnwindSafe(|| work(self))) {
             tracing::error!("{error:#}");
         }
+        self.ruche.abandon();
     }
+}
+
+fn sooner(one: Option<Timestamp>, other: Option<Timestamp>) -> Option<Timestamp> {
+    one.into_iter().chain(other).min()
 }
 
 impl Handle {

@@ -10,11 +10,11 @@ use jiff::{SignedDuration, Timestamp};
 use tokio::sync::{Semaphore, watch};
 use tokio::time::Instant;
 
-use super::core::Handle;
+use super::core::{Core, Handle};
 use super::halt::Halt;
-use super::{confinement, tools};
-use crate::propolis::proxy::{Call, Clearance, Errand, Event, Tokens};
-use crate::protocol::{CycleState, LineKind};
+use super::{confinement, guard, tools};
+use crate::propolis::proxy::{Call, Clearance, Errand, Event, Rule, Tokens};
+use crate::protocol::{Bee, CycleState, LineKind};
 use crate::ruche::log::Log;
 use crate::ruche::{Account, Charge, Config};
 use crate::teinte::Teinte;
@@ -35,6 +35,8 @@ pub struct Desk {
     pub halted: watch::Sender<Option<Halt>>,
     pub core: Handle,
     pub config: Config,
+    pub confidential: bool,
+    trusted: Vec<Rule>,
     pricing: Pricing,
     turns: Arc<Semaphore>,
     state: Mutex<State>,
@@ -50,7 +52,7 @@ pub enum Pricing {
 /// What has been seen of the launch so far.
 pub struct State {
     /// The mark of all that it has been given or has reached.
-    pub teinte: Teinte,
+    teinte: Teinte,
     pub active: Instant,
     /// Set by the `finish` tool, with any report.
     pub finished: Option<Option<String>>,
@@ -61,6 +63,7 @@ pub struct State {
     /// The same tokens, by `WEIGHTS`.
     pub weight: f64,
     pub tool_calls: u32,
+    pub calls_a_swarmlet: bool,
     /// The file of instructions, and its text before any notice.
     instructions: Option<(PathBuf, String)>,
     notices: Vec<Notice>,
@@ -87,22 +90,16 @@ pub enum About {
 }
 
 impl Desk {
-    pub fn new(
-        account: Account,
-        log: Log,
-        pricing: Pricing,
-        teinte: Teinte,
-        config: Config,
-        core: Handle,
-    ) -> Arc<Self> {
+    pub fn open(core: &Core, bee: &Bee, account: Account, log: Log) -> Result<Arc<Self>> {
         let state = State {
-            teinte,
+            teinte: Teinte::NONE,
             active: Instant::now(),
             finished: None,
             conversation: 0,
             unpriced: Amount::default(),
             weight: 0.0,
             tool_calls: 0,
+            calls_a_swarmlet: false,
             instructions: None,
             notices: Vec::new(),
             sent: 0,
@@ -113,8 +110,40 @@ impl Desk {
             errors: 0,
             hold: None,
         };
-        let (halted, turns) = (watch::Sender::default(), Arc::new(Semaphore::new(TURNS as usize)));
-        Arc::new(Self { account, log, halted, core, config, pricing, turns, state: Mutex::new(state) })
+        Ok(Arc::new(Self {
+            account,
+            log,
+            halted: watch::Sender::default(),
+            core: core.handle.clone(),
+            config: core.ruche.config.clone(),
+            confidential: bee.settings.walls.confidential,
+            trusted: core.trusted_hosts()?,
+            pricing: core.pricing(bee)?,
+            turns: Arc::new(Semaphore::new(TURNS as usize)),
+            state: Mutex::new(state),
+        }))
+    }
+
+    pub fn teinte(&self) -> Teinte {
+        self.state().teinte.clone()
+    }
+
+    /// Says whether the launch's mark has changed.
+    pub fn absorb(&self, teinte: &Teinte) -> bool {
+        let mut state = self.state();
+        let mixed = state.teinte.with(teinte);
+        if mixed.is_public() && !state.teinte.is_public() {
+            self.log.line(LineKind::Note, &format!("all that it writes is now {}", mixed.trace()));
+        }
+        std::mem::replace(&mut state.teinte, mixed) != state.teinte
+    }
+
+    /// For what the launch gets through its door.
+    fn expose(&self, teinte: Teinte) {
+        if self.absorb(&teinte) && self.account.cycle.is_some() {
+            let bee = self.account.bee.clone();
+            self.core.tell(move |core| core.mark(&bee, &teinte));
+        }
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -164,7 +193,7 @@ impl Desk {
                 desk.log.line(kind, &line);
             }
             match event {
-                Event::Allowed(_) => desk.state().teinte = Teinte::Public,
+                Event::Allowed(host) => desk.expose(guard::reached(&desk.account.bee, &host, &desk.trusted)),
                 Event::Desk(errand) => desk.clone().attend(errand),
                 _ => {}
             }

@@ -10,7 +10,7 @@ use tokio::sync::watch;
 use super::access::Person;
 use super::core::Core;
 use crate::mission::Overrides;
-use crate::protocol::{LogId, Request, Secret};
+use crate::protocol::{LogId, Request, Secret, TrustedHost};
 use crate::ruche::Config;
 use crate::ruche::log::Progress;
 use crate::{bee, text};
@@ -44,6 +44,7 @@ impl Core {
             MissionReject { id, reason, digest } => {
                 json(self.reject(id, &note(&reason)?, digest.as_deref(), person))
             }
+            MissionAdopt { id, digest } => json(self.adopt(id, &digest, person)),
             MissionStop { id } => json(self.stop_mission(id, person)),
 
             CycleList { before } => json(self.ruche.cycles(before)),
@@ -65,6 +66,22 @@ impl Core {
             AlertAck { id, note: text } => {
                 json(self.ruche.acknowledge(id, &person.principal(), &note(&text)?))
             }
+
+            JournalList { before } => json(self.ruche.journal(before)),
+
+            TeinteTrust { rule, trusted } => json(self.trust(&rule, trusted)),
+            TeinteList => json(self.ruche.trusted_hosts().map(|rules| {
+                rules
+                    .into_iter()
+                    .map(|name| TrustedHost { name, state: "trusted".to_owned() })
+                    .collect::<Vec<_>>()
+            })),
+            TeinteAdopt { bee, item, sha256 } => json(self.adopt_item(&bee, item, &sha256, person)),
+            TeinteReset { bee } => json(self.reset(&bee)),
+
+            SwarmletAdd { name, source, terms } => json(self.add_swarmlet(&name, &source, &terms, person)),
+            SwarmletList => json(self.ruche.swarmlets()),
+            SwarmletRemove { name } => json(self.ruche.remove_swarmlet(&name)),
 
             CoffreSet { name, value } => json(self.ruche.set_secret(&name, &value)),
             CoffreList => json(self.secrets()),
@@ -92,6 +109,8 @@ impl Core {
             | MissionAttach { .. }
             | MissionNew(_)
             | MissionWait { .. }
+            | AlertTest
+            | SwarmletRun { .. }
             | EnclosRun { .. }
             | WorkflowAttach(_)
             | WorkflowAdmit { .. }
@@ -112,6 +131,7 @@ impl Core {
             LogId::Summariser(bee) => {
                 self.folds.get(&self.ruche.bee(bee)?.name).map(|desk| desk.log.progress())
             }
+            LogId::Swarmlet(run) => self.runs.get(run).cloned(),
             LogId::Gateway(cell) => self.cells.log_progress(cell)?,
         };
         Ok((self.ruche.layout.log(id), progress))

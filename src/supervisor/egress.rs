@@ -38,7 +38,7 @@ impl Egress {
 
 impl Core {
     pub fn open_gate(&mut self, bee: &Bee, cycle: Option<i64>, steered: bool) -> Result<Arc<Opening>> {
-        let shut = Rules { allow: Vec::new(), deny: vec![Rule::EVERYTHING] };
+        let shut = Rules { allow: Vec::new(), deny: vec![Rule::EVERYTHING], fence: None };
         let shut = login_rules(&bee.settings)?.unwrap_or(shut);
         let (name, traffic, core) = (bee.name.clone(), self.egress.traffic.clone(), self.handle.clone());
         let watcher = move |sighting| match sighting {
@@ -48,7 +48,10 @@ impl Core {
                 core.tell(move |core| core.request_host(&name, &host, cycle));
             }
         };
-        let gate = Gate::new(if steered { rules(&bee.settings)? } else { shut }, watcher);
+        let gate = Gate::new(
+            if steered { Rules { fence: self.fence(&bee.name)?, ..rules(&bee.settings)? } } else { shut },
+            watcher,
+        );
         let opening = Arc::new(Opening { bee: bee.name.clone(), gate, steered });
         self.egress.openings.retain(|opening| opening.strong_count() > 0);
         self.egress.openings.push(Arc::downgrade(&opening));
@@ -57,7 +60,7 @@ impl Core {
 
     /// Gives a bee's saved rules to its open doors, and closes the requests that they answer.
     pub fn steer(&self, name: &Name, settings: &BeeSettings) -> Result<()> {
-        let rules = rules(settings)?;
+        let rules = Rules { fence: self.fence(name)?, ..rules(settings)? };
         for opening in self.egress.openings(name).filter(|opening| opening.steered) {
             opening.gate.set_rules(rules.clone());
         }
@@ -113,7 +116,7 @@ impl Core {
         // A rule may have come in between.
         match rules(&self.ruche.bee(name)?.settings)?.judge(host) {
             Ruling::Unknown => self.ruche.request_host(name, host, cycle),
-            Ruling::Allowed | Ruling::Denied(_) => Ok(()),
+            _ => Ok(()),
         }
     }
 }
@@ -129,5 +132,5 @@ fn rules(settings: &BeeSettings) -> Result<Rules> {
         allow.extend(login.allow);
         deny.extend(login.deny);
     }
-    Ok(Rules { allow, deny })
+    Ok(Rules { allow, deny, fence: None })
 }

@@ -9,10 +9,12 @@ use tokio::sync::mpsc;
 
 use super::confinement::{self, Purpose};
 use super::core::Handle;
+use super::guard;
 use super::outfit::Outfit;
 use super::wire::{Incoming, Outgoing};
 use crate::name::Name;
 use crate::propolis::enclos::Pipes;
+use crate::propolis::proxy::Event;
 use crate::protocol::{RunCommand, RunInput, RunOutput};
 
 pub async fn run(
@@ -28,8 +30,16 @@ pub async fn run(
     let program = std::path::PathBuf::from(program);
     let confine = move |core: &mut super::core::Core| {
         let bee = core.ruche.bee(&bee)?;
+        let (name, trusted, handle) = (bee.name.clone(), core.trusted_hosts()?, core.handle.clone());
+        if !throwaway {
+            core.mark(&name, &core.unwatched(&bee)?)?;
+        }
         let outfit = Outfit { program: core.locate(&bee.settings, &program)?, provider: None };
         core.confine(&bee, if throwaway { Purpose::Aside } else { Purpose::Errand }, outfit, move |event| {
+            if let (Event::Allowed(host), false) = (&event, throwaway) {
+                let (teinte, name) = (guard::reached(&name, host, &trusted), name.clone());
+                handle.tell(move |core| core.mark(&name, &teinte));
+            }
             if let (Some((_, line)), Some(sender)) = (confinement::verdict(&event), notices.upgrade()) {
                 let _ = sender.try_send(RunOutput::Notice(line));
             }

@@ -18,13 +18,13 @@ use super::workflows;
 use super::workspace::Survey;
 use crate::bee::{self, Conclusion, FILES, INSTRUCTIONS, Task};
 use crate::horizon::prompt;
-use crate::mission::{Parcel, Verified};
+use crate::mission::{Cleared, Parcel};
 use crate::protocol::{Bee, CycleState, DOOR_FILE, LineKind};
 use crate::ruche::{Ending, Harvest, Layout, Session};
 
 pub struct Flight {
     pub bee: Bee,
-    pub mission: Verified,
+    pub mission: Cleared,
     pub brief: Brief,
     pub desk: Arc<Desk>,
     pub layout: Layout,

@@ -16,7 +16,7 @@ use super::workspace;
 use crate::bee::{INSTRUCTIONS, Task};
 use crate::horizon::{self, Entry, Fold, prompt};
 use crate::name::Name;
-use crate::protocol::{Bee, BeeState, Brain, Compaction, LineKind, LogId};
+use crate::protocol::{Bee, BeeState, Brain, Compaction, LineKind, LogId, Severity};
 use crate::ruche::log::Log;
 use crate::ruche::{self, Trust};
 
@@ -46,14 +46,12 @@ impl Core {
         let path = self.ruche.layout.log(&LogId::Summariser(bee.name.clone()));
         let _ = fs::remove_file(&path);
         let (account, log) = (self.account(bee, None)?, Log::open(&path, LARGEST_LOG)?);
-        let desk = Desk::new(
-            account,
-            log,
-            self.pricing(bee)?,
-            Default::default(),
-            self.ruche.config.clone(),
-            self.handle.clone(),
-        );
+        let desk = Desk::open(self, bee, account, log)?;
+        desk.absorb(&self.unwatched(bee)?);
+        // Its program may be a file that the bee has written.
+        if bee.settings.brain == Brain::Command {
+            desk.absorb(&bee.teinte);
+        }
         let plan = self.confine(bee, Purpose::Aside, self.outfit(bee)?, desk.listener())?;
         self.ruche.set_folding(&bee.name, true)?;
         self.folds.insert(bee.name.clone(), desk.clone());
@@ -78,19 +76,23 @@ impl Core {
         }
         let bee = self.ruche.bee(name)?;
         let mut memory = self.ruche.memory(&bee, Trust::Held)?;
-        let failure = summary.and_then(|summary| memory.fold(fold, &summary)).err();
+        let failure = summary
+            .and_then(|summary| {
+                memory.fold(fold, &summary, &desk.as_ref().map(|desk| desk.teinte()).unwrap_or_default())
+            })
+            .err();
         let left = if failure.is_some() { memory.cut() } else { fold.entries.clone() };
         let compaction = describe(&left, fold.recit.as_ref(), memory.recit.as_ref(), failure);
         self.ruche.atomically(|| {
             if let Some(old) = fold.recit.as_ref().filter(|_| compaction.cut_because.is_none()) {
-                self.ruche.archive(name, &format!("Récit {}", old.source), &old.text, old.teinte)?;
+                self.ruche.archive(name, &format!("Récit {}", old.source), &old.text, &old.teinte)?;
             }
             self.ruche.save_memory(&bee, memory, &format!("bee:{name}"))?;
             // The session still holds what has left the Horizon.
             self.ruche.forget_session(name)?;
             if compaction.cut_because.is_some() {
                 let next_step = format!("See `opencomb horizon logs {name}`. `opencomb horizon search {name} WORDS` finds what was cut.");
-                self.ruche.raise(&format!("bee {name}"), &compaction.summary(), &next_step)?;
+                self.ruche.raise_as(Severity::Notice, &format!("bee {name}"), &compaction.summary(), &next_step)?;
             }
             self.ruche.record_compaction(name, &compaction)
         })?;

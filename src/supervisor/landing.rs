@@ -46,6 +46,7 @@ impl Core {
                 "the supervisor ended during the cycle".to_owned(),
             );
             self.record_ending(cycle.id, &ending, None)?;
+            self.mark_cut_cycle(&cycle)?;
             self.close_log(
                 &Log::open(&self.ruche.layout.log(&LogId::Cycle(cycle.id)), 0)?,
                 cycle.id,
@@ -56,6 +57,7 @@ impl Core {
             self.ruche.set_folding(&bee.name, false)?;
             self.may_overflow.insert(bee.name);
         }
+        self.ruche.interrupt_runs()?;
         crate::disk::remove_folder(&self.ruche.layout.uploads())
     }
 
@@ -127,7 +129,9 @@ impl Core {
             .filter(|part| !part.is_empty())
             .collect();
         let report = if parts.is_empty() { "(done, with no report)".to_owned() } else { parts.join("\n") };
-        let (bee, teinte) = (self.ruche.bee(&desk.account.bee)?, desk.state().teinte);
+        let (bee, teinte) = (self.ruche.bee(&desk.account.bee)?, desk.teinte());
+        self.ruche.set_cycle_teinte(cycle, &teinte)?;
+        self.mark(&bee.name, &teinte)?;
         let number = self.ruche.remember(
             &bee,
             format!("cycle {cycle}"),

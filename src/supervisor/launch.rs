@@ -12,11 +12,12 @@ use super::desk::Desk;
 use super::flight::Flight;
 use super::halt::Halt;
 use super::outfit::Outfit;
-use crate::mission::Verified;
+use crate::mission::Cleared;
 use crate::name::Name;
-use crate::protocol::{Bee, BeeState, CycleState, LineKind, LogId, Mission, MissionState, Role};
+use crate::protocol::{Bee, BeeState, CycleState, LineKind, LogId, Mission, MissionState, Role, Severity};
 use crate::ruche::log::Log;
 use crate::ruche::{self, Account, Chain, Ending, Harvest, Trust};
+use crate::teinte::Teinte;
 use crate::vitals::{self, Amount, Level};
 
 /// The core's hold on a running cycle.
@@ -90,6 +91,13 @@ impl Core {
                 });
             }
         };
+        let verified = match Cleared::clear(verified, bee.settings.walls.confidential) {
+            Ok(cleared) => cleared,
+            Err(blocked) => {
+                self.ruche.set_mission_state(mission.id, MissionState::Failed, Some(&blocked.to_string()))?;
+                return self.alert_guard(mission, &blocked).map(drop);
+            }
+        };
         let account = self.account(bee, Some(mission.id))?;
         if let Level::Empty(scope, reason) = vitals::level(&self.purses(&account)?, Amount::default()) {
             let (halt, thresholds) = (Halt::no_nectar(scope, reason), self.ruche.config.thresholds());
@@ -143,7 +151,12 @@ impl Core {
         );
         self.ruche.atomically(|| {
             self.ruche.set_paused(&bee.name, Some(Role::Operatrice))?;
-            self.ruche.raise(&format!("bee {}", bee.name), &format!("Paused: {error:#}"), &next_step)
+            self.ruche.raise_as(
+                Severity::Critical,
+                &format!("bee {}", bee.name),
+                &format!("Paused: {error:#}"),
+                &next_step,
+            )
         })
     }
 
@@ -152,11 +165,10 @@ impl Core {
         account: Account,
         bee: &Bee,
         outfit: Outfit,
-        mission: Verified,
+        mission: Cleared,
         brief: Brief,
     ) -> Result<()> {
-        let (cycle, terms, config) =
-            (account.cycle.unwrap_or_default(), mission.terms(), self.ruche.config.clone());
+        let (cycle, terms, config) = (account.cycle.unwrap_or_default(), mission.terms(), &self.ruche.config);
         let log = Log::open(
             &self.ruche.layout.log(&LogId::Cycle(cycle)),
             (config.logs.max_mib.get() as u64) << 20,
@@ -167,8 +179,11 @@ impl Core {
             &format!("cycle {cycle} starts: mission {}, {run}, seals verified", terms.mission),
         );
 
-        let teinte = brief.teinte().max(terms.teinte);
-        let desk = Desk::new(account, log, self.pricing(bee)?, teinte, config, self.handle.clone());
+        let desk = Desk::open(self, bee, account, log)?;
+        self.mark_cycle(
+            &desk,
+            &Teinte::mix([&bee.teinte, mission.teinte(), &brief.teinte(), &self.unwatched(bee)?]),
+        )?;
         let plan = self.confine(bee, Purpose::Cycle(cycle), outfit, desk.listener())?;
         let in_flight = InFlight {
             bee: bee.name.clone(),

@@ -8,6 +8,7 @@ use super::access::Person;
 use super::core::Core;
 use super::desk::{About, Desk};
 use crate::horizon::{self, prompt};
+use crate::mission::Cleared;
 use crate::name::Name;
 use crate::protocol::{Entry, Horizon, Phare, Prompt, Zone};
 use crate::ruche::{Chain, Trust};
@@ -60,7 +61,12 @@ impl Core {
                 .is_backed_up(self.ruche.config.budgets()),
             "{name} has yet to fold what it was fed, which it does only while it is idle; wait, or resume it"
         );
-        self.add_to_vif(name, format!("fed by {}", person.user), text, Teinte::public_if(public))
+        self.add_to_vif(
+            name,
+            format!("fed by {}", person.user),
+            text,
+            Teinte::public_if(public, &format!("{} fed {name} public text", person.user)),
+        )
     }
 
     /// The answer goes into the Vif, and to the cycle in flight if it is the mission's that asked.
@@ -73,7 +79,7 @@ impl Core {
                 &self.ruche.bee(&question.bee)?,
                 format!("question {id}"),
                 exchange,
-                question.teinte,
+                question.teinte.clone(),
                 "ruche",
             )?;
             Ok(question)
@@ -89,7 +95,11 @@ impl Core {
     pub fn horizon(&self, name: &Name) -> Result<Horizon> {
         let bee = self.ruche.bee(name)?;
         let queued = self.queue()?.into_iter().filter(|mission| mission.bee == *name);
-        let mission = queued.filter_map(|mission| self.ruche.verify_launch(&mission).ok()).next();
+        let mission = queued
+            .filter_map(|mission| {
+                Cleared::clear(self.ruche.verify_launch(&mission).ok()?, bee.settings.walls.confidential).ok()
+            })
+            .next();
         let brief = self.brief(&bee, mission.as_ref(), Trust::Listed)?;
         let next = Prompt {
             mission: mission.as_ref().map(|mission| mission.terms().mission),
@@ -100,14 +110,24 @@ impl Core {
         let budgets = &self.ruche.config.horizon;
         let phare = |phare: Phare| {
             let state = if phare.queued_for.contains(name) { "queued" } else { "delivered" };
-            Entry { text: phare.text, teinte: Teinte::None, source: format!("phare {}, {state}", phare.id) }
+            Entry {
+                text: phare.text,
+                teinte: Teinte::NONE,
+                source: format!("phare {}, {state}", phare.id),
+                number: None,
+            }
         };
-        let entry =
-            |entry: horizon::Entry| Entry { text: entry.text, teinte: entry.teinte, source: entry.source };
+        let entry = |entry: horizon::Entry| Entry {
+            text: entry.text,
+            teinte: entry.teinte,
+            source: entry.source,
+            number: None,
+        };
+        let numbered = |numbered: horizon::Entry| Entry { number: Some(numbered.number), ..entry(numbered) };
         Ok(Horizon {
             phares: zone(budgets.phares.get(), brief.phares.into_iter().map(phare)),
             recit: zone(budgets.recit.get(), brief.memory.recit.map(entry)),
-            vif: zone(budgets.vif.get(), brief.memory.vif.into_iter().map(entry)),
+            vif: zone(budgets.vif.get(), brief.memory.vif.into_iter().map(numbered)),
             carnet: zone(budgets.carnet.get(), brief.carnet.map(entry)),
             waiting: brief.memory.waiting.len() as u64,
             dropped: brief.memory.dropped,

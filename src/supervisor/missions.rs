@@ -7,13 +7,15 @@ use super::access::Person;
 use super::core::Core;
 use super::halt::Halt;
 use crate::mission::{Cargo, Draft, Overrides};
+use crate::name::Name;
 use crate::protocol::{
-    CycleDetail, CycleState, Mission, MissionDetail, MissionState, NewMission, PIECE, Role,
+    CycleDetail, CycleState, Mission, MissionDetail, MissionState, NewMission, PIECE, Role, Severity,
 };
 use crate::ruche::{Arrival, Ruche};
 use crate::teinte::Teinte;
 
 const MOST_WAITING_PER_EMPLOYEE: usize = 20;
+const MOST_WAITING_UNATTENDED: usize = 10;
 
 impl Core {
     pub fn propose(
@@ -38,15 +40,43 @@ impl Core {
         self.ruche.bee(bee)?;
         let draft =
             Draft::parse(&new.text, Overrides { cycles: new.cycles, schedule: new.schedule.clone() })?;
+        let source = if employee {
+            format!("the Cell of {} proposed it", person.user)
+        } else {
+            format!("{} proposed it as public", person.user)
+        };
         self.ruche.atomically(|| {
             // A Cell reads the web freely, so what it proposes is of public origin.
-            let mission =
-                self.ruche.propose(bee, &draft, cargo, Teinte::public_if(new.public || employee), &author)?;
+            let mission = self.ruche.propose(
+                bee,
+                &draft,
+                cargo,
+                Teinte::public_if(new.public || employee, &source),
+                &author,
+            )?;
+            let _ = self.guard(&mission);
             files
                 .into_iter()
                 .try_for_each(|file| self.ruche.layout.store(mission.id).keep(file).map(drop))?;
             Ok(mission)
         })
+    }
+
+    /// For a bee or a Swarmlet, which signs it with its own key.
+    pub fn propose_unattended(&self, author: &str, bee: &Name, text: &str, teinte: &Teinte) -> Result<i64> {
+        let mut waiting = self.ruche.open_missions()?;
+        waiting.retain(|mission| mission.author == author && mission.state == MissionState::Proposed);
+        ensure!(
+            waiting.len() < MOST_WAITING_UNATTENDED,
+            "{} of your missions still wait for approval",
+            waiting.len()
+        );
+        let (bee, draft) = (self.ruche.bee(bee)?.name, Draft::parse(text, Overrides::default())?);
+        let teinte = teinte.then(&format!("{author} proposed it to {bee}"));
+        let mission = self.ruche.propose(&bee, &draft, &Cargo::default(), teinte, author)?;
+        // The alert is for the operatrice; the mission waits for her like any other.
+        let _ = self.guard(&mission);
+        Ok(mission.id)
     }
 
     pub fn revise(
@@ -110,10 +140,19 @@ impl Core {
             self.alert_broken_seal(id, &error)?;
             bail!("mission {id} cannot be approved: {error}");
         }
+        self.guard(&detail.mission)?;
         let bee = self.ruche.bee(&detail.mission.bee)?;
         self.outfit(&bee)
+            .and(self.unwatched(&bee))
             .with_context(|| format!("mission {id} still waits, because {} cannot fly", bee.name))?;
         self.ruche.approve(&detail.mission, &person.principal())
+    }
+
+    pub fn adopt(&self, id: i64, digest: &str, person: &Person) -> Result<()> {
+        let MissionDetail { mission, seal_error, .. } = self.undecided(id, Some(digest), person)?;
+        ensure!(seal_error.is_none(), "mission {id} fails its seal; see `opencomb mission show {id}`");
+        ensure!(mission.teinte.is_public(), "mission {id} is not tinted; approve it");
+        self.ruche.adopt(&mission, &person.principal())
     }
 
     pub fn reject(&self, id: i64, reason: &str, digest: Option<&str>, person: &Person) -> Result<()> {
@@ -147,7 +186,12 @@ impl Core {
         let next_step = format!(
             "Find out what changed the ruche. `opencomb mission edit {id} FILE` proposes the mission again."
         );
-        self.ruche.raise(&format!("mission {id}"), &format!("Not launched: {error}"), &next_step)
+        self.ruche.raise_as(
+            Severity::Critical,
+            &format!("mission {id}"),
+            &format!("Not launched: {error}"),
+            &next_step,
+        )
     }
 
     /// A decision holds only for what was on screen when it was taken.

@@ -48,7 +48,7 @@ pub fn login_rules(settings: &BeeSettings) -> Result<Option<Rules>> {
     let Some((base_url, _)) = bee::provider(settings).filter(|_| settings.login.is_some()) else {
         return Ok(None);
     };
-    Ok(Some(Rules { allow: vec![Provider::at(base_url)?.endpoint.into()], deny: Vec::new() }))
+    Ok(Some(Rules { allow: vec![Provider::at(base_url)?.endpoint.into()], deny: Vec::new(), fence: None }))
 }
 
 /// A program that the bee's tools, mounts or image already show, and so need not be lent.

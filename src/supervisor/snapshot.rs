@@ -18,6 +18,7 @@ impl Core {
             phares: ruche.phares()?,
             alerts: merge(ruche.alerts(None)?, ruche.open_alerts()?, |alert| alert.id),
             questions: ruche.open_questions()?,
+            swarmlets: ruche.swarmlets()?,
             cells: self.cells.list(),
             host_requests: self.host_requests()?,
             passages: self.egress.traffic.passages(),

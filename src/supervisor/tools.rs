@@ -2,20 +2,19 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::core::Core;
 use super::desk::Desk;
 use crate::horizon::{self, Entry, prompt};
-use crate::mission::{Cargo, Draft, Overrides};
 use crate::name::Name;
-use crate::protocol::{Bee, LineKind, MissionState, ToolCall};
+use crate::protocol::{Bee, CycleState, LineKind, RunResult, ToolCall};
+use crate::teinte::Teinte;
 use crate::text;
 
 const MOST_CALLS: u32 = 500;
 const MOST_QUESTIONS_IN_A_ROUND: usize = 5;
 const MOST_OPEN_QUESTIONS: usize = 50;
-const MOST_WAITING_MISSIONS: usize = 10;
 const LONGEST_QUESTION: usize = 2000;
 const MOST_FOUND: usize = 5;
 const LONGEST_FOUND: usize = 4000;
@@ -35,16 +34,62 @@ pub async fn call(desk: Arc<Desk>, body: &[u8]) -> Result<String> {
         calls <= MOST_CALLS,
         "that is over {MOST_CALLS} calls to these tools in one cycle; end the cycle"
     );
-    desk.core.clone().ask(true, move |core| core.use_tool(&desk, call)).await
+    match call {
+        ToolCall::Swarmlet { name, input } => run_swarmlet(desk, name.parse()?, &input).await,
+        call => desk.core.clone().ask(true, move |core| core.use_tool(&desk, call)).await,
+    }
+}
+
+async fn run_swarmlet(desk: Arc<Desk>, name: Name, input: &str) -> Result<String> {
+    let input = serde_json::from_str(input).context("the input must be JSON")?;
+    let caller = desk.clone();
+    let start = move |core: &mut Core| {
+        let bee = &caller.account.bee;
+        let granted = core.ruche.swarmlet(&name).is_ok_and(|swarmlet| swarmlet.terms.grant.contains(bee));
+        ensure!(granted, "no Swarmlet `{name}` is granted to you");
+        require_voice(&caller)?;
+        ensure!(
+            !std::mem::replace(&mut caller.state().calls_a_swarmlet, true),
+            "your last Swarmlet is still running; wait for it"
+        );
+        core.start_swarmlet(&name, input, caller.teinte(), &format!("bee:{bee}"))
+            .inspect_err(|_| caller.state().calls_a_swarmlet = false)
+    };
+    let ended = desk.core.ask(true, start).await?.await;
+    desk.state().calls_a_swarmlet = false;
+    let RunResult { run, output } = ended?;
+    // Even its failure may quote what it read.
+    let (reader, teinte) = (desk.clone(), run.teinte.clone());
+    desk.core.ask(true, move |core| core.mark_cycle(&reader, &teinte)).await?;
+    let text =
+        if run.state == CycleState::Done { output.to_string() } else { run.reason.unwrap_or_default() };
+    let fenced = Entry {
+        number: 0,
+        source: format!("Swarmlet {} {}", run.swarmlet, run.state),
+        text,
+        teinte: run.teinte,
+    }
+    .quoted();
+    ensure!(run.state == CycleState::Done, fenced);
+    Ok(fenced)
+}
+
+/// A proposal or a Swarmlet's input would be a way out.
+fn require_voice(desk: &Desk) -> Result<()> {
+    ensure!(
+        !(desk.confidential && desk.teinte().is_public()),
+        "you are confidential and have read text of public origin, so only the operatrice can hear you; put it in your report"
+    );
+    Ok(())
 }
 
 impl Core {
     fn use_tool(&self, desk: &Desk, call: ToolCall) -> Result<String> {
         ensure!(desk.log.progress().borrow().live, "the cycle has ended");
-        let (bee, teinte) = (self.ruche.bee(&desk.account.bee)?, desk.state().teinte);
+        let (bee, teinte) = (self.ruche.bee(&desk.account.bee)?, desk.teinte());
         let note = |line: String| desk.log.line(LineKind::Note, &line);
         match call {
-            ToolCall::News => Ok(desk.news()),
+            ToolCall::News | ToolCall::Swarmlet { .. } => bail!("this tool is not served here"),
             ToolCall::Carnet { text } => {
                 let text = text::normalise(&text);
                 let (used, budget) = (horizon::used([&*text]), self.ruche.config.horizon.carnet.get());
@@ -52,7 +97,7 @@ impl Core {
                     used <= budget,
                     "that is {used} characters, and the carnet holds {budget}; shorten it"
                 );
-                self.ruche.write_carnet(&bee, &text, teinte)?;
+                self.ruche.write_carnet(&bee, &text, teinte, &format!("bee:{}", bee.name))?;
                 note(format!("its carnet is now {}", text::count(used as u64, "character")));
                 Ok(format!("Your carnet is sealed: {used} of {budget} characters."))
             }
@@ -73,7 +118,7 @@ impl Core {
                     "{} of your questions still wait for an answer; end the cycle",
                     open.len()
                 );
-                let id = self.ruche.ask(&bee.name, mission.id, mission.round, &question, teinte)?;
+                let id = self.ruche.ask(&bee.name, mission.id, mission.round, &question, &teinte)?;
                 note(format!("it asks question {id}"));
                 Ok(format!(
                     "Question {id} is with the operatrice. Go on with what does not depend on it, or end the cycle: \
@@ -92,16 +137,8 @@ impl Core {
                 let other = others.iter().find(|name| ***name == *other);
                 let other =
                     other.with_context(|| format!("propose it to one of the other bees: [{}]", names()))?;
-                let author = format!("bee:{}", bee.name);
-                let mut waiting = self.ruche.open_missions()?;
-                waiting.retain(|mission| mission.author == author && mission.state == MissionState::Proposed);
-                ensure!(
-                    waiting.len() < MOST_WAITING_MISSIONS,
-                    "{} of your missions still wait for approval",
-                    waiting.len()
-                );
-                let draft = Draft::parse(&mission, Overrides::default())?;
-                let id = self.ruche.propose(other, &draft, &Cargo::default(), teinte, &author)?.id;
+                require_voice(desk)?;
+                let id = self.propose_unattended(&format!("bee:{}", bee.name), other, &mission, &teinte)?;
                 note(format!("it proposes mission {id} to {other}"));
                 Ok(format!("Mission {id} is sealed in your name, and waits for the operatrice's approval."))
             }
@@ -122,8 +159,7 @@ impl Core {
             teinte: found.entry.teinte,
         });
         let found: Vec<_> = found.collect();
-        let mut state = desk.state();
-        state.teinte = found.iter().map(|entry| entry.teinte).fold(state.teinte, Ord::max);
+        self.mark_cycle(desk, &Teinte::mix(found.iter().map(|entry| &entry.teinte)))?;
         Ok(if found.is_empty() {
             "Nothing in your archive has all those words.".to_owned()
         } else {

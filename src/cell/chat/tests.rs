@@ -54,7 +54,7 @@ impl Pane {
         let mission = |id| {
             let fields = json!({
                 "id": id, "state": "proposed", "bee": "scribe", "title": HOSTILE, "author": "support", "revision": 1,
-                "sha256": "", "teinte": crate::teinte::Teinte::default(), "cycles": 1, "minutes": 1, "runs": 0,
+                "sha256": "", "teinte": "none", "cycles": 1, "minutes": 1, "runs": 0,
                 "created": Timestamp::UNIX_EPOCH,
             });
             serde_json::from_value::<Mission>(fields).unwrap()

@@ -12,7 +12,12 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 
 /// Each tool's name, what a model is told of it, and its arguments, which are all text.
-const TOOLS: [(&str, &str, &[&str]); 5] = [
+const TOOLS: [(&str, &str, &[&str]); 6] = [
+    (
+        "swarmlet",
+        "Run one of the Swarmlets that your instructions list, with its input as JSON.",
+        &["name", "input"],
+    ),
     (
         "carnet",
         "Replace your carnet: the notebook that you are given at the start of every fresh session, across missions. \

@@ -40,6 +40,12 @@ enum Command {
     Propose { bee: String, file: PathBuf },
     /// Say that the whole mission is done
     Finish { report: Option<String> },
+    /// Run a Swarmlet that is granted to the bee
+    Swarmlet {
+        name: String,
+        #[arg(default_value = "null", value_name = "JSON")]
+        input: String,
+    },
     /// Print the Phares, answers and vitals that have come since the last look
     News,
     /// Serve these tools over MCP, on standard input and output
@@ -55,6 +61,7 @@ pub fn run(Args { door, command }: Args) -> Result<()> {
         Command::Ask { question } => ToolCall::Ask { question },
         Command::Propose { bee, file } => ToolCall::Propose { bee, mission: text(file)? },
         Command::Finish { report } => ToolCall::Finish { report },
+        Command::Swarmlet { name, input } => ToolCall::Swarmlet { name, input },
         Command::News => ToolCall::News,
         Command::Mcp => return runtime.block_on(mcp::serve(door)),
     };

@@ -21,8 +21,14 @@ pub fn summary(state: &State, frame: &mut Frame, area: Rect) {
 pub fn draw(state: &State, frame: &mut Frame, area: Rect) {
     let theme = &state.theme;
     let [top, bottom] = parts::list_over_detail(area, state.live.bees.len());
-    let columns =
-        [("NAME", name_width(state)), ("STATE", 12), ("BRAIN", 8), ("LAST CYCLE", 21), ("ABOUT", 0)];
+    let columns = [
+        ("NAME", name_width(state)),
+        ("STATE", 12),
+        ("BRAIN", 8),
+        ("TEINTE", 7),
+        ("LAST CYCLE", 19),
+        ("ABOUT", 0),
+    ];
     List { title: "Bees", rows: &state.live.bees, picked: state.bee(), columns, empty: EMPTY }.draw(
         theme,
         frame,
@@ -36,6 +42,7 @@ pub fn draw(state: &State, frame: &mut Frame, area: Rect) {
                 plain(&bee.name),
                 status(state, bee),
                 plain(bee.settings.brain),
+                parts::teinte(theme, &bee.teinte),
                 plain(last.unwrap_or_default()),
                 plain(&bee.settings.about),
             ]

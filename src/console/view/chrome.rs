@@ -55,8 +55,17 @@ pub fn tabs(state: &State, frame: &mut Frame, area: Rect) {
         let key = keys::key(Action::Tab(*tab));
         match *tab == state.tab {
             true => vec![Span::styled(format!(" {key} {tab} "), state.theme.selected.bold())],
-            false if area.width < 78 => vec![Span::styled(format!(" {key} "), state.theme.muted)],
-            false => vec![Span::styled(format!(" {key}"), state.theme.muted), Span::raw(format!(" {tab} "))],
+            false => {
+                let name = match area.width {
+                    108.. => format!(" {tab}"),
+                    78.. => format!(" {:.4}", tab.to_string()),
+                    _ => String::new(),
+                };
+                vec![
+                    Span::styled(format!(" {key}"), state.theme.muted),
+                    Span::raw(name + if area.width >= 120 { " " } else { "" }),
+                ]
+            }
         }
     };
     frame.render_widget(TABS.iter().flat_map(tab).collect::<Line>(), area);

@@ -50,7 +50,8 @@ pub fn missions(state: &State, frame: &mut Frame, area: Rect) {
     let (theme, rows) = (&state.theme, &state.live.missions);
     let [top, bottom] = parts::list_over_detail(area, rows.len());
     let bee = parts::name_width(rows.iter().map(|mission| &*mission.bee));
-    let columns = [("ID", 5), ("STATE", 11), ("BEE", bee), ("RUNS", 6), ("SENT", 6), ("TITLE", 0)];
+    let columns =
+        [("ID", 5), ("STATE", 11), ("BEE", bee), ("RUNS", 6), ("SENT", 6), ("TEINTE", 7), ("TITLE", 0)];
     List { title: "Missions", rows, picked: state.mission_row(), columns, empty: "No missions yet." }.draw(
         theme,
         frame,
@@ -62,6 +63,7 @@ pub fn missions(state: &State, frame: &mut Frame, area: Rect) {
                 plain(&mission.bee),
                 plain(format!("{}/{}", mission.runs, mission.limits.cycles)),
                 plain(when(state, mission.created)),
+                parts::teinte(theme, &mission.teinte),
                 plain(&mission.title),
             ]
         },
@@ -76,14 +78,14 @@ pub fn missions(state: &State, frame: &mut Frame, area: Rect) {
 pub fn alerts(state: &State, frame: &mut Frame, area: Rect) {
     let (theme, rows) = (&state.theme, &state.live.alerts);
     let [top, bottom] = parts::list_over_detail(area, rows.len());
-    let columns = [("ID", 5), ("STATE", 7), ("RAISED", 7), ("SUBJECT", 16), ("MESSAGE", 0)];
+    let columns = [("ID", 5), ("STATE", 11), ("RAISED", 7), ("SUBJECT", 16), ("MESSAGE", 0)];
     List { title: "Alerts", rows, picked: state.alert(), columns, empty: "No alerts." }.draw(
         theme,
         frame,
         top,
         |alert| {
             let seen = match alert.state {
-                AlertState::Open => badge("✗", "open", theme.bad),
+                AlertState::Open => parts::severity(theme, alert.severity),
                 AlertState::Acknowledged => badge("✓", "seen", theme.muted),
             };
             [
@@ -98,6 +100,7 @@ pub fn alerts(state: &State, frame: &mut Frame, area: Rect) {
     let Some(alert) = state.alert() else { return };
     let facts = vec![
         ("what", alert.message.clone()),
+        ("severity", alert.severity.to_string()),
         ("next step", alert.next_step.clone()),
         ("raised", text::count(alert.count, "time")),
         ("seen by", alert.acknowledged_by.clone().unwrap_or_default()),

@@ -55,7 +55,11 @@ pub fn whole(state: &State, width: u16) -> Vec<Line<'static>> {
             lines.push(gauge(theme, name, zone, width.min(64)));
             lines.extend(widgets::paragraph(meaning, width, theme.muted));
             for entry in &zone.entries {
-                lines.push(Line::from(plain(entry.origin())).style(theme.info));
+                lines.extend(widgets::paragraph(
+                    &entry.origin(),
+                    width,
+                    if entry.teinte.is_public() { theme.warn } else { theme.info },
+                ));
                 lines.extend(hanging(Span::raw("  "), &entry.text, width, Style::new()));
             }
             lines.push(Line::default());

@@ -44,6 +44,7 @@ fn title(state: &State, window: Option<&LogWindow>) -> String {
         (Some(LogId::Cycle(id)), None) => format!("cycle {id}"),
         (Some(LogId::Gateway(cell)), _) => format!("Gateway of {cell}"),
         (Some(LogId::Summariser(bee)), _) => format!("summariser of {bee}"),
+        (Some(LogId::Swarmlet(run)), _) => format!("run {run}"),
         (None, None) => "Log".to_owned(),
     };
     match (window, state.cycle()) {

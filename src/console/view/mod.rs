@@ -4,6 +4,7 @@ mod bees;
 mod cells;
 mod chrome;
 mod dialogs;
+mod egress;
 mod history;
 mod horizon;
 mod log;
@@ -11,6 +12,7 @@ mod nectar;
 mod overview;
 mod pages;
 mod parts;
+mod swarmlets;
 mod workflows;
 
 use ratatui::Frame;
@@ -35,6 +37,8 @@ pub fn view(state: &State, frame: &mut Frame) {
         (None, Pane::Cycles) => history::cycles(state, frame, body),
         (None, Pane::Missions) => history::missions(state, frame, body),
         (None, Pane::Alerts) => history::alerts(state, frame, body),
+        (None, Pane::Egress) => egress::draw(state, state.host_request(), frame, body),
+        (None, Pane::Swarmlets) => swarmlets::draw(state, frame, body),
         (None, Pane::Workflows) => workflows::draw(state, frame, body),
         (None, _) => overview::draw(state, frame, body),
     }

@@ -50,7 +50,10 @@ fn needs(state: &State) -> Vec<Line<'static>> {
     let questions = state.live.questions.iter().map(|question| {
         vec![Span::styled(format!("? {} asks ", question.bee), theme.accent), plain(&question.text)]
     });
-    let lines: Vec<Line> = alerts.chain(missions).chain(questions).map(Line::from).collect();
+    let hosts = state.live.host_requests.iter().map(|request| {
+        vec![Span::styled(format!("↗ {} asks for ", request.bee), theme.accent), plain(&request.target)]
+    });
+    let lines: Vec<Line> = alerts.chain(missions).chain(questions).chain(hosts).map(Line::from).collect();
     if lines.is_empty() { vec![Line::styled("✓ Nothing.", theme.muted)] } else { lines }
 }
 

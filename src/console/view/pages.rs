@@ -14,7 +14,7 @@ use crate::console::state::{Layer, Review, State};
 use crate::protocol::{Facts, MissionDetail};
 use crate::screen::widgets;
 
-const WORDS: [(&str, &str); 10] = [
+const WORDS: [(&str, &str); 12] = [
     ("ruche", "The folder that holds this installation's state."),
     ("bee", "An agent that works unattended. A cycle is one run of its brain."),
     ("bac", "The sandbox that a bee runs in. Its one way out is the proxy."),
@@ -23,6 +23,8 @@ const WORDS: [(&str, &str); 10] = [
     ("carnet", "A bee's own notebook, kept across missions."),
     ("vitals", "A bee's limits: Nectar (spending), Fatigue (time), Vertige (loops) and Fièvre (errors)."),
     ("Teinte", "The mark on text of public origin."),
+    ("Guard", "The check that keeps such text from giving orders to a confidential bee."),
+    ("Swarmlet", "A Python extension, run in a sandbox of its own."),
     ("Coffre", "The encrypted store of keys."),
     ("Cell", "An employee's account, with their own OpenClaw Gateway."),
 ];
@@ -87,7 +89,7 @@ pub fn content(state: &State, page: &Layer, width: u16) -> Vec<Line<'static>> {
 pub fn mission_preview(state: &State, width: u16) -> Vec<Line<'static>> {
     mission(state, width, |detail| {
         let notable = |(label, _): &(&str, String)| {
-            matches!(*label, "reason" | "waits for" | "Teinte" | "next round" | "branch" | "made")
+            matches!(*label, "reason" | "waits for" | "Teinte" | "results" | "next round" | "branch" | "made")
                 || (*label == "seal" && detail.seal_error.is_some())
         };
         detail.facts().into_iter().filter(notable).collect()

@@ -6,8 +6,9 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Paragraph, Row, Table};
 
-use crate::protocol::{CycleState, Facts, MissionState};
+use crate::protocol::{CycleState, Facts, MissionState, Severity};
 use crate::screen::{Theme, widgets};
+use crate::teinte::Teinte;
 use crate::text;
 
 const LABEL_WIDTH: usize = 11;
@@ -20,6 +21,21 @@ pub fn plain(content: impl ToString) -> Span<'static> {
 /// A state, with a sign that says it without colour.
 pub fn badge(sign: &str, word: impl std::fmt::Display, style: Style) -> Span<'static> {
     Span::styled(format!("{sign} {word}"), style)
+}
+
+pub fn teinte(theme: &Theme, teinte: &Teinte) -> Span<'static> {
+    match teinte.provenance() {
+        [] => Span::default(),
+        _ => Span::styled(teinte.to_string(), if teinte.is_public() { theme.warn } else { theme.muted }),
+    }
+}
+
+pub fn severity(theme: &Theme, severity: Severity) -> Span<'static> {
+    match severity {
+        Severity::Notice => badge("·", severity, theme.info),
+        Severity::Warning => badge("!", severity, theme.warn),
+        Severity::Critical => badge("✗", severity, theme.bad),
+    }
 }
 
 pub fn cycle_badge(theme: &Theme, state: CycleState) -> Span<'static> {
@@ -119,7 +135,7 @@ pub fn facts(theme: &Theme, facts: Facts, width: u16) -> Vec<Line<'static>> {
     let rows = |(label, value): (&str, String)| {
         let style = match label {
             "seal" if value.starts_with("BROKEN") => theme.bad,
-            "reason" | "waits for" | "Teinte" | "vitals" => theme.warn,
+            "reason" | "waits for" | "Teinte" | "results" | "vitals" => theme.warn,
             _ => Style::new(),
         };
         hanging(Span::styled(format!("{label:LABEL_WIDTH$}"), theme.muted), &value, width, style)

@@ -111,6 +111,7 @@ fn reason_against(ruling: Ruling) -> Option<String> {
     match ruling {
         Ruling::Allowed => None,
         Ruling::Denied(rule) => Some(format!("the rule {rule} denies it")),
+        Ruling::Fenced(reason) => Some(reason.to_owned()),
         Ruling::Unknown => Some(UNKNOWN.to_owned()),
     }
 }

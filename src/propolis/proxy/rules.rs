@@ -27,7 +27,7 @@ enum Hosts {
 impl Rule {
     pub const EVERYTHING: Self = Self { hosts: Hosts::Any, port: None };
 
-    fn covers(&self, endpoint: &Endpoint) -> bool {
+    pub fn covers(&self, endpoint: &Endpoint) -> bool {
         let host = match &self.hosts {
             Hosts::Any => true,
             Hosts::Under(parent) => {
@@ -94,20 +94,38 @@ impl fmt::Display for Rule {
 pub struct Rules {
     pub allow: Vec<Rule>,
     pub deny: Vec<Rule>,
+    pub fence: Option<Fence>,
+}
+
+/// A bound that no allow rule, and no decision on a request, can widen.
+#[derive(Clone, Debug)]
+pub struct Fence {
+    pub within: Vec<Rule>,
+    pub reason: &'static str,
 }
 
 #[derive(Debug, PartialEq)]
 pub enum Ruling {
     Allowed,
     Denied(Rule),
+    Fenced(&'static str),
     Unknown,
 }
 
 impl Rules {
+    pub fn allowing(allow: Vec<Rule>) -> Self {
+        Self { allow, ..Self::default() }
+    }
+
     /// A deny wins, however narrow the allow beside it.
     pub fn judge(&self, endpoint: &Endpoint) -> Ruling {
         if let Some(rule) = self.deny.iter().find(|rule| rule.covers(endpoint)) {
             return Ruling::Denied(rule.clone());
+        }
+        if let Some(fence) =
+            self.fence.as_ref().filter(|fence| !fence.within.iter().any(|rule| rule.covers(endpoint)))
+        {
+            return Ruling::Fenced(fence.reason);
         }
         let allowed = match endpoint.address() {
             Some(address) if !is_public(address) => self.names(endpoint),
@@ -147,7 +165,7 @@ mod tests {
 
     fn rules(allow: &[&str], deny: &[&str]) -> Rules {
         let parsed = |rules: &[&str]| rules.iter().map(|rule| rule.parse().unwrap()).collect();
-        Rules { allow: parsed(allow), deny: parsed(deny) }
+        Rules { allow: parsed(allow), deny: parsed(deny), fence: None }
     }
 
     fn allows(rules: &Rules, place: &str) -> bool {

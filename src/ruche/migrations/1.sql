@@ -1,5 +1,29 @@
--- Times are RFC 3339 in UTC, to the second. Lists are JSON arrays.
-CREATE TABLE ruche (id TEXT NOT NULL) STRICT;
+-- Times are RFC 3339 in UTC, to the second. Lists are JSON arrays, and a Teinte is a JSON object.
+CREATE TABLE ruche (id TEXT NOT NULL, journal_id INTEGER NOT NULL DEFAULT 0, journal_hash TEXT) STRICT;
+
+CREATE TABLE journal (id INTEGER PRIMARY KEY, entry TEXT NOT NULL) STRICT;
+
+CREATE TABLE trusted_hosts (rule TEXT PRIMARY KEY) STRICT;
+
+CREATE TABLE swarmlets (
+    name TEXT PRIMARY KEY,
+    revision INTEGER NOT NULL,
+    sha256 TEXT NOT NULL,
+    terms TEXT NOT NULL,
+    due TEXT,
+    removed INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    swarmlet TEXT NOT NULL REFERENCES swarmlets,
+    by TEXT NOT NULL,
+    state TEXT NOT NULL,
+    started TEXT NOT NULL,
+    reason TEXT,
+    teinte TEXT NOT NULL
+) STRICT;
+CREATE INDEX runs_by_swarmlet ON runs (swarmlet);
 
 CREATE TABLE signers (principal TEXT PRIMARY KEY, public_key TEXT NOT NULL, locked_seed BLOB NOT NULL) STRICT;
 
@@ -23,6 +47,7 @@ CREATE TABLE bees (
     -- A JSON object: mounts, variables, limits, deny rules and the like.
     walls TEXT NOT NULL,
     allowance TEXT NOT NULL,
+    teinte TEXT NOT NULL DEFAULT '{"teinte":"none"}',
     paused_by TEXT,
     -- A JSON object: its run of bad cycles, and any rest.
     condition TEXT NOT NULL DEFAULT '{}',
@@ -93,6 +118,7 @@ CREATE TABLE cycles (
     input_tokens INTEGER NOT NULL DEFAULT 0,
     output_tokens INTEGER NOT NULL DEFAULT 0,
     cost_usd REAL,
+    teinte TEXT NOT NULL DEFAULT '{"teinte":"none"}',
     reason TEXT,
     report TEXT
 ) STRICT;
@@ -192,6 +218,8 @@ CREATE TABLE deliveries (
 CREATE TABLE alerts (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     state TEXT NOT NULL,
+    severity TEXT NOT NULL,
+    paged INTEGER NOT NULL DEFAULT 0,
     subject TEXT NOT NULL,
     message TEXT NOT NULL,
     next_step TEXT NOT NULL,
@@ -200,4 +228,5 @@ CREATE TABLE alerts (
     acknowledged_by TEXT,
     note TEXT
 ) STRICT;
+CREATE INDEX unpaged_alerts ON alerts (id) WHERE NOT paged;
 CREATE INDEX alerts_by_state ON alerts (state, subject);

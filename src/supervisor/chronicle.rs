@@ -1,0 +1,113 @@
+//! Which requests go in the journal, and in what words. Each is committed with its entry, or not at all.
+
+use anyhow::Result;
+use serde_json::Value;
+
+use super::access::Person;
+use super::core::Core;
+use crate::name::Name;
+use crate::protocol::{BeeChange, Request};
+
+impl Core {
+    pub fn dispatch_recorded(&mut self, request: Request, person: &Person) -> Result<Value> {
+        let Some((kind, what)) = self.deed(&request) else { return self.dispatch(request, person) };
+        self.ruche.check_coffre()?;
+        self.ruche.begin()?;
+        // A refusal is committed too: it may have raised an alert.
+        let outcome = self.dispatch(request, person);
+        let recorded =
+            if outcome.is_ok() { self.ruche.record(&person.principal(), kind, &what) } else { Ok(()) };
+        self.ruche.end(recorded).and(outcome)
+    }
+
+    /// Worked out beforehand, since a request can take away what it names.
+    fn deed(&self, request: &Request) -> Option<(&'static str, String)> {
+        use Request::*;
+        let mission = |id: &i64| {
+            self.ruche
+                .mission(*id)
+                .map(|found| {
+                    format!("mission {id}, revision {}, for {}: {}", found.revision, found.bee, found.title)
+                })
+                .unwrap_or_default()
+        };
+        let to = |bee: &Option<Name>| bee.as_deref().unwrap_or("every bee").to_owned();
+        Some(match request {
+            MissionApprove { id, digest } => {
+                ("approval", format!("approved {} (digest {digest})", mission(id)))
+            }
+            MissionReject { id, reason, .. } => ("rejection", format!("rejected {} ({reason})", mission(id))),
+            MissionAdopt { id, digest } => {
+                let origin = self.ruche.mission(*id).map(|found| found.teinte.trace()).unwrap_or_default();
+                ("adoption", format!("adopted {} (digest {digest}; {origin})", mission(id)))
+            }
+            TeinteAdopt { bee, item, sha256 } => {
+                ("adoption", format!("adopted the {item} of {bee} (sha256 {sha256})"))
+            }
+            TeinteReset { bee } => ("reset", format!("reset {bee}")),
+            TeinteTrust { rule, trusted } => {
+                ("host", format!("{} {rule}", if *trusted { "trusted" } else { "distrusted" }))
+            }
+            PhareAdd { bee, text } => ("phare", format!("sent to {}: {text}", to(bee))),
+            PhareRemove { id } => {
+                let phare = self.ruche.phare(*id).ok()?;
+                ("phare", format!("withdrew from {}: {}", to(&phare.bee), phare.text))
+            }
+            EgressDecide { id, decision } => {
+                let asked =
+                    self.ruche.host_requests().unwrap_or_default().into_iter().find(|asked| asked.id == *id);
+                (
+                    "host",
+                    asked
+                        .map(|asked| format!("decided `{decision}` on {} for {}", asked.target, asked.bee))
+                        .unwrap_or_default(),
+                )
+            }
+            BeeAdd { name, settings } | BeeSet { name, settings } => {
+                ("host", format!("for {name}: {}", hosts(settings)?))
+            }
+            RoleGrant { user, role } => ("role", format!("made {user} {role}")),
+            RoleRevoke { user } => ("role", format!("took away the role of {user}")),
+            AlertAck { id, note } => {
+                ("acknowledgement", format!("acknowledged alert {id}. {note}").trim_end().to_owned())
+            }
+            SwarmletAdd { name, source, terms } => {
+                let terms = serde_json::to_string(terms).unwrap_or_default();
+                (
+                    "swarmlet",
+                    format!(
+                        "added {name} (sha256 {}): {terms}",
+                        crate::sceau::sha256(crate::text::normalise(source))
+                    ),
+                )
+            }
+            SwarmletRemove { name } => ("swarmlet", format!("removed {name}")),
+            WorkflowSelect { version } => ("workflow", format!("selected {version}")),
+            WorkflowRollback { .. } => ("workflow", "went back to the release before".to_owned()),
+            CoffreSet { name, .. } => ("coffre", format!("set {name}")),
+            CoffreRemove { name } => ("coffre", format!("removed {name}")),
+            _ => return None,
+        })
+    }
+}
+
+/// Nothing, for a change that leaves its hosts alone.
+fn hosts(BeeChange { allow, disallow, walls, .. }: &BeeChange) -> Option<String> {
+    let lists = [
+        ("allowed", allow),
+        ("no longer allowed", disallow),
+        ("denied", &walls.deny),
+        ("no longer denied", &walls.undeny),
+        ("added the presets", &walls.presets),
+        ("dropped the presets", &walls.drop_presets),
+    ];
+    let listed = lists
+        .iter()
+        .filter(|(_, list)| !list.is_empty())
+        .map(|(verb, list)| format!("{verb} {}", list.join(", ")));
+    let switches = [("soft wall", walls.soft_wall), ("confidential", walls.confidential)];
+    let parts: Vec<_> = listed
+        .chain(switches.iter().filter_map(|(name, value)| Some(format!("{name} {}", (*value)?))))
+        .collect();
+    (!parts.is_empty()).then(|| parts.join("; "))
+}
