@@ -4,7 +4,9 @@
 
 mod bac;
 mod door;
+mod guard;
 mod horizon;
+mod journal;
 mod missions;
 mod results;
 mod roles;
@@ -15,5 +17,6 @@ mod streams;
 mod supervisor;
 #[path = "../support/mod.rs"]
 mod support;
+mod swarmlets;
 mod tools;
 mod vitals;

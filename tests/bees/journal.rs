@@ -1,0 +1,100 @@
+//! The journal, and the commands that page people.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::support::{Outcome, Ruche, assert_has, eventually};
+
+/// A ruche in which each kind of thing has happened.
+fn eventful() -> Ruche {
+    let ruche = Ruche::served();
+    ruche.script_bee("scribe", "", "curl -s http://files.example; false");
+    ruche.run("phare add scribe 'Be brief.'").ok();
+    ruche.ends(ruche.launch("scribe", "Fetch."), "failed");
+    let mut console = ruche.console();
+    console
+        .sees("scribe asks for files.example:80")
+        .press("7")
+        .sees("Requests")
+        .press("d")
+        .sees("Deny files.example:80")
+        .press("y");
+    console.sees("No host is waiting").press("J").sees("decided `deny` on files.example:80 for scribe");
+    for line in ["role grant nobody on-call", "role revoke nobody", "alert ack 1 --note Seen."] {
+        ruche.run(line).ok();
+    }
+    ruche
+}
+
+#[test]
+fn the_journal_says_who_did_what_and_any_tampering_shows() {
+    let ruche = eventful();
+    assert_has(&ruche.run("role revoke nobody").refused(), "nobody");
+    let export = ruche.run("journal export").ok();
+    let entries: Vec<Value> = export.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let kinds: Vec<_> = entries.iter().map(|entry| entry["kind"].as_str().unwrap()).collect();
+    assert_eq!(kinds, ["phare", "approval", "alert", "host", "role", "role", "acknowledgement"]);
+    assert_eq!([&entries[1]["who"], &entries[2]["who"]], ["operatrice:root", "ruche"]);
+    assert_has(
+        &ruche.run("journal verify").arg(ruche.write("export", export.replace('\n', "\r\n"))).ok(),
+        "up to entry 7",
+    );
+    assert_has(
+        &ruche.run("journal verify").arg(ruche.write("edited", export.replace("brief", "rude"))).refused(),
+        "entry 1 was edited",
+    );
+
+    let database = rusqlite::Connection::open(ruche.root.join("ruche.db")).unwrap();
+    database.execute_batch("CREATE TEMP TABLE kept AS SELECT * FROM journal").unwrap();
+    for (tampering, finding) in [
+        ("UPDATE journal SET entry = replace(entry, 'on-call', 'operatrice')", "entry 5 was edited"),
+        ("DELETE FROM journal WHERE id = 2", "entry 2 is missing"),
+        ("UPDATE journal SET id = 99 WHERE id = 3", "entry 3 is missing or out of order"),
+        ("DELETE FROM journal WHERE id > 5", "the entries after 5 are missing"),
+    ] {
+        ruche.run("journal verify").ok();
+        database.execute_batch(tampering).unwrap();
+        assert_has(&ruche.run("journal verify").refused(), finding);
+        database.execute_batch("DELETE FROM journal; INSERT INTO journal SELECT * FROM kept").unwrap();
+    }
+    let rewind = "DELETE FROM journal WHERE id = 7; UPDATE ruche SET journal_id = 6, journal_hash = (SELECT entry ->> 'hash' FROM journal WHERE id = 6)";
+    database.execute_batch(rewind).unwrap();
+    assert_has(&ruche.run("journal verify export").refused(), "which the ruche no longer has");
+}
+
+#[test]
+fn a_new_alert_pages_once_as_data_and_a_broken_pager_is_itself_an_alert() {
+    let ruche = Ruche::served();
+    assert_has(&ruche.run("alert test").refused(), "config set alerts.command");
+    let pages = ruche.path("pages");
+    let page =
+        format!("(echo \"$OPENCOMB_ALERT_SEVERITY $OPENCOMB_ALERT_MESSAGE\"; cat) >> {}", pages.display());
+    ruche.run("config set alerts.command").arg(page).ok();
+    ruche.run("alert test").ok();
+    assert_has(&fs::read_to_string(&pages).unwrap(), "critical This is a test");
+
+    let file =
+        ruche.write("bad.py", "def run(input, ruche):\n    raise ValueError('$(touch owned); `id`')\n");
+    ruche.run("swarmlet add bad --schedule '* * * * * *'").arg(file).ok();
+    ruche.until("alert list", |alerts| alerts[0]["count"].as_u64() > Some(1));
+    let paged =
+        eventually("a page", || fs::read_to_string(&pages).ok().filter(|text| text.lines().count() >= 4));
+    assert_has(&paged, "warning Its scheduled run failed: ValueError: $(touch owned); `id`\n{\"id\":1,");
+    assert_eq!(paged.lines().count(), 4);
+
+    ruche.configure("alerts.command 'echo no route >&2; exit 3'");
+    assert_has(&ruche.run("alert test").refused(), "no route");
+    ruche.run("alert ack 1").ok();
+    eventually("an alert about the pager", || ruche.alerts().contains("Alert 2 was not paged").then_some(()));
+}
+
+#[test]
+fn the_heartbeat_repeats_and_its_failure_is_an_alert() {
+    let ruche = Ruche::served();
+    let beats = ruche.path("beats");
+    ruche.configure(&format!("alerts.heartbeat_seconds 1, alerts.heartbeat 'echo >> {}'", beats.display()));
+    eventually("three beats", || fs::read(&beats).ok().filter(|beats| beats.len() >= 3));
+    ruche.configure("alerts.heartbeat false");
+    eventually("an alert", || ruche.alerts().contains("The heartbeat failed").then_some(()));
+}
