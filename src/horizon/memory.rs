@@ -90,9 +90,8 @@ impl Memory {
             "it answered more than the Récit's {} characters",
             fold.budget
         );
-        let teinte = Teinte::mix(fold.recit.iter().chain(&fold.entries).map(|entry| &entry.teinte))
-            .with(writer)
-            .then("it was folded into a Récit");
+        let teinte =
+            Teinte::mix(fold.recit.iter().chain(&fold.entries).map(|entry| &entry.teinte)).with(writer);
         let source = format!("up to {}", fold.entries.last().map_or("", |entry| &entry.source));
         self.recit = Some(Entry { number, source, text, teinte });
         self.waiting.retain(|entry| entry.number > number);

@@ -72,11 +72,13 @@ impl Core {
                 ("acknowledgement", format!("acknowledged alert {id}. {note}").trim_end().to_owned())
             }
             SwarmletAdd { name, source, terms } => {
-                let terms = serde_json::to_string(terms).unwrap_or_default();
+                let bees: Vec<_> = terms.grant.iter().map(Name::to_string).collect();
+                let [hosts, secrets, bees] =
+                    [&terms.allow, &terms.secrets, &bees].map(|list| list.join(", "));
                 (
                     "swarmlet",
                     format!(
-                        "added {name} (sha256 {}): {terms}",
+                        "added {name} (sha256 {}), with hosts [{hosts}], secrets [{secrets}] and bees [{bees}]",
                         crate::sceau::sha256(crate::text::normalise(source))
                     ),
                 )

@@ -61,10 +61,12 @@ class Ruche:
     def previous(self) -> Any:
         return self._ask(op="previous")
 
+    def _send(self, **message: Any) -> None:
+        print(json.dumps(message, allow_nan=False), file=self._requests, flush=True)
+
     def _ask(self, **request: Any) -> Any:
-        line = json.dumps(request, allow_nan=False)
         with self._turn:
-            print(line, file=self._requests, flush=True)
+            self._send(**request)
             answer = json.loads(self._answers.readline())
         if "error" in answer:
             raise Refused(answer["error"])
@@ -77,10 +79,10 @@ def main(path: str) -> None:
         run = runpy.run_path(path, run_name="swarmlet").get("run")
         if not callable(run):
             raise TypeError("a Swarmlet must define run(input, ruche)")
-        ruche._ask(op="output", value=run(ruche._ask(op="input"), ruche))
+        ruche._send(op="output", value=run(ruche._ask(op="input"), ruche))
     except BaseException as error:
         traceback.print_exc()
-        ruche._ask(op="failure", text=traceback.format_exception_only(type(error), error)[-1].strip())
+        ruche._send(op="failure", text=traceback.format_exception_only(type(error), error)[-1].strip())
 
 
 if __name__ == "__main__":

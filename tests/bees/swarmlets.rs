@@ -93,7 +93,8 @@ fn a_crash_a_hang_a_stray_print_or_a_flood_harms_only_its_run() {
         r#"    print('{"op": "output", "value": 1}'); os.write(1, b"\xff\n"); ruche.log(sys.stdin.read() or "é"); return input"#,
     );
     assert_eq!(output(&ruche, "chatty", json!({"é": [2]})), json!({"é": [2]}));
-    assert_has(&ruche.run("swarmlet logs chatty").ok(), "! {\"op\": \"output\"");
+    let log = ruche.run("swarmlet logs chatty").ok();
+    assert!(log.contains("! {\"op\": \"output\"") && !log.contains("Traceback"), "{log}");
     ruche.run("sceau verify").ok();
 }
 

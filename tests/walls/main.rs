@@ -19,6 +19,7 @@ mod conformance;
 mod doctor;
 mod door;
 mod egress;
+mod errands;
 mod host;
 mod lending;
 mod limits;

@@ -50,25 +50,27 @@ pub fn header(state: &State, frame: &mut Frame, area: Rect) {
     frame.render_widget(figures, right);
 }
 
+/// The tabs nearest the open one show their names, as far as there is room. The others show only their keys.
 pub fn tabs(state: &State, frame: &mut Frame, area: Rect) {
-    let tab = |tab: &Pane| {
-        let key = keys::key(Action::Tab(*tab));
-        match *tab == state.tab {
-            true => vec![Span::styled(format!(" {key} {tab} "), state.theme.selected.bold())],
-            false => {
-                let name = match area.width {
-                    108.. => format!(" {tab}"),
-                    78.. => format!(" {:.4}", tab.to_string()),
-                    _ => String::new(),
-                };
-                vec![
-                    Span::styled(format!(" {key}"), state.theme.muted),
-                    Span::raw(name + if area.width >= 120 { " " } else { "" }),
-                ]
+    let open = TABS.iter().position(|tab| *tab == state.tab).unwrap_or(0);
+    let width = |reach: &usize| {
+        TABS.iter()
+            .enumerate()
+            .map(|(at, tab)| if at.abs_diff(open) <= *reach { tab.to_string().len() + 4 } else { 2 })
+            .sum::<usize>()
+    };
+    let reach = (0..TABS.len()).take_while(|reach| width(reach) <= area.width.into()).last().unwrap_or(0);
+    let tab = |(at, tab): (usize, &Pane)| {
+        let key = format!(" {}", keys::key(Action::Tab(*tab)));
+        match at.abs_diff(open) {
+            0 => vec![Span::styled(format!("{key} {tab} "), state.theme.selected.bold())],
+            distance if distance <= reach => {
+                vec![Span::styled(key, state.theme.muted), Span::raw(format!(" {tab} "))]
             }
+            _ => vec![Span::styled(key, state.theme.muted)],
         }
     };
-    frame.render_widget(TABS.iter().flat_map(tab).collect::<Line>(), area);
+    frame.render_widget(TABS.iter().enumerate().flat_map(tab).collect::<Line>(), area);
 }
 
 pub fn hints(state: &State, width: u16) -> Line<'static> {

@@ -70,8 +70,9 @@ fn draw_form(state: &State, form: &Form, frame: &mut Frame, area: Rect) {
     let needed: u16 =
         heights.iter().map(|height| if let Length(rows) = height { rows + 1 } else { 20 }).sum();
     let inner = dialog(state, &form.title, width, needed - 1, frame, area);
-    let areas =
-        Layout::vertical(heights).spacing(u16::from(inner.height + 1 >= needed || roomy)).split(inner);
+    let areas = Layout::vertical(heights)
+        .spacing(u16::from(inner.height + if roomy { 12 } else { 1 } >= needed))
+        .split(inner);
     for (at, (field, area)) in form.fields.iter().zip(areas.iter()).enumerate() {
         draw_field(state, field, at == form.focus, frame, *area);
     }
