@@ -1,13 +1,19 @@
-//! Real curl, git and pip, through the proxy, over TLS and in the clear.
+//! Real curl, git, pip and Claude Code, through the proxy, over TLS and in the clear.
 
 use std::fs;
 use std::path::PathBuf;
 
-use crate::host::{Host, Wall};
-use crate::support::http::{Server, respond};
-use crate::support::{Outcome, assert_has};
+use serde_json::json;
 
-in_both_walls!(curl_git_and_pip_work_through_the_proxy);
+use crate::host::{Host, Wall};
+use crate::support::anthropic::{self, Reply, bash, say};
+use crate::support::http::{Server, respond};
+use crate::support::{KEY, Outcome, assert_has};
+
+in_both_walls!(
+    curl_git_and_pip_work_through_the_proxy,
+    claude_reaches_its_model_its_tools_and_an_allowed_host
+);
 
 const PUBLISH: &str = r#"
     git init -q source && echo cloned > source/file && git -C source add file && git -C source commit -qm First
@@ -64,4 +70,25 @@ fn curl_git_and_pip_work_through_the_proxy(wall: Wall) {
     }
     let pip = "python3 -m pip download --disable-pip-version-check --retries 1 --index-url https://other.example comb";
     assert_has(&host.inside(pip).refused(), "403 Forbidden by OpenComb. The operatrice has been asked");
+}
+
+fn claude_reaches_its_model_its_tools_and_an_allowed_host(wall: Wall) {
+    let (host, site) = (Host::new(wall), Server::page("fetched"));
+    let fetch = format!("curl -s http://inner.example:{} > page", site.port);
+    let provider = anthropic::model(false, move |_, number| match number {
+        0 => bash(&fetch),
+        1 => Reply::Call("mcp__opencomb__finish", json!({"report": "Saved."})),
+        _ => say("Bye."),
+    });
+    host.claude_bee("veille", &provider.url());
+    host.run(&format!(
+        "bee set veille --enclos {wall} --allow inner.example:{} --allow {}",
+        site.port,
+        site.address()
+    ))
+    .ok();
+    host.fly("veille", "Save the page.");
+    assert_eq!(host.json("mission show 1")["report"], "Saved.");
+    assert_eq!(fs::read_to_string(host.workspace("veille").join("page")).unwrap(), "fetched");
+    assert_eq!(provider.requests()[0].header("x-api-key"), KEY);
 }

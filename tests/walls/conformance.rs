@@ -10,12 +10,13 @@ use std::thread;
 use serde_json::json;
 
 use crate::door::Cycle;
-use crate::host::{Host, Wall};
+use crate::host::{Host, OPERATRICE, Wall};
 use crate::support::http::Server;
 use crate::support::{Outcome, assert_has, eventually, processes};
 
 in_both_walls!(
     all_that_is_reached_with_no_wall_is_out_of_reach,
+    a_ruche_and_a_key_under_usr_are_hidden_too,
     orphans_are_reaped,
     a_killed_supervisor_leaves_nothing_even_if_the_guardian_is_frozen,
     no_command_line_holds_the_token_or_the_key,
@@ -68,6 +69,22 @@ pub fn assert_sealed(host: &Host) {
 
 fn all_that_is_reached_with_no_wall_is_out_of_reach(wall: Wall) {
     assert_sealed(&Host::new(wall));
+}
+
+fn a_ruche_and_a_key_under_usr_are_hidden_too(wall: Wall) {
+    let (host, folder) = (Host::owned_by(OPERATRICE), format!("/usr/games/{wall}"));
+    host.bare("sh")
+        .args(["-ec", &format!("mkdir {folder}; mv home/.config/opencomb/* {folder}/key; mv ruche {folder}")])
+        .ok();
+    let own = |line: &str| host.own(&format!("--ruche {folder}/ruche {line}"));
+    own(&format!("config set coffre.key_file {folder}/key")).ok();
+    own("serve --detach").ok();
+    own(&format!("bee add scribe --brain command --enclos {wall} -- true")).ok();
+    let look =
+        format!("cd {folder}; ls; ls -A ruche; cat key 2>/dev/null; touch ruche/x 2>&1 | grep -c Read-only");
+    let seen = own("enclos run scribe -- sh -c").arg(look).ok();
+    own("stop").ok();
+    assert_eq!(seen, "key\nruche\n1\n");
 }
 
 fn orphans_are_reaped(wall: Wall) {

@@ -14,6 +14,7 @@ macro_rules! in_both_walls {
     };
 }
 
+mod a_long_pause;
 mod clients;
 mod conformance;
 mod doctor;

@@ -2,7 +2,6 @@
 
 use std::io::{ErrorKind, Read, Write};
 use std::net::{Shutdown, TcpListener};
-use std::sync::{Arc, Barrier};
 use std::thread;
 
 use serde_json::json;
@@ -27,38 +26,6 @@ fn a_cycles_end_closes_its_tunnels() {
     assert_closes(tunnel);
     assert_has(&cycle.refused(&target), "407");
     host.until("egress list", |passages| passages[0]["state"] == "closed");
-}
-
-#[test]
-fn a_stream_survives_a_pause_of_minutes_in_which_slow_clients_are_dropped() {
-    let resume = Arc::new(Barrier::new(3));
-    let paused = resume.clone();
-    let server = Server::start(false, move |_, out| {
-        let mut events = Events::begin(out)?;
-        events.send(json!("before"))?;
-        paused.wait();
-        events.send(json!("after")).and_then(|()| events.finish())
-    });
-    let (host, target) = (Host::new(Wall::Bac), format!("files.example:{}", echo()));
-    host.set(&format!("--allow {target} --allow {} --base-url {}", server.address(), server.url())).ok();
-    let cycle = Cycle::start(&host, "scribe");
-    let mut tunnel = cycle.tunnel(&target);
-    let key = format!("x-api-key: {}\r\ncontent-length: 2\r\n\r\n{{}}", cycle.token);
-    let mut streams = [
-        cycle.request(&format!("GET {}/", server.url()), ""),
-        cycle.request("POST /model/v1/messages", &key),
-    ];
-    streams.iter_mut().for_each(|(_, stream)| assert_has(&read_until(stream, "before"), "before"));
-
-    // Each is dropped after half a minute.
-    for start in ["", "CONNECT", "CONNECT files.example:1 HTTP/1.1\r\n", "GET / HTTP/1.1\r\nhost: x"] {
-        let mut slow = cycle.dial();
-        slow.write_all(start.as_bytes()).unwrap();
-        assert_closes(slow);
-    }
-    resume.wait();
-    assert_echoes(&mut tunnel);
-    streams.iter_mut().for_each(|(_, stream)| assert_has(&read_until(stream, "\r\n0\r\n\r\n"), "after"));
 }
 
 #[test]
