@@ -80,8 +80,7 @@ fn a_ruche_and_a_key_under_usr_are_hidden_too(wall: Wall) {
     own(&format!("config set coffre.key_file {folder}/key")).ok();
     own("serve --detach").ok();
     own(&format!("bee add scribe --brain command --enclos {wall} -- true")).ok();
-    let look =
-        format!("cd {folder}; ls; ls -A ruche; cat key 2>/dev/null; touch ruche/x 2>&1 | grep -c Read-only");
+    let look = format!("cd {folder}; ls; ls -A ruche; cat key ruche/opencomb.toml; touch ruche/x; echo $?");
     let seen = own("enclos run scribe -- sh -c").arg(look).ok();
     own("stop").ok();
     assert_eq!(seen, "key\nruche\n1\n");

@@ -151,7 +151,7 @@ fn options(contrat: &ContratDeLancement, host_programs: bool, network: Network) 
         binds.extend(folders.filter_map(inside::shown).chain(inside::shared_etc(contrat)));
         for path in inside::masked(contrat) {
             if path.is_dir() {
-                options.push(format!("--tmpfs={}:ro,notmpcopyup,mode=555", plain(path)?));
+                options.push(format!("--tmpfs={}:ro,notmpcopyup", plain(path)?));
             } else {
                 binds.push(Bind { source: "/dev/null".into(), target: path.clone(), writable: false });
             }
