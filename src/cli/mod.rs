@@ -16,6 +16,7 @@ mod egress;
 mod enclos;
 mod horizon;
 mod input;
+mod journal;
 mod keeper;
 mod mission;
 mod nectar;
@@ -26,9 +27,12 @@ mod role;
 mod sceau;
 mod serve;
 mod setup;
+mod swarmlet;
 mod target;
+mod teinte;
 mod tool;
 mod walls;
+mod workflow;
 
 use std::path::PathBuf;
 
@@ -101,6 +105,15 @@ enum Command {
     Nectar(nectar::Command),
     /// A bee's own tools, from inside its enclos
     Tool(tool::Args),
+    /// The mark on text of public origin
+    #[command(subcommand)]
+    Teinte(teinte::Command),
+    /// Python extensions, each run in its own sandbox
+    #[command(subcommand)]
+    Swarmlet(swarmlet::Command),
+    /// The signed record of who did what
+    #[command(subcommand)]
+    Journal(journal::Command),
     /// What needs a person
     #[command(subcommand)]
     Alert(alert::Command),
@@ -116,6 +129,9 @@ enum Command {
     /// Bees' connections, and the hosts that they ask for
     #[command(subcommand)]
     Egress(egress::Command),
+    /// Releases of the company's shared skills
+    #[command(subcommand)]
+    Workflow(workflow::Command),
     /// Employees' accounts and Gateways
     Cell(cell::Args),
     /// Who else may use the console
@@ -149,11 +165,15 @@ impl Cli {
             Command::Question(command) => question::run(command, &mut target()?.connect()?),
             Command::Nectar(command) => nectar::run(command, &mut target()?.connect()?),
             Command::Tool(args) => tool::run(args),
+            Command::Teinte(command) => teinte::run(command, &mut target()?.connect()?),
+            Command::Swarmlet(command) => swarmlet::run(command, &mut target()?.connect()?),
+            Command::Journal(command) => journal::run(command, &target()?),
             Command::Alert(command) => alert::run(command, &mut target()?.connect()?),
             Command::Sceau(command) => sceau::run(command, &target()?),
             Command::Coffre(command) => coffre::run(command, &mut target()?.connect()?),
             Command::Enclos(command) => enclos::run(command, &mut target()?.connect()?),
             Command::Egress(command) => egress::run(command, &target()?),
+            Command::Workflow(command) => workflow::run(command, &mut target()?.connect()?),
             Command::Cell(args) => cell::run(args, &target()?),
             Command::Role(command) => role::run(command, &mut target()?.connect()?),
             Command::Keeper(args) => keeper::run(args, &target()?),

@@ -18,9 +18,11 @@ impl Core {
             phares: ruche.phares()?,
             alerts: merge(ruche.alerts(None)?, ruche.open_alerts()?, |alert| alert.id),
             questions: ruche.open_questions()?,
+            swarmlets: ruche.swarmlets()?,
             cells: self.cells.list(),
             host_requests: self.host_requests()?,
             passages: self.egress.traffic.passages(),
+            workflows: self.workflows()?,
         };
         self.handle.live.send_replace(Some(Arc::new(snapshot)));
         Ok(())
