@@ -23,10 +23,11 @@ def run(input: dict[str, str], ruche: Any) -> dict[str, Any]:
     feed = ElementTree.fromstring(reply.body)
     entries = feed.findall(".//{*}item") + feed.findall(".//{*}entry")
     items = [{"title": field(entry, "title"), "link": field(entry, "link")} for entry in entries[:MOST_ITEMS]]
-    seen = (ruche.previous() or {}).get("seen", [])
-    new = [item for item in items if item["link"] not in seen]
+    keys = [item["link"] or item["title"] for item in items]
+    seen = (ruche.previous() or {}).get("seen", {})
+    new = [item for item, key in zip(items, keys) if key not in seen.get(input["url"], [])]
     ruche.log(f"{len(new)} of {len(items)} items are new")
     if new and "bee" in input:
         lines = "".join(f"- {item['title']}: {item['link']}\n" for item in new)
         ruche.propose(input["bee"], f"# Sum up {len(new)} new items of a feed\n\n{lines}")
-    return {"new": new, "seen": [item["link"] for item in items]}
+    return {"new": new, "seen": {**seen, input["url"]: keys}}

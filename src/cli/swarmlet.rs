@@ -36,6 +36,8 @@ pub enum Command {
     },
     /// Print the log of its last run
     Logs { name: Name },
+    /// Stop its runs
+    Stop { name: Name },
     /// Remove one
     Remove { name: Name },
 }
@@ -84,7 +86,7 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
             let RunResult { run, output } = result;
             ensure!(
                 run.state == CycleState::Done,
-                "{}; `opencomb swarmlet logs {name}` has its traceback",
+                "{}; see `opencomb swarmlet logs {name}`",
                 run.reason.unwrap_or_default()
             );
             if json {
@@ -105,6 +107,7 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
                 run.with_context(|| format!("no Swarmlet `{name}` has run; see `opencomb swarmlet list`"))?;
             print_log(LogId::Swarmlet(run.id), false, client)
         }
+        Command::Stop { name } => client.call(&Request::SwarmletStop { name }),
         Command::Remove { name } => client.call(&Request::SwarmletRemove { name }),
     }
 }

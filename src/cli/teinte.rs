@@ -52,7 +52,12 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
                 say(format!("{}\n\n  {}", entry.teinte.trace(), entry.text.replace('\n', "\n  ")))?;
                 input::confirm("Adopt it as your own words?")?;
             }
-            client.call(&Request::TeinteAdopt { bee, item, sha256: sceau::sha256(&entry.text) })
+            client.call::<()>(&Request::TeinteAdopt {
+                bee: bee.clone(),
+                item,
+                sha256: sceau::sha256(&entry.text),
+            })?;
+            say(format!("The {item} of {bee} is adopted."))
         }
         Command::Reset { bee } => {
             client.call::<()>(&Request::TeinteReset { bee: bee.clone() })?;

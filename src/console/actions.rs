@@ -12,6 +12,7 @@ use super::state::{Hosting, Layer, State};
 use super::view;
 use crate::protocol::{
     AlertState, BeeState, CycleState, Horizon, LogId, MissionState, Order, PAGE, Phare, Request,
+    SwarmletState,
 };
 use crate::text;
 
@@ -38,6 +39,9 @@ pub fn applies(state: &State, action: Action) -> bool {
         Action::Decide(_) | Action::Adopt | Action::ResetBee => trust::confirmation(state, action).is_some(),
         Action::AdoptItem => {
             horizon(state).is_some_and(|horizon| horizon.items().any(|(_, entry)| entry.teinte.is_public()))
+        }
+        Action::StopSwarmlet => {
+            state.swarmlet().is_some_and(|swarmlet| swarmlet.state == SwarmletState::Running)
         }
         Action::RunSwarmlet => state.swarmlet().is_some(),
         Action::NextField(_) => {
@@ -87,6 +91,14 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
             return Some(Effect::Call(vec![Request::JournalList { before: None }], Purpose::Journal));
         }
         Action::AdoptItem => open_form(state, forms::adopt(state.bee()?, horizon(state)?)),
+        Action::StopSwarmlet => {
+            let name = state.swarmlet()?.name.clone();
+            let question = format!("Stop the runs of {name}?");
+            state.layers.push(Layer::Confirm {
+                question,
+                effect: call(Request::SwarmletStop { name }, "It is stopping.".to_owned()),
+            });
+        }
         Action::RunSwarmlet => open_form(state, forms::run_swarmlet(&theme, state.swarmlet()?)),
         Action::Search => open_form(state, forms::search(&theme, state.bee()?)),
         Action::ShowDiff => {

@@ -78,7 +78,7 @@ impl Document {
         for journal::Entry { id, time, who, kind, what, .. } in entries {
             let time = time.to_zoned_datetime(zone.clone()).strftime("%F %T").to_string();
             document.add(Tone::Heading, &format!("{id}  {time}  {kind}  {who}"));
-            document.add(Tone::Plain, &format!("  {}", text::one_line(what)));
+            document.add(Tone::Plain, &text::one_line(what));
         }
         document
     }

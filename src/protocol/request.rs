@@ -214,6 +214,9 @@ pub enum Request {
         #[serde(default)]
         public: bool,
     },
+    SwarmletStop {
+        name: Name,
+    },
     SwarmletRemove {
         name: Name,
     },
@@ -326,6 +329,7 @@ impl Request {
             BeePause { .. }
             | BeeResume { .. }
             | CycleStop { .. }
+            | SwarmletStop { .. }
             | AlertAck { .. }
             | GatewayOrder { order: Order::Restart, .. } => Right::Intervene,
             MissionNew(NewMission { repo: None, .. }) => Right::Propose,

@@ -88,6 +88,7 @@ impl Ruche {
             )?;
             // A later bee of that name must not find them.
             self.change("UPDATE archive SET bee = bee || ' (removed)' WHERE bee = ?", [&**name])?;
+            self.change("UPDATE runs SET by = by || ' (removed)' WHERE by = 'bee:' || ?", [&**name])?;
             self.change("DELETE FROM bees WHERE name = ?", [&**name])
         })?;
         self.retire_folders(name, true)

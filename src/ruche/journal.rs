@@ -1,6 +1,6 @@
 //! Stores the journal. An entry is committed with the change that it records.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rusqlite::params;
 
 use super::{Ruche, now};
@@ -28,21 +28,25 @@ impl Ruche {
     pub fn journal(&self, before: Option<i64>) -> Result<Vec<Entry>> {
         let sql = format!("SELECT entry FROM journal WHERE id < ? ORDER BY id DESC LIMIT {PAGE}");
         self.rows(&sql, [before.unwrap_or(i64::MAX)], |row| {
-            Ok(serde_json::from_str(&row.get::<_, String>(0)?)?)
+            serde_json::from_str(&row.get::<_, String>(0)?)
+                .context("an entry is damaged; see `opencomb journal verify`")
         })
     }
 
     /// Checks the ruche's own journal, or the lines of an export, which must be a beginning of it. Gives their end.
     pub fn verify_journal(&self, export: Option<&str>) -> Result<Head> {
         let key = self.held_key(SIGNER)?;
-        let check = |head: &mut Head, line: &str| {
-            let entry = serde_json::from_str(line)
+        // Anyone could have written these, so only a signed entry after them vouches for them.
+        let mut unsigned_since = None;
+        let mut check = |head: &mut Head, line: &str| {
+            let entry: Entry = serde_json::from_str(line)
                 .map_err(|error| anyhow::anyhow!("entry {} was edited: {error}", head.id + 1))?;
+            unsigned_since = unsigned_since.or(Some(entry.id)).filter(|_| entry.signature.is_none());
             head.follow(&entry, key.as_ref())
         };
         let mut head = Head { id: 0, hash: self.id.clone() };
         // One read of the database, so that a supervisor can go on writing.
-        self.atomically(|| {
+        let end = self.atomically(|| {
             let last = self.journal_head()?;
             let mut exported = head.clone();
             export
@@ -62,6 +66,10 @@ impl Ruche {
             ensure!(head == last, "the entries after {} are missing", head.id);
             ensure!(found, "the export ends with entry {}, which the ruche no longer has", exported.id);
             Ok(if export.is_some() { exported } else { head.clone() })
+        })?;
+        ensure!(export.is_none() || end.id > 0, "the export has no entry");
+        unsigned_since.map_or(Ok(end), |id| {
+            bail!("the entries from {id} on are not signed: the Coffre's key was missing, or they are forged")
         })
     }
 

@@ -50,8 +50,9 @@ impl Ruche {
         })
     }
 
-    /// Its files stay, so that its revisions never start again from 1.
+    /// Its files stay, so that its revisions never start again from 1. A later one of that name has no previous output.
     pub fn remove_swarmlet(&self, name: &Name) -> Result<()> {
+        self.change("UPDATE runs SET by = by || ' (removed)' WHERE swarmlet = ?", [&**name])?;
         self.change("UPDATE swarmlets SET removed = 1 WHERE name = ?", [&*self.swarmlet(name)?.name])
             .map(drop)
     }

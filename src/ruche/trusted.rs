@@ -1,12 +1,34 @@
-//! The hosts whose content is not of public origin.
+//! The hosts whose content is not of public origin, and the lent folders whose content is.
+
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use rusqlite::params;
+
 use super::Ruche;
+use super::database::json;
+use crate::teinte::Teinte;
 
 impl Ruche {
     pub fn trusted_hosts(&self) -> Result<Vec<String>> {
         self.rows("SELECT rule FROM trusted_hosts ORDER BY rule", [], |row| Ok(row.get(0)?))
+    }
+
+    pub fn tinted_paths(&self) -> Result<Vec<(PathBuf, Teinte)>> {
+        self.rows("SELECT * FROM tinted_paths", [], |row| {
+            Ok((row.get::<_, String>("path")?.into(), json(row, "teinte")?))
+        })
+    }
+
+    /// The first mark stands.
+    pub fn tint_path(&self, path: &Path, teinte: &Teinte) -> Result<()> {
+        let values = params![path.to_str(), serde_json::to_string(teinte)?];
+        self.change("INSERT OR IGNORE INTO tinted_paths VALUES (?, ?)", values).map(drop)
+    }
+
+    pub fn clear_path(&self, path: &Path) -> Result<()> {
+        self.change("DELETE FROM tinted_paths WHERE path = ?", [path.to_str()]).map(drop)
     }
 
     pub fn set_trusted(&self, rule: &str, trusted: bool) -> Result<()> {

@@ -42,7 +42,16 @@ impl Core {
                 ("adoption", format!("adopted {} (digest {digest}; {origin})", mission(id)))
             }
             TeinteAdopt { bee, item, sha256 } => {
-                ("adoption", format!("adopted the {item} of {bee} (sha256 {sha256})"))
+                let horizon = self.horizon(bee).ok();
+                let origin = horizon
+                    .iter()
+                    .flat_map(|horizon| horizon.items())
+                    .find(|(found, _)| found == item)
+                    .map(|(_, entry)| entry.teinte.trace());
+                (
+                    "adoption",
+                    format!("adopted the {item} of {bee} (sha256 {sha256}; {})", origin.unwrap_or_default()),
+                )
             }
             TeinteReset { bee } => ("reset", format!("reset {bee}")),
             TeinteTrust { rule, trusted } => {

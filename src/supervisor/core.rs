@@ -18,12 +18,12 @@ use super::halt::Halt;
 use super::launch::InFlight;
 use super::pager::Pager;
 use super::run_folder::RunFolder;
+use super::swarmlets::Running;
 use super::workflows::Sightings;
 use crate::name::Name;
 use crate::propolis::enclos::Proofs;
 use crate::propolis::proxy::Proxy;
 use crate::protocol::{CycleState, Snapshot};
-use crate::ruche::log::Progress;
 use crate::ruche::{self, Ruche};
 
 /// How often to look at what changes without a request: the date, and the host's records.
@@ -46,7 +46,7 @@ pub struct Core {
     /// The bees whose Vif has changed since it was last looked at.
     pub may_overflow: HashSet<Name>,
     /// The Swarmlets that are running, by the id of the run.
-    pub runs: HashMap<i64, watch::Receiver<Progress>>,
+    pub runs: HashMap<i64, Running>,
     pub pager: Pager,
     pub egress: Egress,
     pub proofs: Proofs,

@@ -35,8 +35,6 @@ pub struct Desk {
     pub halted: watch::Sender<Option<Halt>>,
     pub core: Handle,
     pub config: Config,
-    pub confidential: bool,
-    trusted: Vec<Rule>,
     pricing: Pricing,
     turns: Arc<Semaphore>,
     state: Mutex<State>,
@@ -53,6 +51,9 @@ pub enum Pricing {
 pub struct State {
     /// The mark of all that it has been given or has reached.
     teinte: Teinte,
+    /// These two follow the settings, even in mid-cycle.
+    pub confidential: bool,
+    pub trusted: Vec<Rule>,
     pub active: Instant,
     /// Set by the `finish` tool, with any report.
     pub finished: Option<Option<String>>,
@@ -93,6 +94,8 @@ impl Desk {
     pub fn open(core: &Core, bee: &Bee, account: Account, log: Log) -> Result<Arc<Self>> {
         let state = State {
             teinte: Teinte::NONE,
+            confidential: bee.settings.walls.confidential,
+            trusted: core.trusted_hosts()?,
             active: Instant::now(),
             finished: None,
             conversation: 0,
@@ -116,8 +119,6 @@ impl Desk {
             halted: watch::Sender::default(),
             core: core.handle.clone(),
             config: core.ruche.config.clone(),
-            confidential: bee.settings.walls.confidential,
-            trusted: core.trusted_hosts()?,
             pricing: core.pricing(bee)?,
             turns: Arc::new(Semaphore::new(TURNS as usize)),
             state: Mutex::new(state),
@@ -193,7 +194,10 @@ impl Desk {
                 desk.log.line(kind, &line);
             }
             match event {
-                Event::Allowed(host) => desk.expose(guard::reached(&desk.account.bee, &host, &desk.trusted)),
+                Event::Allowed(host) => {
+                    let teinte = guard::reached(&desk.account.bee, &host, &desk.state().trusted);
+                    desk.expose(teinte);
+                }
                 Event::Desk(errand) => desk.clone().attend(errand),
                 _ => {}
             }

@@ -30,7 +30,7 @@ impl Core {
             BeeShow { name } => json(self.ruche.bee(&name)),
             BeePause { name } => json(self.pause(name.as_ref(), person)),
             BeeResume { name } => json(self.resume(name.as_ref(), person)),
-            BeeRemove { name } => json(self.remove_bee(&name)),
+            BeeRemove { name } => json(self.require_no_grant(&name).and_then(|()| self.remove_bee(&name))),
             BeeFeed { name, text, public } => json(self.feed(&name, &text, public, person)),
             BeeOffered => json(self.offered(person)),
 
@@ -81,7 +81,8 @@ impl Core {
 
             SwarmletAdd { name, source, terms } => json(self.add_swarmlet(&name, &source, &terms, person)),
             SwarmletList => json(self.ruche.swarmlets()),
-            SwarmletRemove { name } => json(self.ruche.remove_swarmlet(&name)),
+            SwarmletRemove { name } => json(self.remove_swarmlet(&name)),
+            SwarmletStop { name } => json(self.stop_swarmlet(&name)),
 
             CoffreSet { name, value } => json(self.ruche.set_secret(&name, &value)),
             CoffreList => json(self.secrets()),
@@ -131,7 +132,7 @@ impl Core {
             LogId::Summariser(bee) => {
                 self.folds.get(&self.ruche.bee(bee)?.name).map(|desk| desk.log.progress())
             }
-            LogId::Swarmlet(run) => self.runs.get(run).cloned(),
+            LogId::Swarmlet(run) => self.runs.get(run).map(|run| run.progress.clone()),
             LogId::Gateway(cell) => self.cells.log_progress(cell)?,
         };
         Ok((self.ruche.layout.log(id), progress))

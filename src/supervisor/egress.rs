@@ -61,6 +61,10 @@ impl Core {
     /// Gives a bee's saved rules to its open doors, and closes the requests that they answer.
     pub fn steer(&self, name: &Name, settings: &BeeSettings) -> Result<()> {
         let rules = Rules { fence: self.fence(name)?, ..rules(settings)? };
+        for flight in self.flights.values().filter(|flight| flight.bee == *name) {
+            let mut state = flight.desk.state();
+            (state.confidential, state.trusted) = (settings.walls.confidential, self.trusted_hosts()?);
+        }
         for opening in self.egress.openings(name).filter(|opening| opening.steered) {
             opening.gate.set_rules(rules.clone());
         }

@@ -30,15 +30,17 @@ pub async fn run(
     let program = std::path::PathBuf::from(program);
     let confine = move |core: &mut super::core::Core| {
         let bee = core.ruche.bee(&bee)?;
-        let (name, trusted, handle) = (bee.name.clone(), core.trusted_hosts()?, core.handle.clone());
+        let (name, handle) = (bee.name.clone(), core.handle.clone());
         if !throwaway {
             core.mark(&name, &core.unwatched(&bee)?)?;
         }
         let outfit = Outfit { program: core.locate(&bee.settings, &program)?, provider: None };
         core.confine(&bee, if throwaway { Purpose::Aside } else { Purpose::Errand }, outfit, move |event| {
             if let (Event::Allowed(host), false) = (&event, throwaway) {
-                let (teinte, name) = (guard::reached(&name, host, &trusted), name.clone());
-                handle.tell(move |core| core.mark(&name, &teinte));
+                let (host, name) = (host.clone(), name.clone());
+                handle.tell(move |core| {
+                    core.mark(&name, &guard::reached(&name, &host, &core.trusted_hosts()?))
+                });
             }
             if let (Some((_, line)), Some(sender)) = (confinement::verdict(&event), notices.upgrade()) {
                 let _ = sender.try_send(RunOutput::Notice(line));

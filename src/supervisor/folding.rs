@@ -92,7 +92,7 @@ impl Core {
             self.ruche.forget_session(name)?;
             if compaction.cut_because.is_some() {
                 let next_step = format!("See `opencomb horizon logs {name}`. `opencomb horizon search {name} WORDS` finds what was cut.");
-                self.ruche.raise_as(Severity::Notice, &format!("bee {name}"), &compaction.summary(), &next_step)?;
+                self.ruche.raise_as(Severity::Notice, &format!("bee {name}"), &self.discreetly(name, &compaction.summary(), "Its Vif was cut, with no summary."), &next_step)?;
             }
             self.ruche.record_compaction(name, &compaction)
         })?;

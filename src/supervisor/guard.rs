@@ -1,5 +1,7 @@
 //! Carries the Teinte from what a bee reads to what it writes, and keeps a confidential bee that has read it from talking.
 
+use std::path::Path;
+
 use anyhow::{Result, bail, ensure};
 
 use super::access::Person;
@@ -8,8 +10,9 @@ use super::desk::Desk;
 use super::walls;
 use crate::mission;
 use crate::name::Name;
+use crate::propolis::enclos::lending::holds;
 use crate::propolis::proxy::{Endpoint, Fence, Rule};
-use crate::protocol::{Bee, Cycle, Item, Mission, Severity};
+use crate::protocol::{Bee, Cycle, Item, Mission, MissionState, Severity};
 use crate::ruche::Trust;
 use crate::sceau;
 use crate::teinte::Teinte;
@@ -19,6 +22,12 @@ impl Core {
     pub fn mark(&self, name: &Name, teinte: &Teinte) -> Result<()> {
         let bee = self.ruche.bee(name)?;
         let mixed = bee.teinte.with(teinte);
+        for mount in bee.settings.walls.mounts.iter().filter(|mount| mount.writable && mixed.is_public()) {
+            self.ruche.tint_path(
+                &mount.path,
+                &mixed.then(&format!("{name} could write {}", mount.path.display())),
+            )?;
+        }
         if mixed != bee.teinte {
             self.ruche.set_teinte(name, &mixed)?;
             self.steer(name, &bee.settings)?;
@@ -75,10 +84,6 @@ impl Core {
     /// The mark of what a bee can read without the door seeing it.
     pub fn unwatched(&self, bee: &Bee) -> Result<Teinte> {
         let (name, settings) = (&bee.name, &bee.settings);
-        ensure!(
-            !settings.walls.confidential || settings.walls.mounts.iter().all(|mount| !mount.writable),
-            "a confidential bee cannot have a writable mount, which the Guard could not close; take it away with --unmount"
-        );
         let mut marks = vec![
             Teinte::public_if(settings.walls.soft_wall, &format!("{name} has a soft wall")),
             Teinte::public_if(
@@ -87,15 +92,30 @@ impl Core {
             ),
         ];
         let own = walls::lent(&settings.walls);
-        for other in self.ruche.bees()?.iter().filter(|other| !own.is_empty() && other.name != *name) {
-            let shared = |theirs: &&_| own.iter().any(|mount| mount.path == **theirs);
-            let written =
-                other.settings.walls.mounts.iter().filter(|mount| mount.writable).map(|mount| &mount.path);
-            marks.extend(written.filter(shared).map(|path| {
-                Teinte::public(&format!("{name} reads {}, which {} can write", path.display(), other.name))
-            }));
+        let shows =
+            |path: &Path| own.iter().any(|mount| holds(&mount.path, path) || holds(path, &mount.path));
+        marks.extend(
+            self.ruche.tinted_paths()?.into_iter().filter(|(path, _)| shows(path)).map(|(_, teinte)| teinte),
+        );
+        // That other bee may be tinted while this one is reading.
+        for other in self.ruche.bees()?.iter().filter(|other| other.name != *name) {
+            for mount in
+                other.settings.walls.mounts.iter().filter(|mount| mount.writable && shows(&mount.path))
+            {
+                marks.push(Teinte::public(&format!(
+                    "{name} reads {}, which {} can write",
+                    mount.path.display(),
+                    other.name
+                )));
+            }
         }
         Ok(Teinte::mix(&marks))
+    }
+
+    /// An alert is paged to another host, so one about a confidential bee quotes nothing that it could have written.
+    pub fn discreetly(&self, bee: &Name, whole: &str, bare: &str) -> String {
+        if self.ruche.bee(bee).is_ok_and(|bee| !bee.settings.walls.confidential) { whole } else { bare }
+            .to_owned()
     }
 
     /// Raises the Guard's alert, and fails, if the mission may not instruct its bee.
@@ -145,6 +165,21 @@ impl Core {
         );
         let (mut memory, carnet) =
             (self.ruche.memory(&bee, Trust::Held)?, self.ruche.carnet(&bee, Trust::Held)?);
+        let begun = self
+            .ruche
+            .open_missions()?
+            .into_iter()
+            .find(|mission| mission.bee == *name && mission.state == MissionState::Running);
+        begun.map_or(Ok(()), |Mission { id, .. }| {
+            bail!(
+                "{name} is between two cycles of mission {id}; wait for it, or `opencomb mission stop {id}`"
+            )
+        })?;
+        for (path, _) in self.ruche.tinted_paths()? {
+            if path.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+                self.ruche.clear_path(&path)?;
+            }
+        }
         memory.drop_tinted();
         // First, so that a crash leaves a mark too many, and never one too few.
         self.ruche.renew_folders(name)?;

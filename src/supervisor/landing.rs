@@ -20,6 +20,7 @@ const LEISURELY: SignedDuration = SignedDuration::from_mins(55);
 impl Core {
     pub fn land(&mut self, cycle: i64, ending: Ending, harvest: Harvest) -> Result<()> {
         let flight = self.flights.remove(&cycle).context("a cycle landed twice")?;
+        self.stop_runs(|run| run.by == format!("bee:{}", flight.bee));
         let (desk, halt) = (&flight.desk, flight.desk.halted.borrow().clone());
         let recorded = self.ruche.atomically(|| {
             if let Err(error) = self.remember(cycle, desk, &ending) {
@@ -104,7 +105,7 @@ impl Core {
             self.end_round(mission, MissionState::Failed, Some(reason))?;
             self.ruche.raise(
                 &format!("mission {id}"),
-                reason,
+                &self.discreetly(&mission.bee, reason, "It failed."),
                 &format!("Read `opencomb mission logs {id}`. {then}"),
             )
         })

@@ -122,6 +122,12 @@ impl Core {
 
     /// What keeps an approved mission from its next cycle.
     pub fn waits_for(&self, mission: &Mission) -> Result<Option<String>> {
+        let confidential = self.ruche.bee(&mission.bee).is_ok_and(|bee| bee.settings.walls.confidential);
+        if mission.state == MissionState::Proposed
+            && crate::mission::guard(&mission.teinte, confidential).is_err()
+        {
+            return Ok(Some("your adoption: the Guard blocks its approval until then".to_owned()));
+        }
         let flying = self.flights.values().any(|flight| flight.mission == mission.id);
         let due =
             mission.state != MissionState::Proposed && mission.due.is_none_or(|due| due <= ruche::now());

@@ -143,7 +143,6 @@ impl Core {
         self.guard(&detail.mission)?;
         let bee = self.ruche.bee(&detail.mission.bee)?;
         self.outfit(&bee)
-            .and(self.unwatched(&bee))
             .with_context(|| format!("mission {id} still waits, because {} cannot fly", bee.name))?;
         self.ruche.approve(&detail.mission, &person.principal())
     }

@@ -1,6 +1,7 @@
 //! Runs the operatrice's own commands: one for each new alert, and a heartbeat.
 
 use std::collections::HashSet;
+use std::os::unix::fs::FileExt;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 use tokio::time::{sleep, timeout};
 
@@ -118,13 +119,15 @@ pub async fn test(core: &Handle) -> Result<()> {
 
 /// An alert can quote a bee, so it reaches the command only as variables and input, never as shell text.
 async fn run(line: &str, alert: Option<&Alert>) -> Result<()> {
+    // A file, since a child that it leaves behind would hold a pipe open.
+    let errors = tempfile::tempfile()?;
     let mut command = Command::new("/bin/sh");
     command
         .args(["-c", line])
         .process_group(0)
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
-        .stderr(Stdio::piped());
+        .stderr(errors.try_clone()?);
     if let Some(Alert { id, severity, subject, message, next_step, .. }) = alert {
         let fields = [
             ("ID", &id.to_string()),
@@ -140,15 +143,13 @@ async fn run(line: &str, alert: Option<&Alert>) -> Result<()> {
     let mut child = command.spawn()?;
     let (group, input) =
         (child.id().map(|id| Pid::from_raw(id as i32)), alert.map(serde_json::to_string).transpose()?);
-    let (mut stdin, stderr) = child.stdin.take().zip(child.stderr.take()).context("it has no pipes")?;
+    let mut stdin = child.stdin.take().context("it has no input")?;
     let ended = async {
         let _ = stdin.write_all(input.map(|json| json + "\n").unwrap_or_default().as_bytes()).await;
         drop(stdin);
-        let (mut complaint, mut stderr) = (Vec::new(), stderr.take(500));
-        stderr.read_to_end(&mut complaint).await?;
-        tokio::io::copy(&mut stderr.into_inner(), &mut tokio::io::sink()).await?;
-        let status = child.wait().await?;
-        ensure!(status.success(), "{status}: {}", String::from_utf8_lossy(&complaint).trim());
+        let (status, mut complaint) = (child.wait().await?, [0; 500]);
+        let length = errors.read_at(&mut complaint, 0)?;
+        ensure!(status.success(), "{status}: {}", String::from_utf8_lossy(&complaint[..length]).trim());
         Ok(())
     };
     let ended = timeout(PATIENCE, ended).await;

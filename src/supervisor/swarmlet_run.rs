@@ -10,13 +10,14 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 
 use super::confinement::Plan;
 use super::core::Handle;
 use super::guard;
 use crate::lines::Lines;
 use crate::propolis::enclos::Pipes;
-use crate::propolis::proxy::{Fetch, Rule, Rules};
+use crate::propolis::proxy::{Fetch, Rules};
 use crate::protocol::{LineKind, Swarmlet};
 use crate::ruche::log::{Batch, Log};
 use crate::swarmlet::{LARGEST_VALUE, Lease, Message, RUNNER};
@@ -34,7 +35,7 @@ pub struct SwarmletRun {
     /// The mark of all that it has read.
     pub teinte: Teinte,
     pub rules: Rules,
-    pub trusted: Vec<Rule>,
+    pub stopped: CancellationToken,
     pub log: Arc<Log>,
     pub core: Handle,
 }
@@ -54,11 +55,15 @@ impl SwarmletRun {
 
         let (seconds, log, mut progress) =
             (self.swarmlet.terms.seconds, self.log.clone(), self.log.progress());
+        let stopped = self.stopped.clone();
         let printed = tokio::spawn(log_prints(stderr, log));
         let outcome = tokio::select! {
             outcome = timeout(Duration::from_secs(seconds.into()), self.converse(stdin, stdout)) => {
-                outcome.with_context(|| format!("it ran past its {seconds} s")).flatten()
+                outcome.ok().with_context(|| format!("it ran past its {seconds} s, which --seconds can raise")).flatten()
             }
+            // Its limits on memory and processes are enforced only while this is awaited.
+            Err(error) = enclos.wait() => Err(error),
+            () = stopped.cancelled() => Err(anyhow::anyhow!("it was stopped")),
             _ = progress.wait_for(|log| log.full) => Err(anyhow::anyhow!("it printed more than its log holds")),
         };
         let ended = enclos.stop().await;
@@ -149,11 +154,12 @@ impl SwarmletRun {
             self.log.line(LineKind::Refused, &format!("egress refused  {host}: {error:#}"));
             bail!("{host} is refused: {error:#}");
         }
+        let trusted = self.core.read(|core| core.trusted_hosts()).await?;
         self.log.line(LineKind::Allowed, &format!("egress allowed  {host}"));
         self.teinte = self.teinte.with(&guard::reached(
             &format!("the Swarmlet {}", self.swarmlet.name),
             &host,
-            &self.trusted,
+            &trusted,
         ));
         let reply = fetch.send(&self.rules).await.with_context(|| format!("{host} failed"))?;
         Ok(

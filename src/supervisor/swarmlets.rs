@@ -1,10 +1,11 @@
 //! Adding Swarmlets, and starting and recording their runs.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::Value;
-use tokio::sync::oneshot;
+use tokio::sync::{oneshot, watch};
+use tokio_util::sync::CancellationToken;
 
 use super::access::Person;
 use super::confinement::Purpose;
@@ -17,7 +18,7 @@ use crate::protocol::{
     Bee, BeeSettings, BeeState, Brain, LineKind, LogId, RunResult, Severity, Swarmlet, SwarmletState,
     SwarmletTerms, WallSettings,
 };
-use crate::ruche::log::Log;
+use crate::ruche::log::{Log, Progress};
 use crate::ruche::{self, Ruche};
 use crate::swarmlet::{self, Lease};
 use crate::teinte::Teinte;
@@ -29,7 +30,35 @@ const MEMORY_MIB: u32 = 512;
 const PROCESSES: u32 = 64;
 const SCHEDULE: &str = "schedule";
 
+/// The core's hold on a run.
+pub struct Running {
+    pub swarmlet: Name,
+    pub by: String,
+    pub progress: watch::Receiver<Progress>,
+    stopped: CancellationToken,
+}
+
 impl Core {
+    pub fn stop_runs(&self, chosen: impl Fn(&Running) -> bool) {
+        self.runs.values().filter(|run| chosen(run)).for_each(|run| run.stopped.cancel());
+    }
+
+    pub fn stop_swarmlet(&self, name: &Name) -> Result<()> {
+        ensure!(self.ruche.swarmlet(name)?.state == SwarmletState::Running, "{name} is not running");
+        self.stop_runs(|run| run.swarmlet == *name);
+        Ok(())
+    }
+
+    pub fn remove_swarmlet(&self, name: &Name) -> Result<()> {
+        self.ruche.remove_swarmlet(name).map(|()| self.stop_runs(|run| run.swarmlet == *name))
+    }
+
+    /// A grant names its bee, and must not pass to a later bee of that name.
+    pub fn require_no_grant(&self, bee: &Name) -> Result<()> {
+        let granted = self.ruche.swarmlets()?.into_iter().find(|swarmlet| swarmlet.terms.grant.contains(bee));
+        granted.map_or(Ok(()), |Swarmlet { name, .. }| bail!("the Swarmlet {name} is granted to {bee}; first remove it, or add it again without that --grant"))
+    }
+
     pub fn add_swarmlet(
         &self,
         name: &Name,
@@ -39,9 +68,14 @@ impl Core {
     ) -> Result<()> {
         let source = text::normalise(source);
         swarmlet::check(&source, terms)?;
-        terms.secrets.iter().try_for_each(|secret| Ruche::check_secret_name(Lease::parse(secret)?.name))?;
+        terms.secrets.iter().try_for_each(|secret| {
+            let name = Lease::parse(secret)?.name;
+            Ruche::check_secret_name(name).and_then(|()| self.ruche.secret(name)).map(drop)
+        })?;
         terms.grant.iter().try_for_each(|bee| self.ruche.bee(bee).map(drop))?;
-        self.ruche.add_swarmlet(name, &source, terms, next_due(terms), &person.principal())
+        self.ruche.add_swarmlet(name, &source, terms, next_due(terms), &person.principal())?;
+        self.stop_runs(|run| run.swarmlet == *name);
+        Ok(())
     }
 
     /// Gives the time at which the next is due. However many times were missed, one run makes up for them.
@@ -103,7 +137,7 @@ impl Core {
             provider: None,
         };
         let plan = self.confine(&stand_in, Purpose::Aside, outfit, drop)?;
-        let (rules, trusted) = (Rules::allowing(swarmlet::hosts(&swarmlet.terms)?), self.trusted_hosts()?);
+        let (rules, stopped) = (Rules::allowing(swarmlet::hosts(&swarmlet.terms)?), CancellationToken::new());
 
         let id = self.ruche.begin_run(name, by)?;
         let log =
@@ -111,10 +145,18 @@ impl Core {
                 let _ = self.ruche.end_run(id, &Err(anyhow::anyhow!("{error:#}")), &teinte);
             })?;
         log.line(LineKind::Note, &format!("run {id} of {name} starts, for {by}; seals verified"));
-        self.runs.insert(id, log.progress());
+        self.runs.insert(
+            id,
+            Running {
+                swarmlet: name.clone(),
+                by: by.to_owned(),
+                progress: log.progress(),
+                stopped: stopped.clone(),
+            },
+        );
         let core = self.handle.clone();
         let mut run =
-            SwarmletRun { id, swarmlet, input, teinte, rules, trusted, log: log.into(), core: core.clone() };
+            SwarmletRun { id, swarmlet, input, teinte, rules, stopped, log: log.into(), core: core.clone() };
         let (reply, ended) = oneshot::channel();
         tokio::spawn(async move {
             let outcome = run.perform(plan, &source).await;
@@ -133,7 +175,10 @@ impl Core {
             ),
             Err(error) => run.log.close(LineKind::Error, &format!("run {id} failed: {error:#}")),
         }
-        self.ruche.end_run(id, &outcome, &run.teinte.then(&format!("the Swarmlet {name} passed it on")))?;
+        // An output that cannot be sealed fails the run.
+        self.ruche
+            .end_run(id, &outcome, &run.teinte)
+            .or_else(|error| self.ruche.end_run(id, &Err(error), &run.teinte))?;
         let result = self.ruche.run_result(id)?;
         if let (Err(error), SCHEDULE) = (&outcome, &*result.run.by) {
             self.alert_on_run(name, error)?;

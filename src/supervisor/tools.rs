@@ -76,8 +76,9 @@ async fn run_swarmlet(desk: Arc<Desk>, name: Name, input: &str) -> Result<String
 
 /// A proposal or a Swarmlet's input would be a way out.
 fn require_voice(desk: &Desk) -> Result<()> {
+    let confidential = desk.state().confidential;
     ensure!(
-        !(desk.confidential && desk.teinte().is_public()),
+        !(confidential && desk.teinte().is_public()),
         "you are confidential and have read text of public origin, so only the operatrice can hear you; put it in your report"
     );
     Ok(())

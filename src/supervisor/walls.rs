@@ -64,6 +64,10 @@ fn check(walls: &WallSettings, enclos: Wall) -> Result<()> {
         !(walls.soft_wall && walls.confidential),
         "a confidential bee cannot have the soft wall; pass --soft-wall=false"
     );
+    ensure!(
+        !walls.confidential || walls.mounts.iter().all(|mount| !mount.writable),
+        "a confidential bee cannot have a writable mount, which the Guard could not close; lend it read-only"
+    );
     ensure!(!walls.soft_wall || enclos == Wall::Bac, "only the bac has a soft wall; pass --soft-wall=false");
     if let Some(image) = &walls.image {
         ensure!(

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import base64
+import importlib.machinery
 import json
 import os
-import runpy
 import sys
 import threading
 import traceback
+import types
 from typing import Any
 
 
@@ -53,7 +54,8 @@ class Ruche:
         secret: str | None = None,
     ) -> Response:
         data = base64.b64encode(body.encode() if isinstance(body, str) else body).decode()
-        return Response(**self._ask(op="http", url=url, method=method, headers=headers or {}, body=data, secret=secret))
+        fields = {name: str(value) for name, value in (headers or {}).items()}
+        return Response(**self._ask(op="http", url=url, method=method, headers=fields, body=data, secret=secret))
 
     def propose(self, bee: str, mission: str) -> int:
         return int(self._ask(op="propose", bee=bee, mission=mission))
@@ -76,7 +78,9 @@ class Ruche:
 def main(path: str) -> None:
     ruche = Ruche()
     try:
-        run = runpy.run_path(path, run_name="swarmlet").get("run")
+        module = sys.modules["swarmlet"] = types.ModuleType("swarmlet")
+        importlib.machinery.SourceFileLoader("swarmlet", path).exec_module(module)
+        run = getattr(module, "run", None)
         if not callable(run):
             raise TypeError("a Swarmlet must define run(input, ruche)")
         ruche._send(op="output", value=run(ruche._ask(op="input"), ruche))

@@ -171,6 +171,49 @@ fn what_the_door_cannot_see_and_what_a_crash_hides_are_tinted() {
     );
 }
 
+#[test]
+fn a_lent_folder_keeps_the_mark_of_its_writer_through_a_reset_and_a_removal() {
+    let (ruche, lent) = (Ruche::served(), tempfile::tempdir().unwrap());
+    let inbox = lent.path().join("inbox");
+    fs::create_dir(&inbox).unwrap();
+    ruche.script_bee(
+        "writer",
+        &format!("--mount-writable {}", inbox.display()),
+        &format!("cat >> {}/page", inbox.display()),
+    );
+    ruche.run("bee feed writer --public").arg(ruche.write("page", ORDER)).ok();
+    ruche.fly("writer", "Save it.");
+    ruche.run("teinte reset writer").ok();
+    ruche.fly("writer", "Read it.");
+    assert_eq!(teinte(&ruche, "writer"), "public");
+    ruche.run("bee remove writer").ok();
+    ruche.script_bee("reader", &format!("--mount {}", lent.path().display()), "true");
+    assert_has(&ruche.fly("reader", "Read it."), "root fed writer public text → writer could write");
+}
+
+#[test]
+fn a_change_of_trust_reaches_a_cycle_in_flight_and_its_alert_quotes_nothing() {
+    let (ruche, page) = (Ruche::served(), Server::page(ORDER));
+    let script = format!(
+        "echo ready; {WAIT}; curl -s {}; echo; echo read; {WAIT}; echo Go | \"$OPENCOMB\" tool propose other -; exit 42",
+        page.url()
+    );
+    ruche.script_bee("veille", &format!("--allow {}", page.address()), &script);
+    ruche.script_bee("other", "", "true");
+    ruche.run(&format!("teinte trust {}", page.address())).ok();
+    let mission = ruche.launch("veille", "Read.");
+    for (seen, change) in [
+        ("  ready", format!("teinte distrust {}", page.address())),
+        ("  read\n", "bee set veille --confidential".to_owned()),
+    ] {
+        ruche.logs_with(mission, seen);
+        ruche.run(&change).ok();
+        ruche.release("veille");
+    }
+    assert_has(&ruche.ends(mission, "failed"), "only the operatrice can hear you");
+    assert_eq!(ruche.json("alert list")[0]["message"], "It failed.");
+}
+
 #[derive(Clone, Debug)]
 enum Step {
     Feed { bee: usize, public: bool },

@@ -98,3 +98,19 @@ fn the_heartbeat_repeats_and_its_failure_is_an_alert() {
     ruche.configure("alerts.heartbeat false");
     eventually("an alert", || ruche.alerts().contains("The heartbeat failed").then_some(()));
 }
+
+#[test]
+fn an_alert_is_raised_without_the_coffres_key_and_reads_as_unsigned() {
+    let ruche = Ruche::served();
+    ruche.script_bee("scribe", "", "true");
+    ruche.run("bee pause scribe").ok();
+    let mission = ruche.launch("scribe", "Go.");
+    let (keys, aside) = (ruche.home.join(".config"), ruche.path("aside"));
+    fs::rename(&keys, &aside).unwrap();
+    ruche.run("bee resume scribe").ok();
+    ruche.ends(mission, "failed");
+    fs::rename(&aside, &keys).unwrap();
+    assert_has(&ruche.run("journal verify").refused(), "from 2 on are not signed");
+    ruche.run("alert ack 1").ok();
+    ruche.run("journal verify").ok();
+}

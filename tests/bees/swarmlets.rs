@@ -152,3 +152,19 @@ fn the_real_claude_calls_a_swarmlet_that_is_granted_to_it_and_is_tinted_by_the_a
     assert_eq!(forge.requests()[0].header("authorization"), "Bearer made-up-token");
     assert_eq!(ruche.json("cycle show 1")["teinte"], "public");
 }
+
+#[test]
+fn a_run_ends_when_it_is_stopped_or_removed_or_takes_too_much_memory() {
+    let ruche = Ruche::served();
+    add(&ruche, "greedy", "", "    held = b'x' * (600 << 20)\n    import time; time.sleep(9999)");
+    assert_has(&run(&ruche, "greedy", json!(null)).refused(), "512 MiB");
+    ruche.script_bee("scribe", "", "true");
+    for verb in ["stop", "remove"] {
+        add(&ruche, "slow", "--seconds 3600 --grant scribe", "    import time; time.sleep(9999)");
+        assert_has(&ruche.run("bee remove scribe").refused(), "is granted to scribe");
+        let mut running = run(&ruche, "slow", json!(null)).spawn().unwrap();
+        ruche.until("swarmlet list", |swarmlets| swarmlets[1]["state"] == "running");
+        ruche.run(&format!("swarmlet {verb} slow")).ok();
+        assert_eq!(running.wait().unwrap().code(), Some(1));
+    }
+}

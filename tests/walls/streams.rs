@@ -68,7 +68,7 @@ fn a_bee_at_its_limits_is_refused_at_once_and_starves_no_other() {
     let (host, greedy, target) = with_echo();
     host.add("veille", &format!("--allow {target}"));
     let modest = Cycle::start(&host, "veille");
-    let large = format!("x-large: {}\r\n", "x".repeat(200_000));
+    let large = format!("x-large: {}\r\n", "x".repeat(70_000));
     assert_has(&greedy.request(&format!("CONNECT {target}"), &large).0, "431");
 
     let mut tunnels: Vec<_> = (0..1024).map(|_| greedy.tunnel(&target)).collect();

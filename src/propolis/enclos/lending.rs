@@ -57,7 +57,7 @@ pub fn check(mount: &Mount, private: &[PathBuf], opencomb: &Path, all: &[Mount])
 }
 
 /// By inode too: a bind mount, a firmlink or another letter case is a second name for one folder.
-fn holds(outer: &Path, inner: &Path) -> bool {
+pub fn holds(outer: &Path, inner: &Path) -> bool {
     let identity = |path: &Path| path.metadata().ok().map(|found| (found.dev(), found.ino()));
     inner.starts_with(outer)
         || identity(outer).is_some_and(|outer| inner.ancestors().any(|step| identity(step) == Some(outer)))

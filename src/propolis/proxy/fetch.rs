@@ -70,7 +70,10 @@ impl Fetch {
     }
 
     pub fn check(&self, rules: &Rules) -> Result<()> {
-        ensure!(rules.judge(&self.endpoint) == Ruling::Allowed, "it is not one of this Swarmlet's hosts");
+        ensure!(
+            rules.judge(&self.endpoint) == Ruling::Allowed,
+            "it is not one of this Swarmlet's hosts; add it again with --allow"
+        );
         Ok(())
     }
 

@@ -30,7 +30,11 @@ where
     });
     // The timer bounds only the wait for a request's head: a stream may pause for as long as it likes.
     let mut server = http1::Builder::new();
-    server.timer(TokioTimer::new()).header_read_timeout(HEAD_PATIENCE).max_buf_size(LARGEST_HEAD);
+    server
+        .timer(TokioTimer::new())
+        .header_read_timeout(HEAD_PATIENCE)
+        .max_buf_size(LARGEST_HEAD)
+        .max_header_size(LARGEST_HEAD);
     let _ = server.serve_connection(TokioIo::new(stream), service).with_upgrades().await;
 }
 

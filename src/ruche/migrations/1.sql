@@ -5,6 +5,9 @@ CREATE TABLE journal (id INTEGER PRIMARY KEY, entry TEXT NOT NULL) STRICT;
 
 CREATE TABLE trusted_hosts (rule TEXT PRIMARY KEY) STRICT;
 
+-- Lent folders that a tinted bee could write.
+CREATE TABLE tinted_paths (path TEXT PRIMARY KEY, teinte TEXT NOT NULL) STRICT;
+
 CREATE TABLE swarmlets (
     name TEXT PRIMARY KEY,
     revision INTEGER NOT NULL,
