@@ -11,7 +11,7 @@ use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
 use tokio::net::TcpStream;
 use tokio::sync::{mpsc, oneshot};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message;
 
@@ -21,6 +21,10 @@ use super::{Event, Gateway, port};
 const PROTOCOL: u32 = 4;
 /// A Gateway's first turn can hold its event loop for a long time on a busy host.
 const PATIENCE: Duration = Duration::from_secs(120);
+/// What OpenClaw answers, having done nothing, while `while_idle` holds it.
+const HELD: &str = "unavailable during gateway suspension";
+const HELD_PAUSE: Duration = Duration::from_millis(200);
+const HELD_TRIES: usize = 100;
 const LOST: &str = "the connection to the Gateway was lost";
 
 type Socket = WebSocketStream<TcpStream>;
@@ -62,6 +66,16 @@ impl Client {
 
     /// An error holds a `Refused` when the Gateway answered; any other leaves the outcome unknown.
     pub async fn call(&self, method: &str, params: Value) -> Result<Value> {
+        for _ in 1..HELD_TRIES {
+            match self.call_once(method, params.clone()).await {
+                Err(error) if error.to_string().ends_with(HELD) => sleep(HELD_PAUSE).await,
+                outcome => return outcome,
+            }
+        }
+        self.call_once(method, params).await
+    }
+
+    async fn call_once(&self, method: &str, params: Value) -> Result<Value> {
         let (answer, answered) = oneshot::channel();
         self.calls.send((request(method, params), answer)).map_err(|_| anyhow!(LOST))?;
         timeout(PATIENCE, answered).await.context("the Gateway did not answer")?.map_err(|_| anyhow!(LOST))?

@@ -67,7 +67,7 @@ impl Gateway {
             // Keyword search: embeddings would need a second credential.
             "memory": {"search": {"enabled": true, "provider": "none"}},
             "tools": self.tools(),
-            "skills": {"workshop": {"autonomous": {"mode": "off"}}},
+            "skills": {"load": {"extraDirs": [self.skills_link()]}, "workshop": {"autonomous": {"mode": "off"}}},
         })
     }
 

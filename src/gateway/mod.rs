@@ -11,6 +11,7 @@ mod message;
 mod output;
 pub mod port;
 mod requests;
+mod skills;
 
 use std::path::PathBuf;
 
@@ -22,6 +23,7 @@ pub use message::{Entry, ToolCall};
 pub use output::LogLine;
 pub use port::Stranger;
 pub use requests::{Conversation, History};
+pub use skills::{ListedSkill, SkillSource};
 
 /// All that it takes to configure, launch and reach a Gateway. Change `home`, `workspace`, `config_file`
 /// and `port` to get a throwaway one with the same settings.

@@ -114,7 +114,7 @@ pub struct KeeperWord {
     pub pid: Option<u32>,
     /// Why it has not moved to the selected release.
     pub hindrance: Option<String>,
-    /// The answer waits this long, up to a minute, for another release than `offered` to be selected.
+    /// While `offered` stays selected, the answer is held back for this long, up to a minute.
     pub wait_seconds: u64,
     pub offered: Option<String>,
 }

@@ -21,3 +21,4 @@ mod keeper;
 mod logins;
 mod missions;
 mod setup;
+mod workflows;

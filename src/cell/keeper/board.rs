@@ -86,6 +86,10 @@ impl Board {
         self.post(|posted| edit(&mut posted.report));
     }
 
+    pub(super) fn pid(&self) -> Option<u32> {
+        self.lock().report.pid
+    }
+
     /// Also goes to standard error, which the service manager keeps.
     pub(super) fn log(&self, line: String) {
         let line = text::shorten(&text::one_line(&line), LONGEST_LINE);

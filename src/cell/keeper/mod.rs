@@ -8,6 +8,7 @@ mod log;
 mod monitor;
 mod process;
 mod uplink;
+mod workflow;
 
 use std::fs::File;
 use std::sync::Arc;
@@ -143,6 +144,7 @@ impl Keeper {
             },
             wish = interruption(&mut self.wishes) => return End::Asked(wish),
         };
+        workflow::link_the_first(&gateway).await;
         let mut process = match Process::start(&gateway, &self.board) {
             Ok(process) => process,
             Err(error) => return End::Misconfigured(format!("{error:#}")),

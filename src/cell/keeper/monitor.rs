@@ -7,9 +7,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 use jiff::Timestamp;
+use tokio::sync::Notify;
 use tokio::time::{Instant, sleep};
 
 use super::board::Board;
+use super::workflow;
 use crate::cell::login;
 use crate::gateway::{Client, Ending, Event, Events, Gateway, Progress};
 use crate::protocol::GatewayState;
@@ -58,13 +60,14 @@ async fn attach(gateway: &Gateway) -> Result<(Client, Events)> {
 }
 
 async fn listen(gateway: &Gateway, board: &Board, client: Client, mut events: Events, turns: &mut Turns) {
-    let turn_ended = tokio::sync::Notify::new();
+    let (turn_ended, maybe_idle) = (Notify::new(), Notify::new());
     let count_turns = async {
         while let Some(event) = events.recv().await {
             if let Event::Turn { run, progress, .. } = event
                 && turns.note(run, &progress, gateway, board)
             {
                 turn_ended.notify_one();
+                maybe_idle.notify_one();
             }
         }
     };
@@ -90,6 +93,7 @@ async fn listen(gateway: &Gateway, board: &Board, client: Client, mut events: Ev
     tokio::select! {
         () = count_turns => {}
         () = check_login => {}
+        never = workflow::follow(gateway, board, &client, &maybe_idle) => match never {},
     }
 }
 

@@ -28,23 +28,18 @@ pub async fn hear(word: KeeperWord, core: &Handle, person: &Person) -> Result<Op
     ensure!(person.role == Role::Employee, "only a Cell's own account has a keeper");
     ensure!(word.held.len() <= MOST_HELD, "a Cell holds at most {MOST_HELD} releases");
     let cell: Name = person.user.parse()?;
-    let exchange = || {
-        let (cell, word) = (cell.clone(), word.clone());
-        core.read(move |core| core.offer(cell, word))
-    };
-    let offer = exchange().await?;
-    if word.wait_seconds == 0 || offer.as_ref().map(|offer| &offer.label) != word.offered.as_ref() {
-        return Ok(offer);
-    }
+    let (known, patience) = (word.offered.clone(), Duration::from_secs(word.wait_seconds.min(LONGEST_WAIT)));
+    let offer = core.read(move |core| core.offer(cell, word)).await?;
     let moved = |live: &Option<Arc<Snapshot>>| {
         live.as_ref().is_some_and(|live| {
-            live.workflows.releases.iter().find(|release| release.selected).map(label) != word.offered
+            live.workflows.releases.iter().find(|release| release.selected).map(label) != known
         })
     };
-    let (mut live, patience) =
-        (core.live.subscribe(), Duration::from_secs(word.wait_seconds.min(LONGEST_WAIT)));
-    drop(timeout(patience, live.wait_for(moved)).await);
-    exchange().await
+    // The word is stale after the wait, so it pins nothing more: the keeper asks again.
+    if offer.as_ref().map(|offer| &offer.label) == known.as_ref() {
+        let _ = timeout(patience, core.live.subscribe().wait_for(moved)).await;
+    }
+    Ok(offer)
 }
 
 impl Core {
