@@ -11,8 +11,7 @@ use super::{Client, Gateway};
 pub struct ListedSkill {
     pub name: String,
     pub source: SkillSource,
-    /// Its `SKILL.md`, as the model is told to read it.
-    pub file: PathBuf,
+    pub description: String,
     /// The host has all that its front matter requires.
     pub eligible: bool,
 }
@@ -43,7 +42,7 @@ impl Client {
                 _ if skill["bundled"] == true => SkillSource::Bundled,
                 _ => SkillSource::Personal,
             },
-            file: string(&skill["filePath"]).into(),
+            description: string(&skill["description"]),
             eligible: skill["eligible"] == true,
         };
         Ok(items(&self.call("skills.status", json!({})).await?["skills"]).map(listed).collect())

@@ -106,9 +106,11 @@ pub struct ReleasePiece {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct KeeperWord {
-    /// The release that its link names, then any that a task may still be reading.
-    pub held: Vec<String>,
-    /// What the Gateway lists for each skill of the first.
+    /// The release that its link names.
+    pub linked: Option<String>,
+    /// The release that its Gateway says it has read.
+    pub loaded: Option<String>,
+    /// What the Gateway lists for each skill of the linked release.
     pub skills: BTreeMap<String, SkillState>,
     /// The Gateway's process, when `skills` was read.
     pub pid: Option<u32>,

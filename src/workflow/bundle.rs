@@ -7,6 +7,7 @@ use unicase::UniCase;
 use unicode_normalization::UnicodeNormalization;
 
 use super::manifest::{Item, Manifest, check_version};
+use super::marker::MARKER;
 use super::skill::{SKILL_FILE, Skill};
 use crate::{sceau, text};
 
@@ -68,6 +69,14 @@ impl Bundle {
             !self.files.contains_key(SKILL_FILE),
             "this folder is one skill; give the folder above it, which holds NAME/{SKILL_FILE}"
         );
+        for top in self.files.keys().filter_map(|path| path.split('/').next()) {
+            ensure!(!top.eq_ignore_ascii_case(MARKER), "the name `{MARKER}` is OpenComb's own; rename it");
+            // OpenClaw would look there and nowhere else.
+            ensure!(
+                !top.eq_ignore_ascii_case("skills"),
+                "it holds `{top}`; give that folder itself, or rename it"
+            );
+        }
         let folders: BTreeSet<String> =
             self.files.keys().filter_map(|path| Some(path.split_once('/')?.0.to_owned())).collect();
         ensure!(
@@ -84,13 +93,17 @@ impl Bundle {
             .collect();
         let problems: Vec<_> = problems.iter().map(|problem| format!("{problem:#}")).collect();
         ensure!(problems.is_empty(), "{}", problems.join("\n"));
+        Ok(Manifest::new(version, skills, self.items()))
+    }
+
+    pub(super) fn items(&self) -> Vec<Item> {
         let item = |(path, file): (&String, &File)| Item {
             path: path.clone(),
             bytes: file.content.len() as u64,
             executable: file.executable,
             sha256: sceau::sha256(&file.content),
         };
-        Ok(Manifest::new(version, skills, self.files.iter().map(item).collect()))
+        self.files.iter().map(item).collect()
     }
 
     fn claim(&mut self, path: &str) -> Result<()> {

@@ -3,11 +3,13 @@
 
 mod bundle;
 mod manifest;
+mod marker;
 mod skill;
 mod source;
 mod tree;
 
 pub use bundle::Bundle;
 pub use manifest::{Manifest, label};
+pub use marker::MARKER;
 pub use source::admit;
 pub use tree::Draft;

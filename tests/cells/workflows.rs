@@ -10,6 +10,8 @@ use crate::host::Host;
 use crate::provider::Provider;
 use crate::support::{Outcome, assert_has, eventually};
 
+const SPAWN: &str = r#"CALL: tool_call {"id": "sessions_spawn", "args": {"task": "HOLD: the errand"}}"#;
+
 /// Every release has the same `triage`, and a skill of its own.
 fn admit(host: &Host, version: &str) {
     for name in ["triage", &format!("only-in-{version}")] {
@@ -30,9 +32,15 @@ fn workflow(host: &Host, line: &str) -> String {
 
 #[track_caller]
 fn standing(host: &Host, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
+    let mut last = Value::Null;
     eventually(what, || {
         std::thread::sleep(std::time::Duration::from_millis(100));
-        Some(host.ask(json!({"op": "workflow_list"}))["readers"][0].take()).filter(&holds)
+        let cell = host.ask(json!({"op": "workflow_list"}))["readers"][0].take();
+        if last != cell {
+            println!("{what}: {cell}");
+        }
+        last = cell.clone();
+        Some(cell).filter(&holds)
     })
 }
 
@@ -101,14 +109,18 @@ fn a_gateway_lists_a_new_release_at_its_next_turn_and_a_task_keeps_its_own() {
     say(&mut pane, "SAY: second turn");
     let second = prompt(&provider, "second turn");
     assert!(
-        second.contains("only-in-v3") && !second.contains("v1@") && !second.contains("only-in-v1"),
+        second.contains("only-in-v3")
+            && !second.contains("opencomb-release")
+            && !second.contains("only-in-v1"),
         "{second}"
     );
     eventually("v1 is collected", || workflow(&host, "gc").contains("v1").then_some(()));
     assert!(!first.exists());
 
     // So does a sub-agent, after the turn that started it has ended.
-    say(&mut pane, r#"CALL: sessions_spawn {"task": "HOLD: the errand"}"#).sees("result: ");
+    say(&mut pane, SPAWN).sees("result: ");
+    let answered = provider.requests().into_iter().rev().find(|request| request.body.to_string().contains("second turn"));
+    assert_has(&answered.unwrap().body["messages"].as_array().unwrap()[1..].iter().map(Value::to_string).collect::<String>(), "childSessionKey");
     pane.until("the turn's end", |screen| !screen.contains("Ctrl-C stop"));
     eventually("the sub-agent", || {
         let is_errand = |body: String| body.contains("the errand") && !body.contains("second turn");
@@ -122,8 +134,11 @@ fn a_gateway_lists_a_new_release_at_its_next_turn_and_a_task_keeps_its_own() {
     workflow(&host, "rollback");
     held_on(&host, "v3");
     assert_eq!((workflow(&host, "gc"), linked(&cell)), (String::new(), third));
-    provider.release();
-    ready_on(&host, "v2");
+    // The sub-agent's report quotes its task, so the turn that reads it is held too.
+    standing(&host, "v2", |cell| {
+        provider.release();
+        cell["state"] == "READY" && cell["version"] == "v2"
+    });
 
     // An idle Gateway needs no more time than its link takes to move, and loses no message meanwhile.
     let before = linked(&cell);
@@ -141,6 +156,15 @@ fn a_gateway_lists_a_new_release_at_its_next_turn_and_a_task_keeps_its_own() {
     let shadowed = standing(&host, "a shadow", |cell| cell["shadowed"] == json!(["triage"]));
     assert!(!shadowed.to_string().contains("my-secret"));
     assert_has(&workflow(&host, "status"), "a personal skill shadows triage");
+
+    host.sh("cd /mnt/skills/v4; mkdir weather; sed s/triage/weather/ triage/SKILL.md > weather/SKILL.md");
+    workflow(&host, "admit /mnt/skills/v4 --version v5");
+    workflow(&host, "select v5");
+    let outranked = standing(&host, "v5", |cell| cell["version"] == "v5");
+    assert_eq!(outranked["state"], "NOT_READY");
+    assert_has(&outranked["detail"].to_string(), "OpenClaw's own skill replaces weather");
+    workflow(&host, "rollback");
+    ready_on(&host, "v3");
 
     assert_eq!(host.report(&cell, "up", |_| true)["pid"], pid);
     assert!(provider.requests().iter().all(|request| request.key == "key-of-support"));

@@ -77,7 +77,7 @@ fn each_flaw_of_a_folder_is_named_and_nothing_is_stored() {
         put(folder, path, "x");
     }
     type Flaw = fn(&Path);
-    let flaws: [(&str, Flaw); 17] = [
+    let flaws: [(&str, Flaw); 19] = [
         ("review/out is a link that leaves", |at| symlink("../../home", at.join("review/out")).unwrap()),
         ("review/out is a link that leads nowhere", |at| symlink("gone", at.join("review/out")).unwrap()),
         ("a folder that holds it", |at| symlink("..", at.join("review/parts/up")).unwrap()),
@@ -88,6 +88,8 @@ fn each_flaw_of_a_folder_is_named_and_nothing_is_stored() {
         ("hidden character", |at| file(at, "review/a\u{202e}b")),
         ("notes: it has no SKILL.md", |at| file(at, "notes/a")),
         ("triage/skill.md: letter case counts", |at| file(at, "triage/skill.md")),
+        ("OpenComb's own", |at| file(at, "opencomb-release")),
+        ("give that folder itself", |at| file(at, "skills/review/SKILL.md")),
         ("this folder is one skill", |at| file(at, "SKILL.md")),
         ("there is no skill here", |at| fs::remove_dir_all(at.join("review")).unwrap()),
         ("not UTF-8", |at| drop(put(at, "review/SKILL.md", b"\xff\xfe-\0"))),

@@ -17,7 +17,6 @@ use crate::supervisor::access::Person;
 use crate::supervisor::core::{Core, Handle};
 use crate::text;
 
-const MOST_HELD: usize = 2;
 const LONGEST_WAIT: u64 = 60;
 
 /// Each keeper's last word.
@@ -26,7 +25,6 @@ pub struct Sightings(HashMap<Name, KeeperWord>);
 
 pub async fn hear(word: KeeperWord, core: &Handle, person: &Person) -> Result<Option<Offer>> {
     ensure!(person.role == Role::Employee, "only a Cell's own account has a keeper");
-    ensure!(word.held.len() <= MOST_HELD, "a Cell holds at most {MOST_HELD} releases");
     let cell: Name = person.user.parse()?;
     let (known, patience) = (word.offered.clone(), Duration::from_secs(word.wait_seconds.min(LONGEST_WAIT)));
     let offer = core.read(move |core| core.offer(cell, word)).await?;
@@ -45,7 +43,7 @@ pub async fn hear(word: KeeperWord, core: &Handle, person: &Person) -> Result<Op
 impl Core {
     fn offer(&mut self, cell: Name, word: KeeperWord) -> Result<Option<Offer>> {
         let mut releases = self.ruche.releases()?;
-        releases.retain(|release| release.selected || word.held.contains(&label(release)));
+        releases.retain(|release| release.selected || word.linked == Some(label(release)));
         let repinned =
             self.ruche.pin_for_cell(&cell, &releases.iter().map(|release| release.id).collect::<Vec<_>>())?;
         // Something cleans the run folder on some hosts.
@@ -53,7 +51,7 @@ impl Core {
             self.check_and_publish(release)?;
         }
 
-        let linked = releases.iter().find(|release| Some(&label(release)) == word.held.first());
+        let linked = releases.iter().find(|release| Some(label(release)) == word.linked);
         let mut word = KeeperWord { wait_seconds: 0, offered: None, ..word };
         word.skills.retain(|name, _| linked.is_some_and(|release| release.skills.contains(name)));
         word.hindrance = word.hindrance.map(|words| text::shorten(&text::one_line(&words), 300));
@@ -71,12 +69,12 @@ impl Sightings {
         let up = cell.gateway.filter(|report| report.state == GatewayState::Up);
         let current = |word: &&KeeperWord| up.as_ref().is_some_and(|report| report.pid == word.pid);
         let word = self.0.get(&cell.name).filter(current).cloned().unwrap_or_default();
-        let linked = releases.iter().find(|release| Some(&label(release)) == word.held.first());
+        let loaded = releases.iter().find(|release| Some(label(release)) == word.loaded);
+        let linked = loaded.filter(|_| word.loaded == word.linked);
         let those = |state| -> Vec<String> {
             let is = |name: &&String| *word.skills.get(*name).unwrap_or(&SkillState::Absent) == state;
             linked.iter().flat_map(|release| &release.skills).filter(is).cloned().collect()
         };
-        let seen = linked.filter(|_| !those(SkillState::Loaded).is_empty());
         let faults = [
             (
                 SkillState::Absent,
@@ -108,14 +106,14 @@ impl Sightings {
                     .unwrap_or("its Gateway has not been seen to load the selected release".to_owned()),
             )
         } else {
-            fault.or(seen.is_none().then(|| "none of the release's own skills is loaded".to_owned()))
+            fault
         };
-        let loaded = text::count(those(SkillState::Loaded).len() as u64, "skill");
+        let count = text::count(those(SkillState::Loaded).len() as u64, "skill");
         Reader {
             kind: ReaderKind::Cell,
             state: if problem.is_some() { Standing::NotReady } else { Standing::Ready },
-            version: seen.map(|release| release.version.clone()),
-            detail: problem.unwrap_or(format!("its Gateway lists {loaded} of it")),
+            version: loaded.map(|release| release.version.clone()),
+            detail: problem.unwrap_or(format!("its Gateway lists {count} of it")),
             shadowed: those(SkillState::Shadowed),
             name: cell.name,
         }

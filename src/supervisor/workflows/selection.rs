@@ -92,9 +92,9 @@ impl Core {
     /// A copy that is whole is left alone, since a Gateway may be reading it.
     pub(super) fn check_and_publish(&self, release: &Release) -> Result<()> {
         let admitted = self.ruche.open_release(release)?;
-        let (files, shelf) = (admitted.files()?, self.published());
+        let (mut files, shelf) = (admitted.files()?, self.published());
         let folder = shelf.join(label(release));
-        if !self.folder.is_shared() || admitted.manifest.read(&folder).is_ok() {
+        if !self.folder.is_shared() || admitted.manifest.marked(&mut files).read(&folder).is_ok() {
             return Ok(());
         }
         fs::create_dir_all(&shelf)?;
