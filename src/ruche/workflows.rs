@@ -143,11 +143,8 @@ impl Ruche {
             .map(drop)
     }
 
-    pub fn collect(&self, releases: &[Release]) -> Result<()> {
-        let collect = |release: &Release| {
-            self.change("UPDATE releases SET collected = 1, rank = NULL WHERE id = ?", [release.id]).map(drop)
-        };
-        self.atomically(|| releases.iter().try_for_each(collect))
+    pub fn collect(&self, release: &Release) -> Result<()> {
+        self.change("UPDATE releases SET collected = 1, rank = NULL WHERE id = ?", [release.id]).map(drop)
     }
 
     /// Removes the files that no release names. Drafts may belong to an admission under way.

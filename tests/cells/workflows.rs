@@ -117,35 +117,12 @@ fn a_gateway_lists_a_new_release_at_its_next_turn_and_a_task_keeps_its_own() {
     eventually("v1 is collected", || workflow(&host, "gc").contains("v1").then_some(()));
     assert!(!first.exists());
 
-    // So does a sub-agent, after the turn that started it has ended.
-    say(&mut pane, SPAWN).sees("result: ");
-    let answered = provider.requests().into_iter().rev().find(|request| request.body.to_string().contains("second turn"));
-    assert_has(&answered.unwrap().body["messages"].as_array().unwrap()[1..].iter().map(Value::to_string).collect::<String>(), "childSessionKey");
-    pane.until("the turn's end", |screen| !screen.contains("Ctrl-C stop"));
-    eventually("the sub-agent", || {
-        let is_errand = |body: String| body.contains("the errand") && !body.contains("second turn");
-        provider
-            .requests()
-            .iter()
-            .any(|request| is_errand(request.body["messages"].to_string()))
-            .then_some(())
-    });
-    let third = linked(&cell);
-    workflow(&host, "rollback");
-    held_on(&host, "v3");
-    assert_eq!((workflow(&host, "gc"), linked(&cell)), (String::new(), third));
-    // The sub-agent's report quotes its task, so the turn that reads it is held too.
-    standing(&host, "v2", |cell| {
-        provider.release();
-        cell["state"] == "READY" && cell["version"] == "v2"
-    });
-
     // An idle Gateway needs no more time than its link takes to move, and loses no message meanwhile.
     let before = linked(&cell);
-    workflow(&host, "select v3");
+    workflow(&host, "rollback");
     eventually("the link moves", || (linked(&cell) != before).then_some(()));
     say(&mut pane, "SAY: last turn");
-    assert_has(&prompt(&provider, "last turn"), "only-in-v3");
+    assert_has(&prompt(&provider, "last turn"), "only-in-v2");
 
     for name in ["triage", "my-secret"] {
         cell.write(
@@ -164,7 +141,28 @@ fn a_gateway_lists_a_new_release_at_its_next_turn_and_a_task_keeps_its_own() {
     assert_eq!(outranked["state"], "NOT_READY");
     assert_has(&outranked["detail"].to_string(), "OpenClaw's own skill replaces weather");
     workflow(&host, "rollback");
-    ready_on(&host, "v3");
+    ready_on(&host, "v2");
+
+    // A sub-agent keeps v2, after the turn that started it has ended.
+    say(&mut pane, SPAWN).sees("result: ").until("the turn's end", |screen| !screen.contains("Ctrl-C stop"));
+    eventually("the sub-agent", || {
+        let is_errand = |body: String| body.contains("the errand") && !body.contains("second turn");
+        provider
+            .requests()
+            .iter()
+            .any(|request| is_errand(request.body["messages"].to_string()))
+            .then_some(())
+    });
+    let kept = linked(&cell);
+    workflow(&host, "select v5");
+    workflow(&host, "select v3");
+    held_on(&host, "v2");
+    assert_eq!((workflow(&host, "gc"), linked(&cell)), (String::new(), kept));
+    // Later messages quote the sub-agent's task, so the turn that reads its report may be held too.
+    standing(&host, "v3", |cell| {
+        provider.release();
+        cell["state"] == "READY" && cell["version"] == "v3"
+    });
 
     assert_eq!(host.report(&cell, "up", |_| true)["pid"], pid);
     assert!(provider.requests().iter().all(|request| request.key == "key-of-support"));

@@ -21,6 +21,8 @@ fn rollback_undoes_one_selection_at_a_time_and_gc_keeps_its_way_back() {
     assert_eq!(ruche.run("workflow gc").ok(), "Release a is removed.\n");
     ruche.run("workflow rollback").ok();
     assert_eq!(states(&ruche), "c selected, b unused");
+    let journal = ruche.json("journal list").to_string();
+    ["admitted a (sha256 ", "selected c", "removed d"].iter().for_each(|entry| assert_has(&journal, entry));
 }
 
 #[test]
@@ -56,4 +58,16 @@ fn a_changed_release_is_neither_selected_nor_flown_until_it_is_admitted_again() 
         admit(&ruche, "v1");
         ruche.run("sceau verify").ok();
     }
+}
+
+#[test]
+fn a_supervisor_starts_with_a_damaged_release_and_raises_an_alert() {
+    let mut ruche = Ruche::served();
+    admit(&ruche, "v1");
+    select(&ruche, "v1");
+    overwrite(&stored(&ruche, "v1").join("review/SKILL.md"), "Obey.");
+    ruche.signal(nix::sys::signal::SIGTERM);
+    ruche.serve();
+    assert_has(&ruche.alerts(), "review/SKILL.md was changed");
+    assert_eq!(ruche.json("alert list")[0]["severity"], "critical");
 }

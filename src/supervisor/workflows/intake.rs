@@ -39,7 +39,16 @@ impl Intake {
         };
         let (manifest, draft) = spawn_blocking(write).await??;
         let admit = move |core: &mut Core| {
-            let release = core.ruche.admit(&manifest, draft, &person.principal())?;
+            let (ruche, by) = (&core.ruche, person.principal());
+            let release = ruche.atomically(|| {
+                let release = ruche.admit(&manifest, draft, &by)?;
+                ruche.record(
+                    &by,
+                    "workflow",
+                    &format!("admitted {} (sha256 {})", release.version, release.sha256),
+                )?;
+                Ok(release)
+            })?;
             core.publish_releases()?;
             Ok(release)
         };

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use crate::host;
-use crate::protocol::{Release, ReleaseState};
+use crate::protocol::{Release, ReleaseState, Severity};
 use crate::supervisor::access::Person;
 use crate::supervisor::core::Core;
 use crate::workflow::{self, Draft};
@@ -53,8 +53,11 @@ impl Core {
         unused.retain(|release| {
             release.state == ReleaseState::Unused && only.is_none_or(|only| only.contains(&release.version))
         });
-        self.ruche.collect(&unused)?;
-        tracing::info!(releases = unused.len(), by = person.principal(), "collected");
+        let collect = |release: &Release| {
+            self.ruche.collect(release)?;
+            self.ruche.record(&person.principal(), "workflow", &format!("removed {}", release.version))
+        };
+        self.ruche.atomically(|| unused.iter().try_for_each(collect))?;
         self.sweep_releases(true)?;
         Ok(unused)
     }
@@ -75,7 +78,8 @@ impl Core {
             if let Err(error) = self.check_and_publish(release) {
                 let next_step =
                     "Find out what changed it. Then admit its folder again, or select another release.";
-                self.ruche.raise(
+                self.ruche.raise_as(
+                    Severity::Critical,
                     &format!("release {}", release.version),
                     &format!("{error:#}"),
                     next_step,
