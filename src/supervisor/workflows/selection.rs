@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use crate::host;
-use crate::protocol::{Release, ReleaseState};
+use crate::protocol::{Release, ReleaseState, Severity};
 use crate::supervisor::access::Person;
 use crate::supervisor::core::Core;
 use crate::workflow::{self, Draft};
@@ -53,8 +53,11 @@ impl Core {
         unused.retain(|release| {
             release.state == ReleaseState::Unused && only.is_none_or(|only| only.contains(&release.version))
         });
-        self.ruche.collect(&unused)?;
-        tracing::info!(releases = unused.len(), by = person.principal(), "collected");
+        let collect = |release: &Release| {
+            self.ruche.collect(release)?;
+            self.ruche.record(&person.principal(), "workflow", &format!("removed {}", release.version))
+        };
+        self.ruche.atomically(|| unused.iter().try_for_each(collect))?;
         self.sweep_releases(true)?;
         Ok(unused)
     }
@@ -75,7 +78,8 @@ impl Core {
             if let Err(error) = self.check_and_publish(release) {
                 let next_step =
                     "Find out what changed it. Then admit its folder again, or select another release.";
-                self.ruche.raise(
+                self.ruche.raise_as(
+                    Severity::Critical,
                     &format!("release {}", release.version),
                     &format!("{error:#}"),
                     next_step,
@@ -92,9 +96,9 @@ impl Core {
     /// A copy that is whole is left alone, since a Gateway may be reading it.
     pub(super) fn check_and_publish(&self, release: &Release) -> Result<()> {
         let admitted = self.ruche.open_release(release)?;
-        let (files, shelf) = (admitted.files()?, self.published());
+        let (mut files, shelf) = (admitted.files()?, self.published());
         let folder = shelf.join(label(release));
-        if !self.folder.is_shared() || admitted.manifest.read(&folder).is_ok() {
+        if !self.folder.is_shared() || admitted.manifest.marked(&mut files).read(&folder).is_ok() {
             return Ok(());
         }
         fs::create_dir_all(&shelf)?;
