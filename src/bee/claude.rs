@@ -2,45 +2,38 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::claude_stream::Stream;
-use super::{Briefing, INSTRUCTIONS, Invocation, Task};
+use super::nest::Nest;
+use super::{Briefing, INSTRUCTIONS, Invocation, Task, events, program};
 use crate::protocol::BeeSettings;
-
-pub(super) const BASE_URL: &str = "https://api.anthropic.com";
 
 /// Leaves out the tools that schedule work beyond the cycle, and the provider's search, which no allow list covers.
 const TOOLS: &str = "Bash,Edit,Glob,Grep,NotebookEdit,Read,Task,WebFetch,Write";
 
-pub(super) fn find(asked: Option<&Path>) -> Result<PathBuf> {
-    let program = match asked {
-        Some(path) if path.is_absolute() => path.to_owned(),
-        name => which::which(name.unwrap_or(Path::new("claude"))).ok().context(
-            "Claude Code is not on the supervisor's PATH; run `npm install -g @anthropic-ai/claude-code`, \
-             or give the bee `--program PATH`",
-        )?,
-    };
-    Ok(behind_npm_stub(&program).unwrap_or(program))
+/// Installed without its script, the npm package's `claude` only prints an error; the real one is in a package nearby.
+pub(super) fn behind_npm_stub(stub: &Path) -> Option<PathBuf> {
+    program::native(stub, "@anthropic-ai/claude-code", "claude")
 }
 
-/// Installed without its script, the npm package's `claude` only prints an error; the real one is in a package nearby.
-fn behind_npm_stub(program: &Path) -> Option<PathBuf> {
-    let real = program.canonicalize().ok()?;
-    let package = real.parent()?.parent().filter(|package| package.ends_with("@anthropic-ai/claude-code"))?;
-    let system = if cfg!(target_os = "macos") { "darwin" } else { "linux" };
-    let processor = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
-    let native = format!("claude-code-{system}-{processor}/claude");
-    let scopes = [package.parent()?.to_owned(), package.join("node_modules/@anthropic-ai")];
-    scopes.into_iter().map(|scope| scope.join(&native)).find(|path| path.is_file())
+/// A `command` brain gets these too.
+pub(super) fn door_variables(briefing: &Briefing) -> Vec<(String, String)> {
+    let Some((base_url, placeholder)) = &briefing.model else { return Vec::new() };
+    vec![
+        ("ANTHROPIC_BASE_URL".to_owned(), base_url.clone()),
+        ("ANTHROPIC_API_KEY".to_owned(), (*placeholder).to_owned()),
+    ]
 }
 
 pub(super) fn invocation(settings: &BeeSettings, briefing: &Briefing) -> Invocation {
     let instructions = briefing.path(INSTRUCTIONS);
-    let (command, server_args) = briefing.tool_server();
+    let (command, server_args) = briefing.tool("mcp");
     let servers = json!({"mcpServers": {"opencomb": {"command": command, "args": server_args}}}).to_string();
     let dollars = briefing.dollars.map(|dollars| format!("{:.4}", dollars.max(0.0001)));
+    let hooks = briefing
+        .hook()
+        .map(|hook| json!({"hooks": {"PostToolUse": hook, "PostToolUseFailure": hook}}).to_string());
 
     let mut args = vec!["-p", "--output-format", "stream-json", "--verbose"];
     match briefing.task {
@@ -60,6 +53,7 @@ pub(super) fn invocation(settings: &BeeSettings, briefing: &Briefing) -> Invocat
     args.extend(["--system-prompt-snapshot", "off"]);
     args.extend(briefing.session.into_iter().flat_map(|session| ["--resume", session]));
     args.extend(settings.model.iter().flat_map(|model| ["--model", model]));
+    args.extend(hooks.iter().flat_map(|hooks| ["--settings", hooks]));
     args.extend(dollars.iter().flat_map(|dollars| ["--max-budget-usd", dollars]));
 
     let switches = [
@@ -69,9 +63,25 @@ pub(super) fn invocation(settings: &BeeSettings, briefing: &Briefing) -> Invocat
         // The carnet is its memory: sealed, within a budget, and never an instruction.
         "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
     ];
+    let mut variables = door_variables(briefing);
+    variables.extend(switches.map(|name| (name.to_owned(), "1".to_owned())));
+    variables.extend(
+        briefing.login.and(settings.base_url.clone()).map(|url| ("ANTHROPIC_BASE_URL".to_owned(), url)),
+    );
     Invocation {
         args: args.into_iter().map(str::to_owned).collect(),
-        variables: switches.into_iter().map(|name| (name.to_owned(), "1".to_owned())).collect(),
-        reader: Box::new(Stream::new(briefing.longest_report())),
+        variables,
+        nest: Some(Nest {
+            folder: ".claude",
+            keep: &["projects"],
+            // It makes its own, and exits if it finds a damaged one.
+            beside: &[".claude.json"],
+            files: briefing
+                .login
+                .map(|login| (".credentials.json", login.copy.clone()))
+                .into_iter()
+                .collect(),
+        }),
+        reader: events::reader(Stream::new(briefing.longest_report())),
     }
 }

@@ -1,63 +1,83 @@
-//! Turns Claude Code's JSON events into readable lines. Unknown events and fields are ignored.
+//! Turns Claude Code's JSON events into readable lines.
 
+use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Conclusion, Heard, Reader};
+use super::events::{self, Hear, Vocabulary, words};
+use super::{Conclusion, Heard};
+use crate::propolis::proxy::Tokens;
 use crate::protocol::LineKind;
-use crate::text;
 
-const LONGEST_EVENT: usize = 4 << 20;
-const RESULT_LINES: usize = 20;
-const RESULT_CHARACTERS: usize = 2000;
-
+#[derive(Default)]
 pub(super) struct Stream {
     longest_report: usize,
     conclusion: Option<Conclusion>,
-    skipping: bool,
+    /// Each block of a reply is an event, and each repeats the reply's counts.
+    replies: Vec<String>,
+    counted: Tokens,
 }
+
+/// Subagents' replies can come between the blocks of another.
+const REPLIES_REMEMBERED: usize = 64;
 
 impl Stream {
     pub fn new(longest_report: usize) -> Self {
-        Self { longest_report, conclusion: None, skipping: false }
+        Self { longest_report, ..Self::default() }
+    }
+
+    /// A reply has the counts from its start. The result makes up the rest.
+    fn replied(&mut self, message: &Value, hear: Hear) {
+        let Some(id) = message["id"].as_str().map(|id| crate::text::shorten(id, 100)) else { return };
+        if !self.replies.contains(&id) {
+            self.replies.insert(0, id);
+            self.replies.truncate(REPLIES_REMEMBERED);
+            let tokens = Tokens::from_usage(&message["usage"]);
+            self.counted += tokens;
+            hear(Heard::Answered(200, None));
+            hear(Heard::Spent(tokens));
+        }
     }
 }
 
-impl Reader for Stream {
-    fn longest_line(&self) -> usize {
-        LONGEST_EVENT
-    }
-
-    fn read(&mut self, line: &str, whole: bool, hear: &mut dyn FnMut(Heard)) {
-        if !whole && !self.skipping {
-            hear(Heard::Line(LineKind::Note, "an event of over 4 MiB is not shown"));
-        }
-        self.skipping = !whole;
-        if !whole {
-            return;
-        }
-        let Ok(event @ Value::Object(_)) = serde_json::from_str(line) else {
-            return hear(Heard::Line(LineKind::Output, line));
-        };
+impl Vocabulary for Stream {
+    fn event(&mut self, event: &Value, hear: Hear) {
         match (words(&event["type"]), words(&event["subtype"])) {
-            ("system", "init") => started(&event, hear),
+            ("system", "init") => {
+                let (version, model) = (words(&event["claude_code_version"]), words(&event["model"]));
+                events::started(&format!("Claude Code {version} · {model}"), &event["session_id"], hear);
+            }
             ("system", "api_retry") => {
-                let (error, attempt) = (words(&event["error"]), &event["attempt"]);
-                let status =
-                    event["error_status"].as_u64().map(|status| format!(" ({status})")).unwrap_or_default();
+                let (error, attempt, status) =
+                    (words(&event["error"]), &event["attempt"], status(&event["error_status"]));
+                let shown = status.map(|status| format!(" ({status})")).unwrap_or_default();
                 hear(Heard::Line(
                     LineKind::Error,
-                    &format!("model call failed: {error}{status}; retry {attempt}"),
+                    &format!("model call failed: {error}{shown}; retry {attempt}"),
                 ));
+                hear(Heard::Answered(status.unwrap_or(502), None));
+            }
+            ("rate_limit_event", _) => {
+                let limit = &event["rate_limit_info"];
+                if limit["status"] == "rejected" && limit["isUsingOverage"] != true {
+                    let reset = limit["resetsAt"].as_i64().and_then(|time| Timestamp::from_second(time).ok());
+                    hear(Heard::Answered(429, reset));
+                }
             }
             ("assistant" | "user", _) => {
+                let failed = event["error"].is_string();
+                if !failed {
+                    self.replied(&event["message"], hear);
+                }
                 for block in event["message"]["content"].as_array().into_iter().flatten() {
-                    if let Some((kind, text)) = describe(block, event["error"].is_string()) {
-                        hear(Heard::Line(kind, &text));
-                    }
+                    describe(block, failed, hear);
                 }
             }
             ("result", _) => {
-                self.conclusion = Some(conclusion(&event, self.longest_report));
+                let rest = self.counted.raise(Tokens::from_usage(&event["usage"]));
+                if rest != Tokens::default() {
+                    hear(Heard::Spent(rest));
+                }
+                self.conclusion = Some(conclusion(event, self.longest_report));
                 hear(Heard::Result);
             }
             _ => {}
@@ -65,78 +85,43 @@ impl Reader for Stream {
     }
 
     fn conclude(&mut self, exit_code: i32) -> Conclusion {
-        self.conclusion.take().unwrap_or_else(|| Conclusion {
-            failure: Some(format!("Claude Code exited with code {exit_code} and gave no result")),
-            ..Conclusion::default()
-        })
+        self.conclusion.take().unwrap_or_else(|| Conclusion::silent("Claude Code", exit_code))
     }
 }
 
-fn words(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
+fn status(value: &Value) -> Option<u16> {
+    value.as_u64()?.try_into().ok()
 }
 
-fn started(event: &Value, hear: &mut dyn FnMut(Heard)) {
-    let session = words(&event["session_id"]);
-    // It goes on the next command line, so it must be nothing but a UUID.
-    let hex_group = |group: &str| !group.is_empty() && group.bytes().all(|byte| byte.is_ascii_hexdigit());
-    if session.len() == 36 && session.split('-').all(hex_group) {
-        hear(Heard::Session(session));
-    }
-    let (version, model) = (words(&event["claude_code_version"]), words(&event["model"]));
-    hear(Heard::Line(LineKind::Note, &format!("Claude Code {version} · {model} · session {session}")));
-}
-
-fn describe(block: &Value, failed: bool) -> Option<(LineKind, String)> {
+fn describe(block: &Value, failed: bool, hear: Hear) {
     match words(&block["type"]) {
         "text" => {
-            Some((if failed { LineKind::Error } else { LineKind::Output }, words(&block["text"]).to_owned()))
+            hear(Heard::Line(if failed { LineKind::Error } else { LineKind::Output }, words(&block["text"])))
         }
-        "tool_use" => {
-            let input = &block["input"];
-            let main = ["command", "file_path", "pattern", "url", "description"]
-                .iter()
-                .find_map(|key| input[key].as_str());
-            let detail =
-                main.map_or_else(|| text::shorten(&input.to_string(), RESULT_CHARACTERS), str::to_owned);
-            Some((LineKind::Tool, format!("{}  {detail}", words(&block["name"]))))
-        }
-        "tool_result" => {
-            let content = match &block["content"] {
-                Value::Array(parts) => {
-                    parts.iter().map(|part| words(&part["text"])).collect::<Vec<_>>().join("\n")
-                }
-                content => words(content).to_owned(),
-            };
-            Some((
-                if block["is_error"] == true { LineKind::Error } else { LineKind::Result },
-                abridge(&content),
-            ))
-        }
-        _ => None,
+        "tool_use" => events::called(words(&block["name"]), &block["input"], hear),
+        "tool_result" => events::returned(&block["content"], block["is_error"] == true, hear),
+        _ => {}
     }
 }
 
-fn abridge(content: &str) -> String {
-    let shown =
-        text::shorten(&content.lines().take(RESULT_LINES).collect::<Vec<_>>().join("\n"), RESULT_CHARACTERS);
-    match content.lines().count().saturating_sub(shown.lines().count()) {
-        0 => shown,
-        more => format!("{shown}\n… {} more", text::count(more as u64, "line")),
-    }
+fn tokens_of(model: &Value) -> u64 {
+    let kinds = ["inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"];
+    kinds.iter().filter_map(|kind| model[kind].as_u64()).map(|tokens| tokens.min(1 << 40)).sum()
 }
 
 /// A failed run can have the subtype `success`; only `is_error` tells.
 fn conclusion(event: &Value, longest: usize) -> Conclusion {
     let (result, error) = (words(&event["result"]), words(&event["errors"][0]));
-    let failed = event["is_error"] != false;
     let cause = [error, result, words(&event["subtype"])].into_iter().find(|cause| !cause.is_empty());
     Conclusion {
-        failure: failed.then(|| text::shorten(cause.unwrap_or("Claude Code failed"), 300)),
-        report: if failed { String::new() } else { text::shorten_middle(result.trim(), longest) },
-        shortened: result.trim().chars().count() > longest,
         session_cost: event["total_cost_usd"].as_f64().filter(|cost| *cost >= 0.0),
+        session_tokens: event["modelUsage"].as_object().map(|models| models.values().map(tokens_of).sum()),
         session_lost: error.starts_with("No conversation found"),
+        status: status(&event["api_error_status"]),
+        ..match event["is_error"].as_bool() {
+            Some(false) => Conclusion::reporting(result, longest),
+            _ => Conclusion::failed(cause.unwrap_or("Claude Code failed")),
+        }
     }
 }
 
@@ -147,11 +132,7 @@ mod tests {
     use super::*;
 
     fn check(events: &[Value]) -> (Vec<String>, Conclusion) {
-        let (mut stream, mut heard) = (Stream::new(100), Vec::new());
-        for event in events {
-            stream.read(&event.to_string(), true, &mut |item| heard.push(format!("{item:?}")));
-        }
-        (heard, stream.conclude(1))
+        events::check(Stream::new(100), events)
     }
 
     fn message(kind: &str, block: Value) -> Value {
@@ -183,6 +164,22 @@ mod tests {
             check(&[json!({"type": "result", "subtype": "success", "is_error": true, "result": "401"})]);
         assert_eq!(conclusion.failure.unwrap(), "401");
         assert!(check(&[]).1.failure.unwrap().contains("no result"));
+    }
+
+    #[test]
+    fn a_reply_counts_once_and_the_result_adds_only_the_rest() {
+        let usage = |output| json!({"input_tokens": 70, "output_tokens": output});
+        let block = json!({"type": "assistant", "message": {"id": "one", "usage": usage(1)}});
+        let (heard, _) = check(&[block.clone(), block, json!({"type": "result", "usage": usage(9)})]);
+        let spent = [(70, 1), (0, 8)]
+            .map(|(input, output)| format!("{:?}", Heard::Spent(Tokens { input, cached: 0, output })));
+        assert_eq!(heard, ["Answered(200, None)", &spent[0], &spent[1], "Result"]);
+    }
+
+    #[test]
+    fn a_sessions_tokens_are_those_of_all_its_models() {
+        let models = json!({"a": {"inputTokens": 1, "outputTokens": 2}, "b": {"cacheReadInputTokens": 4, "cacheCreationInputTokens": 8}});
+        assert_eq!(check(&[json!({"type": "result", "modelUsage": models})]).1.session_tokens, Some(15));
     }
 
     #[test]

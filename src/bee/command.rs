@@ -15,11 +15,17 @@ pub(super) fn program(settings: &BeeSettings) -> Result<&Path> {
 }
 
 pub(super) fn invocation(briefing: &Briefing) -> Invocation {
-    let mut variables = vec![("OPENCOMB_INSTRUCTIONS".to_owned(), briefing.path(INSTRUCTIONS))];
+    let mut variables = super::claude::door_variables(briefing);
+    variables.push(("OPENCOMB_INSTRUCTIONS".to_owned(), briefing.path(INSTRUCTIONS)));
     if briefing.task != Task::Cycle {
         variables.push(("OPENCOMB_TASK".to_owned(), "summarise".to_owned()));
     }
-    Invocation { args: Vec::new(), variables, reader: Box::new(Output::new(briefing.longest_report())) }
+    Invocation {
+        args: Vec::new(),
+        variables,
+        nest: None,
+        reader: Box::new(Output::new(briefing.longest_report())),
+    }
 }
 
 struct Output {

@@ -19,9 +19,8 @@ pub fn locate(program: &Path, forbidden: &[PathBuf]) -> Result<Program> {
     let real =
         program.canonicalize().with_context(|| format!("cannot find the program {shown}; check its path"))?;
     // A bee can write in the ruche, and could leave a link there to any file that it wants lent.
-    let mut steps = program.ancestors().filter_map(|step| step.canonicalize().ok());
     ensure!(
-        !steps.any(|step| forbidden.iter().any(|path| step.starts_with(path))),
+        !passes_through(program, forbidden),
         "{shown} is inside the ruche or the Coffre; keep the program elsewhere, or name it as ./FILE in the workspace"
     );
     let metadata = real.metadata()?;
@@ -31,6 +30,38 @@ pub fn locate(program: &Path, forbidden: &[PathBuf]) -> Result<Program> {
     );
     let in_view = enclos::is_system_path(program) && enclos::is_system_path(&real);
     Ok(if in_view { Program::Inside(program.to_owned()) } else { Program::Lent(real) })
+}
+
+pub(super) fn passes_through(path: &Path, forbidden: &[PathBuf]) -> bool {
+    let mut steps = path.ancestors().filter_map(|step| step.canonicalize().ok());
+    steps.any(|step| forbidden.iter().any(|path| step.starts_with(path)))
+}
+
+/// A CLI that the bee names by its path, or else the one on the supervisor's PATH.
+pub(super) fn find(asked: Option<&Path>, name: &str, package: &str) -> Result<PathBuf> {
+    let program = asked.unwrap_or(name.as_ref());
+    if program.is_absolute() {
+        return Ok(program.to_owned());
+    }
+    which::which(program).ok().with_context(|| {
+        format!(
+            "`{}` is not on the supervisor's PATH; run `npm install -g {package}`, or give the bee `--program PATH`",
+            program.display()
+        )
+    })
+}
+
+/// A file of the package that npm installs for this platform, beside or inside the `package` that holds `launcher`.
+pub(super) fn native(launcher: &Path, package: &str, file: &str) -> Option<PathBuf> {
+    let real = launcher.canonicalize().ok()?;
+    let folder = real.ancestors().nth(2).filter(|folder| folder.ends_with(package))?;
+    let system = if cfg!(target_os = "macos") { "darwin" } else { "linux" };
+    let processor = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+    let places = [folder.ancestors().nth(2)?.to_owned(), folder.join("node_modules")];
+    places
+        .into_iter()
+        .map(|place| place.join(format!("{package}-{system}-{processor}/{file}")))
+        .find(|path| path.is_file())
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! `opencomb bee`
 
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
 use anyhow::Result;
 
@@ -72,16 +72,19 @@ pub struct Settings {
     /// Let it reach a host, such as `github.com:443` or `*.example.com:443`; all others are refused
     #[arg(long, value_name = "HOST:PORT")]
     allow: Vec<String>,
-    /// Its brain's program [default for claude: the one on the supervisor's PATH]
+    /// Its brain's program [default for claude, codex and gemini: the one on the supervisor's PATH]
     #[arg(long, value_name = "PATH")]
     program: Option<String>,
-    /// Where its model calls go [default: https://api.anthropic.com]
+    /// Where its model calls go [default: its brain's own provider]
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
-    /// The Coffre secret that the proxy adds to its model calls [default without --base-url: anthropic]
+    /// The Coffre secret that the proxy adds to its model calls [default without --base-url: anthropic, openai or gemini]
     #[arg(long, value_name = "SECRET_NAME")]
     key: Option<String>,
-    /// The model that Claude Code asks for
+    /// Instead of a key, lend it a filtered copy of the Claude Code or Gemini CLI login in this HOME; the bee can read it
+    #[arg(long, value_name = "HOME")]
+    login: Option<String>,
+    /// The model that its CLI asks for
     #[arg(long)]
     model: Option<String>,
     /// Let a Cell propose missions to it
@@ -161,6 +164,7 @@ impl Settings {
             program,
             base_url,
             key,
+            login,
             model,
             open_to,
             command,
@@ -168,6 +172,9 @@ impl Settings {
             allowance,
         } = self;
         let walls = walls.change(removals)?;
+        let login = login
+            .map(|home| if home.is_empty() { Ok(home.into()) } else { path::absolute(home) })
+            .transpose()?;
         let given = program.is_some() || !command.is_empty();
         let mut words = program.into_iter().chain(command);
         let program = words.next().map(|program| input::program(program.into())).transpose()?;
@@ -190,6 +197,7 @@ impl Settings {
             args,
             base_url,
             key,
+            login,
             model,
             allow,
             open_to,

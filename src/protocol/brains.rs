@@ -6,7 +6,7 @@ use super::views::words;
 
 words!(
     #[derive(clap::ValueEnum)]
-    Brain { Claude, Command }
+    Brain { Claude, Codex, Gemini, Command }
 );
 
 impl Brain {
@@ -14,6 +14,8 @@ impl Brain {
     pub fn default_key(self) -> Option<&'static str> {
         match self {
             Self::Claude => Some("anthropic"),
+            Self::Codex => Some("openai"),
+            Self::Gemini => Some("gemini"),
             Self::Command => None,
         }
     }

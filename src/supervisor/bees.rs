@@ -5,6 +5,7 @@ use anyhow::{Context, Result, ensure};
 use super::access::Person;
 use super::core::Core;
 use super::walls::{self, canonical_rules};
+use crate::bee;
 use crate::name::Name;
 use crate::propolis::proxy::Provider;
 use crate::protocol::{
@@ -36,7 +37,8 @@ impl Core {
         };
         let settings = changed(blank, change)?;
         self.check_mounts(&settings)?;
-        self.program(&settings)?;
+        self.kit(&settings)?;
+        self.login(&settings)?;
         self.ruche.add_bee(name, &settings)
     }
 
@@ -44,12 +46,16 @@ impl Core {
     pub fn set_bee(&mut self, name: &Name, change: BeeChange) -> Result<()> {
         let new_program = change.brain.is_some() || change.program.is_some();
         let new_mounts = !(change.walls.tools.is_empty() && change.walls.mounts.is_empty());
+        let new_login = change.brain.is_some() || change.login.is_some();
         let settings = changed(self.ruche.bee(name)?.settings, change)?;
         if new_mounts {
             self.check_mounts(&settings)?;
         }
         if new_program {
-            self.program(&settings)?;
+            self.kit(&settings)?;
+        }
+        if new_login {
+            self.login(&settings)?;
         }
         self.ruche.save_bee(name, &settings)?;
         self.steer(name, &settings)
@@ -138,7 +144,8 @@ fn changed(old: BeeSettings, change: BeeChange) -> Result<BeeSettings> {
         settings.args.iter().chain(&settings.model).all(|arg| !arg.contains('\0')),
         "an argument holds a NUL byte; remove it"
     );
-    settings.base_url.as_deref().map(Provider::at).transpose()?;
+    settings.base_url.as_deref().map(|url| Provider::at(url, bee::dialect(settings.brain))).transpose()?;
+    bee::login::check(&settings)?;
     settings.key.as_deref().map(Ruche::check_secret_name).transpose()?;
     Ok(settings)
 }

@@ -6,11 +6,14 @@ use std::time::Duration;
 use anyhow::Result;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::sync::Notify;
+use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::confinement::Confinement;
 use super::desk::{About, Desk};
 use super::halt::Halt;
+use super::hearsay::{self, Hearsay};
+use crate::bee::login::Login;
 use crate::bee::{self, Briefing, Conclusion, Heard, Invocation, Task};
 use crate::lines::Lines;
 use crate::propolis::enclos::{ContratDeLancement, Pipes};
@@ -39,31 +42,53 @@ pub struct BrainRun<'a> {
 impl BrainRun<'_> {
     /// `named` hears the brain's session as soon as it is known. Any halt is left with the desk.
     pub async fn run(&self, mut named: impl FnMut(&str)) -> Result<Conclusion> {
-        let Invocation { args, variables, mut reader } = self.invocation();
-        let contrat = ContratDeLancement { args, variables, ..self.confinement.contrat.clone() };
+        let settings = self.settings.clone();
+        let (kit, login) =
+            self.desk.core.read(move |core| Ok((core.kit(&settings)?, core.login(&settings)?))).await?;
+        let briefing = self.briefing(login.as_ref());
+        let Invocation { args, variables, nest, mut reader } = bee::invocation(self.settings, &briefing);
+        let mut contrat = ContratDeLancement { args, variables, ..self.confinement.contrat.clone() };
+        kit.pack(&mut contrat);
+        if let Some(nest) = nest {
+            let (home, folder, inside) = (contrat.home.clone(), contrat.folder.clone(), briefing.folder);
+            spawn_blocking(move || nest.renew(&home, &folder, &inside)).await??;
+        }
+        let input = bee::literal(self.settings.brain, self.input.to_owned());
+        let spent = Notify::new();
+        let mut hearsay = match login {
+            Some(_) => Some(Hearsay::new(self.desk, &spent, self.session, &input).await?),
+            None => None,
+        };
         let (mut enclos, Pipes { mut stdin, stdout, stderr }) =
             self.confinement.enveloppe.launch(&contrat).await?;
         // Watchers read logs and reports, and a bee may print its environment.
-        let (token, result_given) = (contrat.token.as_str(), Notify::new());
+        let secrets: Vec<_> = login.iter().map(|login| &*login.token).chain([&*contrat.token]).collect();
+        let result_given = Notify::new();
         self.desk.state().active = Instant::now();
 
         let exit_code = {
             // Some brains never read their input, and others wait until it closes.
-            let feed = async move { stdin.write_all(self.input.as_bytes()).await };
+            let feed = async move { stdin.write_all(input.as_bytes()).await };
             let output = self.pump(stdout, reader.longest_line(), |line, whole, batch| {
-                reader.read(&without(token, line), whole, &mut |heard| match heard {
-                    Heard::Line(kind, text) => batch.push(kind, text),
-                    Heard::Session(id) => named(id),
-                    Heard::Result => result_given.notify_one(),
+                hearsay.iter_mut().for_each(|hearsay| hearsay.grow(line));
+                reader.read(&without(&secrets, line), whole, &mut |heard| {
+                    hearsay.iter_mut().for_each(|hearsay| hearsay.hear(&heard));
+                    match heard {
+                        Heard::Line(kind, text) => batch.push(kind, text),
+                        Heard::Session(id) => named(id),
+                        Heard::Result => result_given.notify_one(),
+                        Heard::Spent(_) | Heard::Answered(..) => {}
+                    }
                 });
             });
             let errors = self.pump(stderr, LONGEST_STDERR_LINE, |line, _, batch| {
-                batch.push(LineKind::Stderr, &without(token, line))
+                batch.push(LineKind::Stderr, &without(&secrets, line))
             });
             let mut streams = Box::pin(async { drop(tokio::join!(feed, output, errors)) });
             let mut exit = Box::pin(async {
                 tokio::select! {
                     code = enclos.wait() => code,
+                    () = hearsay::watch_nectar(self.desk, &spent) => enclos.stop().await,
                     () = self.time_to_stop(&result_given) => enclos.stop().await,
                 }
             });
@@ -75,22 +100,27 @@ impl BrainRun<'_> {
         if self.desk.log.progress().borrow().full {
             self.desk.halt(log_is_full());
         }
-        Ok(reader.conclude(exit_code?))
+        let conclusion = reader.conclude(exit_code?);
+        hearsay.iter().for_each(|hearsay| hearsay.conclude(&conclusion));
+        Ok(conclusion)
     }
 
-    fn invocation(&self) -> Invocation {
+    fn briefing<'a>(&'a self, login: Option<&'a Login>) -> Briefing<'a> {
         let Confinement { enveloppe, contrat, .. } = self.confinement;
         let model = bee::provider(self.settings)
+            .filter(|_| login.is_none())
             .map(|_| (format!("http://{}{MODEL_PREFIX}", contrat.door), contrat.token.as_str()));
-        let briefing = Briefing {
+        Briefing {
             task: self.task,
             folder: enveloppe.folder_inside(&contrat.folder),
             opencomb: enveloppe.opencomb_inside(&contrat.opencomb),
             model,
+            direct: contrat.own_hosts.iter().map(|host| format!("{host},")).collect::<String>()
+                + &contrat.door.to_string(),
+            login,
             session: self.session,
             dollars: self.dollars,
-        };
-        bee::invocation(self.settings, &briefing)
+        }
     }
 
     /// A brain that only lingers after its result is stopped with no halt: that result stands.
@@ -98,8 +128,12 @@ impl BrainRun<'_> {
         let (mut halted, mut progress) = (self.desk.halted.subscribe(), self.desk.log.progress());
         let halted = async {
             let _ = halted.wait_for(Option::is_some).await;
-            let _ =
-                timeout(LINGER, halted.wait_for(|halt| halt.as_ref().is_some_and(|halt| !halt.gentle))).await;
+            // With a login, no door refuses its calls meanwhile.
+            if self.settings.login.is_none() {
+                let _ =
+                    timeout(LINGER, halted.wait_for(|halt| halt.as_ref().is_some_and(|halt| !halt.gentle)))
+                        .await;
+            }
         };
         let lingered = async {
             result_given.notified().await;
@@ -159,8 +193,11 @@ impl BrainRun<'_> {
     }
 }
 
-fn without<'a>(token: &str, line: &'a str) -> Cow<'a, str> {
-    if line.contains(token) { line.replace(token, "[token]").into() } else { line.into() }
+fn without<'a>(tokens: &[&str], line: &'a str) -> Cow<'a, str> {
+    let hide = |line: Cow<'a, str>, token: &&str| {
+        if line.contains(token) { line.replace(token, "[token]").into() } else { line }
+    };
+    tokens.iter().fold(line.into(), hide)
 }
 
 /// A bee does not work unrecorded.

@@ -16,6 +16,7 @@ mod enclos_run;
 mod flight;
 mod folding;
 mod halt;
+mod hearsay;
 mod landing;
 mod launch;
 mod limits;

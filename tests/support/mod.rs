@@ -3,7 +3,9 @@
 #![allow(dead_code, unused_imports, reason = "each suite uses a part of it")]
 
 pub mod anthropic;
+pub mod gemini;
 pub mod http;
+pub mod openai;
 mod ruche;
 mod terminal;
 

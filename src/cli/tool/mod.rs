@@ -1,5 +1,6 @@
 //! `opencomb tool`: a bee's own tools, from inside its enclos.
 
+mod hook;
 mod mcp;
 
 use std::path::{Path, PathBuf};
@@ -42,6 +43,9 @@ enum Command {
     Finish { report: Option<String> },
     /// Print the Phares, answers and vitals that have come since the last look
     News,
+    /// Give the news to an agent CLI, as its after-tool hook
+    #[command(hide = true)]
+    Hook,
     /// Serve these tools over MCP, on standard input and output
     Mcp,
 }
@@ -56,6 +60,7 @@ pub fn run(Args { door, command }: Args) -> Result<()> {
         Command::Propose { bee, file } => ToolCall::Propose { bee, mission: text(file)? },
         Command::Finish { report } => ToolCall::Finish { report },
         Command::News => ToolCall::News,
+        Command::Hook => return runtime.block_on(hook::answer(&door)),
         Command::Mcp => return runtime.block_on(mcp::serve(door)),
     };
     let answer = runtime.block_on(post(&door, &call))?;

@@ -6,9 +6,8 @@ use anyhow::{Context, Result, anyhow};
 use bytes::Bytes;
 use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
-use hyper::header::{HeaderMap, RETRY_AFTER};
 use hyper::{Request, Response, StatusCode};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use tokio::sync::oneshot;
 
 use super::dialect::Call;
@@ -18,7 +17,6 @@ use super::{Event, Holder, Tokens};
 /// Where a bee posts a call to one of its own tools.
 pub const TOOL_PATH: &str = "/tool";
 const LARGEST_TOOL_CALL: usize = 1 << 20;
-const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(7 * 24);
 
 #[derive(Debug)]
 pub enum Errand {
@@ -77,30 +75,4 @@ pub(super) async fn read(body: Incoming, limit: usize) -> Result<Bytes> {
     Ok(whole
         .map_err(|error| anyhow!("a body of up to {} MiB could not be read: {error}", limit >> 20))?
         .to_bytes())
-}
-
-/// `Retry-After`, as seconds or a date; else the reset of a subscription's limit.
-pub(super) fn reset(headers: &HeaderMap, now: Timestamp) -> Option<Timestamp> {
-    let header = |name: &str| headers.get(name)?.to_str().ok();
-    let retry = |value: &str| match value.parse() {
-        Ok(seconds) => now.checked_add(SignedDuration::try_from_secs_f64(seconds).ok()?).ok(),
-        Err(_) => jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok(),
-    };
-    let unified = || Timestamp::from_second(header("anthropic-ratelimit-unified-reset")?.parse().ok()?).ok();
-    Some(header(RETRY_AFTER.as_str()).and_then(retry).or_else(unified)?.min(now + LONGEST_WAIT))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_reset_is_seconds_or_a_date_and_never_for_ever() {
-        let seconds = |value: &str| {
-            let headers = HeaderMap::from_iter([(RETRY_AFTER, value.parse().unwrap())]);
-            reset(&headers, Timestamp::UNIX_EPOCH).map(Timestamp::as_second)
-        };
-        let values = ["90", "Thu, 01 Jan 1970 01:00:00 GMT", "99999999", "soon", "NaN"];
-        assert_eq!(values.map(seconds), [Some(90), Some(3600), Some(604_800), None, None]);
-    }
 }

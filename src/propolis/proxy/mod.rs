@@ -1,12 +1,14 @@
 //! The door: one HTTP service that carries a cycle's egress and model calls, keyed by the cycle's token.
 //! It denies by default, and adds a key only on the model's own paths.
 
+mod answer;
 mod desk;
 mod dialect;
 mod egress;
 mod endpoint;
 mod gate;
 mod lobby;
+mod meter;
 mod model;
 mod presets;
 mod rules;
@@ -27,8 +29,9 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpSocket, UnixListener};
 use tokio_util::sync::CancellationToken;
 
+pub use answer::within_reason;
 pub use desk::{Clearance, Errand, TOOL_PATH};
-pub use dialect::Call;
+pub use dialect::{Call, Dialect, Step};
 pub use endpoint::Endpoint;
 pub use gate::{Gate, Sighting};
 pub use model::{MODEL_PREFIX, Provider};

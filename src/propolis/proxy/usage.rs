@@ -1,11 +1,7 @@
-//! Reads the token counts in a model's reply, whole or streamed.
+//! The token counts in a reply, in any dialect: their names do not clash.
 
 use serde::Deserialize;
-
-use crate::lines::Lines;
-
-/// An event with counts is small; longer lines carry text.
-const LONGEST_EVENT: usize = 64 * 1024;
+use serde_json::Value;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Tokens {
@@ -16,89 +12,101 @@ pub struct Tokens {
 }
 
 #[derive(Deserialize)]
-struct Event {
-    usage: Option<Usage>,
-    message: Option<Box<Event>>,
+struct Usage {
+    #[serde(alias = "promptTokenCount")]
+    input_tokens: Option<u32>,
+    #[serde(alias = "candidatesTokenCount")]
+    output_tokens: Option<u32>,
+    /// Beside `input_tokens`, as are the next two.
+    cache_creation_input_tokens: Option<u32>,
+    cache_read_input_tokens: Option<u32>,
+    #[serde(rename = "toolUsePromptTokenCount")]
+    tool_input_tokens: Option<u32>,
+    /// Beside `output_tokens`.
+    #[serde(rename = "thoughtsTokenCount")]
+    thought_tokens: Option<u32>,
+    /// Among `input_tokens`, as is the next.
+    #[serde(rename = "cachedContentTokenCount")]
+    cached_tokens: Option<u32>,
+    input_tokens_details: Option<Details>,
 }
 
 #[derive(Deserialize)]
-struct Usage {
-    input_tokens: Option<u32>,
-    cache_creation_input_tokens: Option<u32>,
-    cache_read_input_tokens: Option<u32>,
-    output_tokens: Option<u32>,
+struct Details {
+    cached_tokens: Option<u32>,
 }
 
-/// The counts of one reply are running totals. The meter gives what each event adds.
-pub(super) struct Meter {
-    lines: Lines,
-    total: Tokens,
-}
+impl Tokens {
+    /// From a provider's own `usage` object, wherever it was found.
+    pub fn from_usage(usage: &Value) -> Self {
+        Usage::deserialize(usage).map(Usage::tokens).unwrap_or_default()
+    }
 
-impl Default for Meter {
-    fn default() -> Self {
-        Self { lines: Lines::new(LONGEST_EVENT), total: Tokens::default() }
+    /// From a whole reply, or one event of a stream.
+    pub(super) fn in_reply(reply: &Value) -> Self {
+        let places = [
+            &reply["usage"],
+            &reply["usageMetadata"],
+            &reply["message"]["usage"],
+            &reply["response"]["usage"],
+        ];
+        places.into_iter().find(|usage| usage.is_object()).map(Self::from_usage).unwrap_or_default()
+    }
+
+    /// Raises a running total to `total`, and gives what that adds.
+    pub fn raise(&mut self, total: Self) -> Self {
+        let added = Self {
+            input: total.input.saturating_sub(self.input),
+            cached: total.cached.saturating_sub(self.cached),
+            output: total.output.saturating_sub(self.output),
+        };
+        *self += added;
+        added
     }
 }
 
-impl Meter {
-    pub fn stream(&mut self, chunk: &[u8]) -> Option<Tokens> {
-        let before = self.total;
-        self.lines.push(chunk, |line, _whole| {
-            if let Some(json) = line.strip_prefix("data:").filter(|json| json.contains("\"usage\"")) {
-                raise(&mut self.total, json.as_bytes());
-            }
-        });
-        self.since(before)
-    }
-
-    pub fn whole(&mut self, body: &[u8]) -> Option<Tokens> {
-        raise(&mut self.total, body);
-        self.since(Tokens::default())
-    }
-
-    fn since(&self, before: Tokens) -> Option<Tokens> {
-        let Tokens { input, cached, output } = self.total;
-        (self.total != before).then(|| Tokens {
-            input: input - before.input,
-            cached: cached - before.cached,
-            output: output - before.output,
-        })
+impl std::ops::AddAssign for Tokens {
+    fn add_assign(&mut self, other: Self) {
+        self.input += other.input;
+        self.cached += other.cached;
+        self.output += other.output;
     }
 }
 
-fn raise(total: &mut Tokens, json: &[u8]) {
-    let Ok(event) = serde_json::from_slice::<Event>(json) else { return };
-    let Some(usage) = event.usage.or(event.message.and_then(|message| message.usage)) else { return };
-    let inputs = [usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens];
-    total.input = total.input.max(inputs.into_iter().flatten().map(u64::from).sum());
-    total.cached = total.cached.max(usage.cache_read_input_tokens.unwrap_or(0).into());
-    total.output = total.output.max(usage.output_tokens.unwrap_or(0).into());
+impl Usage {
+    fn tokens(self) -> Tokens {
+        let sum = |counts: &[Option<u32>]| counts.iter().flatten().copied().map(u64::from).sum();
+        let detail = self.input_tokens_details.and_then(|details| details.cached_tokens);
+        Tokens {
+            input: sum(&[
+                self.input_tokens,
+                self.cache_creation_input_tokens,
+                self.cache_read_input_tokens,
+                self.tool_input_tokens,
+            ]),
+            cached: sum(&[self.cache_read_input_tokens.or(self.cached_tokens).or(detail)]),
+            output: sum(&[self.output_tokens, self.thought_tokens]),
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
-    const STREAM: &str = "event: message_start\r\n\
-        data: {\"message\":{\"usage\":{\"input_tokens\":100,\"cache_read_input_tokens\":20,\"output_tokens\":1}}}\r\n\r\n\
-        data: {\"delta\":{\"text\":\"\\\"usage\\\":{\\\"output_tokens\\\":9999}\"}}\n\n\
-        data: {\"usage\":{\"input_tokens\":100,\"cache_read_input_tokens\":null,\"output_tokens\":50}}\n\n";
-
     #[test]
-    fn a_stream_counts_once_however_it_is_split() {
-        for size in 1..=STREAM.len() {
-            let mut meter = Meter::default();
-            let added = STREAM.as_bytes().chunks(size).filter_map(|chunk| meter.stream(chunk));
-            let sum = added.fold((0, 0), |sum, tokens| (sum.0 + tokens.input, sum.1 + tokens.output));
-            assert_eq!(sum, (120, 50));
+    fn cached_tokens_count_once_and_thoughts_count_in_every_dialect() {
+        for reply in [
+            json!({"usage": {"input_tokens": 50, "cache_read_input_tokens": 20, "output_tokens": 9}}),
+            json!({"usage": {"input_tokens": 70, "input_tokens_details": {"cached_tokens": 20}, "output_tokens": 9}}),
+            json!({"usageMetadata": {
+                "promptTokenCount": 70, "cachedContentTokenCount": 20, "candidatesTokenCount": 4, "thoughtsTokenCount": 5,
+            }}),
+        ] {
+            assert_eq!(Tokens::in_reply(&reply), Tokens { input: 70, cached: 20, output: 9 });
         }
-    }
-
-    #[test]
-    fn a_whole_reply_counts_and_an_error_does_not() {
-        let reply = br#"{"usage":{"input_tokens":7,"output_tokens":3}}"#;
-        assert_eq!(Meter::default().whole(reply), Some(Tokens { input: 7, cached: 0, output: 3 }));
-        assert_eq!(Meter::default().whole(br#"{"error":{}}"#), None);
+        assert_eq!(Tokens::in_reply(&json!({"error": {}})), Tokens::default());
     }
 }

@@ -1,0 +1,30 @@
+//! The after-tool hook through which a bee with a mounted login gets new Phares and vitals.
+
+use std::io;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::cli::output;
+use crate::protocol::ToolCall;
+
+#[derive(Deserialize)]
+struct Occasion {
+    hook_event_name: String,
+    /// Set for a subagent's tool call.
+    agent_id: Option<String>,
+}
+
+pub async fn answer(door: &Path) -> Result<()> {
+    let Occasion { hook_event_name, agent_id } =
+        serde_json::from_reader(io::stdin().lock()).context("standard input is not a hook's event")?;
+    // News is given once, and would end with the subagent.
+    let news = if agent_id.is_none() { super::post(door, &ToolCall::News).await? } else { String::new() };
+    if news.is_empty() {
+        return Ok(());
+    }
+    let context = json!({"hookEventName": hook_event_name, "additionalContext": news});
+    output::write(json!({"hookSpecificOutput": context}).to_string().as_bytes())
+}

@@ -1,0 +1,78 @@
+//! Anthropic's Messages API.
+
+use hyper::Uri;
+use serde_json::{Value, json};
+
+use super::{Grammar, Step, all_of, any_field, has_any, items, remove};
+
+pub struct Messages;
+
+impl Grammar for Messages {
+    fn route(&self, path: &str, uri: &Uri) -> Option<String> {
+        let query = uri.query().map(|query| format!("?{query}")).unwrap_or_default();
+        ["/v1/messages", "/v1/messages/count_tokens"].contains(&path).then(|| format!("{path}{query}"))
+    }
+
+    fn key_header(&self) -> (&'static str, &'static str) {
+        ("x-api-key", "")
+    }
+
+    fn refusal(&self, message: &str) -> Value {
+        json!({"type": "error", "error": {"type": "invalid_request_error", "message": message}})
+    }
+
+    fn conversation<'a>(&self, body: &'a Value) -> &'a Value {
+        &body["messages"]
+    }
+
+    fn longest_reply(&self, body: &Value) -> u64 {
+        body["max_tokens"].as_u64().unwrap_or(0)
+    }
+
+    fn step(&self, body: &Value) -> Option<Step> {
+        let messages = items(&body["messages"]);
+        let turn = &messages[messages.iter().rposition(|message| message["role"] == "assistant")?..];
+        let blocks = |kind: &'static str| {
+            let all = turn.iter().flat_map(|message| items(&message["content"]));
+            all.filter(move |block| block["type"] == kind)
+        };
+        Some(super::step(
+            blocks("tool_use").next()?["id"].to_string(),
+            blocks("tool_use").map(|call| (&call["name"], &call["input"])),
+            blocks("tool_result").map(|result| without_reminders(&result["content"])).collect(),
+        ))
+    }
+
+    fn reaches_out(&self, body: &Value) -> bool {
+        let foreign = |name: &str, value: &Value| match name {
+            "source" => {
+                value.is_object() && !["base64", "text", "content"].iter().any(|kind| value["type"] == *kind)
+            }
+            "tools" => !all_of(value, |tool| tool["type"].is_null() || tool["type"] == "custom"),
+            _ => false,
+        };
+        has_any(body, &["mcp_servers", "container"])
+            || any_field(body, &["input", "input_schema", "schema"], &foreign)
+    }
+
+    fn instruct(&self, body: &mut Value, text: &str) {
+        let block = |text: &str| json!({"type": "text", "text": text});
+        let mut blocks = match body["system"].take() {
+            Value::Array(blocks) => blocks,
+            other => other.as_str().map(block).into_iter().collect(),
+        };
+        blocks.push(block(text));
+        body["system"] = blocks.into();
+    }
+
+    fn remove_tools(&self, body: &mut Value) {
+        remove(body, &["tools", "tool_choice", "mcp_servers", "container"]);
+    }
+}
+
+/// Claude Code appends notes of its own to some results.
+fn without_reminders(content: &Value) -> Value {
+    content
+        .as_str()
+        .map_or(content.clone(), |text| text.split("<system-reminder>").next().map(str::trim_end).into())
+}

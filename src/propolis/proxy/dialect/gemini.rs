@@ -1,0 +1,85 @@
+//! Google's Gemini API. It takes each field under two spellings, `fileData` and `file_data`.
+
+use anyhow::{Result, ensure};
+use hyper::Uri;
+use serde_json::{Value, json};
+
+use super::{Grammar, Step, UNSTATED_REPLY, all_of, any_field, has_any, items, remove, steady};
+
+/// What Gemini CLI adds to a command's output.
+const NOISE: [&str; 2] = ["Process Group PGID:", "Background PIDs:"];
+
+pub struct GenerateContent;
+
+impl Grammar for GenerateContent {
+    /// The query is the door's own: a bee's could ask for a reply without its token counts.
+    fn route(&self, path: &str, _uri: &Uri) -> Option<String> {
+        let (model, method) = path.strip_prefix("/v1beta/models/")?.split_once(':')?;
+        let query = match method {
+            "generateContent" => "",
+            "streamGenerateContent" => "?alt=sse",
+            _ => return None,
+        };
+        let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._".contains(&byte);
+        model.bytes().all(plain).then(|| format!("{path}{query}"))
+    }
+
+    fn key_header(&self) -> (&'static str, &'static str) {
+        ("x-goog-api-key", "")
+    }
+
+    fn refusal(&self, message: &str) -> Value {
+        json!({"error": {"code": 400, "status": "INVALID_ARGUMENT", "message": message}})
+    }
+
+    fn check(&self, body: &Value) -> Result<()> {
+        ensure!(body["system_instruction"].is_null(), "spell `system_instruction` as `systemInstruction`");
+        Ok(())
+    }
+
+    fn conversation<'a>(&self, body: &'a Value) -> &'a Value {
+        &body["contents"]
+    }
+
+    fn longest_reply(&self, body: &Value) -> u64 {
+        body["generationConfig"]["maxOutputTokens"].as_u64().unwrap_or(UNSTATED_REPLY)
+    }
+
+    fn step(&self, body: &Value) -> Option<Step> {
+        let contents = items(&body["contents"]);
+        let start = contents.iter().rposition(|content| content["role"] == "model")?;
+        let parts = |kind: &'static str| {
+            let all = contents[start..].iter().flat_map(|content| items(&content["parts"]));
+            all.filter_map(move |part| part.get(kind))
+        };
+        Some(super::step(
+            // A call need not have an id.
+            format!("{start} {}", parts("functionResponse").next()?["id"]),
+            parts("functionCall").map(|call| (&call["name"], &call["args"])),
+            parts("functionResponse").map(|result| steady(&result["response"], &NOISE)).collect(),
+        ))
+    }
+
+    fn reaches_out(&self, body: &Value) -> bool {
+        let declares = |name: &String| ["functionDeclarations", "function_declarations"].contains(&&**name);
+        let plain = |tool: &Value| tool.as_object().is_some_and(|fields| fields.keys().all(declares));
+        let fetched = |name: &str, _: &Value| ["fileData", "file_data"].contains(&name);
+        // A cache at the provider may hold tools.
+        has_any(body, &["cachedContent", "cached_content"])
+            || !all_of(&body["tools"], plain)
+            || any_field(body, &["args", "response", "tools", "generationConfig"], &fetched)
+    }
+
+    fn instruct(&self, body: &mut Value, text: &str) {
+        let mut parts = match &body["systemInstruction"]["parts"] {
+            part @ Value::Object(_) => vec![part.clone()],
+            parts => items(parts).to_vec(),
+        };
+        parts.push(json!({"text": text}));
+        body["systemInstruction"] = json!({"parts": parts});
+    }
+
+    fn remove_tools(&self, body: &mut Value) {
+        remove(body, &["tools", "toolConfig", "tool_config", "cachedContent", "cached_content"]);
+    }
+}

@@ -1,0 +1,102 @@
+//! OpenAI's Responses API.
+
+use anyhow::{Result, ensure};
+use hyper::Uri;
+use serde_json::{Value, json};
+
+use super::{Grammar, Step, UNSTATED_REPLY, all_of, any_field, has_any, items, remove, steady};
+
+/// What Codex adds to a command's output.
+const NOISE: [&str; 4] = ["Chunk ID:", "Wall time", "chunk_id", "wall_time_seconds"];
+/// How Codex says that a command goes on. Asking after a slow, quiet one is waiting, not a loop.
+const RUNNING: [&str; 3] =
+    ["Process running with session ID", "Script running with cell ID", r#"\"session_id\":"#];
+
+pub struct Responses;
+
+impl Grammar for Responses {
+    fn route(&self, path: &str, _uri: &Uri) -> Option<String> {
+        (path == "/v1/responses").then(|| path.to_owned())
+    }
+
+    fn key_header(&self) -> (&'static str, &'static str) {
+        ("authorization", "Bearer ")
+    }
+
+    fn refusal(&self, message: &str) -> Value {
+        json!({"error": {"type": "invalid_request_error", "message": message, "param": null, "code": null}})
+    }
+
+    fn check(&self, body: &Value) -> Result<()> {
+        let waits = body["background"].is_null() || body["background"] == false;
+        ensure!(waits, "a background reply cannot be counted; leave `background` out");
+        Ok(())
+    }
+
+    fn conversation<'a>(&self, body: &'a Value) -> &'a Value {
+        &body["input"]
+    }
+
+    fn longest_reply(&self, body: &Value) -> u64 {
+        body["max_output_tokens"].as_u64().unwrap_or(UNSTATED_REPLY)
+    }
+
+    fn step(&self, body: &Value) -> Option<Step> {
+        let is = |item: &Value, end| item["type"].as_str().is_some_and(|kind| kind.ends_with(end));
+        let input = items(&body["input"]);
+        let end = input.iter().rposition(|item| is(item, "_output") || item["role"] == "user")?;
+        let results: Vec<_> = input[..=end].iter().rev().take_while(|item| is(item, "_output")).collect();
+        let outputs: String = results.iter().map(|result| result["output"].to_string()).collect();
+        if RUNNING.iter().any(|sign| outputs.contains(sign)) {
+            return None;
+        }
+        let before = input[..=end].iter().rev().skip(results.len());
+        let calls = before.take_while(|item| !is(item, "_output") && item["role"] != "user");
+        Some(super::step(
+            results.first()?["call_id"].to_string(),
+            calls
+                .filter(|item| is(item, "_call"))
+                .map(|call| (&call["name"], call.get("arguments").unwrap_or(&call["input"]))),
+            results.iter().map(|result| steady(&result["output"], &NOISE)).collect(),
+        ))
+    }
+
+    fn reaches_out(&self, body: &Value) -> bool {
+        let foreign = |name: &str, value: &Value| {
+            let address = |url: &str| !url.starts_with("data:");
+            (name == "tools" && !all_of(value, runs_in_the_client))
+                || (name.ends_with("url") && value.as_str().is_some_and(address))
+        };
+        // What is stored at the provider may hold tools, and some models search unasked.
+        has_any(body, &["prompt", "conversation", "previous_response_id", "web_search_options"])
+            || body["model"].as_str().is_some_and(|model| model.contains("search"))
+            || any_field(body, &["parameters", "arguments", "schema", "output_schema"], &foreign)
+    }
+
+    /// As the last developer message: for some models Codex sends no `instructions`.
+    fn instruct(&self, body: &mut Value, text: &str) {
+        let message = |role: &str, text: &str| json!({"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]});
+        let mut input = match body["input"].take() {
+            Value::Array(input) => input,
+            other => other.as_str().map(|text| message("user", text)).into_iter().collect(),
+        };
+        input.push(message("developer", text));
+        body["input"] = input.into();
+    }
+
+    fn remove_tools(&self, body: &mut Value) {
+        remove(body, &["tools", "tool_choice", "prompt"]);
+        if let Some(input) = body.get_mut("input").and_then(Value::as_array_mut) {
+            input.retain(|item| item["tools"].is_null());
+        }
+    }
+}
+
+/// A namespace's own `tools` are judged in their turn.
+fn runs_in_the_client(tool: &Value) -> bool {
+    match tool["type"].as_str() {
+        Some("function" | "custom" | "namespace") => true,
+        Some("tool_search") => tool["execution"] == "client",
+        _ => false,
+    }
+}

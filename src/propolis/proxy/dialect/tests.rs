@@ -1,0 +1,134 @@
+use proptest::prelude::*;
+
+use super::Dialect::{Anthropic, Gemini, OpenAi};
+use super::*;
+
+fn body(dialect: Dialect, json: &Value) -> Body {
+    Body::parse(dialect, json.to_string().as_bytes()).unwrap()
+}
+
+/// `run` varies all that differs between two runs of one command.
+fn turn(dialect: Dialect, run: u32, result: &str) -> Step {
+    let (id, arguments) = (run.to_string(), json!({"command": "make", "description": format!("Try {run}")}));
+    let json = match dialect {
+        Anthropic => json!({"messages": [
+            {"role": "assistant", "content": [{"type": "tool_use", "id": id, "name": "Bash", "input": arguments}]},
+            {"role": "user", "content": [{"type": "tool_result", "content": result}]},
+        ]}),
+        OpenAi => json!({"input": [
+            {"type": "function_call", "call_id": id, "name": "exec_command", "arguments": "{}"},
+            {"type": "function_call_output", "call_id": id, "output": format!("Wall time: {run} s\n{result}")},
+        ]}),
+        Gemini => json!({"contents": [
+            {"role": "model", "parts": [{"functionCall": {"name": "run_shell_command", "args": arguments}}]},
+            {"role": "user", "parts": [{"functionResponse": {
+                "id": id, "response": {"output": format!("{result}\nProcess Group PGID: {run}")},
+            }}]},
+        ]}),
+    };
+    body(dialect, &json).call(0).step.unwrap()
+}
+
+#[test]
+fn a_step_is_its_calls_and_their_results() {
+    for dialect in Dialect::ALL {
+        let (first, again) = (turn(dialect, 1, "failed"), turn(dialect, 2, "failed"));
+        assert!(first.digest == again.digest && first.id != again.id, "{dialect:?}");
+        assert_ne!(first.digest, turn(dialect, 2, "2 failed").digest);
+    }
+}
+
+#[test]
+fn instructions_follow_any_system_prompt() {
+    for (dialect, json, place) in [
+        (Anthropic, json!({}), "/system/0/text"),
+        (Anthropic, json!({"system": "Be brief."}), "/system/1/text"),
+        (Anthropic, json!({"system": [{}, {}]}), "/system/2/text"),
+        (OpenAi, json!({"input": "Hello."}), "/input/1/content/0/text"),
+        (OpenAi, json!({"input": [{}, {}]}), "/input/2/content/0/text"),
+        (Gemini, json!({"systemInstruction": 3}), "/systemInstruction/parts/0/text"),
+        (Gemini, json!({"systemInstruction": {"parts": [{}]}}), "/systemInstruction/parts/1/text"),
+    ] {
+        let mut body = body(dialect, &json);
+        body.instruct("Stop.");
+        assert_eq!(body.json.pointer(place), Some(&json!("Stop.")), "{json}");
+    }
+}
+
+#[test]
+fn all_but_a_clients_own_tools_and_inline_data_reaches_out() {
+    let url = "https://files.example/a";
+    let said = |block: Value| json!([{"role": "user", "content": [block]}]);
+    let image = |kind: &str| json!({"type": "image", "source": {"type": kind}});
+    let space = |kind: &str| json!([{"type": "namespace", "tools": [{"type": kind}]}]);
+    for (dialect, reaches, json) in [
+        (
+            Anthropic,
+            false,
+            json!({"tools": [{"name": "Bash"}, {"type": "custom"}], "messages": said(image("base64"))}),
+        ),
+        (Anthropic, false, json!({"messages": said(json!({"type": "tool_use", "input": image("url")}))})),
+        (Anthropic, true, json!({"tools": [{"type": "web_search_20250305"}]})),
+        (Anthropic, true, json!({"tools": {"type": "custom"}})),
+        (Anthropic, true, json!({"mcp_servers": [{"url": url}]})),
+        (
+            Anthropic,
+            true,
+            json!({"messages": said(json!({"type": "tool_result", "content": [image("url")]}))}),
+        ),
+        (OpenAi, false, json!({"tools": space("function"), "input": said(json!({"image_url": "data:,"}))})),
+        (OpenAi, false, json!({"tools": [{"type": "tool_search", "execution": "client"}]})),
+        (OpenAi, true, json!({"tools": [{"type": "tool_search"}]})),
+        (OpenAi, true, json!({"tools": [{"type": "not_invented_yet"}]})),
+        (OpenAi, true, json!({"input": [{"type": "additional_tools", "tools": space("mcp")}]})),
+        (OpenAi, true, json!({"input": said(json!({"file_url": url}))})),
+        (OpenAi, true, json!({"prompt": {"id": "stored"}})),
+        (OpenAi, true, json!({"model": "made-up-deep-research"})),
+        (
+            Gemini,
+            false,
+            json!({"tools": [{"functionDeclarations": []}], "contents": [{"parts": [{"inlineData": {}}]}]}),
+        ),
+        (Gemini, true, json!({"tools": [{"functionDeclarations": [], "googleSearch": {}}]})),
+        (Gemini, true, json!({"tools": {"url_context": {}}})),
+        (Gemini, true, json!({"contents": [{"parts": [{"file_data": {"file_uri": url}}]}]})),
+        (Gemini, true, json!({"cachedContent": "stored"})),
+    ] {
+        assert_eq!(body(dialect, &json).call(0).reaches_out, reaches, "{json}");
+    }
+}
+
+#[test]
+fn only_a_models_own_paths_are_routed_and_only_what_can_be_counted() {
+    let route = |dialect: Dialect, uri: &'static str| {
+        let uri = Uri::from_static(uri);
+        dialect.grammar().route(uri.path(), &uri)
+    };
+    let streamed = route(Gemini, "/v1beta/models/m-1.5:streamGenerateContent?fields=candidates");
+    assert_eq!(streamed.unwrap(), "/v1beta/models/m-1.5:streamGenerateContent?alt=sse");
+    for (dialect, path) in [
+        (Gemini, "/v1beta/models/../files/x:generateContent"),
+        (Gemini, "/v1beta/models/m:batchGenerateContent"),
+        (OpenAi, "/v1/files"),
+        (Anthropic, "/v1/responses"),
+    ] {
+        assert_eq!(route(dialect, path), None);
+    }
+    assert!(Body::parse(OpenAi, br#"{"background": true}"#).is_err());
+}
+
+proptest! {
+    #[test]
+    fn no_shape_of_body_escapes_its_instructions(
+        name in "system|messages|input|contents|systemInstruction|tools",
+        shape in r#"null|7|"a"|\[\]|\{\}|\[7\]|\[\{"role":"(user|model|assistant)"\}\]|\{"parts":7\}"#,
+    ) {
+        for dialect in Dialect::ALL {
+            let mut body = Body::parse(dialect, format!(r#"{{"{name}": {shape}}}"#).as_bytes()).unwrap();
+            prop_assert_eq!(body.call(0).step, None);
+            body.instruct("Stop.");
+            body.remove_tools();
+            prop_assert!(body.json.to_string().contains("Stop.") && body.json["tools"].is_null());
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Follows a streamed reply, in any dialect, and tells the desk whether it began, what it costs, and how it ended.
+
+use serde_json::Value;
+
+use super::{Errand, Tokens};
+use crate::lines::Lines;
+
+/// OpenAI's last event has the counts, along with the whole reply and the request's instructions.
+const LONGEST_EVENT: usize = 64 << 20;
+/// What a provider sends before it has anything to say, and may still follow with an error.
+const PREAMBLE: [&str; 6] =
+    ["message_start", "ping", "keepalive", "response.created", "response.queued", "response.in_progress"];
+const BYTES_A_TOKEN: usize = 4;
+const BAD_GATEWAY: u16 = 502;
+
+pub(super) struct Meter<T: FnMut(Errand)> {
+    lines: Lines,
+    reading: Reading<T>,
+}
+
+struct Reading<T> {
+    tell: T,
+    /// What the desk was last told.
+    status: Option<u16>,
+    /// A reply's counts are running totals.
+    total: Tokens,
+    told: Tokens,
+    /// The provider has given its final counts.
+    complete: bool,
+    request_bytes: usize,
+    said_bytes: usize,
+}
+
+impl<T: FnMut(Errand)> Meter<T> {
+    pub fn new(request_bytes: usize, tell: T) -> Self {
+        let (total, told) = Default::default();
+        let reading =
+            Reading { tell, status: None, total, told, complete: false, request_bytes, said_bytes: 0 };
+        Self { lines: Lines::new(LONGEST_EVENT), reading }
+    }
+
+    pub fn push(&mut self, chunk: &[u8]) {
+        self.lines.push(chunk, |line, _whole| self.reading.line(line));
+        self.reading.count();
+    }
+
+    /// The provider has closed the stream, or it broke.
+    pub fn end(mut self) {
+        self.lines.finish(|line, _whole| self.reading.line(line));
+        if !self.reading.complete && !self.reading.failed() {
+            self.reading.estimate();
+            self.reading.answer(BAD_GATEWAY);
+        }
+    }
+}
+
+/// A cycle can end before a reply does, and what was said so far is still paid for.
+impl<T: FnMut(Errand)> Drop for Meter<T> {
+    fn drop(&mut self) {
+        let reading = &mut self.reading;
+        if !reading.complete && (!reading.failed() || reading.said_bytes > 0) {
+            reading.estimate();
+        }
+        (reading.tell)(Errand::Counted(reading.told.raise(reading.total)));
+    }
+}
+
+impl<T: FnMut(Errand)> Reading<T> {
+    fn line(&mut self, line: &str) {
+        let Some(Ok(event)) = line.strip_prefix("data:").map(serde_json::from_str::<Value>) else { return };
+        let kind = event["type"].as_str().unwrap_or_default();
+        self.total.raise(Tokens::in_reply(&event));
+        self.said_bytes +=
+            text_bytes(&event["delta"]) + text_bytes(&event["candidates"][0]["content"]["parts"]);
+        self.complete |= ["message_delta", "response.completed", "response.incomplete"].contains(&kind)
+            || event["candidates"][0]["finishReason"].is_string()
+            || event["promptFeedback"]["blockReason"].is_string();
+        if let Some(status) = failure(&event) {
+            self.answer(status);
+        } else if self.status.is_none() && !PREAMBLE.contains(&kind) {
+            self.answer(200);
+        }
+    }
+
+    fn failed(&self) -> bool {
+        self.status.is_some_and(|status| status != 200)
+    }
+
+    fn answer(&mut self, status: u16) {
+        if !self.failed() {
+            self.status = Some(status);
+            (self.tell)(Errand::Answered { status, reset: None });
+        }
+    }
+
+    /// The desk takes the tokens that follow an answer as that reply's. Even none are a sign of life.
+    fn count(&mut self) {
+        let added = self.status.map(|_| self.told.raise(self.total));
+        (self.tell)(Errand::Counted(added.unwrap_or_default()));
+    }
+
+    fn estimate(&mut self) {
+        let tokens = |bytes: usize| bytes.div_ceil(BYTES_A_TOKEN) as u64;
+        let input = if self.total.input == 0 { tokens(self.request_bytes) } else { 0 };
+        self.total.raise(Tokens { input, cached: 0, output: tokens(self.said_bytes) });
+    }
+}
+
+/// The status that an error inside a stream would have had by itself.
+fn failure(event: &Value) -> Option<u16> {
+    let nested = [&event["error"], &event["response"]["error"]].into_iter().find(|error| error.is_object());
+    let error =
+        nested.or((event["type"] == "error" || event["type"] == "response.failed").then_some(event))?;
+    let limited =
+        error["code"] == 429 || error["code"] == "rate_limit_exceeded" || error["type"] == "rate_limit_error";
+    Some(if limited { 429 } else { BAD_GATEWAY })
+}
+
+fn text_bytes(value: &Value) -> usize {
+    match value {
+        Value::String(text) => text.len(),
+        Value::Array(parts) => parts.iter().map(text_bytes).sum(),
+        Value::Object(fields) => {
+            fields.iter().filter(|(name, _)| *name != "type").map(|(_, field)| text_bytes(field)).sum()
+        }
+        _ => 0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    /// The statuses told, and the input and output tokens, for a request of 400 bytes, however the stream is split.
+    fn check(events: &[&Value], ended: bool) -> (Vec<u16>, u64, u64) {
+        let stream: String =
+            events.iter().map(|event| format!("event: x\r\ndata: {event}\r\n\r\n")).collect();
+        let [first, others @ ..] = [1, 7, usize::MAX].map(|size| {
+            let (mut statuses, mut sum) = (Vec::new(), Tokens::default());
+            let mut meter = Meter::new(400, |errand| match errand {
+                Errand::Answered { status, .. } => statuses.push(status),
+                Errand::Counted(tokens) => sum += tokens,
+                _ => unreachable!(),
+            });
+            stream.as_bytes().chunks(size).for_each(|chunk| meter.push(chunk));
+            if ended {
+                meter.end()
+            } else {
+                drop(meter)
+            }
+            (statuses, sum.input, sum.output)
+        });
+        assert!(others.iter().all(|other| *other == first));
+        first
+    }
+
+    fn start() -> Value {
+        json!({"type": "message_start", "message": {"usage": {"input_tokens": 50, "cache_read_input_tokens": 20, "output_tokens": 1}}})
+    }
+
+    #[test]
+    fn a_reply_counts_once_even_if_its_last_event_is_long() {
+        let text = json!({"delta": {"text": "\"usage\":{\"output_tokens\":9999}"}});
+        let last = json!({"type": "message_delta", "usage": {"input_tokens": 50, "cache_read_input_tokens": null, "output_tokens": 9}});
+        assert_eq!(check(&[&start(), &text, &last], true), (vec![200], 70, 9));
+        let response = json!({"output": "x".repeat(100_000), "error": null, "usage": {"input_tokens": 70, "output_tokens": 9}});
+        assert_eq!(
+            check(&[&json!({"type": "response.completed", "response": response})], true),
+            (vec![200], 70, 9)
+        );
+    }
+
+    #[test]
+    fn an_error_inside_a_stream_or_an_early_end_is_a_failure() {
+        let overloaded = json!({"type": "error", "error": {"type": "overloaded_error"}});
+        assert_eq!(check(&[&start(), &overloaded], true), (vec![502], 70, 1));
+        let limited =
+            json!({"type": "response.failed", "response": {"error": {"code": "rate_limit_exceeded"}}});
+        assert_eq!(check(&[&json!({"type": "response.created"}), &limited], true), (vec![429], 0, 0));
+        assert_eq!(check(&[&json!({"error": {"code": 429}})], true).0, [429]);
+        assert_eq!(check(&[&start()], true).0, [502]);
+        assert_eq!(check(&[&start(), &json!({"type": "content_block_start"})], true).0, [200, 502]);
+    }
+
+    #[test]
+    fn a_reply_that_is_dropped_is_counted_from_what_was_seen() {
+        let words = "x".repeat(80);
+        assert_eq!(
+            check(&[&start(), &json!({"delta": {"type": "text_delta", "text": words}})], false),
+            (vec![200], 70, 20)
+        );
+        assert_eq!(
+            check(&[&json!({"type": "response.output_text.delta", "delta": words})], false),
+            (vec![200], 100, 20)
+        );
+    }
+}

@@ -1,0 +1,82 @@
+//! With a mounted login the door does not see the model calls, so the desk goes by what the brain says of them.
+
+use anyhow::Result;
+use jiff::Timestamp;
+use tokio::sync::Notify;
+
+use super::desk::Desk;
+use super::halt::Halt;
+use crate::bee::{Conclusion, Heard};
+use crate::propolis::proxy::{self, Call, Step};
+use crate::protocol::LineKind;
+use crate::sceau;
+use crate::vitals::{Trouble, Vital};
+
+pub struct Hearsay<'a> {
+    desk: &'a Desk,
+    spent: &'a Notify,
+    /// Too high a guess at the conversation's characters: the session so far, the input, and every event.
+    conversation: usize,
+    /// The digest of the tool calls since the last result.
+    calls: String,
+    steps: u64,
+}
+
+impl<'a> Hearsay<'a> {
+    pub async fn new(desk: &'a Desk, spent: &'a Notify, session: Option<&str>, input: &str) -> Result<Self> {
+        let bee = desk.account.bee.clone();
+        let saved = desk.core.read(move |core| core.ruche.session(&bee)).await?;
+        let earlier = saved.filter(|saved| Some(&*saved.id) == session).map_or(0, |saved| saved.size);
+        let conversation = earlier + input.chars().count();
+        Ok(Self { desk, spent, conversation, calls: String::new(), steps: 0 })
+    }
+
+    pub fn grow(&mut self, event: &str) {
+        self.conversation += event.chars().count();
+    }
+
+    pub fn hear(&mut self, heard: &Heard) {
+        match *heard {
+            Heard::Spent(tokens) => self.desk.count(tokens),
+            Heard::Answered(status, reset) => {
+                self.desk.answered(status, reset.map(|reset| proxy::within_reason(reset, Timestamp::now())))
+            }
+            Heard::Line(LineKind::Tool, call) => {
+                self.calls = sceau::sha256(format!("{}{call}", self.calls));
+                // Only a reply with a tool call leads to another.
+                self.spent.notify_one();
+            }
+            Heard::Line(LineKind::Result | LineKind::Error, result) if !self.calls.is_empty() => {
+                self.steps += 1;
+                let digest = sceau::sha256(std::mem::take(&mut self.calls) + result);
+                self.follow(Some(Step { id: self.steps.to_string(), digest }));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn conclude(&self, conclusion: &Conclusion) {
+        if !conclusion.session_lost {
+            self.follow(None);
+        }
+        match conclusion.status.filter(|_| conclusion.failure.is_some()) {
+            Some(429) => self.desk.halt(Halt::rate_limited(Trouble::Passing(Vital::Fievre))),
+            Some(status) => self.desk.answered(status, None),
+            None => {}
+        }
+    }
+
+    fn follow(&self, step: Option<Step>) {
+        self.desk.follow(&Call { conversation: self.conversation, step, ..Call::default() });
+    }
+}
+
+/// Checks the purses at each sign of spending. It ends only if they cannot be read.
+pub async fn watch_nectar(desk: &Desk, spent: &Notify) {
+    loop {
+        spent.notified().await;
+        if desk.check_nectar().await.is_err() {
+            return;
+        }
+    }
+}
