@@ -1,5 +1,10 @@
 //! Brains that misbehave as agent CLIs have been seen to. A script stands in for Claude Code, which cannot be made to.
 
+use std::fs;
+use std::sync::Barrier;
+
+use serde_json::Value;
+
 use crate::support::anthropic::{self, say};
 use crate::support::{Outcome, Ruche, assert_has, eventually, processes};
 
@@ -47,13 +52,26 @@ fn input_larger_than_a_pipe_suits_a_brain_that_reads_it_all_and_one_that_reads_n
 
 #[test]
 fn parallel_claudes_leave_the_hosts_settings_alone_and_an_empty_file_of_their_own_is_repaired() {
-    let (ruche, provider) = (Ruche::served(), anthropic::model(false, |_, _| say("Done.")));
+    // Neither is answered until both are running.
+    let both = Barrier::new(2);
+    let provider = anthropic::model(false, move |_, _| {
+        both.wait();
+        say("Done.")
+    });
+    let ruche = Ruche::served();
     let hosts = ruche.home.join(".claude.json");
-    std::fs::write(&hosts, "{}").unwrap();
-    ["a", "b"].iter().for_each(|bee| ruche.claude_bee(bee, &provider.url()));
-    ruche.run("enclos run a -- sh -c ': > ~/.claude.json'").ok();
-    for mission in ["a", "b"].map(|bee| ruche.launch(bee, "Go.")) {
-        ruche.ends(mission, "done");
+    fs::write(&hosts, "{}").unwrap();
+    // The second is what a read-only bind of that file leaves behind.
+    for (bee, mode) in [("a", 600), ("b", 444)] {
+        ruche.claude_bee(bee, &provider.url());
+        ruche
+            .run(&format!("enclos run {bee} -- sh -c ': > ~/.claude.json; chmod {mode} ~/.claude.json'"))
+            .ok();
     }
-    assert_eq!(std::fs::read_to_string(hosts).unwrap(), "{}");
+    for (bee, mission) in ["a", "b"].map(|bee| (bee, ruche.launch(bee, "Go."))) {
+        assert!(!ruche.ends(mission, "done").contains("corrupt"));
+        let own = fs::read(ruche.root.join(".home").join(bee).join(".claude.json")).unwrap();
+        assert!(serde_json::from_slice::<Value>(&own).unwrap().is_object());
+    }
+    assert_eq!(fs::read_to_string(hosts).unwrap(), "{}");
 }
