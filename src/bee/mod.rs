@@ -23,7 +23,7 @@ pub use program::locate;
 
 use self::login::Login;
 use self::nest::Nest;
-use crate::mission::Verified;
+use crate::mission::Cleared;
 use crate::propolis::enclos::Program;
 use crate::propolis::proxy::{Dialect, Tokens};
 use crate::protocol::{BeeSettings, Brain, DOOR_FILE, LineKind};
@@ -130,7 +130,7 @@ impl Briefing<'_> {
 }
 
 /// All that a cycle's brain reads on its standard input.
-pub fn input(brain: Brain, memory: String, mission: Option<&Verified>) -> String {
+pub fn input(brain: Brain, memory: String, mission: Option<&Cleared>) -> String {
     let Some(mission) = mission.filter(|_| brain != Brain::Command) else { return memory };
     // A session's history keeps this message, and so shows what each earlier turn was for.
     let id = mission.terms().mission;

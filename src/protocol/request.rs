@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AllowanceChange, Brain, Decision, GatewayReport, NewMission, Order, Right, Role, Wall, WallChange,
+    AllowanceChange, Brain, Decision, GatewayReport, Item, KeeperWord, NewMission, Order, ReleasePiece,
+    Right, Role, SwarmletTerms, Wall, WallChange,
 };
 use crate::name::Name;
 
@@ -93,6 +94,11 @@ pub enum Request {
         id: i64,
         digest: String,
     },
+    /// Makes a tinted mission fit to instruct a confidential bee. It still needs approval.
+    MissionAdopt {
+        id: i64,
+        digest: String,
+    },
     MissionReject {
         id: i64,
         reason: String,
@@ -169,6 +175,49 @@ pub enum Request {
         note: String,
     },
 
+    /// Runs `alerts.command` on an alert that is only a test.
+    AlertTest,
+    /// `[journal::Entry]`, newest first, with ids under `before`.
+    JournalList {
+        before: Option<i64>,
+    },
+
+    TeinteTrust {
+        rule: String,
+        trusted: bool,
+    },
+    /// `[TrustedHost]`
+    TeinteList,
+    /// `sha256` is that of the text that was read.
+    TeinteAdopt {
+        bee: Name,
+        item: Item,
+        sha256: String,
+    },
+    TeinteReset {
+        bee: Name,
+    },
+
+    SwarmletAdd {
+        name: Name,
+        source: String,
+        #[serde(default)]
+        terms: SwarmletTerms,
+    },
+    /// `[Swarmlet]`
+    SwarmletList,
+    /// `RunResult`, once the run has ended.
+    SwarmletRun {
+        name: Name,
+        #[serde(default)]
+        input: serde_json::Value,
+        #[serde(default)]
+        public: bool,
+    },
+    SwarmletRemove {
+        name: Name,
+    },
+
     CoffreSet {
         name: String,
         value: String,
@@ -209,6 +258,29 @@ pub enum Request {
     },
     /// `Order`, when there is one for this keeper.
     KeeperWait,
+    /// `Offer`, if a release is selected. It stays until this keeper's next word.
+    KeeperWorkflow(KeeperWord),
+
+    /// Adds a piece to a file of this connection's next release.
+    WorkflowAttach(ReleasePiece),
+    /// `Release`
+    WorkflowAdmit {
+        version: String,
+    },
+    /// `Release`
+    WorkflowSelect {
+        version: String,
+    },
+    /// `Release`: the one selected before. With `to`, only if it is that version.
+    WorkflowRollback {
+        to: Option<String>,
+    },
+    /// `[Release]`: the unused ones, now removed. With `only`, no version but those.
+    WorkflowGc {
+        only: Option<Vec<String>>,
+    },
+    /// `Workflows`
+    WorkflowList,
 
     RoleGrant {
         user: String,
@@ -242,10 +314,14 @@ impl Request {
             | HorizonSearch { .. }
             | QuestionList { .. }
             | NectarShow
+            | JournalList { .. }
+            | TeinteList
+            | SwarmletList
             | AlertList { .. }
             | EgressList
             | EgressRequests
             | CellList
+            | WorkflowList
             | RoleList => Right::Watch,
             BeePause { .. }
             | BeeResume { .. }
@@ -253,7 +329,7 @@ impl Request {
             | AlertAck { .. }
             | GatewayOrder { order: Order::Restart, .. } => Right::Intervene,
             MissionNew(NewMission { repo: None, .. }) => Right::Propose,
-            KeeperReport { .. } | KeeperWait => Right::Keep,
+            KeeperReport { .. } | KeeperWait | KeeperWorkflow(_) => Right::Keep,
             Stop
             | Reload
             | BeeAdd { .. }
@@ -266,6 +342,14 @@ impl Request {
             | MissionRevise { .. }
             | MissionApprove { .. }
             | MissionReject { .. }
+            | MissionAdopt { .. }
+            | AlertTest
+            | TeinteTrust { .. }
+            | TeinteAdopt { .. }
+            | TeinteReset { .. }
+            | SwarmletAdd { .. }
+            | SwarmletRun { .. }
+            | SwarmletRemove { .. }
             | MissionStop { .. }
             | PhareAdd { .. }
             | PhareRemove { .. }
@@ -276,6 +360,11 @@ impl Request {
             | EnclosRun { .. }
             | EgressDecide { .. }
             | GatewayOrder { .. }
+            | WorkflowAttach(_)
+            | WorkflowAdmit { .. }
+            | WorkflowSelect { .. }
+            | WorkflowRollback { .. }
+            | WorkflowGc { .. }
             | RoleGrant { .. }
             | RoleRevoke { .. } => Right::Operate,
         }
@@ -313,6 +402,8 @@ pub enum LogId {
     Gateway(Name),
     /// A bee's last one.
     Summariser(Name),
+    /// By the id of the run.
+    Swarmlet(i64),
 }
 
 /// Which page of a log to read, by byte offset.

@@ -107,7 +107,7 @@ pub fn login_rules(settings: &BeeSettings) -> Result<Option<Rules>> {
     };
     let allow = vec![Provider::at(base_url, bee::dialect(settings.brain))?.endpoint.into()];
     let deny = (settings.brain == Brain::Gemini).then(|| GOOGLE_PROFILE.parse()).transpose()?;
-    Ok(Some(Rules { allow, deny: deny.into_iter().collect() }))
+    Ok(Some(Rules { allow, deny: deny.into_iter().collect(), fence: None }))
 }
 
 /// A program that the bee's tools, mounts or image already show, and so need not be lent.

@@ -120,9 +120,7 @@ impl Rig {
     }
 
     pub fn reached_out(&self) -> bool {
-        std::fs::read_to_string(self.root.join("supervisor.log"))
-            .unwrap()
-            .contains("asks its provider to reach out")
+        self.json("bee show scribe")["teinte"] != "none"
     }
 }
 

@@ -135,9 +135,6 @@ async fn clear(
     let bytes = desk::read(body, LARGEST_BODY).await?;
     let mut body = Body::parse(dialect, &bytes)?;
     let call = body.call(bytes.len());
-    if call.reaches_out {
-        tracing::info!("a model call asks its provider to reach out");
-    }
     let clearance = holder.ask(|reply| Errand::Call(call, reply)).await?;
     clearance.notices.iter().for_each(|notices| body.instruct(notices));
     if !clearance.tools {
