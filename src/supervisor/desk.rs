@@ -5,7 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::{Semaphore, watch};
 use tokio::time::Instant;
@@ -220,6 +220,10 @@ impl Desk {
     }
 
     async fn clear(&self, call: Call) -> Result<Clearance> {
+        if call.reaches_out {
+            ensure!(!self.confidential, "a confidential bee has no provider-side tool");
+            self.expose(Teinte::public(&format!("{} had its provider search or fetch", self.account.bee)));
+        }
         self.follow(&call);
         let hold = self.state().hold.and_then(|until| Timestamp::now().duration_until(until).try_into().ok());
         tokio::time::sleep(hold.unwrap_or_default()).await;

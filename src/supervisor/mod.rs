@@ -18,6 +18,7 @@ mod flight;
 mod folding;
 mod guard;
 mod halt;
+mod hearsay;
 mod landing;
 mod launch;
 mod limits;

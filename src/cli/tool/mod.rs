@@ -1,5 +1,6 @@
 //! `opencomb tool`: a bee's own tools, from inside its enclos.
 
+mod hook;
 mod mcp;
 
 use std::path::{Path, PathBuf};
@@ -48,6 +49,9 @@ enum Command {
     },
     /// Print the Phares, answers and vitals that have come since the last look
     News,
+    /// Give the news to an agent CLI, as its after-tool hook
+    #[command(hide = true)]
+    Hook,
     /// Serve these tools over MCP, on standard input and output
     Mcp,
 }
@@ -63,6 +67,7 @@ pub fn run(Args { door, command }: Args) -> Result<()> {
         Command::Finish { report } => ToolCall::Finish { report },
         Command::Swarmlet { name, input } => ToolCall::Swarmlet { name, input },
         Command::News => ToolCall::News,
+        Command::Hook => return runtime.block_on(hook::answer(&door)),
         Command::Mcp => return runtime.block_on(mcp::serve(door)),
     };
     let answer = runtime.block_on(post(&door, &call))?;
