@@ -21,6 +21,8 @@ pub struct Session {
     pub id: String,
     /// The brain reports a running total; this much of it belongs to earlier cycles.
     pub cost: f64,
+    /// The tokens that `cost` is for.
+    pub tokens: u64,
     /// The number of the last Horizon entry that the session has been given.
     pub seen: u64,
     /// The characters of its conversation, as the model last got it.
@@ -95,7 +97,7 @@ impl Ruche {
     }
 
     pub fn session(&self, bee: &Name) -> Result<Option<Session>> {
-        let sql = "SELECT session, session_cost, session_seen, session_size, session_unsettled FROM bees WHERE name = ? AND session IS NOT NULL";
+        let sql = "SELECT session, session_cost, session_seen, session_size, session_unsettled, session_tokens FROM bees WHERE name = ? AND session IS NOT NULL";
         self.row(sql, [&**bee], |row| {
             Ok(Session {
                 id: row.get(0)?,
@@ -103,15 +105,24 @@ impl Ruche {
                 seen: row.get(2)?,
                 size: row.get(3)?,
                 unsettled: row.get(4)?,
+                tokens: row.get(5)?,
             })
         })
     }
 
     pub fn save_session(&self, bee: &Name, session: &Session) -> Result<()> {
-        let sql = "UPDATE bees SET session = ?, session_cost = ?, session_seen = ?, session_size = ?, session_unsettled = ? WHERE name = ?";
+        let sql = "UPDATE bees SET session = ?, session_cost = ?, session_seen = ?, session_size = ?, session_unsettled = ?, session_tokens = ? WHERE name = ?";
         self.change(
             sql,
-            params![session.id, session.cost, session.seen, session.size, session.unsettled, &**bee],
+            params![
+                session.id,
+                session.cost,
+                session.seen,
+                session.size,
+                session.unsettled,
+                session.tokens,
+                &**bee
+            ],
         )
         .map(drop)
     }

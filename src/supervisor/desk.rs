@@ -328,12 +328,16 @@ impl Desk {
     }
 
     /// The brain's own figure takes the place of the guess. It may also cover `earlier`, the weight of cycles that gave none.
-    pub fn settle(&self, cost: f64, earlier: f64) {
+    /// The door's tokens beyond the `covered` ones are calls that the bee made by itself, and keep their guess.
+    pub fn settle(&self, cost: f64, covered: Option<u64>, earlier: f64) {
         if self.has_price() {
             return;
         }
         let mut state = self.state();
         let (guess, weight) = (std::mem::take(&mut state.unpriced), std::mem::take(&mut state.weight));
+        let tokens = covered.map_or(guess.tokens, |covered| covered.min(guess.tokens));
+        let share = if tokens < guess.tokens { tokens as f64 / guess.tokens as f64 } else { 1.0 };
+        let (guess, weight) = (Amount { tokens, usd: guess.usd * share }, weight * share);
         let rate = Some(cost / (weight + earlier)).filter(|rate| rate.is_normal());
         let (account, cost) = (self.account.clone(), rate.map_or(cost, |rate| rate * weight));
         self.core.tell(move |core| core.settle(&account, cost, guess, rate));

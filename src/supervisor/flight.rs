@@ -111,7 +111,7 @@ impl Flight {
             desk.log.line(LineKind::Note, "the session is gone; a fresh one starts from the Horizon");
             (conclusion, session) = attempt(None).await?;
         }
-        self.close_session(session, conclusion.session_cost);
+        self.close_session(session, conclusion.session_cost, conclusion.session_tokens);
         if conclusion.failure.is_some() {
             // It may have stopped at the dollars that it was told to keep to.
             desk.check_nectar().await?;
@@ -136,16 +136,19 @@ impl Flight {
     }
 
     /// A brain reports its session's running total, of which only the new part is this cycle's.
-    fn close_session(&self, session: Option<Session>, total: Option<f64>) {
+    fn close_session(&self, session: Option<Session>, total: Option<f64>, tokens: Option<u64>) {
         let (earlier, unsettled) =
             session.as_ref().map_or((0.0, 0.0), |session| (session.cost, session.unsettled));
+        let earlier_tokens = session.as_ref().map_or(0, |session| session.tokens);
         if let Some(total) = total {
-            self.desk.settle(if total >= earlier { total - earlier } else { total }, unsettled);
+            let covered = tokens.map(|tokens| tokens.checked_sub(earlier_tokens).unwrap_or(tokens));
+            self.desk.settle(if total >= earlier { total - earlier } else { total }, covered, unsettled);
         }
         if let Some(session) = session {
             let size = session.size.max(self.desk.state().conversation);
             let unsettled = if total.is_some() { 0.0 } else { unsettled + self.desk.state().weight };
-            self.save(Session { cost: total.unwrap_or(earlier), size, unsettled, ..session });
+            let tokens = tokens.unwrap_or(earlier_tokens);
+            self.save(Session { cost: total.unwrap_or(earlier), tokens, size, unsettled, ..session });
         }
     }
 

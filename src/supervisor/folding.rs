@@ -122,7 +122,7 @@ async fn summarise(bee: &Bee, fold: &Fold, confinement: Confinement, desk: Arc<D
         allowed: Duration::from_secs(desk.config.horizon.summary_seconds.get() as u64),
     };
     let conclusion = run.run(|_| {}).await?;
-    conclusion.session_cost.iter().for_each(|cost| desk.settle(*cost, 0.0));
+    conclusion.session_cost.iter().for_each(|cost| desk.settle(*cost, conclusion.session_tokens, 0.0));
     if let Some(halt) = &*desk.halted.borrow() {
         bail!("{}", halt.reason);
     }

@@ -4,9 +4,11 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use crate::rig::{Cli, Rig};
-use crate::support::anthropic::{Reply, say};
+use crate::support::anthropic::{INPUT_TOKENS, OUTPUT_TOKENS, Reply, say};
 use crate::support::http::{Events, Server};
 use crate::support::{Outcome, assert_has};
+
+const CALL: &str = r#"curl -sN -H "x-api-key: $ANTHROPIC_API_KEY" -d {} "$ANTHROPIC_BASE_URL/v1/messages""#;
 
 with_each!(codex: Codex, gemini: Gemini; [
     an_endless_loop_is_told_then_refused_in_words_that_the_cli_reads,
@@ -97,8 +99,7 @@ fn streaming(events: Vec<serde_json::Value>, script: &str) -> Rig {
             std::thread::park();
         }
     });
-    let call = r#"curl -sN -H "x-api-key: $ANTHROPIC_API_KEY" -d {} "$ANTHROPIC_BASE_URL/v1/messages""#;
-    rig.script_bee("scribe", &format!("--base-url {}", provider.url()), &script.replace("CALL", call));
+    rig.script_bee("scribe", &format!("--base-url {}", provider.url()), &script.replace("CALL", CALL));
     rig
 }
 
@@ -124,4 +125,13 @@ fn a_reply_that_its_bee_walks_away_from_is_still_counted() {
     let rig = streaming(events, "mkfifo reply; CALL > reply & grep -q -m1 data: reply");
     rig.fly("scribe", "Go.");
     rig.until("cycle show 1", |cycle| cycle["output_tokens"] == 1000);
+}
+
+#[test]
+fn calls_that_claude_does_not_know_of_stay_unpriced() {
+    let rig =
+        Rig::keyed(Cli::Claude, |_, number| if number == 1 { Cli::Claude.shell(CALL) } else { say("Done.") });
+    rig.fly("scribe", "+++\ncycles = 2\n+++\nGo.");
+    rig.assert_counted(2, 3);
+    assert_eq!(rig.json("nectar show")["missions"][0]["unpriced_tokens"], INPUT_TOKENS + OUTPUT_TOKENS);
 }

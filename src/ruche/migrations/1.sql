@@ -61,6 +61,7 @@ CREATE TABLE bees (
     horizon_revision INTEGER NOT NULL DEFAULT 0,
     session TEXT,
     session_cost REAL NOT NULL DEFAULT 0,
+    session_tokens INTEGER NOT NULL DEFAULT 0,
     session_unsettled REAL NOT NULL DEFAULT 0,
     session_seen INTEGER NOT NULL DEFAULT 0,
     session_size INTEGER NOT NULL DEFAULT 0
