@@ -8,7 +8,9 @@ use super::walls::{self, canonical_rules};
 use crate::bee;
 use crate::name::Name;
 use crate::propolis::proxy::Provider;
-use crate::protocol::{Allowance, AllowanceChange, Bee, BeeChange, BeeSettings, MissionState, OpenBee, Role};
+use crate::protocol::{
+    Allowance, AllowanceChange, Bee, BeeChange, BeeSettings, Brain, MissionState, OpenBee, Role,
+};
 use crate::ruche::Ruche;
 
 const LONGEST_ABOUT: usize = 200;
@@ -130,6 +132,10 @@ fn changed(old: BeeSettings, change: BeeChange) -> Result<BeeSettings> {
     );
     settings.base_url.as_deref().map(|url| Provider::at(url, bee::dialect(settings.brain))).transpose()?;
     bee::login::check(&settings)?;
+    ensure!(
+        !(settings.walls.confidential && settings.brain == Brain::Gemini),
+        "a confidential bee cannot be Gemini CLI, which takes instructions from a GEMINI.md that the bee could write; choose another brain"
+    );
     settings.key.as_deref().map(Ruche::check_secret_name).transpose()?;
     Ok(settings)
 }

@@ -221,7 +221,7 @@ impl Desk {
 
     async fn clear(&self, call: Call) -> Result<Clearance> {
         if call.reaches_out {
-            ensure!(!self.confidential, "a confidential bee has no provider-side tool");
+            ensure!(!self.state().confidential, "a confidential bee has no provider-side tool");
             self.expose(Teinte::public(&format!("{} had its provider search or fetch", self.account.bee)));
         }
         self.follow(&call);

@@ -156,6 +156,7 @@ fn what_the_door_cannot_see_and_what_a_crash_hides_are_tinted() {
     let shared = tempfile::tempdir().unwrap();
     let shared = shared.path().display();
     ruche.script_bee("soft", "--soft-wall", "true");
+    assert_has(&ruche.run("bee add payroll --confidential --brain gemini").refused(), "GEMINI.md");
     ruche.script_bee("writer", &format!("--mount-writable {shared}"), "true");
     ruche.script_bee("reader", &format!("--mount {shared}"), "true");
     ruche.script_bee("errand", &format!("--allow {}", page.address()), "true");
