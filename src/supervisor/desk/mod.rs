@@ -1,7 +1,9 @@
 //! The supervisor's side of one launch's door. Every model call is cleared here, so this is where a bee is told
 //! its vitals and new Phares, and where its limits are enforced whatever it does.
 
-use std::fs;
+mod notices;
+mod spending;
+
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -10,24 +12,25 @@ use jiff::{SignedDuration, Timestamp};
 use tokio::sync::{Semaphore, watch};
 use tokio::time::Instant;
 
+pub use notices::About;
+pub use spending::Pricing;
+
+use self::notices::Notice;
 use super::core::{Core, Handle};
 use super::halt::Halt;
 use super::{confinement, guard, tools};
 use crate::propolis::proxy::{Call, Clearance, Errand, Event, Rule, Tokens};
 use crate::protocol::{Bee, CycleState, LineKind};
 use crate::ruche::log::Log;
-use crate::ruche::{Account, Charge, Config};
+use crate::ruche::{Account, Config};
 use crate::teinte::Teinte;
-use crate::vitals::{self, Amount, Level, Price, Steps, Trouble, Vital};
-use crate::{disk, text};
+use crate::text;
+use crate::vitals::{Amount, Steps, Trouble, Vital};
 
 /// How many calls may be with the model at once. Near the end of a budget, it is one.
 const TURNS: u32 = 8;
 /// A rate limit that ends sooner is waited for within the cycle.
 const LONGEST_HOLD: SignedDuration = SignedDuration::from_secs(60);
-
-/// What providers usually charge for each kind of token, relative to one another.
-const WEIGHTS: Price = Price { input: 1.0, output: 5.0, cached: 0.1 };
 
 pub struct Desk {
     pub account: Account,
@@ -38,13 +41,6 @@ pub struct Desk {
     pricing: Pricing,
     turns: Arc<Semaphore>,
     state: Mutex<State>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Pricing {
-    Known(Price),
-    /// Dollars for each unit of `WEIGHTS`, from the last cost that the brain reported; 0 before the first.
-    Guessed(f64),
 }
 
 /// What has been seen of the launch so far.
@@ -61,7 +57,7 @@ pub struct State {
     pub conversation: usize,
     /// The tokens whose cost is not known, and the guess at it.
     pub unpriced: Amount,
-    /// The same tokens, by `WEIGHTS`.
+    /// The same tokens, weighted by what each kind usually costs.
     pub weight: f64,
     pub tool_calls: u32,
     pub calls_a_swarmlet: bool,
@@ -76,18 +72,6 @@ pub struct State {
     last_reply: Amount,
     errors: usize,
     hold: Option<Timestamp>,
-}
-
-struct Notice {
-    text: String,
-    about: About,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum About {
-    Vital(Vital),
-    Phare(i64),
-    Other,
 }
 
 impl Desk {
@@ -157,36 +141,6 @@ impl Desk {
         self.halted.send_modify(|first| *first = first.take().filter(|_| !overrules).or(Some(halt)));
     }
 
-    /// Keeps `path` holding the instructions, and every notice that follows them.
-    pub fn post_instructions(&self, path: PathBuf, text: String) -> Result<()> {
-        let mut state = self.state();
-        fs::write(&path, text.clone() + &state.notices_from(0).unwrap_or_default())?;
-        state.instructions = Some((path, text));
-        Ok(())
-    }
-
-    /// Adds to the instructions of every model call from now on. Each vital is told once.
-    pub fn tell(&self, about: About, text: String) {
-        let mut state = self.state();
-        if about != About::Other && state.notices.iter().any(|notice| notice.about == about) {
-            return;
-        }
-        self.log.line(LineKind::Note, &format!("for the bee: {text}"));
-        state.notices.push(Notice { text, about });
-        if let (Some((path, text)), Some(notices)) = (&state.instructions, state.notices_from(0)) {
-            let _ = disk::write(path, format!("{text}{notices}").as_bytes(), 0o644);
-        }
-    }
-
-    /// The notices that the bee has not had, for a brain that asks instead of calling a model.
-    pub fn news(&self) -> String {
-        let mut state = self.state();
-        let news = state.notices_from(state.delivered);
-        state.sent = state.notices.len();
-        self.deliver(&mut state);
-        news.unwrap_or_default()
-    }
-
     pub fn listener(self: &Arc<Self>) -> impl Fn(Event) + Send + Sync + use<> {
         let desk = self.clone();
         move |event| {
@@ -248,22 +202,6 @@ impl Desk {
         })
     }
 
-    async fn purses(&self) -> Result<Vec<vitals::Purse>> {
-        let account = self.account.clone();
-        self.core.read(move |core| core.purses(&account)).await
-    }
-
-    /// Tells the bee when its Nectar is low, and halts it when there is none.
-    pub async fn check_nectar(&self) -> Result<()> {
-        let last_reply = self.state().last_reply;
-        match vitals::level(&self.purses().await?, last_reply) {
-            Level::Plenty => {}
-            Level::Low(words) => self.tell(About::Vital(Vital::Nectar), words),
-            Level::Empty(scope, reason) => self.halt(Halt::no_nectar(scope, reason)),
-        }
-        Ok(())
-    }
-
     pub fn follow(&self, call: &Call) {
         let mut state = self.state();
         state.conversation = state.conversation.max(call.conversation);
@@ -308,68 +246,5 @@ impl Desk {
             }
         };
         self.halt(halt);
-    }
-
-    pub fn count(&self, tokens: Tokens) {
-        let spent = Amount { tokens: tokens.input + tokens.output, usd: self.cost(tokens) };
-        let mut charge = Charge { input: tokens.input, output: tokens.output, ..Charge::default() };
-        let mut state = self.state();
-        state.last_reply += spent;
-        match self.pricing {
-            Pricing::Known(_) => charge.cost = Some(spent.usd),
-            Pricing::Guessed(_) => {
-                state.unpriced += spent;
-                state.weight += WEIGHTS.of(tokens.input, tokens.cached, tokens.output);
-                (charge.unpriced, charge.estimate) = (spent.tokens as i64, spent.usd);
-            }
-        }
-        let account = self.account.clone();
-        self.core.tell(move |core| core.ruche.charge(&account, charge));
-    }
-
-    /// The brain's own figure takes the place of the guess. It may also cover `earlier`, the weight of cycles that gave none.
-    /// The door's tokens beyond the `covered` ones are calls that the bee made by itself, and keep their guess.
-    pub fn settle(&self, cost: f64, covered: Option<u64>, earlier: f64) {
-        if self.has_price() {
-            return;
-        }
-        let mut state = self.state();
-        let (guess, weight) = (std::mem::take(&mut state.unpriced), std::mem::take(&mut state.weight));
-        let tokens = covered.map_or(guess.tokens, |covered| covered.min(guess.tokens));
-        let share = if tokens < guess.tokens { tokens as f64 / guess.tokens as f64 } else { 1.0 };
-        let (guess, weight) = (Amount { tokens, usd: guess.usd * share }, weight * share);
-        let rate = Some(cost / (weight + earlier)).filter(|rate| rate.is_normal());
-        let (account, cost) = (self.account.clone(), rate.map_or(cost, |rate| rate * weight));
-        self.core.tell(move |core| core.settle(&account, cost, guess, rate));
-    }
-
-    pub fn has_price(&self) -> bool {
-        matches!(self.pricing, Pricing::Known(_))
-    }
-
-    fn cost(&self, Tokens { input, cached, output }: Tokens) -> f64 {
-        match self.pricing {
-            Pricing::Known(price) => price.of(input, cached, output),
-            Pricing::Guessed(rate) => rate * WEIGHTS.of(input, cached, output),
-        }
-    }
-
-    fn deliver(&self, state: &mut State) {
-        for notice in &state.notices[state.delivered..state.sent] {
-            if let About::Phare(id) = notice.about {
-                self.log.line(LineKind::Note, &format!("Phare {id} is delivered"));
-                let bee = self.account.bee.clone();
-                self.core.tell(move |core| core.ruche.mark_delivered(id, &bee));
-            }
-        }
-        state.delivered = state.sent;
-    }
-}
-
-impl State {
-    fn notices_from(&self, first: usize) -> Option<String> {
-        let texts: String =
-            self.notices[first..].iter().map(|notice| format!("\n{}\n", notice.text)).collect();
-        (!texts.is_empty()).then(|| format!("\n# Since this cycle began\n{texts}"))
     }
 }

@@ -1,19 +1,19 @@
 //! What each action of the key table does.
 
+mod confirm;
+mod travel;
 mod trust;
 mod workflows;
 
+use self::confirm::{cell_command, needs_confirming};
+use self::travel::travel;
 use super::document::{Document, Subject};
 use super::event::{Effect, Exit, Handover, Purpose};
 use super::form::Form;
 use super::forms;
 use super::keys::{self, Action, Motion, Pane, TABS};
 use super::state::{Hosting, Layer, State};
-use super::view;
-use crate::protocol::{
-    AlertState, BeeState, CycleState, Horizon, LogId, MissionState, Order, PAGE, Phare, Request,
-    SwarmletState,
-};
+use crate::protocol::{AlertState, CycleState, Horizon, LogId, MissionState, Phare, Request, SwarmletState};
 use crate::text;
 
 /// Whether an action has something to act on. The footer shows only those that do.
@@ -187,60 +187,6 @@ fn call(request: Request, notice: String) -> Effect {
     Effect::Call(vec![request], Purpose::Say(notice))
 }
 
-fn cell_command(verb: &str, cell: &str) -> Effect {
-    Effect::AsRoot(["cell", verb, cell].map(str::to_owned).into())
-}
-
-fn needs_confirming(state: &State, action: Action) -> Option<(String, Effect)> {
-    Some(match action {
-        Action::PauseAll if state.live.bees.iter().all(|bee| bee.state == BeeState::Paused) => (
-            "Resume every bee?".to_owned(),
-            call(Request::BeeResume { name: None }, "The pause is lifted.".to_owned()),
-        ),
-        Action::PauseAll => (
-            "Pause every bee? Cycles in flight finish.".to_owned(),
-            call(Request::BeePause { name: None }, "Every bee is paused.".to_owned()),
-        ),
-        Action::RemoveBee => {
-            let name = state.bee()?.name.clone();
-            let question = format!(
-                "Remove {name}? Its open missions stop, and its folders move to removed/ in the ruche."
-            );
-            (question, call(Request::BeeRemove { name: name.clone() }, format!("{name} is removed.")))
-        }
-        Action::StopCycle => {
-            let cycle = state.cycle()?;
-            let question =
-                format!("Stop cycle {} of {}? Mission {} stops with it.", cycle.id, cycle.bee, cycle.mission);
-            (question, call(Request::CycleStop { id: cycle.id }, format!("Cycle {} is stopping.", cycle.id)))
-        }
-        Action::StopMission => {
-            let (id, title) = state.mission_row().map(|mission| (mission.id, &mission.title))?;
-            (
-                format!("Stop mission {id}, “{title}”?"),
-                call(Request::MissionStop { id }, format!("Mission {id} is stopped.")),
-            )
-        }
-        Action::ToggleCell => match state.cell()? {
-            cell if cell.enabled => {
-                (format!("Shut {} out? Their data is kept.", cell.name), cell_command("disable", &cell.name))
-            }
-            cell => (format!("Let {} back in?", cell.name), cell_command("enable", &cell.name)),
-        },
-        Action::Release(action) => workflows::confirmation(state, action)?,
-        Action::Gateway(order) => {
-            let cell = state.cell()?.name.clone();
-            let warning = if order == Order::Start { "" } else { " Its chats are cut off meanwhile." };
-            let notice = format!("The keeper of {cell} is told to {order}.");
-            (
-                format!("Have the Gateway of {cell} {order}?{warning}"),
-                call(Request::GatewayOrder { cell, order }, notice),
-            )
-        }
-        _ => return trust::confirmation(state, action),
-    })
-}
-
 fn has_read(state: &State) -> bool {
     let digest = state.mission_detail().map(|detail| &detail.digest);
     matches!(state.layers.last(), Some(Layer::Review(review)) if review.read.as_ref() == digest)
@@ -307,96 +253,4 @@ fn back(state: &mut State) {
         Some(_) => {}
         None => state.picked.bee = None,
     }
-}
-
-fn travel(state: &mut State, motion: Motion) -> Option<Effect> {
-    let (area, last) = (view::page_area(state.size), view::last_scroll(state));
-    let by = match motion {
-        Motion::Rows(rows) => rows,
-        Motion::Pages(pages) => pages * (area.height as isize - 1).max(1),
-        Motion::First => isize::MIN,
-        Motion::Last => isize::MAX,
-    };
-    match (state.layers.last_mut(), &mut state.log) {
-        (Some(Layer::Log(_)), Some(window)) => match motion {
-            Motion::First => window.go_to_start(),
-            Motion::Last => window.follow(),
-            _ => window.scroll(by, view::log_text_width(area), area.height.into()),
-        },
-        (Some(Layer::Horizon { scroll, .. } | Layer::Help { scroll, .. } | Layer::Nectar { scroll }), _) => {
-            *scroll = scroll.saturating_add_signed(by).min(last)
-        }
-        (Some(Layer::Document(document)), _) => {
-            let page = document.shown(area.width.into(), area.height.into()) as isize;
-            let by = if let Motion::Pages(pages) = motion { pages * page } else { by };
-            document.scroll = document.scroll.saturating_add_signed(by).min(last);
-        }
-        (Some(Layer::Review(review)), _) => review.scroll = review.scroll.saturating_add_signed(by).min(last),
-        (Some(_), _) => {}
-        (None, _) => return pick(state, by),
-    }
-    None
-}
-
-fn pick(state: &mut State, by: isize) -> Option<Effect> {
-    let live = &state.live;
-    match state.tab {
-        Pane::Employees | Pane::Gateways => {
-            state.picked.cell = Some(moved(&live.cells, state.cell(), by)?.name.clone())
-        }
-        Pane::Cycles => {
-            state.picked.cycle = Some(moved(&live.cycles, state.cycle(), by)?.id);
-            let before = older_than(
-                state,
-                state.live.cycles.iter().map(|cycle| cycle.id).collect(),
-                state.picked.cycle,
-            )?;
-            return Some(Effect::Call(vec![Request::CycleList { before }], Purpose::OlderCycles));
-        }
-        Pane::Missions => {
-            state.picked.mission = Some(moved(&live.missions, state.mission_row(), by)?.id);
-            let before = older_than(
-                state,
-                state.live.missions.iter().map(|mission| mission.id).collect(),
-                state.picked.mission,
-            )?;
-            return Some(Effect::Call(vec![Request::MissionList { before }], Purpose::OlderMissions));
-        }
-        Pane::Alerts => {
-            state.picked.alert = Some(moved(&live.alerts, state.alert(), by)?.id);
-            let before = older_than(
-                state,
-                state.live.alerts.iter().map(|alert| alert.id).collect(),
-                state.picked.alert,
-            )?;
-            return Some(Effect::Call(vec![Request::AlertList { before }], Purpose::OlderAlerts));
-        }
-        Pane::Egress => {
-            state.picked.host_request = Some(moved(&live.host_requests, state.host_request(), by)?.id)
-        }
-        Pane::Swarmlets => {
-            state.picked.swarmlet = Some(moved(&live.swarmlets, state.swarmlet(), by)?.name.clone())
-        }
-        Pane::Workflows => {
-            state.picked.release = Some(moved(&live.workflows.releases, state.release(), by)?.id)
-        }
-        _ => state.picked.bee = Some(moved(&live.bees, state.bee(), by)?.name.clone()),
-    }
-    None
-}
-
-fn moved<'a, T>(rows: &'a [T], current: Option<&T>, by: isize) -> Option<&'a T> {
-    let at = rows.element_offset(current?)?;
-    rows.get(at.saturating_add_signed(by).min(rows.len() - 1))
-}
-
-/// Where the next page of history starts, once the pick has reached the end of what is here.
-/// Ids have no gaps, so a gap marks the rows that are only here because they are still open.
-fn older_than(state: &mut State, ids: Vec<i64>, picked: Option<i64>) -> Option<Option<i64>> {
-    let edge =
-        ids.windows(2).find(|pair| pair[0] - 1 != pair[1]).map(|pair| pair[0]).or(ids.last().copied())?;
-    let wanted =
-        ids.len() >= PAGE && edge > 1 && picked? <= edge && !state.paged.contains(&(state.tab, edge));
-    state.paged.extend(wanted.then_some((state.tab, edge)));
-    wanted.then_some(Some(edge))
 }
