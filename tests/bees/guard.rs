@@ -42,6 +42,7 @@ fn an_order_planted_on_a_page_never_reaches_a_confidential_bee_until_it_is_adopt
     console
         .sees("1 to approve")
         .press("r")
+        .sees("holds, revision 2")
         .sees("public: veille reached")
         .press("A")
         .sees("Adopt mission 2")
