@@ -30,9 +30,11 @@ impl Terminal {
         }
         let slave = || pty.slave.try_clone().unwrap();
         command.env("TERM", "xterm-256color").stdin(slave()).stdout(slave()).stderr(slave());
-        // SAFETY: setsid and ioctl are async-signal-safe, and the closure allocates nothing.
+        // SAFETY: signal, setsid and ioctl are async-signal-safe, and the closure allocates nothing.
         unsafe {
             command.pre_exec(|| {
+                // Under nohup the hang-up would be ignored, and ssh would outlive its terminal.
+                libc::signal(libc::SIGHUP, libc::SIG_DFL);
                 libc::setsid();
                 libc::ioctl(0, libc::TIOCSCTTY as _, 0);
                 Ok(())
