@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod bac;
+mod demo;
 mod door;
 mod guard;
 mod horizon;

@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::support::anthropic::{self, INPUT_TOKENS, OUTPUT_TOKENS, bash, say};
-use crate::support::{KEY, Outcome, Ruche, Terminal, WAIT, assert_has, claude, eventually, processes};
+use crate::support::{KEY, Outcome, Ruche, Terminal, WAIT, assert_has, claude, processes};
 
 const PHARE: &str = "Always write in French.";
 const CTRL_S: &str = "\x13";
@@ -132,18 +132,4 @@ fn a_console_finds_a_restarted_supervisor_by_itself() {
     ruche.serve();
     ruche.script_bee("latecomer", "", "true");
     console.sees("latecomer");
-}
-
-#[test]
-fn the_demo_needs_no_key_and_leaves_nothing() {
-    let ruche = Ruche::new();
-    let mut demo = ruche.run("demo");
-    fs::create_dir(ruche.path("t")).unwrap();
-    demo.env("TMPDIR", ruche.path("t"));
-    let mut console = Terminal::open(demo, 120, 36);
-    console.sees("scripted").sees("1 to approve").sees("egress refused").sees("Wrote LINKS.md");
-    console.press("r").sees("holds, revision 1").press("a").sees("Approve mission").press("y");
-    console.sees("Wrote INDEX.md: 3 notes");
-    assert_eq!(console.press("q").exit_code(), Some(0));
-    eventually("an empty folder", || fs::read_dir(ruche.path("t")).unwrap().next().is_none().then_some(()));
 }

@@ -1,7 +1,9 @@
 //! `opencomb demo`: the real supervisor, walls, seals and proxy, on a throwaway ruche with scripted bees.
+//! It only sets the scene, through the protocol: every alert, request and compaction is the supervisor's own.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+mod servers;
+
+use std::net::SocketAddr;
 use std::path::Path;
 use std::thread;
 
@@ -12,6 +14,7 @@ use super::target::Target;
 use super::{console, doctor};
 use crate::console::Hosting;
 use crate::name::Name;
+use crate::propolis::enclos;
 use crate::protocol::{Bee, BeeChange, Brain, Client, Mission, MissionDetail, NewMission, Phare, Request};
 use crate::ruche::{Config, Ruche};
 use crate::{disk, screen};
@@ -21,69 +24,94 @@ const NOTES: [(&str, &str); 3] = [
     ("release.md", include_str!("notes/release.md")),
     ("backups.md", include_str!("notes/backups.md")),
 ];
+/// A Vif that three short reports overflow, a budget that cents show on, and a rest that outlasts the visit.
+const SETTINGS: [(&str, &str); 5] = [
+    ("proxy.port", "0"),
+    ("horizon.vif", "600"),
+    ("horizon.recit", "400"),
+    ("nectar.ruche_dollars", "2"),
+    ("rest.seconds", "600"),
+];
+/// Made up, in dollars a million tokens.
+const PRICE: &str = "30/150";
 
 pub fn run() -> Result<()> {
     screen::require_terminal()?;
     doctor::bac().context("the demo's bees need a working sandbox")?;
+    which::which_in("curl", Some(enclos::search_path(&[])), "/")
+        .ok()
+        .context("the demo's bees need curl; install the package curl")?;
     let scratch = tempfile::Builder::new().prefix("opencomb-demo-").tempdir()?;
     let target = Target { ruche: scratch.path().join("ruche"), host: None, read_only: false };
     Ruche::init(&target.ruche, &scratch.path().join("keys"))?;
-    Config::set(&target.layout()?, "proxy.port", "0")?;
+    SETTINGS.iter().try_for_each(|(key, value)| Config::set(&target.layout()?, key, value))?;
     let supervisor = target.supervise()?.context("another supervisor took the demo's ruche")?;
-    let shown =
-        populate(&mut target.connect()?, scratch.path()).and_then(|()| console::open(&target, Hosting::Demo));
+    let shown = begin(&target, scratch.path()).and_then(|()| console::open(&target, Hosting::Demo));
     supervisor.stop()?;
     shown?;
     note("The demo's ruche is gone. `opencomb` opens a ruche of your own.");
     Ok(())
 }
 
-fn populate(client: &mut Client, scratch: &Path) -> Result<()> {
-    let site = serve_site()?;
-    let mut add_bee = |name: &str, about: &str, script: &str, allow: Vec<String>| -> Result<Name> {
-        let (name, program): (Name, _) = (name.parse()?, scratch.join(name));
-        disk::write(&program, script.as_bytes(), 0o700)?;
-        let (brain, about) = (Some(Brain::Command), Some(about.to_owned()));
-        let settings = BeeChange { brain, about, program: Some(program), allow, ..BeeChange::default() };
-        client.call::<()>(&Request::BeeAdd { name: name.clone(), settings })?;
-        let notes = client.call::<Bee>(&Request::BeeShow { name: name.clone() })?.workspace.join("notes");
-        disk::private_folder(&notes)?;
-        for (file, text) in NOTES {
-            disk::write(&notes.join(file), text.replace("SITE", &site.to_string()).as_bytes(), 0o600)?;
-        }
-        Ok(name)
-    };
-    let scribe = add_bee("scribe", "scripted: indexes notes", include_str!("scribe.sh"), Vec::new())?;
-    let veille =
-        add_bee("veille", "scripted: checks links", include_str!("veille.sh"), vec![site.to_string()])?;
-    client.call::<Phare>(&Request::PhareAdd {
-        bee: None,
-        text: "Never change the notes themselves.".to_owned(),
-    })?;
+fn begin(target: &Target, scratch: &Path) -> Result<()> {
+    let mut stage = Stage { client: target.connect()?, scratch, site: servers::site()? };
+    let mut with_model =
+        BeeChange { base_url: Some(format!("http://{}", servers::provider()?)), ..BeeChange::default() };
+    with_model.allowance.price = Some(PRICE.to_owned());
+    let with_site = BeeChange { allow: vec![stage.site.to_string()], ..BeeChange::default() };
+    let mut confidential = BeeChange::default();
+    confidential.walls.confidential = Some(true);
 
-    let mut propose =
-        |bee, text: &str| client.call::<Mission>(&Request::MissionNew(NewMission::new(bee, text.to_owned())));
-    let id = propose(veille, include_str!("check-links.md"))?.id;
-    propose(scribe, include_str!("index-notes.md"))?;
-    let MissionDetail { digest, .. } = client.call(&Request::MissionShow { id })?;
-    client.call(&Request::MissionApprove { id, digest })
+    let scribe = stage.add("scribe", "indexes notes", include_str!("scribe.sh"), with_model.clone())?;
+    let veille = stage.add("veille", "checks links", include_str!("veille.sh"), with_site)?;
+    let builder = stage.add("builder", "gets stuck in a loop", include_str!("builder.sh"), with_model)?;
+    stage.add("payroll", "is confidential", include_str!("payroll.sh"), confidential)?;
+    let text = "Never change the notes themselves.".to_owned();
+    stage.client.call::<Phare>(&Request::PhareAdd { bee: None, text })?;
+
+    let id = stage.propose(&veille, include_str!("check-links.md"))?;
+    stage.launch(&scribe, include_str!("index-notes.md"))?;
+    // The log pane follows the newest cycle, so the last scene waits for the visitor's mission to end.
+    stage.client.call::<()>(&Request::BeePause { name: Some(builder.clone()) })?;
+    stage.launch(&builder, include_str!("fix-build.md"))?;
+    let mut client = stage.client;
+    thread::spawn(move || {
+        client.call::<Mission>(&Request::MissionWait { id, after_cycle: None })?;
+        client.call::<()>(&Request::BeeResume { name: Some(builder) })
+    });
+    Ok(())
 }
 
-/// A web site on loopback, with one page, for the link checker to visit.
-fn serve_site() -> Result<SocketAddr> {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-    let address = listener.local_addr()?;
-    thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let head: Vec<String> = BufReader::new(&stream)
-                .lines()
-                .map_while(Result::ok)
-                .take_while(|line| !line.is_empty())
-                .collect();
-            let found = head.first().is_some_and(|line| line.starts_with("GET /status "));
-            let status = if found { "200 OK" } else { "404 Not Found" };
-            let _ = write!(stream, "HTTP/1.1 {status}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n");
+struct Stage<'a> {
+    client: Client,
+    scratch: &'a Path,
+    site: SocketAddr,
+}
+
+impl Stage<'_> {
+    fn add(&mut self, name: &str, about: &str, script: &str, settings: BeeChange) -> Result<Name> {
+        let (name, program): (Name, _) = (name.parse()?, self.scratch.join(name));
+        disk::write(&program, [include_str!("prelude.sh"), script].concat().as_bytes(), 0o700)?;
+        let (brain, about) = (Some(Brain::Command), Some(format!("scripted: {about}")));
+        let settings = BeeChange { brain, about, program: Some(program), ..settings };
+        self.client.call::<()>(&Request::BeeAdd { name: name.clone(), settings })?;
+        let notes =
+            self.client.call::<Bee>(&Request::BeeShow { name: name.clone() })?.workspace.join("notes");
+        disk::private_folder(&notes)?;
+        for (file, text) in NOTES {
+            disk::write(&notes.join(file), text.replace("SITE", &self.site.to_string()).as_bytes(), 0o600)?;
         }
-    });
-    Ok(address)
+        Ok(name)
+    }
+
+    fn propose(&mut self, bee: &Name, text: &str) -> Result<i64> {
+        let new = NewMission::new(bee.clone(), text.to_owned());
+        Ok(self.client.call::<Mission>(&Request::MissionNew(new))?.id)
+    }
+
+    fn launch(&mut self, bee: &Name, text: &str) -> Result<()> {
+        let id = self.propose(bee, text)?;
+        let MissionDetail { digest, .. } = self.client.call(&Request::MissionShow { id })?;
+        self.client.call(&Request::MissionApprove { id, digest })
+    }
 }

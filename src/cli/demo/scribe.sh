@@ -1,18 +1,31 @@
-#!/bin/sh
-# A scripted brain: whatever its mission says, it indexes notes/. The pauses are there to be watched.
-set -eu
-[ -z "${OPENCOMB_TASK:-}" ] || exec sed -n 's/^> \(Wrote .*\)/\1/p'
-echo "I am a script, not a model. My Phares:"
-sed -n '/^# Phares/,/^# Mission/s/^- /  ★ /p' "$OPENCOMB_INSTRUCTIONS"
-echo "I remember $(grep -c '^## ' || true) earlier reports."
-echo "# Index" > INDEX.md
+# Whatever its mission says, it indexes one note in each cycle, then asks a question.
+horizon=$(cat)
 for note in notes/*.md; do
-    sleep 1
-    title=$(sed -n '1s/^# //p' "$note")
-    words=$(($(wc -w < "$note")))
-    printf '\n## %s (%s words)\n' "$title" "$words" >> INDEX.md
-    sed -n 's/^TODO: /- [ ] /p' "$note" >> INDEX.md
-    echo "$note: \"$title\", $words words"
+    ! grep -qs "($note)" INDEX.md || continue
+    if [ ! -e INDEX.md ]; then
+        guide "The bees and their model are scripts; all else is real."
+        guide "One mission waits for you: r reads it, a then y approves."
+    fi
+    guide "Each report fills my memory, the Horizon. Watch its Vif."
+    summary=$(model "{\"role\": \"user\", \"content\": $(quoted < "$note")}" | field text)
+    echo "- [$(sed -n '1s/^# //p' "$note")]($note): $summary" >> INDEX.md
+    echo "$note: $summary"
     sed -n 's/^TODO: /  open task: /p' "$note"
+    echo "Wrote the entry for $note."
+    sleep 1
+    exit
 done
-echo "Wrote INDEX.md: $(grep -c '^## ' INDEX.md) notes, $(grep -c '^- ' INDEX.md) open tasks."
+
+if [ -e asked ]; then
+    echo "Your answer is in my Horizon:"
+    echo "$horizon" | grep '^> ' | tail -n 1
+    exit
+fi
+guide "Compaction: my Vif overflowed, and became this Récit:"
+echo "$horizon" | sed -n '/^# Récit/,/^# Vif/s/^> /  /p'
+guide "Your standing instruction, a Phare, is never summarised:"
+sed -n '/^# Phares/,/^# Mission/s/^- /  ★ /p' "$OPENCOMB_INSTRUCTIONS"
+"$OPENCOMB" tool ask "The notes do not say who is paged at night. Who is?" > asked
+guide "I have asked you a question; answer it if you like."
+guide "Next: approve mission 1, if it still waits (r, a, y)."
+echo "Wrote INDEX.md: $(grep -c . INDEX.md) notes."
