@@ -184,9 +184,11 @@ def idle() -> Iterator[Target]:
                 ticked = terminal.screen != screen and CLOCK.sub("", terminal.screen) == CLOCK.sub("", screen)
                 written[name] += terminal.written - count
                 stray[name] += 0 if ticked else terminal.written - count
-        memory = {name: viewer.megabytes("VmRSS") for name, viewer in viewers.items()}
+        memory = {name: viewer.distinct_megabytes() for name, viewer in viewers.items()}
+        summed = {name: viewer.megabytes("VmRSS") for name, viewer in viewers.items()}
     report(f"written in {IDLE_SECONDS} idle seconds", written, "bytes")
     report("idle memory", memory, "MB")
+    report("the same, shared code twice", summed, "MB")
     for name in OURS:
         yield f"{name}: idle bytes that moved no clock", stray[name], "at most", 0
         yield f"{name}: MB when idle", memory[name], "at most", 25

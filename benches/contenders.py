@@ -6,9 +6,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from array import array
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from mmap import PAGESIZE
 from pathlib import Path
 
 from terminal import Terminal
@@ -17,6 +19,8 @@ OPENCOMB, MPROCS, LNAV = sys.argv[1:4]
 # What every script may read. A bee gets it as a mount.
 LENT = Path(os.environ["TMPDIR"]) / "lent"
 READY = "the script has begun"
+# Bits of an entry in /proc/PID/pagemap.
+RESIDENT, OF_A_FILE = 1 << 63, 1 << 61
 
 # What the console shows. A first frame counts from its top row to its bottom one.
 FIRST_FRAME = ["OpenComb", "? help"]
@@ -67,6 +71,19 @@ class Viewer:
         """A sum of resident sizes, so pages that two processes share count twice."""
         lines = [line for pid in self.pids for line in Path(f"/proc/{pid}/status").read_text().splitlines()]
         return sum(int(line.split()[1]) for line in lines if line.startswith(f"{field}:")) * 1024 / 1e6
+
+    def distinct_megabytes(self) -> float:
+        """Their resident pages, with a page of a file counted once, however many of them map it."""
+        pages = set()
+        for pid in self.pids:
+            with open(f"/proc/{pid}/pagemap", "rb") as table:
+                for span, _, offset, device, inode, *_ in map(str.split, Path(f"/proc/{pid}/maps").read_text().splitlines()):
+                    first, end, place = (int(number, 16) // PAGESIZE for number in [*span.split("-"), offset])
+                    entries = array("Q", os.pread(table.fileno(), (end - first) * 8, first * 8))
+                    for index, entry in enumerate(entries):
+                        if entry & RESIDENT:
+                            pages.add((f"{device} {inode}", place + index) if entry & OF_A_FILE else (str(pid), first + index))
+        return len(pages) * PAGESIZE / 1e6
 
 
 @contextmanager
