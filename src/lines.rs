@@ -1,6 +1,8 @@
 //! Splits a stream of bytes into lines of text.
 //! It never holds more than its limit: a longer line comes out in pieces.
 
+use std::borrow::Cow;
+
 pub struct Lines {
     pending: Vec<u8>,
     limit: usize,
@@ -15,20 +17,13 @@ impl Lines {
 
     /// Calls `emit` with each line, and whether it is whole rather than a piece.
     pub fn push(&mut self, chunk: &[u8], mut emit: impl FnMut(&str, bool)) {
-        for part in chunk.split_inclusive(|byte| *byte == b'\n') {
-            let line = part.strip_suffix(b"\n");
-            self.pending.extend_from_slice(line.unwrap_or(part));
-            while self.pending.len() > self.limit {
-                let starts_character = |at: &usize| self.pending[*at] & 0xc0 != 0x80;
-                let end = (1..=self.limit).rev().take(4).find(starts_character).unwrap_or(self.limit);
-                emit(&String::from_utf8_lossy(&self.pending[..end]), false);
-                self.pending.drain(..end);
-                self.broken = true;
-            }
-            if line.is_some() {
-                self.end_line(&mut emit);
-            }
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', chunk) {
+            self.extend(&chunk[start..end], &mut emit);
+            self.end_line(&mut emit);
+            start = end + 1;
         }
+        self.extend(&chunk[start..], &mut emit);
     }
 
     /// Gives the last line, if the stream ended without a line feed.
@@ -38,14 +33,27 @@ impl Lines {
         }
     }
 
+    fn extend(&mut self, bytes: &[u8], emit: &mut impl FnMut(&str, bool)) {
+        self.pending.extend_from_slice(bytes);
+        while self.pending.len() > self.limit {
+            let starts_character = |at: &usize| self.pending[*at] & 0xc0 != 0x80;
+            let end = (1..=self.limit).rev().take(4).find(starts_character).unwrap_or(self.limit);
+            emit(&decode(&self.pending[..end]), false);
+            self.pending.drain(..end);
+            self.broken = true;
+        }
+    }
+
     fn end_line(&mut self, emit: &mut impl FnMut(&str, bool)) {
-        emit(
-            &String::from_utf8_lossy(self.pending.strip_suffix(b"\r").unwrap_or(&self.pending)),
-            !self.broken,
-        );
+        emit(&decode(self.pending.strip_suffix(b"\r").unwrap_or(&self.pending)), !self.broken);
         self.pending.clear();
         self.broken = false;
     }
+}
+
+/// The strict check takes ASCII a word at a time, and the lossy one a byte at a time.
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 #[cfg(test)]

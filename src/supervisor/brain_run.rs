@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use anyhow::Result;
+use memchr::memmem::Finder;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::sync::Notify;
 use tokio::task::spawn_blocking;
@@ -62,7 +63,8 @@ impl BrainRun<'_> {
         let (mut enclos, Pipes { mut stdin, stdout, stderr }) =
             self.confinement.enveloppe.launch(&contrat).await?;
         // Watchers read logs and reports, and a bee may print its environment.
-        let secrets: Vec<_> = login.iter().map(|login| &*login.token).chain([&*contrat.token]).collect();
+        let tokens = login.iter().map(|login| &*login.token).chain([&*contrat.token]);
+        let secrets: Vec<_> = tokens.map(|token| (token, Finder::new(token))).collect();
         let result_given = Notify::new();
         self.desk.state().active = Instant::now();
 
@@ -193,9 +195,10 @@ impl BrainRun<'_> {
     }
 }
 
-fn without<'a>(tokens: &[&str], line: &'a str) -> Cow<'a, str> {
-    let hide = |line: Cow<'a, str>, token: &&str| {
-        if line.contains(token) { line.replace(token, "[token]").into() } else { line }
+/// `str::contains` would study the token anew for each line.
+fn without<'a>(tokens: &[(&str, Finder)], line: &'a str) -> Cow<'a, str> {
+    let hide = |line: Cow<'a, str>, (token, finder): &(&str, Finder)| {
+        if finder.find(line.as_bytes()).is_some() { line.replace(token, "[token]").into() } else { line }
     };
     tokens.iter().fold(line.into(), hide)
 }
