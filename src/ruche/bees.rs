@@ -36,6 +36,10 @@ impl Ruche {
         self.rows("SELECT * FROM bees ORDER BY name", [], |row| self.read_bee(row))
     }
 
+    pub fn bee_names(&self) -> Result<Vec<Name>> {
+        self.rows("SELECT name FROM bees", [], |row| word(row, "name"))
+    }
+
     pub fn bee(&self, name: &Name) -> Result<Bee> {
         self.row("SELECT * FROM bees WHERE name = ?", [&**name], |row| self.read_bee(row))?
             .with_context(|| format!("there is no bee `{name}`; see `opencomb bee list`"))
@@ -144,6 +148,10 @@ impl Ruche {
 
     pub fn set_folding(&self, bee: &Name, folding: bool) -> Result<()> {
         self.set("folding", bee, folding)
+    }
+
+    pub fn interrupt_folds(&self) -> Result<()> {
+        self.change("UPDATE bees SET folding = 0 WHERE folding", []).map(drop)
     }
 
     pub fn condition(&self, bee: &Name) -> Result<Condition> {

@@ -123,9 +123,9 @@ impl Ruche {
     }
 
     pub fn missions(&self, before: Option<i64>, author: Option<&str>) -> Result<Vec<Mission>> {
-        let sql = format!(
-            "SELECT * FROM missions WHERE id < ?1 AND (?2 IS NULL OR author = ?2) ORDER BY id DESC LIMIT {PAGE}"
-        );
+        // One condition for both cases could not use the index of authors.
+        let whose = if author.is_some() { "author = ?2" } else { "?2 IS NULL" };
+        let sql = format!("SELECT * FROM missions WHERE id < ?1 AND {whose} ORDER BY id DESC LIMIT {PAGE}");
         self.rows(&sql, params![before.unwrap_or(i64::MAX), author], read)
     }
 

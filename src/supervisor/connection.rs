@@ -13,8 +13,8 @@ use super::server::Share;
 use super::uploads::Uploads;
 use super::wire::{Incoming, Outgoing, refusal};
 use super::workflows::{self, Intake};
-use super::{enclos_run, pager};
-use crate::protocol::{Code, LogId, LogPage, MissionDetail, Position, Request, Right, Snapshot};
+use super::{enclos_run, pager, watchers};
+use crate::protocol::{Code, LogId, LogPage, MissionDetail, Position, Request, Right};
 use crate::ruche::log;
 use crate::teinte::Teinte;
 
@@ -61,7 +61,7 @@ impl Connection {
             };
             let outcome = match request {
                 Ok(Request::Watch) => {
-                    return self.incoming.while_open(watch(&self.core, &mut self.outgoing)).await;
+                    return self.incoming.while_open(watchers::serve(&self.core, &mut self.outgoing)).await;
                 }
                 Ok(Request::Stop) => {
                     self.outgoing.send(Ok(())).await?;
@@ -138,21 +138,6 @@ impl Connection {
                 core.ask(changes, move |core| core.dispatch_recorded(request, &person)).await?
             }
         })
-    }
-}
-
-async fn watch(core: &Handle, outgoing: &mut Outgoing) -> Result<()> {
-    let mut live = core.live.subscribe();
-    let mut sent: Option<Arc<Snapshot>> = None;
-    loop {
-        let current = live.borrow_and_update().clone();
-        match (&sent, &current) {
-            (None, Some(first)) => outgoing.send(Ok(&**first)).await?,
-            (Some(old), Some(new)) if old != new => outgoing.send(Ok(new.changes_since(old))).await?,
-            _ => {}
-        }
-        sent = current;
-        live.changed().await?;
     }
 }
 

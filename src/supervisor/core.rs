@@ -19,6 +19,7 @@ use super::launch::InFlight;
 use super::pager::Pager;
 use super::run_folder::RunFolder;
 use super::swarmlets::Running;
+use super::watchers::LastMessage;
 use super::workflows::Sightings;
 use crate::name::Name;
 use crate::propolis::enclos::Proofs;
@@ -62,14 +63,19 @@ pub struct Handle {
     jobs: mpsc::Sender<Job>,
     /// Holds only the latest state, so a slow watcher skips ahead and costs nothing.
     pub live: watch::Sender<Option<Arc<Snapshot>>>,
+    pub last_message: LastMessage,
     pub people: watch::Sender<People>,
 }
 
 impl Core {
     pub fn new(ruche: Ruche, proxy: Proxy, folder: RunFolder) -> Result<(Self, Handle)> {
         let (sender, jobs) = mpsc::channel();
-        let handle =
-            Handle { jobs: sender, live: watch::Sender::default(), people: watch::Sender::default() };
+        let handle = Handle {
+            jobs: sender,
+            live: watch::Sender::default(),
+            last_message: LastMessage::default(),
+            people: watch::Sender::default(),
+        };
         let mut core = Self {
             ruche,
             proxy,
@@ -98,6 +104,8 @@ impl Core {
     pub fn run(mut self) {
         let (mut changed, mut ticked) = (true, Instant::now());
         let mut next_due: Option<Timestamp> = None;
+        // The first pass checks every bee's Horizon, and a console need not wait for that.
+        self.attempt(Self::publish);
         while !(self.stopping && self.flights.is_empty() && self.folds.is_empty()) {
             if ticked.elapsed() >= TICK {
                 self.attempt(Self::read_host);

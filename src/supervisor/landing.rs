@@ -54,10 +54,8 @@ impl Core {
                 &ending,
             );
         }
-        for bee in self.ruche.bees()? {
-            self.ruche.set_folding(&bee.name, false)?;
-            self.may_overflow.insert(bee.name);
-        }
+        self.ruche.interrupt_folds()?;
+        self.may_overflow.extend(self.ruche.bee_names()?);
         self.ruche.interrupt_runs()?;
         crate::disk::remove_folder(&self.ruche.layout.uploads())
     }

@@ -67,6 +67,9 @@ impl Core {
         }
         let mut missions = self.queue()?;
         missions.retain(|mission| mission.due.is_none_or(|due| due <= ruche::now()));
+        if missions.is_empty() {
+            return Ok(None);
+        }
         let idle = self.ruche.bees()?.into_iter().filter(|bee| bee.state == BeeState::Idle);
         let due = idle
             .filter_map(|bee| Some((missions.iter().find(|mission| mission.bee == bee.name)?.clone(), bee)));

@@ -36,6 +36,7 @@ mod tools;
 mod traffic;
 mod uploads;
 mod walls;
+mod watchers;
 mod wire;
 mod workflows;
 mod workspace;

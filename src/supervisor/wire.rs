@@ -57,15 +57,24 @@ impl Incoming {
 
 impl Outgoing {
     pub async fn send(&mut self, outcome: Result<impl Serialize>) -> Result<()> {
-        let answer = match outcome {
-            Ok(value) => Answer::Ok(value),
-            Err(error) => {
-                let code = error.downcast_ref::<Refusal>().map_or(Code::Refused, |refusal| refusal.code);
-                Answer::Error(Refusal { code, message: format!("{error:#}") })
-            }
-        };
-        let mut line = serde_json::to_vec(&answer)?;
-        line.push(b'\n');
-        Ok(self.0.write_all(&line).await?)
+        let line = encode(outcome)?;
+        self.send_encoded(&line).await
     }
+
+    pub async fn send_encoded(&mut self, line: &[u8]) -> Result<()> {
+        Ok(self.0.write_all(line).await?)
+    }
+}
+
+pub fn encode(outcome: Result<impl Serialize>) -> Result<Vec<u8>> {
+    let answer = match outcome {
+        Ok(value) => Answer::Ok(value),
+        Err(error) => {
+            let code = error.downcast_ref::<Refusal>().map_or(Code::Refused, |refusal| refusal.code);
+            Answer::Error(Refusal { code, message: format!("{error:#}") })
+        }
+    };
+    let mut line = serde_json::to_vec(&answer)?;
+    line.push(b'\n');
+    Ok(line)
 }

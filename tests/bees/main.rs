@@ -5,7 +5,9 @@
 mod bac;
 mod demo;
 mod door;
+mod floods;
 mod guard;
+mod history;
 mod horizon;
 mod journal;
 mod missions;

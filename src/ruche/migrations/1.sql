@@ -101,6 +101,7 @@ CREATE TABLE missions (
 ) STRICT;
 CREATE INDEX missions_by_state ON missions (state, bee);
 CREATE INDEX missions_by_author ON missions (author);
+CREATE INDEX missions_with_repo ON missions (bee) WHERE cargo ->> 'repo' IS NOT NULL;
 
 CREATE TABLE approvals (
     mission INTEGER NOT NULL REFERENCES missions,
@@ -212,6 +213,7 @@ CREATE TABLE phares (
     created TEXT NOT NULL,
     removed TEXT
 ) STRICT;
+CREATE INDEX standing_phares ON phares (id) WHERE removed IS NULL;
 
 CREATE TABLE deliveries (
     phare INTEGER NOT NULL REFERENCES phares,
