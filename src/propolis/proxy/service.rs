@@ -35,6 +35,8 @@ where
         .header_read_timeout(HEAD_PATIENCE)
         .max_buf_size(LARGEST_HEAD)
         .max_header_size(LARGEST_HEAD);
+    // curl reads the answer to a CONNECT with one system call for each byte.
+    server.auto_date_header(false);
     let _ = server.serve_connection(TokioIo::new(stream), service).with_upgrades().await;
 }
 
