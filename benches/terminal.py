@@ -6,7 +6,7 @@ import select
 import signal
 import termios
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
@@ -23,7 +23,7 @@ class Rectangle(ctypes.Structure):
 
 
 class Terminal:
-    def __init__(self, command: Sequence[str]) -> None:
+    def __init__(self, command: list[str]) -> None:
         self.emulator = ctypes.c_void_p(VTERM.vterm_new(ROWS, COLUMNS))
         VTERM.vterm_set_utf8(self.emulator, 1)
         self.cells = ctypes.c_void_p(VTERM.vterm_obtain_screen(self.emulator))
