@@ -11,6 +11,7 @@ mod handover;
 mod horizon;
 mod host;
 mod journal;
+mod language;
 mod lines;
 mod mission;
 mod name;

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::language::t;
 use crate::text;
 
 /// A longer chain loses its middle: the first sources and the latest steps say most.
@@ -92,7 +93,7 @@ impl Teinte {
     pub fn trace(&self) -> String {
         let chain = self.provenance.join(" → ");
         match &self.adopted_by {
-            Some(who) => format!("adopted by {who}, from: {chain}"),
+            Some(who) => t!("adopted by {who}, from: {chain}", "adopté par {who}, venu de : {chain}"),
             None if chain.is_empty() => chain,
             None => format!("public: {chain}"),
         }

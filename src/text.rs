@@ -1,9 +1,13 @@
 //! Makes other people's text safe to show, and fits it to a width.
 //! It never drops a character silently: what a terminal would obey or hide is spelled out.
 
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
+
+use crate::language::{is_french, term};
 
 /// Text as an editor saved it, without its byte order mark and with Unix line ends.
 pub fn normalise(text: &str) -> String {
@@ -99,6 +103,24 @@ pub fn wrap(text: &str, width: usize) -> Vec<String> {
     rows
 }
 
+/// The part of one line, made `visible`, that shows in `width` columns once `skipped` have scrolled by.
+pub fn window(line: &str, skipped: usize, width: usize) -> String {
+    let mut column = 0;
+    let in_view = |glyph: &&str| {
+        column += glyph.width();
+        column > skipped && column <= skipped + width
+    };
+    visible(line).replace('\t', "    ").graphemes(true).filter(in_view).collect()
+}
+
+/// Without letter case and accents, as a search compares texts.
+pub fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    text.nfd().filter(|character| !is_combining_mark(*character)).flat_map(char::to_lowercase).collect()
+}
+
 /// `19300` as `19 300`.
 pub fn grouped(number: u64) -> String {
     match number {
@@ -129,7 +151,9 @@ pub fn dollars(cost: Option<f64>) -> String {
 /// `1 cycle`, `3 cycles`.
 pub fn count(number: impl Into<u64>, noun: &str) -> String {
     let number = number.into();
-    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+    let noun = term(noun);
+    let singular = number == 1 || (is_french() && (number == 0 || noun.ends_with('s')));
+    format!("{} {noun}{}", grouped(number), if singular { "" } else { "s" })
 }
 
 #[cfg(test)]

@@ -7,8 +7,9 @@ use super::output::note;
 use super::target::Target;
 use crate::cell::{chat, keeper, login};
 use crate::host::Record;
+use crate::language::Language;
 use crate::protocol::GatewayState;
-use crate::screen::{Theme, ThemeName};
+use crate::screen::{Preferences, ThemeName};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,8 +17,8 @@ pub struct Args {
     #[arg(long)]
     login: bool,
     /// The colours of the pane
-    #[arg(long, value_enum, default_value_t)]
-    theme: ThemeName,
+    #[arg(long, value_enum)]
+    theme: Option<ThemeName>,
 }
 
 pub fn run(args: Args, _target: &Target) -> Result<()> {
@@ -25,7 +26,9 @@ pub fn run(args: Args, _target: &Target) -> Result<()> {
     ensure!(record.enabled, "the Cell of {} is disabled; ask the operatrice", record.name);
     let gateway = record.gateway()?;
     if !args.login {
-        return chat::run(gateway, Theme::load(args.theme)?);
+        let mut preferences = Preferences::load(ThemeName::default(), Language::Auto);
+        preferences.theme = args.theme.unwrap_or(preferences.theme);
+        return chat::run(gateway, preferences);
     }
     if matches!(keeper::last_word(&gateway), Some((GatewayState::Starting, _))) {
         note("The Gateway is starting; the login follows once it is up.");

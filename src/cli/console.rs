@@ -11,7 +11,7 @@ use super::output::note;
 use super::target::Target;
 use crate::console::{self, Exit, Hosting};
 use crate::ruche::Config;
-use crate::screen::{self, Theme};
+use crate::screen::{self, Preferences};
 
 pub fn run(target: &Target) -> Result<()> {
     screen::require_terminal()?;
@@ -44,7 +44,11 @@ pub fn run(target: &Target) -> Result<()> {
 
 pub fn open(target: &Target, hosting: Hosting) -> Result<Exit> {
     // On-call admins cannot read the ruche, and a mistake in its settings must not lock anyone out.
-    let theme = target.layout().and_then(|layout| Config::load(&layout)).unwrap_or_default().console.theme;
+    let shared = target.layout().and_then(|layout| Config::load(&layout)).unwrap_or_default().console;
     let target = target.clone();
-    console::run(Arc::new(move || target.connect()), Theme::load(theme)?, hosting)
+    console::run(
+        Arc::new(move || target.connect()),
+        Preferences::load(shared.theme, shared.language),
+        hosting,
+    )
 }

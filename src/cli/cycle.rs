@@ -2,11 +2,10 @@
 
 use anyhow::Result;
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 
 use super::input::History;
 use super::output::{self, Format, local_time, say};
-use crate::protocol::{Client, Cycle, CycleDetail, LogId, LogPage, Position, Request};
+use crate::protocol::{Client, Cycle, CycleDetail, LogId, Request};
 use crate::text;
 
 #[derive(clap::Subcommand)]
@@ -26,7 +25,11 @@ pub enum Command {
     },
     /// Print its log
     Logs {
-        id: i64,
+        #[arg(required_unless_present = "all")]
+        id: Option<i64>,
+        /// The latest lines of every cycle, merged
+        #[arg(long, conflicts_with = "id")]
+        all: bool,
         /// Keep printing until it ends
         #[arg(long, short)]
         follow: bool,
@@ -53,7 +56,7 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
             )?;
             detail.report.filter(|_| !format.json).map_or(Ok(()), |report| say(format!("\n{report}")))
         }
-        Command::Logs { id, follow } => print_log(LogId::Cycle(id), follow, client),
+        Command::Logs { id, follow, .. } => print_log(id.map_or(LogId::Merged, LogId::Cycle), follow, client),
         Command::Stop { id } => {
             let CycleDetail { cycle, .. } = client.call(&Request::CycleShow { id })?;
             client.call::<()>(&Request::CycleStop { id })?;
@@ -78,23 +81,5 @@ fn row(cycle: &Cycle) -> [String; 8] {
 }
 
 pub fn print_log(log: LogId, follow: bool, client: &mut Client) -> Result<()> {
-    let (mut offset, zone) = (0, TimeZone::system());
-    loop {
-        let at = if follow { Position::Follow(offset) } else { Position::From(offset) };
-        let page: LogPage = client.call(&Request::LogRead { log: log.clone(), at })?;
-        let lines = page.lines.iter().map(|line| {
-            format!(
-                "{} {} {}\n",
-                line.time.to_zoned_datetime(zone.clone()).strftime("%T"),
-                line.kind.mark(),
-                line.text
-            )
-        });
-        output::write(text::visible(&lines.collect::<String>()).as_bytes())?;
-        let caught_up = page.end >= page.size || page.end == offset;
-        if caught_up && !(follow && page.live) {
-            return Ok(());
-        }
-        offset = page.end;
-    }
+    client.read_log(&log, follow, |text| output::write(text.as_bytes()))
 }

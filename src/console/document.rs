@@ -1,9 +1,11 @@
 //! A long text that was fetched once, such as a diff. Only the rows on screen are ever wrapped.
 
-use super::keys::Pane;
+use jiff::tz::TimeZone;
+
+use super::pane::Pane;
+use crate::language::{t, tr};
 use crate::protocol::{Branch, Found, Question};
 use crate::{journal, text};
-use jiff::tz::TimeZone;
 
 /// Longer lines are split, so that each fits on any usable screen and none is skipped by a scroll.
 const LONGEST_LINE: usize = 240;
@@ -39,7 +41,7 @@ impl Document {
         if cut {
             document.add(
                 Tone::Removed,
-                "This diff is too long to show whole. Take the branch, and read it with Git.",
+                tr("This diff is too long to show whole. Take the branch, and read it with Git.", "Ce diff est trop long pour être montré en entier. Prenez la branche, et lisez-le avec Git."),
             );
         }
         for line in diff.trim_end_matches('\n').split('\n') {
@@ -58,14 +60,25 @@ impl Document {
     pub fn question(question: &Question) -> Self {
         let Question { id, bee, mission, text, teinte, .. } = question;
         let mut document = Self::new(Subject::Question(*id), format!("Question {id}"));
-        let origin = if teinte.is_public() { format!(". It is {}", teinte.trace()) } else { String::new() };
-        document.add(Tone::Quiet, &format!("{bee} asks this for mission {mission}{origin}.\n"));
+        let origin = if teinte.is_public() {
+            t!(". It is {}", ". Sa Teinte : {}", teinte.trace())
+        } else {
+            String::new()
+        };
+        document.add(
+            Tone::Quiet,
+            &t!(
+                "{bee} asks this for mission {mission}{origin}.\n",
+                "{bee} pose cette question pour la mission {mission}{origin}.\n"
+            ),
+        );
         document.add(Tone::Plain, text);
         document
     }
 
     pub fn search(found: &[Found]) -> Self {
-        let mut document = Self::new(Subject::Search, format!("Archive · {} found", found.len()));
+        let mut document =
+            Self::new(Subject::Search, t!("Archive · {} found", "Archive · résultats : {}", found.len()));
         for Found { entry, created } in found {
             document.add(Tone::Heading, &format!("{} · {}", entry.origin(), created.strftime("%F")));
             document.add(Tone::Plain, &format!("{}\n", entry.text));
@@ -74,7 +87,10 @@ impl Document {
     }
 
     pub fn journal(entries: &[journal::Entry], zone: &TimeZone) -> Self {
-        let mut document = Self::new(Subject::Journal, format!("Journal · the latest {}", entries.len()));
+        let mut document = Self::new(
+            Subject::Journal,
+            t!("Journal · the latest {}", "Journal · dernières entrées : {}", entries.len()),
+        );
         for journal::Entry { id, time, who, kind, what, .. } in entries {
             let time = time.to_zoned_datetime(zone.clone()).strftime("%F %T").to_string();
             document.add(Tone::Heading, &format!("{id}  {time}  {kind}  {who}"));

@@ -5,10 +5,11 @@ use std::sync::mpsc::SyncSender;
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::pane::Pane;
 use crate::handover::Proposal;
 use crate::name::Name;
-use crate::protocol::{LogId, LogPage, Position, Request, Update};
-use crate::screen::Input;
+use crate::protocol::{LogId, LogPage, Position, Request, Sought, Update, Welcome};
+use crate::screen::{Choice, Input};
 
 pub enum Event {
     Input(Input),
@@ -16,6 +17,8 @@ pub enum Event {
     /// The watcher reads no further until the second value is dropped, so updates cannot pile up here.
     Live(Box<Update>, Option<SyncSender<()>>),
     Lost,
+    /// The supervisor is back, and may have another role for this user.
+    Welcomed(Welcome),
     Answer(Purpose, Result<Value, String>),
     Page(LogAsk, Result<LogPage, String>),
 }
@@ -24,22 +27,36 @@ pub enum Event {
 pub enum Effect {
     /// Sends each request in turn, up to the first refusal, and answers with the last outcome.
     Call(Vec<Request>, Purpose),
-    Handover(Handover, Purpose),
-    /// A request that may take long, and whose outcome shows in the live state.
-    Start(Box<Request>),
+    /// On a thread of its own, so that no call waits behind it.
+    Errand(Errand, Purpose),
     /// Replaces any read that still waits.
     ReadLog(LogAsk),
     /// Arguments for `sudo opencomb`.
     AsRoot(Vec<String>),
+    Copy(String),
+    Notify(String),
+    Remember(Choice),
     Exit(Exit),
 }
 
-/// Work on the operatrice's own files, beside the supervisor's.
+/// Work that may take long.
 #[derive(Debug, PartialEq)]
-pub enum Handover {
+pub enum Errand {
+    Request(Box<Request>),
     Propose(Proposal),
     Diff(i64),
-    Take { mission: i64, tip: String },
+    Take {
+        mission: i64,
+        tip: String,
+    },
+    Save(LogId),
+    /// Goes round at an end. The answer is the offset, and whether it did.
+    Find {
+        log: LogId,
+        sought: Sought,
+        from: u64,
+        backwards: bool,
+    },
 }
 
 /// Why a call was made, and so what to do with its answer.
@@ -51,7 +68,8 @@ pub enum Purpose {
     Submit(String),
     /// As `Submit`, then open the new mission's review.
     Propose,
-    Approve(i64),
+    /// As `Submit`, and close that page too if it shows what has this id, which waits no more.
+    Settle(Pane, i64, String),
     Horizon(Name),
     Mission(i64),
     Diff(i64),
@@ -59,15 +77,15 @@ pub enum Purpose {
     Quote,
     /// Close the form that was sent, and show what was found.
     Search,
+    Found(LogId, Sought),
+    Saved,
     Ledger,
+    Activity,
     Journal,
     /// Show only a refusal.
     Quiet,
-    /// As `Submit`, and close the question under the form.
-    Answer(i64),
-    OlderMissions,
-    OlderCycles,
-    OlderAlerts,
+    /// A page of that tab's history.
+    Older(Pane),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -5,6 +5,7 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use tui_textarea::{TextArea, WrapMode};
 
 use super::event::Effect;
+use crate::language::t;
 use crate::screen::{Theme, widgets};
 use crate::{mission, text};
 
@@ -156,8 +157,11 @@ impl Form {
     pub fn paste(&mut self, pasted: &str) {
         let field = &mut self.fields[self.focus];
         if field.content().len() + pasted.len() > mission::LARGEST {
-            return self.error =
-                Some(format!("that would be over {} KiB; paste less", mission::LARGEST / 1024));
+            return self.error = Some(t!(
+                "that would be over {} KiB; paste less",
+                "cela dépasserait {} Kio ; collez moins de texte",
+                mission::LARGEST / 1024
+            ));
         }
         let pasted = if matches!(field.value, Value::Text(_)) {
             text::visible(pasted)
@@ -168,7 +172,7 @@ impl Form {
     }
 }
 
-fn type_key(editor: &mut TextArea, key: KeyEvent) {
+pub fn type_key(editor: &mut TextArea, key: KeyEvent) {
     match key.code {
         // Some terminals report AltGr as Ctrl and Alt together.
         KeyCode::Char(character) if key.modifiers.contains(KeyModifiers::CONTROL | KeyModifiers::ALT) => {

@@ -8,10 +8,10 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
-use serde_json::{Value, to_value};
+use serde_json::Value;
 
-use super::event::{Event, Handover, LogAsk, Purpose};
-use crate::handover;
+use super::errands;
+use super::event::{Errand, Event, LogAsk, Purpose};
 use crate::protocol::{Client, LogPage, Position, Request, Snapshot, Welcome};
 
 const RETRY: Duration = Duration::from_millis(500);
@@ -21,10 +21,9 @@ const PACE: Duration = Duration::from_millis(30);
 pub type Connector = Arc<dyn Fn() -> Result<Client> + Send + Sync>;
 
 type Worker = Box<dyn FnOnce(&Connector, &Sender<Event>) -> Option<()> + Send>;
-type Call = Box<dyn FnOnce(&mut Client) -> Result<Value> + Send>;
 
 pub struct Link {
-    calls: Sender<(Call, Purpose)>,
+    calls: Sender<(Vec<Request>, Purpose)>,
     reads: Sender<LogAsk>,
     connector: Connector,
     events: Sender<Event>,
@@ -56,30 +55,15 @@ impl Link {
     }
 
     pub fn call(&self, requests: Vec<Request>, purpose: Purpose) {
-        let call = move |client: &mut Client| {
-            requests.iter().try_fold(Value::Null, |_, request| client.call(request))
-        };
-        let _ = self.calls.send((Box::new(call), purpose));
+        let _ = self.calls.send((requests, purpose));
     }
 
-    /// On a thread of its own, so that no other call waits behind it.
-    pub fn start(&self, request: Request) {
+    pub fn start(&self, errand: Errand, purpose: Purpose) {
         let (connector, events) = (self.connector.clone(), self.events.clone());
         thread::spawn(move || {
-            let outcome = connector().and_then(|mut client| client.call(&request));
-            let _ = events.send(Event::Answer(Purpose::Quiet, outcome.map_err(|error| format!("{error:#}"))));
+            let outcome = connector().and_then(|mut client| errands::run(errand, &mut client));
+            let _ = events.send(Event::Answer(purpose, outcome.map_err(|error| format!("{error:#}"))));
         });
-    }
-
-    pub fn hand_over(&self, task: Handover, purpose: Purpose) {
-        let call = move |client: &mut Client| {
-            Ok(match task {
-                Handover::Propose(proposal) => to_value(handover::propose(client, proposal)?)?,
-                Handover::Diff(mission) => to_value(handover::diff(client, mission)?)?,
-                Handover::Take { mission, tip } => handover::take(client, mission, Some(&tip))?.into(),
-            })
-        };
-        let _ = self.calls.send((Box::new(call), purpose));
     }
 
     pub fn read_log(&self, ask: LogAsk) {
@@ -102,6 +86,7 @@ fn watch(mut client: Client, connector: &Connector, events: &Sender<Event>) -> O
             if let Ok(client) =
                 connector().and_then(|mut client| client.send(&Request::Watch).map(|()| client))
             {
+                events.send(Event::Welcomed(client.welcome.clone())).ok()?;
                 break client;
             }
         };
@@ -109,13 +94,14 @@ fn watch(mut client: Client, connector: &Connector, events: &Sender<Event>) -> O
 }
 
 fn serve_calls(
-    calls: &mpsc::Receiver<(Call, Purpose)>,
+    calls: &mpsc::Receiver<(Vec<Request>, Purpose)>,
     connector: &Connector,
     events: &Sender<Event>,
 ) -> Option<()> {
     loop {
-        let (call, purpose) = calls.recv().ok()?;
-        let outcome = connector().and_then(|mut client| call(&mut client));
+        let (requests, purpose) = calls.recv().ok()?;
+        let outcome = connector()
+            .and_then(|mut client| requests.iter().try_fold(Value::Null, |_, request| client.call(request)));
         events.send(Event::Answer(purpose, outcome.map_err(|error| format!("{error:#}")))).ok()?;
     }
 }

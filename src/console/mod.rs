@@ -2,13 +2,23 @@
 //! It knows the supervisor only through the protocol, hosted or not, and no dialog ever opens by itself.
 
 mod actions;
+mod answers;
 mod document;
+mod errands;
 mod event;
+mod fetch;
+mod focus;
 mod form;
 mod forms;
+mod inbox;
 mod keys;
+mod layer;
 mod link;
+mod lists;
 mod log_window;
+mod pane;
+mod prompt;
+mod rows;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -34,16 +44,18 @@ pub use state::Hosting;
 use self::event::{Effect, Event};
 use self::link::Link;
 use self::state::State;
-use crate::screen::{Input, Screen, Theme};
+use crate::language::t;
+use crate::screen::{Input, Preferences, Screen};
 
 const TICK: Duration = Duration::from_secs(1);
 /// The most events between two frames.
 const BURST: usize = 256;
 
-pub fn run(connector: Connector, theme: Theme, hosting: Hosting) -> Result<Exit> {
+pub fn run(connector: Connector, preferences: Preferences, hosting: Hosting) -> Result<Exit> {
+    preferences.language.speak();
     let (sender, events) = mpsc::channel();
     let (link, welcome, live) = Link::open(connector, sender.clone())?;
-    let mut state = State::new(welcome, live, theme, hosting, TimeZone::system());
+    let mut state = State::new(welcome, live, preferences, hosting, TimeZone::system())?;
     close_on_signals(sender.clone())?;
     let mut screen = Screen::open(move |input| drop(sender.send(Event::Input(input))))?;
     loop {
@@ -53,13 +65,23 @@ pub fn run(connector: Connector, theme: Theme, hosting: Hosting) -> Result<Exit>
         for effect in burst.flat_map(|event| update::update(&mut state, event)).collect::<Vec<_>>() {
             match effect {
                 Effect::Call(requests, purpose) => link.call(requests, purpose),
-                Effect::Handover(task, purpose) => link.hand_over(task, purpose),
-                Effect::Start(request) => link.start(*request),
+                Effect::Errand(errand, purpose) => link.start(errand, purpose),
+                Effect::Copy(text) => screen.copy(&text),
+                Effect::Notify(message) => screen.notify(&message),
+                Effect::Remember(choice) => {
+                    if let Err(error) = state.preferences.save(choice) {
+                        state.complain(t!(
+                            "It holds until you quit: {error:#}",
+                            "Cela vaut jusqu'à la sortie : {error:#}"
+                        ));
+                    }
+                }
                 Effect::ReadLog(ask) => link.read_log(ask),
                 Effect::AsRoot(args) => screen.suspend(|| as_root(&args, hosting))?,
                 Effect::Exit(exit) => return Ok(exit),
             }
         }
+        screen.use_mouse(state.preferences.mouse);
         if screen.draw(|frame| view::view(&state, frame)).is_err() {
             return Ok(Exit::Leave);
         }
@@ -90,7 +112,11 @@ fn as_root(args: &[String], hosting: Hosting) {
     let problem = run().err().map(|error| format!("cannot run sudo: {error}\n")).unwrap_or_default();
     let _ = io::Write::write_all(
         &mut io::stderr(),
-        format!("{problem}\nPress Enter to go back to the console. ").as_bytes(),
+        t!(
+            "{problem}\nPress Enter to go back to the console. ",
+            "{problem}\nEntrée pour revenir à la console. "
+        )
+        .as_bytes(),
     );
     let _ = io::stdin().read_line(&mut String::new());
 }

@@ -1,20 +1,23 @@
-//! Everything that the console knows. Rows are picked by id, so a list that moves cannot change the target of a key.
+//! Everything that the console knows.
 
+use std::cell::RefCell;
+
+use anyhow::Result;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use ratatui::layout::Size;
+use ratatui::layout::{Rect, Size};
 
-use super::document::Document;
-use super::event::Effect;
 use super::form::Form;
-use super::keys::Pane;
-use super::log_window::LogWindow;
-use crate::name::Name;
+use super::inbox::{self, Waiting};
+use super::keys::Keymap;
+use super::layer::{Layer, Page};
+use super::lists::Lists;
+use super::log_window::{LogStyle, LogWindow};
+use super::pane::Pane;
 use crate::protocol::{
-    Alert, Bee, Cell, Cycle, Horizon, HostRequest, Ledger, LogId, Mission, MissionDetail, MissionState,
-    Phare, Release, Right, Snapshot, Spending, Swarmlet, Welcome,
+    Activity, Bee, Horizon, Ledger, Mission, MissionDetail, Phare, Right, Snapshot, Spending, Welcome,
 };
-use crate::screen::Theme;
+use crate::screen::{Preferences, Theme};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hosting {
@@ -27,39 +30,59 @@ pub enum Hosting {
 pub struct State {
     pub welcome: Welcome,
     pub hosting: Hosting,
+    pub preferences: Preferences,
     pub theme: Theme,
+    pub keys: Keymap,
     pub zone: TimeZone,
     pub size: Size,
     pub now: Timestamp,
     pub connected: bool,
     /// With any older pages of history that have been fetched.
     pub live: Snapshot,
+    pub inbox: Vec<Waiting>,
+    /// When the terminal was last notified, and whether more has come since.
+    pub notified: (Timestamp, bool),
     /// The id under which history was last asked for, in each tab.
     pub paged: Vec<(Pane, i64)>,
     pub tab: Pane,
-    pub picked: Picked,
+    pub zoom: Zoom,
+    pub lists: Lists,
     /// What is open over the tab; the last has the keyboard.
     pub layers: Vec<Layer>,
     /// Forms that were closed with text in them.
     pub drafts: Vec<Form>,
     pub log: Option<LogWindow>,
+    pub log_style: LogStyle,
+    pub search: Search,
     pub horizon: Fetched<HorizonKey, Horizon>,
     pub ledger: Fetched<Spending, Ledger>,
+    pub activity: Fetched<(Timestamp, ActivityKey), Activity>,
     pub mission: Fetched<(i64, Option<Mission>), MissionDetail>,
     pub notice: Option<Notice>,
+    /// Filled as the frame is drawn, so that a click hits what was on screen.
+    pub targets: RefCell<Vec<(Rect, Target)>>,
 }
 
-/// Nothing means the first row; on the overview, the bee of the newest cycle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Zoom {
+    #[default]
+    None,
+    List,
+    Detail,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    Tab(Pane),
+    /// By its id, in the open tab's list.
+    Row(String),
+}
+
 #[derive(Default)]
-pub struct Picked {
-    pub bee: Option<Name>,
-    pub cell: Option<Name>,
-    pub cycle: Option<i64>,
-    pub mission: Option<i64>,
-    pub alert: Option<i64>,
-    pub release: Option<i64>,
-    pub host_request: Option<i64>,
-    pub swarmlet: Option<Name>,
+pub struct Search {
+    pub words: String,
+    /// The row of the open page that was last found.
+    pub row: Option<usize>,
 }
 
 /// An answer, and the version of its subject that was last asked for.
@@ -70,37 +93,8 @@ pub struct Fetched<K, T> {
 
 /// All that a Horizon, and the next cycle's text, depend on: the bee, the Phares and its open missions.
 pub type HorizonKey = (Bee, Vec<Phare>, Vec<Mission>);
-
-pub enum Layer {
-    Log(LogId),
-    Horizon {
-        bee: Name,
-        scroll: usize,
-    },
-    Review(Review),
-    Document(Document),
-    Nectar {
-        scroll: usize,
-    },
-    Help {
-        about: Pane,
-        scroll: usize,
-    },
-    Form(Form),
-    /// Holds the very effect that it asks about.
-    Confirm {
-        question: String,
-        effect: Effect,
-    },
-    Quit,
-}
-
-pub struct Review {
-    pub id: i64,
-    pub scroll: usize,
-    /// The digest whose text has been on screen to its end.
-    pub read: Option<String>,
-}
+/// Today's tokens, the newest cycle, and the time in tens of minutes.
+pub type ActivityKey = (u64, Option<i64>, i64);
 
 pub struct Notice {
     pub text: String,
@@ -108,28 +102,58 @@ pub struct Notice {
     pub since: Timestamp,
 }
 
+impl<K, T> Fetched<K, T> {
+    const NOTHING: Self = Self { asked: None, answer: None };
+
+    pub fn get(&self) -> Option<&T> {
+        self.answer.as_ref()?.as_ref().ok()
+    }
+}
+
 impl State {
-    pub fn new(welcome: Welcome, live: Snapshot, theme: Theme, hosting: Hosting, zone: TimeZone) -> Self {
-        Self {
+    pub fn new(
+        welcome: Welcome,
+        live: Snapshot,
+        preferences: Preferences,
+        hosting: Hosting,
+        zone: TimeZone,
+    ) -> Result<Self> {
+        let keys = Keymap::new(preferences.keys.clone());
+        let mistake =
+            keys.as_ref().err().map(|error| format!("[keys] in ~/.config/opencomb/console.toml: {error}"));
+        let mut state = Self {
             now: live.status.started,
             welcome,
             hosting,
-            theme,
+            theme: preferences.styles()?,
+            preferences,
+            keys: keys.unwrap_or_default(),
             zone,
             size: Size::ZERO,
             connected: true,
+            inbox: inbox::gather(&live),
+            notified: (Timestamp::UNIX_EPOCH, false),
             live,
             paged: Vec::new(),
             tab: Pane::Overview,
-            picked: Picked::default(),
+            zoom: Zoom::None,
+            lists: Lists::default(),
             layers: Vec::new(),
             drafts: Vec::new(),
             log: None,
-            horizon: Fetched { asked: None, answer: None },
-            mission: Fetched { asked: None, answer: None },
-            ledger: Fetched { asked: None, answer: None },
+            log_style: LogStyle::default(),
+            search: Search::default(),
+            horizon: Fetched::NOTHING,
+            mission: Fetched::NOTHING,
+            ledger: Fetched::NOTHING,
+            activity: Fetched::NOTHING,
             notice: None,
+            targets: RefCell::default(),
+        };
+        if let Some(problem) = state.preferences.problem.take().or(mistake) {
+            state.complain(problem);
         }
+        Ok(state)
     }
 
     pub fn may(&self, right: Right) -> bool {
@@ -145,6 +169,21 @@ impl State {
         self.layers.iter().rev().find(|layer| !layer.is_dialog())
     }
 
+    pub fn subject(&self) -> Option<&Page> {
+        if let Layer::Page { subject, .. } = self.page()? { Some(subject) } else { None }
+    }
+
+    pub fn open(&mut self, layer: Layer) {
+        if !layer.is_dialog() {
+            self.search = Search::default();
+        }
+        self.layers.push(layer);
+    }
+
+    pub fn go_to(&mut self, tab: Pane) {
+        (self.tab, self.zoom, self.layers, self.search) = (tab, Zoom::None, Vec::new(), Search::default());
+    }
+
     pub fn say(&mut self, text: impl Into<String>) {
         self.notice = Some(Notice { text: text.into(), bad: false, since: self.now });
     }
@@ -152,122 +191,4 @@ impl State {
     pub fn complain(&mut self, text: impl Into<String>) {
         self.notice = Some(Notice { text: text.into(), bad: true, since: self.now });
     }
-
-    pub fn bee_called(&self, name: &Name) -> Option<&Bee> {
-        self.live.bees.iter().find(|bee| bee.name == *name)
-    }
-
-    /// The bee that the screen is about.
-    pub fn bee(&self) -> Option<&Bee> {
-        let name = match (self.page(), self.tab) {
-            (Some(Layer::Horizon { bee, .. }), _) => bee,
-            (Some(Layer::Log(_)), _) | (None, Pane::Cycles) if self.cycle().is_some() => &self.cycle()?.bee,
-            (Some(Layer::Review(_)), _) | (None, Pane::Missions) if self.mission_row().is_some() => {
-                &self.mission_row()?.bee
-            }
-            _ => {
-                let newest = || {
-                    self.live
-                        .bees
-                        .iter()
-                        .filter(|bee| bee.last_cycle.is_some())
-                        .max_by_key(|bee| bee.last_cycle.as_ref().map(|cycle| cycle.id))
-                };
-                return self
-                    .picked
-                    .bee
-                    .as_ref()
-                    .and_then(|name| self.bee_called(name))
-                    .or_else(newest)
-                    .or(self.live.bees.first());
-            }
-        };
-        self.bee_called(name)
-    }
-
-    pub fn cycle(&self) -> Option<&Cycle> {
-        match (self.page(), self.tab) {
-            (Some(Layer::Log(LogId::Cycle(id))), _) => {
-                let last = self.live.bees.iter().filter_map(|bee| bee.last_cycle.as_ref());
-                self.live.cycles.iter().chain(last).find(|cycle| cycle.id == *id)
-            }
-            (None, Pane::Cycles) => pick(&self.live.cycles, self.picked.cycle.as_ref(), |cycle| &cycle.id),
-            (None, Pane::Overview | Pane::Bees) => self.bee()?.last_cycle.as_ref(),
-            _ => None,
-        }
-    }
-
-    pub fn mission_row(&self) -> Option<&Mission> {
-        match self.page() {
-            Some(Layer::Review(review)) => self.live.missions.iter().find(|mission| mission.id == review.id),
-            _ => pick(&self.live.missions, self.picked.mission.as_ref(), |mission| &mission.id),
-        }
-    }
-
-    pub fn mission_detail(&self) -> Option<&MissionDetail> {
-        self.mission.answer.as_ref()?.as_ref().ok()
-    }
-
-    /// Oldest first.
-    pub fn waiting(&self) -> impl Iterator<Item = &Mission> {
-        self.live.missions.iter().rev().filter(|mission| mission.state == MissionState::Proposed)
-    }
-
-    pub fn alert(&self) -> Option<&Alert> {
-        pick(&self.live.alerts, self.picked.alert.as_ref(), |alert| &alert.id)
-    }
-
-    pub fn cell(&self) -> Option<&Cell> {
-        pick(&self.live.cells, self.picked.cell.as_ref(), |cell| &cell.name)
-    }
-
-    pub fn host_request(&self) -> Option<&HostRequest> {
-        pick(&self.live.host_requests, self.picked.host_request.as_ref(), |request| &request.id)
-    }
-
-    pub fn swarmlet(&self) -> Option<&Swarmlet> {
-        pick(&self.live.swarmlets, self.picked.swarmlet.as_ref(), |swarmlet| &swarmlet.name)
-    }
-
-    pub fn release(&self) -> Option<&Release> {
-        pick(&self.live.workflows.releases, self.picked.release.as_ref(), |release| &release.id)
-    }
-
-    /// The log that the screen shows.
-    pub fn log_id(&self) -> Option<LogId> {
-        match (self.page(), self.tab) {
-            (Some(Layer::Log(log)), _) => Some(log.clone()),
-            (None, Pane::Swarmlets) => Some(LogId::Swarmlet(self.swarmlet()?.last_run.as_ref()?.id)),
-            (None, Pane::Gateways) => Some(LogId::Gateway(self.cell()?.name.clone())),
-            _ => Some(LogId::Cycle(self.cycle()?.id)),
-        }
-    }
-}
-
-impl Layer {
-    pub fn pane(&self) -> Pane {
-        match self {
-            Self::Log(_) => Pane::Log,
-            Self::Horizon { .. } => Pane::Horizon,
-            Self::Review(_) => Pane::Review,
-            Self::Document(document) => document.pane(),
-            Self::Nectar { .. } => Pane::Nectar,
-            Self::Help { .. } => Pane::Help,
-            Self::Form(_) => Pane::Form,
-            Self::Confirm { .. } => Pane::Confirm,
-            Self::Quit => Pane::Quit,
-        }
-    }
-
-    pub fn is_dialog(&self) -> bool {
-        matches!(self, Self::Form(_) | Self::Confirm { .. } | Self::Quit)
-    }
-
-    pub fn review(id: i64) -> Self {
-        Self::Review(Review { id, scroll: 0, read: None })
-    }
-}
-
-fn pick<'a, T, K: PartialEq>(rows: &'a [T], picked: Option<&K>, key: impl Fn(&T) -> &K) -> Option<&'a T> {
-    rows.iter().find(|row| Some(key(row)) == picked).or(rows.first())
 }

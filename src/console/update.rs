@@ -2,21 +2,20 @@
 
 use crossterm::event::KeyEvent;
 use ratatui::layout::Size;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
 
-use super::actions;
-use super::document::Document;
-use super::event::{Effect, Event, Exit, Purpose};
-use super::keys::{self, Action, Pane};
+use super::event::{Effect, Event, Exit};
+use super::keys::Action;
+use super::layer::{Layer, Page};
 use super::log_window::LogWindow;
-use super::state::{Layer, State};
-use super::view;
-use crate::journal;
-use crate::protocol::{Bee, Branch, Found, Mission, Request, Update, join};
+use super::state::State;
+use super::{actions, answers, fetch, inbox, view};
+use crate::language::{t, tr};
+use crate::protocol::{Update, join};
 use crate::screen::Input;
 
 const NOTICE_SECONDS: i64 = 6;
+/// The least time between two notifications.
+const CALM_SECONDS: i64 = 10;
 
 pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
     let mut effects = Vec::new();
@@ -26,26 +25,34 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
             state
                 .notice
                 .take_if(|notice| !notice.bad && now.as_second() - notice.since.as_second() > NOTICE_SECONDS);
+            effects.extend(notify(state));
+            effects.extend(state.connected.then(|| fetch::activity(state)).flatten());
             return effects;
         }
         Event::Input(Input::Closed) => return vec![Effect::Exit(Exit::Leave)],
         Event::Input(Input::Resize(width, height)) => state.size = Size { width, height },
         Event::Input(Input::Key(key)) => effects.extend(press(state, key)),
+        Event::Input(Input::Mouse(mouse)) => effects.extend(actions::point(state, mouse)),
         Event::Input(Input::Paste(text)) => match state.layers.last_mut() {
             Some(Layer::Form(form)) => form.paste(&text),
-            _ => state.complain("A paste goes only into a text field, so nothing was done."),
+            Some(Layer::Prompt(prompt)) => prompt.paste(&text),
+            _ => state.complain(tr(
+                "A paste goes only into a text field, so nothing was done.",
+                "Un collage ne va que dans un champ de texte : rien n'a été fait.",
+            )),
         },
-        Event::Live(changes, _receipt) => apply(state, *changes),
+        Event::Live(changes, _receipt) => {
+            apply(state, *changes);
+            effects.extend(notify(state));
+        }
         Event::Lost => state.connected = false,
-        Event::Answer(purpose, outcome) => answered(state, purpose, outcome),
-        Event::Page(ask, page) => state.log.iter_mut().for_each(|window| window.receive(&ask, page.clone())),
+        Event::Welcomed(welcome) => state.welcome = welcome,
+        Event::Answer(purpose, outcome) => answers::receive(state, purpose, outcome),
+        Event::Page(ask, page) => state.log.as_mut().map_or((), |window| window.receive(&ask, page)),
     }
+    actions::follow_typing(state);
     if state.connected {
-        effects.extend(
-            [fetch_log(state), fetch_horizon(state), fetch_mission(state), fetch_ledger(state)]
-                .into_iter()
-                .flatten(),
-        );
+        effects.extend(fetch::all(state));
     }
     note_reading(state);
     effects
@@ -53,15 +60,19 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
 
 fn press(state: &mut State, key: KeyEvent) -> Option<Effect> {
     state.notice = None;
-    let Some(binding) = keys::find(state.pane(), key) else {
-        let Some(Layer::Form(form)) = state.layers.last_mut() else { return None };
-        return if form.press(key) { actions::act(state, Action::Submit) } else { None };
+    let Some(binding) = state.keys.find(state.pane(), key) else {
+        match state.layers.last_mut()? {
+            Layer::Form(form) => return form.press(key).then(|| actions::act(state, Action::Submit))?,
+            Layer::Prompt(prompt) => prompt.press(key),
+            _ => {}
+        }
+        return None;
     };
     if !state.may(binding.right) {
         state.complain(if state.welcome.read_only {
-            "This console is read-only."
+            tr("This console is read-only.", "Cette console est en lecture seule.")
         } else {
-            "Only an operatrice can do that."
+            tr("Only an operatrice can do that.", "Seule une opératrice peut faire cela.")
         });
         return None;
     }
@@ -72,6 +83,7 @@ fn apply(state: &mut State, mut changes: Update) {
     let reconnected = !std::mem::replace(&mut state.connected, true);
     if reconnected {
         (state.horizon.asked, state.mission.asked) = (None, None);
+        (state.ledger.asked, state.activity.asked) = (None, None);
     }
     if reconnected || changes.cells.is_some() {
         state.log.iter_mut().filter(|window| reconnected || !window.live).for_each(LogWindow::refresh);
@@ -88,154 +100,33 @@ fn apply(state: &mut State, mut changes: Update) {
         state.paged.clear();
     }
     state.live.apply(changes);
+    let known = std::mem::replace(&mut state.inbox, inbox::gather(&state.live));
+    let mut mine = state.inbox.iter().filter(|item| state.may(item.kind.concerns()));
+    // What she has just written herself is no news.
+    let writing = state.layers.iter().any(|layer| matches!(layer, Layer::Form(form) if form.sending));
+    state.notified.1 |= !writing && mine.any(|item| !known.iter().any(|old| old.is(item)));
 }
 
-fn answered(state: &mut State, purpose: Purpose, outcome: Result<Value, String>) {
-    let sent_form = state.layers.iter().position(|layer| matches!(layer, Layer::Form(form) if form.sending));
-    match (purpose, outcome) {
-        (Purpose::Horizon(bee), outcome)
-            if state.horizon.asked.as_ref().is_some_and(|asked| asked.0.name == bee) =>
-        {
-            state.horizon.answer = Some(outcome.and_then(typed));
-        }
-        (Purpose::Mission(id), outcome)
-            if state.mission.asked.as_ref().is_some_and(|asked| asked.0 == id) =>
-        {
-            let shown = state.mission_detail().map(|detail| detail.digest.clone());
-            state.mission.answer = Some(outcome.and_then(typed));
-            let changed = shown
-                .is_some_and(|shown| state.mission_detail().is_some_and(|detail| detail.digest != shown));
-            if let (true, Some(Layer::Review(review))) = (changed, state.layers.last_mut()) {
-                review.scroll = 0;
-                state.complain("This mission has a new revision. Read it again.");
-            }
-        }
-        (Purpose::Horizon(_) | Purpose::Mission(_), _) => {}
-        (Purpose::Ledger, outcome) => state.ledger.answer = Some(outcome.and_then(typed)),
-        (Purpose::Submit(_) | Purpose::Propose | Purpose::Search | Purpose::Answer(_), Err(error))
-            if sent_form.is_some() =>
-        {
-            if let Some(Layer::Form(form)) = sent_form.and_then(|at| state.layers.get_mut(at)) {
-                (form.sending, form.error) = (false, Some(error));
-            }
-        }
-        (_, Err(error)) => state.complain(error),
-        (Purpose::Say(notice), Ok(_)) => state.say(notice),
-        (Purpose::Submit(notice), Ok(_)) => {
-            sent_form.map(|at| state.layers.remove(at));
-            state.say(notice);
-        }
-        (Purpose::Propose, Ok(value)) => {
-            if let (Some(at), Ok(Mission { id, .. })) = (sent_form, typed(value)) {
-                state.layers[at] = Layer::review(id);
-                state.say(format!("Mission {id} is sealed, and waits for approval."));
-            }
-        }
-        (Purpose::Quiet, Ok(_)) => {}
-        (Purpose::Journal, Ok(entries)) => {
-            if let (true, Ok(entries)) = (state.layers.is_empty(), typed::<Vec<journal::Entry>>(entries)) {
-                state.layers.push(Layer::Document(Document::journal(&entries, &state.zone)));
-            }
-        }
-        (Purpose::Quote, Ok(words)) => state.say(words.as_str().unwrap_or_default()),
-        (Purpose::Search, Ok(found)) => {
-            if let (Some(at), Ok(found)) = (sent_form, typed::<Vec<Found>>(found)) {
-                state.layers[at] = Layer::Document(Document::search(&found));
-            }
-        }
-        // Only where it was asked for: a slow answer must not take the keyboard from something else.
-        (Purpose::Diff(id), Ok(diff)) => {
-            let still_there = matches!(state.pane(), Pane::Missions | Pane::Review)
-                && state.mission_row().is_some_and(|row| row.id == id);
-            if let (true, Ok((branch, diff))) = (still_there, typed::<(Branch, String)>(diff)) {
-                state.layers.push(Layer::Document(Document::diff(id, branch, &diff)));
-            }
-        }
-        (Purpose::Answer(id), Ok(_)) => {
-            state.layers.truncate(sent_form.map_or(usize::MAX, |at| at.saturating_sub(1)));
-            state.say(format!("Question {id} is answered."));
-        }
-        (Purpose::Approve(id), Ok(_)) => {
-            if state
-                .layers
-                .pop_if(|layer| matches!(layer, Layer::Review(review) if review.id == id))
-                .is_some()
-            {
-                state.picked.bee = None;
-            }
-            state.say(format!("Mission {id} is approved."));
-        }
-        (Purpose::OlderMissions, Ok(rows)) => {
-            join(&mut state.live.missions, typed(rows).unwrap_or_default(), |mission| mission.id)
-        }
-        (Purpose::OlderCycles, Ok(rows)) => {
-            join(&mut state.live.cycles, typed(rows).unwrap_or_default(), |cycle| cycle.id)
-        }
-        (Purpose::OlderAlerts, Ok(rows)) => {
-            join(&mut state.live.alerts, typed(rows).unwrap_or_default(), |alert| alert.id)
-        }
+/// It holds only a count: a notification can show on a locked screen, and outside text has no place in an escape.
+fn notify(state: &mut State) -> Option<Effect> {
+    let (last, news) = state.notified;
+    if !news || (state.now.as_second() - last.as_second()).abs() < CALM_SECONDS {
+        return None;
     }
-}
-
-fn typed<T: DeserializeOwned>(value: Value) -> Result<T, String> {
-    serde_json::from_value(value)
-        .map_err(|error| format!("the supervisor's answer is not understood: {error}"))
+    state.notified = (state.now, false);
+    let count = state.inbox.len();
+    (count > 0 && !state.preferences.quiet)
+        .then(|| Effect::Notify(t!("{count} in the inbox", "{count} à traiter")))
 }
 
 /// An approval is for text that has been shown, so this notes when a review reaches its end.
 fn note_reading(state: &mut State) {
-    if state.pane() == Pane::Review {
-        let (last, digest) =
-            (view::last_scroll(state), state.mission_detail().map(|detail| detail.digest.clone()));
-        let visible = view::page_area(state.size).height > 0;
-        if let Some(Layer::Review(review)) = state.layers.last_mut().filter(|_| visible)
-            && review.scroll >= last
-        {
-            review.read = digest;
-        }
+    let Some(Layer::Page { subject: Page::Review { .. }, scroll }) = state.layers.last() else { return };
+    let at_end = *scroll >= view::last_scroll(state) && !view::page_area(state.size).is_empty();
+    let digest = state.mission.get().map(|detail| detail.digest.clone());
+    if let (true, Some(Layer::Page { subject: Page::Review { read, .. }, .. })) =
+        (at_end, state.layers.last_mut())
+    {
+        *read = digest;
     }
-}
-
-fn fetch_log(state: &mut State) -> Option<Effect> {
-    let log = state.log_id()?;
-    state.log.take_if(|window| window.log != log);
-    state.log.get_or_insert_with(|| LogWindow::new(log)).next_ask().map(Effect::ReadLog)
-}
-
-fn fetch_horizon(state: &mut State) -> Option<Effect> {
-    // Tokens change with every reply, and the Horizon does not.
-    let subject = Bee { last_cycle: None, ..state.bee()?.clone() };
-    let bee = subject.name.clone();
-    let missions =
-        state.live.missions.iter().filter(|mission| mission.bee == bee && !mission.state.has_ended());
-    match state.horizon.asked.replace((subject, state.live.phares.clone(), missions.cloned().collect())) {
-        old if old == state.horizon.asked => return None,
-        Some((old, ..)) if old.name == bee => {}
-        _ => state.horizon.answer = None,
-    }
-    Some(Effect::Call(vec![Request::HorizonShow { bee: bee.clone() }], Purpose::Horizon(bee)))
-}
-
-fn fetch_ledger(state: &mut State) -> Option<Effect> {
-    let wanted = matches!(state.page(), Some(Layer::Nectar { .. })).then_some(state.live.status.today);
-    let changed = std::mem::replace(&mut state.ledger.asked, wanted) != wanted;
-    wanted.filter(|_| changed).map(|_| Effect::Call(vec![Request::NectarShow], Purpose::Ledger))
-}
-
-fn fetch_mission(state: &mut State) -> Option<Effect> {
-    let id = match (state.page(), state.tab) {
-        (Some(Layer::Review(review)), _) => review.id,
-        (None, Pane::Missions) => state.mission_row()?.id,
-        // Forgotten, so that the seal is checked again at the next look.
-        _ => {
-            (state.mission.asked, state.mission.answer) = (None, None);
-            return None;
-        }
-    };
-    match state.mission.asked.replace((id, state.mission_row().cloned())) {
-        old if old == state.mission.asked => return None,
-        Some((old, _)) if old == id => {}
-        _ => state.mission.answer = None,
-    }
-    Some(Effect::Call(vec![Request::MissionShow { id }], Purpose::Mission(id)))
 }

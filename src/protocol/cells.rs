@@ -69,3 +69,16 @@ pub struct Cell {
     /// Absent while no keeper is connected.
     pub gateway: Option<GatewayReport>,
 }
+
+impl Cell {
+    /// Its Gateway, in a word or two.
+    pub fn standing(&self) -> &'static str {
+        match &self.gateway {
+            _ if !self.enabled => "disabled",
+            None => "no keeper",
+            Some(GatewayReport { state: GatewayState::Up, needs_login: true, .. }) => "needs login",
+            Some(GatewayReport { state: GatewayState::BackOff, .. }) => "backing off",
+            Some(report) => report.state.into(),
+        }
+    }
+}

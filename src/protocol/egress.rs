@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::views::words;
+use crate::language::tr;
 use crate::name::Name;
 
 words!(
@@ -74,7 +75,11 @@ impl Passage {
 
 impl HostRequest {
     pub fn place(&self) -> String {
-        format!("{}{}", self.target, if self.private { " (private address)" } else { "" })
+        format!(
+            "{}{}",
+            self.target,
+            if self.private { tr(" (private address)", " (adresse privée)") } else { "" }
+        )
     }
 }
 

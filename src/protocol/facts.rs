@@ -2,7 +2,8 @@
 
 use jiff::Timestamp;
 
-use super::{Allowance, Bee, Cycle, LineKind};
+use super::{Allowance, Bee, Cycle};
+use crate::language::{t, term};
 use crate::text;
 
 /// Labels and values. An empty value has nothing to say.
@@ -11,7 +12,8 @@ pub type Facts = Vec<(&'static str, String)>;
 impl Bee {
     pub fn facts(&self, now: Timestamp) -> Facts {
         let settings = &self.settings;
-        let paused_by = self.paused_by.map(|role| format!(" by {role}")).unwrap_or_default();
+        let paused_by =
+            self.paused_by.map(|role| t!(" by {}", " par {}", term(&role.to_string()))).unwrap_or_default();
         let Allowance { daily_tokens, daily_dollars, price } = settings.allowance;
         let daily = daily_tokens
             .map(|tokens| text::count(tokens, "token"))
@@ -20,7 +22,7 @@ impl Bee {
         let mut facts = vec![
             ("name", self.name.to_string()),
             ("about", settings.about.clone()),
-            ("state", format!("{}{paused_by}", self.state)),
+            ("state", format!("{}{paused_by}", term(self.state.into()))),
             ("vitals", self.rest.as_ref().map(|rest| rest.words(now)).unwrap_or_default()),
             ("Teinte", self.teinte.trace()),
             ("brain", settings.brain.to_string()),
@@ -55,21 +57,5 @@ impl Cycle {
     /// How long it ran, or has been running.
     pub fn elapsed(&self, now: Timestamp) -> String {
         text::duration(self.ended.unwrap_or(now).as_second() - self.started.as_second())
-    }
-}
-
-impl LineKind {
-    /// Every line has one, so that a bee's own text cannot pass for a verdict or a note.
-    pub fn mark(self) -> &'static str {
-        match self {
-            Self::Output => " ",
-            Self::Stderr => "!",
-            Self::Tool => "▸",
-            Self::Result => "│",
-            Self::Error => "✗",
-            Self::Allowed => "↗",
-            Self::Refused => "⊘",
-            Self::Note => "·",
-        }
     }
 }

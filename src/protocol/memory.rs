@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Mission;
 use super::views::words;
+use crate::language::{t, tr};
 use crate::name::Name;
 use crate::teinte::Teinte;
 use crate::text;
@@ -177,22 +178,32 @@ impl Question {
 
 impl Prompt {
     pub fn parts(&self) -> [(&'static str, &str); 2] {
-        let input = if self.resumes { "Input, after the session that it resumes" } else { "Input" };
+        let input = if self.resumes {
+            tr("Input, after the session that it resumes", "Entrée, après la session reprise")
+        } else {
+            tr("Input", "Entrée")
+        };
         [("Instructions", &self.instructions), (input, &self.input)]
     }
 }
 
 impl Compaction {
     pub fn summary(&self) -> String {
-        let span = if self.entries == 1 { self.to.clone() } else { format!("{} to {}", self.from, self.to) };
+        let span = if self.entries == 1 {
+            self.to.clone()
+        } else {
+            t!("{} to {}", "de {} à {}", self.from, self.to)
+        };
         let what = format!(
             "{} ({span}; {})",
             text::count(self.entries, "message"),
             text::count(self.characters, "character")
         );
         match &self.cut_because {
-            None => format!("Folded {what} into the Récit."),
-            Some(reason) => format!("Cut {what}, with no summary: {reason}."),
+            None => t!("Folded {what} into the Récit.", "Résumé dans le Récit : {what}."),
+            Some(reason) => {
+                t!("Cut {what}, with no summary: {reason}.", "Coupé sans résumé : {what} ; {reason}.")
+            }
         }
     }
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Facts;
 use super::views::words;
+use crate::language::{t, term, tr};
 use crate::mission::{Cargo, Limits, Parcel, Tally};
 use crate::name::Name;
 use crate::teinte::Teinte;
@@ -128,16 +129,26 @@ impl Mission {
     pub fn limits_in_words(&self) -> String {
         let Limits { cycles, minutes, retries, schedule, tokens, dollars, may_idle } = &self.limits;
         let mut parts = vec![match cycles {
-            1 => format!("1 cycle of at most {minutes} min"),
-            _ => format!("up to {cycles} cycles of at most {minutes} min"),
+            1 => t!("1 cycle of at most {minutes} min", "1 cycle d'au plus {minutes} min"),
+            _ => t!(
+                "up to {cycles} cycles of at most {minutes} min",
+                "jusqu'à {cycles} cycles d'au plus {minutes} min"
+            ),
         }];
-        parts.extend((*retries > 0).then(|| format!("up to {retries} more after failures")));
+        parts.extend((*retries > 0).then(|| {
+            t!("up to {retries} more after failures", "jusqu'à {retries} de plus après des échecs")
+        }));
         parts.extend(tokens.map(|tokens| text::count(tokens, "token")));
         parts.extend(dollars.map(|dollars| text::dollars(Some(dollars))));
-        parts.extend(may_idle.then(|| "no Vertige for idle cycles".to_owned()));
         parts.extend(
-            schedule.iter().map(|schedule| format!("again at every `{schedule}` until it is stopped")),
+            may_idle.then(|| t!("no Vertige for idle cycles", "pas de Vertige pour les cycles sans effet")),
         );
+        parts.extend(schedule.iter().map(|schedule| {
+            t!(
+                "again at every `{schedule}` until it is stopped",
+                "à nouveau à chaque `{schedule}`, jusqu'à son arrêt"
+            )
+        }));
         parts.join(", ")
     }
 }
@@ -145,28 +156,31 @@ impl Mission {
 impl MissionDetail {
     pub fn facts(&self) -> Facts {
         let mission = &self.mission;
-        let decided_by =
-            mission.decided_by.as_ref().map(|who| format!(" (decided by {who})")).unwrap_or_default();
-        let due = mission
-            .due
-            .map(|due| due.to_zoned_datetime(TimeZone::system()).strftime("%a %Y-%m-%d %T").to_string());
+        let decided_by = mission
+            .decided_by
+            .as_ref()
+            .map(|who| t!(" (decided by {who})", " (décision de {who})"))
+            .unwrap_or_default();
+        let due = mission.due.map(|due| {
+            due.to_zoned_datetime(TimeZone::system())
+                .strftime(tr("%a %Y-%m-%d %T", "%d/%m/%Y %T"))
+                .to_string()
+        });
         let repo = mission
             .cargo
             .repo
             .as_ref()
-            .map(|repo| format!("{} at {}", repo.path, text::shorten(&repo.base, 13)));
+            .map(|repo| t!("{} at {}", "{} à {}", repo.path, text::shorten(&repo.base, 13)));
         let branch = self.branch.as_ref().map(|branch| {
             format!("{}: {}, {}", branch.name, text::count(branch.commits, "commit"), branch.summary)
         });
         let sized = |file: &Parcel| format!("{} ({})", file.path, text::count(file.bytes, "byte"));
-        let made = self
-            .made
-            .iter()
-            .take(5)
-            .map(sized)
-            .chain((self.made.len() > 5).then(|| format!("and {} more", self.made.len() - 5)));
+        let made =
+            self.made.iter().take(5).map(sized).chain(
+                (self.made.len() > 5).then(|| t!("and {} more", "et {} de plus", self.made.len() - 5)),
+            );
         vec![
-            ("state", format!("{}{decided_by}", mission.state)),
+            ("state", format!("{}{decided_by}", term(mission.state.into()))),
             ("reason", mission.reason.clone().unwrap_or_default()),
             ("waits for", self.waits_for.clone().unwrap_or_default()),
             ("bee", mission.bee.to_string()),
@@ -175,7 +189,12 @@ impl MissionDetail {
                 "budget",
                 self.budget
                     .map(|most| {
-                        format!("{} or {}", text::count(most.tokens, "token"), text::dollars(Some(most.usd)))
+                        t!(
+                            "{} or {}",
+                            "{} ou {}",
+                            text::count(most.tokens, "token"),
+                            text::dollars(Some(most.usd))
+                        )
                     })
                     .unwrap_or_default(),
             ),
@@ -186,9 +205,11 @@ impl MissionDetail {
             ("Teinte", mission.teinte.trace()),
             (
                 "seal",
-                self.seal_error.as_ref().map_or(format!("holds, revision {}", mission.revision), |error| {
-                    format!("BROKEN: {error}")
-                }),
+                self.seal_error
+                    .as_ref()
+                    .map_or(t!("holds, revision {}", "intact, révision {}", mission.revision), |error| {
+                        t!("BROKEN: {error}", "BRISÉ : {error}")
+                    }),
             ),
             ("digest", self.digest.clone()),
             (

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AllowanceChange, Brain, Decision, GatewayReport, Item, KeeperWord, NewMission, Order, ReleasePiece,
-    Right, Role, SwarmletTerms, Wall, WallChange,
+    AllowanceChange, Brain, Decision, GatewayReport, Item, KeeperWord, LogId, NewMission, Order, Position,
+    ReleasePiece, Right, Role, Sought, SwarmletTerms, Wall, WallChange,
 };
 use crate::name::Name;
 
@@ -129,6 +129,14 @@ pub enum Request {
         log: LogId,
         at: Position,
     },
+    /// The offset of the nearest line from `from` on, or before it when `backwards`; null if there is none.
+    LogFind {
+        log: LogId,
+        sought: Sought,
+        from: u64,
+        #[serde(default)]
+        backwards: bool,
+    },
 
     /// `Phare`. No bee means every bee.
     PhareAdd {
@@ -164,6 +172,8 @@ pub enum Request {
     },
     /// `Ledger`
     NectarShow,
+    /// `Activity`
+    ActivityShow,
 
     /// `[Alert]`, newest first, with ids under `before`.
     AlertList {
@@ -312,11 +322,13 @@ impl Request {
             | CycleList { .. }
             | CycleShow { .. }
             | LogRead { .. }
+            | LogFind { .. }
             | PhareList
             | HorizonShow { .. }
             | HorizonSearch { .. }
             | QuestionList { .. }
             | NectarShow
+            | ActivityShow
             | JournalList { .. }
             | TeinteList
             | SwarmletList
@@ -397,29 +409,6 @@ pub struct BeeChange {
     pub close_to: Vec<Name>,
     pub walls: WallChange,
     pub allowance: AllowanceChange,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum LogId {
-    Cycle(i64),
-    Gateway(Name),
-    /// A bee's last one.
-    Summariser(Name),
-    /// By the id of the run.
-    Swarmlet(i64),
-}
-
-/// Which page of a log to read, by byte offset.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Position {
-    From(u64),
-    Before(u64),
-    /// As `From`, but waits for a line while the log is live.
-    Follow(u64),
-    /// As `Follow`, but skips to the last page when more than a page is unread.
-    Tail(u64),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

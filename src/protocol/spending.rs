@@ -1,7 +1,11 @@
 //! What has been spent, and what a bee may spend.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
+use crate::language::tr;
+use crate::name::Name;
 use crate::text;
 use crate::vitals::{Amount, Price};
 
@@ -36,6 +40,17 @@ pub struct LedgerRow {
     pub budget: Amount,
 }
 
+/// The recent past, oldest first. The last figure of each series is still growing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Activity {
+    /// The cycles that began in each of the last 24 hours.
+    pub cycles: Vec<u64>,
+    /// The tokens that were spent in each of them.
+    pub tokens: Vec<u64>,
+    /// Each busy bee's cycles and model calls, by ten minutes, over the last 80.
+    pub bees: BTreeMap<Name, Vec<u64>>,
+}
+
 /// A bee's own terms. What is absent follows the ruche's settings. Also a stored format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Allowance {
@@ -67,7 +82,7 @@ impl Spending {
     /// An unknown cost is never shown as zero.
     pub fn cost(&self) -> String {
         match (self.cost_usd, self.unpriced_tokens) {
-            (None, 1..) => "unknown".to_owned(),
+            (None, 1..) => tr("unknown", "inconnu").to_owned(),
             (cost @ Some(_), 1..) => format!("{}+?", text::dollars(cost)),
             (cost, 0) => text::dollars(cost),
         }
@@ -76,7 +91,11 @@ impl Spending {
 
 impl Ledger {
     pub fn sections(&self) -> [(&'static str, &[LedgerRow]); 3] {
-        [("Today, by bee", &self.bees), ("By mission", &self.missions), ("By day", &self.days)]
+        [
+            (tr("Today, by bee", "Aujourd'hui, par abeille"), &self.bees),
+            (tr("By mission", "Par mission"), &self.missions),
+            (tr("By day", "Par jour"), &self.days),
+        ]
     }
 }
 

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::views::words;
 use super::{CycleState, Facts, Wall};
+use crate::language::{t, term};
 use crate::name::Name;
 use crate::teinte::Teinte;
 
@@ -95,14 +96,15 @@ impl Swarmlet {
         let (terms, run) = (&self.terms, self.last_run.as_ref());
         vec![
             ("about", terms.about.clone()),
-            ("walls", format!("{}, for {} s", terms.enclos, terms.seconds)),
+            ("walls", t!("{}, for {} s", "{}, pendant {} s", terms.enclos, terms.seconds)),
             ("hosts", terms.allow.join(", ")),
             ("secrets", terms.secrets.join(", ")),
             ("bees", terms.grant.iter().map(|bee| &**bee).collect::<Vec<_>>().join(", ")),
             ("schedule", terms.schedule.clone().unwrap_or_default()),
             (
                 "last run",
-                run.map(|run| format!("{} {}, for {}", run.id, run.state, run.by)).unwrap_or_default(),
+                run.map(|run| t!("{} {}, for {}", "{} {}, pour {}", run.id, term(run.state.into()), run.by))
+                    .unwrap_or_default(),
             ),
             ("reason", run.and_then(|run| run.reason.clone()).unwrap_or_default()),
             ("Teinte", run.map(|run| run.teinte.trace()).unwrap_or_default()),

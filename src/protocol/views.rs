@@ -32,7 +32,6 @@ words!(
     Severity { Notice, Warning, Critical }
 );
 words!(AlertState { Open, Acknowledged });
-words!(LineKind { Output, Stderr, Tool, Result, Error, Allowed, Refused, Note });
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Status {
@@ -122,26 +121,6 @@ pub struct CycleDetail {
     #[serde(flatten)]
     pub cycle: Cycle,
     pub report: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct LogLine {
-    pub offset: u64,
-    pub time: Timestamp,
-    pub kind: LineKind,
-    /// Free of control characters, except tabs.
-    pub text: String,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct LogPage {
-    pub lines: Vec<LogLine>,
-    /// The page covers the bytes from `start` up to `end`, of `size`.
-    pub start: u64,
-    pub end: u64,
-    pub size: u64,
-    /// More lines may come.
-    pub live: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::views::words;
 use super::{Bee, BeeSettings, Facts};
+use crate::language::{t, tr};
 use crate::propolis::enclos::{Enveloppe, Network};
 
 words!(
@@ -98,20 +99,23 @@ impl Bee {
         let (settings, walls) = (&self.settings, &self.settings.walls);
         let mut parts = vec![settings.enclos.to_string()];
         if walls.soft_wall {
-            parts.push("SOFT WALL: a program that ignores the proxy reaches any host".to_owned());
+            parts.push(t!(
+                "SOFT WALL: a program that ignores the proxy reaches any host",
+                "MUR SOUPLE : un programme qui ignore le proxy joint tout hôte"
+            ));
         }
         if walls.confidential {
-            parts.push("confidential".to_owned());
+            parts.push(t!("confidential", "confidentielle"));
         }
-        let presets = walls.presets.iter().map(|preset| format!("the {preset} preset"));
+        let presets = walls.presets.iter().map(|preset| t!("the {preset} preset", "le préréglage {preset}"));
         parts.push(match joined(settings.allow.iter().cloned().chain(presets)) {
-            hosts if hosts.is_empty() => "no host allowed".to_owned(),
-            hosts => format!("may reach {hosts}"),
+            hosts if hosts.is_empty() => t!("no host allowed", "aucun hôte permis"),
+            hosts => t!("may reach {hosts}", "peut joindre {hosts}"),
         });
         if !walls.deny.is_empty() {
-            parts.push(format!("never {}", walls.deny.join(", ")));
+            parts.push(t!("never {}", "jamais {}", walls.deny.join(", ")));
         }
-        for (verb, writable) in [("reads", false), ("writes", true)] {
+        for (verb, writable) in [(tr("reads", "lit"), false), (tr("writes", "écrit"), true)] {
             let mounts = walls.mounts.iter().filter(|mount| mount.writable == writable);
             let paths = joined(mounts.map(|mount| mount.path.display().to_string()));
             parts.extend((!paths.is_empty()).then(|| format!("{verb} {paths}")));
@@ -126,7 +130,7 @@ impl Bee {
             ("image", walls.image.clone().unwrap_or_default()),
             ("tools", joined(walls.tools.iter().map(|tool| tool.display().to_string()))),
             ("variables", joined(walls.variables.iter().map(|(name, value)| format!("{name}={value}")))),
-            ("limits", format!("{} MiB, {} processes", walls.memory_mib, walls.processes)),
+            ("limits", t!("{} MiB, {} processes", "{} Mio, {} processus", walls.memory_mib, walls.processes)),
         ]
     }
 }

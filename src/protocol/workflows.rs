@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::views::words;
+use crate::language::t;
 use crate::name::Name;
 
 words!(ReleaseState {
@@ -84,7 +85,12 @@ impl Reader {
     pub fn note(&self) -> String {
         match &self.shadowed[..] {
             [] => self.detail.clone(),
-            names => format!("a personal skill shadows {}; {}", names.join(", "), self.detail),
+            names => t!(
+                "a personal skill shadows {}; {}",
+                "un skill personnel masque {} ; {}",
+                names.join(", "),
+                self.detail
+            ),
         }
     }
 }

@@ -10,6 +10,7 @@ use toml_edit::{DocumentMut, Item, Value};
 
 use super::Layout;
 use crate::horizon::Budgets;
+use crate::language::Language;
 use crate::protocol::Severity;
 use crate::screen::ThemeName;
 use crate::vitals::Thresholds;
@@ -105,7 +106,7 @@ section!(Alerts {
     heartbeat_seconds: Seconds = Within(60),
 });
 section!(Logs { max_mib: Within<1, 65536> = Within(256) });
-section!(Console { theme: ThemeName = ThemeName::Honey });
+section!(Console { theme: ThemeName = ThemeName::Honey, language: Language = Language::Auto });
 section!(Coffre { key_file: PathBuf = PathBuf::new() });
 section!(Config {
     format: u32 = FORMAT,

@@ -40,6 +40,7 @@ impl Ruche {
                 params![&*terms.bee, terms.mission, terms.revision, round, now()],
             )?;
             let id = self.db.last_insert_rowid();
+            self.count_cycle(&terms.bee, now())?;
             self.change("UPDATE bees SET last_cycle = ? WHERE name = ?", params![id, &*terms.bee])?;
             self.change("UPDATE missions SET state = 'running', runs = runs + 1, due = NULL, reason = NULL WHERE id = ?", [terms.mission])?;
             phares.iter().try_for_each(|phare| self.mark_delivered(phare.id, &terms.bee))?;

@@ -64,12 +64,7 @@ impl Layout {
     }
 
     pub fn log(&self, log: &LogId) -> PathBuf {
-        self.root.join(match log {
-            LogId::Cycle(id) => format!("logs/cycle-{id}.log"),
-            LogId::Summariser(bee) => format!("logs/summariser-{bee}.log"),
-            LogId::Swarmlet(run) => format!("logs/swarmlet-{run}.log"),
-            LogId::Gateway(cell) => format!("logs/gateway-{cell}.log"),
-        })
+        self.root.join(format!("logs/{}.log", log.file_stem()))
     }
 
     pub fn store(&self, mission: i64) -> Store {

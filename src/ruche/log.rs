@@ -11,10 +11,11 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use tokio::sync::watch;
 
+use super::merged_log::Echo;
 use crate::protocol::{LineKind, LogLine, LogPage, Position};
 use crate::{disk, text};
 
-const HEADER: &str = "opencomb-log 1\n";
+pub(super) const HEADER: &str = "opencomb-log 1\n";
 /// In bytes. Longer text goes on in the next line, so that any page holds a whole line.
 const LONGEST_LINE: usize = 8 * 1024;
 const PAGE: u64 = 64 * 1024;
@@ -31,6 +32,7 @@ pub struct Log {
     file: Mutex<File>,
     limit: u64,
     progress: watch::Sender<Progress>,
+    echo: Option<Echo>,
 }
 
 /// Lines that go to the file in one write.
@@ -81,9 +83,13 @@ impl Log {
             }
             let progress =
                 watch::Sender::new(Progress { size: file.metadata()?.len(), live: true, full: false });
-            Ok(Self { file: Mutex::new(file), limit, progress })
+            Ok(Self { file: Mutex::new(file), limit, progress, echo: None })
         };
         open().with_context(|| format!("cannot open {}", path.display()))
+    }
+
+    pub fn echoing(self, echo: Echo) -> Self {
+        Self { echo: Some(echo), ..self }
     }
 
     pub fn line(&self, kind: LineKind, text: &str) {
@@ -117,6 +123,7 @@ impl Log {
         }
         let size = size + batch.bytes.len() as u64;
         let stored = size <= limit && file.write_all(batch.bytes.as_bytes()).is_ok();
+        self.echo.iter().filter(|_| stored).for_each(|echo| echo.repeat(&batch.bytes));
         self.progress
             .send_modify(|progress| if stored { progress.size = size } else { progress.full = true });
     }

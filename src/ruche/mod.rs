@@ -1,6 +1,7 @@
 //! The ruche: one installation's database, sealed files and logs.
 //! It keeps records and checks seals, and never decides what should run. Only the supervisor writes through it.
 
+mod activity;
 mod alerts;
 mod archive;
 mod bees;
@@ -14,6 +15,8 @@ mod host_requests;
 mod journal;
 mod layout;
 pub mod log;
+pub mod log_search;
+pub mod merged_log;
 mod missions;
 mod phares;
 mod questions;

@@ -45,6 +45,7 @@ impl Ruche {
         let (Account { day, bee, mission, round, cycle }, Charge { input, output, cost, unpriced, estimate }) =
             (account, charge);
         self.atomically(|| {
+            self.count_call(bee, input + output, super::now())?;
             self.change(
                 "INSERT INTO spending VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9) ON CONFLICT DO UPDATE SET
                      input = input + ?5, output = output + ?6, cost = COALESCE(cost + ?7, cost, ?7),

@@ -8,19 +8,33 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anyhow::Result;
-use crossterm::event::{self, Event, KeyEvent, KeyEventKind};
+use crossterm::event::{
+    self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers, MouseButton, MouseEventKind,
+};
 use nix::poll::{PollFd, PollFlags, poll};
 
 const PATIENCE: Duration = Duration::from_millis(100);
+/// The longest silence within one paste that comes as keys.
+const PASTE_GAP: Duration = Duration::from_millis(50);
+/// The keys that are held back to tell a paste from typing. Past this many, it is a paste.
+const LONGEST_BURST: usize = 4096;
 
 #[derive(Clone, Debug)]
 pub enum Input {
     Key(KeyEvent),
     /// Pasted text, with Unix line ends. It must never be read as keys.
     Paste(String),
+    Mouse(Mouse),
     Resize(u16, u16),
     /// The terminal is gone: stop drawing and drop the `Screen`.
     Closed,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Mouse {
+    Click(u16, u16),
+    /// Down is positive.
+    Wheel(isize),
 }
 
 pub(super) type Sink = Arc<dyn Fn(Input) + Send + Sync>;
@@ -57,15 +71,59 @@ impl Drop for Keyboard {
 
 fn read(stop: &AtomicBool, sink: &Sink) {
     while !stop.load(Ordering::Relaxed) {
-        match event::poll(PATIENCE).and_then(|ready| ready.then(event::read).transpose()) {
-            Ok(Some(Event::Key(key))) if key.kind != KeyEventKind::Release => sink(Input::Key(key)),
-            Ok(Some(Event::Paste(text))) => {
-                sink(Input::Paste(text.replace("\r\n", "\n").replace('\r', "\n")))
-            }
-            Ok(Some(Event::Resize(width, height))) => sink(Input::Resize(width, height)),
-            Ok(_) => {}
+        match burst() {
+            Ok(inputs) => inputs.into_iter().for_each(|input| sink(input)),
             Err(_) => return sink(Input::Closed),
         }
+    }
+}
+
+/// What comes at one moment. A terminal with no bracketed paste sends a paste as keys, which must not fire either.
+fn burst() -> io::Result<Vec<Input>> {
+    let mut inputs = Vec::new();
+    while inputs.len() < LONGEST_BURST
+        && event::poll(if inputs.is_empty() { PATIENCE } else { Duration::ZERO })?
+    {
+        inputs.extend(translate(event::read()?));
+    }
+    let text = inputs.iter().map(typed).collect::<Option<String>>();
+    let is_paste = |text: &String| inputs.len() == LONGEST_BURST || text.trim_end().contains(['\r', '\n']);
+    let Some(mut text) = text.filter(is_paste) else { return Ok(inputs) };
+    let mut after = None;
+    while after.is_none() && event::poll(PASTE_GAP)? {
+        let Some(input) = translate(event::read()?) else { continue };
+        match typed(&input) {
+            Some(character) => text.push(character),
+            None => after = Some(input),
+        }
+    }
+    Ok(translate(Event::Paste(text)).into_iter().chain(after).collect())
+}
+
+fn translate(event: Event) -> Option<Input> {
+    Some(match event {
+        Event::Key(key) if key.kind != KeyEventKind::Release => Input::Key(key),
+        Event::Paste(text) => Input::Paste(text.replace("\r\n", "\n").replace('\r', "\n")),
+        Event::Resize(width, height) => Input::Resize(width, height),
+        Event::Mouse(mouse) => Input::Mouse(match mouse.kind {
+            MouseEventKind::Down(MouseButton::Left) => Mouse::Click(mouse.column, mouse.row),
+            MouseEventKind::ScrollDown => Mouse::Wheel(1),
+            MouseEventKind::ScrollUp => Mouse::Wheel(-1),
+            _ => return None,
+        }),
+        _ => return None,
+    })
+}
+
+/// The character of plain text that a key stands for.
+fn typed(input: &Input) -> Option<char> {
+    let Input::Key(key) = input else { return None };
+    match (key.code, key.modifiers - KeyModifiers::SHIFT) {
+        (KeyCode::Char(character), KeyModifiers::NONE) => Some(character),
+        (KeyCode::Enter, KeyModifiers::NONE) => Some('\r'),
+        (KeyCode::Tab, KeyModifiers::NONE) => Some('\t'),
+        (KeyCode::Char('j'), KeyModifiers::CONTROL) => Some('\n'),
+        _ => None,
     }
 }
 

@@ -3,13 +3,15 @@
 
 mod input;
 mod key;
+mod preferences;
 mod secret;
 mod terminal;
 mod theme;
 pub mod widgets;
 
-pub use input::Input;
+pub use input::{Input, Mouse};
 pub use key::Key;
+pub use preferences::{Choice, Preferences};
 pub use secret::read_secret;
 pub use terminal::{Screen, let_go, require_terminal};
 pub use theme::{Theme, ThemeName};

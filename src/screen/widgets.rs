@@ -19,17 +19,18 @@ pub fn panel(theme: &Theme, title: &str, focused: bool) -> Block<'static> {
         .title(Span::styled(format!(" {} ", text::one_line(title)), title_style))
 }
 
-/// As many `key label` hints as fit in `width`. The last one always shows.
-pub fn hints(theme: &Theme, hints: &[(String, &str)], width: u16) -> Line<'static> {
+/// As many `key label` hints as fit in `width`. The last `kept` always show.
+pub fn hints(theme: &Theme, hints: &[(String, &str)], kept: usize, width: u16) -> Line<'static> {
     let spans = |(key, label): &(String, &str)| {
         [Span::styled(format!(" {key} "), theme.accent), Span::styled(format!("{label} "), theme.muted)]
     };
-    let Some((last, others)) = hints.split_last() else { return Line::default() };
-    let mut room = usize::from(width).saturating_sub(spans(last).iter().map(Span::width).sum());
+    let (others, last) = hints.split_at(hints.len().saturating_sub(kept));
+    let mut room =
+        usize::from(width).saturating_sub(last.iter().flat_map(spans).map(|span| span.width()).sum());
     let fitting = others.iter().map(spans).take_while(|hint| {
         room.checked_sub(hint.iter().map(Span::width).sum()).inspect(|left| room = *left).is_some()
     });
-    fitting.chain([spans(last)]).flatten().collect()
+    fitting.chain(last.iter().map(spans)).flatten().collect()
 }
 
 /// A box of at most `width` by `height` in the middle of `area`.

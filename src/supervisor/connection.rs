@@ -15,7 +15,7 @@ use super::wire::{Incoming, Outgoing, refusal};
 use super::workflows::{self, Intake};
 use super::{enclos_run, pager, watchers};
 use crate::protocol::{Code, LogId, LogPage, MissionDetail, Position, Request, Right};
-use crate::ruche::log;
+use crate::ruche::{log, log_search};
 use crate::teinte::Teinte;
 
 pub struct Connection {
@@ -97,6 +97,11 @@ impl Connection {
         let (core, person) = (&self.core, self.person.clone());
         Ok(match request {
             Request::LogRead { log, at } => to_value(read_log(core, log, at, &mut self.incoming).await?)?,
+            Request::LogFind { log, sought, from, backwards } => {
+                let (path, _) = core.read(move |core| core.find_log(&log)).await?;
+                let search = move || log_search::find(&path, &sought, from, backwards);
+                to_value(tokio::task::spawn_blocking(search).await??)?
+            }
             Request::MissionWait { id, after_cycle } => {
                 to_value(wait_for_mission(core, person, id, after_cycle, &mut self.incoming).await?.mission)?
             }

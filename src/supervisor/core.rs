@@ -24,7 +24,8 @@ use super::workflows::Sightings;
 use crate::name::Name;
 use crate::propolis::enclos::Proofs;
 use crate::propolis::proxy::Proxy;
-use crate::protocol::{CycleState, Snapshot};
+use crate::protocol::{CycleState, LogId, Snapshot};
+use crate::ruche::merged_log::MergedLog;
 use crate::ruche::{self, Ruche};
 
 /// How often to look at what changes without a request: the date, and the host's records.
@@ -48,6 +49,7 @@ pub struct Core {
     pub may_overflow: HashSet<Name>,
     /// The Swarmlets that are running, by the id of the run.
     pub runs: HashMap<i64, Running>,
+    pub merged_log: Arc<MergedLog>,
     pub pager: Pager,
     pub egress: Egress,
     pub proofs: Proofs,
@@ -77,6 +79,7 @@ impl Core {
             people: watch::Sender::default(),
         };
         let mut core = Self {
+            merged_log: Arc::new(MergedLog::new(ruche.layout.log(&LogId::Merged))),
             ruche,
             proxy,
             folder,

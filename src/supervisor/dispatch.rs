@@ -47,6 +47,7 @@ impl Core {
             MissionAdopt { id, digest } => json(self.adopt(id, &digest, person)),
             MissionStop { id } => json(self.stop_mission(id, person)),
 
+            ActivityShow => json(self.ruche.activity(crate::ruche::now())),
             CycleList { before } => json(self.ruche.cycles(before)),
             CycleShow { id } => json(self.show_cycle(id)),
             CycleStop { id } => json(self.stop_cycle(id, person)),
@@ -107,6 +108,7 @@ impl Core {
             Watch
             | Stop
             | LogRead { .. }
+            | LogFind { .. }
             | MissionAttach { .. }
             | MissionNew(_)
             | MissionWait { .. }
@@ -133,6 +135,7 @@ impl Core {
                 self.folds.get(&self.ruche.bee(bee)?.name).map(|desk| desk.log.progress())
             }
             LogId::Swarmlet(run) => self.runs.get(run).map(|run| run.progress.clone()),
+            LogId::Merged => Some(self.merged_log.progress()),
             LogId::Gateway(cell) => self.cells.log_progress(cell)?,
         };
         Ok((self.ruche.layout.log(id), progress))

@@ -175,7 +175,8 @@ impl Core {
         let log = Log::open(
             &self.ruche.layout.log(&LogId::Cycle(cycle)),
             (config.logs.max_mib.get() as u64) << 20,
-        )?;
+        )?
+        .echoing(self.merged_log.echo(&bee.name));
         let run = format!("run {} of {}", mission.run(), terms.limits.cycles);
         log.line(
             LineKind::Note,

@@ -4,6 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::Vital;
+use crate::language::t;
 use crate::text;
 
 /// How many cycles back a result is still recognised as old.
@@ -42,10 +43,10 @@ pub enum Trouble {
 
 impl Rest {
     pub fn words(&self, now: Timestamp) -> String {
-        let state = self.until.map_or("asleep".to_owned(), |until| {
-            format!("resting for {}", text::duration(until.as_second() - now.as_second()))
+        let state = self.until.map_or(t!("asleep", "endormie"), |until| {
+            t!("resting for {}", "au repos pour {}", text::duration(until.as_second() - now.as_second()))
         });
-        format!("{state} with {}: {}", self.vital, self.reason)
+        t!("{state} with {}: {}", "{state}, {} : {}", self.vital, self.reason)
     }
 }
 

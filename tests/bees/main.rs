@@ -21,5 +21,6 @@ mod supervisor;
 #[path = "../support/mod.rs"]
 mod support;
 mod swarmlets;
+mod terminal;
 mod tools;
 mod vitals;

@@ -19,6 +19,7 @@ pub struct Terminal {
     master: Option<File>,
     parser: vt100::Parser,
     child: Child,
+    written: Vec<u8>,
 }
 
 impl Terminal {
@@ -45,6 +46,7 @@ impl Terminal {
             master: Some(pty.master.into()),
             parser: vt100::Parser::new(rows.try_into().unwrap(), columns.try_into().unwrap(), 0),
             child,
+            written: Vec::new(),
         }
     }
 
@@ -77,6 +79,11 @@ impl Terminal {
         self.parser.screen().contents()
     }
 
+    /// All that has been read so far, with its escape sequences.
+    pub fn written(&self) -> String {
+        String::from_utf8_lossy(&self.written).into_owned()
+    }
+
     /// Waits until every process has let go of the terminal, and gives the exit code.
     #[track_caller]
     pub fn exit_code(&mut self) -> Option<i32> {
@@ -96,6 +103,7 @@ impl Terminal {
         let mut bytes = [0; 1 << 16];
         let length = master.read(&mut bytes).unwrap_or(0);
         self.parser.process(&bytes[..length]);
+        self.written.extend(&bytes[..length]);
         length > 0
     }
 }

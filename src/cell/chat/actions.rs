@@ -6,6 +6,7 @@ use super::keys::Action;
 use super::state::{LARGEST_DRAFT, Link, Login, Page, State, content, replace};
 use super::{pages, view};
 use crate::gateway::Conversation;
+use crate::language::{t, tr};
 use crate::text;
 
 const LONGEST_TITLE: usize = 60;
@@ -17,7 +18,8 @@ pub(super) fn act(state: &mut State, action: Action) -> Option<Effect> {
         Action::Abort => return Some(Effect::Abort { conversation: state.thread.key.clone() }),
         Action::Review => match state.approvals.first() {
             Some(approval) => state.go(Page::Approval(approval.clone())),
-            None => state.inform("No command waits for your approval."),
+            None => state
+                .inform(tr("No command waits for your approval.", "Aucune commande n'attend votre accord.")),
         },
         Action::Decide(decision) => {
             let Page::Approval(approval) = state.page.clone() else { return None };
@@ -92,11 +94,18 @@ fn send(state: &mut State) -> Option<Effect> {
         return None;
     }
     if text.len() > LARGEST_DRAFT {
-        state.complain(format!("Not sent: a message is at most {} KiB. Shorten it.", LARGEST_DRAFT / 1024));
+        state.complain(t!(
+            "Not sent: a message is at most {} KiB. Shorten it.",
+            "Non envoyé : un message fait au plus {} Kio. Raccourcissez-le.",
+            LARGEST_DRAFT / 1024
+        ));
         return None;
     }
     if !state.is_ready() {
-        state.complain("Not sent: your Gateway is not connected yet. Your message is kept.");
+        state.complain(tr(
+            "Not sent: your Gateway is not connected yet. Your message is kept.",
+            "Non envoyé : votre Gateway n'est pas encore connectée. Votre message est gardé.",
+        ));
         return None;
     }
     let conversation = state.thread.key.clone();
@@ -118,7 +127,10 @@ fn send(state: &mut State) -> Option<Effect> {
 fn propose(state: &mut State) -> Option<Effect> {
     let text = content(&state.mission_editor);
     if text.trim().is_empty() {
-        state.complain("The mission is empty. Write what the bee should do.");
+        state.complain(tr(
+            "The mission is empty. Write what the bee should do.",
+            "La mission est vide. Écrivez ce que l'abeille doit faire.",
+        ));
         return None;
     }
     let bee = state.missions.bee.clone()?;

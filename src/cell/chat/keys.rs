@@ -6,6 +6,7 @@ use crossterm::event::{KeyCode, KeyEvent};
 use super::pages;
 use super::state::{Login, Page, State};
 use crate::gateway::Decision;
+use crate::language::{Words, tr};
 use crate::screen::Key::{self, Char, Code, Ctrl};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,20 +34,31 @@ pub(super) enum Action {
     Quit,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumIter)]
+#[derive(Clone, Copy, Debug, PartialEq, strum::EnumIter)]
 pub(super) enum Place {
     Chat,
-    #[strum(to_string = "A command to approve")]
     Approval,
     Conversations,
     Missions,
-    #[strum(to_string = "A new mission")]
     Propose,
-    #[strum(to_string = "Signing in")]
     Login,
-    #[strum(to_string = "Any list or long text")]
     Reading,
     Everywhere,
+}
+
+impl Place {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Chat => tr("Chat", "Conversation"),
+            Self::Approval => tr("A command to approve", "Une commande à permettre"),
+            Self::Conversations => "Conversations",
+            Self::Missions => "Missions",
+            Self::Propose => tr("A new mission", "Une nouvelle mission"),
+            Self::Login => tr("Signing in", "La connexion"),
+            Self::Reading => tr("Any list or long text", "Toute liste, tout long texte"),
+            Self::Everywhere => tr("Everywhere", "Partout"),
+        }
+    }
 }
 
 pub(super) struct Binding {
@@ -55,10 +67,11 @@ pub(super) struct Binding {
     pub keys: &'static [Key],
     pub action: Action,
     /// Empty for a key that only the help lists.
-    pub hint: &'static str,
-    pub help: &'static str,
+    pub hint: Words,
+    pub help: Words,
 }
 
+const UNHINTED: Words = Words("", "");
 const ENTER: Key = Code(KeyCode::Enter);
 const ESC: Key = Code(KeyCode::Esc);
 const UP: Key = Code(KeyCode::Up);
@@ -70,43 +83,76 @@ const PAGE_DOWN: Key = Code(KeyCode::PageDown);
 #[rustfmt::skip]
 pub(super) const TABLE: &[Binding] = {
     use {Action as A, Decision::*, Place::*};
-    const fn bind(place: Place, keys: &'static [Key], action: Action, hint: &'static str, help: &'static str) -> Binding {
+    const fn bind(place: Place, keys: &'static [Key], action: Action, hint: Words, help: Words) -> Binding {
         Binding { place, keys, action, hint, help }
     }
     &[
-        bind(Chat, &[ENTER], A::Send, "send", "Send the message"),
-        bind(Chat, &[Ctrl('j')], A::NewLine, "new line", "Start a new line"),
-        bind(Chat, &[Ctrl('c')], A::Abort, "stop", "Stop the turn that is running"),
-        bind(Chat, &[ESC], A::Latest, "latest", "Go back to the latest message"),
-        bind(Chat, &[Ctrl('y')], A::Review, "", "Review a command that waits for your approval"),
-        bind(Chat, &[Ctrl('o')], A::Conversations, "conversations", "List your conversations"),
-        bind(Chat, &[Ctrl('p')], A::Missions, "missions", "Propose and follow missions"),
-        bind(Chat, &[Ctrl('n')], A::NewConversation, "new", "Start a new conversation"),
-        bind(Chat, &[Ctrl('t')], A::ToolDetail, "", "Show or fold the whole output of tools"),
-        bind(Chat, &[Ctrl('l')], A::LogIn, "", "Sign in to your model"),
-        bind(Chat, &[PAGE_UP], A::Screen(-1), "", "Scroll back"),
-        bind(Chat, &[PAGE_DOWN], A::Screen(1), "", "Scroll forward"),
-        bind(Chat, &[UP], A::Line(-1), "", "Scroll back a line, while the message is empty"),
-        bind(Chat, &[DOWN], A::Line(1), "", "Scroll forward a line, likewise"),
-        bind(Approval, &[Char('y')], A::Decide(AllowOnce), "allow once", "Allow it once"),
-        bind(Approval, &[Char('a')], A::Decide(AllowAlways), "always allow", "Allow it now and from now on"),
-        bind(Approval, &[Char('n')], A::Decide(Deny), "deny", "Deny it"),
-        bind(Conversations, &[ENTER], A::Open, "open", "Open the conversation"),
-        bind(Conversations, &[Char('n'), Ctrl('n')], A::NewConversation, "new", "Start a new conversation"),
-        bind(Missions, &[ENTER], A::Open, "read", "Read the mission and its result"),
-        bind(Missions, &[Char('n')], A::Compose, "new mission", "Write a new mission"),
-        bind(Propose, &[Ctrl('s')], A::Propose, "propose", "Propose it to the operatrice"),
-        bind(Propose, &[Code(KeyCode::Tab)], A::NextBee, "next bee", "Choose the next bee"),
-        bind(Propose, &[ENTER, Ctrl('j')], A::NewLine, "", "Start a new line"),
-        bind(Login, &[ENTER], A::SaveKey, "save", "Save the key"),
-        bind(Login, &[ENTER], A::LogIn, "try again", "Try again after a failure"),
-        bind(Reading, &[UP, Char('k')], A::Line(-1), "up", "Move up"),
-        bind(Reading, &[DOWN, Char('j')], A::Line(1), "down", "Move down"),
-        bind(Reading, &[PAGE_UP], A::Screen(-1), "", "Move up a screen"),
-        bind(Reading, &[PAGE_DOWN, Char(' ')], A::Screen(1), "", "Move down a screen"),
-        bind(Everywhere, &[ESC, Ctrl('c')], A::Back, "back", "Go back; a draft is kept"),
-        bind(Everywhere, &[Ctrl('q'), Ctrl('c')], A::Quit, "quit", "Leave; a turn that is running goes on"),
-        bind(Everywhere, &[Ctrl('g'), Code(KeyCode::F(1))], A::Help, "help", "Show or hide this help"),
+        bind(Chat, &[ENTER], A::Send, Words("send", "envoyer"),
+            Words("Send the message", "Envoyer le message")),
+        bind(Chat, &[Ctrl('j')], A::NewLine, Words("new line", "à la ligne"),
+            Words("Start a new line", "Aller à la ligne")),
+        bind(Chat, &[Ctrl('c')], A::Abort, Words("stop", "arrêter"),
+            Words("Stop the turn that is running", "Arrêter le tour en cours")),
+        bind(Chat, &[ESC], A::Latest, Words("latest", "dernier"),
+            Words("Go back to the latest message", "Revenir au dernier message")),
+        bind(Chat, &[Ctrl('y')], A::Review, UNHINTED,
+            Words("Review a command that waits for your approval", "Lire une commande qui attend votre accord")),
+        bind(Chat, &[Ctrl('o')], A::Conversations, Words("conversations", "conversations"),
+            Words("List your conversations", "Lister vos conversations")),
+        bind(Chat, &[Ctrl('p')], A::Missions, Words("missions", "missions"),
+            Words("Propose and follow missions", "Proposer et suivre des missions")),
+        bind(Chat, &[Ctrl('n')], A::NewConversation, Words("new", "nouvelle"),
+            Words("Start a new conversation", "Commencer une conversation")),
+        bind(Chat, &[Ctrl('t')], A::ToolDetail, UNHINTED,
+            Words("Show or fold the whole output of tools", "Montrer ou réduire la sortie des outils")),
+        bind(Chat, &[Ctrl('l')], A::LogIn, UNHINTED,
+            Words("Sign in to your model", "Vous connecter à votre modèle")),
+        bind(Chat, &[PAGE_UP], A::Screen(-1), UNHINTED,
+            Words("Scroll back", "Remonter")),
+        bind(Chat, &[PAGE_DOWN], A::Screen(1), UNHINTED,
+            Words("Scroll forward", "Redescendre")),
+        bind(Chat, &[UP], A::Line(-1), UNHINTED,
+            Words("Scroll back a line, while the message is empty", "Remonter d'une ligne, si le message est vide")),
+        bind(Chat, &[DOWN], A::Line(1), UNHINTED,
+            Words("Scroll forward a line, likewise", "Redescendre d'une ligne, de même")),
+        bind(Approval, &[Char('y')], A::Decide(AllowOnce), Words("allow once", "une fois"),
+            Words("Allow it once", "La permettre une fois")),
+        bind(Approval, &[Char('a')], A::Decide(AllowAlways), Words("always allow", "toujours"),
+            Words("Allow it now and from now on", "La permettre désormais")),
+        bind(Approval, &[Char('n')], A::Decide(Deny), Words("deny", "refuser"),
+            Words("Deny it", "La refuser")),
+        bind(Conversations, &[ENTER], A::Open, Words("open", "ouvrir"),
+            Words("Open the conversation", "Ouvrir la conversation")),
+        bind(Conversations, &[Char('n'), Ctrl('n')], A::NewConversation, Words("new", "nouvelle"),
+            Words("Start a new conversation", "Commencer une conversation")),
+        bind(Missions, &[ENTER], A::Open, Words("read", "lire"),
+            Words("Read the mission and its result", "Lire la mission et son résultat")),
+        bind(Missions, &[Char('n')], A::Compose, Words("new mission", "nouvelle mission"),
+            Words("Write a new mission", "Écrire une mission")),
+        bind(Propose, &[Ctrl('s')], A::Propose, Words("propose", "proposer"),
+            Words("Propose it to the operatrice", "La proposer à l'opératrice")),
+        bind(Propose, &[Code(KeyCode::Tab)], A::NextBee, Words("next bee", "autre abeille"),
+            Words("Choose the next bee", "Choisir l'abeille suivante")),
+        bind(Propose, &[ENTER, Ctrl('j')], A::NewLine, UNHINTED,
+            Words("Start a new line", "Aller à la ligne")),
+        bind(Login, &[ENTER], A::SaveKey, Words("save", "enregistrer"),
+            Words("Save the key", "Enregistrer la clé")),
+        bind(Login, &[ENTER], A::LogIn, Words("try again", "réessayer"),
+            Words("Try again after a failure", "Réessayer après un échec")),
+        bind(Reading, &[UP, Char('k')], A::Line(-1), Words("up", "haut"),
+            Words("Move up", "Monter")),
+        bind(Reading, &[DOWN, Char('j')], A::Line(1), Words("down", "bas"),
+            Words("Move down", "Descendre")),
+        bind(Reading, &[PAGE_UP], A::Screen(-1), UNHINTED,
+            Words("Move up a screen", "Monter d'un écran")),
+        bind(Reading, &[PAGE_DOWN, Char(' ')], A::Screen(1), UNHINTED,
+            Words("Move down a screen", "Descendre d'un écran")),
+        bind(Everywhere, &[ESC, Ctrl('c')], A::Back, Words("back", "retour"),
+            Words("Go back; a draft is kept", "Revenir ; le brouillon est gardé")),
+        bind(Everywhere, &[Ctrl('q'), Ctrl('c')], A::Quit, Words("quit", "quitter"),
+            Words("Leave; a turn that is running goes on", "Partir ; un tour en cours continue")),
+        bind(Everywhere, &[Ctrl('g'), Code(KeyCode::F(1))], A::Help, Words("help", "aide"),
+            Words("Show or hide this help", "Montrer ou cacher cette aide")),
     ]
 };
 
@@ -118,8 +164,8 @@ pub(super) fn footer(state: &State) -> Vec<(String, &'static str)> {
     // With nothing typed, the room is better spent on the ways out of this page.
     let is_idle =
         |row: &Binding| matches!(row.action, Action::Send | Action::NewLine) && state.editor.is_empty();
-    let shown = active(state).filter(|row| !row.hint.is_empty() && !is_idle(row));
-    shown.map(|row| (row.keys[0].to_string(), row.hint)).collect()
+    let shown = active(state).filter(|row| row.hint != UNHINTED && !is_idle(row));
+    shown.map(|row| (row.keys[0].to_string(), row.hint.get())).collect()
 }
 
 /// The key of an action, for a sentence that names it.

@@ -106,10 +106,10 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::screen::ThemeName;
+    use crate::screen::Preferences;
 
     fn plain(source: &str, width: u16) -> Vec<String> {
-        let rows = rows(source, &Theme::load(ThemeName::Honey).unwrap(), width);
+        let rows = rows(source, &Preferences::default().styles().unwrap(), width);
         rows.iter().map(|row| row.to_string().trim_end().to_owned()).collect()
     }
 

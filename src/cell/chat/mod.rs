@@ -25,7 +25,7 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use crate::gateway::Gateway;
-use crate::screen::{Input, Screen, Theme};
+use crate::screen::{Input, Preferences, Screen};
 use event::Event;
 use services::Services;
 use state::State;
@@ -37,15 +37,18 @@ const TICK_WHILE_BUSY: Duration = Duration::from_millis(200);
 const LAST_ANSWER: Duration = Duration::from_secs(10);
 const EVENTS_A_FRAME: usize = 256;
 
-pub fn run(gateway: Gateway, theme: Theme) -> Result<()> {
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-    let outcome = runtime.block_on(converse(gateway, theme));
+pub fn run(gateway: Gateway, preferences: Preferences) -> Result<()> {
+    let language = preferences.language;
+    language.speak();
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    let runtime = runtime.worker_threads(1).on_thread_start(move || language.speak()).enable_all().build()?;
+    let outcome = runtime.block_on(converse(gateway, preferences));
     // A call to a stuck supervisor must not keep the SSH connection open.
     runtime.shutdown_timeout(TICK);
     outcome
 }
 
-async fn converse(gateway: Gateway, theme: Theme) -> Result<()> {
+async fn converse(gateway: Gateway, preferences: Preferences) -> Result<()> {
     let (post, mut events) = mpsc::unbounded_channel();
     for kind in [SignalKind::hangup(), SignalKind::terminate()] {
         let (mut signals, post) = (signal(kind)?, post.clone());
@@ -57,7 +60,8 @@ async fn converse(gateway: Gateway, theme: Theme) -> Result<()> {
         let post = post.clone();
         move |input| drop(post.send(Event::Input(input)))
     })?;
-    let mut state = State::new(&gateway, theme, Timestamp::now(), getrandom::u64()?);
+    let mut state = State::new(&gateway, preferences.styles()?, Timestamp::now(), getrandom::u64()?);
+    preferences.problem.into_iter().for_each(|problem| state.complain(problem));
     let kept = drafts::load(&gateway);
     state.restore(kept.clone());
     let mut services = Services::start(gateway.clone(), post);

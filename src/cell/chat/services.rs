@@ -11,6 +11,7 @@ use tokio::task::AbortHandle;
 use super::event::{Answer, Effect, Event};
 use crate::cell::{keeper, login};
 use crate::gateway::{Client, Gateway, Refused, Stranger};
+use crate::language::t;
 use crate::protocol::{self, GatewayState, NewMission, Request};
 
 const RECONNECT_EVERY: Duration = Duration::from_secs(1);
@@ -134,7 +135,7 @@ fn answer<T>(outcome: Result<T>) -> Answer<T> {
 async fn stay_connected(gateway: Gateway, publish: watch::Sender<Option<Client>>, post: Post) {
     loop {
         let reason = match listen(&gateway, &publish, &post).await {
-            Ok(()) => "The connection was lost. Reconnecting…".to_owned(),
+            Ok(()) => t!("The connection was lost. Reconnecting…", "La connexion est perdue. Reconnexion…"),
             Err(error) => explain(&gateway, &error),
         };
         publish.send_replace(None);
@@ -178,18 +179,30 @@ fn explain(gateway: &Gateway, error: &anyhow::Error) -> String {
     }
     match keeper::last_word(gateway) {
         Some((GatewayState::Starting, _)) => {
-            "Your Gateway is starting, which takes about half a minute.".to_owned()
+            t!(
+                "Your Gateway is starting, which takes about half a minute.",
+                "Votre Gateway démarre, ce qui prend environ une demi-minute."
+            )
         }
-        Some((GatewayState::Up, _)) => format!("Your Gateway cannot be reached: {error:#}."),
-        Some((GatewayState::Stopping, _)) => "Your Gateway is stopping.".to_owned(),
+        Some((GatewayState::Up, _)) => {
+            t!("Your Gateway cannot be reached: {error:#}.", "Votre Gateway est injoignable : {error:#}.")
+        }
+        Some((GatewayState::Stopping, _)) => t!("Your Gateway is stopping.", "Votre Gateway s'arrête."),
         Some((GatewayState::BackOff, detail)) => {
-            format!("Your Gateway is restarting: {}.", detail.unwrap_or_default())
+            t!("Your Gateway is restarting: {}.", "Votre Gateway redémarre : {}.", detail.unwrap_or_default())
         }
         Some((GatewayState::Down, detail)) => {
-            format!("Your Gateway is down. Tell the operatrice: {}.", detail.unwrap_or_default())
+            t!(
+                "Your Gateway is down. Tell the operatrice: {}.",
+                "Votre Gateway est en panne. Dites-le à l'opératrice : {}.",
+                detail.unwrap_or_default()
+            )
         }
         Some((GatewayState::Stopped, _)) | None => {
-            "Your Gateway is stopped. Ask the operatrice to start it.".to_owned()
+            t!(
+                "Your Gateway is stopped. Ask the operatrice to start it.",
+                "Votre Gateway est arrêtée. Demandez à l'opératrice de la démarrer."
+            )
         }
     }
 }

@@ -11,6 +11,7 @@ use super::thread::Thread;
 use super::transcript::Transcript;
 use crate::cell::login::DeviceCode;
 use crate::gateway::{Approval, Conversation, Gateway};
+use crate::language::tr;
 use crate::name::Name;
 use crate::protocol::{Mission, MissionDetail, OpenBee};
 use crate::screen::{Theme, widgets};
@@ -126,8 +127,17 @@ impl State {
             cursor: 0,
             help: None,
             notice: None,
-            editor: widgets::editor(&theme, "Ask something, or give a goal"),
-            mission_editor: widgets::editor(&theme, "What should the bee do? The first line is the title."),
+            editor: widgets::editor(
+                &theme,
+                tr("Ask something, or give a goal", "Posez une question, ou donnez un but"),
+            ),
+            mission_editor: widgets::editor(
+                &theme,
+                tr(
+                    "What should the bee do? The first line is the title.",
+                    "Que doit faire l'abeille ? La première ligne est le titre.",
+                ),
+            ),
             key_editor: key_editor(&theme),
             drafts: Drafts::new(),
             next_id: seed,
@@ -204,7 +214,11 @@ impl State {
     pub(super) fn title_of(&self, key: &str) -> String {
         let listed = self.conversations.iter().find(|conversation| conversation.key == key);
         let title = listed.and_then(|conversation| conversation.title.as_deref());
-        let fallback = if listed.is_some() { "Untitled conversation" } else { "New conversation" };
+        let fallback = if listed.is_some() {
+            tr("Untitled conversation", "Conversation sans titre")
+        } else {
+            tr("New conversation", "Nouvelle conversation")
+        };
         text::one_line(title.unwrap_or(fallback))
     }
 
@@ -227,7 +241,7 @@ pub(super) fn replace(editor: &mut TextArea, content: &str) {
 }
 
 fn key_editor(theme: &Theme) -> TextArea<'static> {
-    let mut editor = widgets::editor(theme, "Paste your API key");
+    let mut editor = widgets::editor(theme, tr("Paste your API key", "Collez votre clé d'API"));
     editor.set_mask_char('•');
     editor
 }

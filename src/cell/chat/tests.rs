@@ -15,7 +15,7 @@ use crate::gateway::{
     self, Approval, Conversation, Decision, Ending, Entry, Gateway, History, Progress, ToolCall,
 };
 use crate::protocol::{Mission, OpenBee};
-use crate::screen::{Input, Key, Theme, ThemeName};
+use crate::screen::{Input, Key, Preferences};
 
 const OPEN: &str = "agent:main:open";
 const HOSTILE: &str = "日本語 👩\u{200d}💻 e\u{301} \x1b[2J\r\u{202e}";
@@ -25,7 +25,7 @@ struct Pane(State);
 impl Pane {
     /// Connected at 80x24, with two conversations and one bee.
     fn new() -> Self {
-        let theme = Theme::load(ThemeName::Honey).unwrap();
+        let theme = Preferences::default().styles().unwrap();
         let mut pane = Self(State::new(&Gateway::example(), theme, Timestamp::UNIX_EPOCH, 0));
         pane.on(Event::Input(Input::Resize(80, 24)));
         pane.connect(History::default());

@@ -7,6 +7,7 @@ use ratatui::text::{Line, Span};
 use super::markdown;
 use super::thread::Thread;
 use crate::gateway::{Entry, ToolCall};
+use crate::language::{t, tr};
 use crate::screen::{Theme, widgets};
 use crate::text;
 
@@ -100,7 +101,10 @@ fn tool(call: &ToolCall, theme: &Theme, width: u16, unfolded: bool) -> Vec<Line<
     let fold = |mut rows: Vec<Line<'static>>| {
         if !unfolded && rows.len() > FOLDED_ROWS + 1 {
             let hidden = rows.drain(FOLDED_ROWS..).count() as u64;
-            rows.push(Line::styled(format!("… {}", text::count(hidden, "more line")), theme.muted.italic()));
+            rows.push(Line::styled(
+                t!("… {}", "… encore {}", text::count(hidden, tr("more line", "line"))),
+                theme.muted.italic(),
+            ));
         }
         rows
     };

@@ -8,6 +8,7 @@ use super::event::{Answer, Effect, Event};
 use super::state::{LARGEST_DRAFT, Link, Login, Page, State, content, replace};
 use super::{keys, pages, view};
 use crate::gateway::{self, Conversation, Ending, Progress};
+use crate::language::{t, term, tr};
 use crate::protocol::{Mission, OpenBee};
 use crate::screen::Input;
 use crate::text;
@@ -51,17 +52,23 @@ fn apply(state: &mut State, event: Event) -> Vec<Effect> {
             Err(_) if state.link != Link::Up => {}
             Err(reason) => {
                 state.thread.loaded = true;
-                state.complain(format!("Earlier messages cannot be shown: {reason}"));
+                state.complain(t!(
+                    "Earlier messages cannot be shown: {reason}",
+                    "Les messages plus anciens ne peuvent être montrés : {reason}"
+                ));
             }
         },
         Event::Conversations(Ok(conversations)) => list_conversations(state, conversations),
         Event::Decided { id, outcome: Ok(()) } => state.approvals.retain(|approval| approval.id != id),
-        Event::Decided { outcome: Err(reason), .. } => {
-            state.complain(format!("Your answer was not taken: {reason}"))
-        }
+        Event::Decided { outcome: Err(reason), .. } => state.complain(t!(
+            "Your answer was not taken: {reason}",
+            "Votre réponse n'a pas été prise : {reason}"
+        )),
         // The turn may have ended unseen, which the history shows.
         Event::Aborted(Ok(())) => return vec![state.thread.reload()],
-        Event::Aborted(Err(reason)) => state.complain(format!("The turn was not stopped: {reason}")),
+        Event::Aborted(Err(reason)) => {
+            state.complain(t!("The turn was not stopped: {reason}", "Le tour n'a pas été arrêté : {reason}"))
+        }
         Event::NeedsLogin(Ok(needed)) => state.needs_login = needed,
         Event::LoginCode(code) if state.page == Page::Login(Login::Working) => {
             state.page = Page::Login(Login::Code(code));
@@ -94,10 +101,14 @@ fn take_input(state: &mut State, input: Input) -> Option<Effect> {
                 field.insert_str(text::visible(&pasted));
             } else {
                 let limit = LARGEST_DRAFT / 1024;
-                state.complain(format!("Not pasted: the text would be over {limit} KiB. Send it in parts."));
+                state.complain(t!(
+                    "Not pasted: the text would be over {limit} KiB. Send it in parts.",
+                    "Non collé : le texte dépasserait {limit} Kio. Envoyez-le en plusieurs fois."
+                ));
             }
         }
         Input::Resize(width, height) => state.size = (width, height).into(),
+        Input::Mouse(_) => {}
         Input::Closed => state.leaving = true,
     }
     None
@@ -162,8 +173,15 @@ fn sent(state: &mut State, run: &str, outcome: Answer<()>, refused: bool) -> Vec
     }
     state.give_back(&message);
     state.doubtful = (!refused).then_some(message);
-    let verdict = if refused { "Not sent" } else { "Perhaps not sent" };
-    state.complain(format!("{verdict}: {reason}. Your message is kept."));
+    let verdict = if refused {
+        tr("Not sent", "Non envoyé")
+    } else {
+        tr("Perhaps not sent", "Peut-être non envoyé")
+    };
+    state.complain(t!(
+        "{verdict}: {reason}. Your message is kept.",
+        "{verdict} : {reason}. Votre message est gardé."
+    ));
     Vec::new()
 }
 
@@ -184,7 +202,7 @@ fn logged_in(state: &mut State, outcome: Answer<()>) {
             if is_watching {
                 state.go(Page::Chat);
             }
-            state.inform("Your login is saved.");
+            state.inform(tr("Your login is saved.", "Votre connexion est enregistrée."));
         }
         Err(reason) if is_watching => state.page = Page::Login(Login::Failed(reason)),
         Err(reason) => state.complain(reason),
@@ -202,7 +220,12 @@ fn list_missions(state: &mut State, answer: Answer<(Vec<OpenBee>, Vec<Mission>)>
         && let Some(ended) = list.iter().find(|mission| mission.state.has_ended() && was_open(mission))
     {
         let key = keys::name(keys::Action::Missions);
-        state.inform(format!("Mission {}: {}. {key} to read it.", ended.id, ended.state));
+        state.inform(t!(
+            "Mission {}: {}. {key} to read it.",
+            "Mission {} : {}. {key} pour la lire.",
+            ended.id,
+            term(ended.state.into())
+        ));
     }
     if state.page == Page::Missions {
         let selected = before.get(state.cursor).map(|mission| mission.id);
@@ -216,7 +239,10 @@ fn proposed(state: &mut State, outcome: Answer<Box<Mission>>) -> Vec<Effect> {
     let mission = match outcome {
         Ok(mission) => *mission,
         Err(reason) => {
-            state.complain(format!("Not proposed: {reason}. Your text is kept."));
+            state.complain(t!(
+                "Not proposed: {reason}. Your text is kept.",
+                "Non proposée : {reason}. Votre texte est gardé."
+            ));
             return Vec::new();
         }
     };

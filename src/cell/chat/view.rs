@@ -11,6 +11,7 @@ use tui_textarea::TextArea;
 use super::keys::{self, Action};
 use super::pages;
 use super::state::{Link, Login, Page, State};
+use crate::language::{t, tr};
 use crate::screen::widgets;
 use crate::text;
 
@@ -39,7 +40,11 @@ pub(super) fn reading_area(state: &State) -> Rect {
 
 pub(super) fn view(state: &State, frame: &mut Frame) {
     if !fits(frame.area().as_size()) {
-        let plea = widgets::paragraph("Make this window larger.", frame.area().width, Style::new());
+        let plea = widgets::paragraph(
+            tr("Make this window larger.", "Agrandissez cette fenêtre."),
+            frame.area().width,
+            Style::new(),
+        );
         return frame.render_widget(Paragraph::new(plea), frame.area());
     }
     let (theme, areas) = (&state.theme, areas(state, frame.area().as_size()));
@@ -57,7 +62,7 @@ pub(super) fn view(state: &State, frame: &mut Frame) {
         frame.render_widget(editor, panel.inner(areas.field));
         frame.render_widget(panel, areas.field);
     }
-    frame.render_widget(widgets::hints(theme, &keys::footer(state), areas.footer.width), areas.footer);
+    frame.render_widget(widgets::hints(theme, &keys::footer(state), 1, areas.footer.width), areas.footer);
 }
 
 fn is_chat(state: &State) -> bool {
@@ -68,9 +73,11 @@ fn field(state: &State) -> Option<(&'static str, &TextArea<'static>)> {
     match state.page {
         _ if state.help.is_some() => None,
         Page::Chat => Some(("Message", &state.editor)),
-        Page::Propose if state.missions.proposing => Some(("Proposing…", &state.mission_editor)),
+        Page::Propose if state.missions.proposing => {
+            Some((tr("Proposing…", "Envoi…"), &state.mission_editor))
+        }
         Page::Propose => Some(("Mission", &state.mission_editor)),
-        Page::Login(Login::TypingKey) => Some(("API key", &state.key_editor)),
+        Page::Login(Login::TypingKey) => Some((tr("API key", "Clé d'API"), &state.key_editor)),
         _ => None,
     }
 }
@@ -98,13 +105,17 @@ fn areas(state: &State, size: Size) -> Areas {
 fn header(state: &State, frame: &mut Frame, area: Rect) {
     let theme = &state.theme;
     let (standing, style) = match &state.link {
-        Link::Down(_) => ("○ offline ", theme.bad),
-        _ if !state.is_ready() => ("◌ connecting ", theme.muted),
-        _ if state.needs_login => ("● needs login ", theme.warn),
-        _ => ("● ready ", theme.good),
+        Link::Down(_) => (tr("○ offline ", "○ hors ligne "), theme.bad),
+        _ if !state.is_ready() => (tr("◌ connecting ", "◌ connexion "), theme.muted),
+        _ if state.needs_login => (tr("● needs login ", "● à connecter "), theme.warn),
+        _ => (tr("● ready ", "● prête "), theme.good),
     };
     let open = state.missions.list.iter().filter(|mission| !mission.state.has_ended()).count() as u64;
-    let missions = if open > 0 { format!("  {}", text::count(open, "open mission")) } else { String::new() };
+    let missions = if open > 0 {
+        t!("  {}", "  {} en cours", text::count(open, tr("open mission", "mission")))
+    } else {
+        String::new()
+    };
     let right =
         Line::from(vec![Span::styled(missions, theme.info), Span::styled(format!("   {standing}"), style)]);
     frame.render_widget(
@@ -129,13 +140,18 @@ fn conversation(state: &State, frame: &mut Frame, area: Rect, reading: Rect) {
     frame.render_widget(Paragraph::new(rows), reading);
 
     let status = match (state.transcript.top, state.thread.busy_since()) {
-        (Some(0), _) if state.thread.can_load_older() => "↑ scroll again for earlier messages".to_owned(),
-        (Some(0), _) if state.thread.more => "↑ earlier messages are too far back to show".to_owned(),
-        (Some(_), _) => "↓ newer messages below".to_owned(),
+        (Some(0), _) if state.thread.can_load_older() => {
+            t!("↑ scroll again for earlier messages", "↑ remontez encore pour les messages plus anciens")
+        }
+        (Some(0), _) if state.thread.more => {
+            t!("↑ earlier messages are too far back to show", "↑ les messages plus anciens sont trop loin")
+        }
+        (Some(_), _) => t!("↓ newer messages below", "↓ des messages plus récents suivent"),
         (None, Some(since)) if state.link == Link::Up => {
             let spinner = SPINNER[(state.now.as_millisecond() / 200) as usize % SPINNER.len()];
             let is_held = state.approvals.iter().any(|approval| approval.conversation == state.thread.key);
-            let doing = if is_held { "waiting for you" } else { "working" };
+            let doing =
+                if is_held { tr("waiting for you", "vous attend") } else { tr("working", "au travail") };
             format!("{spinner} {doing} · {}", text::duration(state.now.duration_since(since).as_secs()))
         }
         _ => String::new(),
@@ -160,8 +176,13 @@ fn page(state: &State, frame: &mut Frame, area: Rect, reading: Rect) {
         let below = rows.len().saturating_sub(top + usize::from(reading.height)) as u64;
         if below > 0 && field(state).is_none() {
             let is_approval = matches!(state.page, Page::Approval(_)) && state.help.is_none();
-            let advice = if is_approval { ": read them to allow it" } else { "" };
-            let more = format!(" ↓ {}{advice} ", text::count(below, "more line"));
+            let advice = if is_approval {
+                tr(": read them to allow it", " : lisez tout pour la permettre")
+            } else {
+                ""
+            };
+            let more =
+                t!(" ↓ {}{advice} ", " ↓ encore {}{advice} ", text::count(below, tr("more line", "line")));
             panel = panel.title_bottom(Line::styled(more, theme.warn).right_aligned());
         }
         frame.render_widget(Paragraph::new(Vec::from_iter(rows.into_iter().skip(top))), reading);
@@ -177,14 +198,21 @@ fn banners(state: &State, width: u16) -> Vec<Line<'static>> {
         said.push((notice.text.clone(), if notice.is_bad { theme.bad } else { theme.good }));
     }
     if let (Page::Missions | Page::Mission(_), Some(problem)) = (&state.page, &state.missions.problem) {
-        said.push((format!("Missions are out of reach: {problem}."), theme.bad));
+        said.push((
+            t!("Missions are out of reach: {problem}.", "Les missions sont hors d'atteinte : {problem}."),
+            theme.bad,
+        ));
     }
     if is_chat(state) {
         if let Link::Down(reason) = &state.link {
             said.push((reason.clone(), theme.warn));
         } else if state.needs_login {
             said.push((
-                format!("Your AI needs your login. {} to sign in.", keys::name(Action::LogIn)),
+                t!(
+                    "Your AI needs your login. {} to sign in.",
+                    "Votre IA a besoin de votre connexion : {}.",
+                    keys::name(Action::LogIn)
+                ),
                 theme.warn,
             ));
         }
@@ -192,11 +220,14 @@ fn banners(state: &State, width: u16) -> Vec<Line<'static>> {
     if !state.approvals.is_empty() && !matches!(state.page, Page::Approval(_)) {
         let waiting = text::count(state.approvals.len() as u64, "command");
         let way = if is_chat(state) {
-            format!("{} to review", keys::name(Action::Review))
+            t!("{} to review", "{} pour lire", keys::name(Action::Review))
         } else {
-            "See the chat".to_owned()
+            t!("See the chat", "Voyez la conversation")
         };
-        said.push((format!("▲ {waiting} to approve. {way}."), theme.warn.bold()));
+        said.push((
+            t!("▲ {waiting} to approve. {way}.", "▲ {waiting} à permettre. {way}."),
+            theme.warn.bold(),
+        ));
     }
     said.iter()
         .flat_map(|(sentence, style)| widgets::paragraph(&text::shorten(sentence, 600), width, *style))

@@ -4,12 +4,15 @@ use super::call;
 use crate::console::event::Effect;
 use crate::console::keys::ReleaseAction;
 use crate::console::state::State;
+use crate::language::{t, tr};
 use crate::protocol::{ReleaseState, Request};
-
-const THEN: &str = "Missions and tasks under way keep their own release.";
 
 /// Nothing, when there is nothing to act on.
 pub fn confirmation(state: &State, action: ReleaseAction) -> Option<(String, Effect)> {
+    let then = tr(
+        "Missions and tasks under way keep their own release.",
+        "Les missions et les tâches en cours gardent leur version.",
+    );
     let versions = |wanted| {
         let releases = state.live.workflows.releases.iter();
         releases.filter(move |release| release.state == wanted).map(|release| release.version.clone())
@@ -19,27 +22,31 @@ pub fn confirmation(state: &State, action: ReleaseAction) -> Option<(String, Eff
             let version = &state.release().filter(|release| !release.selected)?.version;
             let request = Request::WorkflowSelect { version: version.clone() };
             (
-                format!("Select release {version}? {THEN}"),
-                call(request, format!("Release {version} is selected.")),
+                t!("Select release {version}? {then}", "Choisir la version {version} ? {then}"),
+                call(request, t!("Release {version} is selected.", "La version {version} est choisie.")),
             )
         }
         ReleaseAction::RollBack => {
             let version = versions(ReleaseState::Previous).next()?;
             let request = Request::WorkflowRollback { to: Some(version.clone()) };
             (
-                format!("Go back to release {version}? {THEN}"),
-                call(request, format!("Release {version} is selected.")),
+                t!("Go back to release {version}? {then}", "Revenir à la version {version} ? {then}"),
+                call(request, t!("Release {version} is selected.", "La version {version} est choisie.")),
             )
         }
         ReleaseAction::Collect => {
             let unused =
                 Some(versions(ReleaseState::Unused).collect::<Vec<_>>()).filter(|all| !all.is_empty())?;
-            let question = format!("Remove {}, which nobody uses?", unused.join(", "));
+            let question = t!(
+                "Remove {}, which nobody uses?",
+                "Supprimer {}, que personne n'utilise ?",
+                unused.join(", ")
+            );
             (
                 question,
                 call(
                     Request::WorkflowGc { only: Some(unused) },
-                    "The unused releases are removed.".to_owned(),
+                    t!("The unused releases are removed.", "Les versions inutilisées sont supprimées."),
                 ),
             )
         }

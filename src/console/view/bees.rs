@@ -4,50 +4,69 @@ use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Span;
 
-use super::horizon;
-use super::parts::{self, List, badge, cycle_badge, plain};
+use super::list::{self, List};
+use super::parts::{self, badge, cycle_badge, plain};
+use super::{activity, horizon};
 use crate::console::state::State;
+use crate::language::{Words, term, tr};
 use crate::protocol::{Bee, BeeState, CycleState};
 use crate::text;
 
-const EMPTY: &str = "No bees yet.";
+const EMPTY: Words = Words("No bees yet.", "Aucune abeille encore.");
+const WIDTH_FOR_SPARKLINES: u16 = 64;
 
 pub fn summary(state: &State, frame: &mut Frame, area: Rect) {
-    let columns = [("", name_width(state)), ("", 11), ("", 0)];
-    let list = List { title: "Bees", rows: &state.live.bees, picked: state.bee(), columns, empty: EMPTY };
-    list.draw(&state.theme, frame, area, |bee| [plain(&bee.name), status(state, bee), activity(state, bee)]);
+    let columns = [
+        ("", name_width(state)),
+        ("", 11),
+        ("", if area.width >= WIDTH_FOR_SPARKLINES { 8 } else { 1 }),
+        ("", 0),
+    ];
+    let pulse = |bee: &Bee| {
+        if area.width >= WIDTH_FOR_SPARKLINES { activity::of_bee(state, &bee.name) } else { Span::default() }
+    };
+    let list = List {
+        title: tr("Bees", "Abeilles"),
+        rows: &state.live.bees,
+        picked: state.bee(),
+        columns,
+        empty: EMPTY.get(),
+    };
+    list.draw(state, frame, area, |bee| {
+        [plain(&bee.name), status(state, bee), pulse(bee), doing(state, bee)]
+    });
 }
 
 pub fn draw(state: &State, frame: &mut Frame, area: Rect) {
     let theme = &state.theme;
-    let [top, bottom] = parts::list_over_detail(area, state.live.bees.len());
+    let [top, bottom] = list::over_detail(state, area, state.live.bees.len());
     let columns = [
-        ("NAME", name_width(state)),
-        ("STATE", 12),
-        ("BRAIN", 8),
+        (tr("NAME", "NOM"), name_width(state)),
+        (tr("STATE", "ÉTAT"), 12),
+        (tr("BRAIN", "CERVEAU"), 8),
         ("TEINTE", 7),
-        ("LAST CYCLE", 19),
-        ("ABOUT", 0),
+        (tr("LAST CYCLE", "DERNIER CYCLE"), 19),
+        (tr("ABOUT", "OBJET"), 0),
     ];
-    List { title: "Bees", rows: &state.live.bees, picked: state.bee(), columns, empty: EMPTY }.draw(
-        theme,
-        frame,
-        top,
-        |bee| {
-            let last = bee
-                .last_cycle
-                .as_ref()
-                .map(|cycle| format!("#{} {}", cycle.id, cycle_badge(theme, cycle.state)));
-            [
-                plain(&bee.name),
-                status(state, bee),
-                plain(bee.settings.brain),
-                parts::teinte(theme, &bee.teinte),
-                plain(last.unwrap_or_default()),
-                plain(&bee.settings.about),
-            ]
-        },
-    );
+    List {
+        title: tr("Bees", "Abeilles"),
+        rows: &state.live.bees,
+        picked: state.bee(),
+        columns,
+        empty: EMPTY.get(),
+    }
+    .draw(state, frame, top, |bee| {
+        let last =
+            bee.last_cycle.as_ref().map(|cycle| format!("#{} {}", cycle.id, cycle_badge(theme, cycle.state)));
+        [
+            plain(&bee.name),
+            status(state, bee),
+            plain(bee.settings.brain),
+            parts::teinte(theme, &bee.teinte),
+            plain(last.unwrap_or_default()),
+            plain(&bee.settings.about),
+        ]
+    });
     let Some(bee) = state.bee() else { return };
     let [settings, memory] = bottom.layout(&Layout::horizontal([Constraint::Fill(3), Constraint::Fill(2)]));
     parts::panel(theme, frame, settings, &bee.name, |width| parts::facts(theme, bee.facts(state.now), width));
@@ -55,7 +74,7 @@ pub fn draw(state: &State, frame: &mut Frame, area: Rect) {
 }
 
 fn name_width(state: &State) -> u16 {
-    parts::name_width(state.live.bees.iter().map(|bee| &*bee.name))
+    list::name_width(state.live.bees.iter().map(|bee| &*bee.name))
 }
 
 fn status(state: &State, bee: &Bee) -> Span<'static> {
@@ -69,7 +88,7 @@ fn status(state: &State, bee: &Bee) -> Span<'static> {
     }
 }
 
-fn activity(state: &State, bee: &Bee) -> Span<'static> {
+fn doing(state: &State, bee: &Bee) -> Span<'static> {
     if let Some(rest) = &bee.rest {
         let left = rest.until.map(|until| text::duration(until.as_second() - state.now.as_second()) + "  ");
         return plain(format!("{}{}: {}", left.unwrap_or_default(), rest.vital, rest.reason));
@@ -82,7 +101,8 @@ fn activity(state: &State, bee: &Bee) -> Span<'static> {
             plain(format!("{}  {}{}", cycle.elapsed(state.now), tokens.unwrap_or_default(), cycle.title))
         }
         Some(cycle) if bee.settings.about.is_empty() => {
-            plain(format!("cycle {} {} · {}", cycle.id, cycle.state, cycle.title)).style(state.theme.muted)
+            plain(format!("cycle {} {} · {}", cycle.id, term(cycle.state.into()), cycle.title))
+                .style(state.theme.muted)
         }
         _ => plain(&bee.settings.about).style(state.theme.muted),
     }

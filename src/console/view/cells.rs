@@ -5,87 +5,110 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
+use super::list::{self, List};
 use super::log;
-use super::parts::{self, List, badge, hanging, plain};
+use super::parts::{self, badge, hanging, plain};
 use crate::console::state::State;
+use crate::language::{Words, t, tr};
 use crate::protocol::{Cell, GatewayReport, GatewayState, Readiness};
 use crate::screen::{Theme, widgets};
 use crate::text;
 
-const EMPTY: &str = "No employees yet. Each gets a Cell: their own account and their own AI.\n\
-                     `sudo opencomb setup` prepares this host for them.";
+const EMPTY: Words = Words(
+    "No employees yet. Each gets a Cell: their own account and their own AI.\n\
+                     `sudo opencomb setup` prepares this host for them.",
+    "Aucun employé encore. Chacun reçoit une Cell : son propre compte et sa propre IA.\n\
+     `sudo opencomb setup` prépare cet hôte pour eux.",
+);
 
 pub fn summary(state: &State, frame: &mut Frame, area: Rect) {
     let (theme, columns) = (&state.theme, [("", name_width(state)), ("", 11), ("", 0)]);
-    let list = List { title: "Employees", rows: &state.live.cells, picked: None, columns, empty: EMPTY };
-    list.draw(theme, frame, area, |cell| {
+    let list = List {
+        title: tr("Employees", "Employés"),
+        rows: &state.live.cells,
+        picked: None,
+        columns,
+        empty: EMPTY.get(),
+    };
+    list.draw(state, frame, area, |cell| {
         [plain(&cell.name), readiness(theme, cell.state), gateway(theme, cell)]
     });
 }
 
 pub fn employees(state: &State, frame: &mut Frame, area: Rect) {
     let (theme, rows) = (&state.theme, &state.live.cells);
-    let [top, bottom] = parts::list_over_detail(area, rows.len());
-    let columns = [("ACCOUNT", name_width(state).max(8)), ("CHECKS", 12), ("GATEWAY", 14), ("EMPLOYEE", 0)];
-    List { title: "Employees", rows, picked: state.cell(), columns, empty: EMPTY }.draw(
-        theme,
-        frame,
-        top,
-        |cell| {
+    let [top, bottom] = list::over_detail(state, area, rows.len());
+    let columns = [
+        (tr("ACCOUNT", "COMPTE"), name_width(state).max(8)),
+        (tr("CHECKS", "CONTRÔLES"), 12),
+        ("GATEWAY", 14),
+        (tr("EMPLOYEE", "EMPLOYÉ"), 0),
+    ];
+    List { title: tr("Employees", "Employés"), rows, picked: state.cell(), columns, empty: EMPTY.get() }
+        .draw(state, frame, top, |cell| {
             [
                 plain(&cell.name),
                 readiness(theme, cell.state),
                 gateway(theme, cell),
                 plain(format!("{} <{}>", cell.full_name, cell.email)),
             ]
-        },
-    );
-    if let Some(cell) = state.cell() {
-        parts::panel(theme, frame, bottom, &format!("What the probes saw of {}", cell.name), |width| {
-            checks(theme, cell, width)
         });
+    if let Some(cell) = state.cell() {
+        parts::panel(
+            theme,
+            frame,
+            bottom,
+            &t!("What the probes saw of {}", "Ce que les sondes ont vu de {}", cell.name),
+            |width| checks(theme, cell, width),
+        );
     }
 }
 
 pub fn gateways(state: &State, frame: &mut Frame, area: Rect) {
     let (theme, rows) = (&state.theme, &state.live.cells);
-    let [top, bottom] = parts::list_over_detail(area, rows.len());
+    let [top, bottom] = list::over_detail(state, area, rows.len());
     let name = name_width(state).max(8);
     let columns = [
-        ("ACCOUNT", name),
-        ("STATE", 14),
-        ("UP", 7),
-        ("MEMORY", 9),
-        ("TURNS", 6),
-        ("FAILED", 7),
+        (tr("ACCOUNT", "COMPTE"), name),
+        (tr("STATE", "ÉTAT"), 14),
+        (tr("UP", "DEPUIS"), 7),
+        (tr("MEMORY", "MÉMOIRE"), 9),
+        (tr("TURNS", "TOURS"), 6),
+        (tr("FAILED", "ÉCHECS"), 7),
         ("PORT", 6),
         ("VERSION", 0),
     ];
-    List { title: "Gateways, as their keepers report", rows, picked: state.cell(), columns, empty: EMPTY }
-        .draw(theme, frame, top, |cell| {
-            let figure = |read: &dyn Fn(&GatewayReport) -> Option<String>| {
-                plain(cell.gateway.as_ref().and_then(read).unwrap_or("–".to_owned()))
-            };
-            [
-                plain(&cell.name),
-                gateway(theme, cell),
-                figure(&|report| Some(text::duration(state.now.as_second() - report.up_since?.as_second()))),
-                figure(&|report| {
-                    report.pid.map(|_| format!("{} MB", text::grouped(report.memory_bytes / 1_000_000)))
-                }),
-                figure(&|report| Some(report.turns.to_string())),
-                figure(&|report| Some(report.failed_turns.to_string())),
-                plain(cell.port),
-                figure(&|report| report.version.clone()),
-            ]
-        });
+    List {
+        title: tr("Gateways, as their keepers report", "Gateways, selon leurs gardiens"),
+        rows,
+        picked: state.cell(),
+        columns,
+        empty: EMPTY.get(),
+    }
+    .draw(state, frame, top, |cell| {
+        let figure = |read: &dyn Fn(&GatewayReport) -> Option<String>| {
+            plain(cell.gateway.as_ref().and_then(read).unwrap_or("–".to_owned()))
+        };
+        [
+            plain(&cell.name),
+            gateway(theme, cell),
+            figure(&|report| Some(text::duration(state.now.as_second() - report.up_since?.as_second()))),
+            figure(&|report| {
+                report.pid.map(|_| format!("{} MB", text::grouped(report.memory_bytes / 1_000_000)))
+            }),
+            figure(&|report| Some(report.turns.to_string())),
+            figure(&|report| Some(report.failed_turns.to_string())),
+            plain(cell.port),
+            figure(&|report| report.version.clone()),
+        ]
+    });
     if !rows.is_empty() {
         log::draw(state, frame, bottom, false);
     }
 }
 
 fn name_width(state: &State) -> u16 {
-    parts::name_width(state.live.cells.iter().map(|cell| &*cell.name))
+    list::name_width(state.live.cells.iter().map(|cell| &*cell.name))
 }
 
 fn readiness(theme: &Theme, state: Readiness) -> Span<'static> {
@@ -97,23 +120,27 @@ fn readiness(theme: &Theme, state: Readiness) -> Span<'static> {
 }
 
 fn gateway(theme: &Theme, cell: &Cell) -> Span<'static> {
-    let Some(report) = cell.gateway.as_ref().filter(|_| cell.enabled) else {
-        return badge("■", if cell.enabled { "no keeper" } else { "disabled" }, theme.muted);
+    let report = cell.gateway.as_ref().filter(|_| cell.enabled);
+    let (sign, style) = match report.map(|report| (report.state, report.needs_login)) {
+        Some((GatewayState::Up, true) | (GatewayState::BackOff, _)) => ("!", theme.warn),
+        Some((GatewayState::Up, false)) => ("▶", theme.good),
+        Some((GatewayState::Starting | GatewayState::Stopping, _)) => ("◐", theme.info),
+        Some((GatewayState::Down, _)) => ("✗", theme.bad),
+        Some((GatewayState::Stopped, _)) | None => ("■", theme.muted),
     };
-    match report.state {
-        GatewayState::Up if report.needs_login => badge("!", "needs login", theme.warn),
-        GatewayState::Up => badge("▶", report.state, theme.good),
-        GatewayState::Starting | GatewayState::Stopping => badge("◐", report.state, theme.info),
-        GatewayState::BackOff => badge("!", "backing off", theme.warn),
-        GatewayState::Stopped => badge("■", report.state, theme.muted),
-        GatewayState::Down => badge("✗", report.state, theme.bad),
-    }
+    badge(sign, cell.standing(), style)
 }
 
-fn checks(theme: &Theme, cell: &Cell, width: u16) -> Vec<Line<'static>> {
+pub fn checks(theme: &Theme, cell: &Cell, width: u16) -> Vec<Line<'static>> {
     let detail = cell.gateway.as_ref().and_then(|report| report.detail.as_ref());
     let mut lines = detail
-        .map(|detail| widgets::paragraph(&format!("Its keeper says: {detail}"), width, theme.warn))
+        .map(|detail| {
+            widgets::paragraph(
+                &t!("Its keeper says: {detail}", "Son gardien dit : {detail}"),
+                width,
+                theme.warn,
+            )
+        })
         .unwrap_or_default();
     // What needs attention comes first, in case the rest does not fit.
     let mut checks: Vec<_> = cell.checks.iter().collect();

@@ -8,34 +8,38 @@ use ratatui::widgets::{Clear, Paragraph};
 
 use super::parts::{hanging, plain};
 use crate::console::actions;
-use crate::console::keys::{self, Action, Pane, TABS};
-use crate::console::state::{Hosting, State};
+use crate::console::keys::{self, Action, Binding};
+use crate::console::layer::Layer;
+use crate::console::pane::{Pane, TABS};
+use crate::console::state::{Hosting, State, Target};
+use crate::language::{t, term, tr};
 use crate::screen::widgets;
 use crate::text;
+
+const WIDTH_FOR_SPENDING: u16 = 110;
 
 pub fn header(state: &State, frame: &mut Frame, area: Rect) {
     let (theme, status, welcome) = (&state.theme, &state.live.status, &state.welcome);
     let count = |number: u32, words: String, style| {
-        Span::styled(format!("  {words} "), if number > 0 { style } else { theme.muted })
+        Span::styled(format!("  {words}"), if number > 0 { style } else { theme.muted })
     };
     let mut figures = vec![
-        count(status.in_flight, format!("{} in flight", status.in_flight), theme.info),
-        count(status.to_approve, format!("{} to approve", status.to_approve), theme.accent),
+        count(status.in_flight, t!("{} in flight", "{} en vol", status.in_flight), theme.info),
+        count(status.to_approve, t!("{} to approve", "{} à approuver", status.to_approve), theme.accent),
         count(status.alerts, text::count(status.alerts, "alert"), theme.bad.bold()),
     ];
     if !state.connected {
-        figures = vec![Span::styled(" ✗ SUPERVISOR LOST · reconnecting ", theme.bad.reversed())];
-    } else if area.width >= 100 {
+        let lost = tr(" ✗ SUPERVISOR LOST · reconnecting ", " ✗ SUPERVISEUR PERDU · reconnexion ");
+        figures = vec![Span::styled(lost, theme.bad.reversed())];
+    } else if area.width >= WIDTH_FOR_SPENDING {
+        let (cost, most) = (status.today.cost(), text::dollars(Some(status.daily_budget.usd)));
         let today = match status.today.tokens() {
-            0 => "  nothing spent today ".to_owned(),
-            _ => format!(
-                "  today {} of {} ",
-                status.today.cost(),
-                text::dollars(Some(status.daily_budget.usd))
-            ),
+            0 => t!("  nothing spent today", "  rien dépensé aujourd'hui"),
+            _ => t!("  today {cost} of {most}", "  aujourd'hui {cost} sur {most}"),
         };
         figures.push(Span::styled(today, theme.muted));
     }
+    figures.push(Span::raw(state.now.to_zoned_datetime(state.zone.clone()).strftime("  %H:%M ").to_string()));
     let figures = Line::from(figures);
     let [left, right] =
         area.layout(&Layout::horizontal([Constraint::Fill(1), Constraint::Length(figures.width() as u16)]));
@@ -43,50 +47,65 @@ pub fn header(state: &State, frame: &mut Frame, area: Rect) {
     let place = if state.hosting == Hosting::Demo { "demo" } else { &welcome.host };
     let who = vec![
         Span::styled(" OpenComb  ", theme.accent),
-        Span::styled(format!("{role} @ "), theme.muted),
+        Span::styled(format!("{} @ ", term(&role)), theme.muted),
         plain(place),
     ];
     frame.render_widget(Line::from(who), left);
     frame.render_widget(figures, right);
 }
 
-/// The tabs nearest the open one show their names, as far as there is room. The others show only their keys.
+/// The open tab and the inbox keep their names. The others' are cut to the longest that fits.
 pub fn tabs(state: &State, frame: &mut Frame, area: Rect) {
-    let open = TABS.iter().position(|tab| *tab == state.tab).unwrap_or(0);
-    let width = |reach: &usize| {
-        TABS.iter()
-            .enumerate()
-            .map(|(at, tab)| if at.abs_diff(open) <= *reach { tab.to_string().len() + 4 } else { 2 })
-            .sum::<usize>()
-    };
-    let reach = (0..TABS.len()).take_while(|reach| width(reach) <= area.width.into()).last().unwrap_or(0);
-    let tab = |(at, tab): (usize, &Pane)| {
-        let key = format!(" {}", keys::key(Action::Tab(*tab)));
-        match at.abs_diff(open) {
-            0 => vec![Span::styled(format!("{key} {tab} "), state.theme.selected.bold())],
-            distance if distance <= reach => {
-                vec![Span::styled(key, state.theme.muted), Span::raw(format!(" {tab} "))]
+    let theme = &state.theme;
+    let label = |tab: Pane, letters: usize| {
+        let key = format!(" {}", state.keys.key(Action::Tab(tab)));
+        let name = match (tab, state.inbox.len()) {
+            (Pane::Inbox, waiting @ 1..) => format!(" {} ({waiting})", tab.name()),
+            _ if tab == state.tab || tab == Pane::Inbox => format!(" {}", tab.name()),
+            _ if letters == 0 => String::new(),
+            _ => format!(" {:.letters$}", tab.name()),
+        };
+        let gap = if letters > 3 || tab == state.tab { " " } else { "" };
+        Line::from(match tab {
+            _ if tab == state.tab => vec![Span::styled(format!("{key}{name}{gap}"), theme.selected.bold())],
+            Pane::Inbox if !state.inbox.is_empty() => {
+                vec![Span::styled(format!("{key}{name}{gap}"), theme.accent)]
             }
-            _ => vec![Span::styled(key, state.theme.muted)],
-        }
+            _ => vec![Span::styled(key, theme.muted), Span::raw(name + gap)],
+        })
     };
-    frame.render_widget(TABS.iter().enumerate().flat_map(tab).collect::<Line>(), area);
+    let fits = |letters: &usize| {
+        TABS.iter().map(|tab| label(*tab, *letters).width()).sum::<usize>() <= area.width.into()
+    };
+    let letters = [20, 3, 2].into_iter().find(fits).unwrap_or(0);
+    let mut left = area;
+    for tab in TABS {
+        let line = label(*tab, letters);
+        let place = Rect { width: left.width.min(line.width() as u16), ..left };
+        frame.render_widget(line, place);
+        state.targets.borrow_mut().push((place, Target::Tab(*tab)));
+        (left.x, left.width) = (place.right(), left.width - place.width);
+    }
 }
 
+/// Only what this role can do here, now. The ways out and the ways to learn more always show.
 pub fn hints(state: &State, width: u16) -> Line<'static> {
-    let usable = |binding: &&keys::Binding| {
-        !binding.hint.is_empty() && state.may(binding.right) && actions::applies(state, binding.action)
+    let usable = |binding: &&Binding| {
+        state.may(binding.right)
+            && actions::applies(state, binding.action)
+            && !state.keys.keys(binding).is_empty()
     };
     let hints: Vec<_> = keys::of(state.pane())
         .filter(usable)
-        .map(|binding| (binding.keys[0].to_string(), binding.hint))
+        .filter_map(|binding| Some((state.keys.first(binding), binding.hint?.get())))
         .collect();
-    widgets::hints(&state.theme, &hints, width)
+    let in_dialog = state.layers.last().is_some_and(Layer::is_dialog);
+    widgets::hints(&state.theme, &hints, if in_dialog { 1 } else { 3 }, width)
 }
 
 /// A dialog shows its keys in its own frame.
 pub fn footer(state: &State, frame: &mut Frame, area: Rect) {
-    if state.layers.last().is_none_or(|layer| !layer.is_dialog()) {
+    if !state.layers.last().is_some_and(Layer::is_dialog) {
         frame.render_widget(hints(state, area.width), area);
     }
 }

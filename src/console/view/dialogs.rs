@@ -10,7 +10,9 @@ use ratatui::widgets::{Clear, Paragraph};
 use super::chrome;
 use super::parts::plain;
 use crate::console::form::{Field, Form, Value};
-use crate::console::state::{Layer, State};
+use crate::console::layer::Layer;
+use crate::console::state::State;
+use crate::language::{t, tr};
 use crate::screen::widgets;
 use crate::text;
 
@@ -20,16 +22,17 @@ const LABEL_WIDTH: u16 = 11;
 pub fn draw(state: &State, layer: &Layer, frame: &mut Frame, area: Rect) {
     match layer {
         Layer::Form(form) => draw_form(state, form, frame, area),
-        Layer::Confirm { question, .. } => ask(state, "Confirm", question, frame, area),
+        Layer::Confirm { question, .. } => ask(state, tr("Confirm", "Confirmer"), question, frame, area),
         Layer::Quit => {
             let cost = match state.live.status.in_flight {
-                0 => "no mission starts until it runs again".to_owned(),
-                cycles => format!("that interrupts {}", text::count(cycles, "cycle")),
+                0 => t!("no mission starts until it runs again", "aucune mission ne part avant son retour"),
+                cycles => t!("that interrupts {}", "cela interrompt {}", text::count(cycles, "cycle")),
             };
-            let question = format!(
-                "This console hosts the supervisor. Leave it running, and the bees work on. Stop it, and {cost}."
+            let question = t!(
+                "This console hosts the supervisor. Leave it running, and the bees work on. Stop it, and {cost}.",
+                "Cette console héberge le superviseur. Laissez-le tourner, et les abeilles continuent. Arrêtez-le, et {cost}."
             );
-            ask(state, "Quit", &question, frame, area);
+            ask(state, tr("Quit", "Quitter"), &question, frame, area);
         }
         _ => {}
     }

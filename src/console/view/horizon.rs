@@ -7,20 +7,31 @@ use ratatui::text::{Line, Span};
 
 use super::parts::{self, hanging, heading, plain};
 use crate::console::state::State;
+use crate::language::{Words, t, tr};
 use crate::protocol::{Compaction, Horizon, Zone};
 use crate::screen::{Theme, widgets};
 use crate::text;
 
-const MEANINGS: [&str; 4] = [
-    "Standing instructions. Never summarised, never dropped.",
-    "The summary of older history.",
-    "Recent history, word for word. When it is full, its oldest part is folded into the Récit.",
-    "The bee's own notebook, kept across missions.",
+const MEANINGS: [Words; 4] = [
+    Words(
+        "Standing instructions. Never summarised, never dropped.",
+        "Les consignes permanentes. Jamais résumées, jamais oubliées.",
+    ),
+    Words("The summary of older history.", "Le résumé de l'histoire plus ancienne."),
+    Words(
+        "Recent history, word for word. When it is full, its oldest part is folded into the Récit.",
+        "L'histoire récente, mot pour mot. Quand il est plein, sa part la plus ancienne est résumée dans le Récit.",
+    ),
+    Words(
+        "The bee's own notebook, kept across missions.",
+        "Les notes de l'abeille, gardées d'une mission à l'autre.",
+    ),
 ];
 
 pub fn summary(state: &State, frame: &mut Frame, area: Rect) {
     let theme = &state.theme;
-    let title = state.bee().map_or("Horizon".to_owned(), |bee| format!("Horizon of {}", bee.name));
+    let title =
+        state.bee().map_or("Horizon".to_owned(), |bee| t!("Horizon of {}", "Horizon de {}", bee.name));
     parts::panel(theme, frame, area, &title, |width| {
         with_horizon(state, width, |horizon| {
             let mut lines: Vec<_> =
@@ -31,7 +42,8 @@ pub fn summary(state: &State, frame: &mut Frame, area: Rect) {
                 state.live.phares.iter().filter(|phare| phare.bee.is_none() || phare.bee.as_ref() == bee)
             {
                 let queued = bee.is_some_and(|bee| phare.queued_for.contains(bee));
-                let lead = Span::styled(if queued { "☆ queued " } else { "★ " }, theme.accent);
+                let lead =
+                    Span::styled(if queued { tr("☆ queued ", "☆ en file ") } else { "★ " }, theme.accent);
                 lines.extend(hanging(lead, &phare.text, width, Style::new()));
             }
             lines.extend(horizon.compactions.iter().take(1).flat_map(|last| outcome(theme, last, width)));
@@ -53,7 +65,7 @@ pub fn whole(state: &State, width: u16) -> Vec<Line<'static>> {
         let mut lines = Vec::new();
         for ((name, zone), meaning) in horizon.zones().into_iter().zip(MEANINGS) {
             lines.push(gauge(theme, name, zone, width.min(64)));
-            lines.extend(widgets::paragraph(meaning, width, theme.muted));
+            lines.extend(widgets::paragraph(meaning.get(), width, theme.muted));
             for entry in &zone.entries {
                 lines.extend(widgets::paragraph(
                     &entry.origin(),
@@ -69,7 +81,11 @@ pub fn whole(state: &State, width: u16) -> Vec<Line<'static>> {
         }
         if horizon.waiting > 0 {
             lines.push(Line::styled(
-                format!("Waiting to be folded: {}.", text::count(horizon.waiting, "message")),
+                t!(
+                    "Waiting to be folded: {}.",
+                    "En attente de résumé : {}.",
+                    text::count(horizon.waiting, "message")
+                ),
                 theme.info,
             ));
         }
@@ -84,7 +100,10 @@ pub fn whole(state: &State, width: u16) -> Vec<Line<'static>> {
             }
         }
         for (title, content) in horizon.next.parts() {
-            lines.extend([Line::default(), heading(theme, &format!("Next cycle · {title}"), width)]);
+            lines.extend([
+                Line::default(),
+                heading(theme, &t!("Next cycle · {title}", "Prochain cycle · {title}"), width),
+            ]);
             lines.extend(widgets::paragraph(content.trim_end(), width, Style::new()));
         }
         lines
@@ -97,7 +116,11 @@ fn with_horizon(
     lines: impl FnOnce(&Horizon) -> Vec<Line<'static>>,
 ) -> Vec<Line<'static>> {
     match (state.bee(), &state.horizon.answer) {
-        (None, _) => widgets::paragraph("A bee's memory shows here.", width, state.theme.muted),
+        (None, _) => widgets::paragraph(
+            tr("A bee's memory shows here.", "La mémoire d'une abeille s'affiche ici."),
+            width,
+            state.theme.muted,
+        ),
         (_, Some(Ok(horizon))) => lines(horizon),
         (_, Some(Err(problem))) => widgets::paragraph(problem, width, state.theme.bad),
         (_, None) => Vec::new(),

@@ -6,58 +6,79 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
-use crate::console::keys::{self, Action, Motion};
-use crate::console::log_window::{LogWindow, Row};
+use crate::console::keys::{Action, Motion};
+use crate::console::log_window::{LogStyle, LogWindow, Row, Shape};
 use crate::console::state::State;
+use crate::language::{t, term, tr};
 use crate::protocol::{LineKind, LogId};
 use crate::screen::widgets;
+use crate::text;
 
 /// A narrower pane leaves the times out.
 const WIDTH_FOR_TIMES: u16 = 60;
 const TIME: usize = 9;
 const MARK: usize = 2;
 
-pub fn log_text_width(area: Rect) -> usize {
-    usize::from(area.width).saturating_sub(MARK + if area.width >= WIDTH_FOR_TIMES { TIME } else { 0 })
+pub fn shape(style: LogStyle, area: Rect) -> Shape {
+    let times = style.times && area.width >= WIDTH_FOR_TIMES;
+    let width = usize::from(area.width).saturating_sub(MARK + if times { TIME } else { 0 });
+    Shape { width, height: area.height.into(), style: LogStyle { times, ..style } }
 }
 
 pub fn draw(state: &State, frame: &mut Frame, area: Rect, focused: bool) {
-    let window = state.log.as_ref().filter(|window| Some(&window.log) == state.log_id().as_ref());
-    let block = widgets::panel(&state.theme, &title(state, window), focused);
+    let (theme, window) =
+        (&state.theme, state.log.as_ref().filter(|window| Some(&window.log) == state.log_id().as_ref()));
+    let mut block = widgets::panel(theme, &title(state, window), focused);
     let inner = block.inner(area);
+    let shape = shape(state.log_style, inner);
+    let rows = window.map(|window| window.rows(shape)).unwrap_or_default();
+    let hit = window.and_then(|window| window.hit);
+    let hit_row = rows.iter().position(|row| Some(row.line.offset) == hit);
+    if let Some((last, size)) =
+        rows.last().zip(window.filter(|window| !window.is_following()).and_then(LogWindow::size))
+    {
+        let share = format!(" {}% ", (100 * last.line.offset).div_ceil(size.max(1)).min(100));
+        block = block.title_bottom(Line::styled(share, theme.muted).right_aligned());
+    }
     let lines = match window {
         Some(LogWindow { problem: Some(problem), .. }) if state.connected => {
-            widgets::paragraph(problem, inner.width, state.theme.bad)
+            widgets::paragraph(problem, inner.width, theme.bad)
         }
-        Some(window) => {
-            let rows = window.rows(log_text_width(inner), inner.height.into());
-            rows.into_iter().map(|row| line(state, row, inner.width >= WIDTH_FOR_TIMES)).collect()
+        Some(window) if rows.is_empty() && window.size().is_some() => {
+            widgets::paragraph(tr("No line yet.", "Aucune ligne encore."), inner.width, theme.muted)
         }
-        None => Vec::new(),
+        _ => rows.into_iter().map(|row| line(state, row, shape)).collect(),
     };
     frame.render_widget(Paragraph::new(lines).block(block), area);
+    if let Some(row) = hit_row.and_then(|at| inner.rows().nth(at)) {
+        frame.render_widget(Span::styled("▶", theme.accent), Rect { x: row.x - 1, width: 1, ..row });
+    }
 }
 
 fn title(state: &State, window: Option<&LogWindow>) -> String {
     let subject = match (state.log_id(), state.cycle()) {
         (_, Some(cycle)) => format!("{} · cycle {}", cycle.bee, cycle.id),
         (Some(LogId::Cycle(id)), None) => format!("cycle {id}"),
-        (Some(LogId::Gateway(cell)), _) => format!("Gateway of {cell}"),
-        (Some(LogId::Summariser(bee)), _) => format!("summariser of {bee}"),
-        (Some(LogId::Swarmlet(run)), _) => format!("run {run}"),
+        (Some(LogId::Gateway(cell)), _) => t!("Gateway of {cell}", "Gateway de {cell}"),
+        (Some(LogId::Summariser(bee)), _) => t!("summariser of {bee}", "résumé de {bee}"),
+        (Some(LogId::Swarmlet(run)), _) => t!("run {run}", "exécution {run}"),
+        (Some(LogId::Merged), _) => t!("All bees", "Toutes les abeilles"),
         (None, None) => "Log".to_owned(),
     };
-    match (window, state.cycle()) {
-        (Some(window), _) if !window.is_following() => {
-            format!("{subject} · scrolled, {} follows", keys::key(Action::Move(Motion::Last)))
+    let standing = match (window, state.cycle()) {
+        (Some(window), _) if window.searching => Some(t!("searching…", "recherche…")),
+        (Some(window), _) if window.live && !window.is_following() => {
+            Some(t!("paused, {} follows", "figé, {} le suit", state.keys.key(Action::Move(Motion::Last))))
         }
-        (Some(window), _) if window.live && state.connected => format!("{subject} · following"),
-        (_, Some(cycle)) => format!("{subject} · {}", cycle.state),
-        _ => subject,
-    }
+        (Some(window), _) if window.live && state.connected => Some(t!("following", "en direct")),
+        (_, cycle) => cycle.map(|cycle| term(cycle.state.into()).to_owned()),
+    };
+    let cut = (!state.log_style.wrap).then(|| t!("lines cut", "lignes coupées"));
+    let search = Some(&state.search.words).filter(|words| !words.is_empty()).map(|words| format!("/{words}"));
+    [Some(subject), standing, cut, search].into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
-fn line(state: &State, row: Row, with_time: bool) -> Line<'static> {
+fn line(state: &State, row: Row, shape: Shape) -> Line<'static> {
     let (theme, kind, first) = (&state.theme, row.line.kind, row.index == 0);
     let style = match kind {
         LineKind::Output => Style::new(),
@@ -67,12 +88,19 @@ fn line(state: &State, row: Row, with_time: bool) -> Line<'static> {
         LineKind::Error | LineKind::Refused => theme.bad,
         LineKind::Allowed => theme.good,
     };
-    let time = if first {
-        row.line.time.to_zoned_datetime(state.zone.clone()).strftime("%T").to_string()
-    } else {
-        String::new()
-    };
+    let time = shape.style.times.then(|| match first {
+        true => Span::styled(
+            row.line.time.to_zoned_datetime(state.zone.clone()).strftime("%T ").to_string(),
+            theme.muted,
+        ),
+        false => Span::raw(" ".repeat(TIME)),
+    });
     let mark = if first || kind == LineKind::Result { kind.mark() } else { " " };
-    let time = with_time.then(|| Span::styled(format!("{time:TIME$}"), theme.muted));
-    time.into_iter().chain([Span::styled(format!("{mark} {}", row.text), style)]).collect()
+    let folded = (row.folded > 0)
+        .then(|| Span::styled(format!("  +{}", text::count(row.folded as u64, "line")), theme.info));
+    let text = match &folded {
+        Some(folded) => text::shorten(&row.text, shape.width.saturating_sub(folded.width())),
+        None => row.text,
+    };
+    time.into_iter().chain([Span::styled(format!("{mark} {text}"), style)]).chain(folded).collect()
 }

@@ -3,8 +3,10 @@
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
+use super::activity;
 use super::parts::{self, heading, plain};
 use crate::console::state::State;
+use crate::language::{t, tr};
 use crate::protocol::LedgerRow;
 use crate::screen::widgets;
 
@@ -12,7 +14,11 @@ pub fn ledger(state: &State, width: u16) -> Vec<Line<'static>> {
     let theme = &state.theme;
     let ledger = match &state.ledger.answer {
         Some(Ok(ledger)) if ledger.days.is_empty() => {
-            return widgets::paragraph("Nothing has been spent yet.", width, theme.muted);
+            return widgets::paragraph(
+                tr("Nothing has been spent yet.", "Rien n'a encore été dépensé."),
+                width,
+                theme.muted,
+            );
         }
         Some(Ok(ledger)) => ledger,
         Some(Err(problem)) => return widgets::paragraph(problem, width, theme.bad),
@@ -25,10 +31,14 @@ pub fn ledger(state: &State, width: u16) -> Vec<Line<'static>> {
         let mut spans = vec![plain(format!("{name:12.12} "))];
         spans.extend(parts::bar(theme, share, 10));
         spans.push(Span::styled(
-            format!(" {:>3.0}% {tokens:>12} tokens {cost:>9}", 100.0 * share),
+            t!(
+                " {:>3.0}% {tokens:>12} tokens {cost:>9}",
+                " {:>3.0}% {tokens:>12} jetons {cost:>9}",
+                100.0 * share
+            ),
             Style::new(),
         ));
-        spans.push(plain(format!(" of {most:7} {about}")).style(theme.muted));
+        spans.push(plain(t!(" of {most:7} {about}", " sur {most:7} {about}")).style(theme.muted));
         Line::from(spans)
     };
     let section = |(title, rows): (&str, &[LedgerRow])| {
@@ -38,5 +48,14 @@ pub fn ledger(state: &State, width: u16) -> Vec<Line<'static>> {
             .chain([Line::default()])
             .collect::<Vec<_>>()
     };
-    ledger.sections().into_iter().flat_map(section).collect()
+    let days: Vec<u64> = ledger.days.iter().rev().map(|day| day.spending.tokens()).collect();
+    let trend = Line::from(vec![
+        Span::styled(activity::sparkline(&days), theme.accent),
+        Span::styled(
+            tr(" tokens, on each day that had any", " jetons, pour chaque jour qui en a eu"),
+            theme.muted,
+        ),
+    ]);
+    let trend = (days.len() > 1).then_some([trend, Line::default()]);
+    trend.into_iter().flatten().chain(ledger.sections().into_iter().flat_map(section)).collect()
 }

@@ -6,55 +6,46 @@ use ratatui::layout::{Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::parts::{self, hanging, plain};
-use super::{bees, cells, horizon, log};
-use crate::console::keys::{Action, key};
-use crate::console::state::State;
-use crate::protocol::{AlertState, Right};
+use super::parts::{self, hanging};
+use super::{activity, bees, cells, horizon, inbox, log};
+use crate::console::keys::Action;
+use crate::console::state::{State, Zoom};
+use crate::language::tr;
+use crate::protocol::Right;
 use crate::screen::widgets;
 
 pub fn draw(state: &State, frame: &mut Frame, area: Rect) {
-    let (live, needs) = (&state.live, needs(state));
-    let side = (area.width * 2 / 5).min(56);
-    let columns = Layout::horizontal([Fill(1), Length(side)]);
-    let rows = live.bees.len().max(needs.len()).clamp(3, usize::from(area.height / 4).max(3)) as u16;
+    match state.zoom {
+        Zoom::None => {}
+        Zoom::List => return bees::summary(state, frame, area),
+        Zoom::Detail => return main_pane(state, frame, area),
+    }
+    let live = &state.live;
+    let columns = Layout::horizontal([Fill(1), Length((area.width * 2 / 5).min(64))]);
+    let rows = live.bees.len().max(state.inbox.len()).clamp(3, usize::from(area.height / 4).max(3)) as u16;
     let [top, bottom] = area.layout(&Layout::vertical([Length(rows + 2), Fill(1)]));
-    let [list, inbox] = top.layout(&columns);
+    let [list, waiting] = top.layout(&columns);
     bees::summary(state, frame, list);
-    parts::panel(&state.theme, frame, inbox, "Needs you", |_| needs);
+    inbox::summary(state, frame, waiting);
 
-    let [main, mut aside] = bottom.layout(&columns);
-    if !live.cells.is_empty() {
-        let [employees, rest] = aside.layout(&Layout::vertical([
-            Length((live.cells.len() as u16 + 2).min(aside.height / 2)),
-            Fill(1),
-        ]));
-        cells::summary(state, frame, employees);
-        aside = rest;
-    }
-    horizon::summary(state, frame, aside);
-    match state.cycle() {
-        Some(_) => log::draw(state, frame, main, false),
-        None => parts::panel(&state.theme, frame, main, "What next", |width| next_steps(state, width)),
-    }
+    let [main, aside] = bottom.layout(&columns);
+    let employees =
+        if live.cells.is_empty() { 0 } else { (live.cells.len() as u16 + 2).min(aside.height / 3) };
+    let [employees, memory, pulse] =
+        aside.layout(&Layout::vertical([Length(employees), Fill(1), Length(activity::HEIGHT)]));
+    cells::summary(state, frame, employees);
+    horizon::summary(state, frame, memory);
+    activity::summary(state, frame, pulse);
+    main_pane(state, frame, main);
 }
 
-fn needs(state: &State) -> Vec<Line<'static>> {
-    let theme = &state.theme;
-    let alerts = state.live.alerts.iter().filter(|alert| alert.state == AlertState::Open);
-    let alerts = alerts.map(|alert| {
-        vec![Span::styled("✗ ", theme.bad), plain(format!("{}: {}", alert.subject, alert.message))]
-    });
-    let missions =
-        state.waiting().map(|mission| vec![Span::styled("◆ approve ", theme.accent), plain(&mission.title)]);
-    let questions = state.live.questions.iter().map(|question| {
-        vec![Span::styled(format!("? {} asks ", question.bee), theme.accent), plain(&question.text)]
-    });
-    let hosts = state.live.host_requests.iter().map(|request| {
-        vec![Span::styled(format!("↗ {} asks for ", request.bee), theme.accent), plain(&request.target)]
-    });
-    let lines: Vec<Line> = alerts.chain(missions).chain(questions).chain(hosts).map(Line::from).collect();
-    if lines.is_empty() { vec![Line::styled("✓ Nothing.", theme.muted)] } else { lines }
+fn main_pane(state: &State, frame: &mut Frame, area: Rect) {
+    match state.cycle() {
+        Some(_) => log::draw(state, frame, area, false),
+        None => parts::panel(&state.theme, frame, area, tr("What next", "Et ensuite"), |width| {
+            next_steps(state, width)
+        }),
+    }
 }
 
 /// Until a cycle has run, the log's place says how to get one.
@@ -62,7 +53,10 @@ fn next_steps(state: &State, width: u16) -> Vec<Line<'static>> {
     let theme = &state.theme;
     if !state.may(Right::Operate) {
         return widgets::paragraph(
-            "The log of the newest cycle shows here, once there is one.",
+            tr(
+                "The log of the newest cycle shows here, once there is one.",
+                "Le log du dernier cycle viendra ici, dès qu'il y en aura un.",
+            ),
             width,
             theme.muted,
         );
@@ -75,24 +69,33 @@ fn next_steps(state: &State, width: u16) -> Vec<Line<'static>> {
         (
             Action::NewBee,
             bee.is_some(),
-            "Add a bee: an agent that works unattended, in a sandbox. Its API key stays outside.",
+            tr(
+                "Add a bee: an agent that works unattended, in a sandbox. Its API key stays outside.",
+                "Ajoutez une abeille : un agent qui travaille seul, dans un enclos. Sa clé d'API reste dehors.",
+            ),
         ),
         (
             Action::NewMission,
             missions().next().is_some(),
-            "Write it a mission. The text is sealed, so nobody can change it unseen.",
+            tr(
+                "Write it a mission. The text is sealed, so nobody can change it unseen.",
+                "Écrivez-lui une mission. Le texte est scellé : nul ne peut le changer en secret.",
+            ),
         ),
         (
             Action::ReviewNext,
             missions().any(|mission| mission.decided_by.is_some()),
-            "Read and approve the mission. Its log then shows here, live.",
+            tr(
+                "Read and approve the mission. Its log then shows here, live.",
+                "Lisez et approuvez la mission. Son log s'affiche alors ici, en direct.",
+            ),
         ),
     ];
     let step = |(action, done, words): (Action, bool, &str)| {
         let (lead, style) = if done {
             (Span::styled("✓  ", theme.good), theme.muted)
         } else {
-            (Span::styled(format!("{}  ", key(action)), theme.accent), Style::new())
+            (Span::styled(format!("{}  ", state.keys.key(action)), theme.accent), Style::new())
         };
         [Line::default()].into_iter().chain(hanging(lead, words, width, style))
     };

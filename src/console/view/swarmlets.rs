@@ -3,23 +3,27 @@
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 
+use super::list::{self, List};
 use super::log;
-use super::parts::{self, List, cycle_badge, plain};
+use super::parts::{self, cycle_badge, plain};
 use crate::console::state::State;
+use crate::language::tr;
 
 pub fn draw(state: &State, frame: &mut Frame, area: Rect) {
     let (theme, rows) = (&state.theme, &state.live.swarmlets);
-    let [top, bottom] = parts::list_over_detail(area, rows.len());
+    let [top, bottom] = list::over_detail(state, area, rows.len());
     let columns = [
-        ("NAME", parts::name_width(rows.iter().map(|swarmlet| &*swarmlet.name))),
-        ("LAST RUN", 14),
+        (tr("NAME", "NOM"), list::name_width(rows.iter().map(|swarmlet| &*swarmlet.name))),
+        (tr("LAST RUN", "DERNIÈRE"), 14),
         ("TEINTE", 7),
-        ("ABOUT", 0),
+        (tr("ABOUT", "OBJET"), 0),
     ];
-    let empty =
-        "No Swarmlets yet. One is a Python file that runs in a sandbox; see `opencomb swarmlet add --help`.";
+    let empty = tr(
+        "No Swarmlets yet. One is a Python file that runs in a sandbox; see `opencomb swarmlet add --help`.",
+        "Aucun Swarmlet encore. C'est un fichier Python exécuté dans un enclos ; voir `opencomb swarmlet add --help`.",
+    );
     List { title: "Swarmlets", rows, picked: state.swarmlet(), columns, empty }.draw(
-        theme,
+        state,
         frame,
         top,
         |swarmlet| {

@@ -140,6 +140,16 @@ CREATE TABLE made (
     PRIMARY KEY (mission, path)
 ) STRICT;
 
+CREATE TABLE activity (
+    -- Ten minutes, counted from 1970. Only the last day's are kept.
+    slot INTEGER NOT NULL,
+    bee TEXT NOT NULL,
+    cycles INTEGER NOT NULL,
+    calls INTEGER NOT NULL,
+    tokens INTEGER NOT NULL,
+    PRIMARY KEY (slot, bee)
+) STRICT, WITHOUT ROWID;
+
 -- The day is a local date. A summariser's spending has mission 0.
 CREATE TABLE spending (
     day TEXT NOT NULL,

@@ -1,0 +1,61 @@
+//! The last day's pulse, for sparklines: counted as it happens, so that reading it never walks the history.
+
+use anyhow::Result;
+use jiff::Timestamp;
+use rusqlite::params;
+
+use super::Ruche;
+use crate::name::Name;
+use crate::protocol::Activity;
+
+const SLOT_SECONDS: i64 = 600;
+const SLOTS_AN_HOUR: i64 = 6;
+const HOURS: usize = 24;
+const SLOTS_A_DAY: i64 = SLOTS_AN_HOUR * HOURS as i64;
+const SLOTS_OF_A_BEE: usize = 8;
+
+fn slot(time: Timestamp) -> i64 {
+    time.as_second() / SLOT_SECONDS
+}
+
+impl Ruche {
+    pub(super) fn count_cycle(&self, bee: &Name, now: Timestamp) -> Result<()> {
+        self.change("DELETE FROM activity WHERE slot <= ?", [slot(now) - SLOTS_A_DAY])?;
+        self.add_activity(bee, now, 1, 0)
+    }
+
+    pub(super) fn count_call(&self, bee: &Name, tokens: u64, now: Timestamp) -> Result<()> {
+        self.add_activity(bee, now, 0, tokens)
+    }
+
+    pub fn activity(&self, now: Timestamp) -> Result<Activity> {
+        let mut activity = Activity { cycles: vec![0; HOURS], tokens: vec![0; HOURS], ..Activity::default() };
+        let hours: Vec<(usize, u64, u64)> = self.rows(
+            "SELECT (?1 - slot) / ?2, SUM(cycles), SUM(tokens) FROM activity WHERE slot <= ?1 AND slot > ?1 - ?3 GROUP BY 1",
+            [slot(now), SLOTS_AN_HOUR, SLOTS_A_DAY],
+            |row| Ok(row.try_into()?),
+        )?;
+        for (ago, cycles, tokens) in hours {
+            (activity.cycles[HOURS - 1 - ago], activity.tokens[HOURS - 1 - ago]) = (cycles, tokens);
+        }
+        let slots: Vec<(usize, String, u64)> = self.rows(
+            "SELECT ?1 - slot, bee, cycles + calls FROM activity WHERE slot <= ?1 AND slot > ?1 - ?2",
+            [slot(now), SLOTS_OF_A_BEE as i64],
+            |row| Ok(row.try_into()?),
+        )?;
+        for (ago, bee, beats) in slots {
+            activity.bees.entry(bee.parse()?).or_insert(vec![0; SLOTS_OF_A_BEE])[SLOTS_OF_A_BEE - 1 - ago] =
+                beats;
+        }
+        Ok(activity)
+    }
+
+    fn add_activity(&self, bee: &Name, now: Timestamp, cycles: u32, tokens: u64) -> Result<()> {
+        self.change(
+            "INSERT INTO activity VALUES (?1, ?2, ?3, ?4 > 0, ?4) ON CONFLICT DO UPDATE SET
+                 cycles = cycles + ?3, calls = calls + (?4 > 0), tokens = tokens + ?4",
+            params![slot(now), &**bee, cycles, tokens],
+        )
+        .map(drop)
+    }
+}
