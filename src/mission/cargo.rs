@@ -39,7 +39,12 @@ pub struct Repo {
 pub fn check_path(path: &str) -> Result<()> {
     let plain = |part: &str| !matches!(part, "" | "." | "..") && !part.eq_ignore_ascii_case(".git");
     ensure!(
-        path.len() <= LONGEST_PATH && path.split('/').all(plain) && !path.chars().any(text::is_hidden),
+        path.len() <= LONGEST_PATH,
+        "the path `{}` is over {LONGEST_PATH} bytes; shorten it",
+        text::shorten(path, 80)
+    );
+    ensure!(
+        path.split('/').all(plain) && !path.chars().any(text::is_hidden),
         "`{}` cannot name a mission's file; use a plain relative path",
         text::shorten(path, 80)
     );

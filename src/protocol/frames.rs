@@ -2,13 +2,17 @@
 
 use std::fmt;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Role;
+use crate::text;
 
 pub const VERSION: u32 = 1;
 /// The longest line that the supervisor reads, in bytes.
 pub const LARGEST_REQUEST: usize = 1 << 20;
+/// The most levels of arrays and objects that serde_json reads.
+const DEEPEST: usize = 127;
 
 /// A client's first line.
 #[derive(Debug, Serialize, Deserialize)]
@@ -53,6 +57,19 @@ pub enum Code {
     /// It was understood and allowed, and could not be done.
     #[serde(other)]
     Refused,
+}
+
+/// A client's line.
+pub fn decode<T: DeserializeOwned>(line: &[u8]) -> Result<T, Refusal> {
+    serde_json::from_slice(line).map_err(|error| {
+        let message = match error.to_string() {
+            cause if cause.starts_with("recursion limit") => {
+                format!("the line is nested over {DEEPEST} levels deep; flatten it")
+            }
+            cause => format!("the line is not understood: {}", text::shorten(&cause, 300)),
+        };
+        Refusal { code: Code::BadRequest, message }
+    })
 }
 
 impl fmt::Display for Refusal {

@@ -55,7 +55,8 @@ impl Connection {
     pub async fn serve(mut self) -> Result<()> {
         loop {
             let request = match self.incoming.next::<Request>().await {
-                Ok(Some(request)) => request.and_then(|request| self.permit(request)),
+                // A line that is not understood has cost its parsing, so it counts too.
+                Ok(Some(request)) => self.share.spend(self.person.role).and_then(|()| self.permit(request?)),
                 Ok(None) => return Ok(()),
                 Err(error) => return self.outgoing.send(Err::<(), _>(error)).await,
             };
@@ -83,7 +84,6 @@ impl Connection {
 
     fn permit(&self, request: Request) -> Result<Request> {
         let role = self.person.role;
-        self.share.spend(role)?;
         match (role.may(request.right(), self.read_only), role.may(request.right(), false)) {
             (true, _) => Ok(request),
             (false, true) => Err(refusal(Code::Forbidden, "this connection is read-only")),

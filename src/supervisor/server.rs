@@ -96,7 +96,9 @@ async fn attend(
 }
 
 async fn greet(incoming: &mut Incoming, person: &Person) -> Result<Welcome> {
-    let hello: Hello = timeout(GREETING_PATIENCE, incoming.next()).await??.context("no greeting")??;
+    let first = timeout(GREETING_PATIENCE, incoming.next()).await.ok();
+    let first = first.with_context(|| format!("no greeting came in {GREETING_PATIENCE:?}; send it first"))?;
+    let hello: Hello = first?.context("no greeting")??;
     if hello.protocol != VERSION {
         let message = format!(
             "this supervisor speaks protocol {VERSION}, not {}; restart it after an upgrade",

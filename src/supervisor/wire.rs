@@ -9,8 +9,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 
-use crate::protocol::{Answer, Code, LARGEST_REQUEST, Refusal};
-use crate::text;
+use crate::protocol::{Answer, Code, LARGEST_REQUEST, Refusal, decode};
 
 pub struct Incoming(BufReader<OwnedReadHalf>);
 pub struct Outgoing(OwnedWriteHalf);
@@ -32,13 +31,7 @@ impl Incoming {
         if line.len() > LARGEST_REQUEST {
             bail!(refusal(Code::BadRequest, "the line is over 1 MiB; shorten it"));
         }
-        let not_understood = |error: serde_json::Error| {
-            refusal(
-                Code::BadRequest,
-                format!("the line is not understood: {}", text::shorten(&error.to_string(), 300)),
-            )
-        };
-        Ok((!line.is_empty()).then(|| serde_json::from_slice(&line).map_err(not_understood)))
+        Ok((!line.is_empty()).then(|| Ok(decode(&line)?)))
     }
 
     /// Gives `work`'s outcome, or an error if the client leaves first.

@@ -1,5 +1,6 @@
 //! A bee that prints too much, and viewers that take none of it.
 
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
@@ -22,8 +23,8 @@ fn watcher(ruche: &Ruche) -> BufReader<UnixStream> {
     viewer(ruche, &format!("{}\n", json!({"op": "watch"})))
 }
 
-fn peak_mib(ruche: &Ruche) -> u64 {
-    let status = fs::read_to_string(format!("/proc/{}/status", ruche.json("status")["pid"])).unwrap();
+fn peak_mib(pid: impl Display) -> u64 {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
     peak.trim().trim_end_matches(" kB").parse::<u64>().unwrap() / 1024
 }
@@ -46,11 +47,12 @@ fn a_flood_is_stored_whole_in_level_memory_while_its_viewers_read_nothing() {
     let mut follower = ruche.run("cycle logs 1 -f").stdout(Stdio::piped()).spawn().unwrap();
     let page = json!({"op": "log_read", "log": {"cycle": 1}, "at": {"from": 0}});
     assert!(ruche.ask(&page)["ok"]["lines"].is_array());
-    let before = peak_mib(&ruche);
+    let supervisor = &ruche.json("status")["pid"];
+    let before = peak_mib(supervisor);
     let _viewers = [viewer(&ruche, &format!("{page}\n").repeat(1000)), watcher(&ruche)];
     ruche.release("scribe");
     printed("1000000");
-    let after = peak_mib(&ruche);
+    let after = peak_mib(supervisor);
     assert!(after < before + 16, "95 MB of lines took the supervisor from {before} MiB to {after}");
     ruche.release("scribe");
     ruche.run(&format!("mission wait {mission}")).ok();
@@ -69,6 +71,32 @@ fn a_flood_is_stored_whole_in_level_memory_while_its_viewers_read_nothing() {
     assert_eq!((numbers, letters), (1_000_000, 2_000_000));
     assert!(follower.try_wait().unwrap().is_none());
     follower.kill().and(follower.wait()).unwrap();
+}
+
+#[test]
+fn a_console_answers_keys_in_a_flood_and_one_whose_terminal_is_stuck_holds_nothing_up() {
+    let ruche = Ruche::served();
+    let huge = "head -c 1000000 /dev/zero | tr '\\0' x; echo";
+    // The middle part goes on until the key has been answered.
+    let script = format!(
+        "{huge}; seq -f %099.0f 50000; echo begun; {WAIT}; until rm go 2>/dev/null; do seq -f flood%.0f 1000; done; \
+         {huge}; seq -f %099.0f 1000000; echo ended"
+    );
+    ruche.script_bee("scribe", "", &script);
+    let mission = ruche.launch("scribe", "Go.");
+    let [mut console, mut stuck] = [ruche.console(), ruche.console()];
+    let before = [&mut console, &mut stuck].map(|terminal| peak_mib(terminal.sees("begun").pid()));
+
+    ruche.release("scribe");
+    console.sees("flood").press("?").sees("Keys").press("\x1b");
+    console.until("the log again", |screen| !screen.contains("Keys") && screen.contains("flood"));
+    ruche.release("scribe");
+    console.sees("ended");
+    ruche.run(&format!("mission wait {mission}")).ok();
+    for (terminal, before) in [&mut console, &mut stuck].into_iter().zip(before) {
+        let after = peak_mib(terminal.sees("ended").pid());
+        assert!(after < before + 16, "100 MB of lines took a console from {before} MiB to {after}");
+    }
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod guard;
 mod history;
 mod horizon;
 mod journal;
+mod limits;
 mod missions;
 mod results;
 mod roles;

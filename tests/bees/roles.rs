@@ -166,6 +166,27 @@ fn an_employee_follows_only_their_own_missions_to_bees_that_are_open_to_them() {
 }
 
 #[test]
+fn an_employee_has_300_lines_in_ten_seconds_understood_or_not_and_32_connections() {
+    let _host = Host::new();
+    let greeted = |uid| {
+        let socket = connect(uid);
+        let _ = writeln!(&socket, "{}", json!({"protocol": 1}));
+        let mut lines = BufReader::new(socket.try_clone().unwrap()).lines().map(Result::unwrap);
+        (lines.next().unwrap(), socket, lines)
+    };
+    let (_, mut socket, answers) = greeted(EMPLOYEE);
+    socket.write_all(("?\n".repeat(299) + &"{\"op\": \"bee_offered\"}\n".repeat(2)).as_bytes()).unwrap();
+    let last: Vec<_> = answers.skip(299).take(2).collect();
+    assert_has(&last[0], "scribe");
+    assert_has(&last[1], "over 300 requests in 10s");
+
+    let held: Vec<_> = (0..32).map(|_| greeted(COLLEAGUE)).collect();
+    assert_has(&held[31].0, "employee");
+    assert_has(&greeted(COLLEAGUE).0, "already has 32 connections");
+    run(OWNER, "status").ok();
+}
+
+#[test]
 fn on_call_undoes_only_its_own_pauses_and_is_cut_off_when_revoked() {
     let _host = Host::new();
     run(OWNER, "bee pause private").ok();

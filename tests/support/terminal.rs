@@ -50,6 +50,10 @@ impl Terminal {
         }
     }
 
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn press(&mut self, keys: &str) -> &mut Self {
         self.master.as_ref().unwrap().write_all(keys.as_bytes()).unwrap();
         self
