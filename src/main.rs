@@ -1,11 +1,16 @@
 //! OpenComb: a terminal console for a company's AI workforce. `docs/architecture.md` maps the modules.
 
+// libFuzzer brings its own.
+#![cfg_attr(fuzzing, no_main)]
+
 mod bee;
 mod cell;
 mod cli;
 mod coffre;
 mod console;
 mod disk;
+#[cfg(test)]
+mod fuzz;
 mod gateway;
 mod handover;
 mod horizon;

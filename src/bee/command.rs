@@ -28,14 +28,14 @@ pub(super) fn invocation(briefing: &Briefing) -> Invocation {
     }
 }
 
-struct Output {
+pub(super) struct Output {
     longest_report: usize,
     end: String,
     shortened: bool,
 }
 
 impl Output {
-    fn new(longest_report: usize) -> Self {
+    pub fn new(longest_report: usize) -> Self {
         Self { longest_report, end: String::new(), shortened: false }
     }
 }

@@ -7,6 +7,8 @@ mod codex;
 mod codex_stream;
 mod command;
 mod events;
+#[cfg(test)]
+pub mod fuzz;
 mod gemini;
 mod gemini_stream;
 pub mod login;

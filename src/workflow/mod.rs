@@ -2,6 +2,8 @@
 //! It says what a release may hold and makes checked copies of one. It never chooses a release, and runs nothing.
 
 mod bundle;
+#[cfg(test)]
+pub mod fuzz;
 mod manifest;
 mod marker;
 mod skill;

@@ -7,6 +7,8 @@ mod dialect;
 mod egress;
 mod endpoint;
 mod fetch;
+#[cfg(test)]
+pub mod fuzz;
 mod gate;
 mod lobby;
 mod meter;
