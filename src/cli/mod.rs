@@ -18,6 +18,7 @@ mod horizon;
 mod input;
 mod journal;
 mod keeper;
+mod manual;
 mod mission;
 mod nectar;
 mod output;
@@ -137,6 +138,10 @@ enum Command {
     /// Who else may use the console
     #[command(subcommand)]
     Role(role::Command),
+    /// Print the script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, for man
+    Manual,
     #[command(hide = true)]
     Keeper(keeper::Args),
     #[command(flatten)]
@@ -176,6 +181,8 @@ impl Cli {
             Command::Workflow(command) => workflow::run(command, &mut target()?.connect()?),
             Command::Cell(args) => cell::run(args, &target()?),
             Command::Role(command) => role::run(command, &mut target()?.connect()?),
+            Command::Completions { shell } => output::write(&manual::completions(shell)),
+            Command::Manual => output::write(&manual::page()?),
             Command::Keeper(args) => keeper::run(args, &target()?),
             Command::Helper(helper) => enclos::help(helper),
         }

@@ -12,6 +12,11 @@ use crate::host::{Record, ServiceManager};
 pub fn run(args: Args, target: &Target) -> Result<()> {
     target.require_writable()?;
     let host = setup::run(&args, &|step| note(step))?;
+    for (path, content) in super::manual::shared_files()? {
+        // The host works without them.
+        setup::share(path, &content)
+            .unwrap_or_else(|error| note(format!("{path} is not installed: {error:#}")));
+    }
     say(format!(
         "The supervisor answers on {}, for the ruche {}.",
         host.socket().display(),

@@ -35,7 +35,7 @@ const FURNISH: &str = r#"
     mount --no-canonicalize --bind -o ro /proc/self/fd/3 /mnt/opencomb
     mount --no-canonicalize --bind -o ro /proc/self/fd/4 /mnt/tools
     mount -t tmpfs tmpfs /tmp
-    for folder in /home /opt /root /run /usr/local/bin /var/lib /var/log; do
+    for folder in /home /opt /root /run /usr/local/bin /usr/local/share /var/lib /var/log; do
         mount -t tmpfs -o mode=755 tmpfs $folder
     done
     mount -t overlay -o lowerdir=/etc,upperdir=/mnt/etc,workdir=/mnt/work overlay /etc

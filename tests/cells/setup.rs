@@ -64,7 +64,11 @@ fn a_host_that_cannot_be_made_safe_is_refused_with_the_fix() {
     host.sh("cp /etc/ssh/sshd_config /mnt; sed -i /Include/d /etc/ssh/sshd_config");
     assert_has(&host.set_up().refused(), "put `Include /etc/ssh/sshd_config.d/*.conf` first");
     host.sh("cp /mnt/sshd_config /etc/ssh");
+    host.sh("install -d -o operatrice /usr/local/share/fish");
     host.set_up().ok();
+    assert_has(&as_user(OWNER, "man", &["opencomb"]).ok(), "opencomb mission approve");
+    host.sh("opencomb completions zsh | cmp - /usr/local/share/zsh/site-functions/_opencomb");
+    assert_eq!(host.sh("ls /usr/local/share/fish"), "");
     assert_eq!(
         host.sh("readlink /opt/opencomb/current/openclaw").trim(),
         OPENCLAW.trim_end_matches("/openclaw.mjs")

@@ -13,6 +13,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use nix::unistd::User;
 
+pub use release::share;
+
 use super::system::service::{self, Service};
 use super::system::{self, Cmd, Login, OS, Os, ports, sshd};
 use super::{Progress, lifecycle, provision, verify};

@@ -14,6 +14,7 @@ use crate::{disk, sceau};
 
 pub const ROOT: &str = "/opt/opencomb";
 const ON_PATH: &str = "/usr/local/bin/opencomb";
+const SHARE: &str = "/usr/local/share";
 
 /// From a name inside the release to the program.
 pub type Links = BTreeMap<String, PathBuf>;
@@ -39,6 +40,16 @@ pub fn install(links: &Links, progress: Progress) -> Result<bool> {
     host::public_folder("/usr/local/bin".as_ref())?;
     point(ON_PATH.as_ref(), PROGRAM.as_ref())?;
     Ok(changed)
+}
+
+/// Puts a file where man and the shells look for it.
+pub fn share(path: &str, content: &[u8]) -> Result<()> {
+    let file = Path::new(SHARE).join(path);
+    let folder = file.parent().context("it has no folder")?;
+    // Root's own shell would run a completion script that another user had replaced.
+    folder.ancestors().find(|folder| folder.exists()).map(host::root_controls).transpose()?;
+    host::public_folder(folder)?;
+    disk::write(&file, content, 0o644)
 }
 
 /// Swaps the release in use with the one before, and names the one now in use.
