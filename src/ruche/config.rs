@@ -237,6 +237,19 @@ mod tests {
     }
 
     #[test]
+    fn the_docs_give_every_default() {
+        for (name, value) in Config::default().values().unwrap() {
+            let default = value.as_str().map_or(value.to_string(), str::to_owned);
+            let row =
+                format!("| `{name}` | {}", if default.is_empty() { default } else { format!("`{default}`") });
+            assert!(
+                include_str!("../../docs/configuration.md").contains(&row),
+                "docs/configuration.md lacks {row}"
+            );
+        }
+    }
+
+    #[test]
     fn setting_a_value_keeps_comments() {
         let changed = with_value("# mine\n[proxy]\nport = 1 # why\n", "proxy.port", 2.into()).unwrap();
         assert_eq!(changed, "# mine\n[proxy]\nport = 2 # why\n");
