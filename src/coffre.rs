@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use chacha20poly1305::aead::{Aead, KeyInit, Payload};
 use chacha20poly1305::{XChaCha20Poly1305, XNonce};
+use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
 use crate::disk;
@@ -27,22 +28,96 @@ pub fn random<const N: usize>() -> Result<[u8; N]> {
     Ok(bytes)
 }
 
+/// A key, and the file that it came from.
+pub struct Key {
+    file: PathBuf,
+    bytes: Zeroizing<[u8; 32]>,
+}
+
 impl Coffre {
     pub fn at(key_file: &Path) -> Self {
         Self { key_file: key_file.to_owned() }
     }
 
     pub fn make_key(&self) -> Result<()> {
-        disk::private_folder(self.key_file.parent().context("the Coffre's key needs a folder")?)?;
-        let text = Zeroizing::new(format!("{KEY_PREFIX}{}\n", hex::encode(random::<32>()?)));
-        disk::write(&self.key_file, text.as_bytes(), 0o600)
+        Key::make(&self.key_file).map(drop)
+    }
+
+    pub fn lock(&self, label: &str, secret: &[u8]) -> Result<Vec<u8>> {
+        self.key()?.lock(label, secret)
+    }
+
+    pub fn unlock(&self, label: &str, stored: &[u8]) -> Result<Zeroizing<Vec<u8>>> {
+        self.key()?.unlock(label, stored)
+    }
+
+    pub fn key(&self) -> Result<Key> {
+        let path = self.key_file.display();
+        let metadata = fs::metadata(&self.key_file).with_context(|| {
+            format!("cannot read the Coffre's key {path}; put it back, or set coffre.key_file to where it is")
+        })?;
+        ensure!(metadata.mode() & 0o077 == 0, "others can read the Coffre's key; run `chmod 600 {path}`");
+        Key::read(&self.key_file)
+    }
+
+    /// The key's file, with its links resolved.
+    pub fn file(&self) -> PathBuf {
+        self.key_file.canonicalize().unwrap_or_else(|_| self.key_file.clone())
+    }
+
+    pub fn beside(&self, extension: &str) -> PathBuf {
+        self.file().with_added_extension(extension)
+    }
+
+    /// Where the next key waits during a rotation.
+    pub fn next(&self) -> PathBuf {
+        self.beside("new")
+    }
+
+    /// The keys that rotations have left beside it.
+    pub fn other_keys(&self) -> Vec<PathBuf> {
+        let start = self.file().into_os_string().into_encoded_bytes();
+        let entries = fs::read_dir(self.file().with_file_name("")).into_iter().flatten().flatten();
+        let is_other = |path: &PathBuf| {
+            path.as_os_str().as_encoded_bytes().strip_prefix(&*start).is_some_and(|end| end.starts_with(b"."))
+        };
+        entries.map(|entry| entry.path()).filter(is_other).collect()
+    }
+}
+
+impl Key {
+    pub fn make(file: &Path) -> Result<Self> {
+        let key = Self { file: file.to_owned(), bytes: Zeroizing::new(random()?) };
+        key.write(file).map(|()| key)
+    }
+
+    pub fn read(file: &Path) -> Result<Self> {
+        let (text, mut bytes) = (Zeroizing::new(disk::read_text(file, 256)?), Zeroizing::new([0; 32]));
+        let digits = text.trim_start_matches('\u{feff}').trim().strip_prefix(KEY_PREFIX);
+        ensure!(
+            digits.is_some_and(|digits| hex::decode_to_slice(digits, &mut *bytes).is_ok()),
+            "{} is not a Coffre key; put back this ruche's own key",
+            file.display()
+        );
+        Ok(Self { file: file.to_owned(), bytes })
+    }
+
+    pub fn write(&self, file: &Path) -> Result<()> {
+        disk::private_folder(file.parent().context("the Coffre's key needs a folder")?)?;
+        let text = Zeroizing::new(format!("{KEY_PREFIX}{}\n", hex::encode(*self.bytes)));
+        disk::write(file, text.as_bytes(), 0o600)
+    }
+
+    /// Names the key, and tells nothing of it.
+    pub fn fingerprint(&self) -> String {
+        hex::encode(&Sha256::new().chain_update(KEY_PREFIX).chain_update(*self.bytes).finalize()[..8])
     }
 
     /// `label` is authenticated with the secret, so that one entry cannot be swapped for another.
     pub fn lock(&self, label: &str, secret: &[u8]) -> Result<Vec<u8>> {
         let nonce = random::<NONCE>()?;
         let locked = self
-            .cipher()?
+            .cipher()
             .encrypt(&XNonce::from(nonce), Payload { msg: secret, aad: label.as_bytes() })
             .map_err(|_| anyhow!("cannot encrypt {label}"))?;
         Ok([&[FORMAT][..], &nonce, &locked].concat())
@@ -55,23 +130,14 @@ impl Coffre {
             bail!("{label} is damaged, or was written by a later OpenComb");
         };
         let secret =
-            self.cipher()?.decrypt(&XNonce::from(*nonce), Payload { msg: locked, aad: label.as_bytes() });
+            self.cipher().decrypt(&XNonce::from(*nonce), Payload { msg: locked, aad: label.as_bytes() });
         secret.map(Zeroizing::new).map_err(|_| {
-            anyhow!("{} does not open {label}; put back this ruche's own key", self.key_file.display())
+            anyhow!("{} does not open {label}; put back this ruche's own key, or restore a backup if its database was changed", self.file.display())
         })
     }
 
-    fn cipher(&self) -> Result<XChaCha20Poly1305> {
-        let path = self.key_file.display();
-        let metadata = fs::metadata(&self.key_file).with_context(|| {
-            format!("cannot read the Coffre's key {path}; put it back, or set coffre.key_file to where it is")
-        })?;
-        ensure!(metadata.mode() & 0o077 == 0, "others can read the Coffre's key; run `chmod 600 {path}`");
-        let text = Zeroizing::new(disk::read_text(&self.key_file, 256)?);
-        let key = text.trim().strip_prefix(KEY_PREFIX).and_then(|digits| hex::decode(digits).ok());
-        key.map(Zeroizing::new)
-            .and_then(|key| XChaCha20Poly1305::new_from_slice(&key).ok())
-            .with_context(|| format!("{path} is not a Coffre key; put back this ruche's own key"))
+    fn cipher(&self) -> XChaCha20Poly1305 {
+        XChaCha20Poly1305::new((&*self.bytes).into())
     }
 }
 

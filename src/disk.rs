@@ -10,11 +10,14 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::text;
 
+/// How the name of a file starts until it is whole.
+pub const DRAFT: &str = ".draft-";
+
 /// Puts `bytes` at `path` atomically, synced with its folder.
 pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     let replace = || -> Result<()> {
         let folder = path.parent().context("it has no folder")?;
-        let mut draft = tempfile::Builder::new().prefix(".draft-").tempfile_in(folder)?;
+        let mut draft = tempfile::Builder::new().prefix(DRAFT).tempfile_in(folder)?;
         draft.as_file_mut().write_all(bytes)?;
         draft.as_file().set_permissions(Permissions::from_mode(mode))?;
         draft.as_file().sync_all()?;

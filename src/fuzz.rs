@@ -78,7 +78,7 @@ fn journal(export: &[u8]) {
         let (Ok(entry), before) = (serde_json::from_slice::<journal::Entry>(line), head.clone()) else {
             return;
         };
-        if head.follow(&entry, Some(&AUTHOR.key.public())).is_err() {
+        if head.follow(&entry, &[AUTHOR.key.public()]).is_err() {
             return assert_eq!(head, before);
         }
         let sign = |hash: &str| {

@@ -71,8 +71,8 @@ impl Head {
         Ok(entry)
     }
 
-    /// Moves on to `entry`, if it is the genuine next one.
-    pub fn follow(&mut self, entry: &Entry, key: Option<&PublicKey>) -> Result<()> {
+    /// Moves on to `entry`, if it is the genuine next one. Gives the one of `keys` that signed it.
+    pub fn follow<'a>(&mut self, entry: &Entry, keys: &'a [PublicKey]) -> Result<Option<&'a PublicKey>> {
         let (id, expected) = (entry.id, self.id + 1);
         ensure!(
             entry.format == FORMAT,
@@ -82,15 +82,14 @@ impl Head {
         ensure!(id == expected, "entry {expected} is missing or out of order: entry {id} is in its place");
         ensure!(entry.hash == entry.digest() && entry.state == entry.state_word(), "entry {id} was edited");
         ensure!(entry.previous == self.hash, "entry {id} does not follow the one before it");
-        match &entry.signature {
-            Some(signature) => key
-                .context("this ruche has no signing key")
-                .and_then(|key| key.verify(NAMESPACE, entry.hash.as_bytes(), signature))
-                .with_context(|| format!("entry {id} was not signed by this ruche"))?,
-            None => ensure!(entry.kind == ALERT, "entry {id} has lost its signature"),
-        }
+        ensure!(entry.signature.is_some() || entry.kind == ALERT, "entry {id} has lost its signature");
+        let signer = entry.signature.as_ref().map(|signature| {
+            let signed = |key: &&PublicKey| key.verify(NAMESPACE, entry.hash.as_bytes(), signature).is_ok();
+            keys.iter().find(signed).with_context(|| format!("entry {id} was not signed by this ruche"))
+        });
+        let signer = signer.transpose()?;
         *self = Self { id, hash: entry.hash.clone() };
-        Ok(())
+        Ok(signer)
     }
 }
 
@@ -132,7 +131,7 @@ mod tests {
         let (mut head, key) = (start(), SecretKey::from_seed(&[1; 32]).public());
         entries
             .iter()
-            .find_map(|entry| head.follow(entry, Some(&key)).err())
+            .find_map(|entry| head.follow(entry, std::slice::from_ref(&key)).err())
             .map(|error| error.to_string())
             .unwrap_or_default()
     }

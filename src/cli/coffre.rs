@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::output::{Format, local_time};
-use crate::protocol::{Client, Request, Secret};
+use super::output::{Format, local_time, say};
+use crate::protocol::{Client, Rekeyed, Request, Secret};
 use crate::screen;
 
 #[derive(clap::Subcommand)]
@@ -14,6 +14,8 @@ pub enum Command {
     List(Format),
     /// Delete a secret
     Remove { name: String },
+    /// Lock everything under a new key of the Coffre's own
+    Rotate,
 }
 
 pub fn run(command: Command, client: &mut Client) -> Result<()> {
@@ -29,5 +31,16 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
             })
         }
         Command::Remove { name } => client.call(&Request::CoffreRemove { name }),
+        Command::Rotate => {
+            let Rekeyed { key_file, old_key_file } = client.call(&Request::CoffreRotate)?;
+            say(format!(
+                "The Coffre has a new key in {}; back that up apart from the ruche.",
+                key_file.display()
+            ))?;
+            say(format!(
+                "Earlier backups need the old one, {}; move it off this host.",
+                old_key_file.display()
+            ))
+        }
     }
 }

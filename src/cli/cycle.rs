@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::input::History;
 use super::output::{self, Format, local_time, say};
-use crate::protocol::{Client, Cycle, CycleDetail, LogId, Request};
+use crate::protocol::{Client, Cycle, CycleDetail, LogId, LogPage, Position, Request};
 use crate::text;
 
 #[derive(clap::Subcommand)]
@@ -60,6 +60,16 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
         Command::Stop { id } => {
             let CycleDetail { cycle, .. } = client.call(&Request::CycleShow { id })?;
             client.call::<()>(&Request::CycleStop { id })?;
+            // Its log closes even when a full disk keeps its end from being recorded.
+            let mut page = LogPage { live: true, ..LogPage::default() };
+            while page.live {
+                page = client
+                    .call(&Request::LogRead { log: LogId::Cycle(id), at: Position::Tail(page.size) })?;
+            }
+            if client.call::<CycleDetail>(&Request::CycleShow { id })?.cycle.ended.is_none() {
+                output::note("It has stopped. That will be recorded once the disk has room.");
+                return Ok(());
+            }
             client
                 .call::<serde_json::Value>(&Request::MissionWait { id: cycle.mission, after_cycle: Some(id) })
                 .map(drop)

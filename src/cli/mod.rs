@@ -3,6 +3,7 @@
 
 mod alert;
 mod background;
+mod backup;
 mod bee;
 mod cell;
 mod chat;
@@ -18,6 +19,7 @@ mod horizon;
 mod input;
 mod journal;
 mod keeper;
+mod key;
 mod manual;
 mod mission;
 mod nectar;
@@ -78,6 +80,10 @@ enum Command {
     Status(Format),
     /// Probe this host, and say what is not ready
     Doctor(doctor::Args),
+    /// Write the ruche to one file, even while it runs
+    Backup(backup::BackupArgs),
+    /// Make a ruche from a backup and the Coffre's key
+    Restore(backup::RestoreArgs),
     /// Talk to your own Gateway
     Chat(chat::Args),
     /// The ruche's settings
@@ -121,6 +127,9 @@ enum Command {
     /// The seals on missions, approvals, Phares and Horizons
     #[command(subcommand)]
     Sceau(sceau::Command),
+    /// The keys that seals are signed with
+    #[command(subcommand)]
+    Key(key::Command),
     /// The encrypted store of keys
     #[command(subcommand)]
     Coffre(coffre::Command),
@@ -160,6 +169,8 @@ impl Cli {
             Command::Stop => serve::stop(&target()?),
             Command::Status(format) => serve::status(format, &target()?),
             Command::Doctor(args) => doctor::run(&args, &target()?),
+            Command::Backup(args) => backup::backup(&args, &target()?),
+            Command::Restore(args) => backup::restore(&args, &target()?),
             Command::Chat(args) => chat::run(args, &target()?),
             Command::Config(command) => config::run(command, &target()?),
             Command::Bee(command) => bee::run(*command, &mut target()?.connect()?),
@@ -175,6 +186,7 @@ impl Cli {
             Command::Journal(command) => journal::run(command, &target()?),
             Command::Alert(command) => alert::run(command, &mut target()?.connect()?),
             Command::Sceau(command) => sceau::run(command, &target()?),
+            Command::Key(command) => key::run(command, &mut target()?.connect()?),
             Command::Coffre(command) => coffre::run(command, &mut target()?.connect()?),
             Command::Enclos(command) => enclos::run(command, &mut target()?.connect()?),
             Command::Egress(command) => egress::run(command, &target()?),

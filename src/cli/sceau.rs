@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::output::{note, say};
 use super::target::Target;
-use crate::ruche::Ruche;
+use crate::ruche::{Audit, Ruche};
 use crate::text;
 
 #[derive(clap::Subcommand)]
@@ -29,13 +29,17 @@ pub fn run(Command::Verify { file }: Command, target: &Target) -> Result<()> {
 }
 
 pub fn verify_all(ruche: &Ruche) -> Result<String> {
-    let outcomes = ruche.verify_all()?;
-    let broken = outcomes
-        .iter()
-        .filter_map(|outcome| outcome.as_ref().err())
-        .map(|error| note(format!("{error:#}")))
-        .count();
-    let seals = text::count(outcomes.len() as u64, "seal");
-    ensure!(broken == 0, "{broken} of {seals} broken; put those files back from a backup");
-    Ok(format!("{seals} checked, none broken"))
+    let Audit { seals, broken, blocked, past } = ruche.verify_all()?;
+    broken.iter().chain(&blocked).for_each(note);
+    let seals = text::count(seals, "seal");
+    ensure!(broken.is_empty(), "{} of {seals} broken; put those files back from a backup", broken.len());
+    ensure!(
+        blocked.is_empty(),
+        "{} of {seals} in force with a revoked key; replace each, or `opencomb key vouch` for it",
+        blocked.len()
+    );
+    let doubtful = Some(past)
+        .filter(|past| *past > 0)
+        .map(|past| format!("; {past} of the past rest on a revoked key, and prove nothing"));
+    Ok(format!("{seals} checked, none broken{}", doubtful.unwrap_or_default()))
 }

@@ -65,6 +65,7 @@ pub fn status(format: Format, target: &Target) -> Result<()> {
             ),
             ("version", status.version.clone()),
             ("ruche", status.ruche.display().to_string()),
+            ("disk", if status.disk_full { "full; no new work starts" } else { "" }.to_owned()),
             ("proxy", status.proxy.clone()),
             ("in flight", status.in_flight.to_string()),
             ("to approve", status.to_approve.to_string()),

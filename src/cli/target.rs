@@ -43,7 +43,7 @@ impl Target {
             return Ok(false);
         }
         self.require_writable()?;
-        Ruche::init(&self.ruche, &home()?.join(".config/opencomb"))
+        Ruche::init(&self.ruche, &key_folder()?)
     }
 
     /// Nothing, if another supervisor holds the ruche.
@@ -92,6 +92,11 @@ impl Target {
             layout.owner()?,
         ))
     }
+}
+
+/// Where this user's Coffre keys go.
+pub fn key_folder() -> Result<PathBuf> {
+    Ok(home()?.join(".config/opencomb"))
 }
 
 fn home() -> Result<PathBuf> {

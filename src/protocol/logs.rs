@@ -64,6 +64,9 @@ pub struct LogPage {
     pub size: u64,
     /// More lines may come.
     pub live: bool,
+    /// Why the log is no longer there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub removed: Option<String>,
 }
 
 impl LineKind {

@@ -240,6 +240,33 @@ pub enum Request {
     CoffreRemove {
         name: String,
     },
+    /// `Rekeyed`
+    CoffreRotate,
+
+    /// `[SigningKey]`
+    KeyList,
+    /// `[Signed]`: the documents in force that it sealed.
+    KeyShow {
+        fingerprint: String,
+        #[serde(default)]
+        past: bool,
+        #[serde(default)]
+        text: bool,
+    },
+    /// `SigningKey`: the new one.
+    KeyRotate {
+        author: String,
+    },
+    /// `[Signed]`: what this blocks.
+    KeyRevoke {
+        fingerprint: String,
+        reason: String,
+    },
+    /// `ids` are those that `KeyShow` gave.
+    KeyVouch {
+        fingerprint: String,
+        ids: Vec<String>,
+    },
 
     /// A stream of `RunOutput`, while the client sends `RunInput` lines.
     EnclosRun {
@@ -331,6 +358,7 @@ impl Request {
             | ActivityShow
             | JournalList { .. }
             | TeinteList
+            | KeyList
             | SwarmletList
             | AlertList { .. }
             | EgressList
@@ -373,6 +401,11 @@ impl Request {
             | CoffreSet { .. }
             | CoffreList
             | CoffreRemove { .. }
+            | CoffreRotate
+            | KeyShow { .. }
+            | KeyRotate { .. }
+            | KeyRevoke { .. }
+            | KeyVouch { .. }
             | EnclosRun { .. }
             | EgressDecide { .. }
             | GatewayOrder { .. }

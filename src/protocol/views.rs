@@ -49,6 +49,9 @@ pub struct Status {
     pub today: Spending,
     #[serde(default)]
     pub daily_budget: Amount,
+    /// No new work starts until there is room.
+    #[serde(default)]
+    pub disk_full: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

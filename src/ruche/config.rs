@@ -105,7 +105,13 @@ section!(Alerts {
     heartbeat: String = String::new(),
     heartbeat_seconds: Seconds = Within(60),
 });
-section!(Logs { max_mib: Within<1, 65536> = Within(256) });
+section!(Logs {
+    max_mib: Within<1, 65536> = Within(256),
+    keep_days: Within<1, 36500> = Within(90),
+    total_mib: Within<1, 100_000_000> = Within(10240),
+    rotate_mib: Within<1, 4096> = Within(16),
+});
+section!(Disk { floor_mib: Within<1, 100_000_000> = Within(256) });
 section!(Console { theme: ThemeName = ThemeName::Honey, language: Language = Language::Auto });
 section!(Coffre { key_file: PathBuf = PathBuf::new() });
 section!(Config {
@@ -120,6 +126,7 @@ section!(Config {
     rest: Rest = Rest::default(),
     alerts: Alerts = Alerts::default(),
     logs: Logs = Logs::default(),
+    disk: Disk = Disk::default(),
     console: Console = Console::default(),
     coffre: Coffre = Coffre::default(),
 });

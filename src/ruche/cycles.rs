@@ -60,6 +60,12 @@ impl Ruche {
         .map(drop)
     }
 
+    /// A running cycle has a reason only once somebody has stopped it.
+    pub fn note_stop(&self, id: i64, reason: &str) -> Result<()> {
+        self.change("UPDATE cycles SET reason = ? WHERE id = ? AND state = 'running'", params![reason, id])
+            .map(drop)
+    }
+
     pub fn set_cycle_teinte(&self, id: i64, teinte: &Teinte) -> Result<()> {
         self.change("UPDATE cycles SET teinte = ? WHERE id = ?", params![serde_json::to_string(teinte)?, id])
             .map(drop)

@@ -5,7 +5,7 @@ use rusqlite::params;
 
 use super::{Ruche, now};
 use crate::journal::{Entry, Head, NAMESPACE};
-use crate::protocol::PAGE;
+use crate::protocol::{KeyState, PAGE};
 
 const SIGNER: &str = "ruche";
 
@@ -35,42 +35,50 @@ impl Ruche {
 
     /// Checks the ruche's own journal, or the lines of an export, which must be a beginning of it. Gives their end.
     pub fn verify_journal(&self, export: Option<&str>) -> Result<Head> {
-        let key = self.held_key(SIGNER)?;
-        // Anyone could have written these, so only a signed entry after them vouches for them.
+        self.atomically(|| self.follow_journal(export))
+    }
+
+    /// In one read of the database, so that a supervisor can go on writing.
+    fn follow_journal(&self, export: Option<&str>) -> Result<Head> {
+        let signers = self.held_key(SIGNER)?;
+        let keys: Vec<_> = signers.iter().map(|signer| signer.key.clone()).collect();
+        let current =
+            signers.iter().find(|signer| signer.state == KeyState::Current).map(|signer| &signer.key);
+        // An old key may have been stolen, so only a later entry under today's key vouches for those before it.
         let mut unsigned_since = None;
         let mut check = |head: &mut Head, line: &str| {
             let entry: Entry = serde_json::from_str(line)
                 .map_err(|error| anyhow::anyhow!("entry {} was edited: {error}", head.id + 1))?;
-            unsigned_since = unsigned_since.or(Some(entry.id)).filter(|_| entry.signature.is_none());
-            head.follow(&entry, key.as_ref())
+            let signer = head.follow(&entry, &keys)?;
+            unsigned_since =
+                unsigned_since.or(Some(entry.id)).filter(|_| signer.is_none() || signer != current);
+            anyhow::Ok(())
         };
         let mut head = Head { id: 0, hash: self.id.clone() };
-        // One read of the database, so that a supervisor can go on writing.
-        let end = self.atomically(|| {
-            let last = self.journal_head()?;
-            let mut exported = head.clone();
-            export
-                .iter()
-                .flat_map(|text| text.lines())
-                .filter(|line| !line.trim().is_empty())
-                .try_for_each(|line| check(&mut exported, line))?;
-            let mut found = exported == head;
-            for line in self
-                .db
-                .prepare("SELECT entry FROM journal ORDER BY id")?
-                .query_map([], |row| row.get::<_, String>(0))?
-            {
-                check(&mut head, &line?)?;
-                found |= head == exported;
-            }
-            ensure!(head == last, "the entries after {} are missing", head.id);
-            ensure!(found, "the export ends with entry {}, which the ruche no longer has", exported.id);
-            Ok(if export.is_some() { exported } else { head.clone() })
-        })?;
-        ensure!(export.is_none() || end.id > 0, "the export has no entry");
-        unsigned_since.map_or(Ok(end), |id| {
-            bail!("the entries from {id} on are not signed: the Coffre's key was missing, or they are forged")
-        })
+        let mut exported = head.clone();
+        export
+            .iter()
+            .flat_map(|text| text.lines())
+            .filter(|line| !line.trim().is_empty())
+            .try_for_each(|line| check(&mut exported, line))?;
+        let mut found = exported == head;
+        for line in self
+            .db
+            .prepare("SELECT entry FROM journal ORDER BY id")?
+            .query_map([], |row| row.get::<_, String>(0))?
+        {
+            check(&mut head, &line?)?;
+            found |= head == exported;
+        }
+        ensure!(head == self.journal_head()?, "the entries after {} are missing", head.id);
+        ensure!(found, "the export ends with entry {}, which the ruche no longer has", exported.id);
+        ensure!(export.is_none() || exported.id > 0, "the export has no entry");
+        if let Some(id) = unsigned_since {
+            bail!(
+                "the entries from {id} on are not signed with the ruche's current key: the Coffre's key was missing, or they are forged"
+            );
+        }
+        Ok(if export.is_some() { exported } else { head })
     }
 
     fn journal_head(&self) -> Result<Head> {

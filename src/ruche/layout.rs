@@ -67,6 +67,26 @@ impl Layout {
         self.root.join(format!("logs/{}.log", log.file_stem()))
     }
 
+    /// Whose a file of `logs()` is.
+    pub(super) fn log_named(name: &str) -> Option<LogId> {
+        let (kind, id) = name.trim_end_matches(".old").strip_suffix(".log")?.split_once('-')?;
+        match kind {
+            "cycle" => id.parse().ok().map(LogId::Cycle),
+            "summariser" => id.parse().ok().map(LogId::Summariser),
+            "swarmlet" => id.parse().ok().map(LogId::Swarmlet),
+            "gateway" => id.parse().ok().map(LogId::Gateway),
+            _ => None,
+        }
+    }
+
+    pub(super) fn logs(&self) -> PathBuf {
+        self.root.join("logs")
+    }
+
+    pub(super) fn reserve(&self) -> PathBuf {
+        self.root.join("reserve")
+    }
+
     pub fn store(&self, mission: i64) -> Store {
         Store(self.root.join(format!("missions/{mission}/files")))
     }

@@ -123,7 +123,12 @@ impl Log {
         }
         let size = size + batch.bytes.len() as u64;
         let stored = size <= limit && file.write_all(batch.bytes.as_bytes()).is_ok();
-        self.echo.iter().filter(|_| stored).for_each(|echo| echo.repeat(&batch.bytes));
+        if stored {
+            self.echo.iter().for_each(|echo| echo.repeat(&batch.bytes));
+        } else {
+            // A full disk takes a part of a line, which the next would run into.
+            let _ = file.set_len(size - batch.bytes.len() as u64);
+        }
         self.progress
             .send_modify(|progress| if stored { progress.size = size } else { progress.full = true });
     }
@@ -151,7 +156,7 @@ pub fn read(path: &Path, at: Position, live: bool) -> Result<LogPage> {
     file.read_exact_at(&mut bytes, first)?;
     let mut records = bytes.split_inclusive(|byte| *byte == b'\n');
     let start = if from == 0 { 0 } else { first + records.next().map_or(0, |partial| partial.len() as u64) };
-    let mut page = LogPage { lines: Vec::new(), start, end: start, size, live };
+    let mut page = LogPage { lines: Vec::new(), start, end: start, size, live, removed: None };
     for record in records.filter(|record| record.ends_with(b"\n")) {
         page.lines.extend(parse(page.end, &String::from_utf8_lossy(record)));
         page.end += record.len() as u64;

@@ -4,6 +4,7 @@
 mod activity;
 mod alerts;
 mod archive;
+mod backup;
 mod bees;
 mod chains;
 mod config;
@@ -20,17 +21,23 @@ pub mod merged_log;
 mod missions;
 mod phares;
 mod questions;
+mod rekey;
 mod results;
+mod retention;
 mod roles;
+mod room;
 mod secrets;
 mod signers;
 mod spending;
 mod store;
 mod swarmlets;
 mod trusted;
+mod unsaved;
 mod verify;
+mod vouches;
 mod workflows;
 
+use std::cell::RefCell;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -39,6 +46,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use rusqlite::Connection;
 
+pub use backup::{Report, Restore};
 pub use bees::Session;
 pub use chains::Chain;
 pub use config::Config;
@@ -46,8 +54,12 @@ pub use cycles::Ending;
 pub use horizons::Trust;
 pub use layout::Layout;
 pub use results::Harvest;
+pub use retention::{StoredLog, expired};
+pub use room::{RESERVE, lacks_room};
 pub use spending::{Account, Charge, today};
 pub use store::{Arrival, Store};
+pub use verify::Audit;
+pub use vouches::Revoked;
 pub use workflows::Admitted;
 
 use crate::coffre::{self, Coffre};
@@ -58,6 +70,7 @@ pub struct Ruche {
     pub config: Config,
     id: String,
     db: Connection,
+    unsaved: RefCell<unsaved::Unsaved>,
 }
 
 impl Ruche {
@@ -99,14 +112,23 @@ impl Ruche {
     /// For the supervisor, which must hold the lock. Migrates the database.
     pub fn open(layout: Layout) -> Result<Self> {
         fs::set_permissions(&layout.root, Permissions::from_mode(0o700))?;
+        if layout.free().is_ok_and(|free| free < RESERVE) {
+            layout.give_up_reserve();
+        }
         let ruche = Self::with(layout, database::open)?;
-        ruche.export_signers()?;
+        ruche.settle_coffre()?;
+        // On a full disk it is written once there is room.
+        ruche.export_signers().or_else(|error| if lacks_room(&error) { Ok(()) } else { Err(error) })?;
         Ok(ruche)
     }
 
     /// For checks that need no supervisor, and may run beside one.
     pub fn open_read_only(layout: Layout) -> Result<Self> {
-        Self::with(layout, database::open_read_only)
+        let mut ruche = Self::with(layout, database::open_read_only)?;
+        if ruche.rotation_is_committed() {
+            ruche.config.coffre.key_file = ruche.coffre().next();
+        }
+        Ok(ruche)
     }
 
     fn with(layout: Layout, open: fn(&Path) -> Result<Connection>) -> Result<Self> {
@@ -116,7 +138,7 @@ impl Ruche {
         ensure!(path.exists(), "{} is missing; put it back from a backup", path.display());
         let db = open(&path).with_context(unreadable)?;
         let id = db.query_row("SELECT id FROM ruche", [], |row| row.get(0)).with_context(unreadable)?;
-        Ok(Self { layout, config, id, db })
+        Ok(Self { layout, config, id, db, unsaved: RefCell::default() })
     }
 
     /// Commits all of `work` or none of it. Calls may nest.
@@ -146,7 +168,7 @@ impl Ruche {
         }
     }
 
-    fn coffre(&self) -> Coffre {
+    pub fn coffre(&self) -> Coffre {
         Coffre::at(&self.config.coffre.key_file)
     }
 }

@@ -62,6 +62,12 @@ impl Ruche {
 
     /// Removes the stored files that nothing names. Call it only after a commit.
     pub fn tidy_store(&self, mission: i64) -> Result<()> {
+        self.layout.store(mission).retain(&self.stored_files(mission)?.iter().map(String::as_str).collect());
+        Ok(())
+    }
+
+    /// The SHA-256 of each file that a mission names.
+    pub(super) fn stored_files(&self, mission: i64) -> Result<Vec<String>> {
         let (cargo, made, branch) =
             (self.mission(mission)?.cargo, self.made(mission)?, self.branch(mission)?);
         let parcels = cargo.files.iter().chain(&made).map(|parcel| &parcel.sha256);
@@ -70,7 +76,6 @@ impl Ruche {
             .iter()
             .map(|repo| &repo.sha256)
             .chain(branch.iter().flat_map(|branch| [&branch.bundle, &branch.diff]));
-        self.layout.store(mission).retain(&parcels.chain(others).map(String::as_str).collect());
-        Ok(())
+        Ok(parcels.chain(others).cloned().collect())
     }
 }

@@ -5,6 +5,7 @@ use rusqlite::params;
 use zeroize::Zeroizing;
 
 use super::{Ruche, now};
+use crate::coffre;
 
 const LONGEST_NAME: usize = 64;
 const LARGEST_VALUE: usize = 16 * 1024;
@@ -48,6 +49,13 @@ impl Ruche {
 
     pub fn secret_names(&self) -> Result<Vec<(String, jiff::Timestamp)>> {
         self.rows("SELECT name, updated FROM secrets ORDER BY name", [], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    pub(super) fn relock_secrets(&self, new: &coffre::Key) -> Result<()> {
+        self.secret_names()?.iter().try_for_each(|(name, _)| {
+            let locked = new.lock(&label(name), &self.secret(name)?)?;
+            self.change("UPDATE secrets SET locked = ? WHERE name = ?", params![locked, name]).map(drop)
+        })
     }
 
     pub fn remove_secret(&self, name: &str) -> Result<()> {

@@ -1,59 +1,142 @@
-//! Each author's signing key: made on first use, and locked with the Coffre's key.
+//! Each author's signing keys: made on first use, locked with the Coffre's key, then retired or revoked.
+//! Only a current key has a secret half. Of the others the Coffre keeps the public one, locked with its state.
 
 use anyhow::{Context, Result, ensure};
-use rusqlite::params;
+use rusqlite::{Row, params};
 use zeroize::Zeroizing;
 
-use super::Ruche;
 use super::database::word;
+use super::{Ruche, now};
+use crate::protocol::{KeyState, SigningKey};
 use crate::sceau::{self, Author, PublicKey, SecretKey};
-use crate::{coffre, disk};
+use crate::{coffre, disk, text};
+
+const OF_AUTHOR: &str = "SELECT * FROM signers WHERE principal = ? ORDER BY rowid DESC";
+
+#[derive(Clone)]
+pub(super) struct Signer {
+    pub key: PublicKey,
+    pub state: KeyState,
+}
 
 impl Ruche {
     pub(super) fn author(&self, principal: &str) -> Result<Author> {
-        let key = match self.secret_key(principal)? {
+        let sql = "SELECT * FROM signers WHERE principal = ? AND state = 'current'";
+        let key = match self.row(sql, [principal], |row| secret_key(&self.unlock_signer(row)?))? {
             Some(key) => key,
             None => self.make_key(principal)?,
         };
         Ok(Author { principal: principal.to_owned(), key })
     }
 
-    /// The key on record, as `ssh-keygen` would find it. This needs no Coffre.
-    pub(super) fn listed_key(&self, principal: &str) -> Result<Option<PublicKey>> {
-        self.row("SELECT public_key FROM signers WHERE principal = ?", [principal], |row| {
-            word(row, "public_key")
+    /// The keys on record, newest first. This needs no Coffre.
+    pub(super) fn listed_key(&self, principal: &str) -> Result<Vec<Signer>> {
+        self.rows(OF_AUTHOR, [principal], |row| {
+            Ok(Signer { key: word(row, "public_key")?, state: word(row, "state")? })
         })
     }
 
-    /// The key that the Coffre vouches for. Writing a row in the database is not enough to become a signer.
-    pub(super) fn held_key(&self, principal: &str) -> Result<Option<PublicKey>> {
-        Ok(self.secret_key(principal)?.map(|key| key.public()))
+    /// The keys that the Coffre vouches for. Writing in the database makes no signer, and changes no key's state.
+    pub(super) fn held_key(&self, principal: &str) -> Result<Vec<Signer>> {
+        self.rows(OF_AUTHOR, [principal], |row| self.held_signer(row))
     }
 
     /// Fails, with the fix, unless the Coffre's key is there and is this ruche's.
     pub fn check_coffre(&self) -> Result<()> {
-        match self.row("SELECT principal FROM signers ORDER BY rowid LIMIT 1", [], |row| {
-            Ok(row.get::<_, String>(0)?)
-        })? {
-            Some(first) => self.secret_key(&first).map(drop),
-            None => self.coffre().lock("a probe", b"").map(drop),
-        }
+        self.check_coffre_key(&self.coffre().key()?)
     }
 
-    /// Writes the file that `ssh-keygen -Y verify -f` takes.
-    pub(super) fn export_signers(&self) -> Result<()> {
-        let lines = self.rows("SELECT principal, public_key FROM signers ORDER BY principal", [], |row| {
-            let (principal, key): (String, String) = (row.get(0)?, row.get(1)?);
-            Ok(format!("{principal} namespaces=\"{}\" {key}\n", sceau::NAMESPACE))
-        })?;
-        disk::write(&self.layout.allowed_signers(), lines.concat().as_bytes(), 0o600)
+    pub(super) fn check_coffre_key(&self, key: &coffre::Key) -> Result<()> {
+        let opens = |row: &Row| key.unlock(&label_of(row)?, &row.get::<_, Vec<u8>>("locked")?);
+        self.row("SELECT * FROM signers ORDER BY rowid LIMIT 1", [], opens).map(drop)
     }
 
-    fn secret_key(&self, principal: &str) -> Result<Option<SecretKey>> {
-        self.row("SELECT locked_seed FROM signers WHERE principal = ?", [principal], |row| {
-            let seed = self.coffre().unlock(&label(principal), &row.get::<_, Vec<u8>>(0)?)?;
-            Ok(SecretKey::from_seed(seed[..].try_into().context("a signing key is damaged")?))
+    /// By author, newest first.
+    pub fn keys(&self) -> Result<Vec<SigningKey>> {
+        self.rows("SELECT * FROM signers ORDER BY principal, rowid DESC", [], |row| {
+            Ok(SigningKey {
+                id: word::<PublicKey>(row, "public_key")?.fingerprint(),
+                state: word(row, "state")?,
+                author: row.get("principal")?,
+                public_key: row.get("public_key")?,
+                made: row.get("made")?,
+                ended: row.get("ended")?,
+                reason: row.get("reason")?,
+            })
         })
+    }
+
+    pub fn key(&self, fingerprint: &str) -> Result<SigningKey> {
+        let named = |key: &SigningKey| key.id == fingerprint || key.id == format!("SHA256:{fingerprint}");
+        self.keys()?.into_iter().find(named).with_context(|| {
+            format!("there is no key `{}`; see `opencomb key list`", text::shorten(fingerprint, 60))
+        })
+    }
+
+    /// Gives the key that is retired, and the one that takes its place.
+    pub fn rotate_key(&self, principal: &str) -> Result<[SigningKey; 2]> {
+        let current = |key: &SigningKey| key.author == principal && key.state == KeyState::Current;
+        let old = self.keys()?.into_iter().find(current).with_context(|| {
+            format!("`{}` has no current key; see `opencomb key list`", text::shorten(principal, 60))
+        })?;
+        self.atomically(|| {
+            self.end_key(&old, KeyState::Retired, None)?;
+            Ok([self.key(&old.id)?, self.key(&self.make_key(principal)?.public().fingerprint())?])
+        })
+    }
+
+    /// Its author gets a new key with the next seal.
+    pub fn revoke_key(&self, key: &SigningKey, reason: &str) -> Result<()> {
+        ensure!(key.state != KeyState::Revoked, "{} is already revoked", key.id);
+        self.end_key(key, KeyState::Revoked, Some(reason))
+    }
+
+    /// Writes the file that `ssh-keygen -Y verify -f` takes, if it has changed: the disk may be full.
+    pub fn export_signers(&self) -> Result<()> {
+        let trusted = self.keys()?.into_iter().filter(|key| key.state != KeyState::Revoked);
+        let lines: String = trusted
+            .map(|key| format!("{} namespaces=\"{}\" {}\n", key.author, sceau::NAMESPACE, key.public_key))
+            .collect();
+        let path = self.layout.allowed_signers();
+        if disk::read_text(&path, lines.len()).is_ok_and(|written| written == lines) {
+            return Ok(());
+        }
+        disk::write(&path, lines.as_bytes(), 0o600)
+    }
+
+    pub(super) fn relock_signers(&self, new: &coffre::Key) -> Result<()> {
+        let relocked = self.rows("SELECT * FROM signers", [], |row| {
+            Ok((new.lock(&label_of(row)?, &self.unlock_signer(row)?)?, row.get::<_, String>("public_key")?))
+        })?;
+        let sql = "UPDATE signers SET locked = ? WHERE public_key = ?";
+        relocked.into_iter().try_for_each(|values| self.change(sql, values).map(drop))
+    }
+
+    fn end_key(&self, key: &SigningKey, state: KeyState, reason: Option<&str>) -> Result<()> {
+        // Or else a key that was only written in its row would come out vouched for.
+        let held = self.row("SELECT * FROM signers WHERE public_key = ?", [&key.public_key], |row| {
+            self.held_signer(row)
+        })?;
+        let public = held.context("the key is gone")?.key.to_openssh()?;
+        let locked = self.coffre().lock(&label(&key.author, state), public.as_bytes())?;
+        self.change(
+            "UPDATE signers SET public_key = ?, state = ?, locked = ?, ended = ?, reason = ? WHERE public_key = ?",
+            params![public, state.to_string(), locked, now(), reason, key.public_key],
+        )
+        .map(drop)
+    }
+
+    fn held_signer(&self, row: &Row) -> Result<Signer> {
+        let (state, unlocked) = (word(row, "state")?, self.unlock_signer(row)?);
+        let key = match state {
+            KeyState::Current => secret_key(&unlocked)?.public(),
+            KeyState::Retired | KeyState::Revoked => std::str::from_utf8(&unlocked)?.parse()?,
+        };
+        Ok(Signer { key, state })
+    }
+
+    fn unlock_signer(&self, row: &Row) -> Result<Zeroizing<Vec<u8>>> {
+        self.coffre().unlock(&label_of(row)?, &row.get::<_, Vec<u8>>("locked")?)
     }
 
     fn make_key(&self, principal: &str) -> Result<SecretKey> {
@@ -66,16 +149,25 @@ impl Ruche {
         self.check_coffre()?;
         let seed = Zeroizing::new(coffre::random::<32>()?);
         let key = SecretKey::from_seed(&seed);
-        let locked = self.coffre().lock(&label(principal), &*seed)?;
+        let locked = self.coffre().lock(&label(principal, KeyState::Current), &*seed)?;
         self.change(
-            "INSERT INTO signers VALUES (?, ?, ?)",
-            params![principal, key.public().to_openssh()?, locked],
+            "INSERT INTO signers (principal, public_key, state, locked, made) VALUES (?, ?, 'current', ?, ?)",
+            params![principal, key.public().to_openssh()?, locked, now()],
         )?;
-        self.export_signers()?;
+        // An alert must be journaled even when no file can be written. The supervisor writes it later.
+        self.export_signers().or_else(|error| if super::lacks_room(&error) { Ok(()) } else { Err(error) })?;
         Ok(key)
     }
 }
 
-fn label(principal: &str) -> String {
-    format!("the signing key of {principal}")
+fn secret_key(seed: &[u8]) -> Result<SecretKey> {
+    Ok(SecretKey::from_seed(seed.try_into().context("a signing key is damaged")?))
+}
+
+fn label_of(row: &Row) -> Result<String> {
+    Ok(label(&row.get::<_, String>("principal")?, word(row, "state")?))
+}
+
+fn label(principal: &str, state: KeyState) -> String {
+    format!("the {state} signing key of {principal}")
 }

@@ -109,6 +109,7 @@ impl Ruche {
         for id in self.rows(old, params![&**name, KEPT_RUNS - 1], |row| Ok(row.get::<_, i64>(0)?))? {
             let output = self.layout.document(&self.subject(Kind::Output, id, 1));
             let _ = [seal_path(&output), output, self.layout.log(&LogId::Swarmlet(id))].map(fs::remove_file);
+            self.change("DELETE FROM removed_logs WHERE name = ?", [format!("swarmlet-{id}.log")])?;
         }
         let sql = "INSERT INTO runs (swarmlet, by, state, started, teinte) VALUES (?, ?, 'running', ?, ?)";
         self.change(sql, params![&**name, by, now(), to_string(&Teinte::NONE)?])?;

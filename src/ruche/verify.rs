@@ -4,8 +4,18 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::Ruche;
+use super::{Revoked, Ruche};
 use crate::sceau::{Kind, Statement, Subject};
+
+#[derive(Default)]
+pub struct Audit {
+    pub seals: u64,
+    pub broken: Vec<String>,
+    /// In force, and sealed with a revoked key.
+    pub blocked: Vec<String>,
+    /// How many others were sealed with a revoked key.
+    pub past: u64,
+}
 
 impl Ruche {
     /// `path` is a document or its `.sceau`, in the ruche or copied out of it.
@@ -22,8 +32,25 @@ impl Ruche {
         Ok(statement)
     }
 
-    /// The outcome for every document that the database names.
-    pub fn verify_all(&self) -> Result<Vec<Result<()>>> {
+    /// Checks every document that the database names.
+    pub fn verify_all(&self) -> Result<Audit> {
+        let (subjects, in_force) = (self.named()?, self.in_force()?);
+        let outcomes = subjects.iter().map(|subject| self.unseal(subject, Self::listed_key).map(drop));
+        let mut audit = Audit::default();
+        for outcome in outcomes.chain(self.verify_releases()?) {
+            audit.seals += 1;
+            let Err(error) = outcome else { continue };
+            match error.downcast_ref::<Revoked>().map(|revoked| in_force.contains_key(&revoked.subject)) {
+                None => audit.broken.push(format!("{error:#}")),
+                Some(true) => audit.blocked.push(format!("{error:#}")),
+                Some(false) => audit.past += 1,
+            }
+        }
+        Ok(audit)
+    }
+
+    /// Every sealed document but the releases' manifests.
+    pub(super) fn named(&self) -> Result<Vec<Subject>> {
         let named = |kind, sql| {
             self.rows(sql, [], |row| Ok(self.subject(kind, row.get::<_, String>(0)?, row.get(1)?)))
         };
@@ -51,7 +78,6 @@ impl Ruche {
             let kept = |subject: &Subject| *subject == current || self.layout.document(subject).exists();
             subjects.extend(with_earlier(current.clone()).filter(kept));
         }
-        let outcomes = subjects.iter().map(|subject| self.unseal(subject, Self::listed_key).map(drop));
-        Ok(outcomes.chain(self.verify_releases()?).collect())
+        Ok(subjects)
     }
 }

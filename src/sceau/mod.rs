@@ -49,17 +49,19 @@ pub fn seal(
     Ok(statement + &signature)
 }
 
-/// Checks `document` against its seal. `key_of` gives the one key that an author is known to hold.
-pub fn verify(
+/// Checks `document` against its seal. `key_of` gives the keys that an author is known to have held.
+pub fn verify<Keys: IntoIterator<Item = PublicKey>>(
     sceau: &str,
     document: &str,
-    key_of: impl FnOnce(&str) -> Result<Option<PublicKey>>,
+    key_of: impl FnOnce(&str) -> Result<Keys>,
 ) -> Result<Statement> {
     let (signed, signature) =
         sceau.split_at(sceau.find(SIGNATURE_START).context("the seal has no signature")? + 1);
     let statement: Statement = signed.parse()?;
-    let key =
-        key_of(&statement.author)?.filter(|key| key.fingerprint() == statement.key).with_context(|| {
+    let key = key_of(&statement.author)?
+        .into_iter()
+        .find(|key| key.fingerprint() == statement.key)
+        .with_context(|| {
             format!("the signer is unknown: this ruche has no key {} for {}", statement.key, statement.author)
         })?;
     key.verify(NAMESPACE, signed.as_bytes(), signature).context("the seal's signature is not valid")?;

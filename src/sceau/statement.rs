@@ -12,7 +12,7 @@ use crate::teinte::Teinte;
 
 const FORMAT: u32 = 1;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Kind {
     Mission,
@@ -30,7 +30,7 @@ pub enum Kind {
 }
 
 /// Which document a seal belongs to, so that it cannot vouch for another.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Subject {
     pub ruche: String,
     pub kind: Kind,

@@ -14,8 +14,6 @@ use crate::protocol::{Cell, GatewayReport, GatewayState, LineKind, LogId, Order,
 use crate::ruche::log::{Batch, Log, Progress};
 use crate::{host, text};
 
-/// For each Cell. A full log becomes `.old`, and a new one starts.
-const LARGEST_LOG: u64 = 16 << 20;
 const MOST_LINES: usize = 200;
 const LONGEST_LINE: usize = 2000;
 /// Long enough for a keeper to come back after an upgrade or a reboot.
@@ -170,14 +168,17 @@ impl Core {
 
     fn hear(&mut self, cell: &Name, mut report: GatewayReport, lines: &[String]) -> Result<()> {
         let path = self.ruche.layout.log(&LogId::Gateway(cell.clone()));
+        let largest = (self.ruche.config.logs.rotate_mib.get() as u64) << 20;
         let keeper = self.keeper_mut(cell)?;
         for text in [&mut report.detail, &mut report.version].into_iter().flatten() {
             *text = text::shorten(&text::one_line(text), 400);
         }
         keeper.report = Some(report);
-        if keeper.log.take_if(|log| log.progress().borrow().size > LARGEST_LOG).is_some() {
+        if keeper.log.take_if(|log| log.progress().borrow().size > largest).is_some() {
             fs::rename(&path, path.with_added_extension("old"))?;
         }
+        // One that met a full disk takes no more.
+        keeper.log.take_if(|log| log.progress().borrow().full);
         let log = keeper.log.take().map_or_else(|| Log::open(&path, u64::MAX), Ok)?;
         let mut batch = Batch::now();
         lines.iter().for_each(|line| batch.push(LineKind::Output, &text::shorten(line, LONGEST_LINE)));

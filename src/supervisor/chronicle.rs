@@ -7,14 +7,18 @@ use super::access::Person;
 use super::core::Core;
 use crate::name::Name;
 use crate::protocol::{BeeChange, Request};
+use crate::ruche::lacks_room;
 
 impl Core {
     pub fn dispatch_recorded(&mut self, request: Request, person: &Person) -> Result<Value> {
         let Some((kind, what)) = self.deed(&request) else { return self.dispatch(request, person) };
         self.ruche.check_coffre()?;
         self.ruche.begin()?;
-        // A refusal is committed too: it may have raised an alert.
+        // A refusal is committed too: it may have raised an alert. Half a change is not.
         let outcome = self.dispatch(request, person);
+        if outcome.as_ref().is_err_and(lacks_room) {
+            return self.ruche.end(outcome);
+        }
         let recorded =
             if outcome.is_ok() { self.ruche.record(&person.principal(), kind, &what) } else { Ok(()) };
         self.ruche.end(recorded).and(outcome)
@@ -77,9 +81,6 @@ impl Core {
             }
             RoleGrant { user, role } => ("role", format!("made {user} {role}")),
             RoleRevoke { user } => ("role", format!("took away the role of {user}")),
-            AlertAck { id, note } => {
-                ("acknowledgement", format!("acknowledged alert {id}. {note}").trim_end().to_owned())
-            }
             SwarmletAdd { name, source, terms } => {
                 let bees: Vec<_> = terms.grant.iter().map(Name::to_string).collect();
                 let [hosts, secrets, bees] =

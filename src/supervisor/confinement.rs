@@ -59,7 +59,7 @@ impl Core {
     /// What no enclos may ever see.
     pub fn private_paths(&self) -> Vec<PathBuf> {
         let paths = [&self.ruche.layout.root, &self.ruche.config.coffre.key_file, &self.folder.path];
-        paths.into_iter().map(|path| resolved(path)).collect()
+        paths.into_iter().map(|path| resolved(path)).chain(self.ruche.coffre().other_keys()).collect()
     }
 
     pub fn confine(

@@ -106,7 +106,8 @@ impl Connection {
                 to_value(wait_for_mission(core, person, id, after_cycle, &mut self.incoming).await?.mission)?
             }
             Request::MissionAttach { path, offset, data } => {
-                let folder = core.read(|core| Ok(core.ruche.layout.uploads())).await?;
+                let folder =
+                    core.read(|core| core.require_room().map(|()| core.ruche.layout.uploads())).await?;
                 self.uploads = std::mem::take(&mut self.uploads).add(&folder, path, offset, &data)?;
                 Value::Null
             }
@@ -147,7 +148,11 @@ impl Connection {
 }
 
 async fn read_log(core: &Handle, id: LogId, at: Position, incoming: &mut Incoming) -> Result<LogPage> {
-    let (path, mut progress) = core.read(move |core| core.find_log(&id)).await?;
+    let ((path, mut progress), removed) =
+        core.read(move |core| Ok((core.find_log(&id)?, core.removed_log(&id)?))).await?;
+    if let Some(page) = removed {
+        return Ok(page);
+    }
     if let (Position::Follow(from) | Position::Tail(from), Some(progress)) = (at, &mut progress) {
         let grown = async { Ok(progress.wait_for(|log| log.size != from || !log.live).await.is_ok()) };
         if from > 0 {

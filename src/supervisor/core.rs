@@ -17,6 +17,8 @@ use super::egress::Egress;
 use super::halt::Halt;
 use super::launch::InFlight;
 use super::pager::Pager;
+use super::retention::Retention;
+use super::room::{NO_ROOM, Room};
 use super::run_folder::RunFolder;
 use super::swarmlets::Running;
 use super::watchers::LastMessage;
@@ -55,6 +57,8 @@ pub struct Core {
     pub proofs: Proofs,
     pub cells: Cells,
     pub sightings: Sightings,
+    pub room: Room,
+    pub retention: Retention,
     pub stopping: bool,
     pub handle: Handle,
     jobs: mpsc::Receiver<Job>,
@@ -94,13 +98,16 @@ impl Core {
             proofs: Proofs::default(),
             cells: Cells::default(),
             sightings: Sightings::default(),
+            room: Room::default(),
+            retention: Retention::default(),
             stopping: false,
             handle: handle.clone(),
             jobs,
         };
-        core.recover()?;
-        core.recover_releases()?;
-        core.read_host()?;
+        core.insist(Self::recover)?;
+        core.insist(|core| core.recover_releases())?;
+        core.insist(Self::read_host)?;
+        core.mind_disk();
         Ok((core, handle))
     }
 
@@ -115,6 +122,7 @@ impl Core {
                 (changed, ticked) = (true, Instant::now());
             }
             if std::mem::take(&mut changed) | next_due.take_if(|due| *due <= Timestamp::now()).is_some() {
+                self.mind_disk();
                 self.attempt(|core| core.launch_what_is_due().map(|due| next_due = due));
                 self.attempt(|core| {
                     core.run_swarmlets_that_are_due().map(|due| next_due = sooner(next_due, due))
@@ -135,6 +143,7 @@ impl Core {
                 });
             }
         }
+        self.attempt(Self::pay_debts);
     }
 
     pub fn stop(&mut self) -> Result<()> {
@@ -148,6 +157,7 @@ impl Core {
     /// One failed job must not take the cycles in flight down with it.
     fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result<()>) {
         if let Ok(Err(error)) = catch_unwind(AssertUnwindSafe(|| work(self))) {
+            self.room.refused |= ruche::lacks_room(&error);
             tracing::error!("{error:#}");
         }
         self.ruche.abandon();
@@ -173,6 +183,13 @@ impl Handle {
         work: impl FnOnce(&mut Core) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (reply, answer) = oneshot::channel();
+        let work = |core: &mut Core| match work(core) {
+            Err(error) if ruche::lacks_room(&error) => {
+                core.room.refused = true;
+                Err(error.context(NO_ROOM))
+            }
+            outcome => outcome,
+        };
         let _ = self.jobs.send(Job { work: Box::new(move |core| drop(reply.send(work(core)))), changes });
         answer.await.ok().context("the supervisor is stopping, or failed; see supervisor.log in the ruche")?
     }

@@ -88,6 +88,15 @@ impl Core {
             CoffreSet { name, value } => json(self.ruche.set_secret(&name, &value)),
             CoffreList => json(self.secrets()),
             CoffreRemove { name } => json(self.ruche.remove_secret(&name)),
+            CoffreRotate => json(self.rotate_coffre(person)),
+
+            KeyList => json(self.ruche.keys()),
+            KeyShow { fingerprint, past, text } => {
+                json(self.ruche.signed_by(&self.ruche.key(&fingerprint)?, past, text))
+            }
+            KeyRotate { author } => json(self.rotate_key(&author, person)),
+            KeyRevoke { fingerprint, reason } => json(self.revoke_key(&fingerprint, &note(&reason)?, person)),
+            KeyVouch { fingerprint, ids } => json(self.vouch(&fingerprint, &ids, person)),
 
             EgressList => json(Ok(self.egress.traffic.passages())),
             EgressRequests => json(self.host_requests()),
@@ -144,6 +153,7 @@ impl Core {
     fn reload(&mut self) -> Result<()> {
         self.read_host()?;
         self.ruche.config = Config::load(&self.ruche.layout)?;
+        self.retention.swept = None;
         for bee in self.ruche.bees()? {
             let mut condition = self.ruche.condition(&bee.name)?;
             condition.end_pacing();

@@ -29,6 +29,7 @@ pub async fn run(
     let (program, args) = words.split_first().context("name a program to run")?;
     let program = std::path::PathBuf::from(program);
     let confine = move |core: &mut super::core::Core| {
+        core.require_room()?;
         let bee = core.ruche.bee(&bee)?;
         let (name, handle) = (bee.name.clone(), core.handle.clone());
         if !throwaway {
@@ -38,7 +39,7 @@ pub async fn run(
         core.confine(&bee, if throwaway { Purpose::Aside } else { Purpose::Errand }, outfit, move |event| {
             if let (Event::Allowed(host), false) = (&event, throwaway) {
                 let (host, name) = (host.clone(), name.clone());
-                handle.tell(move |core| {
+                handle.insist(move |core| {
                     core.mark(&name, &guard::reached(&name, &host, &core.trusted_hosts()?))
                 });
             }

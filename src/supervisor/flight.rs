@@ -154,7 +154,7 @@ impl Flight {
 
     fn save(&self, session: Session) -> Session {
         let (bee, saved) = (self.bee.name.clone(), session.clone());
-        self.desk.core.tell(move |core| core.ruche.save_session(&bee, &saved));
+        self.desk.core.insist(move |core| core.ruche.save_session(&bee, &saved));
         session
     }
 }

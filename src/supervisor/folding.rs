@@ -36,6 +36,10 @@ impl Core {
             if let (Ok(bee), Some(fold)) = (&bee, bee.as_ref().ok().and_then(fold))
                 && let Err(error) = self.start_fold(bee, fold.clone())
             {
+                if ruche::lacks_room(&error) {
+                    self.may_overflow.insert(name);
+                    return Err(error);
+                }
                 self.end_fold(&name, &fold, Err(error))?;
             }
         }
@@ -62,7 +66,15 @@ impl Core {
         };
         tokio::spawn(async move {
             let summary = tokio::spawn(work).await.unwrap_or_else(|panic| Err(panic.into()));
-            core.tell(move |core| core.end_fold(&name, &fold, summary));
+            core.tell(move |core| {
+                let ended = core.end_fold(&name, &fold, summary);
+                if ended.as_ref().is_err_and(ruche::lacks_room) {
+                    // Nothing has left the Vif, so it is folded again once there is room.
+                    core.may_overflow.insert(name.clone());
+                    core.insist(move |core| core.ruche.set_folding(&name, false))?;
+                }
+                ended
+            });
         });
         Ok(())
     }

@@ -8,7 +8,7 @@ use super::core::Core;
 use super::desk::Desk;
 use super::halt::Halt;
 use super::launch::InFlight;
-use crate::protocol::{CycleState, LineKind, LogId, Mission, MissionState};
+use crate::protocol::{CycleState, LineKind, Mission, MissionState};
 use crate::ruche::log::Log;
 use crate::ruche::{self, Ending, Harvest, Trust};
 use crate::vitals::Outcome;
@@ -21,43 +21,39 @@ impl Core {
     pub fn land(&mut self, cycle: i64, ending: Ending, harvest: Harvest) -> Result<()> {
         let flight = self.flights.remove(&cycle).context("a cycle landed twice")?;
         self.stop_runs(|run| run.by == format!("bee:{}", flight.bee));
-        let (desk, halt) = (&flight.desk, flight.desk.halted.borrow().clone());
-        let recorded = self.ruche.atomically(|| {
-            if let Err(error) = self.remember(cycle, desk, &ending) {
-                self.ground_for_memory(&self.ruche.bee(&flight.bee)?, &error)?;
-            }
-            self.ruche.record_harvest(flight.mission, &harvest)?;
-            self.record_ending(cycle, &ending, halt.as_ref())?;
-            self.tire(&flight, &ending, &harvest, halt)
-        });
-        self.close_log(&desk.log, cycle, &ending);
-        recorded?;
-        if harvest.digest.is_some() || harvest.branch.is_some() {
-            self.ruche.tidy_store(flight.mission)?;
-        }
-        self.may_overflow.insert(flight.bee);
+        self.retention.add(flight.desk.log.progress().borrow().size);
+        self.insist(move |core| core.record_landing(cycle, &flight, &ending, &harvest))?;
         self.fold_what_is_due()
     }
 
-    /// Cycles that were running when the last supervisor died. None is run again.
-    pub fn recover(&mut self) -> Result<()> {
-        for cycle in self.ruche.running_cycles()? {
-            let ending = Ending::without_report(
-                CycleState::Interrupted,
-                "the supervisor ended during the cycle".to_owned(),
-            );
-            self.record_ending(cycle.id, &ending, None)?;
-            self.mark_cut_cycle(&cycle)?;
-            self.close_log(
-                &Log::open(&self.ruche.layout.log(&LogId::Cycle(cycle.id)), 0)?,
-                cycle.id,
-                &ending,
-            );
+    fn record_landing(
+        &mut self,
+        cycle: i64,
+        flight: &InFlight,
+        ending: &Ending,
+        harvest: &Harvest,
+    ) -> Result<()> {
+        let (desk, halt) = (&flight.desk, flight.desk.halted.borrow().clone());
+        let recorded = self.ruche.atomically(|| {
+            match self.remember(cycle, desk, ending) {
+                Err(error) if !ruche::lacks_room(&error) => {
+                    self.ground_for_memory(&self.ruche.bee(&flight.bee)?, &error)?;
+                }
+                remembered => remembered?,
+            }
+            self.ruche.record_harvest(flight.mission, harvest)?;
+            self.record_ending(cycle, ending, halt.as_ref())?;
+            self.tire(flight, ending, harvest, halt)
+        });
+        if desk.log.progress().borrow().live {
+            self.close_log(&desk.log, cycle, ending);
         }
-        self.ruche.interrupt_folds()?;
-        self.may_overflow.extend(self.ruche.bee_names()?);
-        self.ruche.interrupt_runs()?;
-        crate::disk::remove_folder(&self.ruche.layout.uploads())
+        recorded?;
+        self.may_overflow.insert(flight.bee.clone());
+        if harvest.digest.is_some() || harvest.branch.is_some() {
+            self.ruche.tidy_store(flight.mission)?;
+        }
+        Ok(())
     }
 
     pub fn record_ending(&self, cycle: i64, ending: &Ending, halt: Option<&Halt>) -> Result<()> {
@@ -181,7 +177,7 @@ impl Core {
         Ok(())
     }
 
-    fn close_log(&self, log: &Log, cycle: i64, ending: &Ending) {
+    pub fn close_log(&self, log: &Log, cycle: i64, ending: &Ending) {
         let mut line = format!("cycle {cycle} {}", ending.state);
         line.extend(ending.reason.iter().map(|reason| format!(": {reason}")));
         if let Some(spent) = self

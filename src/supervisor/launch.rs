@@ -16,7 +16,7 @@ use crate::mission::Cleared;
 use crate::name::Name;
 use crate::protocol::{Bee, BeeState, CycleState, LineKind, LogId, Mission, MissionState, Role, Severity};
 use crate::ruche::log::Log;
-use crate::ruche::{self, Account, Chain, Ending, Harvest, Trust};
+use crate::ruche::{self, Account, Chain, Ending, Harvest, Revoked, Trust};
 use crate::teinte::Teinte;
 use crate::vitals::{self, Amount, Level};
 
@@ -44,6 +44,7 @@ impl Core {
 
     pub fn has_room(&self) -> bool {
         !self.stopping
+            && !self.room.full
             && self.flights.len() + self.folds.len() < self.ruche.config.supervisor.max_in_flight.get()
     }
 
@@ -114,8 +115,11 @@ impl Core {
         if self.pace(&bee.name)? {
             return Ok(());
         }
-        if let Err(error) = self.ruche.pin_release(mission) {
-            return self.fail_round(mission, &format!("{error:#}"));
+        match self.ruche.pin_release(mission) {
+            Err(error) if !ruche::lacks_room(&error) => {
+                return self.fail_round(mission, &format!("{error:#}"));
+            }
+            pinned => pinned?,
         }
         let brief = match self.brief(bee, Some(&verified), Trust::Held) {
             Ok(brief) => brief,
@@ -127,11 +131,8 @@ impl Core {
         let cycle = self.ruche.begin_cycle(&verified, mission.round, &brief.phares)?;
         self.take_off(Account { cycle: Some(cycle), ..account }, bee, outfit, verified, brief).or_else(
             |error| {
-                self.record_ending(
-                    cycle,
-                    &Ending::without_report(CycleState::Failed, format!("{error:#}")),
-                    None,
-                )
+                let ending = Ending::without_report(CycleState::Failed, format!("{error:#}"));
+                self.insist(move |core| core.record_ending(cycle, &ending, None))
             },
         )
     }
@@ -139,6 +140,9 @@ impl Core {
     /// Offers the last good revision of whichever is damaged.
     pub fn ground_for_memory(&self, bee: &Bee, error: &anyhow::Error) -> Result<()> {
         let chain = if self.ruche.memory(bee, Trust::Held).is_err() { Chain::Horizon } else { Chain::Carnet };
+        if error.is::<Revoked>() {
+            return self.ground(bee, error, "`opencomb key vouch` for it, or `opencomb horizon restore` it");
+        }
         let (good, _) = self.ruche.last_good(chain, bee);
         self.ground(
             bee,

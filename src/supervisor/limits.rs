@@ -138,6 +138,7 @@ impl Core {
         Ok(Some(match (questions.iter().find(|question| question.holds(mission)), bee.rest, bee.state) {
             (Some(question), ..) => format!("the answer to question {}", question.id),
             (_, Some(rest), _) => format!("{}, which is {}", bee.name, rest.words(ruche::now())),
+            (.., BeeState::Idle) if self.room.full => "room on the ruche's disk".to_owned(),
             (.., BeeState::Idle) => "a free place, under supervisor.max_in_flight".to_owned(),
             (.., state) => format!("{}, which is {state}", bee.name),
         }))

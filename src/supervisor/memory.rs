@@ -47,6 +47,7 @@ impl Core {
     }
 
     pub fn feed(&mut self, name: &Name, text: &str, public: bool, person: &Person) -> Result<()> {
+        self.require_room()?;
         let text = text::normalise(text).trim_end().to_owned();
         let (length, budget) = (horizon::used([text.as_str()]), self.ruche.config.budgets().vif);
         ensure!(length > 0, "the text is empty; there is nothing to feed");

@@ -11,7 +11,7 @@ use crate::name::Name;
 use crate::protocol::{
     CycleDetail, CycleState, Mission, MissionDetail, MissionState, NewMission, PIECE, Role, Severity,
 };
-use crate::ruche::{Arrival, Ruche};
+use crate::ruche::{Arrival, Ruche, lacks_room};
 use crate::teinte::Teinte;
 
 const MOST_WAITING_PER_EMPLOYEE: usize = 20;
@@ -25,6 +25,7 @@ impl Core {
         files: Vec<Arrival>,
         person: &Person,
     ) -> Result<Mission> {
+        self.require_room()?;
         let bee = &new.bee;
         let (author, employee) = (person.principal(), person.role == Role::Employee);
         if employee {
@@ -64,6 +65,7 @@ impl Core {
 
     /// For a bee or a Swarmlet, which signs it with its own key.
     pub fn propose_unattended(&self, author: &str, bee: &Name, text: &str, teinte: &Teinte) -> Result<i64> {
+        self.require_room()?;
         let mut waiting = self.ruche.open_missions()?;
         waiting.retain(|mission| mission.author == author && mission.state == MissionState::Proposed);
         ensure!(
@@ -174,7 +176,10 @@ impl Core {
         let flight =
             self.flights.get(&id).with_context(|| format!("cycle {id} is not in flight: it is {state}"))?;
         flight.desk.halt(Halt::new(CycleState::Stopped, stopped_by(person)));
-        Ok(())
+        // So that a crash before it lands does not let a schedule go on. A full disk must not prevent a stop.
+        self.ruche
+            .note_stop(id, &stopped_by(person))
+            .or_else(|error| if lacks_room(&error) { Ok(()) } else { Err(error) })
     }
 
     pub fn show_cycle(&self, id: i64) -> Result<CycleDetail> {

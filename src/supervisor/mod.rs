@@ -19,6 +19,7 @@ mod folding;
 mod guard;
 mod halt;
 mod hearsay;
+mod keys;
 mod landing;
 mod launch;
 mod limits;
@@ -26,13 +27,17 @@ mod memory;
 mod missions;
 mod outfit;
 mod pager;
+mod recovery;
 mod repo;
+mod retention;
+mod room;
 mod run_folder;
 mod server;
 mod snapshot;
 mod swarmlet_run;
 mod swarmlets;
 mod tools;
+mod traces;
 mod traffic;
 mod uploads;
 mod walls;
@@ -43,7 +48,6 @@ mod workspace;
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::thread::{self, JoinHandle};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -57,7 +61,6 @@ use self::run_folder::RunFolder;
 use crate::propolis::proxy::Proxy;
 use crate::ruche::{Layout, Ruche};
 
-const LARGEST_TRACES: u64 = 16 << 20;
 /// The first that the system grants; macOS may stop at the second.
 const WANTED_DESCRIPTORS: [u64; 2] = [65536, 10240];
 
@@ -84,7 +87,7 @@ impl Supervisor {
             outcome => outcome.context("cannot lock the ruche; keep it on a local disk")?,
         }
         let ruche = Ruche::open(layout)?;
-        trace_to(&ruche.layout.traces())?;
+        traces::start(ruche.layout.traces(), (ruche.config.logs.rotate_mib.get() as u64) << 20);
         raise_descriptor_limit();
         let runtime = Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
         let entered = runtime.enter();
@@ -93,6 +96,7 @@ impl Supervisor {
         let socket = folder.socket();
         let (core, handle) = Core::new(ruche, proxy, folder)?;
         runtime.spawn(server::serve(listener, handle.clone()));
+        runtime.spawn(room::watch(handle.clone()));
         for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
             let (mut signal, handle) = (signal(kind)?, handle.clone());
             runtime.spawn(async move { signal.recv().await.map(|()| handle.tell(Core::stop)) });
@@ -124,23 +128,6 @@ impl Supervisor {
         self.core.tell(Core::stop);
         self.wait()
     }
-}
-
-/// Traces and panics go to a file: the terminal may be a console's, or gone.
-fn trace_to(path: &Path) -> Result<()> {
-    if path.metadata().is_ok_and(|file| file.len() > LARGEST_TRACES) {
-        fs::rename(path, path.with_added_extension("old"))?;
-    }
-    let file = File::options().append(true).create(true).open(path)?;
-    let _ = tracing_subscriber::fmt().with_target(false).with_writer(Mutex::new(file)).try_init();
-    let (main, report) = (thread::current().id(), std::panic::take_hook());
-    std::panic::set_hook(Box::new(move |panic| {
-        tracing::error!("{panic}");
-        if thread::current().id() == main {
-            report(panic);
-        }
-    }));
-    Ok(())
 }
 
 /// Whatever started us may have left files open, and no enclos may inherit them.

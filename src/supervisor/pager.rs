@@ -1,6 +1,7 @@
 //! Runs the operatrice's own commands: one for each new alert, and a heartbeat.
 
 use std::collections::HashSet;
+use std::fs::File;
 use std::os::unix::fs::FileExt;
 use std::process::Stdio;
 use std::time::Duration;
@@ -85,8 +86,9 @@ impl Core {
         self.pager.sending.remove(&id);
         self.ruche.mark_paged(id)?;
         let next_step = "Repair alerts.command, and try it with `opencomb alert test`.";
-        sent.or_else(|error| {
-            self.ruche.raise_as(
+        let Err(error) = sent else { return Ok(()) };
+        self.insist(move |core| {
+            core.ruche.raise_as(
                 Severity::Critical,
                 PAGER,
                 &format!("Alert {id} was not paged: {error:#}"),
@@ -119,8 +121,9 @@ pub async fn test(core: &Handle) -> Result<()> {
 
 /// An alert can quote a bee, so it reaches the command only as variables and input, never as shell text.
 async fn run(line: &str, alert: Option<&Alert>) -> Result<()> {
-    // A file, since a child that it leaves behind would hold a pipe open.
-    let errors = tempfile::tempfile()?;
+    // A file, since a child that it leaves behind would hold a pipe open. A full disk may refuse even that.
+    let errors =
+        tempfile::tempfile().or_else(|_| File::options().read(true).write(true).open("/dev/null"))?;
     let mut command = Command::new("/bin/sh");
     command
         .args(["-c", line])

@@ -43,6 +43,7 @@ impl Core {
             alerts: self.ruche.open_alerts()?.len() as u32,
             today: self.ruche.spending_today()?,
             daily_budget: self.ruche_budget(),
+            disk_full: self.room.full,
         })
     }
 }

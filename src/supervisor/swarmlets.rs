@@ -86,6 +86,7 @@ impl Core {
                 && state == SwarmletState::Idle
                 && self.runs.len() < MOST_AT_ONCE
                 && !self.stopping
+                && !self.room.full
             {
                 due = next_due(&terms);
                 self.ruche.set_swarmlet_due(&name, due)?;
@@ -106,6 +107,7 @@ impl Core {
         teinte: Teinte,
         by: &str,
     ) -> Result<oneshot::Receiver<RunResult>> {
+        self.require_room()?;
         ensure!(
             self.runs.len() < MOST_AT_ONCE,
             "{MOST_AT_ONCE} Swarmlets are running; try again when one has ended"
@@ -142,7 +144,8 @@ impl Core {
         let id = self.ruche.begin_run(name, by)?;
         let log =
             Log::open(&self.ruche.layout.log(&LogId::Swarmlet(id)), LARGEST_LOG).inspect_err(|error| {
-                let _ = self.ruche.end_run(id, &Err(anyhow::anyhow!("{error:#}")), &teinte);
+                let (failure, teinte) = (Err(anyhow::anyhow!("{error:#}")), teinte.clone());
+                self.handle.insist(move |core| core.ruche.end_run(id, &failure, &teinte));
             })?;
         log.line(LineKind::Note, &format!("run {id} of {name} starts, for {by}; seals verified"));
         self.runs.insert(
@@ -160,30 +163,42 @@ impl Core {
         let (reply, ended) = oneshot::channel();
         tokio::spawn(async move {
             let outcome = run.perform(plan, &source).await;
-            core.tell(move |core| core.end_swarmlet(&run, outcome).map(|result| drop(reply.send(result))));
+            let mut reply = Some(reply);
+            core.insist(move |core| {
+                let result = core.end_swarmlet(&run, &outcome)?;
+                let _ = reply.take().map(|reply| reply.send(result));
+                Ok(())
+            });
         });
         Ok(ended)
     }
 
-    fn end_swarmlet(&mut self, run: &SwarmletRun, outcome: Result<Value>) -> Result<RunResult> {
+    fn end_swarmlet(&mut self, run: &SwarmletRun, outcome: &Result<Value>) -> Result<RunResult> {
         let (id, name) = (run.id, &run.swarmlet.name);
-        self.runs.remove(&id);
-        match &outcome {
+        let first_try =
+            self.runs.remove(&id).map(|run| self.retention.add(run.progress.borrow().size)).is_some();
+        match outcome {
+            _ if !first_try => {}
             Ok(output) => run.log.close(
                 LineKind::Note,
                 &format!("run {id} done: {}", text::shorten(&output.to_string(), 2000)),
             ),
             Err(error) => run.log.close(LineKind::Error, &format!("run {id} failed: {error:#}")),
         }
-        // An output that cannot be sealed fails the run.
-        self.ruche
-            .end_run(id, &outcome, &run.teinte)
-            .or_else(|error| self.ruche.end_run(id, &Err(error), &run.teinte))?;
-        let result = self.ruche.run_result(id)?;
-        if let (Err(error), SCHEDULE) = (&outcome, &*result.run.by) {
-            self.alert_on_run(name, error)?;
-        }
-        Ok(result)
+        self.ruche.atomically(|| {
+            // An output that cannot be sealed fails the run.
+            match self.ruche.end_run(id, outcome, &run.teinte) {
+                Err(error) if !ruche::lacks_room(&error) => {
+                    self.ruche.end_run(id, &Err(error), &run.teinte)?
+                }
+                ended => ended?,
+            }
+            let result = self.ruche.run_result(id)?;
+            if let (Err(error), SCHEDULE) = (outcome, &*result.run.by) {
+                self.alert_on_run(name, error)?;
+            }
+            Ok(result)
+        })
     }
 
     fn alert_on_run(&self, name: &Name, error: &anyhow::Error) -> Result<()> {

@@ -92,7 +92,13 @@ fn an_approval_by_an_unknown_key_does_not_launch_even_if_the_key_is_listed() {
     "#;
     let key = shell(&folder, forge).ok();
     assert_has(&ruche.run("sceau verify").refused(), "operatrice:stranger");
-    sql(&ruche, &format!("INSERT INTO signers VALUES ('operatrice:stranger', '{}', x'00')", key.trim()));
+    sql(
+        &ruche,
+        &format!(
+            "INSERT INTO signers VALUES ('operatrice:stranger', '{}', 'current', x'00', '2026-01-01T00:00:00Z', NULL, NULL)",
+            key.trim()
+        ),
+    );
     assert_blocked(&ruche, "operatrice:stranger");
 }
 

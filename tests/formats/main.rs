@@ -12,22 +12,34 @@ use serde_json::json;
 use support::{Outcome, Ruche, assert_has};
 
 fn unpack(format: u32) -> Ruche {
-    let mut ruche = Ruche::new();
+    let ruche = Ruche::new();
     fs::remove_dir_all(&ruche.root).unwrap();
     let archive = format!("{}/tests/formats/ruche-{format}.tar.gz", env!("CARGO_MANIFEST_DIR"));
     Command::new("tar").args(["-xzf", &archive, "-C"]).arg(ruche.path("")).ok();
     let settings = ruche.root.join("opencomb.toml");
     let moved = fs::read_to_string(&settings).unwrap().replace("/srv/home", ruche.home.to_str().unwrap());
     fs::write(settings, moved).unwrap();
-    ruche.serve();
     ruche
 }
 
 #[test]
 fn a_ruche_of_format_1_opens_whole_and_flies_what_it_had_approved() {
+    assert_whole(unpack(1));
+}
+
+#[test]
+fn a_backup_of_format_1_restores_to_the_same() {
     let ruche = unpack(1);
+    fs::remove_dir_all(&ruche.root).unwrap();
+    ruche.run("restore").arg(ruche.path("backup.tar.gz")).ok();
+    assert_whole(ruche);
+}
+
+fn assert_whole(mut ruche: Ruche) {
+    ruche.serve();
     ruche.run("sceau verify").ok();
     ruche.run("journal verify").ok();
+    assert_has(&ruche.run("key list").ok(), "A drill.");
     assert_eq!(ruche.json("mission show 3")["state"], "scheduled");
     assert_eq!(ruche.json("horizon show scribe")["next"]["mission"], 2);
     assert_has(&ruche.logs(1), "A report on the kumquats.");

@@ -28,7 +28,23 @@ CREATE TABLE runs (
 ) STRICT;
 CREATE INDEX runs_by_swarmlet ON runs (swarmlet);
 
-CREATE TABLE signers (principal TEXT PRIMARY KEY, public_key TEXT NOT NULL, locked_seed BLOB NOT NULL) STRICT;
+-- The Coffre locks the seed of a current key, and the public key of any other.
+CREATE TABLE signers (
+    principal TEXT NOT NULL,
+    public_key TEXT NOT NULL UNIQUE,
+    state TEXT NOT NULL,
+    locked BLOB NOT NULL,
+    made TEXT NOT NULL,
+    ended TEXT,
+    reason TEXT
+) STRICT;
+CREATE INDEX signers_by_principal ON signers (principal);
+
+-- An operatrice's signature on a seal, named by its SHA-256, whose own key is revoked.
+CREATE TABLE vouches (seal TEXT PRIMARY KEY, principal TEXT NOT NULL, signature TEXT NOT NULL) STRICT;
+
+-- By the file's name.
+CREATE TABLE removed_logs (name TEXT PRIMARY KEY, removed TEXT NOT NULL, reason TEXT NOT NULL) STRICT, WITHOUT ROWID;
 
 CREATE TABLE secrets (name TEXT PRIMARY KEY, locked BLOB NOT NULL, updated TEXT NOT NULL) STRICT;
 

@@ -127,7 +127,7 @@ impl Desk {
     fn expose(&self, teinte: Teinte) {
         if self.absorb(&teinte) && self.account.cycle.is_some() {
             let bee = self.account.bee.clone();
-            self.core.tell(move |core| core.mark(&bee, &teinte));
+            self.core.insist(move |core| core.mark(&bee, &teinte));
         }
     }
 

@@ -49,7 +49,7 @@ impl Desk {
             }
         }
         let account = self.account.clone();
-        self.core.tell(move |core| core.ruche.charge(&account, charge));
+        self.core.insist(move |core| core.ruche.charge(&account, charge));
     }
 
     /// The brain's own figure takes the place of the guess. It may also cover `earlier`, the weight of cycles that gave none.
@@ -65,7 +65,7 @@ impl Desk {
         let (guess, weight) = (Amount { tokens, usd: guess.usd * share }, weight * share);
         let rate = Some(cost / (weight + earlier)).filter(|rate| rate.is_normal());
         let (account, cost) = (self.account.clone(), rate.map_or(cost, |rate| rate * weight));
-        self.core.tell(move |core| core.settle(&account, cost, guess, rate));
+        self.core.insist(move |core| core.settle(&account, cost, guess, rate));
     }
 
     pub fn has_price(&self) -> bool {

@@ -31,7 +31,7 @@ impl Intake {
         if let Some(refusal) = refusal {
             anyhow::bail!("a file was refused, so send them all again: {refusal}");
         }
-        let shelf = core.read(|core| Ok(core.ruche.layout.workflows())).await?;
+        let shelf = core.read(|core| core.require_room().map(|()| core.ruche.layout.workflows())).await?;
         let write = move || -> Result<_> {
             let manifest = bundle.finish(&version)?;
             disk::private_folder(&shelf)?;

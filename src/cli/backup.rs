@@ -1,0 +1,103 @@
+//! `opencomb backup` and `restore`
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use nix::unistd::{User, geteuid};
+
+use super::output::{local_time, note, say};
+use super::target::{Target, key_folder};
+use crate::ruche::{Report, Restore, Ruche};
+use crate::text;
+
+const MOST_NAMED: usize = 20;
+
+#[derive(clap::Args)]
+pub struct BackupArgs {
+    /// A new file, outside the ruche, such as ruche.tar.gz
+    file: PathBuf,
+    /// Leave out the logs, and the bees' HOMEs, workspaces and clones
+    #[arg(long)]
+    records_only: bool,
+}
+
+#[derive(clap::Args)]
+pub struct RestoreArgs {
+    file: PathBuf,
+    /// The Coffre's key, as it was when the backup was made
+    #[arg(long, value_name = "FILE")]
+    key: Option<PathBuf>,
+    /// Restore it even if the ruche had a broken seal or journal
+    #[arg(long)]
+    damaged: bool,
+}
+
+pub fn backup(BackupArgs { file, records_only }: &BackupArgs, target: &Target) -> Result<()> {
+    let ruche = Ruche::open_read_only(target.layout()?)?;
+    let report = ruche.back_up(file, *records_only).context("no backup was made")?;
+    list(&report);
+    say(format!("Backed up to {} ({}).", file.display(), text::count(file.metadata()?.len(), "byte")))?;
+    say(format!(
+        "To restore it takes the Coffre's key {} (fingerprint {}), which is not in it.",
+        report.label.key_file.display(),
+        report.label.key
+    ))?;
+    ensure!(
+        report.damage.is_empty(),
+        "the ruche is damaged, and so is this backup of it; keep the earlier ones"
+    );
+    Ok(())
+}
+
+pub fn restore(RestoreArgs { file, key, damaged }: &RestoreArgs, target: &Target) -> Result<()> {
+    target.require_writable()?;
+    let uid = geteuid();
+    ensure!(
+        target.host.as_ref().is_none_or(|host| host.owner_uid == uid.as_raw()),
+        "a ruche belongs to whoever restores it; run this as the owner of this host's ruche"
+    );
+    let user = User::from_uid(uid)?.map_or_else(|| format!("uid-{uid}"), |user| user.name);
+    let restore = Restore {
+        file,
+        root: &target.ruche,
+        key_file: key.as_deref(),
+        key_folder: &key_folder()?,
+        damaged: *damaged,
+        by: &format!("operatrice:{user}"),
+    };
+    let report = restore.run().with_context(|| format!("{} was not restored", file.display()))?;
+    list(&report);
+
+    let (ruche, label) = (Ruche::open_read_only(target.layout()?)?, &report.label);
+    let checked = if report.damage.is_empty() { "Its seals and its journal hold." } else { "It is damaged." };
+    say(format!(
+        "Restored {} as it was on {} at {}. {checked}",
+        target.ruche.display(),
+        label.host,
+        local_time(label.made)
+    ))?;
+    say(format!("Its Coffre's key is now {}.", ruche.config.coffre.key_file.display()))?;
+    for bee in ruche.bees()? {
+        let settings = bee.settings;
+        let mounts = settings.walls.mounts.into_iter().map(|mount| mount.path);
+        let paths = mounts.chain(settings.program).chain(settings.login);
+        for path in paths.filter(|path| path.is_absolute() && !path.exists()) {
+            note(format!(
+                "{} needs {}, which this host lacks; see `opencomb bee set`.",
+                bee.name,
+                path.display()
+            ));
+        }
+    }
+    say("Its bees are paused, since their missions may have run after the backup.")?;
+    say("Next: start the supervisor, read `opencomb mission list`, then `opencomb bee resume --all`.")
+}
+
+fn list(Report { damage, left_out, .. }: &Report) {
+    for (what, lines) in [("damaged", damage), ("left out", left_out)] {
+        lines.iter().take(MOST_NAMED).for_each(|line| note(format!("{what}: {}", text::one_line(line))));
+        if lines.len() > MOST_NAMED {
+            note(format!("{what}: {} more", lines.len() - MOST_NAMED));
+        }
+    }
+}

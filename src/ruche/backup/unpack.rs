@@ -1,0 +1,72 @@
+//! Reads a backup's archive into an empty folder. It writes only in folders that it has made itself, so never through a link.
+
+use std::collections::HashSet;
+use std::fs::{DirBuilder, File};
+use std::io::{self, Read};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, symlink};
+use std::path::{Component, Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
+
+use anyhow::{Context, Result, ensure};
+use flate2::read::GzDecoder;
+use nix::libc::{EEXIST, EILSEQ, ENAMETOOLONG};
+use tar::{Entry, EntryType};
+
+use super::pack::TOP;
+use super::{BEES_FOLDERS, DATABASE, LOGS, RECORDS};
+
+/// Gives the bees' files whose names this file system refuses, such as two that differ only by case.
+pub fn unpack(body: &mut dyn Read, folder: &Path) -> Result<Vec<String>> {
+    let mut archive = tar::Archive::new(GzDecoder::new(body));
+    let (mut made, mut refused) = (HashSet::from([PathBuf::new()]), Vec::<PathBuf>::new());
+    // The first is the label.
+    for entry in archive.entries()?.skip(1) {
+        let mut entry = entry?;
+        let (stored, kind) = (entry.path()?.into_owned(), entry.header().entry_type());
+        let foreign = || format!("it holds {}, which no backup does", stored.display());
+        let path = stored.strip_prefix(TOP).ok().filter(|path| belongs(path, kind)).with_context(foreign)?;
+        if refused.last().is_some_and(|refused| path.starts_with(refused)) {
+            continue;
+        }
+        ensure!(path.parent().is_some_and(|parent| made.contains(parent)), foreign());
+        match write(&mut entry, &folder.join(path)) {
+            Err(error)
+                if is_a_bees(path)
+                    && matches!(error.raw_os_error(), Some(EEXIST | EILSEQ | ENAMETOOLONG)) =>
+            {
+                refused.push(path.to_owned());
+            }
+            written => {
+                written.with_context(|| format!("cannot write {}", path.display()))?;
+                made.extend(kind.is_dir().then(|| path.to_owned()));
+            }
+        }
+    }
+    Ok(refused.iter().map(|path| format!("{}: this file system refuses its name", path.display())).collect())
+}
+
+fn belongs(path: &Path, kind: EntryType) -> bool {
+    let mut tops = RECORDS.iter().chain(&BEES_FOLDERS).chain(&[DATABASE, LOGS]);
+    path.components().all(|part| matches!(part, Component::Normal(_)))
+        && tops.any(|top| path.starts_with(top))
+        && (matches!(kind, EntryType::Regular | EntryType::Directory) || kind.is_symlink() && is_a_bees(path))
+}
+
+/// Strictly inside a folder that an enclos is given.
+fn is_a_bees(path: &Path) -> bool {
+    let depth = if path.starts_with("clones") { 3 } else { 2 };
+    BEES_FOLDERS.iter().any(|top| path.starts_with(top)) && path.iter().count() > depth
+}
+
+fn write(entry: &mut Entry<impl Read>, path: &Path) -> io::Result<()> {
+    let (mode, written) = (entry.header().mode()? & 0o777, Duration::from_secs(entry.header().mtime()?));
+    match entry.header().entry_type() {
+        EntryType::Directory => DirBuilder::new().mode(mode | 0o700).create(path),
+        EntryType::Symlink => symlink(entry.link_name()?.unwrap_or_default(), path),
+        _ => {
+            let mut file = File::options().write(true).create_new(true).mode(mode).open(path)?;
+            io::copy(entry, &mut file)?;
+            file.set_modified(UNIX_EPOCH.checked_add(written).unwrap_or(UNIX_EPOCH))
+        }
+    }
+}

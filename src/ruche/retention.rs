@@ -1,0 +1,88 @@
+//! Which logs are too old or too many, and the record of why each was removed.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+use rusqlite::params;
+
+use super::{Config, Layout, Ruche, now};
+use crate::protocol::LogId;
+
+pub struct StoredLog {
+    pub path: PathBuf,
+    pub bytes: u64,
+    written: Timestamp,
+}
+
+impl Layout {
+    /// The longest untouched first. It reads a whole folder, so it is not for the core's thread.
+    pub fn stored_logs(&self) -> Vec<StoredLog> {
+        let stored = |entry: fs::DirEntry| {
+            Self::log_named(entry.file_name().to_str()?)?;
+            let found = entry.metadata().ok()?;
+            let written = found.modified().ok()?.try_into().ok()?;
+            Some(StoredLog { path: entry.path(), bytes: found.len(), written })
+        };
+        let mut logs: Vec<_> =
+            fs::read_dir(self.logs()).into_iter().flatten().flatten().filter_map(stored).collect();
+        logs.sort_by_key(|log| log.written);
+        logs
+    }
+}
+
+/// Those of `logs` that must go, each with its reason, and the bytes that then remain.
+pub fn expired(logs: Vec<StoredLog>, in_use: &[PathBuf], config: &Config) -> (Vec<(StoredLog, String)>, u64) {
+    let (days, mib) = (config.logs.keep_days.get(), config.logs.total_mib.get());
+    let (oldest, most) = (now() - SignedDuration::from_hours(24 * days as i64), (mib as u64) << 20);
+    let mut total: u64 = logs.iter().map(|log| log.bytes).sum();
+    // Some way under the limit, so that the next cycle does not bring this round again.
+    let goal = if total > most { most / 10 * 9 } else { most };
+    let mut expired = Vec::new();
+    for log in logs.into_iter().filter(|log| !in_use.contains(&log.path)) {
+        let reason = match (log.written < oldest, total > goal) {
+            (true, _) => format!("it was older than logs.keep_days ({days})"),
+            (false, true) => format!("the logs took more than logs.total_mib ({mib})"),
+            (false, false) => break,
+        };
+        total -= log.bytes;
+        expired.push((log, reason));
+    }
+    (expired, total)
+}
+
+impl Ruche {
+    /// The reasons are committed first, so that no log ever just vanishes. One that was written to since is kept.
+    pub fn remove_logs(&self, mut logs: Vec<(StoredLog, String)>) -> Result<()> {
+        logs.retain(|(log, _)| log.path.metadata().is_ok_and(|found| found.len() == log.bytes));
+        self.atomically(|| {
+            logs.iter().try_for_each(|(log, reason)| {
+                let values = params![name(&log.path), now(), reason];
+                self.change("REPLACE INTO removed_logs VALUES (?, ?, ?)", values).map(drop)
+            })
+        })?;
+        Ok(logs.iter().try_for_each(|(log, _)| fs::remove_file(&log.path))?)
+    }
+
+    /// When and why a log was removed. Nothing, for one that is there or has yet to be written.
+    pub fn log_removal(&self, id: &LogId) -> Result<Option<(Timestamp, String)>> {
+        let path = self.layout.log(id);
+        if path.exists() {
+            return Ok(None);
+        }
+        let sql = "SELECT removed, reason FROM removed_logs WHERE name = ?";
+        let recorded = self.row(sql, [name(&path)], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        let unexplained = match id {
+            LogId::Cycle(cycle) => self.cycle(*cycle)?.ended,
+            LogId::Swarmlet(run) => Some(self.run(*run)?.started),
+            LogId::Summariser(_) | LogId::Gateway(_) | LogId::Merged => None,
+        };
+        let why = "it was left out of a backup, deleted by hand, or could not be written";
+        Ok(recorded.or(unexplained.map(|time| (time, why.to_owned()))))
+    }
+}
+
+fn name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
