@@ -3,6 +3,7 @@
 #![allow(dead_code, unused_imports, reason = "each suite uses a part of it")]
 
 pub mod anthropic;
+mod dice;
 pub mod gemini;
 pub mod http;
 pub mod openai;
@@ -13,6 +14,7 @@ use std::path::PathBuf;
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
+pub use dice::Dice;
 pub use ruche::{KEY, Ruche, WAIT, claude, processes};
 pub use terminal::Terminal;
 

@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::process::Stdio;
-use std::time::Duration;
 
 use nix::sys::signal::SIGKILL;
 
 use crate::skills::{admit, select, states};
-use crate::support::{Outcome, Ruche, eventually};
+use crate::support::{Dice, Outcome, Ruche, eventually};
 
 const KILLS: usize = 24;
 const BEES: [&str; 2] = ["one", "two"];
@@ -22,25 +21,13 @@ const READER: &str = r#"
     done
 "#;
 
-/// A seeded xorshift.
-struct Dice(u64);
-
-impl Dice {
-    fn roll(&mut self, sides: u64) -> u64 {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 7;
-        self.0 ^= self.0 << 17;
-        self.0 % sides
-    }
-
-    fn command(&mut self) -> String {
-        let version = self.roll(5);
-        match self.roll(7) {
-            0 | 1 => format!("workflow admit v{version} --version v{version}"),
-            2..=4 => format!("workflow select v{version}"),
-            5 => "workflow rollback".to_owned(),
-            _ => "workflow gc".to_owned(),
-        }
+fn command(dice: &mut Dice) -> String {
+    let version = dice.roll(5);
+    match dice.roll(7) {
+        0 | 1 => format!("workflow admit v{version} --version v{version}"),
+        2..=4 => format!("workflow select v{version}"),
+        5 => "workflow rollback".to_owned(),
+        _ => "workflow gc".to_owned(),
     }
 }
 
@@ -63,12 +50,11 @@ fn no_cycle_ever_sees_a_mixed_or_missing_release() {
         eventually("a cycle reads", || (seen(&ruche).len() > before).then_some(()));
         // Some are refused, such as the selection of a release that has just been collected.
         let start = |dice: &mut Dice| {
-            ruche.run(&dice.command()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
+            ruche.run(&command(dice)).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
         };
         (0..dice.roll(6)).for_each(|_| drop(start(&mut dice).wait()));
         let cut: Vec<_> = (0..4).map(|_| start(&mut dice)).collect();
-        // This waits for nothing: it picks the point of the crash.
-        std::thread::sleep(Duration::from_micros(dice.roll(40_000)));
+        dice.dawdle(40);
         ruche.signal(SIGKILL);
         cut.into_iter().for_each(|mut command| drop(command.wait()));
 
