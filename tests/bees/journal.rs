@@ -14,7 +14,7 @@ fn eventful() -> Ruche {
     ruche.ends(ruche.launch("scribe", "Fetch."), "failed");
     let mut console = ruche.console();
     console
-        .sees("scribe asks for files.example:80")
+        .sees("scribe: files.example:80")
         .press("7")
         .sees("Requests")
         .press("d")

@@ -79,7 +79,7 @@ fn a_mission_waits_for_the_answer_to_its_question() {
     ruche.script_bee("scribe", "", &script);
     let mission = ruche.launch("scribe", "Date the notes.");
     let mut console = ruche.console();
-    console.sees("? scribe asks Which year?").sees("cycle 1 done");
+    console.sees("scribe: Which year?").sees("cycle 1 done");
     assert_eq!(ruche.json("mission show 1")["waits_for"], "the answer to question 1");
     console
         .press("a")
@@ -87,7 +87,7 @@ fn a_mission_waits_for_the_answer_to_its_question() {
         .press("a")
         .sees("Answer question 1")
         .press("1999\r");
-    console.sees("? scribe asks Sure?");
+    console.sees("scribe: Sure?");
     ruche.run("question answer 2 Quite.").ok();
     assert_has(&ruche.run("question answer 2 No.").refused(), "has its answer already");
     ruche.release("scribe");

@@ -26,14 +26,25 @@ fn the_operatrice_adds_stops_restarts_verifies_and_disables_a_cell() {
     console.sees("Support Desk <support@example.com>").sees("◐ starting").sees("not verified yet");
 
     let cell = Cell::named("support");
-    console.press("3").sees("gateway starting").press("x").sees("Stop the Gateway of support").press("y").sees("■ stopped");
+    console
+        .press("3")
+        .sees("gateway starting")
+        .press("x")
+        .sees("Stop the Gateway of support")
+        .press("y")
+        .sees("■ stopped");
     assert_eq!(cell.processes(), [""; 0]);
     console.press("s").sees("Start the Gateway of support").press("y").sees("◐ starting");
     console.press("R").sees("Restart the Gateway of support").press("y");
     host.report(&cell, "a restart", |report| report["restarts"] == 2);
 
     host.opencomb(&["cell", "stop", "support"]).ok();
-    console.sees("■ no keeper").press("s").sees("Start the Gateway of support").press("y").sees("sudo opencomb cell start");
+    console
+        .sees("■ no keeper")
+        .press("s")
+        .sees("Start the Gateway of support")
+        .press("y")
+        .sees("sudo opencomb cell start");
 
     cell.command("git", &["config", "--global", "user.name", "Another"]).ok();
     after_sudo(console.press("2").sees("EMPLOYEE").press("v"), "FAILED: support");
