@@ -166,7 +166,9 @@ impl Core {
             let mut reply = Some(reply);
             core.insist(move |core| {
                 let result = core.end_swarmlet(&run, &outcome)?;
-                let _ = reply.take().map(|reply| reply.send(result));
+                if let Some(reply) = reply.take() {
+                    let _ = reply.send(result);
+                }
                 Ok(())
             });
         });
