@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 const MOST_CYCLES: u32 = 10_000;
 const MOST_MINUTES: u32 = 24 * 60;
 const MOST_RETRIES: u32 = 100;
+const MOST_TOKENS: u64 = 1_000_000_000_000;
+const MOST_DOLLARS: f64 = 1e9;
 const LONGEST_SCHEDULE: usize = 200;
 
 /// With a schedule, they hold for each round of it.
@@ -44,8 +46,14 @@ impl Limits {
         ensure!((1..=MOST_CYCLES).contains(&self.cycles), "cycles must be from 1 to {MOST_CYCLES}");
         ensure!((1..=MOST_MINUTES).contains(&self.minutes), "minutes must be from 1 to {MOST_MINUTES}");
         ensure!(self.retries <= MOST_RETRIES, "retries must be at most {MOST_RETRIES}");
-        ensure!(self.tokens != Some(0), "tokens must be above 0");
-        ensure!(self.dollars.is_none_or(|usd| usd > 0.0 && usd.is_finite()), "dollars must be above 0");
+        ensure!(
+            self.tokens.is_none_or(|tokens| (1..=MOST_TOKENS).contains(&tokens)),
+            "tokens must be above 0, and at most {MOST_TOKENS}"
+        );
+        ensure!(
+            self.dollars.is_none_or(|usd| usd > 0.0 && usd <= MOST_DOLLARS),
+            "dollars must be above 0, and at most {MOST_DOLLARS}"
+        );
         self.next_round(Timestamp::UNIX_EPOCH, TimeZone::UTC).map(drop)
     }
 
