@@ -18,6 +18,9 @@ const MOST_LINES: usize = 200;
 const LONGEST_LINE: usize = 2000;
 /// Long enough for a keeper to come back after an upgrade or a reboot.
 const SILENCE: Duration = Duration::from_secs(120);
+/// The least time between two closings of a Cell's alerts. Each new alert pages, so a keeper that flaps could page without end.
+const CALM: Duration = Duration::from_secs(3600);
+const NEEDS_LOGIN: &str = "Its Gateway needs a login.";
 
 #[derive(Default)]
 pub struct Cells {
@@ -33,6 +36,8 @@ struct Keeper {
     report: Option<GatewayReport>,
     connections: usize,
     heard: Instant,
+    /// When its word last closed an alert.
+    mended: Option<Instant>,
     order: watch::Sender<Option<Order>>,
     log: Option<Log>,
 }
@@ -43,6 +48,7 @@ impl Keeper {
             report: None,
             connections: 0,
             heard: Instant::now(),
+            mended: None,
             order: watch::Sender::default(),
             log: None,
         }
@@ -122,7 +128,7 @@ impl Cells {
                 }
                 (Some(report), _) if report.needs_login => {
                     add(
-                        "Its Gateway needs a login.".to_owned(),
+                        NEEDS_LOGIN.to_owned(),
                         format!(
                             "The employee signs in from the chat pane, or `sudo opencomb cell login {name}`."
                         ),
@@ -173,7 +179,7 @@ impl Core {
         for text in [&mut report.detail, &mut report.version].into_iter().flatten() {
             *text = text::shorten(&text::one_line(text), 400);
         }
-        keeper.report = Some(report);
+        let before = keeper.report.replace(report.clone());
         if keeper.log.take_if(|log| log.progress().borrow().size > largest).is_some() {
             fs::rename(&path, path.with_added_extension("old"))?;
         }
@@ -183,7 +189,31 @@ impl Core {
         let mut batch = Batch::now();
         lines.iter().for_each(|line| batch.push(LineKind::Output, &text::shorten(line, LONGEST_LINE)));
         keeper.log.insert(log).write(&batch);
+        self.close_mended(cell, before, &report)?;
         self.alert_on_cells()
+    }
+
+    /// A Gateway that has come up or got its login needs nobody any more. A failed check is root's, and stays.
+    fn close_mended(
+        &mut self,
+        cell: &Name,
+        before: Option<GatewayReport>,
+        now: &GatewayReport,
+    ) -> Result<()> {
+        let came_up = before.as_ref().is_none_or(|before| before.state != GatewayState::Up);
+        let signed_in = before.is_some_and(|before| before.needs_login && !now.needs_login);
+        let is_calm = self.keeper_mut(cell)?.mended.is_none_or(|last| last.elapsed() > CALM);
+        if now.state != GatewayState::Up || !(came_up || signed_in) || !is_calm {
+            return Ok(());
+        }
+        for alert in self.ruche.open_alerts()? {
+            let mended = if alert.message == NEEDS_LOGIN { signed_in } else { came_up };
+            if mended && alert.severity == Severity::Warning && alert.subject == format!("cell {cell}") {
+                self.ruche.acknowledge(alert.id, "ruche", "Its keeper says that this is mended.")?;
+                self.keeper_mut(cell)?.mended = Some(Instant::now());
+            }
+        }
+        Ok(())
     }
 }
 

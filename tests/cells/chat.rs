@@ -159,5 +159,6 @@ fn a_refused_key_fails_the_turn(host: &Host, cell: &Cell, pane: &mut Terminal, p
     let login = cell.log_in(&format!("{SECOND_KEY}\n"));
     assert!(login.status.success(), "{login:?}");
     host.report(cell, "a login", |report| report["needs_login"] == false);
+    host.alert_with("this is mended");
     say(pane, "SAY: *signed* in again").sees("  signed in again").sees("● ready");
 }
