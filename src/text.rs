@@ -113,6 +113,14 @@ pub fn window(line: &str, skipped: usize, width: usize) -> String {
     visible(line).replace('\t', "    ").graphemes(true).filter(in_view).collect()
 }
 
+/// One line in `width` columns, the last of them an ellipsis if any was cut.
+pub fn fit(line: &str, width: usize) -> String {
+    match width.checked_sub(1) {
+        Some(kept) if line.width() > width => window(line, 0, kept) + "…",
+        _ => window(line, 0, width),
+    }
+}
+
 /// Without letter case and accents, as a search compares texts.
 pub fn fold(text: &str) -> String {
     if text.is_ascii() {

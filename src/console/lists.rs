@@ -76,6 +76,15 @@ impl Lists {
         rows.iter().copied().find(|row| row.id() == *picked)
     }
 
+    /// Once the picked row has left the list, picks the one that followed it, or else the last.
+    pub fn move_on<T: Listed>(&mut self, before: &[T], now: &[T]) {
+        let (before, now) = (self.listing(before, None).ids, self.listing(now, None).ids);
+        let picked = &mut self.change(T::TAB).picked;
+        if let Some(at) = before.iter().position(|id| Some(id) == picked.as_ref()) {
+            *picked = before[at..].iter().find(|id| now.contains(id)).or(now.last()).cloned();
+        }
+    }
+
     pub fn listing<T: Listed>(&self, all: &[T], current: Option<&T>) -> Listing {
         let ids: Vec<_> = self.arrange(all).into_iter().map(T::id).collect();
         let picked = current.map(T::id).and_then(|current| ids.iter().position(|id| *id == current));

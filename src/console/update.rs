@@ -101,6 +101,7 @@ fn apply(state: &mut State, mut changes: Update) {
     }
     state.live.apply(changes);
     let known = std::mem::replace(&mut state.inbox, inbox::gather(&state.live));
+    state.lists.move_on(&known, &state.inbox);
     let mut mine = state.inbox.iter().filter(|item| state.may(item.kind.concerns()));
     // What she has just written herself is no news.
     let writing = state.layers.iter().any(|layer| matches!(layer, Layer::Form(form) if form.sending));

@@ -256,8 +256,23 @@ fn opened(state: &State) -> Option<Layer> {
             Some(Layer::page(Page::Row(tab, state.picked_id()?)))
         }
         Pane::Review => Some(Layer::Log(LogId::Cycle(*state.mission.get()?.cycle_ids.last()?))),
+        Pane::Alert => alert_subject(state),
         _ => state.log_id().map(Layer::Log),
     }
+}
+
+fn alert_subject(state: &State) -> Option<Layer> {
+    let (kind, id) = state.alert()?.subject.split_once(' ')?;
+    Some(match kind {
+        "mission" => Layer::review(id.parse().ok()?),
+        "bee" => Layer::Log(LogId::Cycle(state.bee_called(&id.parse().ok()?)?.last_cycle.as_ref()?.id)),
+        "cell" => Layer::Log(LogId::Gateway(id.parse().ok()?)),
+        "swarmlet" => {
+            let swarmlet = state.live.swarmlets.iter().find(|swarmlet| *swarmlet.name == *id)?;
+            Layer::Log(LogId::Swarmlet(swarmlet.last_run.as_ref()?.id))
+        }
+        _ => return None,
+    })
 }
 
 fn phares(state: &State) -> Vec<&Phare> {

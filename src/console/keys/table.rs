@@ -71,6 +71,8 @@ pub const TABLE: &[Binding] = {
             .help("Open the row full screen", "Ouvrir la ligne en plein écran"),
         bind("log", &[Overview, Gateways, Bees, Cycles, Swarmlets, Review], &[Code(K::Enter)], A::Open, Watch).hint("log", "log")
             .help("Open the log full screen", "Ouvrir le log en plein écran"),
+        bind("subject", &[Alert], &[Code(K::Enter)], A::Open, Watch).hint("look into it", "examiner")
+            .help("Open the alert's mission, or the log of its bee, Gateway or Swarmlet", "Ouvrir la mission de l'alerte, ou le log de son abeille, Gateway ou Swarmlet"),
         bind("acknowledge", &[Alerts, Alert], &[Char('a')], A::Acknowledge, Intervene).hint("acknowledge", "acquitter")
             .help("Acknowledge the alert, with a note", "Acquitter l'alerte, avec une note"),
         bind("allow-once", &[Egress, Request], &[Char('o')], A::Decide(Decision::ThisCycle), Operate).hint("allow once", "une fois")

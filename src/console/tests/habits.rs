@@ -123,3 +123,25 @@ fn an_arrival_notifies_those_it_concerns_and_a_burst_notifies_once() {
     arrive(&mut on_call);
     assert_eq!(on_call.effects, []);
 }
+
+#[test]
+fn once_an_item_is_settled_the_pick_goes_to_the_next() {
+    let mut console = Console::open(Role::Operatrice, "Tidy");
+    assert_eq!(console.press("ij").change(json!({"questions": []})).press("\n").state.pane(), Pane::Request);
+}
+
+#[test]
+fn an_alert_leads_to_what_it_is_about() {
+    let opened = |subject: &str| {
+        let mut console = Console::open(Role::OnCall, "Tidy");
+        let alert = json!({"id": 1, "state": "open", "severity": "warning", "subject": subject, "message": "",
+                           "next_step": "", "count": 1, "raised": TIME});
+        console.change(json!({"alerts": [alert]})).press("8\n\n");
+        (console.state.log_id(), console.state.mission_id())
+    };
+    assert_eq!(opened("mission 8"), (None, Some(8)));
+    assert_eq!(opened("bee scribe"), (Some(LogId::Cycle(214)), None));
+    assert_eq!(opened("cell support"), (Some(LogId::Gateway("support".parse().unwrap())), None));
+    assert_eq!(opened("swarmlet feeds"), (Some(LogId::Swarmlet(4)), None));
+    assert_eq!(opened("disk"), (None, None));
+}

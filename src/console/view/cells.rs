@@ -16,13 +16,16 @@ use crate::text;
 
 const EMPTY: Words = Words(
     "No employees yet. Each gets a Cell: their own account and their own AI.\n\
-                     `sudo opencomb setup` prepares this host for them.",
+     The host must first have had `sudo opencomb setup`.",
     "Aucun employé encore. Chacun reçoit une Cell : son propre compte et sa propre IA.\n\
-     `sudo opencomb setup` prépare cet hôte pour eux.",
+     L'hôte doit d'abord avoir reçu `sudo opencomb setup`.",
 );
+const WIDTH_FOR_BOTH_STATES: u16 = 31;
 
 pub fn summary(state: &State, frame: &mut Frame, area: Rect) {
-    let (theme, columns) = (&state.theme, [("", name_width(state)), ("", 11), ("", 0)]);
+    let narrow = area.width < name_width(state) + WIDTH_FOR_BOTH_STATES;
+    let (theme, columns) =
+        (&state.theme, [("", name_width(state)), ("", if narrow { 1 } else { 11 }), ("", 0)]);
     let list = List {
         title: tr("Employees", "Employés"),
         rows: &state.live.cells,
@@ -31,7 +34,7 @@ pub fn summary(state: &State, frame: &mut Frame, area: Rect) {
         empty: EMPTY.get(),
     };
     list.draw(state, frame, area, |cell| {
-        [plain(&cell.name), readiness(theme, cell.state), gateway(theme, cell)]
+        [plain(&cell.name), parts::sign_if(narrow, readiness(theme, cell.state)), gateway(theme, cell)]
     });
 }
 

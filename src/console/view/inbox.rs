@@ -17,6 +17,8 @@ use crate::protocol::Right;
 use crate::screen::{Theme, widgets};
 use crate::text;
 
+const WIDTH_FOR_WORDS: u16 = 40;
+
 pub fn summary(state: &State, frame: &mut Frame, area: Rect) {
     let (theme, all) = (&state.theme, &state.inbox);
     let title =
@@ -25,13 +27,14 @@ pub fn summary(state: &State, frame: &mut Frame, area: Rect) {
     let shown = if all.len() > room { room.saturating_sub(1) } else { room };
     parts::panel(theme, frame, area, title, |width| {
         let line = |item: &Waiting| {
-            let kind = kind(theme, item.kind);
+            let kind = parts::sign_if(width < WIDTH_FOR_WORDS, kind(theme, item.kind));
             let words = if item.kind == Kind::Mission {
                 format!(" {}", item.text)
             } else {
                 format!(" {}: {}", item.from, item.text)
             };
-            let words = plain(text::shorten(&words, usize::from(width).saturating_sub(kind.width())));
+            let words =
+                plain(text::fit(&text::one_line(&words), usize::from(width).saturating_sub(kind.width())));
             Line::from(vec![kind, words])
         };
         let key = state.keys.key(Action::Tab(Pane::Inbox));

@@ -13,6 +13,7 @@ use crate::console::state::{State, Target, Zoom};
 use crate::language::{t, tr};
 use crate::protocol::PAGE;
 use crate::screen::widgets;
+use crate::text;
 
 pub struct List<'a, T, const N: usize> {
     pub title: &'a str,
@@ -27,7 +28,7 @@ pub struct List<'a, T, const N: usize> {
 pub fn over_detail(state: &State, area: Rect, rows: usize) -> [Rect; 2] {
     let needed = u16::try_from(rows + 3).unwrap_or(u16::MAX).max(5);
     let height = match state.zoom {
-        Zoom::None if rows == 0 && state.tab != Pane::Egress => area.height,
+        Zoom::None if state.picked_id().is_none() && state.tab != Pane::Egress => area.height,
         Zoom::None => needed.min((area.height * 2 / 5).max(5)),
         Zoom::List => area.height,
         Zoom::Detail => 0,
@@ -95,13 +96,21 @@ impl<T: Listed, const N: usize> List<'_, T, N> {
             let count = format!(" {place} {} {}{among} ", tr("of", "sur"), rows.len());
             block = block.title_bottom(Line::styled(count, theme.muted).right_aligned());
         }
+        let widths = self
+            .columns
+            .map(|(_, width)| if width == 0 { Constraint::Fill(1) } else { Constraint::Length(width) });
+        let places: [Rect; N] = inner.layout(&Layout::horizontal(widths).spacing(1));
+        let cells = |row: &T| {
+            let mut cells = cells(row);
+            for (cell, place) in cells.iter_mut().zip(places) {
+                cell.content = text::fit(&cell.content, place.width.into()).into();
+            }
+            cells
+        };
         let table_rows = shown().map(|(at, row)| match Some(at) == picked {
             true => Row::new(cells(row).map(|cell| cell.style(Style::new()))).style(theme.selected),
             false => Row::new(cells(row)),
         });
-        let widths = self
-            .columns
-            .map(|(_, width)| if width == 0 { Constraint::Fill(1) } else { Constraint::Length(width) });
         let table = Table::new(table_rows, widths).block(block);
         let header = Row::new(self.columns.map(|(heading, _)| heading)).style(theme.muted);
         frame.render_widget(if headed { table.header(header) } else { table }, area);

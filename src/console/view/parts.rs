@@ -111,3 +111,8 @@ pub fn heading(theme: &Theme, title: &str, width: u16) -> Line<'static> {
     let rule = Span::styled("─".repeat(usize::from(width).saturating_sub(title.width())), theme.border);
     Line::from(vec![title, rule])
 }
+
+/// A badge without its word, where there is no room for it.
+pub fn sign_if(narrow: bool, badge: Span<'static>) -> Span<'static> {
+    if narrow { Span::styled(badge.content.chars().take(1).collect::<String>(), badge.style) } else { badge }
+}
