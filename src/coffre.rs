@@ -2,6 +2,7 @@
 //! It stores nothing itself, and never puts a secret in an error.
 
 use std::fs;
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -74,12 +75,14 @@ impl Coffre {
         self.beside("new")
     }
 
-    /// The keys that rotations have left beside it.
+    /// The keys that rotations and restores have left beside it, and those of other ruches.
     pub fn other_keys(&self) -> Vec<PathBuf> {
         let start = self.file().into_os_string().into_encoded_bytes();
         let entries = fs::read_dir(self.file().with_file_name("")).into_iter().flatten().flatten();
         let is_other = |path: &PathBuf| {
-            path.as_os_str().as_encoded_bytes().strip_prefix(&*start).is_some_and(|end| end.starts_with(b"."))
+            let end = path.as_os_str().as_encoded_bytes().strip_prefix(&*start);
+            let named = path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b"coffre-");
+            end.map_or(named, |end| end.starts_with(b"."))
         };
         entries.map(|entry| entry.path()).filter(is_other).collect()
     }
@@ -92,7 +95,11 @@ impl Key {
     }
 
     pub fn read(file: &Path) -> Result<Self> {
-        let (text, mut bytes) = (Zeroizing::new(disk::read_text(file, 256)?), Zeroizing::new([0; 32]));
+        let (mut stored, mut bytes) = (Zeroizing::new(Vec::with_capacity(512)), Zeroizing::new([0; 32]));
+        fs::File::open(file)
+            .and_then(|opened| opened.take(256).read_to_end(&mut stored))
+            .with_context(|| format!("cannot read {}", file.display()))?;
+        let text = std::str::from_utf8(&stored).unwrap_or_default();
         let digits = text.trim_start_matches('\u{feff}').trim().strip_prefix(KEY_PREFIX);
         ensure!(
             digits.is_some_and(|digits| hex::decode_to_slice(digits, &mut *bytes).is_ok()),

@@ -69,7 +69,8 @@ pub fn restore(RestoreArgs { file, key, damaged }: &RestoreArgs, target: &Target
     list(&report);
 
     let (ruche, label) = (Ruche::open_read_only(target.layout()?)?, &report.label);
-    let checked = if report.damage.is_empty() { "Its seals and its journal hold." } else { "It is damaged." };
+    let checked =
+        if report.damage.is_empty() { "Its seals and its journal are whole." } else { "It is damaged." };
     say(format!(
         "Restored {} as it was on {} at {}. {checked}",
         target.ruche.display(),
@@ -90,10 +91,29 @@ pub fn restore(RestoreArgs { file, key, damaged }: &RestoreArgs, target: &Target
         }
     }
     say("Its bees are paused, since their missions may have run after the backup.")?;
-    say("Next: start the supervisor, read `opencomb mission list`, then `opencomb bee resume --all`.")
+    let mut resume = "--all";
+    if !report.paused.is_empty() {
+        let names: Vec<_> = report.paused.iter().map(|name| &**name).collect();
+        say(format!("These were paused already, so resume the others by name: {}.", names.join(", ")))?;
+        resume = "NAME";
+    }
+    // After a trial beside the live ruche, a bare command would act on that one.
+    let opencomb = match Target::find(None, true) {
+        Ok(usual) if usual.ruche == target.ruche => "opencomb".to_owned(),
+        _ => format!("opencomb --ruche {}", shlex::try_quote(&target.ruche.to_string_lossy())?),
+    };
+    say(format!(
+        "Next: start its supervisor, read `{opencomb} mission list`, then `{opencomb} bee resume {resume}`."
+    ))
 }
 
-fn list(Report { damage, left_out, .. }: &Report) {
+fn list(Report { damage, left_out, blocked, .. }: &Report) {
+    if *blocked > 0 {
+        let documents = text::count(*blocked as u64, "document");
+        note(format!(
+            "A revoked key blocks {documents}; see `opencomb sceau verify`, and `opencomb key vouch`."
+        ));
+    }
     for (what, lines) in [("damaged", damage), ("left out", left_out)] {
         lines.iter().take(MOST_NAMED).for_each(|line| note(format!("{what}: {}", text::one_line(line))));
         if lines.len() > MOST_NAMED {

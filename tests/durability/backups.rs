@@ -190,7 +190,7 @@ fn a_restore_refuses_a_wrong_key_or_a_changed_file_and_leaves_nothing() {
     flipped[whole.len() - 400] ^= 1;
     for (bytes, key, cause) in [
         (&whole[..], &key_file(&stranger), "is another"),
-        (&whole[..], &backup, "cannot read"),
+        (&whole[..], &backup, "is not a Coffre key"),
         (&whole[..whole.len() - 100], &key, "cut short"),
         (&flipped[..], &key, "damaged or changed"),
         (b"Some notes.\n", &key, "not a backup"),
@@ -257,4 +257,41 @@ fn a_bees_links_stay_links_and_its_pipes_and_hollow_files_hold_nothing_up() {
     restore(&other, &ruche.path("ruche.tar.gz"), &key).ok();
     assert_eq!(fs::read_link(other.workspace("sly").join("key")).unwrap(), key);
     assert_eq!(fs::read_dir(other.workspace("sly")).unwrap().count(), 2);
+}
+
+#[test]
+fn folders_that_were_moved_to_another_disk_are_followed_and_a_deeper_link_is_refused() {
+    let (ruche, other) = (used(), elsewhere());
+    let move_out = |path: &str, to: &str| {
+        fs::rename(ruche.root.join(path), ruche.path(to)).unwrap();
+        std::os::unix::fs::symlink(ruche.path(to), ruche.root.join(path)).unwrap();
+    };
+    move_out("logs", "far-logs");
+    move_out("workspaces", "far-work");
+    restore(&other, &back_up(&ruche, "ruche.tar.gz"), &key_file(&ruche)).ok();
+    assert_has(&fs::read_to_string(other.root.join("logs/cycle-1.log")).unwrap(), "kumquats");
+    assert_eq!(other.read("scribe", "note"), "A note.\n");
+
+    move_out("workspaces/scribe", "farther");
+    assert_has(&ruche.run("backup later.tar.gz").refused(), "workspaces/scribe is a link");
+}
+
+#[test]
+fn a_trial_restore_names_its_own_ruche_and_the_paused_bees_and_lends_no_bee_its_key() {
+    let ruche = used();
+    ruche.run("bee pause scribe").ok();
+    let mut trial = Command::new(OPENCOMB);
+    trial.arg("restore").arg(back_up(&ruche, "ruche.tar.gz")).arg("--ruche").arg(ruche.path("trial"));
+    let said = trial.env("HOME", &ruche.home).ok();
+    assert_has(&said, "by name: scribe.");
+    assert_has(&said, &format!("`opencomb --ruche {} bee resume NAME`", ruche.path("trial").display()));
+    let copy = said.lines().find_map(|line| line.strip_prefix("Its Coffre's key is now ")).unwrap();
+    assert_has(&ruche.run("bee set scribe --mount").arg(copy.trim_end_matches('.')).refused(), "overlaps");
+}
+
+#[test]
+fn the_wrong_kind_of_file_is_named_as_such() {
+    let (ruche, other) = (used(), elsewhere());
+    assert_has(&ruche.run("backup new/").refused(), "is a folder");
+    assert_has(&other.run("restore /dev/zero").refused(), "must be a plain file");
 }

@@ -83,6 +83,7 @@ pub struct Envelope {
 
 impl Envelope {
     pub fn open(file: File) -> Result<Self> {
+        ensure!(file.metadata()?.is_file(), "it is read twice, so it must be a plain file; save it as one");
         let label = read_label(&file).context("it is not a backup of OpenComb")?;
         let format = label["format"].as_u64().unwrap_or(0);
         ensure!(format == u64::from(FORMAT), "it has format {format}; upgrade OpenComb to read it");

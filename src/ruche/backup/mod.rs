@@ -21,6 +21,7 @@ pub use restore::Restore;
 use self::envelope::Label;
 use self::pack::Pack;
 use super::{Layout, Ruche, now};
+use crate::name::Name;
 use crate::protocol::LogId;
 
 /// What the supervisor wrote, but for the database.
@@ -45,11 +46,20 @@ pub struct Report {
     pub damage: Vec<String>,
     /// Bees' files, each with the reason.
     pub left_out: Vec<String>,
+    /// Documents in force that wait for someone to vouch for them.
+    pub blocked: usize,
+    /// The bees that were paused when it was made.
+    pub paused: Vec<Name>,
 }
 
 impl Ruche {
     /// `file` appears whole or not at all. With `records_only`, it has no log and nothing of the bees' folders.
     pub fn back_up(&self, file: &Path, records_only: bool) -> Result<Report> {
+        ensure!(
+            !file.is_dir() && !file.as_os_str().as_encoded_bytes().ends_with(b"/"),
+            "{} is a folder; name a file, such as ruche.tar.gz",
+            file.display()
+        );
         let (file, root) = (path::absolute(file)?, &self.layout.root);
         let folder = file.parent().context("name a file")?;
         let folder = folder.canonicalize().with_context(|| format!("cannot open {}", folder.display()))?;
@@ -100,7 +110,12 @@ impl Ruche {
         archive.as_file().sync_all()?;
         archive.persist_noclobber(&file).map_err(|failure| failure.error)?;
         File::open(folder)?.sync_all()?;
-        Ok(Report { label, damage, left_out })
+        staged.backup_report(label, damage, left_out)
+    }
+
+    fn backup_report(&self, label: Label, damage: Vec<String>, left_out: Vec<String>) -> Result<Report> {
+        let paused = self.bees()?.into_iter().filter(|bee| bee.paused_by.is_some()).map(|bee| bee.name);
+        Ok(Report { label, damage, left_out, blocked: self.blocked()?.len(), paused: paused.collect() })
     }
 
     /// All that fails its check. A seal whose key is revoked is whole, and stays as blocked as it was.
@@ -117,6 +132,12 @@ impl Ruche {
             .extend(self.verify_journal(None).err().map(|error| format!("the journal is broken: {error:#}")));
         Ok(damage)
     }
+}
+
+/// Strictly inside a folder that an enclos is given.
+fn is_a_bees(path: &Path) -> bool {
+    let depth = if path.starts_with("clones") { 3 } else { 2 };
+    BEES_FOLDERS.iter().any(|top| path.starts_with(top)) && path.iter().count() > depth
 }
 
 fn private_holder(folder: &Path, prefix: &str) -> Result<tempfile::TempDir> {

@@ -4,15 +4,16 @@ use std::fs::Metadata;
 use std::io::{self, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use tar::{Builder, EntryType, Header};
 use tempfile::NamedTempFile;
 
 use super::envelope::{Hashed, LABEL, Label};
+use super::is_a_bees;
 use super::walk::{Found, walk};
 use crate::coffre::Key;
 
@@ -36,8 +37,17 @@ impl Pack {
 
     /// Adds `name`, if `root` has it, and all in it that is `wanted`.
     pub fn add(&mut self, root: &Path, name: &str, wanted: impl Fn(&Path) -> bool) -> Result<()> {
-        walk(root, name, &mut |path, found| {
+        // No bee can write at the top, so a link there is the owner's, to another disk.
+        let real = root.join(name).canonicalize().unwrap_or_else(|_| root.join(name));
+        let (parent, top) = real.parent().zip(real.file_name()).context("it is a link to /")?;
+        walk(parent, top, &mut |path, found| {
+            let path: &Path = &Path::new(name).iter().chain(path.iter().skip(1)).collect::<PathBuf>();
             if wanted(path) {
+                ensure!(
+                    is_a_bees(path) || !matches!(found, Found::Link(_)),
+                    "{} is a link; put what it leads to in its place",
+                    root.join(path).display()
+                );
                 self.append(path, found).with_context(|| format!("cannot back up {}", path.display()))?;
             }
             Ok(true)

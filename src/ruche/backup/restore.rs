@@ -63,7 +63,7 @@ impl Restore<'_> {
             "coffre.key_file",
             key_file.to_str().context("HOME is not UTF-8; set another")?,
         )?;
-        let damage = self.adopt(Ruche::open(layout.clone())?, &envelope.label)?;
+        let report = self.adopt(Ruche::open(layout.clone())?, &envelope.label, left_out)?;
 
         fs::set_permissions(self.root, Permissions::from_mode(0o700))?;
         sync_everything(&folder)?;
@@ -75,11 +75,11 @@ impl Restore<'_> {
             fs::rename(&path, self.root.join(path.strip_prefix(&layout.root)?))?;
         }
         folder.sync_all()?;
-        Ok(Report { label: envelope.label.clone(), damage, left_out })
+        Ok(report)
     }
 
-    /// Checks it, and gives its damage. Its bees are paused: their missions may have run since the backup was made.
-    fn adopt(&self, ruche: Ruche, Label { made, host, .. }: &Label) -> Result<Vec<String>> {
+    /// Checks it, and pauses its bees: their missions may have run since the backup was made.
+    fn adopt(&self, ruche: Ruche, label: &Label, left_out: Vec<String>) -> Result<Report> {
         ruche.check_coffre()?;
         let damage = ruche.damage()?;
         ensure!(
@@ -87,12 +87,14 @@ impl Restore<'_> {
             "the ruche was already damaged when it was backed up: {}; use an earlier backup, or pass --damaged",
             damage[..damage.len().min(5)].join("; ")
         );
+        let (report, Label { made, host, .. }) =
+            (ruche.backup_report(label.clone(), damage, left_out)?, label);
         ruche.atomically(|| {
             ruche.bees()?.iter().try_for_each(|bee| ruche.set_paused(&bee.name, Some(Role::Operatrice)))?;
-            let state = if damage.is_empty() { "" } else { ", which was damaged" };
+            let state = if report.damage.is_empty() { "" } else { ", which was damaged" };
             ruche.record(self.by, "restore", &format!("restored the backup of {made} from {host}{state}"))
         })?;
-        Ok(damage)
+        Ok(report)
     }
 
     /// Gives what a restore that was cut short has left.

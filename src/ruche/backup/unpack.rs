@@ -13,7 +13,7 @@ use nix::libc::{EEXIST, EILSEQ, ENAMETOOLONG};
 use tar::{Entry, EntryType};
 
 use super::pack::TOP;
-use super::{BEES_FOLDERS, DATABASE, LOGS, RECORDS};
+use super::{BEES_FOLDERS, DATABASE, LOGS, RECORDS, is_a_bees};
 
 /// Gives the bees' files whose names this file system refuses, such as two that differ only by case.
 pub fn unpack(body: &mut dyn Read, folder: &Path) -> Result<Vec<String>> {
@@ -50,12 +50,6 @@ fn belongs(path: &Path, kind: EntryType) -> bool {
     path.components().all(|part| matches!(part, Component::Normal(_)))
         && tops.any(|top| path.starts_with(top))
         && (matches!(kind, EntryType::Regular | EntryType::Directory) || kind.is_symlink() && is_a_bees(path))
-}
-
-/// Strictly inside a folder that an enclos is given.
-fn is_a_bees(path: &Path) -> bool {
-    let depth = if path.starts_with("clones") { 3 } else { 2 };
-    BEES_FOLDERS.iter().any(|top| path.starts_with(top)) && path.iter().count() > depth
 }
 
 fn write(entry: &mut Entry<impl Read>, path: &Path) -> io::Result<()> {

@@ -22,7 +22,11 @@ pub enum Found {
 }
 
 /// A folder comes before what it holds, and is entered if `each` says so. Pipes and sockets are passed over.
-pub fn walk(root: &Path, name: &str, each: &mut dyn FnMut(&Path, Found) -> Result<bool>) -> Result<()> {
+pub fn walk(
+    root: &Path,
+    name: impl AsRef<Path>,
+    each: &mut dyn FnMut(&Path, Found) -> Result<bool>,
+) -> Result<()> {
     step(&Dir::open_ambient_dir(root, cap_std::ambient_authority())?, name.as_ref(), each)
 }
 
