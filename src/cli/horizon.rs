@@ -75,7 +75,10 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
             let restored: BTreeMap<String, u32> =
                 client.call(&Request::HorizonRestore { bee: bee.clone() })?;
             for (what, revision) in restored {
-                say(format!("The {what} of {bee} is back at revision {revision}."))?;
+                let loss = if revision == 0 { ", which is empty" } else { "" };
+                say(format!(
+                    "The {what} of {bee} is back at revision {revision}{loss}. Later ones are kept as *.damaged."
+                ))?;
             }
             say(format!("`opencomb bee resume {bee}` lets it fly."))
         }

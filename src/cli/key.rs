@@ -71,12 +71,17 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
         }
         Command::Rotate { author } => say(client.call::<SigningKey>(&Request::KeyRotate { author })?.id),
         Command::Revoke { fingerprint, reason } => {
+            let keys: Vec<SigningKey> = client.call(&Request::KeyList)?;
+            let key = keys.iter().find(|key| key.id.ends_with(&fingerprint));
             let blocked: Vec<Signed> = client.call(&Request::KeyRevoke { fingerprint, reason })?;
             list(&blocked, Format { json: false })?;
             if !blocked.is_empty() {
                 note(
                     "These are blocked, and their bees paused. Replace each, or `opencomb key vouch` for it.",
                 );
+            }
+            if let Some(bee) = key.and_then(|key| key.author.strip_prefix("bee:")) {
+                note(format!("Read `opencomb horizon show {bee}` before you resume it."));
             }
             Ok(())
         }
@@ -98,13 +103,18 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
 
 fn list(signed: &[Signed], format: Format) -> Result<()> {
     let header = ["ID", "STATE", "DOCUMENT", "SEALED", "BEES"];
-    format.list(signed, "Nothing in force rests on this key.", header, |signed| {
-        [
-            signed.id.clone(),
-            signed.state.to_string(),
-            signed.path.display().to_string(),
-            local_time(signed.sealed),
-            signed.bees.iter().map(|bee| &**bee).collect::<Vec<_>>().join(", "),
-        ]
-    })
+    format.list(
+        signed,
+        "Nothing in force bears this key's seal; `key show --past` lists the rest.",
+        header,
+        |signed| {
+            [
+                signed.id.clone(),
+                signed.state.to_string(),
+                signed.path.display().to_string(),
+                local_time(signed.sealed),
+                signed.bees.iter().map(|bee| &**bee).collect::<Vec<_>>().join(", "),
+            ]
+        },
+    )
 }

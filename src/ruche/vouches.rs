@@ -26,7 +26,7 @@ pub struct Revoked {
 
 impl fmt::Display for Revoked {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "the key that sealed it is revoked; see `opencomb key show {}`", self.key)
+        write!(out, "the key that sealed it is revoked; see `opencomb key show {} --past`", self.key)
     }
 }
 

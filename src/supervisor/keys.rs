@@ -31,11 +31,15 @@ impl Core {
             // It may have countersigned for keys that were revoked before it.
             let (keys, blocked): (BTreeSet<_>, Vec<_>) =
                 self.ruche.blocked()?.into_iter().filter(|found| !before.contains(found)).unzip();
-            let bees: BTreeSet<_> = blocked.iter().flat_map(|signed| signed.bees.clone()).collect();
+            let mut bees: BTreeSet<_> = blocked.iter().flat_map(|signed| signed.bees.clone()).collect();
+            // The ruche may have sealed its memory again since, with the same words in it.
+            let holder = self.ruche.bee_names()?.into_iter().find(|bee| key.author == format!("bee:{bee}"));
+            bees.extend(holder.clone());
             bees.iter().try_for_each(|bee| self.ruche.set_paused(bee, Some(Role::Operatrice)))?;
-            if !blocked.is_empty() {
-                let shows: Vec<_> =
+            if !blocked.is_empty() || holder.is_some() {
+                let mut shows: Vec<_> =
                     keys.iter().map(|key| format!("`opencomb key show {key} --text`")).collect();
+                shows.extend(holder.map(|bee| format!("`opencomb horizon show {bee}`")));
                 let (documents, paused) =
                     (text::count(blocked.len() as u64, "document"), text::count(bees.len() as u64, "bee"));
                 self.ruche.raise_as(
@@ -43,7 +47,7 @@ impl Core {
                     &format!("key of {}", key.author),
                     &format!("Revoked, which blocks {documents} and pauses {paused}."),
                     &format!(
-                        "Read {}. Replace each, or `opencomb key vouch` for it. Then `opencomb bee resume`.",
+                        "Read {}. Replace each blocked document, or `opencomb key vouch` for it. Then `opencomb bee resume`.",
                         shows.join(" and ")
                     ),
                 )?;

@@ -140,22 +140,24 @@ impl Core {
     /// Offers the last good revision of whichever is damaged.
     pub fn ground_for_memory(&self, bee: &Bee, error: &anyhow::Error) -> Result<()> {
         let chain = if self.ruche.memory(bee, Trust::Held).is_err() { Chain::Horizon } else { Chain::Carnet };
-        if error.is::<Revoked>() {
-            return self.ground(bee, error, "`opencomb key vouch` for it, or `opencomb horizon restore` it");
-        }
         let (good, _) = self.ruche.last_good(chain, bee);
+        let loss = if good == 0 { ", which is empty" } else { "" };
         self.ground(
             bee,
             error,
-            &format!("`opencomb horizon restore {}` takes its {chain} back to revision {good}", bee.name),
+            &format!(
+                "`opencomb horizon restore {}` takes its {chain} back to revision {good}{loss}",
+                bee.name
+            ),
         )
     }
 
     fn ground(&self, bee: &Bee, error: &anyhow::Error, remedy: &str) -> Result<()> {
-        let next_step = format!(
-            "Find out what changed the ruche. Then {remedy}, and `opencomb bee resume {}`.",
-            bee.name
-        );
+        let first = match error.is::<Revoked>() {
+            true => "Read it, and `opencomb key vouch` for it if it is sound. Or else",
+            false => "Find out what changed the ruche. Then",
+        };
+        let next_step = format!("{first} {remedy}, and `opencomb bee resume {}`.", bee.name);
         self.ruche.atomically(|| {
             self.ruche.set_paused(&bee.name, Some(Role::Operatrice))?;
             self.ruche.raise_as(

@@ -165,3 +165,14 @@ fn the_coffres_new_key_opens_everything_and_its_old_one_nothing() {
     ruche.logs_with(ruche.launch("slow", "Stay."), "begun");
     assert_has(&ruche.run("coffre rotate").refused(), "something is running in an enclos");
 }
+
+#[test]
+fn a_bee_is_paused_with_its_key_even_if_the_ruche_has_sealed_its_memory_since() {
+    let ruche = Ruche::served();
+    ruche.script_bee("scribe", "", "echo A report.");
+    ruche.fly("scribe", "Go.");
+    ruche.run("bee feed scribe").arg(ruche.write("note", "A note.")).ok();
+    revoke(&ruche, &current(&ruche, "bee:scribe"));
+    assert_eq!(ruche.json("bee show scribe")["state"], "paused");
+    assert_has(&ruche.alerts(), "`opencomb horizon show scribe`");
+}
