@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
@@ -31,6 +32,8 @@ pub struct Progress {
 pub struct Log {
     file: Mutex<File>,
     limit: u64,
+    /// A lower limit, while the disk is short of room.
+    ration: AtomicU64,
     progress: watch::Sender<Progress>,
     echo: Option<Echo>,
 }
@@ -83,7 +86,7 @@ impl Log {
             }
             let progress =
                 watch::Sender::new(Progress { size: file.metadata()?.len(), live: true, full: false });
-            Ok(Self { file: Mutex::new(file), limit, progress, echo: None })
+            Ok(Self { file: Mutex::new(file), limit, ration: u64::MAX.into(), progress, echo: None })
         };
         open().with_context(|| format!("cannot open {}", path.display()))
     }
@@ -99,7 +102,12 @@ impl Log {
     }
 
     pub fn write(&self, batch: &Batch) {
-        self.append(batch, self.limit);
+        self.append(batch, self.limit.min(self.ration.load(Ordering::Relaxed)));
+    }
+
+    /// Takes only `more` bytes from now on, within its limit.
+    pub fn ration(&self, more: u64) {
+        self.ration.store(self.progress.borrow().size.saturating_add(more), Ordering::Relaxed);
     }
 
     /// Adds a last line, even past the limit, and tells followers that no more will come.

@@ -53,16 +53,26 @@ pub fn expired(logs: Vec<StoredLog>, in_use: &[PathBuf], config: &Config) -> (Ve
 }
 
 impl Ruche {
-    /// The reasons are committed first, so that no log ever just vanishes. One that was written to since is kept.
+    /// The reasons are committed first, so that no log just vanishes, unless only the removal makes room for them.
+    /// One that was written to since is kept.
     pub fn remove_logs(&self, mut logs: Vec<(StoredLog, String)>) -> Result<()> {
         logs.retain(|(log, _)| log.path.metadata().is_ok_and(|found| found.len() == log.bytes));
-        self.atomically(|| {
-            logs.iter().try_for_each(|(log, reason)| {
-                let values = params![name(&log.path), now(), reason];
-                self.change("REPLACE INTO removed_logs VALUES (?, ?, ?)", values).map(drop)
+        let record = || {
+            self.atomically(|| {
+                logs.iter().try_for_each(|(log, reason)| {
+                    let values = params![name(&log.path), now(), reason];
+                    self.change("REPLACE INTO removed_logs VALUES (?, ?, ?)", values).map(drop)
+                })
             })
-        })?;
-        Ok(logs.iter().try_for_each(|(log, _)| fs::remove_file(&log.path))?)
+        };
+        let remove = || Ok(logs.iter().try_for_each(|(log, _)| fs::remove_file(&log.path))?);
+        match record() {
+            Err(error) if super::lacks_room(&error) => {
+                self.abandon();
+                remove().and_then(|()| record())
+            }
+            recorded => recorded.and_then(|()| remove()),
+        }
     }
 
     /// When and why a log was removed. Nothing, for one that is there or has yet to be written.

@@ -3,7 +3,7 @@
 use std::future::pending;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde_json::{Value, to_value};
 
 use super::access::Person;
@@ -98,7 +98,12 @@ impl Connection {
         Ok(match request {
             Request::LogRead { log, at } => to_value(read_log(core, log, at, &mut self.incoming).await?)?,
             Request::LogFind { log, sought, from, backwards } => {
-                let (path, _) = core.read(move |core| core.find_log(&log)).await?;
+                let find = move |core: &mut Core| match (core.find_log(&log)?, core.ruche.log_removal(&log)?)
+                {
+                    (_, Some((_, reason))) => bail!("this log was removed: {reason}"),
+                    ((path, _), None) => Ok(path),
+                };
+                let path = core.read(find).await?;
                 let search = move || log_search::find(&path, &sought, from, backwards);
                 to_value(tokio::task::spawn_blocking(search).await??)?
             }

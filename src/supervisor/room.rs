@@ -1,5 +1,5 @@
 //! A full disk: new work stops, an alert says so, and what could not be written is owed until there is room.
-//! It stops no cycle. One whose log cannot be written stops by itself.
+//! It stops no cycle. One whose log has used up its share of the room stops by itself.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -13,7 +13,7 @@ use crate::text;
 const PERIOD: Duration = Duration::from_secs(1);
 const SUBJECT: &str = "disk";
 const NEXT_STEP: &str =
-    "Make room on that disk, or lower logs.total_mib or disk.floor_mib. Work resumes by itself.";
+    "Make room on that disk; the logs of ended cycles can be deleted from its logs/. Work resumes by itself.";
 pub const NO_ROOM: &str = "the ruche's disk is full; make room on it, then try again";
 
 /// A change that commits all or nothing, and so can be tried again.
@@ -83,6 +83,8 @@ impl Core {
             text::grouped(layout.free().unwrap_or(0) >> 20),
             text::grouped(self.ruche.config.disk.floor_mib.get() as u64),
         );
+        // Or a flood would take the reserve, which is for landings.
+        self.ration_logs(layout.free().unwrap_or(0) / 2 + RESERVE / 4);
         layout.give_up_reserve();
         self.ruche.raise_anyhow(SUBJECT, &message, NEXT_STEP);
         let _ = self.pay_debts();
@@ -126,6 +128,7 @@ impl Core {
         }
         self.ruche.layout.keep_reserve()?;
         (self.room.full, self.room.refused, self.room.settled) = (false, false, true);
+        self.ration_logs(u64::MAX);
         self.ruche.export_signers()?;
         // So that the next time is a new alert, which pages again.
         let mut open = self.ruche.open_alerts()?;
@@ -133,6 +136,10 @@ impl Core {
         open.iter()
             .try_for_each(|alert| self.ruche.acknowledge(alert.id, "ruche", "There is room again."))?;
         Ok(!open.is_empty())
+    }
+
+    fn ration_logs(&self, in_all: u64) {
+        self.flights.values().for_each(|flight| flight.desk.log.ration(in_all / self.flights.len() as u64));
     }
 
     fn has_less_than(&self, above_the_floor: u64) -> bool {

@@ -144,6 +144,20 @@ fn a_bee_that_fills_the_disk_with_its_log_is_stopped_and_retention_makes_room() 
 }
 
 #[test]
+fn with_not_a_byte_left_old_logs_still_go() {
+    let ruche = on_a_small_disk();
+    ruche.script_bee("scribe", "", "yes $(printf %01000d 0) | head -n 25000");
+    ruche.ends(ruche.launch("scribe", "Print."), "done");
+    fill_to_the_last_byte(&ruche);
+    let log = File::open(ruche.root.join("logs/cycle-1.log")).unwrap();
+    log.set_modified(std::time::UNIX_EPOCH).unwrap();
+    drop(log);
+    ruche.run("config reload").ok();
+    ruche.until("cycle show 1", |_| ruche.logs(1).contains("older than logs.keep_days"));
+    assert_whole(&ruche);
+}
+
+#[test]
 fn a_supervisor_starts_on_a_full_disk_and_says_so() {
     let mut ruche = on_a_small_disk();
     ruche.script_bee("scribe", "", &format!("echo begun; {WAIT}"));

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use nix::sys::signal::SIGTERM;
+use serde_json::json;
 
 use crate::assert_whole;
 use crate::support::{Outcome, Ruche, WAIT, assert_has, eventually};
@@ -37,6 +38,9 @@ fn a_log_goes_when_it_is_too_old_unless_it_is_being_written() {
     goes(&ruche, 1);
     assert_has(&ruche.logs(old), "this log was removed: it was older than logs.keep_days (30)");
     assert_has(&ruche.run("cycle logs 1 -f").ok(), "this log was removed");
+    let find =
+        json!({"op": "log_find", "log": {"cycle": 1}, "sought": "trouble", "from": 0, "backwards": false});
+    assert_has(&ruche.ask(&find)["error"].to_string(), "this log was removed");
     assert_has(&ruche.run("cycle show 1").ok(), "kumquats");
     assert_has(&ruche.logs(recent), "kumquats");
     assert_has(&ruche.logs(flying), "begun");
