@@ -40,8 +40,11 @@ pub fn run(errand: Errand, client: &mut Client) -> Result<Value> {
 fn save(client: &mut Client, log: &LogId) -> Result<String> {
     let folder = std::env::home_dir().context("this account has no home")?.join("opencomb-logs");
     disk::private_folder(&folder)?;
-    let path =
-        folder.join(format!("{}-{}.log", log.file_stem(), ZonedDateTime::now().strftime("%Y%m%d-%H%M%S")));
+    let path = folder.join(format!(
+        "{}-{}.log",
+        log.file_stem(),
+        ZonedDateTime::now().strftime("%Y%m%d-%H%M%S%.3f")
+    ));
     let file = File::options().write(true).create_new(true).mode(0o600).open(&path);
     let mut file = BufWriter::new(file.with_context(|| format!("cannot make {}", path.display()))?);
     let saved = client

@@ -48,13 +48,28 @@ pub struct Theme {
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Palette {
-    accent: Option<Color>,
-    good: Option<Color>,
-    warn: Option<Color>,
-    bad: Option<Color>,
-    info: Option<Color>,
-    muted: Option<Color>,
-    border: Option<Color>,
+    accent: Option<Ink>,
+    good: Option<Ink>,
+    warn: Option<Ink>,
+    bad: Option<Ink>,
+    info: Option<Ink>,
+    muted: Option<Ink>,
+    border: Option<Ink>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "toml::Value")]
+struct Ink(Color);
+
+impl TryFrom<toml::Value> for Ink {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        let colour = value.as_str().map_or_else(|| value.to_string().parse(), str::parse);
+        colour.map(Self).or(Err(
+            "a colour is one of the 16 names, such as \"light-blue\", a number up to 255, or \"#rrggbb\"",
+        ))
+    }
 }
 
 impl Depth {
@@ -91,8 +106,8 @@ impl Theme {
             ThemeName::HighContrast => include_str!("../../themes/high-contrast.toml"),
             ThemeName::Sixteen => include_str!("../../themes/16-colour.toml"),
         })?;
-        let ink = |role: fn(Palette) -> Option<Color>| {
-            Style::new().fg(depth.fit(role(own).or(role(base)).unwrap_or_default()))
+        let ink = |role: fn(Palette) -> Option<Ink>| {
+            Style::new().fg(depth.fit(role(own).or(role(base)).map_or(Color::Reset, |ink| ink.0)))
         };
         let accent = ink(|palette| palette.accent);
         Ok(Self {
@@ -136,6 +151,7 @@ mod tests {
         let with = |depth| colours(ThemeName::Dark, "accent = '#ff8700'", depth);
         assert_eq!(with(Depth::TrueColour)[0], Color::Rgb(255, 135, 0));
         assert_eq!(with(Depth::Indexed)[..2], [Color::Indexed(208), Color::Indexed(114)]);
+        assert_eq!(colours(ThemeName::Dark, "accent = 208", Depth::Indexed), with(Depth::Indexed));
         assert_eq!(with(Depth::NoColour), [Color::Reset; 7]);
     }
 

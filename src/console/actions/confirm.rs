@@ -1,12 +1,12 @@
 //! The actions that ask first. Each question holds the very effect that it asks about.
 
-use super::{call, trust, workflows};
+use super::{all_paused, call, trust, workflows};
 use crate::console::event::{Effect, Purpose};
 use crate::console::keys::Action;
 use crate::console::pane::Pane;
 use crate::console::state::State;
 use crate::language::t;
-use crate::protocol::{BeeState, Order, Request};
+use crate::protocol::{Order, Request};
 use crate::text;
 
 pub fn cell_command(verb: &str, cell: &str) -> Effect {
@@ -40,7 +40,7 @@ pub fn needs_confirming(state: &State, action: Action) -> Option<(String, Effect
                 call(Request::SwarmletStop { name }, t!("It is stopping.", "Il s'arrête.")),
             )
         }
-        Action::PauseAll if state.live.bees.iter().all(|bee| bee.state == BeeState::Paused) => (
+        Action::PauseAll if all_paused(state) => (
             t!("Resume every bee?", "Relancer toutes les abeilles ?"),
             call(Request::BeeResume { name: None }, t!("The pause is lifted.", "La pause est levée.")),
         ),

@@ -22,7 +22,9 @@ use super::pane::{Pane, TABS};
 use super::prompt::{Asks, Prompt};
 use super::state::{Hosting, Search, State, Zoom};
 use crate::language::{t, tr};
-use crate::protocol::{AlertState, CycleState, LogId, MissionState, Phare, Request, SwarmletState};
+use crate::protocol::{
+    AlertState, Bee, BeeState, CycleState, LogId, MissionState, Phare, Request, SwarmletState,
+};
 
 /// Whether an action has something to act on. The footer shows only those that do.
 pub fn applies(state: &State, action: Action) -> bool {
@@ -195,8 +197,7 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
             ));
         }
         Action::Pause => {
-            let (name, paused) =
-                state.bee().map(|bee| (bee.name.clone(), bee.paused_by.is_some() || bee.rest.is_some()))?;
+            let (name, paused) = state.bee().map(|bee| (bee.name.clone(), is_held(bee)))?;
             return Some(match paused {
                 true => call(
                     Request::BeeResume { name: Some(name.clone()) },
@@ -233,6 +234,14 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
 
 fn call(request: Request, notice: String) -> Effect {
     Effect::Call(vec![request], Purpose::Say(notice))
+}
+
+fn all_paused(state: &State) -> bool {
+    state.live.bees.iter().all(|bee| bee.state == BeeState::Paused)
+}
+
+fn is_held(bee: &Bee) -> bool {
+    bee.paused_by.is_some() || bee.rest.is_some()
 }
 
 fn has_read(state: &State) -> bool {

@@ -2,7 +2,7 @@
 
 use clap::ValueEnum;
 
-use super::{act, applies, travel};
+use super::{act, all_paused, applies, is_held, travel};
 use crate::console::event::Effect;
 use crate::console::keys::{Action, Binding, TABLE};
 use crate::console::layer::Layer;
@@ -46,8 +46,8 @@ pub fn open(state: &mut State) {
             && applies(state, binding.action)
     };
     let actions = TABLE.iter().filter(offered).map(|binding| Command {
-        name: binding.name.to_owned(),
-        about: binding.help.get().to_owned(),
+        name: naming(state, binding).0.to_owned(),
+        about: naming(state, binding).1.to_owned(),
         key: state
             .keys
             .keys(binding)
@@ -59,6 +59,28 @@ pub fn open(state: &mut State) {
     });
     let commands = actions.chain(rows(state)).chain(settings(state)).collect();
     state.open(Layer::Prompt(Prompt::new(&state.theme, Asks::Command(commands), "")));
+}
+
+/// A key may switch both ways, but a word that is typed must never find its opposite.
+fn naming(state: &State, binding: &Binding) -> (&'static str, &'static str) {
+    match binding.action {
+        Action::Pause if state.bee().is_some_and(is_held) => {
+            ("resume", tr("Let the bee fly again", "Laisser l'abeille voler à nouveau"))
+        }
+        Action::Pause => {
+            ("pause", tr("Let the bee start no new cycle", "Ne laisser l'abeille commencer aucun cycle"))
+        }
+        Action::PauseAll if all_paused(state) => {
+            ("resume-all", tr("Let every bee fly again", "Laisser toutes les abeilles voler à nouveau"))
+        }
+        Action::PauseAll => {
+            ("pause-all", tr("Let no bee start a new cycle", "Ne laisser aucune abeille commencer un cycle"))
+        }
+        Action::ToggleCell if state.cell().is_some_and(|cell| !cell.enabled) => {
+            ("enable", tr("Let the employee back, through sudo", "Laisser revenir l'employé, par sudo"))
+        }
+        _ => (binding.name, binding.help.get()),
+    }
 }
 
 pub fn run(state: &mut State, prompt: &Prompt) -> Option<Effect> {

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::console::pane::Pane;
+use crate::protocol::BeeState;
 use crate::screen::{Choice, Key, Mouse, ThemeName};
 
 fn with_missions() -> Console {
@@ -144,4 +145,15 @@ fn an_alert_leads_to_what_it_is_about() {
     assert_eq!(opened("cell support"), (Some(LogId::Gateway("support".parse().unwrap())), None));
     assert_eq!(opened("swarmlet feeds"), (Some(LogId::Swarmlet(4)), None));
     assert_eq!(opened("disk"), (None, None));
+}
+
+#[test]
+fn a_typed_pause_never_resumes_and_a_typed_resume_never_pauses() {
+    let mut console = Console::open(Role::Operatrice, "Tidy");
+    console.press(":resume\n").sees("No command here matches");
+    let scribe = &mut console.state.live.bees[0];
+    (scribe.state, scribe.paused_by) = (BeeState::Paused, Some(Role::Operatrice));
+    assert_eq!(console.press(":pause\n").requests, []);
+    let name = Some("scribe".parse().unwrap());
+    assert_eq!(console.press("1:resume\n").requests, [Request::BeeResume { name }]);
 }
