@@ -57,7 +57,7 @@ pub fn header(state: &State, frame: &mut Frame, area: Rect) {
 /// The open tab and the inbox keep their names. The others' are cut to the longest that fits.
 pub fn tabs(state: &State, frame: &mut Frame, area: Rect) {
     let theme = &state.theme;
-    let label = |tab: Pane, letters: usize| {
+    let label = |tab: Pane, (letters, airy): (usize, bool)| {
         let key = format!(" {}", state.keys.key(Action::Tab(tab)));
         let name = match (tab, state.inbox.len()) {
             (Pane::Inbox, waiting @ 1..) => format!(" {} ({waiting})", tab.name()),
@@ -65,7 +65,7 @@ pub fn tabs(state: &State, frame: &mut Frame, area: Rect) {
             _ if letters == 0 => String::new(),
             _ => format!(" {:.letters$}", tab.name()),
         };
-        let gap = if letters > 3 || tab == state.tab { " " } else { "" };
+        let gap = if airy || tab == state.tab { " " } else { "" };
         Line::from(match tab {
             _ if tab == state.tab => vec![Span::styled(format!("{key}{name}{gap}"), theme.selected.bold())],
             Pane::Inbox if !state.inbox.is_empty() => {
@@ -74,13 +74,16 @@ pub fn tabs(state: &State, frame: &mut Frame, area: Rect) {
             _ => vec![Span::styled(key, theme.muted), Span::raw(name + gap)],
         })
     };
-    let fits = |letters: &usize| {
-        TABS.iter().map(|tab| label(*tab, *letters).width()).sum::<usize>() <= area.width.into()
+    let fits = |form: &(usize, bool)| {
+        TABS.iter().map(|tab| label(*tab, *form).width()).sum::<usize>() <= area.width.into()
     };
-    let letters = [20, 3, 2].into_iter().find(fits).unwrap_or(0);
+    let form = [(20, true), (20, false), (6, false), (3, false), (2, false)]
+        .into_iter()
+        .find(fits)
+        .unwrap_or_default();
     let mut left = area;
     for tab in TABS {
-        let line = label(*tab, letters);
+        let line = label(*tab, form);
         let place = Rect { width: left.width.min(line.width() as u16), ..left };
         frame.render_widget(line, place);
         state.targets.borrow_mut().push((place, Target::Tab(*tab)));
