@@ -1,26 +1,24 @@
 //! Cells as the supervisor sees them: root's records, and what each keeper says of its own Gateway.
 
+mod troubles;
+
 use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use tokio::sync::watch;
 
+use self::troubles::Trouble;
 use super::access::Person;
 use super::core::{Core, Handle};
 use crate::name::Name;
-use crate::protocol::{Cell, GatewayReport, GatewayState, LineKind, LogId, Order, Readiness, Role, Severity};
+use crate::protocol::{Cell, GatewayReport, LineKind, LogId, Order, Role};
 use crate::ruche::log::{Batch, Log, Progress};
 use crate::{host, text};
 
 const MOST_LINES: usize = 200;
 const LONGEST_LINE: usize = 2000;
-/// Long enough for a keeper to come back after an upgrade or a reboot.
-const SILENCE: Duration = Duration::from_secs(120);
-/// The least time between two closings of a Cell's alerts. Each new alert pages, so a keeper that flaps could page without end.
-const CALM: Duration = Duration::from_secs(3600);
-const NEEDS_LOGIN: &str = "Its Gateway needs a login.";
 
 #[derive(Default)]
 pub struct Cells {
@@ -55,13 +53,6 @@ impl Keeper {
     }
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct Trouble {
-    severity: Severity,
-    subject: String,
-    next_step: String,
-}
-
 impl Cells {
     pub fn list(&self) -> Vec<Cell> {
         let connected = |name| self.keepers.get(name).filter(|keeper| keeper.connections > 0)?.report.clone();
@@ -85,60 +76,6 @@ impl Cells {
     fn keeper(&self, cell: &Name) -> Result<&Keeper> {
         self.keepers.get(cell).with_context(|| format!("there is no Cell `{cell}`; see `opencomb cell list`"))
     }
-
-    /// What needs a person now, with its message.
-    fn current_troubles(&self, now: Instant) -> Vec<(Trouble, String)> {
-        let mut found = Vec::new();
-        let mut add = |subject: String, message: String, next_step: String| {
-            found.push((
-                Trouble {
-                    severity: if message.contains("FAILED") { Severity::Critical } else { Severity::Warning },
-                    subject,
-                    next_step,
-                },
-                message,
-            ))
-        };
-        if !self.problems.is_empty() {
-            add("host".to_owned(), self.problems.join("; "), "Repair the file, as root.".to_owned());
-        }
-        for cell in self.records.iter().filter(|cell| cell.enabled) {
-            let (name, Some(keeper)) = (&cell.name, self.keepers.get(&cell.name)) else { continue };
-            let mut add = |message, next_step| add(format!("cell {name}"), message, next_step);
-            if let Some(check) = cell.checks.iter().find(|check| check.state == Readiness::Failed) {
-                add(
-                    format!("Its {} check FAILED: {}", check.name, check.evidence),
-                    format!("Repair it, then `sudo opencomb cell verify {name}`."),
-                );
-            }
-            match (&keeper.report, keeper.connections) {
-                (Some(GatewayReport { state: GatewayState::Stopped | GatewayState::Stopping, .. }), _) => {}
-                (_, 0) if now - keeper.heard > SILENCE => {
-                    add(
-                        "Its keeper is not running, so its Gateway is down.".to_owned(),
-                        format!("`sudo opencomb cell start {name}`."),
-                    );
-                }
-                (Some(report), _) if report.state == GatewayState::Down => {
-                    let detail = report.detail.as_deref().unwrap_or("no reason given");
-                    add(
-                        format!("Its keeper says that the Gateway stays down: {detail}"),
-                        format!("Read its log, then `opencomb cell restart {name}`."),
-                    );
-                }
-                (Some(report), _) if report.needs_login => {
-                    add(
-                        NEEDS_LOGIN.to_owned(),
-                        format!(
-                            "The employee signs in from the chat pane, or `sudo opencomb cell login {name}`."
-                        ),
-                    );
-                }
-                _ => {}
-            }
-        }
-        found
-    }
 }
 
 impl Core {
@@ -155,17 +92,6 @@ impl Core {
         (self.cells.records, self.cells.problems) = (records, problems);
         self.publish_people()?;
         self.alert_on_cells()
-    }
-
-    fn alert_on_cells(&mut self) -> Result<()> {
-        let troubles = self.cells.current_troubles(Instant::now());
-        for (trouble, message) in
-            troubles.iter().filter(|(trouble, _)| !self.cells.troubles.contains(trouble))
-        {
-            self.ruche.raise_as(trouble.severity, &trouble.subject, message, &trouble.next_step)?;
-        }
-        self.cells.troubles = troubles.into_iter().map(|(trouble, _)| trouble).collect();
-        Ok(())
     }
 
     fn keeper_mut(&mut self, cell: &Name) -> Result<&mut Keeper> {
@@ -191,29 +117,6 @@ impl Core {
         keeper.log.insert(log).write(&batch);
         self.close_mended(cell, before, &report)?;
         self.alert_on_cells()
-    }
-
-    /// A Gateway that has come up or got its login needs nobody any more. A failed check is root's, and stays.
-    fn close_mended(
-        &mut self,
-        cell: &Name,
-        before: Option<GatewayReport>,
-        now: &GatewayReport,
-    ) -> Result<()> {
-        let came_up = before.as_ref().is_none_or(|before| before.state != GatewayState::Up);
-        let signed_in = before.is_some_and(|before| before.needs_login && !now.needs_login);
-        let is_calm = self.keeper_mut(cell)?.mended.is_none_or(|last| last.elapsed() > CALM);
-        if now.state != GatewayState::Up || !(came_up || signed_in) || !is_calm {
-            return Ok(());
-        }
-        for alert in self.ruche.open_alerts()? {
-            let mended = if alert.message == NEEDS_LOGIN { signed_in } else { came_up };
-            if mended && alert.severity == Severity::Warning && alert.subject == format!("cell {cell}") {
-                self.ruche.acknowledge(alert.id, "ruche", "Its keeper says that this is mended.")?;
-                self.keeper_mut(cell)?.mended = Some(Instant::now());
-            }
-        }
-        Ok(())
     }
 }
 
@@ -268,32 +171,4 @@ impl Drop for KeeperLink {
 fn cell_of(person: &Person) -> Result<Name> {
     ensure!(person.role == Role::Employee, "only a Cell's own account has a keeper");
     person.user.parse()
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::{from_value, json};
-
-    use super::*;
-
-    #[test]
-    fn a_keeper_that_vanishes_is_a_trouble_and_one_that_was_stopped_is_not() {
-        let cell: Cell = from_value(json!({
-            "name": "support", "state": "NOT_READY", "full_name": "", "email": "", "uid": 3000, "port": 20_000,
-            "gui": false, "enabled": true, "checks": [],
-        }))
-        .unwrap();
-        let troubles = |last_state: &str, silence: Duration| {
-            let report = json!({
-                "state": last_state, "needs_login": false, "memory_bytes": 0, "restarts": 0, "turns": 0,
-                "failed_turns": 0,
-            });
-            let keeper = Keeper { report: Some(from_value(report).unwrap()), ..Keeper::absent() };
-            let (now, keepers) = (keeper.heard + silence, [(cell.name.clone(), keeper)].into());
-            Cells { records: vec![cell.clone()], keepers, ..Cells::default() }.current_troubles(now).len()
-        };
-        assert_eq!(troubles("up", SILENCE / 2), 0);
-        assert_eq!(troubles("up", SILENCE * 2), 1);
-        assert_eq!(troubles("stopped", SILENCE * 2), 0);
-    }
 }
