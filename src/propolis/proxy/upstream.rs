@@ -4,9 +4,9 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
-use futures_util::stream::{FuturesUnordered, StreamExt};
+use futures_util::future::select_all;
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Body, Incoming};
@@ -119,20 +119,27 @@ pub(super) async fn dial(addresses: &[SocketAddr]) -> Result<TcpStream> {
 
 /// The first address that answers. A silent one, often IPv6, does not hold up the others.
 pub(super) async fn dial_any(addresses: &[SocketAddr]) -> Result<(TcpStream, SocketAddr)> {
-    let (mut untried, mut attempts) =
-        (addresses.iter().take(MOST_ADDRESSES).peekable(), FuturesUnordered::new());
+    let (mut untried, mut attempts) = (addresses.iter().take(MOST_ADDRESSES).peekable(), Vec::new());
     let race = async {
+        ensure!(!addresses.is_empty(), "its name has no address");
         loop {
             attempts.extend(
-                untried.next().map(|address| async move { (TcpStream::connect(address).await, *address) }),
+                untried
+                    .next()
+                    .map(|address| Box::pin(async move { (TcpStream::connect(address).await, *address) })),
             );
-            tokio::select! {
-                ended = attempts.next() => match ended.context("its name has no address")? {
-                    (Ok(stream), address) => return Ok((stream.set_nodelay(true).map(|()| stream)?, address)),
-                    (Err(error), _) if attempts.is_empty() && untried.peek().is_none() => return Err(error.into()),
-                    (Err(_), _) => {}
-                },
-                () = sleep(STAGGER), if untried.peek().is_some() => {}
+            // FuturesUnordered would yield, which wakes another thread for each connection.
+            let (ended, at) = tokio::select! {
+                (ended, at, _) = select_all(&mut attempts) => (ended, at),
+                () = sleep(STAGGER), if untried.peek().is_some() => continue,
+            };
+            drop(attempts.remove(at));
+            match ended {
+                (Ok(stream), address) => return Ok((stream.set_nodelay(true).map(|()| stream)?, address)),
+                (Err(error), _) if attempts.is_empty() && untried.peek().is_none() => {
+                    return Err(error.into());
+                }
+                (Err(_), _) => {}
             }
         }
     };
