@@ -102,7 +102,8 @@ def opencomb(script: str, attached: bool) -> Iterator[Viewer]:
 
 @contextmanager
 def mprocs(script: str) -> Iterator[Viewer]:
-    with Terminal([MPROCS, "--names", "bench", f"echo {READY}; {script}"]) as terminal:
+    """The script waits a moment, or mprocs' first resize can move the cursor back over its first line."""
+    with Terminal([MPROCS, "--names", "bench", f"sleep 0.2; echo {READY}; {script}"]) as terminal:
         terminal.shows(READY, MPROCS_HELP)
         keys: list[Key] = [("?", lambda screen: MPROCS_HELP not in screen), ("?", lambda screen: MPROCS_HELP in screen)]
         yield Viewer(terminal, keys, {terminal.pid})
