@@ -114,8 +114,9 @@ impl Core {
     pub fn run(mut self) {
         let (mut changed, mut ticked) = (true, Instant::now());
         let mut next_due: Option<Timestamp> = None;
-        // The first pass checks every bee's Horizon, and a console need not wait for that.
+        // The first pass checks every bee's Horizon, and a console need not wait for that, or for the sweep.
         self.attempt(Self::publish);
+        self.attempt(|core| core.ruche.sweep_drafts());
         while !(self.stopping && self.flights.is_empty() && self.folds.is_empty()) {
             if ticked.elapsed() >= TICK {
                 self.attempt(Self::read_host);

@@ -12,7 +12,6 @@ use crate::ruche::log::Log;
 impl Core {
     pub fn recover(&mut self) -> Result<()> {
         disk::remove_folder(&self.ruche.layout.uploads())?;
-        self.ruche.sweep_drafts()?;
         for cycle in self.ruche.running_cycles()? {
             let stop = cycle.reason.clone().map(|reason| Halt::new(CycleState::Stopped, reason));
             let ending = match &stop {
