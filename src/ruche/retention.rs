@@ -53,26 +53,13 @@ pub fn expired(logs: Vec<StoredLog>, in_use: &[PathBuf], config: &Config) -> (Ve
 }
 
 impl Ruche {
-    /// The reasons are committed first, so that no log just vanishes, unless only the removal makes room for them.
-    /// One that was written to since is kept.
-    pub fn remove_logs(&self, mut logs: Vec<(StoredLog, String)>) -> Result<()> {
-        logs.retain(|(log, _)| log.path.metadata().is_ok_and(|found| found.len() == log.bytes));
-        let record = || {
-            self.atomically(|| {
-                logs.iter().try_for_each(|(log, reason)| {
-                    let values = params![name(&log.path), now(), reason];
-                    self.change("REPLACE INTO removed_logs VALUES (?, ?, ?)", values).map(drop)
-                })
+    pub fn record_removals(&self, logs: &[(PathBuf, String)]) -> Result<()> {
+        self.atomically(|| {
+            logs.iter().try_for_each(|(path, reason)| {
+                self.change("REPLACE INTO removed_logs VALUES (?, ?, ?)", params![name(path), now(), reason])
+                    .map(drop)
             })
-        };
-        let remove = || Ok(logs.iter().try_for_each(|(log, _)| fs::remove_file(&log.path))?);
-        match record() {
-            Err(error) if super::lacks_room(&error) => {
-                self.abandon();
-                remove().and_then(|()| record())
-            }
-            recorded => recorded.and_then(|()| remove()),
-        }
+        })
     }
 
     /// When and why a log was removed. Nothing, for one that is there or has yet to be written.

@@ -1,5 +1,6 @@
 //! Removes old logs: each hour, when the settings change, and when they pass their size. Never one that is being written.
 
+use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -63,6 +64,19 @@ impl Core {
         }))
     }
 
+    /// The reasons are committed first, or owed if only the removal can make room for them. One that was written to since is kept.
+    fn remove_logs(&mut self, logs: Vec<(StoredLog, String)>) -> Result<()> {
+        let in_use = self.logs_in_use();
+        let idle = |log: &StoredLog| {
+            !in_use.contains(&log.path) && log.path.metadata().is_ok_and(|found| found.len() == log.bytes)
+        };
+        let logs: Vec<_> =
+            logs.into_iter().filter(|(log, _)| idle(log)).map(|(log, reason)| (log.path, reason)).collect();
+        let reasons = logs.clone();
+        self.insist(move |core| core.ruche.record_removals(&reasons))?;
+        Ok(logs.iter().try_for_each(|(path, _)| fs::remove_file(path))?)
+    }
+
     fn logs_in_use(&self) -> Vec<PathBuf> {
         let ids = (self.flights.keys().map(|cycle| LogId::Cycle(*cycle)))
             .chain(self.folds.keys().cloned().map(LogId::Summariser))
@@ -79,13 +93,8 @@ async fn sweep(core: &Handle) -> Result<u64> {
     let (in_use, config) = core.read(|core| Ok((core.logs_in_use(), core.ruche.config.clone()))).await?;
     let (mut expired, left) = ruche::expired(logs, &in_use, &config);
     while !expired.is_empty() {
-        let mut some: Vec<(StoredLog, String)> = expired.drain(..expired.len().min(MOST_AT_ONCE)).collect();
-        let remove = move |core: &mut Core| {
-            let in_use = core.logs_in_use();
-            some.retain(|(log, _)| !in_use.contains(&log.path));
-            core.ruche.remove_logs(some)
-        };
-        core.read(remove).await?;
+        let some: Vec<_> = expired.drain(..expired.len().min(MOST_AT_ONCE)).collect();
+        core.read(move |core| core.remove_logs(some)).await?;
     }
     Ok(left)
 }

@@ -151,9 +151,12 @@ fn with_not_a_byte_left_old_logs_still_go() {
     fill_to_the_last_byte(&ruche);
     let log = File::open(ruche.root.join("logs/cycle-1.log")).unwrap();
     log.set_modified(std::time::UNIX_EPOCH).unwrap();
-    drop(log);
     ruche.run("config reload").ok();
-    ruche.until("cycle show 1", |_| ruche.logs(1).contains("older than logs.keep_days"));
+    // A reader that holds it open keeps its room taken, so the reason has to wait.
+    eventually("the log goes", || (!ruche.root.join("logs/cycle-1.log").exists()).then_some(()));
+    ruche.json("status");
+    drop(log);
+    eventually("its reason", || ruche.logs(1).contains("older than logs.keep_days").then_some(()));
     assert_whole(&ruche);
 }
 
