@@ -139,6 +139,9 @@ impl Config {
 
     /// Leaves the file as it was unless the result is valid.
     pub fn set(layout: &Layout, key: &str, value: &str) -> Result<()> {
+        // Another change waits for this one, and a starting supervisor leaves its draft alone.
+        let folder = std::fs::File::open(&layout.root)?;
+        folder.lock()?;
         let path = layout.config();
         let known = Self::default().values()?;
         let names = || known.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");

@@ -40,7 +40,10 @@ impl Ruche {
     pub fn sweep_drafts(&self) -> Result<()> {
         let root = &self.layout.root;
         let inside = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
-        let mut folders = vec![root.clone(), root.join("phares"), root.join("outputs")];
+        let mut folders = vec![root.join("phares"), root.join("outputs")];
+        // `config set` holds this lock while it writes.
+        let top = fs::File::open(root)?;
+        folders.extend(top.try_lock().is_ok().then(|| root.clone()));
         for shelf in ["horizons", "swarmlets"] {
             folders.extend(inside(&root.join(shelf)).map(|entry| entry.path()));
         }
