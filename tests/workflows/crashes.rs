@@ -41,8 +41,11 @@ fn no_cycle_ever_sees_a_mixed_or_missing_release() {
     ruche.configure("fievre.failed_cycles 99, fatigue.cycles_per_hour 3600");
     BEES.iter().for_each(|bee| ruche.script_bee(bee, "", READER));
     admit(&ruche, "v0 v1 v2 v3 v4");
-    select(&ruche, "v0");
-    for _ in 0..KILLS {
+    for kill in 0..KILLS {
+        // Left to chance, the collections could leave a single release for all the rounds.
+        let version = format!("v{}", kill % 5);
+        ruche.run(&format!("workflow admit {version} --version {version}")).output().unwrap();
+        select(&ruche, &version);
         let before = seen(&ruche).len();
         for bee in BEES {
             ruche.launch(bee, "+++\ncycles = 4\nmay_idle = true\n+++\nRead.");
