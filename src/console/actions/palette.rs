@@ -45,17 +45,15 @@ pub fn open(state: &mut State) {
             && state.may(binding.right)
             && applies(state, binding.action)
     };
-    let actions = TABLE.iter().filter(offered).map(|binding| Command {
-        name: naming(state, binding).0.to_owned(),
-        about: naming(state, binding).1.to_owned(),
-        key: state
-            .keys
-            .keys(binding)
-            .first()
-            .filter(|_| binding.panes.contains(&state.pane()))
-            .map(ToString::to_string)
-            .unwrap_or_default(),
-        deed: Deed::Act(binding.action),
+    let actions = TABLE.iter().filter(offered).map(|binding| {
+        let (name, about) = naming(state, binding);
+        let key = state.keys.keys(binding).first().filter(|_| binding.panes.contains(&state.pane()));
+        Command {
+            name: name.to_owned(),
+            about: about.to_owned(),
+            key: key.map(ToString::to_string).unwrap_or_default(),
+            deed: Deed::Act(binding.action),
+        }
     });
     let commands = actions.chain(rows(state)).chain(settings(state)).collect();
     state.open(Layer::Prompt(Prompt::new(&state.theme, Asks::Command(commands), "")));
