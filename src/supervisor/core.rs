@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
@@ -69,6 +70,8 @@ pub struct Handle {
     jobs: mpsc::Sender<Job>,
     /// Holds only the latest state, so a slow watcher skips ahead and costs nothing.
     pub live: watch::Sender<Option<Arc<Snapshot>>>,
+    /// A change is answered before it is published, and `live` lacks it in between.
+    pub live_is_behind: Arc<AtomicBool>,
     pub last_message: LastMessage,
     pub people: watch::Sender<People>,
 }
@@ -79,6 +82,7 @@ impl Core {
         let handle = Handle {
             jobs: sender,
             live: watch::Sender::default(),
+            live_is_behind: Arc::default(),
             last_message: LastMessage::default(),
             people: watch::Sender::default(),
         };
@@ -138,6 +142,7 @@ impl Core {
             let first = self.jobs.recv_timeout(TICK.saturating_sub(ticked.elapsed()).min(until_due)).ok();
             for job in first.into_iter().chain(self.jobs.try_iter().take(64)).collect::<Vec<_>>() {
                 changed |= job.changes;
+                self.handle.live_is_behind.fetch_or(job.changes, Ordering::SeqCst);
                 self.attempt(|core| {
                     (job.work)(core);
                     Ok(())

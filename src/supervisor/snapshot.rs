@@ -1,6 +1,7 @@
 //! The live state that watchers get.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use anyhow::Result;
 
@@ -25,6 +26,7 @@ impl Core {
             workflows: self.workflows()?,
         };
         self.handle.live.send_replace(Some(Arc::new(snapshot)));
+        self.handle.live_is_behind.store(false, Ordering::SeqCst);
         Ok(())
     }
 

@@ -1,11 +1,12 @@
 //! Sends each watcher the live state, then what changes in it.
 //! Watchers that keep up all need the same message, so it is made only once.
 
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 
-use super::core::Handle;
+use super::core::{Core, Handle};
 use super::wire::{self, Outgoing};
 use crate::protocol::Snapshot;
 
@@ -21,6 +22,10 @@ struct Message {
 }
 
 pub async fn serve(core: &Handle, outgoing: &mut Outgoing) -> Result<()> {
+    // Asked only when needed, so that a console opens at once while the core is busy starting.
+    if core.live_is_behind.load(Ordering::SeqCst) {
+        core.read(Core::publish).await?;
+    }
     let mut live = core.live.subscribe();
     let mut sent = None;
     loop {

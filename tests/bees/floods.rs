@@ -8,7 +8,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, Ruche, WAIT, eventually};
+use crate::support::{Outcome, Ruche, WAIT, assert_has, eventually};
 
 /// It has had its greeting, and has read nothing since.
 fn viewer(ruche: &Ruche, requests: &str) -> BufReader<UnixStream> {
@@ -96,6 +96,21 @@ fn a_console_answers_keys_in_a_flood_and_one_whose_terminal_is_stuck_holds_nothi
     for (terminal, before) in [&mut console, &mut stuck].into_iter().zip(before) {
         let after = peak_mib(terminal.sees("ended").pid());
         assert!(after < before + 16, "100 MB of lines took a console from {before} MiB to {after}");
+    }
+}
+
+#[test]
+fn a_watch_opens_with_every_change_that_was_answered_before_it() {
+    let ruche = Ruche::served();
+    for round in 1..=50 {
+        // Greeted beforehand, so that it follows the answer as closely as it can.
+        let mut watcher = viewer(&ruche, "");
+        let text = format!("Order {round}.");
+        assert!(ruche.ask(&json!({"op": "phare_add", "text": text}))["error"].is_null());
+        writeln!(watcher.get_ref(), "{}", json!({"op": "watch"})).unwrap();
+        let mut first = String::new();
+        watcher.read_line(&mut first).unwrap();
+        assert_has(&first, &text);
     }
 }
 
