@@ -26,45 +26,42 @@ impl Cells {
     /// What needs a person now, with its message.
     fn current_troubles(&self, now: Instant) -> Vec<(Trouble, String)> {
         let mut found = Vec::new();
-        let mut add = |subject: String, message: String, next_step: String| {
-            found.push((
-                Trouble {
-                    severity: if message.contains("FAILED") { Severity::Critical } else { Severity::Warning },
-                    subject,
-                    next_step,
-                },
-                message,
-            ))
+        let mut add = |severity, subject, message, next_step| {
+            found.push((Trouble { severity, subject, next_step }, message));
         };
         if !self.problems.is_empty() {
-            add("host".to_owned(), self.problems.join("; "), "Repair the file, as root.".to_owned());
+            let next_step = "Repair the file, as root.".to_owned();
+            add(Severity::Warning, "host".to_owned(), self.problems.join("; "), next_step);
         }
         for cell in self.records.iter().filter(|cell| cell.enabled) {
             let (name, Some(keeper)) = (&cell.name, self.keepers.get(&cell.name)) else { continue };
-            let mut add = |message, next_step| add(format!("cell {name}"), message, next_step);
+            let subject = format!("cell {name}");
             if let Some(check) = cell.checks.iter().find(|check| check.state == Readiness::Failed) {
                 add(
+                    Severity::Critical,
+                    subject.clone(),
                     format!("Its {} check FAILED: {}", check.name, check.evidence),
                     format!("Repair it, then `sudo opencomb cell verify {name}`."),
                 );
             }
+            let warn = |message, next_step| add(Severity::Warning, subject, message, next_step);
             match (&keeper.report, keeper.connections) {
                 (Some(GatewayReport { state: GatewayState::Stopped | GatewayState::Stopping, .. }), _) => {}
                 (_, 0) if now - keeper.heard > SILENCE => {
-                    add(
+                    warn(
                         "Its keeper is not running, so its Gateway is down.".to_owned(),
                         format!("`sudo opencomb cell start {name}`."),
                     );
                 }
                 (Some(report), _) if report.state == GatewayState::Down => {
                     let detail = report.detail.as_deref().unwrap_or("no reason given");
-                    add(
+                    warn(
                         format!("Its keeper says that the Gateway stays down: {detail}"),
                         format!("Read its log, then `opencomb cell restart {name}`."),
                     );
                 }
                 (Some(report), _) if report.needs_login => {
-                    add(
+                    warn(
                         NEEDS_LOGIN.to_owned(),
                         format!(
                             "The employee signs in from the chat pane, or `sudo opencomb cell login {name}`."
@@ -122,24 +119,33 @@ mod tests {
     use crate::protocol::Cell;
     use crate::supervisor::cells::Keeper;
 
-    #[test]
-    fn a_keeper_that_vanishes_is_a_trouble_and_one_that_was_stopped_is_not() {
+    /// The severity of each trouble of a Cell whose keeper said `state` and `detail`, and then left.
+    fn troubles(check: Readiness, state: &str, detail: &str, silence: Duration) -> Vec<Severity> {
         let cell: Cell = from_value(json!({
-            "name": "support", "state": "NOT_READY", "full_name": "", "email": "", "uid": 3000, "port": 20_000,
-            "gui": false, "enabled": true, "checks": [],
+            "name": "support", "state": check, "full_name": "", "email": "", "uid": 3000, "port": 20_000,
+            "gui": false, "enabled": true, "checks": [{"name": "isolation", "state": check, "evidence": ""}],
         }))
         .unwrap();
-        let troubles = |last_state: &str, silence: Duration| {
-            let report = json!({
-                "state": last_state, "needs_login": false, "memory_bytes": 0, "restarts": 0, "turns": 0,
-                "failed_turns": 0,
-            });
-            let keeper = Keeper { report: Some(from_value(report).unwrap()), ..Keeper::absent() };
-            let (now, keepers) = (keeper.heard + silence, [(cell.name.clone(), keeper)].into());
-            Cells { records: vec![cell.clone()], keepers, ..Cells::default() }.current_troubles(now).len()
-        };
-        assert_eq!(troubles("up", SILENCE / 2), 0);
-        assert_eq!(troubles("up", SILENCE * 2), 1);
-        assert_eq!(troubles("stopped", SILENCE * 2), 0);
+        let report = json!({
+            "state": state, "detail": detail, "needs_login": false, "memory_bytes": 0, "restarts": 0,
+            "turns": 0, "failed_turns": 0,
+        });
+        let keeper = Keeper { report: Some(from_value(report).unwrap()), ..Keeper::absent() };
+        let (now, keepers) = (keeper.heard + silence, [(cell.name.clone(), keeper)].into());
+        let cells = Cells { records: vec![cell], keepers, ..Cells::default() };
+        cells.current_troubles(now).into_iter().map(|(trouble, _)| trouble.severity).collect()
+    }
+
+    #[test]
+    fn a_keeper_that_vanishes_is_a_trouble_and_one_that_was_stopped_is_not() {
+        assert_eq!(troubles(Readiness::Ready, "up", "", SILENCE / 2), []);
+        assert_eq!(troubles(Readiness::Ready, "up", "", SILENCE * 2), [Severity::Warning]);
+        assert_eq!(troubles(Readiness::Ready, "stopped", "", SILENCE * 2), []);
+    }
+
+    #[test]
+    fn a_failed_check_is_critical_and_a_keepers_own_words_never_are() {
+        assert_eq!(troubles(Readiness::Failed, "up", "", Duration::ZERO), [Severity::Critical]);
+        assert_eq!(troubles(Readiness::Ready, "down", "start FAILED", Duration::ZERO), [Severity::Warning]);
     }
 }
