@@ -127,7 +127,7 @@ fn header(state: &State, frame: &mut Frame, area: Rect) {
 
 fn conversation(state: &State, frame: &mut Frame, area: Rect, reading: Rect) {
     let (theme, height) = (&state.theme, usize::from(reading.height));
-    let title = text::shorten(&pages::title(state), usize::from(area.width) - 6);
+    let title = text::fit(&pages::title(state), usize::from(area.width) - 6);
     let rule = "─".repeat(area.width.into());
     let top = Line::from(vec![
         Span::styled("── ", theme.border),

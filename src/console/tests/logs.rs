@@ -17,6 +17,17 @@ fn a_log_folds_wraps_and_shows_times_as_asked() {
 }
 
 #[test]
+fn a_fold_shows_its_count_after_wide_characters() {
+    let mut console = Console::open(Role::OnCall, "first");
+    let line = |offset, text| json!({"offset": offset, "time": TIME, "kind": "result", "text": text});
+    let lines = [line(6, "結果".repeat(16)), line(7, "two".into()), line(8, "three".into())];
+    let page = from_value(json!({"lines": lines, "start": 6, "end": 9, "size": 9, "live": true})).unwrap();
+    console.press("\n");
+    console.send(Event::Page(LogAsk { log: LogId::Cycle(214), at: Position::Tail(6) }, Ok(page)));
+    console.sees("…  +2 lines");
+}
+
+#[test]
 fn a_paused_log_holds_still_until_it_is_followed() {
     let mut console = Console::open(Role::OnCall, "first");
     console.press("\n ").sees("paused, G follows");

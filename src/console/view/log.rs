@@ -99,7 +99,7 @@ fn line(state: &State, row: Row, shape: Shape) -> Line<'static> {
     let folded = (row.folded > 0)
         .then(|| Span::styled(format!("  +{}", text::count(row.folded as u64, "line")), theme.info));
     let text = match &folded {
-        Some(folded) => text::shorten(&row.text, shape.width.saturating_sub(folded.width())),
+        Some(folded) => text::fit(&row.text, shape.width.saturating_sub(folded.width())),
         None => row.text,
     };
     time.into_iter().chain([Span::styled(format!("{mark} {text}"), style)]).chain(folded).collect()

@@ -61,7 +61,7 @@ fn palette(state: &State, prompt: &Prompt, frame: &mut Frame, body: Rect) {
     let rows = matches.iter().enumerate().skip(first).take(list.height.into()).map(|(at, command)| {
         let cells = [
             plain(&command.name),
-            plain(text::shorten(&command.about, room)).style(theme.muted),
+            plain(text::fit(&text::one_line(&command.about), room)).style(theme.muted),
             plain(&command.key).style(theme.accent),
         ];
         match at == prompt.chosen {
