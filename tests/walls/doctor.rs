@@ -48,8 +48,10 @@ fn a_bac_that_lacks_one_wall_fails_exactly_its_probes() {
         let failed = checks[1..]
             .iter()
             .filter(|check| check["state"] != "READY" && check["evidence"] != "not enforced");
-        let failed: Vec<_> =
-            failed.map(|check| check["name"].as_str().unwrap().trim_start_matches("bac: ")).collect();
+        // With no pid namespace the gauge measures the other tests too, and either limit may end a hog first.
+        let is_its_own = |name: &&str| weakness != "pids" || !name.ends_with("-limit");
+        let failed = failed.map(|check| check["name"].as_str().unwrap().trim_start_matches("bac: "));
+        let failed: Vec<_> = failed.filter(is_its_own).collect();
         assert_eq!(failed, expected, "{weakness}: {}", checks[0]);
         assert_eq!(checks[0]["state"] == "READY", expected.is_empty(), "{weakness}: {}", checks[0]);
     }
