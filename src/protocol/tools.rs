@@ -31,4 +31,8 @@ pub enum ToolCall {
     },
     /// What the bee has not yet been told: new Phares, answers and vitals.
     News,
+    /// From a CLI's hook, between a tool call and the next model call.
+    Hook {
+        subagent: bool,
+    },
 }

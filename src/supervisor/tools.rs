@@ -22,8 +22,14 @@ const LONGEST_FOUND: usize = 4000;
 pub async fn call(desk: Arc<Desk>, body: &[u8]) -> Result<String> {
     ensure!(desk.account.cycle.is_some(), "a summariser has no tools");
     let call: ToolCall = serde_json::from_slice(body).context("the call is not understood")?;
-    if let ToolCall::News = call {
-        return Ok(desk.news());
+    match call {
+        ToolCall::News => return Ok(desk.news()),
+        ToolCall::Hook { subagent } => {
+            desk.clear_unseen().await?;
+            // News is given once, and would end with the subagent.
+            return Ok(if subagent { String::new() } else { desk.news() });
+        }
+        _ => {}
     }
     let calls = {
         let mut state = desk.state();
@@ -90,7 +96,9 @@ impl Core {
         let (bee, teinte) = (self.ruche.bee(&desk.account.bee)?, desk.teinte());
         let note = |line: String| desk.log.line(LineKind::Note, &line);
         match call {
-            ToolCall::News | ToolCall::Swarmlet { .. } => bail!("this tool is not served here"),
+            ToolCall::News | ToolCall::Hook { .. } | ToolCall::Swarmlet { .. } => {
+                bail!("this tool is not served here")
+            }
             ToolCall::Carnet { text } => {
                 let text = text::normalise(&text);
                 let (used, budget) = (horizon::used([&*text]), self.ruche.config.horizon.carnet.get());

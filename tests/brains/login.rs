@@ -2,6 +2,8 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::thread;
+use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
@@ -143,13 +145,37 @@ fn a_spent_subscription_defers_the_cycle_until_its_reset() {
     }));
 }
 
+/// Flies a bee that calls for ever, on a budget of eight replies, while its first charges wait as on a slow disk.
+fn overspend(first: fn() -> Reply) -> Rig {
+    let rig = logged_in(Cli::Claude, move |_, number| match number {
+        0 => first(),
+        1 => Cli::Claude.shell(WAIT),
+        _ => Cli::Claude.shell(&format!("echo {number}")),
+    });
+    let mission = rig.launch("scribe", "+++\ntokens = 8000\n+++\nGo.");
+    rig.logs_with(mission, "until rm go");
+    let database = rusqlite::Connection::open(rig.root.join("ruche.db")).unwrap();
+    database.busy_timeout(Duration::from_secs(60)).unwrap();
+    database.execute_batch("BEGIN IMMEDIATE").unwrap();
+    rig.release("scribe");
+    // The delay is the fault itself: no outcome is waited for.
+    thread::sleep(Duration::from_secs(1));
+    drop(database);
+    assert_has(&rig.ends(mission, "failed"), "the mission's budget of 8 000 tokens is spent");
+    rig
+}
+
 #[test]
 fn an_endless_loop_is_told_then_stopped_on_the_brains_own_counts() {
-    let rig = logged_in(Cli::Claude, |_, number| Cli::Claude.shell(&format!("echo {number}")));
-    let logs = rig.ends(rig.launch("scribe", "+++\ntokens = 8000\n+++\nGo."), "failed");
-    assert_has(&logs, "the mission's budget of 8 000 tokens is spent");
-    let told = rig.told("Nectar: ");
+    let told = overspend(|| Cli::Claude.shell("true")).told("Nectar: ");
     assert!(told.ends_with('t') && told.len() <= 10, "{told}");
+}
+
+#[test]
+fn a_subagents_loop_is_stopped_too_and_takes_no_news() {
+    let told = overspend(|| Reply::Call("Task", json!({"description": "Sort", "prompt": "Sort the notes."})))
+        .told("Nectar: ");
+    assert!(!told.contains('t') && told.len() <= 10, "{told}");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The after-tool hook through which a bee with a mounted login gets new Phares and vitals.
+//! The after-tool hook through which a bee with a mounted login gets new Phares and vitals, and waits for its limits.
 
 use std::io;
 use std::path::Path;
@@ -20,8 +20,7 @@ struct Occasion {
 pub async fn answer(door: &Path) -> Result<()> {
     let Occasion { hook_event_name, agent_id } =
         serde_json::from_reader(io::stdin().lock()).context("standard input is not a hook's event")?;
-    // News is given once, and would end with the subagent.
-    let news = if agent_id.is_none() { super::post(door, &ToolCall::News).await? } else { String::new() };
+    let news = super::post(door, &ToolCall::Hook { subagent: agent_id.is_some() }).await?;
     if news.is_empty() {
         return Ok(());
     }

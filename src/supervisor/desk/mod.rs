@@ -202,6 +202,18 @@ impl Desk {
         })
     }
 
+    /// For a model call that the door will not see, and so cannot refuse. The brain waits until its earlier calls
+    /// are charged, however slow the disk, and a halted one waits until it has been ended.
+    pub async fn clear_unseen(&self) -> Result<()> {
+        let _turn = self.turns.acquire().await?;
+        self.check_nectar().await?;
+        if self.halted.borrow().is_some() {
+            self.log.progress().wait_for(|log| !log.live).await?;
+            bail!("the cycle has ended");
+        }
+        Ok(())
+    }
+
     pub fn follow(&self, call: &Call) {
         let mut state = self.state();
         state.conversation = state.conversation.max(call.conversation);
