@@ -5,13 +5,15 @@ use std::sync::LazyLock;
 
 use jiff::Timestamp;
 
-use crate::mission::{Cargo, Draft, Overrides, Terms};
+use crate::base::text;
+use crate::model::journal;
+use crate::model::mission::{Cargo, Draft, Overrides, Terms};
+use crate::model::sceau::{self, Author, Kind, SecretKey, Statement, Subject};
+use crate::model::teinte::Teinte;
 use crate::propolis::proxy;
 use crate::protocol::{Hello, LineKind, Position, Request, RunInput, decode};
 use crate::ruche::log::{self, Log};
-use crate::sceau::{self, Author, Kind, SecretKey, Statement, Subject};
-use crate::teinte::Teinte;
-use crate::{bee, journal, text, workflow};
+use crate::{brain, workflow};
 
 type Target = fn(&[u8]);
 
@@ -19,7 +21,7 @@ const TARGETS: [(&str, Target); 10] = [
     ("seal", seal),
     ("mission", mission),
     ("protocol", protocol),
-    ("streams", bee::fuzz::streams),
+    ("streams", brain::fuzz::streams),
     ("rules", proxy::fuzz::rules),
     ("calls", proxy::fuzz::calls),
     ("meter", proxy::fuzz::meter),

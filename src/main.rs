@@ -3,34 +3,20 @@
 // libFuzzer brings its own.
 #![cfg_attr(fuzzing, no_main)]
 
-mod bee;
+mod base;
+mod brain;
 mod cell;
 mod cli;
-mod coffre;
-mod console;
-mod disk;
+mod client;
 #[cfg(test)]
 mod fuzz;
-mod gateway;
-mod handover;
-mod horizon;
 mod host;
-mod journal;
-mod language;
-mod lines;
-mod mission;
-mod name;
+mod model;
 mod propolis;
 mod protocol;
 mod ruche;
-mod sceau;
-mod screen;
 mod supervisor;
-mod swarmlet;
-mod teinte;
-mod text;
-mod toml_text;
-mod vitals;
+mod ui;
 mod workflow;
 
 use std::io::{self, Write};
@@ -44,7 +30,7 @@ fn main() -> ExitCode {
     if error.downcast_ref::<cli::OutputClosed>().is_some() {
         return ExitCode::SUCCESS;
     }
-    let _ = writeln!(io::stderr(), "error: {}", text::visible(&format!("{error:#}")));
+    let _ = writeln!(io::stderr(), "error: {}", base::text::visible(&format!("{error:#}")));
     ExitCode::FAILURE
 }
 

@@ -15,10 +15,11 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::system::service::Service;
 use super::system::{self, Cmd};
-use crate::gateway::port;
+use crate::base::name::Name;
+use crate::cell::gateway::port;
+use crate::client::Client;
 use crate::host::{self, Host, PROGRAM, Record};
-use crate::name::Name;
-use crate::protocol::{Cell, Client, GatewayReport, GatewayState, Order, Readiness, Request};
+use crate::protocol::{Cell, GatewayReport, GatewayState, Order, Readiness, Request};
 
 const START_PATIENCE: Duration = Duration::from_secs(600);
 /// How long a service manager may take to show the process that it has started.
@@ -148,7 +149,7 @@ pub fn login(name: &Name) -> Result<()> {
 fn relay(source: impl Read + Send + 'static) -> std::thread::JoinHandle<()> {
     std::thread::spawn(move || {
         for line in std::io::BufRead::lines(std::io::BufReader::new(source)).map_while(Result::ok) {
-            let _ = writeln!(std::io::stdout(), "{}", crate::text::one_line(&line));
+            let _ = writeln!(std::io::stdout(), "{}", crate::base::text::one_line(&line));
         }
     })
 }

@@ -11,8 +11,8 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::Command;
 use zeroize::Zeroizing;
 
-use crate::gateway::{Client, Gateway, LogLine};
-use crate::{disk, screen, text};
+use crate::base::{disk, secret_input, text};
+use crate::cell::gateway::{Client, Gateway, LogLine};
 
 const LONGEST_KEY: usize = 4096;
 /// An empty file that stands from a refusal by the provider until the next login or good turn.
@@ -152,7 +152,7 @@ fn cause(complaints: &str) -> String {
 
 /// From standard input, hidden on a terminal.
 pub fn read_key() -> Result<Zeroizing<String>> {
-    Ok(screen::read_secret("API key")?.into())
+    Ok(secret_input::read_secret("API key")?.into())
 }
 
 fn block_on(login: impl Future<Output = Result<()>>) -> Result<()> {

@@ -1,8 +1,8 @@
 //! Cells: the accounts, keepers and chat panes of employees, and the host that holds them.
 //! It reaches the supervisor only through the protocol.
 
-pub mod chat;
 pub mod entry;
+pub mod gateway;
 pub mod keeper;
 pub mod lifecycle;
 pub mod login;

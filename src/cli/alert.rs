@@ -4,7 +4,8 @@ use anyhow::Result;
 
 use super::input::History;
 use super::output::{Format, local_time, say};
-use crate::protocol::{Alert, AlertState, Client, Request};
+use crate::client::Client;
+use crate::protocol::{Alert, AlertState, Request};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

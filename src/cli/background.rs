@@ -12,7 +12,7 @@ use nix::unistd::{self, ForkResult, Pid};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGWINCH};
 use signal_hook::iterator::Signals;
 
-use crate::screen;
+use crate::ui::kit;
 
 /// The child's hold on the shell, which waits for the parent.
 pub struct Shell(Arc<UnixStream>);
@@ -38,7 +38,7 @@ pub fn fork() -> Result<Shell> {
 
 impl Shell {
     pub fn give_back(self) -> Result<()> {
-        screen::let_go()?;
+        kit::let_go()?;
         // Holding the shell's folder would keep its disk from being unmounted.
         std::env::set_current_dir("/")?;
         let _ = (&*self.0).write_all(b"!");

@@ -7,8 +7,8 @@ use nix::unistd::{User, geteuid};
 
 use super::output::{local_time, note, say};
 use super::target::{Target, key_folder};
+use crate::base::text;
 use crate::ruche::{Report, Restore, Ruche};
-use crate::text;
 
 const MOST_NAMED: usize = 20;
 

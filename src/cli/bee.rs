@@ -6,9 +6,10 @@ use anyhow::Result;
 
 use super::output::{Format, note, say};
 use super::{input, walls};
-use crate::name::Name;
+use crate::base::name::Name;
+use crate::client::Client;
 use crate::propolis::enclos;
-use crate::protocol::{AllowanceChange, Bee, BeeChange, Brain, Client, LARGEST_REQUEST, Request, Wall};
+use crate::protocol::{AllowanceChange, Bee, BeeChange, Brain, LARGEST_REQUEST, Request, Wall};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -8,12 +8,12 @@ use nix::unistd::geteuid;
 
 use super::output::{self, Format, note, say};
 use super::target::Target;
+use crate::base::name::Name;
+use crate::base::text;
 use crate::cell::provision::{self, AddOptions, Addition, Change};
 use crate::cell::{entry, lifecycle, setup, verify};
 use crate::host::{self, Record};
-use crate::name::Name;
 use crate::protocol::{Cell, Order, Request};
-use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -5,11 +5,14 @@ use anyhow::{Result, ensure};
 
 use super::output::note;
 use super::target::Target;
-use crate::cell::{chat, keeper, login};
+use crate::base::language::Language;
+use crate::base::theme_name::ThemeName;
+use crate::cell::gateway::Gateway;
+use crate::cell::{keeper, login};
 use crate::host::Record;
-use crate::language::Language;
 use crate::protocol::GatewayState;
-use crate::screen::{Preferences, ThemeName};
+use crate::ui::chat;
+use crate::ui::kit::Preferences;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,7 +27,7 @@ pub struct Args {
 pub fn run(args: Args, _target: &Target) -> Result<()> {
     let record = Record::of_uid(nix::unistd::geteuid().as_raw())?;
     ensure!(record.enabled, "the Cell of {} is disabled; ask the operatrice", record.name);
-    let gateway = record.gateway()?;
+    let gateway = Gateway::of(&record)?;
     if !args.login {
         let mut preferences = Preferences::load(ThemeName::default(), Language::Auto);
         preferences.theme = args.theme.unwrap_or(preferences.theme);

@@ -3,8 +3,9 @@
 use anyhow::Result;
 
 use super::output::{Format, local_time, say};
-use crate::protocol::{Client, Rekeyed, Request, Secret};
-use crate::screen;
+use crate::base::secret_input;
+use crate::client::Client;
+use crate::protocol::{Rekeyed, Request, Secret};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -21,7 +22,7 @@ pub enum Command {
 pub fn run(command: Command, client: &mut Client) -> Result<()> {
     match command {
         Command::Set { name } => {
-            let value = screen::read_secret(&format!("Value of {name}"))?;
+            let value = secret_input::read_secret(&format!("Value of {name}"))?;
             client.call(&Request::CoffreSet { name, value })
         }
         Command::List(format) => {

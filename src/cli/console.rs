@@ -9,12 +9,12 @@ use anyhow::Result;
 use super::background;
 use super::output::note;
 use super::target::Target;
-use crate::console::{self, Exit, Hosting};
 use crate::ruche::Config;
-use crate::screen::{self, Preferences};
+use crate::ui::console::{self, Exit, Hosting};
+use crate::ui::kit::{self, Preferences};
 
 pub fn run(target: &Target) -> Result<()> {
-    screen::require_terminal()?;
+    kit::require_terminal()?;
     let others_ruche =
         target.host.as_ref().is_some_and(|host| host.owner_uid != nix::unistd::geteuid().as_raw());
     if target.read_only || others_ruche || target.try_connect()?.is_some() {

@@ -5,8 +5,9 @@ use jiff::Timestamp;
 
 use super::input::History;
 use super::output::{self, Format, local_time, say};
-use crate::protocol::{Client, Cycle, CycleDetail, LogId, LogPage, Position, Request};
-use crate::text;
+use crate::base::text;
+use crate::client::Client;
+use crate::protocol::{Cycle, CycleDetail, LogId, LogPage, Position, Request};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

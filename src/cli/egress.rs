@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::output::{Format, local_time, say};
 use super::target::Target;
+use crate::client::Client;
 use crate::propolis::proxy::PRESETS;
-use crate::protocol::{Client, Decision, HostRequest, Passage, PassageState, Request, Update};
+use crate::protocol::{Decision, HostRequest, Passage, PassageState, Request, Update};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -9,12 +9,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::input;
 use super::output::{self, note};
-use crate::lines::Lines;
-use crate::name::Name;
+use crate::base::lines::Lines;
+use crate::base::name::Name;
+use crate::base::text;
+use crate::client::Client;
 use crate::propolis::enclos::conformance::probe;
 use crate::propolis::enclos::{entry, warden};
-use crate::protocol::{Client, Request, RunCommand, RunInput, RunOutput};
-use crate::text;
+use crate::protocol::{Request, RunCommand, RunInput, RunOutput};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

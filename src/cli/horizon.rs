@@ -6,8 +6,9 @@ use anyhow::Result;
 
 use super::cycle::print_log;
 use super::output::{self, Format, local_time, note, say};
-use crate::name::Name;
-use crate::protocol::{Client, Entry, Found, Horizon, LogId, Request};
+use crate::base::name::Name;
+use crate::client::Client;
+use crate::protocol::{Entry, Found, Horizon, LogId, Request};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -7,8 +7,9 @@ use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 
 use super::output;
-use crate::protocol::{Client, PAGE, Request};
-use crate::{disk, text};
+use crate::base::{disk, text};
+use crate::client::Client;
+use crate::protocol::{PAGE, Request};
 
 /// `-` is standard input.
 pub fn text(file: &Path, limit: usize) -> Result<String> {

@@ -7,10 +7,10 @@ use anyhow::{Context, Result};
 use super::input::{self, History};
 use super::output::{self, Format, local_time, say};
 use super::target::Target;
-use crate::journal::Entry;
+use crate::base::text;
+use crate::model::journal::Entry;
 use crate::protocol::Request;
 use crate::ruche::Ruche;
-use crate::text;
 
 const LARGEST_EXPORT: usize = 1 << 30;
 

@@ -3,8 +3,9 @@
 use anyhow::{Result, ensure};
 
 use super::output::{Format, local_time, note, say};
-use crate::protocol::{Client, Request, Signed, SignedState, SigningKey};
-use crate::text;
+use crate::base::text;
+use crate::client::Client;
+use crate::protocol::{Request, Signed, SignedState, SigningKey};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

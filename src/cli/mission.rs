@@ -7,10 +7,11 @@ use anyhow::{Result, ensure};
 use super::cycle::print_log;
 use super::input::{self, History};
 use super::output::{self, Format, note, say};
-use crate::handover::{self, Proposal};
-use crate::mission::LARGEST;
-use crate::name::Name;
-use crate::protocol::{Client, LogId, Mission, MissionDetail, MissionState, NewMission, Request};
+use crate::base::name::Name;
+use crate::client::Client;
+use crate::client::mission_transfer::{self, Proposal};
+use crate::model::mission::LARGEST;
+use crate::protocol::{LogId, Mission, MissionDetail, MissionState, NewMission, Request};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -104,7 +105,7 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
         Command::New { bee, file, course: Course { cycles, schedule }, files, repo, public } => {
             let mission =
                 NewMission { cycles, schedule, public, ..NewMission::new(bee, input::text(&file, LARGEST)?) };
-            say(handover::propose(client, Proposal { mission, files, repo })?.id.to_string())
+            say(mission_transfer::propose(client, Proposal { mission, files, repo })?.id.to_string())
         }
         Command::List { history, format } => {
             let missions = history.fetch(
@@ -147,11 +148,11 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
             ensure!(state == MissionState::Done, "mission {id} is {state}: {}", reason.unwrap_or_default());
             Ok(())
         }
-        Command::Export { id, folder } => handover::export(client, id, &folder)?
+        Command::Export { id, folder } => mission_transfer::export(client, id, &folder)?
             .iter()
             .try_for_each(|file| say(folder.join(&file.path).display().to_string())),
         Command::Diff { id } => {
-            let (branch, diff) = handover::diff(client, id)?;
+            let (branch, diff) = mission_transfer::diff(client, id)?;
             say(diff.trim_end_matches('\n'))?;
             ensure!(
                 !branch.diff_is_cut,
@@ -159,7 +160,7 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
             );
             Ok(())
         }
-        Command::Take { id, tip } => say(handover::take(client, id, tip.as_deref())?),
+        Command::Take { id, tip } => say(mission_transfer::take(client, id, tip.as_deref())?),
         Command::Logs { id, follow } => logs(id, follow, client),
     }
 }

@@ -3,7 +3,8 @@
 use anyhow::Result;
 
 use super::output::{self, Format, say};
-use crate::protocol::{Client, Ledger, LedgerRow, Request};
+use crate::client::Client;
+use crate::protocol::{Ledger, LedgerRow, Request};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

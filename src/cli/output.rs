@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-use crate::text;
+use crate::base::text;
 
 /// Whatever was reading standard output has had enough.
 #[derive(Debug)]

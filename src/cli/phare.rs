@@ -4,7 +4,8 @@ use anyhow::Result;
 use clap::error::ErrorKind;
 
 use super::output::{Format, say};
-use crate::protocol::{Client, Phare, Request};
+use crate::client::Client;
+use crate::protocol::{Phare, Request};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

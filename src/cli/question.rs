@@ -4,7 +4,8 @@ use anyhow::Result;
 
 use super::input::History;
 use super::output::Format;
-use crate::protocol::{Client, Question, Request};
+use crate::client::Client;
+use crate::protocol::{Question, Request};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -6,7 +6,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::output::{Format, say};
 use crate::cell::{add_console_account, close_console_account, has_console_account};
-use crate::protocol::{Client, Grant, Request, Right, Role};
+use crate::client::Client;
+use crate::protocol::{Grant, Request, Right, Role};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

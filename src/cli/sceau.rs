@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::output::{note, say};
 use super::target::Target;
+use crate::base::text;
 use crate::ruche::{Audit, Ruche};
-use crate::text;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

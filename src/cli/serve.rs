@@ -5,9 +5,9 @@ use anyhow::{Context, Result};
 use super::background;
 use super::output::{Format, local_time, note, say};
 use super::target::Target;
+use crate::base::text;
 use crate::protocol::{Request, Status};
 use crate::ruche::Config;
-use crate::text;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -8,10 +8,11 @@ use anyhow::{Context, Result, ensure};
 use super::cycle::print_log;
 use super::input;
 use super::output::{self, Format, note};
-use crate::name::Name;
-use crate::protocol::{Client, CycleState, LogId, Request, RunResult, Swarmlet, SwarmletTerms};
-use crate::swarmlet::{LARGEST_SOURCE, LARGEST_VALUE};
-use crate::text;
+use crate::base::name::Name;
+use crate::base::text;
+use crate::client::Client;
+use crate::protocol::{CycleState, LogId, Request, RunResult, Swarmlet, SwarmletTerms};
+use crate::supervisor::swarmlet_runner::{LARGEST_SOURCE, LARGEST_VALUE};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

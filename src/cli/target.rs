@@ -6,8 +6,8 @@ use std::path::{self, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::client::Client;
 use crate::host::Host;
-use crate::protocol::Client;
 use crate::ruche::{Layout, Ruche};
 use crate::supervisor::Supervisor;
 

@@ -4,9 +4,10 @@ use anyhow::{Context, Result};
 
 use super::input;
 use super::output::{Format, say};
-use crate::name::Name;
-use crate::protocol::{Client, Horizon, Item, Request, TrustedHost};
-use crate::sceau;
+use crate::base::name::Name;
+use crate::client::Client;
+use crate::model::sceau;
+use crate::protocol::{Horizon, Item, Request, TrustedHost};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::output::{Format, local_time, note, say};
-use crate::protocol::{Client, Release, Request, Workflows};
-use crate::{text, workflow};
+use crate::base::text;
+use crate::client::{Client, release_transfer};
+use crate::protocol::{Release, Request, Workflows};
 
 const NO_RELEASE: &str =
     "No release yet. `opencomb workflow admit DIR --version V` admits a folder of skills.";
@@ -36,7 +37,7 @@ pub enum Command {
 pub fn run(command: Command, client: &mut Client) -> Result<()> {
     match command {
         Command::Admit { folder, version } => {
-            let release = workflow::admit(client, &folder, &version)?;
+            let release = release_transfer::admit(client, &folder, &version)?;
             let skills = text::count(release.skills.len() as u64, "skill");
             say(format!("Release {version} is admitted: {skills}, SHA-256 {}.", release.sha256))?;
             if !release.selected {

@@ -11,10 +11,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Host, OpenClaw, PROGRAM, Record, SSHD_DROP_IN, path, public_folder};
-use crate::disk;
-use crate::protocol::{Check, Readiness};
-use crate::sceau::{self, Author, Kind, Subject};
-use crate::teinte::Teinte;
+use crate::base::disk;
+use crate::model::records::{Check, Readiness};
+use crate::model::sceau::{self, Author, Kind, Subject};
+use crate::model::teinte::Teinte;
 
 pub const FORMAT: u32 = 1;
 /// The five questions, in order.

@@ -13,11 +13,11 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 pub use console_account::ConsoleAccount;
-pub use record::{PORT_BLOCK, Record};
+pub use record::{CommandPolicy, PORT_BLOCK, Provider, Record};
 pub use settings::{INSTALLED, OpenClaw, Settings, set_setting};
 pub use stored::{public_folder, require_root, root_controls, write_public};
 
-use crate::protocol::{Cell, Readiness};
+use crate::model::records::{Cell, Readiness};
 
 pub const FOLDER: &str = "/etc/opencomb";
 /// What services and sshd run. `/usr/local/bin` would not do: on some Macs a user owns it.

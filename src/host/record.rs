@@ -7,13 +7,32 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{OpenClaw, path, stored};
-use crate::disk;
-use crate::gateway::{CommandPolicy, Gateway, Provider};
-use crate::name::Name;
+use super::{path, stored};
+use crate::base::name::Name;
 
 /// OpenClaw's optional features use ports up to 110 above the Gateway's own.
 pub const PORT_BLOCK: u16 = 120;
+
+/// What happens when an employee's AI wants to run a command.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum CommandPolicy {
+    /// The employee approves each new command
+    #[default]
+    Ask,
+    /// Commands run without a question
+    Allow,
+    /// The AI has no shell
+    Deny,
+}
+
+/// An OpenAI-compatible endpoint, used with the employee's own key in place of a ChatGPT login.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Provider {
+    pub base_url: String,
+    pub model: String,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -103,24 +122,6 @@ impl Record {
 
     pub fn token_file(&self) -> PathBuf {
         path(format!("gateways/{}.token", self.name))
-    }
-
-    /// Only root and the employee can read the token that this needs.
-    pub fn gateway(&self) -> Result<Gateway> {
-        let OpenClaw { node, entry } = OpenClaw::load()?;
-        Ok(Gateway {
-            node,
-            entry,
-            user: self.name.to_string(),
-            home: self.home.clone(),
-            workspace: self.workspace.clone(),
-            config_file: self.config_file(),
-            port: self.port,
-            token: disk::read_text(&self.token_file(), 4096)?.trim().to_owned(),
-            path: self.path.clone(),
-            commands: self.commands,
-            provider: self.provider.clone(),
-        })
     }
 
     pub fn ports(&self) -> RangeInclusive<u16> {

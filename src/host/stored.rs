@@ -11,8 +11,8 @@ use nix::unistd::geteuid;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::name::Name;
-use crate::{disk, text, toml_text};
+use crate::base::name::Name;
+use crate::base::{disk, text, toml_text};
 
 const FORMAT: i64 = 1;
 const LARGEST: usize = 1 << 16;

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Role;
-use crate::text;
+use crate::base::text;
 
 pub const VERSION: u32 = 1;
 /// The longest line that the supervisor reads, in bytes.

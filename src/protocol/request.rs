@@ -8,10 +8,7 @@ use super::{
     AllowanceChange, Brain, Decision, GatewayReport, Item, KeeperWord, LogId, NewMission, Order, Position,
     ReleasePiece, Right, Role, Sought, SwarmletTerms, Wall, WallChange,
 };
-use crate::name::Name;
-
-/// The most rows that one page of history holds.
-pub const PAGE: usize = 200;
+use crate::base::name::Name;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]

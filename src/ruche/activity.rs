@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use rusqlite::params;
 
 use super::Ruche;
-use crate::name::Name;
-use crate::protocol::Activity;
+use crate::base::name::Name;
+use crate::model::records::Activity;
 
 const SLOT_SECONDS: i64 = 600;
 const SLOTS_AN_HOUR: i64 = 6;

@@ -6,8 +6,8 @@ use rusqlite::{Row, params};
 
 use super::database::word;
 use super::{Ruche, now};
-use crate::journal;
-use crate::protocol::{Alert, AlertState, PAGE, Severity};
+use crate::model::journal;
+use crate::model::records::{Alert, AlertState, PAGE, Severity};
 
 impl Ruche {
     pub fn raise(&self, subject: &str, message: &str, next_step: &str) -> Result<()> {

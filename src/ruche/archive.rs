@@ -5,9 +5,9 @@ use rusqlite::params;
 
 use super::database::json;
 use super::{Ruche, now};
-use crate::name::Name;
-use crate::protocol::{Compaction, Entry, Found};
-use crate::teinte::Teinte;
+use crate::base::name::Name;
+use crate::model::records::{Compaction, Entry, Found};
+use crate::model::teinte::Teinte;
 
 const MOST_WORDS: usize = 32;
 const MOST_FOUND: usize = 20;

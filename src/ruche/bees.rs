@@ -3,17 +3,17 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::teinte::Teinte;
-use crate::vitals::Condition;
+use crate::model::teinte::Teinte;
+use crate::model::vitals::Condition;
 use anyhow::{Context, Result};
 use rusqlite::{Row, ToSql, params};
 use serde_json::to_string;
 
 use super::database::{json, optional_word, word};
 use super::{Ruche, now};
-use crate::disk;
-use crate::name::Name;
-use crate::protocol::{Bee, BeeSettings, BeeState, CycleState, Role};
+use crate::base::disk;
+use crate::base::name::Name;
+use crate::model::records::{Bee, BeeSettings, BeeState, CycleState, Role};
 
 /// A brain's own conversation, which the next cycle resumes.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -7,10 +7,10 @@ use rusqlite::params;
 
 use super::Ruche;
 use super::documents::{KeyOf, seal_path};
-use crate::mission::Sealed;
-use crate::protocol::Bee;
-use crate::sceau::Kind;
-use crate::teinte::Teinte;
+use crate::model::mission::Sealed;
+use crate::model::records::Bee;
+use crate::model::sceau::Kind;
+use crate::model::teinte::Teinte;
 
 /// How many revisions stay on disk, to go back to.
 const KEPT: u32 = 20;

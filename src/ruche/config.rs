@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item, Value};
 
 use super::Layout;
-use crate::horizon::Budgets;
-use crate::language::Language;
-use crate::protocol::Severity;
-use crate::screen::ThemeName;
-use crate::vitals::Thresholds;
-use crate::{disk, text, toml_text};
+use crate::base::language::Language;
+use crate::base::theme_name::ThemeName;
+use crate::base::{disk, text, toml_text};
+use crate::model::horizon::Budgets;
+use crate::model::records::Severity;
+use crate::model::vitals::Thresholds;
 
 const TEMPLATE: &str = include_str!("opencomb.toml");
 const FORMAT: u32 = 1;

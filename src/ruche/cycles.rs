@@ -6,10 +6,10 @@ use rusqlite::{Row, params};
 
 use super::database::{json, word};
 use super::{Ruche, now};
-use crate::mission::Verified;
-use crate::name::Name;
-use crate::protocol::{Cycle, CycleState, PAGE, Phare, Spending};
-use crate::teinte::Teinte;
+use crate::base::name::Name;
+use crate::model::mission::Verified;
+use crate::model::records::{Cycle, CycleState, PAGE, Phare, Spending};
+use crate::model::teinte::Teinte;
 
 const SELECT: &str =
     "SELECT id, bee, mission, state, started, ended, input_tokens, output_tokens, cost_usd, reason, teinte,

@@ -8,11 +8,11 @@ use anyhow::{Context, Result, bail};
 
 use super::signers::Signer;
 use super::{Revoked, Ruche, now};
-use crate::disk;
-use crate::mission::Sealed;
-use crate::protocol::KeyState;
-use crate::sceau::{self, Kind, Subject};
-use crate::teinte::Teinte;
+use crate::base::disk;
+use crate::model::mission::Sealed;
+use crate::model::records::KeyState;
+use crate::model::sceau::{self, Kind, Subject};
+use crate::model::teinte::Teinte;
 
 const LARGEST: usize = 64 << 20;
 const READ_ONLY: u32 = 0o400;

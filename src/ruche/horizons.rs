@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::documents::KeyOf;
 use super::{Chain, Ruche};
-use crate::horizon::{Entry, Memory};
-use crate::protocol::Bee;
-use crate::teinte::Teinte;
+use crate::model::horizon::{Entry, Memory};
+use crate::model::records::Bee;
+use crate::model::teinte::Teinte;
 
 const FORMAT: u32 = 1;
 

@@ -5,9 +5,9 @@ use rusqlite::params;
 
 use super::database::word;
 use super::{Ruche, now};
-use crate::name::Name;
+use crate::base::name::Name;
+use crate::model::records::{HostRequest, RequestState};
 use crate::propolis::proxy::Endpoint;
-use crate::protocol::{HostRequest, RequestState};
 
 /// A bee that keeps asking pushes out only its own oldest requests.
 const MOST_FOR_ONE_BEE: u32 = 100;

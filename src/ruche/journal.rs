@@ -4,8 +4,8 @@ use anyhow::{Context, Result, bail, ensure};
 use rusqlite::params;
 
 use super::{Ruche, now};
-use crate::journal::{Entry, Head, NAMESPACE};
-use crate::protocol::{KeyState, PAGE};
+use crate::model::journal::{Entry, Head, NAMESPACE};
+use crate::model::records::{KeyState, PAGE};
 
 const SIGNER: &str = "ruche";
 

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::Store;
-use crate::name::Name;
-use crate::protocol::LogId;
-use crate::sceau::{Kind, Subject};
+use crate::base::name::Name;
+use crate::model::records::LogId;
+use crate::model::sceau::{Kind, Subject};
 
 #[derive(Clone, Debug)]
 pub struct Layout {

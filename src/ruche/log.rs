@@ -13,8 +13,8 @@ use jiff::Timestamp;
 use tokio::sync::watch;
 
 use super::merged_log::Echo;
-use crate::protocol::{LineKind, LogLine, LogPage, Position};
-use crate::{disk, text};
+use crate::base::{disk, text};
+use crate::model::records::{LineKind, LogLine, LogPage, Position};
 
 pub(super) const HEADER: &str = "opencomb-log 1\n";
 /// In bytes. Longer text goes on in the next line, so that any page holds a whole line.

@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::log;
-use crate::protocol::{LineKind, LogLine, Position, Sought};
-use crate::text;
+use crate::base::text;
+use crate::model::records::{LineKind, LogLine, Position, Sought};
 
 /// The offset of the first match from `from` on, or of the last one before it.
 pub fn find(path: &Path, sought: &Sought, from: u64, backwards: bool) -> Result<Option<u64>> {

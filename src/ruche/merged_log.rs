@@ -10,8 +10,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use tokio::sync::watch;
 
 use super::log::{HEADER, Progress};
-use crate::disk;
-use crate::name::Name;
+use crate::base::disk;
+use crate::base::name::Name;
 
 const LARGEST: u64 = 16 << 20;
 const LINES_A_SECOND: usize = 200;
@@ -103,7 +103,7 @@ impl Echo {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::protocol::Position;
+    use crate::model::records::Position;
     use crate::ruche::log;
 
     #[test]

@@ -8,11 +8,11 @@ use serde_json::to_string;
 
 use super::database::{json, word};
 use super::{Ruche, now};
-use crate::mission::{Cargo, Draft, Terms, Verified};
-use crate::name::Name;
-use crate::protocol::{Mission, MissionDetail, MissionState, PAGE};
-use crate::sceau::{self, Kind};
-use crate::teinte::Teinte;
+use crate::base::name::Name;
+use crate::model::mission::{Cargo, Draft, Terms, Verified};
+use crate::model::records::{Mission, MissionDetail, MissionState, PAGE};
+use crate::model::sceau::{self, Kind};
+use crate::model::teinte::Teinte;
 
 const OPEN: &str = "state IN ('proposed', 'approved', 'scheduled', 'running')";
 

@@ -7,6 +7,7 @@ mod archive;
 mod backup;
 mod bees;
 mod chains;
+mod coffre;
 mod config;
 mod cycles;
 mod database;
@@ -62,8 +63,8 @@ pub use verify::Audit;
 pub use vouches::Revoked;
 pub use workflows::Admitted;
 
-use crate::coffre::{self, Coffre};
-use crate::disk;
+use self::coffre::Coffre;
+use crate::base::{disk, random};
 
 pub struct Ruche {
     pub layout: Layout,
@@ -101,7 +102,7 @@ impl Ruche {
         );
 
         fs::set_permissions(root, Permissions::from_mode(0o700))?;
-        let id = hex::encode(coffre::random::<8>()?);
+        let id = hex::encode(random::bytes::<8>()?);
         database::open(&layout.database())?.execute("REPLACE INTO ruche (rowid, id) VALUES (1, ?)", [&id])?;
         let key_file = key_folder.join(format!("coffre-{id}.key"));
         Coffre::at(&key_file).make_key()?;

@@ -5,11 +5,11 @@ use rusqlite::{Row, params};
 
 use super::database::{json, optional_word};
 use super::{Ruche, now};
-use crate::horizon;
-use crate::name::Name;
-use crate::protocol::{Phare, PhareState};
-use crate::sceau::Kind;
-use crate::teinte::Teinte;
+use crate::base::name::Name;
+use crate::model::horizon;
+use crate::model::records::{Phare, PhareState};
+use crate::model::sceau::Kind;
+use crate::model::teinte::Teinte;
 
 const STANDING: &str = "SELECT *, (
         SELECT json_group_array(name) FROM bees

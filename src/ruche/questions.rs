@@ -5,9 +5,9 @@ use rusqlite::{Row, params};
 
 use super::database::{json, word};
 use super::{Ruche, now};
-use crate::name::Name;
-use crate::protocol::{PAGE, Question, QuestionState};
-use crate::teinte::Teinte;
+use crate::base::name::Name;
+use crate::model::records::{PAGE, Question, QuestionState};
+use crate::model::teinte::Teinte;
 
 impl Ruche {
     pub fn ask(&self, bee: &Name, mission: i64, round: u32, text: &str, teinte: &Teinte) -> Result<i64> {

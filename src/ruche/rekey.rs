@@ -5,8 +5,8 @@ use std::fs::{self, File};
 use anyhow::{Context, Result};
 
 use super::Ruche;
-use crate::coffre::{Coffre, Key};
-use crate::protocol::Rekeyed;
+use crate::model::records::Rekeyed;
+use crate::ruche::coffre::{Coffre, Key};
 
 impl Ruche {
     pub fn rotate_coffre(&self, by: &str) -> Result<Rekeyed> {

@@ -4,8 +4,8 @@ use anyhow::Result;
 use rusqlite::params;
 
 use super::Ruche;
-use crate::mission::Parcel;
-use crate::protocol::Branch;
+use crate::model::mission::Parcel;
+use crate::model::records::Branch;
 
 /// What one cycle adds to them.
 #[derive(Debug, Default)]

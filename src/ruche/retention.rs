@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use rusqlite::params;
 
 use super::{Config, Layout, Ruche, now};
-use crate::protocol::LogId;
+use crate::model::records::LogId;
 
 pub struct StoredLog {
     pub path: PathBuf,

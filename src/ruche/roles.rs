@@ -5,7 +5,7 @@ use rusqlite::params;
 
 use super::Ruche;
 use super::database::word;
-use crate::protocol::{Grant, Role};
+use crate::model::records::{Grant, Role};
 
 impl Ruche {
     pub fn grant(&self, user: &str, uid: u32, role: Role) -> Result<()> {

@@ -9,7 +9,7 @@ use nix::sys::statvfs::statvfs;
 use rusqlite::ErrorCode;
 
 use super::Layout;
-use crate::coffre;
+use crate::base::random;
 
 /// Twice what SQLite lets its write-ahead log grow to.
 pub const RESERVE: u64 = 8 << 20;
@@ -45,7 +45,7 @@ impl Layout {
         let fill = || -> Result<()> {
             let mut file =
                 File::options().write(true).create(true).truncate(true).mode(0o600).open(self.reserve())?;
-            let block = coffre::random::<BLOCK>()?;
+            let block = random::bytes::<BLOCK>()?;
             Ok((0..RESERVE / BLOCK as u64).try_for_each(|_| file.write_all(&block))?)
         };
         fill().inspect_err(|_| self.give_up_reserve())

@@ -5,7 +5,7 @@ use rusqlite::params;
 use zeroize::Zeroizing;
 
 use super::{Ruche, now};
-use crate::coffre;
+use crate::ruche::coffre;
 
 const LONGEST_NAME: usize = 64;
 const LARGEST_VALUE: usize = 16 * 1024;

@@ -7,9 +7,10 @@ use zeroize::Zeroizing;
 
 use super::database::word;
 use super::{Ruche, now};
-use crate::protocol::{KeyState, SigningKey};
-use crate::sceau::{self, Author, PublicKey, SecretKey};
-use crate::{coffre, disk, text};
+use crate::base::{disk, random, text};
+use crate::model::records::{KeyState, SigningKey};
+use crate::model::sceau::{self, Author, PublicKey, SecretKey};
+use crate::ruche::coffre;
 
 const OF_AUTHOR: &str = "SELECT * FROM signers WHERE principal = ? ORDER BY rowid DESC";
 
@@ -147,7 +148,7 @@ impl Ruche {
             "`{principal}` cannot sign; use an account with a plain ASCII name"
         );
         self.check_coffre()?;
-        let seed = Zeroizing::new(coffre::random::<32>()?);
+        let seed = Zeroizing::new(random::bytes::<32>()?);
         let key = SecretKey::from_seed(&seed);
         let locked = self.coffre().lock(&label(principal, KeyState::Current), &*seed)?;
         self.change(

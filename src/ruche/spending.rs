@@ -5,9 +5,9 @@ use jiff::ZonedDateTime;
 use rusqlite::{Params, Row, params};
 
 use super::Ruche;
-use crate::name::Name;
-use crate::protocol::Spending;
-use crate::vitals::{Amount, Scope};
+use crate::base::name::Name;
+use crate::model::records::Spending;
+use crate::model::vitals::{Amount, Scope};
 
 const SUMS: &str = "IFNULL(SUM(input), 0), IFNULL(SUM(output), 0), SUM(cost), IFNULL(SUM(unpriced), 0)";
 const MOST_ROWS: usize = 30;

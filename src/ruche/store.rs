@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
-use crate::disk;
+use crate::base::disk;
 
 #[derive(Clone, Debug)]
 pub struct Store(pub(super) PathBuf);

@@ -11,10 +11,10 @@ use serde_json::{Value, to_string};
 use super::database::{json, word};
 use super::documents::seal_path;
 use super::{Ruche, now};
-use crate::name::Name;
-use crate::protocol::{CycleState, LogId, Run, RunResult, Swarmlet, SwarmletState, SwarmletTerms};
-use crate::sceau::{self, Kind};
-use crate::teinte::Teinte;
+use crate::base::name::Name;
+use crate::model::records::{CycleState, LogId, Run, RunResult, Swarmlet, SwarmletState, SwarmletTerms};
+use crate::model::sceau::{self, Kind};
+use crate::model::teinte::Teinte;
 
 const FORMAT: u32 = 1;
 /// For each Swarmlet.

@@ -8,7 +8,7 @@ use rusqlite::params;
 
 use super::Ruche;
 use super::database::json;
-use crate::teinte::Teinte;
+use crate::model::teinte::Teinte;
 
 impl Ruche {
     pub fn trusted_hosts(&self) -> Result<Vec<String>> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, ensure};
 
 use super::{Ruche, lacks_room, now};
-use crate::protocol::{Alert, AlertState, Severity};
+use crate::model::records::{Alert, AlertState, Severity};
 
 /// The id of the one alert that can be without a row.
 const UNSAVED: i64 = 0;

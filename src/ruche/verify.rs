@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::{Revoked, Ruche};
-use crate::sceau::{Kind, Statement, Subject};
+use crate::model::sceau::{Kind, Statement, Subject};
 
 #[derive(Default)]
 pub struct Audit {

@@ -8,10 +8,10 @@ use rusqlite::params;
 
 use super::Ruche;
 use super::documents::KeyOf;
-use crate::name::Name;
-use crate::protocol::{KeyState, MissionState, Signed, SignedState, SigningKey};
-use crate::sceau::{self, Kind, Subject};
-use crate::text;
+use crate::base::name::Name;
+use crate::base::text;
+use crate::model::records::{KeyState, MissionState, Signed, SignedState, SigningKey};
+use crate::model::sceau::{self, Kind, Subject};
 
 /// A countersignature can never pass for a seal's.
 const NAMESPACE: &str = "opencomb-vouch";

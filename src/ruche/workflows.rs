@@ -10,11 +10,11 @@ use rusqlite::params;
 use super::database::json;
 use super::documents::{KeyOf, seal_path};
 use super::{Ruche, now};
-use crate::name::Name;
-use crate::protocol::{Mission, MissionState, Release, ReleaseState};
-use crate::sceau::Kind;
-use crate::teinte::Teinte;
-use crate::text;
+use crate::base::name::Name;
+use crate::base::text;
+use crate::model::records::{Mission, MissionState, Release, ReleaseState};
+use crate::model::sceau::Kind;
+use crate::model::teinte::Teinte;
 use crate::workflow::{self, Bundle, Draft, Manifest};
 
 /// A mission that was stopped may still have a cycle that is winding down.

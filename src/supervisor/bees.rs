@@ -5,8 +5,8 @@ use anyhow::{Context, Result, ensure};
 use super::access::Person;
 use super::core::Core;
 use super::walls::{self, canonical_rules};
-use crate::bee;
-use crate::name::Name;
+use crate::base::name::Name;
+use crate::brain;
 use crate::propolis::proxy::Provider;
 use crate::protocol::{
     Allowance, AllowanceChange, Bee, BeeChange, BeeSettings, Brain, MissionState, OpenBee, Role,
@@ -130,8 +130,8 @@ fn changed(old: BeeSettings, change: BeeChange) -> Result<BeeSettings> {
         settings.args.iter().chain(&settings.model).all(|arg| !arg.contains('\0')),
         "an argument holds a NUL byte; remove it"
     );
-    settings.base_url.as_deref().map(|url| Provider::at(url, bee::dialect(settings.brain))).transpose()?;
-    bee::login::check(&settings)?;
+    settings.base_url.as_deref().map(|url| Provider::at(url, brain::dialect(settings.brain))).transpose()?;
+    brain::login::check(&settings)?;
     ensure!(
         !(settings.walls.confidential && settings.brain == Brain::Gemini),
         "a confidential bee cannot be Gemini CLI, which takes instructions from a GEMINI.md that the bee could write; choose another brain"

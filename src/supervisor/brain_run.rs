@@ -14,15 +14,15 @@ use super::confinement::Confinement;
 use super::desk::{About, Desk};
 use super::halt::Halt;
 use super::hearsay::{self, Hearsay};
-use crate::bee::login::Login;
-use crate::bee::{self, Briefing, Conclusion, Heard, Invocation, Task};
-use crate::lines::Lines;
+use crate::base::lines::Lines;
+use crate::base::text;
+use crate::brain::login::Login;
+use crate::brain::{self, Briefing, Conclusion, Heard, Invocation, Task};
+use crate::model::vitals::{self, Trouble, Vital};
 use crate::propolis::enclos::{ContratDeLancement, Pipes};
 use crate::propolis::proxy::MODEL_PREFIX;
 use crate::protocol::{BeeSettings, CycleState, LineKind};
 use crate::ruche::log::Batch;
-use crate::text;
-use crate::vitals::{self, Trouble, Vital};
 
 /// How long a brain may stay after its result or a refused call, and its pipes after its exit.
 const LINGER: Duration = Duration::from_secs(5);
@@ -47,14 +47,14 @@ impl BrainRun<'_> {
         let (kit, login) =
             self.desk.core.read(move |core| Ok((core.kit(&settings)?, core.login(&settings)?))).await?;
         let briefing = self.briefing(login.as_ref());
-        let Invocation { args, variables, nest, mut reader } = bee::invocation(self.settings, &briefing);
+        let Invocation { args, variables, nest, mut reader } = brain::invocation(self.settings, &briefing);
         let mut contrat = ContratDeLancement { args, variables, ..self.confinement.contrat.clone() };
         kit.pack(&mut contrat);
         if let Some(nest) = nest {
             let (home, folder, inside) = (contrat.home.clone(), contrat.folder.clone(), briefing.folder);
             spawn_blocking(move || nest.renew(&home, &folder, &inside)).await??;
         }
-        let input = bee::literal(self.settings.brain, self.input.to_owned());
+        let input = brain::literal(self.settings.brain, self.input.to_owned());
         let spent = Notify::new();
         let mut hearsay = match login {
             Some(_) => Some(Hearsay::new(self.desk, &spent, self.session, &input).await?),
@@ -109,7 +109,7 @@ impl BrainRun<'_> {
 
     fn briefing<'a>(&'a self, login: Option<&'a Login>) -> Briefing<'a> {
         let Confinement { enveloppe, contrat, .. } = self.confinement;
-        let model = bee::provider(self.settings)
+        let model = brain::provider(self.settings)
             .filter(|_| login.is_none())
             .map(|_| (format!("http://{}{MODEL_PREFIX}", contrat.door), contrat.token.as_str()));
         Briefing {

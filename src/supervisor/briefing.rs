@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::core::Core;
-use crate::bee;
-use crate::horizon::{Entry, Memory, prompt};
-use crate::mission::Cleared;
+use crate::brain;
+use crate::model::horizon::{Entry, Memory, prompt};
+use crate::model::mission::Cleared;
+use crate::model::teinte::Teinte;
 use crate::protocol::{Bee, Phare};
 use crate::ruche::{Admitted, Session, Trust};
-use crate::teinte::Teinte;
 
 pub struct Brief {
     pub instructions: String,
@@ -27,7 +27,7 @@ impl Brief {
     pub fn input(&self, bee: &Bee, mission: Option<&Cleared>, resumed: Option<&Session>) -> String {
         let carnet = self.carnet.as_ref().filter(|_| resumed.is_none());
         let memory = prompt::memory(&self.memory, carnet, resumed.map_or(0, |session| session.seen));
-        bee::input(bee.settings.brain, memory, mission)
+        brain::input(bee.settings.brain, memory, mission)
     }
 
     pub fn teinte(&self) -> Teinte {

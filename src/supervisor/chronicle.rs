@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::access::Person;
 use super::core::Core;
-use crate::name::Name;
+use crate::base::name::Name;
 use crate::protocol::{BeeChange, Request};
 use crate::ruche::lacks_room;
 
@@ -89,7 +89,7 @@ impl Core {
                     "swarmlet",
                     format!(
                         "added {name} (sha256 {}), with hosts [{hosts}], secrets [{secrets}] and bees [{bees}]",
-                        crate::sceau::sha256(crate::text::normalise(source))
+                        crate::model::sceau::sha256(crate::base::text::normalise(source))
                     ),
                 )
             }

@@ -10,7 +10,7 @@ use super::core::Core;
 use super::egress::Opening;
 use super::outfit::Outfit;
 use super::walls;
-use crate::disk;
+use crate::base::disk;
 use crate::propolis::enclos::{ContratDeLancement, DOOR_SOCKET, Enveloppe, Limits, Program, Proofs};
 use crate::propolis::proxy::{Door, Event, Pass, Proxy};
 use crate::protocol::{Bee, LineKind, WallSettings};
@@ -85,7 +85,7 @@ impl Core {
         let opening = self.open_gate(bee, cycle, purpose != Purpose::Aside)?;
         let host_home = std::env::home_dir().map(|home| resolved(&home));
         Ok(Plan {
-            enveloppe: settings.enveloppe(),
+            enveloppe: Enveloppe::of(&settings),
             walls: settings.walls,
             outfit,
             report: Box::new(report),

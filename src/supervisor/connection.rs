@@ -14,9 +14,9 @@ use super::uploads::Uploads;
 use super::wire::{Incoming, Outgoing, refusal};
 use super::workflows::{self, Intake};
 use super::{enclos_run, pager, watchers};
+use crate::model::teinte::Teinte;
 use crate::protocol::{Code, LogId, LogPage, MissionDetail, Position, Request, Right};
 use crate::ruche::{log, log_search};
-use crate::teinte::Teinte;
 
 pub struct Connection {
     incoming: Incoming,

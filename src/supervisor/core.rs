@@ -24,7 +24,7 @@ use super::run_folder::RunFolder;
 use super::swarmlets::Running;
 use super::watchers::LastMessage;
 use super::workflows::Sightings;
-use crate::name::Name;
+use crate::base::name::Name;
 use crate::propolis::enclos::Proofs;
 use crate::propolis::proxy::Proxy;
 use crate::protocol::{CycleState, LogId, Snapshot};

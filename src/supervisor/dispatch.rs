@@ -9,11 +9,12 @@ use tokio::sync::watch;
 
 use super::access::Person;
 use super::core::Core;
-use crate::mission::Overrides;
+use crate::base::text;
+use crate::brain;
+use crate::model::mission::Overrides;
 use crate::protocol::{LogId, Request, Secret, TrustedHost};
 use crate::ruche::Config;
 use crate::ruche::log::Progress;
-use crate::{bee, text};
 
 const LONGEST_NOTE: usize = 2000;
 
@@ -165,7 +166,7 @@ impl Core {
 
     fn secrets(&self) -> Result<Vec<Secret>> {
         let bees = self.ruche.bees()?;
-        let used: Vec<&str> = bees.iter().filter_map(|bee| bee::provider(&bee.settings)?.1).collect();
+        let used: Vec<&str> = bees.iter().filter_map(|bee| brain::provider(&bee.settings)?.1).collect();
         let secret = |(name, updated): (String, _)| Secret {
             state: if used.contains(&&*name) { "used" } else { "unused" }.to_owned(),
             name,

@@ -8,7 +8,7 @@ use super::access::Person;
 use super::core::Core;
 use super::outfit::login_rules;
 use super::traffic::Traffic;
-use crate::name::Name;
+use crate::base::name::Name;
 use crate::propolis::proxy::{self, Endpoint, Gate, Rule, Rules, Ruling, Sighting};
 use crate::protocol::{Bee, BeeChange, BeeSettings, Decision, HostRequest, RequestState};
 

@@ -12,7 +12,7 @@ use super::core::Handle;
 use super::guard;
 use super::outfit::Outfit;
 use super::wire::{Incoming, Outgoing};
-use crate::name::Name;
+use crate::base::name::Name;
 use crate::propolis::enclos::Pipes;
 use crate::propolis::proxy::Event;
 use crate::protocol::{RunCommand, RunInput, RunOutput};

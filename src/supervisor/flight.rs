@@ -16,9 +16,9 @@ use super::desk::Desk;
 use super::repo::Checkout;
 use super::workflows;
 use super::workspace::Survey;
-use crate::bee::{self, Conclusion, FILES, INSTRUCTIONS, Task};
-use crate::horizon::prompt;
-use crate::mission::{Cleared, Parcel};
+use crate::brain::{self, Conclusion, FILES, INSTRUCTIONS, Task};
+use crate::model::horizon::prompt;
+use crate::model::mission::{Cleared, Parcel};
 use crate::protocol::{Bee, CycleState, DOOR_FILE, LineKind};
 use crate::ruche::{Ending, Harvest, Layout, Session};
 
@@ -124,9 +124,9 @@ impl Flight {
         };
         let called_finish = desk.state().finished.clone();
         let finished = called_finish.is_some() || prompt::says_finished(&conclusion.report);
-        let report = called_finish
-            .flatten()
-            .map_or(conclusion.report, |report| crate::text::shorten_middle(&report, bee::LONGEST_REPORT));
+        let report = called_finish.flatten().map_or(conclusion.report, |report| {
+            crate::base::text::shorten_middle(&report, brain::LONGEST_REPORT)
+        });
         Ok(Ending { state, reason, report, finished })
     }
 

@@ -8,14 +8,13 @@ use super::access::Person;
 use super::core::Core;
 use super::desk::Desk;
 use super::walls;
-use crate::mission;
-use crate::name::Name;
+use crate::base::name::Name;
+use crate::model::teinte::Teinte;
+use crate::model::{mission, sceau};
 use crate::propolis::enclos::lending::holds;
 use crate::propolis::proxy::{Endpoint, Fence, Rule};
 use crate::protocol::{Bee, Cycle, Item, Mission, MissionState, Severity};
 use crate::ruche::Trust;
-use crate::sceau;
-use crate::teinte::Teinte;
 
 impl Core {
     /// Adds to the mark of a bee's session, HOME and workspace. A confidential bee's ways out close before this returns.

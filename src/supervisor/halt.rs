@@ -1,7 +1,7 @@
 //! Why a brain is being ended from outside, and what that means for its bee and its mission.
 
+use crate::model::vitals::{Scope, Trouble, Vital};
 use crate::protocol::CycleState;
-use crate::vitals::{Scope, Trouble, Vital};
 
 #[derive(Clone, Debug)]
 pub struct Halt {

@@ -6,11 +6,11 @@ use tokio::sync::Notify;
 
 use super::desk::Desk;
 use super::halt::Halt;
-use crate::bee::{Conclusion, Heard};
+use crate::brain::{Conclusion, Heard};
+use crate::model::sceau;
+use crate::model::vitals::{Trouble, Vital};
 use crate::propolis::proxy::{self, Call, Step};
 use crate::protocol::LineKind;
-use crate::sceau;
-use crate::vitals::{Trouble, Vital};
 
 pub struct Hearsay<'a> {
     desk: &'a Desk,

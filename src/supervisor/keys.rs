@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use super::access::Person;
 use super::core::Core;
 use super::halt::Halt;
+use crate::base::text;
 use crate::protocol::{CycleState, Rekeyed, Role, Severity, Signed, SigningKey};
-use crate::text;
 
 impl Core {
     pub fn rotate_key(&self, author: &str, person: &Person) -> Result<SigningKey> {

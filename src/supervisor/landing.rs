@@ -8,11 +8,12 @@ use super::core::Core;
 use super::desk::Desk;
 use super::halt::Halt;
 use super::launch::InFlight;
+use crate::base::text;
+use crate::model::sceau;
+use crate::model::vitals::Outcome;
 use crate::protocol::{CycleState, LineKind, Mission, MissionState};
 use crate::ruche::log::Log;
 use crate::ruche::{self, Ending, Harvest, Trust};
-use crate::vitals::Outcome;
-use crate::{sceau, text};
 
 /// Rounds that are this far apart cannot burn a night, so finding nothing to do is no Vertige.
 const LEISURELY: SignedDuration = SignedDuration::from_mins(55);

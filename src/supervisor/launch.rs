@@ -12,13 +12,13 @@ use super::desk::Desk;
 use super::flight::Flight;
 use super::halt::Halt;
 use super::outfit::Outfit;
-use crate::mission::Cleared;
-use crate::name::Name;
+use crate::base::name::Name;
+use crate::model::mission::Cleared;
+use crate::model::teinte::Teinte;
+use crate::model::vitals::{self, Amount, Level};
 use crate::protocol::{Bee, BeeState, CycleState, LineKind, LogId, Mission, MissionState, Role, Severity};
 use crate::ruche::log::Log;
 use crate::ruche::{self, Account, Chain, Ending, Harvest, Revoked, Trust};
-use crate::teinte::Teinte;
-use crate::vitals::{self, Amount, Level};
 
 /// The core's hold on a running cycle.
 pub struct InFlight {

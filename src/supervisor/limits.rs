@@ -5,11 +5,12 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::core::Core;
 use super::desk::Pricing;
-use crate::name::Name;
+use crate::base::name::Name;
+use crate::base::text;
+use crate::brain;
+use crate::model::vitals::{self, Amount, Condition, Level, Purse, Rest, Scope, Vital};
 use crate::protocol::{Bee, BeeState, Ledger, LedgerRow, Mission, MissionState};
 use crate::ruche::{self, Account, Charge};
-use crate::vitals::{self, Amount, Condition, Level, Purse, Rest, Scope, Vital};
-use crate::{bee, text};
 
 const HOUR: SignedDuration = SignedDuration::from_hours(1);
 
@@ -28,7 +29,7 @@ impl Core {
     /// None, for a bee that has no model to spend on.
     pub fn purses(&self, account: &Account) -> Result<Vec<Purse>> {
         let bee = self.ruche.bee(&account.bee)?;
-        if bee::provider(&bee.settings).is_none() {
+        if brain::provider(&bee.settings).is_none() {
             return Ok(Vec::new());
         }
         let mut limits = vec![(Scope::Bee, self.bee_budget(Some(&bee))), (Scope::Ruche, self.ruche_budget())];
@@ -124,7 +125,7 @@ impl Core {
     pub fn waits_for(&self, mission: &Mission) -> Result<Option<String>> {
         let confidential = self.ruche.bee(&mission.bee).is_ok_and(|bee| bee.settings.walls.confidential);
         if mission.state == MissionState::Proposed
-            && crate::mission::guard(&mission.teinte, confidential).is_err()
+            && crate::model::mission::guard(&mission.teinte, confidential).is_err()
         {
             return Ok(Some("your adoption: the Guard blocks its approval until then".to_owned()));
         }

@@ -7,13 +7,13 @@ use anyhow::{Context, Result, ensure};
 use super::access::Person;
 use super::core::Core;
 use super::desk::{About, Desk};
-use crate::horizon::{self, prompt};
-use crate::mission::Cleared;
-use crate::name::Name;
+use crate::base::name::Name;
+use crate::base::text;
+use crate::model::horizon::{self, prompt};
+use crate::model::mission::Cleared;
+use crate::model::teinte::Teinte;
 use crate::protocol::{Entry, Horizon, Phare, Prompt, Zone};
 use crate::ruche::{Chain, Trust};
-use crate::teinte::Teinte;
-use crate::text;
 
 impl Core {
     pub fn add_phare(&self, bee: Option<&Name>, text: &str, person: &Person) -> Result<Phare> {

@@ -6,13 +6,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::access::Person;
 use super::core::Core;
 use super::halt::Halt;
-use crate::mission::{Cargo, Draft, Overrides};
-use crate::name::Name;
+use crate::base::name::Name;
+use crate::model::mission::{Cargo, Draft, Overrides};
+use crate::model::teinte::Teinte;
 use crate::protocol::{
     CycleDetail, CycleState, Mission, MissionDetail, MissionState, NewMission, PIECE, Role, Severity,
 };
 use crate::ruche::{Arrival, Ruche, lacks_room};
-use crate::teinte::Teinte;
 
 const MOST_WAITING_PER_EMPLOYEE: usize = 20;
 const MOST_WAITING_UNATTENDED: usize = 10;

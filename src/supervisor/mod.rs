@@ -35,6 +35,7 @@ mod run_folder;
 mod server;
 mod snapshot;
 mod swarmlet_run;
+pub mod swarmlet_runner;
 mod swarmlets;
 mod tools;
 mod traces;

@@ -6,11 +6,11 @@ use anyhow::{Context, Result};
 
 use super::core::Core;
 use super::walls;
-use crate::bee::login::Login;
+use crate::brain::login::Login;
 use crate::propolis::enclos::{self, ContratDeLancement, Mount, Program, lending};
 use crate::propolis::proxy::{Provider, Rules};
 use crate::protocol::{Bee, BeeSettings, Brain, WallSettings};
-use crate::{bee, ruche};
+use crate::{brain, ruche};
 
 /// Where Gemini CLI asks for the name and address of a login's owner.
 const GOOGLE_PROFILE: &str = "www.googleapis.com:443";
@@ -44,11 +44,11 @@ impl Core {
     /// Fails, with the fix, if the bee's wall, program, key, login or a mount is missing.
     pub fn outfit(&self, bee: &Bee) -> Result<Outfit> {
         let settings = &bee.settings;
-        settings.enveloppe().require()?;
+        enclos::Enveloppe::of(settings).require()?;
         self.check_mounts(settings)?;
         self.ruche.check_coffre()?;
-        let at = |base_url| Provider::at(base_url, bee::dialect(settings.brain));
-        let provider = match (self.login(settings)?, bee::provider(settings)) {
+        let at = |base_url| Provider::at(base_url, brain::dialect(settings.brain));
+        let provider = match (self.login(settings)?, brain::provider(settings)) {
             (None, Some((base_url, Some(key)))) => Some(at(base_url)?.with_key(&self.ruche.secret(key)?)?),
             (None, Some((base_url, None))) => Some(at(base_url)?),
             _ => None,
@@ -57,19 +57,19 @@ impl Core {
     }
 
     pub fn login(&self, settings: &BeeSettings) -> Result<Option<Login>> {
-        bee::login::take(settings, &self.private_paths(), ruche::now())
+        brain::login::take(settings, &self.private_paths(), ruche::now())
     }
 
     pub fn kit(&self, settings: &BeeSettings) -> Result<Kit> {
         let private = self.private_paths();
         let in_view = settings.program.as_deref().and_then(|program| in_view(&settings.walls, program));
         let mut kit = Kit {
-            program: in_view.map_or_else(|| bee::program(settings, &private), Ok)?,
+            program: in_view.map_or_else(|| brain::program(settings, &private), Ok)?,
             package: None,
             node: None,
         };
         if let Program::Lent(file) = &kit.program
-            && let Some(package) = bee::package(settings.brain, file)
+            && let Some(package) = brain::package(settings.brain, file)
         {
             (kit.package, kit.program) = (Some(package.to_owned()), Program::Inside(file.clone()));
         }
@@ -96,16 +96,16 @@ impl Core {
 
     /// Any other program, such as `git`, as that bee would find it.
     pub fn locate(&self, settings: &BeeSettings, program: &Path) -> Result<Program> {
-        in_view(&settings.walls, program).map_or_else(|| bee::locate(program, &self.private_paths()), Ok)
+        in_view(&settings.walls, program).map_or_else(|| brain::locate(program, &self.private_paths()), Ok)
     }
 }
 
 /// The rules that a mounted login adds, since its model calls are tunnels like any other.
 pub fn login_rules(settings: &BeeSettings) -> Result<Option<Rules>> {
-    let Some((base_url, _)) = bee::provider(settings).filter(|_| settings.login.is_some()) else {
+    let Some((base_url, _)) = brain::provider(settings).filter(|_| settings.login.is_some()) else {
         return Ok(None);
     };
-    let allow = vec![Provider::at(base_url, bee::dialect(settings.brain))?.endpoint.into()];
+    let allow = vec![Provider::at(base_url, brain::dialect(settings.brain))?.endpoint.into()];
     let deny = (settings.brain == Brain::Gemini).then(|| GOOGLE_PROFILE.parse()).transpose()?;
     Ok(Some(Rules { allow, deny: deny.into_iter().collect(), fence: None }))
 }

@@ -15,8 +15,9 @@ use tokio::process::Command;
 use tokio::time::{sleep, timeout};
 
 use super::core::{Core, Handle};
+use crate::base::text;
 use crate::protocol::{Alert, AlertState, Severity};
-use crate::{ruche, text};
+use crate::ruche;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const PAUSES: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(10)];

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::core::Core;
 use super::halt::Halt;
-use crate::disk;
+use crate::base::disk;
 use crate::protocol::{CycleState, LogId};
 use crate::ruche::Ending;
 use crate::ruche::log::Log;

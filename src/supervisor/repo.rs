@@ -14,8 +14,8 @@ use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
 use super::confinement::Confinement;
-use crate::disk;
-use crate::mission::{self, Repo, Terms};
+use crate::base::disk;
+use crate::model::mission::{self, Repo, Terms};
 use crate::propolis::enclos::{ContratDeLancement, Pipes, Program};
 use crate::protocol::Branch;
 use crate::ruche::{Arrival, Layout, Store};

@@ -7,8 +7,8 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::core::{Core, Handle};
+use crate::base::text;
 use crate::ruche::{self, RESERVE};
-use crate::text;
 
 const PERIOD: Duration = Duration::from_secs(1);
 const SUBJECT: &str = "disk";

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 use tokio::net::UnixListener;
 
-use crate::disk;
+use crate::base::disk;
 use crate::ruche::Layout;
 
 const PREFIX: &str = "opencomb-run-";

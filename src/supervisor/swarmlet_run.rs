@@ -15,14 +15,14 @@ use tokio_util::sync::CancellationToken;
 use super::confinement::Plan;
 use super::core::Handle;
 use super::guard;
-use crate::lines::Lines;
+use crate::base::lines::Lines;
+use crate::base::text;
+use crate::model::teinte::Teinte;
 use crate::propolis::enclos::Pipes;
 use crate::propolis::proxy::{Fetch, Rules};
 use crate::protocol::{LineKind, Swarmlet};
 use crate::ruche::log::{Batch, Log};
-use crate::swarmlet::{LARGEST_VALUE, Lease, Message, RUNNER};
-use crate::teinte::Teinte;
-use crate::text;
+use crate::supervisor::swarmlet_runner::{LARGEST_VALUE, Lease, Message, RUNNER};
 
 const LARGEST_MESSAGE: u64 = 2 << 20;
 /// HTTP requests and proposals, in one run.

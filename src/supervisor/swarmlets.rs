@@ -12,7 +12,10 @@ use super::confinement::Purpose;
 use super::core::Core;
 use super::outfit::Outfit;
 use super::swarmlet_run::SwarmletRun;
-use crate::name::Name;
+use crate::base::name::Name;
+use crate::base::text;
+use crate::model::mission;
+use crate::model::teinte::Teinte;
 use crate::propolis::proxy::Rules;
 use crate::protocol::{
     Bee, BeeSettings, BeeState, Brain, LineKind, LogId, RunResult, Severity, Swarmlet, SwarmletState,
@@ -20,9 +23,7 @@ use crate::protocol::{
 };
 use crate::ruche::log::{Log, Progress};
 use crate::ruche::{self, Ruche};
-use crate::swarmlet::{self, Lease};
-use crate::teinte::Teinte;
-use crate::{mission, text};
+use crate::supervisor::swarmlet_runner::{self, Lease};
 
 const MOST_AT_ONCE: usize = 8;
 const LARGEST_LOG: u64 = 4 << 20;
@@ -67,7 +68,7 @@ impl Core {
         person: &Person,
     ) -> Result<()> {
         let source = text::normalise(source);
-        swarmlet::check(&source, terms)?;
+        swarmlet_runner::check(&source, terms)?;
         terms.secrets.iter().try_for_each(|secret| {
             let name = Lease::parse(secret)?.name;
             Ruche::check_secret_name(name).and_then(|()| self.ruche.secret(name)).map(drop)
@@ -113,9 +114,9 @@ impl Core {
             "{MOST_AT_ONCE} Swarmlets are running; try again when one has ended"
         );
         ensure!(
-            input.to_string().len() <= swarmlet::LARGEST_VALUE,
+            input.to_string().len() <= swarmlet_runner::LARGEST_VALUE,
             "the input is over {} KiB; send less",
-            swarmlet::LARGEST_VALUE / 1024
+            swarmlet_runner::LARGEST_VALUE / 1024
         );
         let swarmlet = self.ruche.swarmlet(name)?;
         let source = self.ruche.verified_source(&swarmlet).or_else(|error| {
@@ -131,7 +132,7 @@ impl Core {
             Err(error)
         })?;
         let stand_in = stand_in(&swarmlet);
-        stand_in.settings.enveloppe().require()?;
+        crate::propolis::enclos::Enveloppe::of(&stand_in.settings).require()?;
         let outfit = Outfit {
             program: self
                 .locate(&stand_in.settings, "python3".as_ref())
@@ -139,7 +140,8 @@ impl Core {
             provider: None,
         };
         let plan = self.confine(&stand_in, Purpose::Aside, outfit, drop)?;
-        let (rules, stopped) = (Rules::allowing(swarmlet::hosts(&swarmlet.terms)?), CancellationToken::new());
+        let (rules, stopped) =
+            (Rules::allowing(swarmlet_runner::hosts(&swarmlet.terms)?), CancellationToken::new());
 
         let id = self.ruche.begin_run(name, by)?;
         let log =

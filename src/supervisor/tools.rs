@@ -6,11 +6,11 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::core::Core;
 use super::desk::Desk;
-use crate::horizon::{self, Entry, prompt};
-use crate::name::Name;
+use crate::base::name::Name;
+use crate::base::text;
+use crate::model::horizon::{self, Entry, prompt};
+use crate::model::teinte::Teinte;
 use crate::protocol::{Bee, CycleState, LineKind, RunResult, ToolCall};
-use crate::teinte::Teinte;
-use crate::text;
 
 const MOST_CALLS: u32 = 500;
 const MOST_QUESTIONS_IN_A_ROUND: usize = 5;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 
 use super::core::{Core, Handle};
-use crate::name::Name;
+use crate::base::name::Name;
 use crate::propolis::proxy::{Outcome, Trace};
 use crate::protocol::{PAGE, Passage, PassageState, Verdict};
 

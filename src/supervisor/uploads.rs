@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::mission::{self, Cargo, Parcel, Repo};
+use crate::model::mission::{self, Cargo, Parcel, Repo};
 use crate::protocol::Origin;
 use crate::ruche::Arrival;
 

@@ -6,10 +6,10 @@ use anyhow::{Context, Result, ensure};
 
 use super::bees::edited;
 use super::core::Core;
+use crate::base::text;
 use crate::propolis::enclos::{self, lending};
 use crate::propolis::proxy::{self, Rule};
 use crate::protocol::{BeeSettings, Mount, Wall, WallChange, WallSettings};
-use crate::text;
 
 const MOST_MOUNTS: usize = 64;
 const MOST_VARIABLES: usize = 100;

@@ -9,11 +9,12 @@ use cap_std::fs::{Dir, MetadataExt, OpenOptions, OpenOptionsExt};
 use jiff::Timestamp;
 use nix::libc;
 
-use crate::mission::{self, Parcel};
+use crate::base::text;
+use crate::model::mission::{self, Parcel};
+use crate::model::sceau;
 use crate::protocol::LineKind;
 use crate::ruche::log::Log;
 use crate::ruche::{Harvest, Store};
-use crate::{sceau, text};
 
 const MOST_SURVEYED: usize = 200_000;
 /// For each mission.

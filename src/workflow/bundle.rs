@@ -9,11 +9,12 @@ use unicode_normalization::UnicodeNormalization;
 use super::manifest::{Item, Manifest, check_version};
 use super::marker::MARKER;
 use super::skill::{SKILL_FILE, Skill};
-use crate::{sceau, text};
+use crate::base::text;
+use crate::model::sceau;
 
-pub(super) const MOST_FILES: usize = 2000;
-pub(super) const MOST_BYTES: usize = 32 << 20;
-pub(super) const DEEPEST: usize = 16;
+pub const MOST_FILES: usize = 2000;
+pub const MOST_BYTES: usize = 32 << 20;
+pub const DEEPEST: usize = 16;
 /// OpenClaw names no more than this in a prompt.
 const MOST_SKILLS: usize = 150;
 const LONGEST_PATH: usize = 512;
@@ -22,14 +23,14 @@ const LONGEST_NAME: usize = 255;
 #[derive(Default)]
 pub struct Bundle {
     /// By composed path, so that a Mac's folder and its copy on Linux are one release.
-    pub(super) files: BTreeMap<String, File>,
+    pub files: BTreeMap<String, File>,
     /// Each file and folder as it was spelled, under the name that a Mac's disk would know it by.
     spellings: HashMap<UniCase<String>, String>,
     bytes: usize,
 }
 
 #[derive(Default)]
-pub(super) struct File {
+pub struct File {
     pub content: Vec<u8>,
     pub executable: bool,
 }

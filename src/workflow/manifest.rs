@@ -4,7 +4,8 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::skill::{SKILL_FILE, Skill};
-use crate::{sceau, text};
+use crate::base::text;
+use crate::model::sceau;
 
 const FORMAT: u32 = 1;
 const LONGEST_VERSION: usize = 64;

@@ -7,11 +7,9 @@ pub mod fuzz;
 mod manifest;
 mod marker;
 mod skill;
-mod source;
 mod tree;
 
-pub use bundle::Bundle;
+pub use bundle::{Bundle, DEEPEST, MOST_BYTES, MOST_FILES};
 pub use manifest::{Manifest, label};
 pub use marker::MARKER;
-pub use source::admit;
-pub use tree::Draft;
+pub use tree::{Draft, read_file};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use yaml_rust2::parser::Parser;
 use yaml_rust2::{Event, ScanError, Yaml, YamlLoader};
 
-use crate::text;
+use crate::base::text;
 
 pub(super) const SKILL_FILE: &str = "SKILL.md";
 /// OpenClaw skips a larger one.

@@ -2,18 +2,18 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File, Permissions};
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
+use std::io::{Read, Write};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use nix::libc;
 use tempfile::TempDir;
 use unicode_normalization::UnicodeNormalization;
 
 use super::bundle::{self, Bundle};
 use super::manifest::Manifest;
-use super::source::read_file;
-use crate::sceau;
+use crate::model::sceau;
 
 const DRAFT: &str = ".draft-";
 
@@ -124,4 +124,13 @@ impl Draft {
         }
         Ok(())
     }
+}
+
+/// At most one byte over `limit`, and whether it is executable. It follows no link, and waits for no pipe.
+pub fn read_file(path: &Path, limit: u64) -> Result<(Vec<u8>, bool)> {
+    let file = File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)?;
+    let (found, mut content) = (file.metadata()?, Vec::new());
+    ensure!(found.is_file(), "it is not a plain file");
+    file.take(limit + 1).read_to_end(&mut content)?;
+    Ok((content, found.permissions().mode() & 0o100 != 0))
 }

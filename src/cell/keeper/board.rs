@@ -11,9 +11,9 @@ use nix::sys::signal::kill;
 use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 
-use crate::gateway::Gateway;
+use crate::base::{disk, text};
+use crate::cell::gateway::Gateway;
 use crate::protocol::{GatewayReport, GatewayState};
-use crate::{disk, text};
 
 const KEPT_LINES: usize = 1000;
 const LINES_A_REPORT: usize = 200;

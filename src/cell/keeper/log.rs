@@ -1,7 +1,7 @@
 //! Picks the operational lines out of a Gateway's output.
 //! Once a turn could be running, any line might quote it, so only lines known in advance pass.
 
-use crate::gateway::LogLine;
+use crate::cell::gateway::LogLine;
 
 /// From this line on, the Gateway takes messages and resumes interrupted turns.
 const SERVING: &str = "http server listening";

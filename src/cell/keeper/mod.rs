@@ -23,10 +23,10 @@ pub use board::last_word;
 pub use uplink::supervisor;
 
 use super::lifecycle::require_startable;
-use crate::gateway::{Gateway, port};
+use crate::base::text;
+use crate::cell::gateway::{Gateway, port};
 use crate::host::{Host, Record};
 use crate::protocol::{GatewayState, Order};
-use crate::text;
 use backoff::Backoff;
 use board::Board;
 use family::Family;
@@ -61,7 +61,7 @@ struct Keeper {
 pub fn run(record: &Record) -> Result<()> {
     // Whatever the Gateway and its commands write is private, wherever they put it.
     umask(Mode::from_bits_truncate(0o077));
-    let gateway = record.gateway()?;
+    let gateway = Gateway::of(&record)?;
     gateway.prepare()?;
     let lock = File::create(gateway.private("keeper.lock"))?;
     ensure!(
@@ -178,7 +178,7 @@ impl Keeper {
         let record = Record::of_uid(self.uid)?;
         // A service manager knows nothing of a failed check, and a Mac starts an agent at each login.
         require_startable(&Host::require()?, &record)?;
-        let gateway = record.gateway()?;
+        let gateway = Gateway::of(&record)?;
         gateway.prepare().context("the home is not usable")?;
         Ok(gateway)
     }

@@ -12,10 +12,10 @@ use tokio::time::{Instant, sleep};
 
 use super::board::Board;
 use super::workflow;
+use crate::base::text;
+use crate::cell::gateway::{Client, Ending, Event, Events, Gateway, Progress};
 use crate::cell::login;
-use crate::gateway::{Client, Ending, Event, Events, Gateway, Progress};
 use crate::protocol::GatewayState;
-use crate::text;
 
 /// A start takes half a minute as a rule, and far longer on a busy host or after an upgrade.
 pub(super) const SILENCE: Duration = Duration::from_secs(10 * 60);

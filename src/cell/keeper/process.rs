@@ -17,8 +17,8 @@ use super::End;
 use super::board::Board;
 use super::family::MARK;
 use super::log::Sieve;
-use crate::gateway::Gateway;
-use crate::text;
+use crate::base::text;
+use crate::cell::gateway::Gateway;
 
 /// OpenClaw lets a turn finish for up to 325 seconds.
 const DRAIN: Duration = Duration::from_secs(330);

@@ -9,8 +9,9 @@ use anyhow::Result;
 use serde::de::IgnoredAny;
 
 use super::board::Board;
+use crate::client::Client;
 use crate::host::Host;
-use crate::protocol::{Client, Order, Refusal, Request};
+use crate::protocol::{Order, Refusal, Request};
 
 const HEARTBEAT: Duration = Duration::from_secs(5);
 const RETRY: Duration = Duration::from_secs(1);

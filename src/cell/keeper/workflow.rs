@@ -14,7 +14,7 @@ use tokio::time::{sleep, timeout};
 
 use super::board::Board;
 use super::uplink::supervisor;
-use crate::gateway::{Client, Gateway, ListedSkill, SkillSource};
+use crate::cell::gateway::{Client, Gateway, ListedSkill, SkillSource};
 use crate::protocol::{KeeperWord, Offer, Request, SkillState};
 use crate::workflow::MARKER;
 

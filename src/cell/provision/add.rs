@@ -9,14 +9,13 @@ use nix::unistd::{Group, User};
 
 use super::options::{AddOptions, default_path};
 use super::{apply_access, home_commands, require_own_keys, reserved_ids, run_all, write_gateway_files};
+use crate::base::disk;
+use crate::base::name::Name;
 use crate::cell::lifecycle;
 use crate::cell::system::account::{self, Existing};
 use crate::cell::system::service::Service;
 use crate::cell::system::{self, Cmd, Login, OS, Os, ports, ssh_keys, sshd};
-use crate::disk;
-use crate::gateway::CommandPolicy;
-use crate::host::{self, ConsoleAccount, Host, Record};
-use crate::name::Name;
+use crate::host::{self, CommandPolicy, ConsoleAccount, Host, Record};
 
 /// Below this are the accounts of the system itself.
 const FIRST_PERSON: u32 = if cfg!(target_os = "macos") { 501 } else { 1000 };

@@ -4,12 +4,12 @@
 use anyhow::{Result, ensure};
 
 use super::{Change, apply_access, home_commands, require_own_keys, run_all, write_gateway_files};
+use crate::base::name::Name;
 use crate::cell::system::account::{self, Existing};
 use crate::cell::system::service::Service;
 use crate::cell::system::{self, Login, OS, ssh_keys};
 use crate::cell::{Progress, lifecycle};
 use crate::host::{Host, Record};
-use crate::name::Name;
 
 pub fn set(name: &Name, change: &Change, progress: Progress) -> Result<()> {
     let _lock = system::lock_host(&format!("cell set {name} ..."))?;

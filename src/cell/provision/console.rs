@@ -8,10 +8,10 @@ use nix::unistd::User;
 
 use super::change::shut_out;
 use super::{apply_access, reserved_ids, run_all};
+use crate::base::name::Name;
 use crate::cell::system::account::{self, Existing};
 use crate::cell::system::{self, Login, OS, Os, ssh_keys, sshd};
 use crate::host::{ConsoleAccount, Host, Record};
-use crate::name::Name;
 
 /// Makes the account, or opens it again with these keys. Gives its `ssh` line.
 pub fn add_console_account(user: &str, ssh_key_file: &Path) -> Result<String> {

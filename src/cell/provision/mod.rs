@@ -19,7 +19,8 @@ pub use options::{AddOptions, Change};
 
 use super::system::sshd::{self, Entrant};
 use super::system::{self, Cmd, ports, ssh_keys};
-use crate::disk;
+use crate::base::disk;
+use crate::cell::gateway::Gateway;
 use crate::host::{self, ConsoleAccount, Record};
 
 /// Makes sshd and the packet filter agree with the records.
@@ -44,7 +45,7 @@ pub(super) fn write_gateway_files(record: &Record) -> Result<bool> {
 }
 
 pub(super) fn config_text(record: &Record) -> Result<String> {
-    Ok(format!("{:#}\n", record.gateway()?.config()))
+    Ok(format!("{:#}\n", Gateway::of(record)?.config()))
 }
 
 fn put_secret(file: &Path, content: &str, record: &Record) -> Result<bool> {

@@ -5,10 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::base::text;
 use crate::cell::system::{OS, Os, ssh_keys};
-use crate::gateway::{CommandPolicy, Provider};
-use crate::host::Record;
-use crate::text;
+use crate::host::{CommandPolicy, Provider, Record};
 
 #[derive(clap::Args)]
 pub struct AddOptions {

@@ -10,10 +10,11 @@ use anyhow::{Context, Result, ensure};
 
 use super::Options;
 use super::release::{Links, ROOT, fill_once};
+use crate::base::disk;
 use crate::cell::Progress;
 use crate::cell::system::{Cmd, OS, Os, SYSTEM_PATH};
 use crate::host::{self, Settings};
-use crate::{disk, sceau};
+use crate::model::sceau;
 
 const NODE: &str = "24.16.0";
 const OPENCLAW: &str = "2026.9.6";

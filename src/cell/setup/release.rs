@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use crate::base::disk;
 use crate::cell::{Progress, system};
 use crate::host::{self, INSTALLED, PROGRAM};
-use crate::{disk, sceau};
+use crate::model::sceau;
 
 pub const ROOT: &str = "/opt/opencomb";
 const ON_PATH: &str = "/usr/local/bin/opencomb";

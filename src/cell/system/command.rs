@@ -15,8 +15,8 @@ use nix::libc;
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, User};
 
+use crate::base::text;
 use crate::host::Record;
-use crate::text;
 
 pub const SYSTEM_PATH: &str = "/usr/sbin:/usr/bin:/sbin:/bin";
 const LARGEST_OUTPUT: u64 = 1 << 20;

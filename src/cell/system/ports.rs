@@ -6,7 +6,8 @@ use std::net::{Ipv4Addr, TcpListener};
 use anyhow::{Context, Result};
 
 use super::{Cmd, OS, Os, put};
-use crate::host::{self, PORT_BLOCK, Record, evidence::PORT_RULES};
+use crate::host::evidence::PORT_RULES;
+use crate::host::{self, PORT_BLOCK, Record};
 
 const FIRST_PORT: u16 = 20_000;
 /// From here up, Linux gives ports to outgoing connections.

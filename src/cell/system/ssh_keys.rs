@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{Cmd, put};
-use crate::{disk, host, text};
+use crate::base::{disk, text};
+use crate::host;
 
 pub const FOLDER: &str = "ssh";
 

@@ -11,8 +11,8 @@ use anyhow::Result;
 use super::probe::Probe;
 use super::throwaway::{OWN_KEY, Turn};
 use super::{Answer, Inquiry, failed, not_ready};
+use crate::base::text;
 use crate::host::evidence::Run;
-use crate::text;
 
 const REFUSAL: &str = r#"{"error":{"message":"Incorrect API key provided","code":"invalid_api_key"}}"#;
 const KEY_HEADERS: [&str; 4] = ["authorization", "x-api-key", "api-key", "x-goog-api-key"];

@@ -8,9 +8,9 @@ use nix::unistd::User;
 
 use super::{Answer, Inquiry, failed, not_ready};
 use crate::cell::entry::WHO_AM_I;
+use crate::cell::gateway::port;
 use crate::cell::system::account::{Existing, SHELL};
 use crate::cell::system::{self, Cmd, Ran, ssh_keys, sshd};
-use crate::gateway::port;
 use crate::host;
 
 pub fn check(inquiry: &mut Inquiry) -> Answer {

@@ -22,12 +22,12 @@ pub use probe::answer_probe;
 use super::system::service::Service;
 use super::system::{self, Cmd, Login, Ran, ssh_keys};
 use super::{Progress, lifecycle};
+use crate::base::name::Name;
+use crate::base::{disk, text};
 use crate::host::evidence::{self, Circumstances, Evidence, PORT_RULES, QUESTIONS, Run};
 use crate::host::{self, Host, PROGRAM, Record, SSHD_DROP_IN};
-use crate::name::Name;
+use crate::model::sceau::{self, Author, SecretKey};
 use crate::protocol::{Cell, Check, Readiness};
-use crate::sceau::{self, Author, SecretKey};
-use crate::{disk, text};
 use probe::Probe;
 
 const PROBE_PATIENCE: Duration = Duration::from_secs(900);

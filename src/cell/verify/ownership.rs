@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::probe::{Greeting, Probe};
 use super::{Answer, Inquiry, failed, not_ready};
+use crate::cell::gateway::Gateway;
 use crate::cell::provision::{config_text, git};
 use crate::host::{self, OpenClaw, PROGRAM, Record};
 
@@ -39,9 +40,9 @@ pub fn check(inquiry: &mut Inquiry) -> Answer {
             return failed(error.to_string(), "mend that, and verify again");
         }
     }
-    let token = record.gateway()?.token;
+    let token = Gateway::of(record)?.token;
     if let Some(other) =
-        inquiry.others.iter().find(|other| other.gateway().is_ok_and(|theirs| theirs.token == token))
+        inquiry.others.iter().find(|other| Gateway::of(other).is_ok_and(|theirs| theirs.token == token))
     {
         let next_step = format!("delete {}, then {repair}", record.token_file().display());
         return failed(format!("its Gateway's token is also that of {}", other.name), next_step);

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::throwaway;
+use crate::cell::gateway::{Client, Conversation, Gateway, Refused};
 use crate::cell::login;
-use crate::gateway::{Client, Conversation, Refused};
 use crate::host::Record;
 
 #[derive(Serialize, Deserialize, strum::IntoStaticStr)]
@@ -60,7 +60,7 @@ impl Probe {
 }
 
 pub fn answer_probe() -> Result<Value> {
-    let gateway = || Record::of_uid(geteuid().as_raw())?.gateway();
+    let gateway = || Gateway::of(&Record::of_uid(geteuid().as_raw())?);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     runtime.block_on(async {
         Ok(match serde_json::from_reader(io::stdin()).context("only `cell verify` runs this")? {

@@ -12,9 +12,9 @@ use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::base::disk;
+use crate::cell::gateway::{Client, Conversation, Ending, Event, Events, Gateway, Progress};
 use crate::cell::system::random_secret;
-use crate::disk;
-use crate::gateway::{Client, Conversation, Ending, Event, Events, Gateway, Progress};
 use crate::host::PORT_BLOCK;
 
 /// Stands for the employee's own key.

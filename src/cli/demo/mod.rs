@@ -12,12 +12,14 @@ use anyhow::{Context, Result};
 use super::output::note;
 use super::target::Target;
 use super::{console, doctor};
-use crate::console::Hosting;
-use crate::name::Name;
+use crate::base::disk;
+use crate::base::name::Name;
+use crate::client::Client;
 use crate::propolis::enclos;
-use crate::protocol::{Bee, BeeChange, Brain, Client, Mission, MissionDetail, NewMission, Phare, Request};
+use crate::protocol::{Bee, BeeChange, Brain, Mission, MissionDetail, NewMission, Phare, Request};
 use crate::ruche::{Config, Ruche};
-use crate::{disk, screen};
+use crate::ui::console::Hosting;
+use crate::ui::kit;
 
 const NOTES: [(&str, &str); 3] = [
     ("on-call.md", include_str!("notes/on-call.md")),
@@ -36,7 +38,7 @@ const SETTINGS: [(&str, &str); 5] = [
 const PRICE: &str = "30/150";
 
 pub fn run() -> Result<()> {
-    screen::require_terminal()?;
+    kit::require_terminal()?;
     doctor::bac().context("the demo's bees need a working sandbox")?;
     which::which_in("curl", Some(enclos::search_path(&[])), "/")
         .ok()

@@ -8,9 +8,9 @@ use nix::sys::statvfs::statvfs;
 use sysinfo::System;
 
 use super::{Row, needed};
+use crate::base::text;
 use crate::cli::target::Target;
 use crate::host::Record;
-use crate::text;
 
 const MIB: u64 = 1 << 20;
 const LEAST_FREE_DISK: u64 = 1024 * MIB;

@@ -16,7 +16,7 @@ pub fn bac() -> Result<()> {
 
 /// The two walls, and each variant of them that a bee has. The bac is needed, and whatever a bee or `only` names.
 pub(super) fn rows(bees: &[Bee], only: Option<Wall>, each_probe: bool) -> Result<Vec<Row>> {
-    let used: Vec<Enveloppe> = bees.iter().map(|bee| bee.settings.enveloppe()).collect();
+    let used: Vec<Enveloppe> = bees.iter().map(|bee| Enveloppe::of(&bee.settings)).collect();
     let mut walls = vec![BAC, Enveloppe::Conteneur { image: None, network: Network::Filtered }];
     for wall in &used {
         if !walls.contains(wall) {

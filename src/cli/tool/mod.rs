@@ -13,9 +13,10 @@ use hyper_util::rt::TokioIo;
 use tokio::net::TcpStream;
 
 use super::{input, output};
+use crate::base::disk;
+use crate::model::mission;
 use crate::propolis::proxy::TOOL_PATH;
 use crate::protocol::ToolCall;
-use crate::{disk, mission};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -28,6 +28,7 @@ pub use podman::{Network, check_image};
 pub use process::{Enclos, Pipes};
 
 use self::lifeline::Orders;
+use crate::model::records::{BeeSettings, Wall};
 
 /// Where the door is, in an enclos whose network leads nowhere.
 const RELAY: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 18802);
@@ -42,6 +43,16 @@ pub enum Enveloppe {
 }
 
 impl Enveloppe {
+    /// The wall as it is asked for. Proving it may take a conteneur's network away.
+    pub fn of(settings: &BeeSettings) -> Self {
+        match settings.enclos {
+            Wall::Bac => Self::Bac { soft: settings.walls.soft_wall },
+            Wall::Conteneur => {
+                Self::Conteneur { image: settings.walls.image.clone(), network: Network::Filtered }
+            }
+        }
+    }
+
     /// The wall's own program, or the fix if it is missing.
     pub fn require(&self) -> Result<PathBuf> {
         match self {

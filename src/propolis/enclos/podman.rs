@@ -13,7 +13,7 @@ use super::contrat::{ContratDeLancement, SYSTEM};
 use super::inside::{self, Bind, USER};
 use super::process::Launch;
 use super::{ON_MACOS, warden};
-use crate::text;
+use crate::base::text;
 
 /// The socket, in a contract's `folder`, on which the entry takes up its lifeline.
 pub(super) const RENDEZVOUS: &str = "entry.sock";

@@ -19,7 +19,7 @@ use super::contrat::ContratDeLancement;
 use super::entry;
 use super::gauge::{Exceeded, Gauge};
 use super::lifeline::Orders;
-use crate::text;
+use crate::base::text;
 
 const GRACE: Duration = Duration::from_secs(5);
 const START_PATIENCE: Duration = Duration::from_secs(60);

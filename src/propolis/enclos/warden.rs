@@ -19,7 +19,8 @@ use nix::unistd::geteuid;
 use super::contrat::SYSTEM;
 use super::podman::{self, HOST};
 use super::{entry, inside};
-use crate::{sceau, text};
+use crate::base::text;
+use crate::model::sceau;
 
 pub const COMMAND: &str = "enclos-warden";
 

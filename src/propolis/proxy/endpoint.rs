@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Error, Result};
 
-use crate::text;
+use crate::base::text;
 
 /// A host and a port in their one canonical spelling, so that equal means the same place.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Errand, Tokens};
-use crate::lines::Lines;
+use crate::base::lines::Lines;
 
 /// OpenAI's last event has the counts, along with the whole reply and the request's instructions.
 const LONGEST_EVENT: usize = 64 << 20;

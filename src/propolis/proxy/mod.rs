@@ -45,7 +45,8 @@ pub use trace::{Outcome, Trace};
 pub use usage::Tokens;
 
 use self::lobby::Lobby;
-use crate::{coffre, sceau};
+use crate::base::random;
+use crate::model::sceau;
 
 /// What a door has seen.
 #[derive(Debug)]
@@ -128,7 +129,7 @@ impl Proxy {
     pub fn open(&self, pass: Pass, socket: &Path) -> Result<Door> {
         let listener =
             UnixListener::bind(socket).with_context(|| format!("cannot listen on {}", socket.display()))?;
-        let token = hex::encode(coffre::random::<24>()?);
+        let token = hex::encode(random::bytes::<24>()?);
         let holder = Arc::new(Holder { pass, closed: CancellationToken::new() });
         let alone = Holders::default();
         for holders in [&self.holders, &alone] {

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use super::Rule;
-use crate::text;
+use crate::base::text;
 
 pub const PRESETS: [(&str, &[&str]); 14] = [
     ("anthropic", &["api.anthropic.com:443"]),

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use anyhow::{Context, Error, Result};
 
 use super::endpoint::{Endpoint, bracketed, canonical_host, is_public};
-use crate::text;
+use crate::base::text;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rule {

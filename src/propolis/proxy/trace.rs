@@ -10,7 +10,7 @@ use std::task::{Context, Poll};
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
-use crate::text;
+use crate::base::text;
 
 #[derive(Clone, Debug)]
 pub enum Outcome {

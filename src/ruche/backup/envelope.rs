@@ -12,7 +12,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::coffre::Key;
+use crate::ruche::coffre::Key;
 
 pub const FORMAT: u32 = 1;
 pub const LABEL: &str = "opencomb-backup.json";

@@ -21,8 +21,8 @@ pub use restore::Restore;
 use self::envelope::Label;
 use self::pack::Pack;
 use super::{Layout, Ruche, now};
-use crate::name::Name;
-use crate::protocol::LogId;
+use crate::base::name::Name;
+use crate::model::records::LogId;
 
 /// What the supervisor wrote, but for the database.
 const RECORDS: [&str; 8] = [

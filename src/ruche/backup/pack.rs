@@ -15,7 +15,7 @@ use tempfile::NamedTempFile;
 use super::envelope::{Hashed, LABEL, Label};
 use super::is_a_bees;
 use super::walk::{Found, walk};
-use crate::coffre::Key;
+use crate::ruche::coffre::Key;
 
 pub const TOP: &str = "ruche";
 /// A bee can make a file of any size that takes no room, and a backup would never end.

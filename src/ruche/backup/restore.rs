@@ -9,9 +9,9 @@ use anyhow::{Context, Result, ensure};
 use super::envelope::{Envelope, Label};
 use super::unpack::unpack;
 use super::{DATABASE, Report, private_holder};
-use crate::coffre::{self, Key};
-use crate::disk;
-use crate::protocol::Role;
+use crate::base::{disk, random};
+use crate::model::records::Role;
+use crate::ruche::coffre::Key;
 use crate::ruche::{Config, Layout, Ruche};
 
 const HOLDER: &str = ".restoring-";
@@ -134,7 +134,7 @@ impl Restore<'_> {
     fn free_key_file(&self, label: &Label) -> Result<PathBuf> {
         ensure!(label.ruche.bytes().all(|byte| byte.is_ascii_hexdigit()), "its label is damaged");
         disk::private_folder(self.key_folder)?;
-        let (folder, own) = (self.key_folder.canonicalize()?, hex::encode(coffre::random::<4>()?));
+        let (folder, own) = (self.key_folder.canonicalize()?, hex::encode(random::bytes::<4>()?));
         Ok(folder.join(format!("coffre-{}-{own}.key", label.ruche)))
     }
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 
 use super::walk::{Found, walk};
 use super::{DATABASE, RECORDS};
-use crate::disk;
+use crate::base::disk;
 use crate::ruche::documents::seal_path;
 use crate::ruche::{Layout, Ruche};
 

@@ -12,10 +12,11 @@ use tokio::sync::watch;
 use self::troubles::Trouble;
 use super::access::Person;
 use super::core::{Core, Handle};
-use crate::name::Name;
+use crate::base::name::Name;
+use crate::base::text;
+use crate::host;
 use crate::protocol::{Cell, GatewayReport, LineKind, LogId, Order, Role};
 use crate::ruche::log::{Batch, Log, Progress};
-use crate::{host, text};
 
 const MOST_LINES: usize = 200;
 const LONGEST_LINE: usize = 2000;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::Cells;
-use crate::name::Name;
+use crate::base::name::Name;
 use crate::protocol::{GatewayReport, GatewayState, Readiness, Severity};
 use crate::supervisor::core::Core;
 

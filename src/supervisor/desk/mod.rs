@@ -19,13 +19,13 @@ use self::notices::Notice;
 use super::core::{Core, Handle};
 use super::halt::Halt;
 use super::{confinement, guard, tools};
+use crate::base::text;
+use crate::model::teinte::Teinte;
+use crate::model::vitals::{Amount, Steps, Trouble, Vital};
 use crate::propolis::proxy::{Call, Clearance, Errand, Event, Rule, Tokens};
 use crate::protocol::{Bee, CycleState, LineKind};
 use crate::ruche::log::Log;
 use crate::ruche::{Account, Config};
-use crate::teinte::Teinte;
-use crate::text;
-use crate::vitals::{Amount, Steps, Trouble, Vital};
 
 /// How many calls may be with the model at once. Near the end of a budget, it is one.
 const TURNS: u32 = 8;

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{Desk, State};
-use crate::disk;
+use crate::base::disk;
+use crate::model::vitals::Vital;
 use crate::protocol::LineKind;
-use crate::vitals::Vital;
 
 pub(super) struct Notice {
     text: String,

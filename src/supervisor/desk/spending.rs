@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::{About, Desk};
+use crate::model::vitals::{self, Amount, Level, Price, Vital};
 use crate::propolis::proxy::Tokens;
 use crate::ruche::Charge;
 use crate::supervisor::halt::Halt;
-use crate::vitals::{self, Amount, Level, Price, Vital};
 
 /// What providers usually charge for each kind of token, relative to one another.
 const WEIGHTS: Price = Price { input: 1.0, output: 5.0, cached: 0.1 };

@@ -9,13 +9,13 @@ use anyhow::{Result, ensure};
 use tokio::time::timeout;
 
 use super::selection::label;
-use crate::name::Name;
+use crate::base::name::Name;
+use crate::base::text;
 use crate::protocol::{
     Cell, GatewayState, KeeperWord, Offer, Reader, ReaderKind, Release, Role, SkillState, Snapshot, Standing,
 };
 use crate::supervisor::access::Person;
 use crate::supervisor::core::{Core, Handle};
-use crate::text;
 
 const LONGEST_WAIT: u64 = 60;
 

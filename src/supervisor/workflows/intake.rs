@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tokio::task::spawn_blocking;
 
-use crate::disk;
+use crate::base::disk;
 use crate::protocol::{Release, ReleasePiece};
 use crate::supervisor::access::Person;
 use crate::supervisor::core::{Core, Handle};

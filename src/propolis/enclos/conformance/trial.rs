@@ -11,9 +11,9 @@ use tokio::time::timeout;
 use super::Claim;
 use super::fixture::{self, Fixture};
 use super::probe::{Breaches, Task};
+use crate::base::text;
 use crate::propolis::enclos::gauge::Exceeded;
 use crate::propolis::enclos::{Enclos, Enveloppe, Pipes};
-use crate::text;
 
 /// A wall that holds answers at once, so only a missing one is waited for.
 const PATIENCE: Duration = Duration::from_secs(15);

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use hyper::Uri;
 use serde_json::{Value, json};
 
-use crate::sceau;
+use crate::model::sceau;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Dialect {

@@ -1,0 +1,71 @@
+//! Whole-file reads and writes that survive a crash.
+//! A reader never sees half a file, and no read is unbounded.
+
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{Read, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use crate::base::text;
+
+/// How the name of a file starts until it is whole.
+pub const DRAFT: &str = ".draft-";
+
+/// Puts `bytes` at `path` atomically, synced with its folder.
+pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
+    let replace = || -> Result<()> {
+        let folder = path.parent().context("it has no folder")?;
+        let mut draft = tempfile::Builder::new().prefix(DRAFT).tempfile_in(folder)?;
+        draft.as_file_mut().write_all(bytes)?;
+        draft.as_file().set_permissions(Permissions::from_mode(mode))?;
+        draft.as_file().sync_all()?;
+        draft.persist(path).map_err(|failure| failure.error)?;
+        Ok(File::open(folder)?.sync_all()?)
+    };
+    replace().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Makes a folder, and its missing parents, that only this user can enter.
+pub fn private_folder(path: &Path) -> Result<()> {
+    if path.is_dir() {
+        return Ok(());
+    }
+    let make = || -> Result<()> {
+        DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+        Ok(File::open(path.join(".."))?.sync_all()?)
+    };
+    make().with_context(|| format!("cannot make the folder {}", path.display()))
+}
+
+/// Removes a folder that may already be gone.
+pub fn remove_folder(path: &Path) -> Result<()> {
+    match fs::remove_dir_all(path) {
+        Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
+            Err(error).with_context(|| format!("cannot remove {}", path.display()))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// UTF-8 text of at most `limit` bytes, exactly as it is stored.
+pub fn read_text(path: &Path, limit: usize) -> Result<String> {
+    File::open(path)
+        .map_err(Into::into)
+        .and_then(|file| read_stream(file, limit))
+        .with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn read_stream(source: impl Read, limit: usize) -> Result<String> {
+    let mut bytes = Vec::new();
+    source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    ensure!(
+        bytes.len() <= limit,
+        "it is over the limit of {} bytes; shorten it",
+        text::grouped(limit as u64)
+    );
+    String::from_utf8(bytes).map_err(|error| {
+        anyhow!("it is not UTF-8 text (see byte {}); save it as UTF-8", error.utf8_error().valid_up_to())
+    })
+}

@@ -1,0 +1,12 @@
+//! Names, text, files and languages, for every other module.
+//! It knows nothing of bees, missions or Cells.
+
+pub mod disk;
+pub mod language;
+pub mod lines;
+pub mod name;
+pub mod random;
+pub mod secret_input;
+pub mod text;
+pub mod theme_name;
+pub mod toml_text;

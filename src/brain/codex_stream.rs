@@ -1,0 +1,112 @@
+//! Turns Codex's JSON events into readable lines.
+
+use serde_json::Value;
+
+use super::events::{self, Hear, Vocabulary, words};
+use super::{Conclusion, Heard};
+use crate::model::records::LineKind;
+
+#[derive(Default)]
+pub(super) struct Stream {
+    longest_report: usize,
+    started: bool,
+    last_message: String,
+    conclusion: Option<Conclusion>,
+}
+
+impl Stream {
+    pub fn new(longest_report: usize) -> Self {
+        Self { longest_report, ..Self::default() }
+    }
+
+    fn completed(&mut self, item: &Value, hear: Hear) {
+        let failed = item["status"] != "completed";
+        match words(&item["type"]) {
+            "agent_message" => {
+                words(&item["text"]).clone_into(&mut self.last_message);
+                hear(Heard::Line(LineKind::Output, &self.last_message));
+            }
+            "command_execution" => events::returned(&item["aggregated_output"], failed, hear),
+            "mcp_tool_call" if item["error"].is_object() => {
+                events::returned(&item["error"]["message"], true, hear)
+            }
+            "mcp_tool_call" => events::returned(&item["result"]["content"], failed, hear),
+            "file_change" => {
+                for change in item["changes"].as_array().into_iter().flatten() {
+                    let line = format!("{}  {}", words(&change["kind"]), words(&change["path"]));
+                    hear(Heard::Line(if failed { LineKind::Error } else { LineKind::Tool }, &line));
+                }
+            }
+            // Codex goes on after these.
+            "error" => hear(Heard::Line(LineKind::Note, words(&item["message"]))),
+            _ => {}
+        }
+    }
+
+    fn end(&mut self, conclusion: Conclusion, hear: Hear) {
+        self.conclusion = Some(conclusion);
+        hear(Heard::Result);
+    }
+}
+
+impl Vocabulary for Stream {
+    fn event(&mut self, event: &Value, hear: Hear) {
+        let item = &event["item"];
+        match (words(&event["type"]), words(&item["type"])) {
+            ("thread.started", _) => {
+                self.started = true;
+                events::started("Codex", &event["thread_id"], hear);
+            }
+            ("item.started", "command_execution") => events::called("shell", item, hear),
+            ("item.started", "mcp_tool_call") => {
+                events::called(words(&item["tool"]), &item["arguments"], hear)
+            }
+            ("item.completed", _) => self.completed(item, hear),
+            ("error", _) => hear(Heard::Line(LineKind::Error, words(&event["message"]))),
+            ("turn.completed", _) => {
+                self.end(Conclusion::reporting(&self.last_message, self.longest_report), hear)
+            }
+            ("turn.failed", _) => self
+                .end(Conclusion::failed(event["error"]["message"].as_str().unwrap_or("Codex failed")), hear),
+            _ => {}
+        }
+    }
+
+    /// A session that cannot be resumed gives no event at all.
+    fn conclude(&mut self, exit_code: i32) -> Conclusion {
+        let silent = || Conclusion { session_lost: !self.started, ..Conclusion::silent("Codex", exit_code) };
+        self.conclusion.take().unwrap_or_else(silent)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_warning_is_no_failure_and_the_last_message_is_the_report() {
+        let done = |item| json!({"type": "item.completed", "item": item});
+        let (heard, conclusion) = events::check(
+            Stream::new(100),
+            &[
+                done(json!({"type": "error", "message": "Unknown model."})),
+                done(json!({"type": "agent_message", "text": "Looking."})),
+                done(
+                    json!({"type": "file_change", "status": "completed", "changes": [{"kind": "add", "path": "a.md"}]}),
+                ),
+                done(json!({"type": "agent_message", "text": "Done."})),
+                json!({"type": "turn.completed"}),
+            ],
+        );
+        assert_eq!([&heard[0], &heard[2]], [r#"Line(Note, "Unknown model.")"#, r#"Line(Tool, "add  a.md")"#]);
+        assert_eq!(conclusion, Conclusion { report: "Done.".into(), ..Conclusion::default() });
+    }
+
+    #[test]
+    fn a_session_is_lost_only_if_it_never_started() {
+        let lost = |events: &[Value]| events::check(Stream::new(100), events).1.session_lost;
+        assert!(lost(&[]) && !lost(&[json!({"type": "thread.started"})]));
+    }
+}

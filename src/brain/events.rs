@@ -1,0 +1,117 @@
+//! What the agent CLIs' streams share: one JSON event a line, of which unknown kinds and fields are ignored.
+
+use serde_json::Value;
+
+use super::{Conclusion, Heard, Reader};
+use crate::base::text;
+use crate::model::records::LineKind;
+
+const LONGEST_EVENT: usize = 4 << 20;
+const RESULT_LINES: usize = 20;
+const RESULT_CHARACTERS: usize = 2000;
+const LONGEST_FAILURE: usize = 300;
+
+pub(super) type Hear<'a> = &'a mut dyn FnMut(Heard);
+
+/// One CLI's events.
+pub(super) trait Vocabulary: Send {
+    fn event(&mut self, event: &Value, hear: Hear);
+    fn conclude(&mut self, exit_code: i32) -> Conclusion;
+}
+
+pub(super) struct Events<V> {
+    vocabulary: V,
+    skipping: bool,
+}
+
+pub(super) fn reader(vocabulary: impl Vocabulary + 'static) -> Box<dyn Reader> {
+    Box::new(Events { vocabulary, skipping: false })
+}
+
+impl<V: Vocabulary> Reader for Events<V> {
+    fn longest_line(&self) -> usize {
+        LONGEST_EVENT
+    }
+
+    fn read(&mut self, line: &str, whole: bool, hear: Hear) {
+        if !whole && !self.skipping {
+            hear(Heard::Line(LineKind::Note, "an event of over 4 MiB is not shown"));
+        }
+        self.skipping = !whole;
+        match whole.then(|| serde_json::from_str(line)) {
+            Some(Ok(event @ Value::Object(_))) => self.vocabulary.event(&event, hear),
+            Some(_) => hear(Heard::Line(LineKind::Output, line)),
+            None => {}
+        }
+    }
+
+    fn conclude(&mut self, exit_code: i32) -> Conclusion {
+        self.vocabulary.conclude(exit_code)
+    }
+}
+
+impl Conclusion {
+    pub(super) fn reporting(report: &str, longest: usize) -> Self {
+        let report = report.trim();
+        Self {
+            report: text::shorten_middle(report, longest),
+            shortened: report.chars().count() > longest,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn failed(cause: &str) -> Self {
+        Self { failure: Some(text::shorten(cause, LONGEST_FAILURE)), ..Self::default() }
+    }
+
+    pub(super) fn silent(cli: &str, exit_code: i32) -> Self {
+        Self::failed(&format!("{cli} exited with code {exit_code} and gave no result"))
+    }
+}
+
+pub(super) fn words(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// `about` names the CLI, and what else it has said of itself.
+pub(super) fn started(about: &str, session: &Value, hear: Hear) {
+    let session = words(session);
+    // It goes on the next command line, so it must be nothing but a UUID.
+    let hex_group = |group: &str| !group.is_empty() && group.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if session.len() == 36 && session.split('-').all(hex_group) {
+        hear(Heard::Session(session));
+    }
+    hear(Heard::Line(LineKind::Note, &format!("{about} · session {session}")));
+}
+
+pub(super) fn called(tool: &str, arguments: &Value, hear: Hear) {
+    let main = ["command", "file_path", "pattern", "url", "description"]
+        .iter()
+        .find_map(|key| arguments[key].as_str());
+    let detail = main.map_or_else(|| text::shorten(&arguments.to_string(), RESULT_CHARACTERS), str::to_owned);
+    hear(Heard::Line(LineKind::Tool, &format!("{tool}  {detail}")));
+}
+
+/// `content` is text, or a list of parts with text.
+pub(super) fn returned(content: &Value, failed: bool, hear: Hear) {
+    let content = match content {
+        Value::Array(parts) => parts.iter().map(|part| words(&part["text"])).collect::<Vec<_>>().join("\n"),
+        content => words(content).to_owned(),
+    };
+    let mut shown =
+        text::shorten(&content.lines().take(RESULT_LINES).collect::<Vec<_>>().join("\n"), RESULT_CHARACTERS);
+    if let more @ 1.. = content.lines().count().saturating_sub(shown.lines().count()) {
+        shown += &format!("\n… {} more", text::count(more as u64, "line"));
+    }
+    hear(Heard::Line(if failed { LineKind::Error } else { LineKind::Result }, &shown));
+}
+
+/// All that is heard of `events`, and the conclusion after an exit with code 1.
+#[cfg(test)]
+pub(super) fn check(vocabulary: impl Vocabulary + 'static, events: &[Value]) -> (Vec<String>, Conclusion) {
+    let (mut reader, mut heard) = (reader(vocabulary), Vec::new());
+    for event in events {
+        reader.read(&event.to_string(), true, &mut |item| heard.push(format!("{item:?}")));
+    }
+    (heard, reader.conclude(1))
+}

@@ -1,0 +1,34 @@
+//! The fuzz target of brains' output.
+//! Every reader gets the same bytes, since a bee can print what it likes.
+
+use super::{Heard, Reader, claude_stream, codex_stream, command, events, gemini_stream};
+use crate::base::lines::Lines;
+
+/// Small, so that short inputs pass it.
+const LONGEST_REPORT: usize = 16;
+
+/// A report and a failure stay short, a session is safe on a command line, and a cost is a sum that can be added up.
+pub fn streams(output: &[u8]) {
+    let readers: [Box<dyn Reader>; 4] = [
+        events::reader(claude_stream::Stream::new(LONGEST_REPORT)),
+        events::reader(codex_stream::Stream::new(LONGEST_REPORT)),
+        events::reader(gemini_stream::Stream::new(LONGEST_REPORT)),
+        Box::new(command::Output::new(LONGEST_REPORT)),
+    ];
+    for mut reader in readers {
+        let mut lines = Lines::new(reader.longest_line());
+        let mut read = |line: &str, whole| {
+            reader.read(line, whole, &mut |heard| {
+                if let Heard::Session(id) = heard {
+                    assert!(!id.starts_with('-') && id.chars().all(|c| c == '-' || c.is_ascii_hexdigit()));
+                }
+            })
+        };
+        output.chunks(61).for_each(|chunk| lines.push(chunk, &mut read));
+        lines.finish(&mut read);
+        let conclusion = reader.conclude(output.len() as i32 % 2);
+        assert!(conclusion.report.chars().count() <= LONGEST_REPORT);
+        assert!(conclusion.failure.is_none_or(|failure| failure.chars().count() <= 300));
+        assert!(conclusion.session_cost.is_none_or(|cost| cost >= 0.0 && (cost * 1e9).is_finite()));
+    }
+}

@@ -1,0 +1,76 @@
+//! What comes with a mission besides its text: files, and a repository.
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::base::text;
+
+const LONGEST_PATH: usize = 1024;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cargo {
+    pub files: Vec<Parcel>,
+    pub repo: Option<Repo>,
+}
+
+/// A file that goes to a bee, or comes from one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parcel {
+    pub path: String,
+    pub bytes: u64,
+    /// Kept only for a file that a bee made.
+    #[serde(default)]
+    pub executable: bool,
+    pub sha256: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Repo {
+    /// The operatrice's repository, which the supervisor never opens.
+    pub path: String,
+    /// The commit that the bee starts from.
+    pub base: String,
+    /// Of the Git bundle that holds that commit and its history.
+    pub sha256: String,
+}
+
+/// A parcel's path stays under the folder that it is put in, and cannot make that folder a Git repository.
+pub fn check_path(path: &str) -> Result<()> {
+    let plain = |part: &str| !matches!(part, "" | "." | "..") && !part.eq_ignore_ascii_case(".git");
+    ensure!(
+        path.len() <= LONGEST_PATH,
+        "the path `{}` is over {LONGEST_PATH} bytes; shorten it",
+        text::shorten(path, 80)
+    );
+    ensure!(
+        path.split('/').all(plain) && !path.chars().any(text::is_hidden),
+        "`{}` cannot name a mission's file; use a plain relative path",
+        text::shorten(path, 80)
+    );
+    Ok(())
+}
+
+pub fn is_commit(id: &str) -> bool {
+    matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// The branch that a mission's work is on, in the bee's clone and in the operatrice's repository.
+pub fn branch(mission: i64) -> String {
+    format!("opencomb/mission-{mission}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_cannot_leave_its_folder() {
+        assert!(check_path("notes/résumé 2.md").is_ok());
+        for bad in
+            ["", "/etc/passwd", "../x", "a/../../x", "a//b", "a/.GIT/config", ".g\u{200c}it/config", "a\nb"]
+        {
+            assert!(check_path(bad).is_err(), "{bad}");
+        }
+    }
+}

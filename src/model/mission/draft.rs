@@ -1,0 +1,168 @@
+//! A mission as its author wrote it: Markdown, with optional TOML front matter.
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+
+use super::Limits;
+use crate::base::{text, toml_text};
+
+/// In bytes.
+pub const LARGEST: usize = 128 * 1024;
+const DEFAULT_MINUTES: u32 = 60;
+const LONGEST_TITLE: usize = 80;
+
+/// From the command line. They win over the front matter.
+#[derive(Clone, Debug, Default)]
+pub struct Overrides {
+    pub cycles: Option<u32>,
+    pub schedule: Option<String>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Draft {
+    /// The bytes to seal, front matter included.
+    pub text: String,
+    pub title: String,
+    pub limits: Limits,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct FrontMatter {
+    title: Option<String>,
+    cycles: Option<u32>,
+    minutes: Option<u32>,
+    retries: Option<u32>,
+    schedule: Option<String>,
+    tokens: Option<u64>,
+    dollars: Option<f64>,
+    may_idle: Option<bool>,
+}
+
+impl Draft {
+    pub fn parse(source: &str, overrides: Overrides) -> Result<Self> {
+        ensure!(source.len() <= LARGEST, "the mission is over {} KiB; shorten it", LARGEST / 1024);
+        ensure!(!source.contains('\0'), "the mission holds NUL bytes; save it as UTF-8 text");
+        let text = text::normalise(source).replace('\r', "\n");
+        let (front, body) = split(&text)?;
+        let front: FrontMatter =
+            toml_text::parse(&front).context("the front matter must be TOML, such as `cycles = 3`")?;
+        let misplaced = body.len() == text.len()
+            && body.split("\n+++").nth(1).is_some_and(|block| {
+                block.contains('=') && !body.contains("```") && toml_text::parse::<FrontMatter>(block).is_ok()
+            });
+        ensure!(!misplaced, "the front matter must come first; move its `+++` block above the title");
+        let heading =
+            body.lines().map(|line| line.trim().trim_start_matches('#').trim()).find(|l| !l.is_empty());
+        let heading = heading.context("the mission is empty; write what the bee should do")?;
+        let title =
+            front.title.as_deref().map(str::trim).filter(|title| !title.is_empty()).unwrap_or(heading);
+        let title = text::shorten(&text::one_line(title), LONGEST_TITLE);
+        let limits = Limits {
+            cycles: overrides.cycles.or(front.cycles).unwrap_or(1),
+            minutes: front.minutes.unwrap_or(DEFAULT_MINUTES),
+            retries: front.retries.unwrap_or(0),
+            schedule: overrides.schedule.or(front.schedule).filter(|line| !line.is_empty()),
+            tokens: front.tokens,
+            dollars: front.dollars,
+            may_idle: front.may_idle.unwrap_or(false),
+        };
+        limits.check()?;
+        Ok(Self { text, title, limits })
+    }
+
+    /// What was given beside the old text, and not in it, holds for the new text too, unless that says otherwise.
+    pub fn revise(source: &str, overrides: Overrides, old_text: Option<&str>, old: &Limits) -> Result<Self> {
+        let stated = |text: &str| toml_text::parse::<FrontMatter>(&split(text).ok()?.0).ok();
+        let (before, after) =
+            (old_text.and_then(stated), stated(&Self::parse(source, overrides.clone())?.text));
+        let unstated = |has: fn(&FrontMatter) -> bool| !before.iter().chain(&after).any(has);
+        let cycles = overrides.cycles.or(unstated(|front| front.cycles.is_some()).then_some(old.cycles));
+        let schedule = overrides
+            .schedule
+            .or(old.schedule.clone().filter(|_| unstated(|front| front.schedule.is_some())));
+        Self::parse(source, Overrides { cycles, schedule })
+    }
+}
+
+/// The front matter, padded so that its line numbers are the file's, and the Markdown after it.
+pub(super) fn split(text: &str) -> Result<(String, &str)> {
+    let start = text.trim_start();
+    let (first, rest) = start.split_once('\n').unwrap_or((start, ""));
+    let fence = first.trim_end();
+    if fence != "+++" && fence != "---" {
+        return Ok((String::new(), text));
+    }
+    let padding = "\n".repeat(text[..text.len() - rest.len()].matches('\n').count());
+    let mut end = 0;
+    for line in rest.split_inclusive('\n') {
+        if line.trim() == fence {
+            return Ok((padding + &rest[..end], &rest[end + line.len()..]));
+        }
+        end += line.len();
+    }
+    bail!("the front matter never ends; close it with a `{fence}` line")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CLEAN: &str = "+++\ncycles = 3\nminutes = 5\n+++\n# Résumé\n\nDo it.\n";
+
+    fn parse(source: &str) -> Result<Draft> {
+        Draft::parse(source, Overrides::default())
+    }
+
+    fn error(source: &str) -> String {
+        format!("{:#}", parse(source).unwrap_err())
+    }
+
+    #[test]
+    fn front_matter_sets_limits_and_the_heading_is_the_title() {
+        let draft = parse(CLEAN).unwrap();
+        assert_eq!(
+            (draft.title.as_str(), draft.limits),
+            ("Résumé", Limits { cycles: 3, ..Limits::example() })
+        );
+        assert_eq!(
+            Draft::parse(CLEAN, Overrides { cycles: Some(9), schedule: None }).unwrap().limits.cycles,
+            9
+        );
+        assert_eq!(parse("Just go.").unwrap().limits, Limits { cycles: 1, minutes: 60, ..Limits::example() });
+    }
+
+    #[test]
+    fn a_file_saved_on_windows_is_the_same_mission() {
+        let saved = format!("\u{feff}{}", CLEAN.replace('\n', "\r\n"));
+        assert_eq!(parse(&CLEAN.replace('\n', "\r")).unwrap(), parse(CLEAN).unwrap());
+        assert_eq!(parse(&saved).unwrap(), parse(CLEAN).unwrap());
+    }
+
+    #[test]
+    fn an_edit_keeps_only_what_was_given_beside_the_text() {
+        let old = Limits { cycles: 3, schedule: Some("0 6 * * *".into()), ..Limits::example() };
+        let limits = Draft::revise("Go.", Overrides::default(), Some(CLEAN), &old).unwrap().limits;
+        assert_eq!((limits.cycles, limits.schedule), (1, old.schedule));
+    }
+
+    #[test]
+    fn blank_lines_and_dashes_do_not_hide_front_matter() {
+        for source in [format!("\n \n{CLEAN}"), CLEAN.replace("+++", "--- ")] {
+            assert_eq!(parse(&source).unwrap().limits.cycles, 3);
+        }
+    }
+
+    #[test]
+    fn mistakes_are_named_with_their_line() {
+        assert!(
+            error("\n+++\ntitle = 'x'\nCycles = 3\n+++\ngo").contains("line 4 (`Cycles = 3`): unknown field")
+        );
+        assert!(error("---\ncycles: 3\n---\ngo").contains("must be TOML"));
+        assert!(error("# Title\n+++\ndollars = 1\n+++\ngo").contains("must come first"));
+        assert!(error("+++\ncycles = 3\ngo").contains("never ends"));
+        assert!(error("+++\ncycles = 0\n+++\ngo").contains("from 1 to 1000"));
+        assert!(error("+++\n+++\n \n").contains("empty"));
+        assert!(error(&"a".repeat(LARGEST + 1)).contains("128 KiB"));
+    }
+}

@@ -1,0 +1,10 @@
+//! The rules of the product, and the records that they are about.
+//! It does no I/O and reads no clock: the time is always an argument.
+
+pub mod horizon;
+pub mod journal;
+pub mod mission;
+pub mod records;
+pub mod sceau;
+pub mod teinte;
+pub mod vitals;

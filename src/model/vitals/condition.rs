@@ -1,0 +1,233 @@
+//! What a bee carries from one cycle to the next: its run of bad cycles, and any rest that they have earned.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::Vital;
+use crate::base::language::t;
+use crate::base::text;
+
+/// How many cycles back a result is still recognised as old.
+const REMEMBERED: usize = 4;
+/// A cycle that leaves only new words is a tenth as stale as one that leaves nothing new at all.
+const STALE: u32 = 10;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Thresholds {
+    pub idle_cycles: u32,
+    pub failed_cycles: u32,
+    /// The first rest. Each one after it is twice as long.
+    pub rest: SignedDuration,
+    /// How many rests come before sleep.
+    pub rests: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rest {
+    pub vital: Vital,
+    pub reason: String,
+    /// Absent for sleep, which lasts until an operatrice resumes the bee.
+    pub until: Option<Timestamp>,
+}
+
+/// A limit that was enforced.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Trouble {
+    /// A rest may cure it.
+    Passing(Vital),
+    /// Only a person can.
+    Lasting(Vital),
+    /// It ends at a known time.
+    Until(Vital, Timestamp),
+}
+
+impl Rest {
+    pub fn words(&self, now: Timestamp) -> String {
+        let state = self.until.map_or(t!("asleep", "endormie"), |until| {
+            t!("resting for {}", "au repos pour {}", text::duration(until.as_second() - now.as_second()))
+        });
+        t!("{state} with {}: {}", "{state}, {} : {}", self.vital, self.reason)
+    }
+}
+
+impl Trouble {
+    pub fn vital(&self) -> Vital {
+        let (Self::Passing(vital) | Self::Lasting(vital) | Self::Until(vital, _)) = self;
+        *vital
+    }
+}
+
+#[derive(Debug)]
+pub enum Outcome {
+    /// The mission, or this round of its schedule, is done.
+    Finished,
+    /// It ended well, with digests of what it changed, if anything, and of its report.
+    Worked {
+        changes: Option<String>,
+        report: String,
+    },
+    Failed,
+    Halted(Trouble, String),
+}
+
+/// A stored format: add fields, and rename none.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Condition {
+    rest: Option<Rest>,
+    /// Rests since the last progress.
+    rests: u32,
+    failures: u32,
+    staleness: u32,
+    recent: Vec<String>,
+    /// The rest is only a wait for the hour to pass.
+    paced: bool,
+}
+
+impl Condition {
+    pub fn rest(&self, now: Timestamp) -> Option<&Rest> {
+        self.rest.as_ref().filter(|rest| rest.until.is_none_or(|until| now < until))
+    }
+
+    pub fn after(&mut self, outcome: Outcome, limits: Thresholds, now: Timestamp) {
+        (self.rest, self.paced) = (None, false);
+        match outcome {
+            Outcome::Finished => *self = Self::default(),
+            Outcome::Worked { changes, report } => {
+                let new = |digest: &String| !self.recent.contains(digest);
+                if changes.as_ref().is_some_and(new) {
+                    (self.staleness, self.rests) = (0, 0);
+                } else {
+                    self.staleness += if new(&report) { 1 } else { STALE };
+                }
+                self.failures = 0;
+                self.recent.splice(..0, changes.into_iter().chain([report]));
+                self.recent.truncate(2 * REMEMBERED);
+                if self.staleness >= limits.idle_cycles * STALE {
+                    self.suffer(
+                        Trouble::Passing(Vital::Vertige),
+                        "its cycles change nothing".into(),
+                        limits,
+                        now,
+                    );
+                }
+            }
+            Outcome::Failed => {
+                self.failures += 1;
+                if self.failures >= limits.failed_cycles {
+                    let reason = format!("{} cycles in a row have failed", self.failures);
+                    self.suffer(Trouble::Passing(Vital::Fievre), reason, limits, now);
+                }
+            }
+            Outcome::Halted(trouble, reason) => self.suffer(trouble, reason, limits, now),
+        }
+    }
+
+    pub fn suffer(&mut self, trouble: Trouble, reason: String, limits: Thresholds, now: Timestamp) {
+        let back_off = now.saturating_add(limits.rest.saturating_mul(1 << self.rests.min(20))).ok();
+        let until = match trouble {
+            Trouble::Passing(_) => back_off,
+            Trouble::Lasting(_) => None,
+            // Rests are looked at to the second.
+            Trouble::Until(_, time) => {
+                Timestamp::from_second(time.as_second() + i64::from(time.subsec_nanosecond() > 0)).ok()
+            }
+        };
+        (self.rests, self.paced) = (self.rests + 1, false);
+        self.rest = Some(Rest {
+            vital: trouble.vital(),
+            reason,
+            until: until.filter(|_| self.rests <= limits.rests),
+        });
+    }
+
+    /// A wait that says nothing against the bee, and so never leads to sleep.
+    pub fn pace(&mut self, reason: String, until: Timestamp) {
+        self.rest = Some(Rest { vital: Vital::Fatigue, reason, until: Some(until) });
+        self.paced = true;
+    }
+
+    pub fn end_pacing(&mut self) {
+        self.rest.take_if(|_| self.paced);
+    }
+
+    /// What the next cycle is told, in time to act on it.
+    pub fn words(&self) -> Vec<String> {
+        let mut words = Vec::new();
+        if let Some(Rest { vital, reason, .. }) = self.rest.as_ref().filter(|_| !self.paced) {
+            words.push(format!(
+                "{vital}: you were made to rest, because {reason}. If it goes on, you will be put to sleep."
+            ));
+        }
+        if self.staleness >= STALE {
+            words.push(
+                "Vertige: your last cycles changed nothing in your workspace or your carnet. If the mission is done, \
+                 finish it. If you are stuck, ask the operatrice. More such cycles will make you rest."
+                    .to_owned(),
+            );
+        }
+        if self.failures > 0 {
+            words.push(
+                "Fièvre: your last cycle failed. Look for the cause before you try the same thing again; more \
+                 failures will make you rest."
+                    .to_owned(),
+            );
+        }
+        words
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LIMITS: Thresholds =
+        Thresholds { idle_cycles: 3, failed_cycles: 2, rest: SignedDuration::from_secs(60), rests: 2 };
+    const NOW: Timestamp = Timestamp::UNIX_EPOCH;
+
+    fn worked(changes: Option<impl ToString>, report: impl ToString) -> Outcome {
+        Outcome::Worked { changes: changes.map(|digest| digest.to_string()), report: report.to_string() }
+    }
+
+    /// After each cycle: `.` for nothing, `t` for told, the minutes of a rest, or `z` for sleep.
+    fn course(outcomes: impl IntoIterator<Item = Outcome>) -> String {
+        let mut condition = Condition::default();
+        let state = |outcome| {
+            condition.after(outcome, LIMITS, NOW);
+            match condition.rest(NOW) {
+                Some(rest) => rest.until.map_or("z".into(), |until| (until.as_second() / 60).to_string()),
+                None => if condition.words().is_empty() { "." } else { "t" }.to_owned(),
+            }
+        };
+        outcomes.into_iter().map(state).collect()
+    }
+
+    #[test]
+    fn cycles_that_change_nothing_are_told_then_rest_longer_then_sleep() {
+        assert_eq!(course((0..6).map(|_| worked(None::<u8>, "same"))), ".tt12z");
+        assert_eq!(course((0..8).map(|cycle| worked(Some(cycle % 2), "same"))), "..tt12zz");
+    }
+
+    #[test]
+    fn new_words_alone_only_put_it_off() {
+        let course = course((0..32).map(|cycle| worked(None::<u8>, cycle)));
+        assert!(course.starts_with(".........t") && course.ends_with("t12z"), "{course}");
+    }
+
+    #[test]
+    fn progress_clears_the_record() {
+        assert_eq!(course((0..5).map(|cycle| worked(Some(cycle), "same"))), ".....");
+        assert_eq!(
+            course([Outcome::Failed, Outcome::Failed, worked(Some(1), ""), Outcome::Failed, Outcome::Failed]),
+            "t1.t1"
+        );
+    }
+
+    #[test]
+    fn a_lasting_trouble_sleeps_at_once_and_a_known_wait_is_kept() {
+        let halted = |trouble| Outcome::Halted(trouble, String::new());
+        assert_eq!(course([halted(Trouble::Lasting(Vital::Fievre))]), "z");
+        let reset = Trouble::Until(Vital::Fievre, Timestamp::constant(540, 0));
+        assert_eq!(course([(); 3].map(|()| halted(reset.clone()))), "99z");
+    }
+}

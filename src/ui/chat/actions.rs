@@ -1,0 +1,179 @@
+//! What each key does.
+//! Only a key gets here: a paste or a message from the Gateway never does.
+
+use super::event::{Effect, Message};
+use super::keys::Action;
+use super::state::{LARGEST_DRAFT, Link, Login, Page, State, content, replace};
+use super::{pages, view};
+use crate::base::language::{t, tr};
+use crate::base::text;
+use crate::cell::gateway::Conversation;
+
+const LONGEST_TITLE: usize = 60;
+
+pub(super) fn act(state: &mut State, action: Action) -> Option<Effect> {
+    match action {
+        Action::Send => return send(state),
+        Action::NewLine => state.field()?.insert_newline(),
+        Action::Abort => return Some(Effect::Abort { conversation: state.thread.key.clone() }),
+        Action::Review => match state.approvals.first() {
+            Some(approval) => state.go(Page::Approval(approval.clone())),
+            None => state
+                .inform(tr("No command waits for your approval.", "Aucune commande n'attend votre accord.")),
+        },
+        Action::Decide(decision) => {
+            let Page::Approval(approval) = state.page.clone() else { return None };
+            state.go(Page::Chat);
+            return Some(Effect::Decide(approval, decision));
+        }
+        Action::NewConversation => {
+            let key = Conversation::key_of(&format!("chat-{}", state.new_id()));
+            // A conversation with no message is never listed, so its draft moves on with the employee.
+            let is_listed = state.conversations.iter().any(|listed| listed.key == state.thread.key);
+            if let Some(draft) = (!is_listed).then(|| content(&state.editor)) {
+                state.editor.clear();
+                state.drafts.insert(key.clone(), draft);
+            }
+            state.switch_to(key);
+            state.thread.loaded = true;
+            state.go(Page::Chat);
+        }
+        Action::Conversations => {
+            state.go(Page::Conversations);
+            let open = state.conversations.iter().position(|listed| listed.key == state.thread.key);
+            state.cursor = open.unwrap_or(0);
+            return (state.link == Link::Up).then_some(Effect::ListConversations);
+        }
+        Action::ToolDetail => state.transcript.unfolded ^= true,
+        Action::Missions => {
+            state.go(Page::Missions);
+            return state.missions.answered.take().map(|_| Effect::ListMissions);
+        }
+        Action::Compose => {
+            let missions = &mut state.missions;
+            if !missions.bees.iter().any(|bee| Some(&bee.name) == missions.bee.as_ref()) {
+                missions.bee = missions.bees.first().map(|bee| bee.name.clone());
+            }
+            state.go(Page::Propose);
+        }
+        Action::NextBee => {
+            let names = || state.missions.bees.iter().map(|bee| &bee.name);
+            let next = names().skip_while(|name| Some(*name) != state.missions.bee.as_ref()).nth(1);
+            state.missions.bee = next.or(names().next()).cloned();
+        }
+        Action::Propose => return propose(state),
+        Action::LogIn if state.uses_key => state.go(Page::Login(Login::TypingKey)),
+        Action::LogIn => {
+            state.go(Page::Login(Login::Working));
+            return Some(Effect::LogInWithCode);
+        }
+        Action::SaveKey => {
+            let key = content(&state.key_editor);
+            state.go(Page::Login(Login::Working));
+            return Some(Effect::LogInWithKey(key));
+        }
+        Action::Open => return open(state),
+        Action::Line(rows) => return scroll(state, rows),
+        Action::Screen(screens) => {
+            return scroll(
+                state,
+                screens * view::reading_area(state).height.saturating_sub(1).max(1) as isize,
+            );
+        }
+        Action::Latest => state.transcript.top = None,
+        Action::Back => return back(state),
+        Action::Help => state.help = state.help.xor(Some(0)),
+        Action::Quit => state.leaving = true,
+    }
+    None
+}
+
+fn send(state: &mut State) -> Option<Effect> {
+    let text = content(&state.editor).trim_end().to_owned();
+    if text.is_empty() {
+        return None;
+    }
+    if text.len() > LARGEST_DRAFT {
+        state.complain(t!(
+            "Not sent: a message is at most {} KiB. Shorten it.",
+            "Non envoyé : un message fait au plus {} Kio. Raccourcissez-le.",
+            LARGEST_DRAFT / 1024
+        ));
+        return None;
+    }
+    if !state.is_ready() {
+        state.complain(tr(
+            "Not sent: your Gateway is not connected yet. Your message is kept.",
+            "Non envoyé : votre Gateway n'est pas encore connectée. Votre message est gardé.",
+        ));
+        return None;
+    }
+    let conversation = state.thread.key.clone();
+    let again =
+        state.doubtful.clone().filter(|message| message.conversation == conversation && message.text == text);
+    let message = match again {
+        Some(message) => message,
+        None => Message { conversation, run: state.new_id(), text },
+    };
+    let opening = message.text.trim_start().lines().next().filter(|_| state.thread.entries.is_empty());
+    let title = opening.map(|line| text::shorten(line, LONGEST_TITLE));
+    replace(&mut state.editor, "");
+    state.thread.post(&message, state.now);
+    state.transcript.top = None;
+    state.outbox.push(message.clone());
+    Some(Effect::Send { message, title })
+}
+
+fn propose(state: &mut State) -> Option<Effect> {
+    let text = content(&state.mission_editor);
+    if text.trim().is_empty() {
+        state.complain(tr(
+            "The mission is empty. Write what the bee should do.",
+            "La mission est vide. Écrivez ce que l'abeille doit faire.",
+        ));
+        return None;
+    }
+    let bee = state.missions.bee.clone()?;
+    state.missions.proposing = true;
+    Some(Effect::Propose { bee, text })
+}
+
+fn open(state: &mut State) -> Option<Effect> {
+    if state.page == Page::Missions {
+        let id = state.missions.list.get(state.cursor)?.id;
+        state.go(Page::Mission(id));
+        return Some(Effect::ShowMission(id));
+    }
+    let key = state.conversations.get(state.cursor)?.key.clone();
+    state.go(Page::Chat);
+    (key != state.thread.key).then(|| {
+        state.switch_to(key);
+        state.thread.reload()
+    })
+}
+
+fn scroll(state: &mut State, rows: isize) -> Option<Effect> {
+    if state.page == Page::Chat && state.help.is_none() {
+        let was_at_the_top = state.transcript.scroll(rows, view::reading_area(state).height.into());
+        return if was_at_the_top && rows < 0 { state.thread.load_older() } else { None };
+    }
+    let last = pages::last_cursor(state);
+    let cursor = state.help.as_mut().unwrap_or(&mut state.cursor);
+    *cursor = cursor.saturating_add_signed(rows).min(last);
+    None
+}
+
+fn back(state: &mut State) -> Option<Effect> {
+    if state.help.take().is_some() {
+        return None;
+    }
+    let was_signing_in = matches!(state.page, Page::Login(_));
+    let row = state.missions.list.iter().position(|mission| state.page == Page::Mission(mission.id));
+    state.go(if matches!(state.page, Page::Mission(_) | Page::Propose) {
+        Page::Missions
+    } else {
+        Page::Chat
+    });
+    state.cursor = row.unwrap_or(0);
+    was_signing_in.then_some(Effect::CancelLogin)
+}

@@ -1,0 +1,84 @@
+//! Everything that can happen to the pane, and everything that it can ask for.
+//! Both are plain data: no connection and no clock is in them.
+
+use jiff::Timestamp;
+
+use crate::base::name::Name;
+use crate::cell::gateway::{self, Approval, Conversation, Decision, History};
+use crate::cell::login::DeviceCode;
+use crate::protocol::{Mission, MissionDetail, OpenBee};
+use crate::ui::kit::Input;
+
+/// An error is a sentence for the employee.
+pub(super) type Answer<T> = Result<T, String>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Message {
+    pub conversation: String,
+    pub run: String,
+    pub text: String,
+}
+
+pub(super) enum Event {
+    Input(Input),
+    Tick(Timestamp),
+    Connected {
+        conversations: Vec<Conversation>,
+        approvals: Vec<Approval>,
+        needs_login: bool,
+    },
+    /// With the reason.
+    Disconnected(String),
+    Gateway(gateway::Event),
+    /// `refused` is false when the message may have arrived all the same.
+    Sent {
+        run: String,
+        outcome: Answer<()>,
+        refused: bool,
+    },
+    History {
+        ticket: u64,
+        history: Answer<History>,
+    },
+    Conversations(Answer<Vec<Conversation>>),
+    Decided {
+        id: String,
+        outcome: Answer<()>,
+    },
+    Aborted(Answer<()>),
+    NeedsLogin(Answer<bool>),
+    LoginCode(DeviceCode),
+    LoggedIn(Answer<()>),
+    Missions(Answer<(Vec<OpenBee>, Vec<Mission>)>),
+    Mission(Answer<Box<MissionDetail>>),
+    Proposed(Answer<Box<Mission>>),
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Effect {
+    /// `title` comes with the first message of a conversation.
+    Send {
+        message: Message,
+        title: Option<String>,
+    },
+    Abort {
+        conversation: String,
+    },
+    Decide(Approval, Decision),
+    LoadHistory {
+        conversation: String,
+        limit: usize,
+        ticket: u64,
+    },
+    ListConversations,
+    CheckLogin,
+    LogInWithCode,
+    LogInWithKey(String),
+    CancelLogin,
+    ListMissions,
+    ShowMission(i64),
+    Propose {
+        bee: Name,
+        text: String,
+    },
+}

@@ -1,0 +1,213 @@
+//! The one table of keys, which dispatch, the footer and the help all read.
+//! Where there is a text field, no key in it is one that types a character.
+
+use crossterm::event::{KeyCode, KeyEvent};
+
+use super::pages;
+use super::state::{Login, Page, State};
+use crate::base::language::{Words, tr};
+use crate::cell::gateway::Decision;
+use crate::ui::kit::Key::{self, Char, Code, Ctrl};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Action {
+    Send,
+    NewLine,
+    Abort,
+    Review,
+    Decide(Decision),
+    NewConversation,
+    Conversations,
+    ToolDetail,
+    Missions,
+    Compose,
+    NextBee,
+    Propose,
+    LogIn,
+    SaveKey,
+    Open,
+    Line(isize),
+    Screen(isize),
+    Latest,
+    Back,
+    Help,
+    Quit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::EnumIter)]
+pub(super) enum Place {
+    Chat,
+    Approval,
+    Conversations,
+    Missions,
+    Propose,
+    Login,
+    Reading,
+    Everywhere,
+}
+
+impl Place {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Chat => tr("Chat", "Conversation"),
+            Self::Approval => tr("A command to approve", "Une commande à permettre"),
+            Self::Conversations => "Conversations",
+            Self::Missions => "Missions",
+            Self::Propose => tr("A new mission", "Une nouvelle mission"),
+            Self::Login => tr("Signing in", "La connexion"),
+            Self::Reading => tr("Any list or long text", "Toute liste, tout long texte"),
+            Self::Everywhere => tr("Everywhere", "Partout"),
+        }
+    }
+}
+
+pub(super) struct Binding {
+    pub place: Place,
+    /// The footer shows the first.
+    pub keys: &'static [Key],
+    pub action: Action,
+    /// Empty for a key that only the help lists.
+    pub hint: Words,
+    pub help: Words,
+}
+
+const UNHINTED: Words = Words("", "");
+const ENTER: Key = Code(KeyCode::Enter);
+const ESC: Key = Code(KeyCode::Esc);
+const UP: Key = Code(KeyCode::Up);
+const DOWN: Key = Code(KeyCode::Down);
+const PAGE_UP: Key = Code(KeyCode::PageUp);
+const PAGE_DOWN: Key = Code(KeyCode::PageDown);
+
+/// The first row that matches and is enabled wins; the footer keeps this order.
+#[rustfmt::skip]
+pub(super) const TABLE: &[Binding] = {
+    use {Action as A, Decision::*, Place::*};
+    const fn bind(place: Place, keys: &'static [Key], action: Action, hint: Words, help: Words) -> Binding {
+        Binding { place, keys, action, hint, help }
+    }
+    &[
+        bind(Chat, &[ENTER], A::Send, Words("send", "envoyer"),
+            Words("Send the message", "Envoyer le message")),
+        bind(Chat, &[Ctrl('j')], A::NewLine, Words("new line", "à la ligne"),
+            Words("Start a new line", "Aller à la ligne")),
+        bind(Chat, &[Ctrl('c')], A::Abort, Words("stop", "arrêter"),
+            Words("Stop the turn that is running", "Arrêter le tour en cours")),
+        bind(Chat, &[ESC], A::Latest, Words("latest", "dernier"),
+            Words("Go back to the latest message", "Revenir au dernier message")),
+        bind(Chat, &[Ctrl('y')], A::Review, UNHINTED,
+            Words("Review a command that waits for your approval", "Lire une commande qui attend votre accord")),
+        bind(Chat, &[Ctrl('o')], A::Conversations, Words("conversations", "conversations"),
+            Words("List your conversations", "Lister vos conversations")),
+        bind(Chat, &[Ctrl('p')], A::Missions, Words("missions", "missions"),
+            Words("Propose and follow missions", "Proposer et suivre des missions")),
+        bind(Chat, &[Ctrl('n')], A::NewConversation, Words("new", "nouvelle"),
+            Words("Start a new conversation", "Commencer une conversation")),
+        bind(Chat, &[Ctrl('t')], A::ToolDetail, UNHINTED,
+            Words("Show or fold the whole output of tools", "Montrer ou réduire la sortie des outils")),
+        bind(Chat, &[Ctrl('l')], A::LogIn, UNHINTED,
+            Words("Sign in to your model", "Vous connecter à votre modèle")),
+        bind(Chat, &[PAGE_UP], A::Screen(-1), UNHINTED,
+            Words("Scroll back", "Remonter")),
+        bind(Chat, &[PAGE_DOWN], A::Screen(1), UNHINTED,
+            Words("Scroll forward", "Redescendre")),
+        bind(Chat, &[UP], A::Line(-1), UNHINTED,
+            Words("Scroll back a line, while the message is empty", "Remonter d'une ligne, si le message est vide")),
+        bind(Chat, &[DOWN], A::Line(1), UNHINTED,
+            Words("Scroll forward a line, likewise", "Redescendre d'une ligne, de même")),
+        bind(Approval, &[Char('y')], A::Decide(AllowOnce), Words("allow once", "une fois"),
+            Words("Allow it once", "La permettre une fois")),
+        bind(Approval, &[Char('a')], A::Decide(AllowAlways), Words("always allow", "toujours"),
+            Words("Allow it now and from now on", "La permettre désormais")),
+        bind(Approval, &[Char('n')], A::Decide(Deny), Words("deny", "refuser"),
+            Words("Deny it", "La refuser")),
+        bind(Conversations, &[ENTER], A::Open, Words("open", "ouvrir"),
+            Words("Open the conversation", "Ouvrir la conversation")),
+        bind(Conversations, &[Char('n'), Ctrl('n')], A::NewConversation, Words("new", "nouvelle"),
+            Words("Start a new conversation", "Commencer une conversation")),
+        bind(Missions, &[ENTER], A::Open, Words("read", "lire"),
+            Words("Read the mission and its result", "Lire la mission et son résultat")),
+        bind(Missions, &[Char('n')], A::Compose, Words("new mission", "nouvelle mission"),
+            Words("Write a new mission", "Écrire une mission")),
+        bind(Propose, &[Ctrl('s')], A::Propose, Words("propose", "proposer"),
+            Words("Propose it to the operatrice", "La proposer à l'opératrice")),
+        bind(Propose, &[Code(KeyCode::Tab)], A::NextBee, Words("next bee", "autre abeille"),
+            Words("Choose the next bee", "Choisir l'abeille suivante")),
+        bind(Propose, &[ENTER, Ctrl('j')], A::NewLine, UNHINTED,
+            Words("Start a new line", "Aller à la ligne")),
+        bind(Login, &[ENTER], A::SaveKey, Words("save", "enregistrer"),
+            Words("Save the key", "Enregistrer la clé")),
+        bind(Login, &[ENTER], A::LogIn, Words("try again", "réessayer"),
+            Words("Try again after a failure", "Réessayer après un échec")),
+        bind(Reading, &[UP, Char('k')], A::Line(-1), Words("up", "haut"),
+            Words("Move up", "Monter")),
+        bind(Reading, &[DOWN, Char('j')], A::Line(1), Words("down", "bas"),
+            Words("Move down", "Descendre")),
+        bind(Reading, &[PAGE_UP], A::Screen(-1), UNHINTED,
+            Words("Move up a screen", "Monter d'un écran")),
+        bind(Reading, &[PAGE_DOWN, Char(' ')], A::Screen(1), UNHINTED,
+            Words("Move down a screen", "Descendre d'un écran")),
+        bind(Everywhere, &[ESC, Ctrl('c')], A::Back, Words("back", "retour"),
+            Words("Go back; a draft is kept", "Revenir ; le brouillon est gardé")),
+        bind(Everywhere, &[Ctrl('q'), Ctrl('c')], A::Quit, Words("quit", "quitter"),
+            Words("Leave; a turn that is running goes on", "Partir ; un tour en cours continue")),
+        bind(Everywhere, &[Ctrl('g'), Code(KeyCode::F(1))], A::Help, Words("help", "aide"),
+            Words("Show or hide this help", "Montrer ou cacher cette aide")),
+    ]
+};
+
+pub(super) fn action(state: &State, event: KeyEvent) -> Option<Action> {
+    active(state).find(|row| row.keys.iter().any(|key| key.matches(event))).map(|row| row.action)
+}
+
+pub(super) fn footer(state: &State) -> Vec<(String, &'static str)> {
+    // With nothing typed, the room is better spent on the ways out of this page.
+    let is_idle =
+        |row: &Binding| matches!(row.action, Action::Send | Action::NewLine) && state.editor.is_empty();
+    let shown = active(state).filter(|row| row.hint != UNHINTED && !is_idle(row));
+    shown.map(|row| (row.keys[0].to_string(), row.hint.get())).collect()
+}
+
+/// The key of an action, for a sentence that names it.
+pub(super) fn name(action: Action) -> String {
+    TABLE.iter().find(|row| row.action == action).map(|row| row.keys[0].to_string()).unwrap_or_default()
+}
+
+fn active(state: &State) -> impl Iterator<Item = &'static Binding> {
+    let places: &[Place] = match state.page {
+        _ if state.help.is_some() => &[Place::Reading],
+        Page::Chat => &[Place::Chat],
+        Page::Approval(_) => &[Place::Approval, Place::Reading],
+        Page::Conversations => &[Place::Conversations, Place::Reading],
+        Page::Missions => &[Place::Missions, Place::Reading],
+        Page::Mission(_) => &[Place::Reading],
+        Page::Propose => &[Place::Propose],
+        Page::Login(_) => &[Place::Login],
+    };
+    let here = |row: &&Binding| row.place == Place::Everywhere || places.contains(&row.place);
+    TABLE.iter().filter(here).filter(|row| is_enabled(state, row.action))
+}
+
+fn is_enabled(state: &State, action: Action) -> bool {
+    let in_chat = state.page == Page::Chat && state.help.is_none();
+    match (action, &state.page) {
+        (Action::Abort, _) => state.thread.is_busy(),
+        (Action::Latest, _) => state.transcript.top.is_some(),
+        (Action::Back, _) => !in_chat,
+        (Action::Line(_), _) if in_chat => state.editor.is_empty(),
+        (Action::Line(_), _) => pages::last_cursor(state) > 0,
+        (Action::Decide(decision), Page::Approval(approval)) => {
+            // Nobody can allow a command whose end they have not been shown.
+            let may = decision == Decision::Deny || pages::shows_the_end(state);
+            may && state.is_pending(approval) && approval.decisions.contains(&decision)
+        }
+        (Action::Open, Page::Conversations) => !state.conversations.is_empty(),
+        (Action::Open, _) => !state.missions.list.is_empty(),
+        (Action::Compose, _) => !state.missions.bees.is_empty(),
+        (Action::NextBee, _) => state.missions.bees.len() > 1,
+        (Action::Propose, _) => !state.missions.proposing,
+        (Action::SaveKey, page) => *page == Page::Login(Login::TypingKey),
+        (Action::LogIn, Page::Login(login)) => matches!(login, Login::Failed(_)),
+        _ => true,
+    }
+}

@@ -1,0 +1,208 @@
+//! Carries out the pane's effects, and keeps it connected to the Gateway.
+//! It never decides anything: each outcome goes back as an event.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tokio::sync::mpsc::UnboundedSender;
+use tokio::sync::watch;
+use tokio::task::AbortHandle;
+
+use super::event::{Answer, Effect, Event};
+use crate::base::language::t;
+use crate::cell::gateway::{Client, Gateway, Refused, Stranger};
+use crate::cell::{keeper, login};
+use crate::protocol::{GatewayState, NewMission, Request};
+
+const RECONNECT_EVERY: Duration = Duration::from_secs(1);
+
+type Post = UnboundedSender<Event>;
+
+pub(super) struct Services {
+    gateway: Gateway,
+    post: Post,
+    client: watch::Receiver<Option<Client>>,
+    login: Option<AbortHandle>,
+}
+
+impl Services {
+    pub(super) fn start(gateway: Gateway, post: Post) -> Self {
+        let (publish, client) = watch::channel(None);
+        tokio::spawn(stay_connected(gateway.clone(), publish, post.clone()));
+        Self { gateway, post, client, login: None }
+    }
+
+    pub(super) fn perform(&mut self, effect: Effect) {
+        let client = self.client.borrow().clone().context("your Gateway is not connected");
+        let (gateway, post) = (self.gateway.clone(), self.post.clone());
+        match effect {
+            Effect::Send { message, title } => {
+                let run = message.run.clone();
+                let sending = async move {
+                    let client = client?;
+                    if let Some(title) = title {
+                        // A title is not worth a message: if it is refused, the message makes the conversation.
+                        let _ = client.create(&message.conversation, &title).await;
+                    }
+                    client.send(&message.conversation, &message.run, &message.text).await
+                };
+                self.spawn(async move {
+                    let outcome = sending.await;
+                    let refused = outcome.as_ref().is_err_and(|error| error.is::<Refused>());
+                    Event::Sent { run, outcome: answer(outcome), refused }
+                });
+            }
+            Effect::Abort { conversation } => {
+                self.ask(async move { client?.abort(&conversation).await }, Event::Aborted)
+            }
+            Effect::Decide(approval, decision) => {
+                let id = approval.id.clone();
+                self.ask(async move { client?.decide(&approval, decision).await }, |outcome| {
+                    Event::Decided { id, outcome }
+                });
+            }
+            Effect::LoadHistory { conversation, limit, ticket } => self
+                .ask(async move { client?.history(&conversation, limit).await }, move |history| {
+                    Event::History { ticket, history }
+                }),
+            Effect::ListConversations => {
+                self.ask(async move { client?.conversations().await }, Event::Conversations)
+            }
+            Effect::CheckLogin => {
+                self.ask(async move { login::is_needed(&gateway, &client?).await }, Event::NeedsLogin)
+            }
+            Effect::LogInWithCode => self.log_in(async move {
+                login::with_device_code(&gateway, |code| drop(post.send(Event::LoginCode(code)))).await
+            }),
+            Effect::LogInWithKey(key) => self.log_in(async move { login::with_key(&gateway, &key).await }),
+            Effect::CancelLogin => self.login.take().iter().for_each(AbortHandle::abort),
+            Effect::ListMissions => self.ask_supervisor(Event::Missions, |supervisor| {
+                Ok((
+                    supervisor.call(&Request::BeeOffered)?,
+                    supervisor.call(&Request::MissionList { before: None })?,
+                ))
+            }),
+            Effect::ShowMission(id) => {
+                self.ask_supervisor(Event::Mission, move |supervisor| {
+                    supervisor.call(&Request::MissionShow { id })
+                });
+            }
+            Effect::Propose { bee, text } => self.ask_supervisor(Event::Proposed, |supervisor| {
+                supervisor.call(&Request::MissionNew(NewMission::new(bee, text)))
+            }),
+        }
+    }
+
+    fn log_in(&mut self, attempt: impl Future<Output = Result<()>> + Send + 'static) {
+        self.login = Some(self.spawn(async { Event::LoggedIn(answer(attempt.await)) }));
+    }
+
+    fn ask<T>(
+        &self,
+        question: impl Future<Output = Result<T>> + Send + 'static,
+        event: impl FnOnce(Answer<T>) -> Event + Send + 'static,
+    ) {
+        self.spawn(async { event(answer(question.await)) });
+    }
+
+    /// On a connection of its own, so that a supervisor can come and go between two questions.
+    fn ask_supervisor<T: Send + 'static>(
+        &self,
+        event: fn(Answer<T>) -> Event,
+        question: impl FnOnce(&mut crate::client::Client) -> Result<T> + Send + 'static,
+    ) {
+        let call = || {
+            let mut supervisor =
+                keeper::supervisor().map_err(|error| match error.is::<std::io::Error>() {
+                    true => anyhow::anyhow!("the supervisor does not answer; tell the operatrice"),
+                    false => error,
+                })?;
+            question(&mut supervisor)
+        };
+        self.ask(async { tokio::task::spawn_blocking(call).await? }, event);
+    }
+
+    fn spawn(&self, work: impl Future<Output = Event> + Send + 'static) -> AbortHandle {
+        let post = self.post.clone();
+        tokio::spawn(async move { drop(post.send(work.await)) }).abort_handle()
+    }
+}
+
+fn answer<T>(outcome: Result<T>) -> Answer<T> {
+    outcome.map_err(|error| format!("{error:#}"))
+}
+
+async fn stay_connected(gateway: Gateway, publish: watch::Sender<Option<Client>>, post: Post) {
+    loop {
+        let reason = match listen(&gateway, &publish, &post).await {
+            Ok(()) => t!("The connection was lost. Reconnecting…", "La connexion est perdue. Reconnexion…"),
+            Err(error) => explain(&gateway, &error),
+        };
+        publish.send_replace(None);
+        let _ = post.send(Event::Disconnected(reason));
+        tokio::time::sleep(RECONNECT_EVERY).await;
+    }
+}
+
+/// Passes events on until the connection ends.
+async fn listen(gateway: &Gateway, publish: &watch::Sender<Option<Client>>, post: &Post) -> Result<()> {
+    let (client, mut events) = Client::connect(gateway).await?;
+    let catch_up = async {
+        tokio::try_join!(
+            client.follow_all(),
+            client.conversations(),
+            client.approvals(),
+            login::is_needed(gateway, &client)
+        )
+    };
+    // What happens while we catch up must be applied after it, or an old list would undo it.
+    let mut early = Vec::new();
+    tokio::pin!(catch_up);
+    let ((), conversations, approvals, needs_login) = loop {
+        tokio::select! {
+            caught_up = &mut catch_up => break caught_up?,
+            Some(event) = events.recv() => early.push(event),
+        }
+    };
+    publish.send_replace(Some(client.clone()));
+    let _ = post.send(Event::Connected { conversations, approvals, needs_login });
+    early.into_iter().for_each(|event| drop(post.send(Event::Gateway(event))));
+    while let Some(event) = events.recv().await {
+        let _ = post.send(Event::Gateway(event));
+    }
+    Ok(())
+}
+
+fn explain(gateway: &Gateway, error: &anyhow::Error) -> String {
+    if let Some(stranger) = error.downcast_ref::<Stranger>() {
+        return format!("Your Gateway's {stranger}.");
+    }
+    match keeper::last_word(gateway) {
+        Some((GatewayState::Starting, _)) => {
+            t!(
+                "Your Gateway is starting, which takes about half a minute.",
+                "Votre Gateway démarre, ce qui prend environ une demi-minute."
+            )
+        }
+        Some((GatewayState::Up, _)) => {
+            t!("Your Gateway cannot be reached: {error:#}.", "Votre Gateway est injoignable : {error:#}.")
+        }
+        Some((GatewayState::Stopping, _)) => t!("Your Gateway is stopping.", "Votre Gateway s'arrête."),
+        Some((GatewayState::BackOff, detail)) => {
+            t!("Your Gateway is restarting: {}.", "Votre Gateway redémarre : {}.", detail.unwrap_or_default())
+        }
+        Some((GatewayState::Down, detail)) => {
+            t!(
+                "Your Gateway is down. Tell the operatrice: {}.",
+                "Votre Gateway est en panne. Dites-le à l'opératrice : {}.",
+                detail.unwrap_or_default()
+            )
+        }
+        Some((GatewayState::Stopped, _)) | None => {
+            t!(
+                "Your Gateway is stopped. Ask the operatrice to start it.",
+                "Votre Gateway est arrêtée. Demandez à l'opératrice de la démarrer."
+            )
+        }
+    }
+}

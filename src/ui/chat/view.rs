@@ -1,0 +1,235 @@
+//! Draws the pane: a header, the page, banners, a text field and the footer.
+//! It never changes the state, and any size is safe.
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Margin, Rect, Size};
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{List, ListState, Paragraph};
+use tui_textarea::TextArea;
+
+use super::keys::{self, Action};
+use super::pages;
+use super::state::{Link, Login, Page, State};
+use crate::base::language::{t, tr};
+use crate::base::text;
+use crate::ui::kit::widgets;
+
+const SMALLEST: Size = Size::new(24, 10);
+const TALLEST_MESSAGE: usize = 8;
+const SPINNER: [char; 4] = ['◐', '◓', '◑', '◒'];
+
+struct Areas {
+    header: Rect,
+    page: Rect,
+    banners: Rect,
+    field: Rect,
+    footer: Rect,
+}
+
+pub(super) fn fits(size: Size) -> bool {
+    size.width >= SMALLEST.width && size.height >= SMALLEST.height
+}
+
+/// Where the rows of the transcript, or of a page, go.
+pub(super) fn reading_area(state: &State) -> Rect {
+    let page = areas(state, state.size).page;
+    // The conversation has no side borders, so that its text can be selected and copied.
+    page.inner(Margin::new(if is_chat(state) { 1 } else { 2 }, 1))
+}
+
+pub(super) fn view(state: &State, frame: &mut Frame) {
+    if !fits(frame.area().as_size()) {
+        let plea = widgets::paragraph(
+            tr("Make this window larger.", "Agrandissez cette fenêtre."),
+            frame.area().width,
+            Style::new(),
+        );
+        return frame.render_widget(Paragraph::new(plea), frame.area());
+    }
+    let (theme, areas) = (&state.theme, areas(state, frame.area().as_size()));
+    // A resize can reach the screen before its event reaches the state.
+    let reading = reading_area(state).intersection(areas.page);
+    header(state, frame, areas.header);
+    if is_chat(state) {
+        conversation(state, frame, areas.page, reading);
+    } else {
+        page(state, frame, areas.page, reading);
+    }
+    frame.render_widget(Paragraph::new(banners(state, areas.banners.width)), areas.banners);
+    if let Some((title, editor)) = field(state) {
+        let panel = widgets::panel(theme, title, true);
+        frame.render_widget(editor, panel.inner(areas.field));
+        frame.render_widget(panel, areas.field);
+    }
+    frame.render_widget(widgets::hints(theme, &keys::footer(state), 1, areas.footer.width), areas.footer);
+}
+
+fn is_chat(state: &State) -> bool {
+    state.page == Page::Chat && state.help.is_none()
+}
+
+fn field(state: &State) -> Option<(&'static str, &TextArea<'static>)> {
+    match state.page {
+        _ if state.help.is_some() => None,
+        Page::Chat => Some(("Message", &state.editor)),
+        Page::Propose if state.missions.proposing => {
+            Some((tr("Proposing…", "Envoi…"), &state.mission_editor))
+        }
+        Page::Propose => Some(("Mission", &state.mission_editor)),
+        Page::Login(Login::TypingKey) => Some((tr("API key", "Clé d'API"), &state.key_editor)),
+        _ => None,
+    }
+}
+
+fn areas(state: &State, size: Size) -> Areas {
+    let banners = (banners(state, size.width.saturating_sub(2)).len() as u16).min(size.height / 4);
+    let field = match field(state) {
+        None => 0,
+        Some(_) if state.page == Page::Propose => size.height.saturating_sub(banners + 7).max(3),
+        Some((_, editor)) => {
+            let width = usize::from(size.width.saturating_sub(4));
+            let lines = editor.lines().iter().take(TALLEST_MESSAGE);
+            let rows =
+                lines.map(|line| text::wrap(&text::shorten(line, width * TALLEST_MESSAGE), width).len());
+            (rows.sum::<usize>().min(TALLEST_MESSAGE) as u16).min(size.height / 3) + 2
+        }
+    };
+    let heights =
+        [Constraint::Length(1), Constraint::Fill(1), banners.into(), field.into(), Constraint::Length(1)];
+    let [header, page, banners, field, footer] =
+        Layout::vertical(heights).areas(Rect::new(0, 0, size.width, size.height));
+    Areas { header, page, banners: banners.inner(Margin::new(1, 0)), field, footer }
+}
+
+fn header(state: &State, frame: &mut Frame, area: Rect) {
+    let theme = &state.theme;
+    let (standing, style) = match &state.link {
+        Link::Down(_) => (tr("○ offline ", "○ hors ligne "), theme.bad),
+        _ if !state.is_ready() => (tr("◌ connecting ", "◌ connexion "), theme.muted),
+        _ if state.needs_login => (tr("● needs login ", "● à connecter "), theme.warn),
+        _ => (tr("● ready ", "● prête "), theme.good),
+    };
+    let open = state.missions.list.iter().filter(|mission| !mission.state.has_ended()).count() as u64;
+    let missions = if open > 0 {
+        t!("  {}", "  {} en cours", text::count(open, tr("open mission", "mission")))
+    } else {
+        String::new()
+    };
+    let right =
+        Line::from(vec![Span::styled(missions, theme.info), Span::styled(format!("   {standing}"), style)]);
+    frame.render_widget(
+        Line::from(vec![Span::styled(" OpenComb  ", theme.accent), state.user.as_str().into()]),
+        area,
+    );
+    frame.render_widget(right.right_aligned(), area);
+}
+
+fn conversation(state: &State, frame: &mut Frame, area: Rect, reading: Rect) {
+    let (theme, height) = (&state.theme, usize::from(reading.height));
+    let title = text::fit(&pages::title(state), usize::from(area.width) - 6);
+    let rule = "─".repeat(area.width.into());
+    let top = Line::from(vec![
+        Span::styled("── ", theme.border),
+        Span::styled(title, Style::new().bold()),
+        Span::styled(format!(" {rule}"), theme.border),
+    ]);
+    frame.render_widget(top, area);
+    let rows =
+        if state.transcript.is_empty() { pages::rows(state) } else { state.transcript.visible(height) };
+    frame.render_widget(Paragraph::new(rows), reading);
+
+    let status = match (state.transcript.top, state.thread.busy_since()) {
+        (Some(0), _) if state.thread.can_load_older() => {
+            t!("↑ scroll again for earlier messages", "↑ remontez encore pour les messages plus anciens")
+        }
+        (Some(0), _) if state.thread.more => {
+            t!("↑ earlier messages are too far back to show", "↑ les messages plus anciens sont trop loin")
+        }
+        (Some(_), _) => t!("↓ newer messages below", "↓ des messages plus récents suivent"),
+        (None, Some(since)) if state.link == Link::Up => {
+            let spinner = SPINNER[(state.now.as_millisecond() / 200) as usize % SPINNER.len()];
+            let is_held = state.approvals.iter().any(|approval| approval.conversation == state.thread.key);
+            let doing =
+                if is_held { tr("waiting for you", "vous attend") } else { tr("working", "au travail") };
+            format!("{spinner} {doing} · {}", text::duration(state.now.duration_since(since).as_secs()))
+        }
+        _ => String::new(),
+    };
+    if let Some(last_row) = area.rows().skip(1).last() {
+        frame.render_widget(Line::styled(format!(" {status}"), theme.muted), last_row);
+    }
+}
+
+fn page(state: &State, frame: &mut Frame, area: Rect, reading: Rect) {
+    let (theme, rows) = (&state.theme, pages::rows(state));
+    let mut panel = widgets::panel(theme, &pages::title(state), field(state).is_none());
+    if pages::choices(state).is_some() {
+        let mut selection = ListState::default().with_selected(Some(state.cursor));
+        frame.render_stateful_widget(
+            List::new(rows).highlight_style(theme.selected),
+            reading,
+            &mut selection,
+        );
+    } else {
+        let top = state.help.unwrap_or(state.cursor);
+        let below = rows.len().saturating_sub(top + usize::from(reading.height)) as u64;
+        if below > 0 && field(state).is_none() {
+            let is_approval = matches!(state.page, Page::Approval(_)) && state.help.is_none();
+            let advice = if is_approval {
+                tr(": read them to allow it", " : lisez tout pour la permettre")
+            } else {
+                ""
+            };
+            let more =
+                t!(" ↓ {}{advice} ", " ↓ encore {}{advice} ", text::count(below, tr("more line", "line")));
+            panel = panel.title_bottom(Line::styled(more, theme.warn).right_aligned());
+        }
+        frame.render_widget(Paragraph::new(Vec::from_iter(rows.into_iter().skip(top))), reading);
+    }
+    frame.render_widget(panel, area);
+}
+
+/// What needs the employee. A banner only ever names a key: it never takes one.
+fn banners(state: &State, width: u16) -> Vec<Line<'static>> {
+    let theme = &state.theme;
+    let mut said = Vec::new();
+    if let Some(notice) = &state.notice {
+        said.push((notice.text.clone(), if notice.is_bad { theme.bad } else { theme.good }));
+    }
+    if let (Page::Missions | Page::Mission(_), Some(problem)) = (&state.page, &state.missions.problem) {
+        said.push((
+            t!("Missions are out of reach: {problem}.", "Les missions sont hors d'atteinte : {problem}."),
+            theme.bad,
+        ));
+    }
+    if is_chat(state) {
+        if let Link::Down(reason) = &state.link {
+            said.push((reason.clone(), theme.warn));
+        } else if state.needs_login {
+            said.push((
+                t!(
+                    "Your AI needs your login. {} to sign in.",
+                    "Votre IA a besoin de votre connexion : {}.",
+                    keys::name(Action::LogIn)
+                ),
+                theme.warn,
+            ));
+        }
+    }
+    if !state.approvals.is_empty() && !matches!(state.page, Page::Approval(_)) {
+        let waiting = text::count(state.approvals.len() as u64, "command");
+        let way = if is_chat(state) {
+            t!("{} to review", "{} pour lire", keys::name(Action::Review))
+        } else {
+            t!("See the chat", "Voyez la conversation")
+        };
+        said.push((
+            t!("▲ {waiting} to approve. {way}.", "▲ {waiting} à permettre. {way}."),
+            theme.warn.bold(),
+        ));
+    }
+    said.iter()
+        .flat_map(|(sentence, style)| widgets::paragraph(&text::shorten(sentence, 600), width, *style))
+        .collect()
+}

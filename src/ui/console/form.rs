@@ -1,0 +1,186 @@
+//! A dialog of text fields and choices. It keeps what was typed until the supervisor has accepted it.
+
+use anyhow::Result;
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use tui_textarea::{TextArea, WrapMode};
+
+use super::event::Effect;
+use crate::base::language::t;
+use crate::base::text;
+use crate::model::mission;
+use crate::ui::kit::{Theme, widgets};
+
+type Build = dyn Fn(&[String]) -> Result<Effect>;
+
+pub struct Form {
+    pub title: String,
+    pub fields: Vec<Field>,
+    pub focus: usize,
+    pub error: Option<String>,
+    pub sending: bool,
+    /// Closing it keeps its text for the next time.
+    pub keeps_draft: bool,
+    build: Box<Build>,
+}
+
+pub struct Field {
+    pub label: &'static str,
+    pub value: Value,
+}
+
+pub enum Value {
+    /// One line, on `rows` rows.
+    Line {
+        editor: Box<TextArea<'static>>,
+        rows: u16,
+    },
+    Text(Box<TextArea<'static>>),
+    Choice {
+        options: Vec<String>,
+        chosen: usize,
+    },
+}
+
+impl Field {
+    pub fn line(theme: &Theme, label: &'static str, hint: &str) -> Self {
+        let mut editor = widgets::editor(theme, hint);
+        editor.set_wrap_mode(WrapMode::None);
+        Self { label, value: Value::Line { editor: editor.into(), rows: 1 } }
+    }
+
+    /// A line that wraps over a few rows.
+    pub fn sentence(theme: &Theme, label: &'static str, hint: &str) -> Self {
+        Self { label, value: Value::Line { editor: widgets::editor(theme, hint).into(), rows: 4 } }
+    }
+
+    pub fn secret(theme: &Theme, label: &'static str, hint: &str) -> Self {
+        let mut field = Self::line(theme, label, hint);
+        field.editor().into_iter().for_each(|editor| editor.set_mask_char('•'));
+        field
+    }
+
+    pub fn text(theme: &Theme, label: &'static str, hint: &str) -> Self {
+        Self { label, value: Value::Text(widgets::editor(theme, hint).into()) }
+    }
+
+    pub fn choice(label: &'static str, options: Vec<String>, first: Option<&str>) -> Self {
+        let chosen = options.iter().position(|option| Some(option.as_str()) == first).unwrap_or(0);
+        Self { label, value: Value::Choice { options, chosen } }
+    }
+
+    pub fn holding(mut self, content: &str) -> Self {
+        self.editor().map(|editor| editor.insert_str(text::one_line(content)));
+        self
+    }
+
+    fn editor(&mut self) -> Option<&mut TextArea<'static>> {
+        match &mut self.value {
+            Value::Line { editor, .. } | Value::Text(editor) => Some(editor),
+            Value::Choice { .. } => None,
+        }
+    }
+
+    fn content(&self) -> String {
+        match &self.value {
+            Value::Line { editor, .. } => editor.lines().concat().trim().to_owned(),
+            Value::Text(editor) => editor.lines().join("\n") + "\n",
+            Value::Choice { options, chosen } => options.get(*chosen).cloned().unwrap_or_default(),
+        }
+    }
+}
+
+impl Form {
+    /// `build` gets each field's content. The focus starts on the first text field.
+    pub fn new<const N: usize>(
+        title: impl Into<String>,
+        fields: [Field; N],
+        build: impl Fn(&[String; N]) -> Result<Effect> + 'static,
+    ) -> Self {
+        let focus = fields.iter().position(|field| !matches!(field.value, Value::Choice { .. })).unwrap_or(0);
+        let build = Box::new(move |contents: &[String]| build(contents.try_into()?));
+        Self {
+            title: title.into(),
+            fields: fields.into(),
+            focus,
+            error: None,
+            sending: false,
+            keeps_draft: false,
+            build,
+        }
+    }
+
+    pub fn keeping_draft(self) -> Self {
+        Self { keeps_draft: true, ..self }
+    }
+
+    /// Takes the text of a draft, and keeps its own choices: the bees may have changed since.
+    pub fn resume(&mut self, draft: Self) {
+        for (field, old) in self.fields.iter_mut().zip(draft.fields) {
+            if !matches!(old.value, Value::Choice { .. }) {
+                *field = old;
+            }
+        }
+    }
+
+    pub fn submit(&mut self) -> Option<Effect> {
+        if self.sending {
+            return None;
+        }
+        let built = (self.build)(&self.fields.iter().map(Field::content).collect::<Vec<_>>());
+        (self.sending, self.error) = (built.is_ok(), built.as_ref().err().map(|error| format!("{error:#}")));
+        built.ok()
+    }
+
+    pub fn step(&mut self, by: isize) {
+        self.focus = (self.focus as isize + by).rem_euclid(self.fields.len() as isize) as usize;
+    }
+
+    /// Says whether the key asks to send the form.
+    pub fn press(&mut self, key: KeyEvent) -> bool {
+        let last = self.focus + 1 == self.fields.len();
+        match (&mut self.fields[self.focus].value, key.code) {
+            (Value::Text(editor), _) => type_key(editor, key),
+            (_, KeyCode::Enter) if last => return true,
+            (_, KeyCode::Enter | KeyCode::Down) => self.step(1),
+            (_, KeyCode::Up) => self.step(-1),
+            (Value::Line { editor, .. }, _) => type_key(editor, key),
+            (Value::Choice { options, chosen }, KeyCode::Right | KeyCode::Char(' ')) => {
+                *chosen = (*chosen + 1) % options.len()
+            }
+            (Value::Choice { options, chosen }, KeyCode::Left) => {
+                *chosen = (*chosen + options.len() - 1) % options.len()
+            }
+            (Value::Choice { .. }, _) => {}
+        }
+        false
+    }
+
+    pub fn paste(&mut self, pasted: &str) {
+        let field = &mut self.fields[self.focus];
+        if field.content().len() + pasted.len() > mission::LARGEST {
+            return self.error = Some(t!(
+                "that would be over {} KiB; paste less",
+                "cela dépasserait {} Kio ; collez moins de texte",
+                mission::LARGEST / 1024
+            ));
+        }
+        let pasted = if matches!(field.value, Value::Text(_)) {
+            text::visible(pasted)
+        } else {
+            text::one_line(pasted.trim_end())
+        };
+        field.editor().map(|editor| editor.insert_str(pasted));
+    }
+}
+
+pub fn type_key(editor: &mut TextArea, key: KeyEvent) {
+    match key.code {
+        // Some terminals report AltGr as Ctrl and Alt together.
+        KeyCode::Char(character) if key.modifiers.contains(KeyModifiers::CONTROL | KeyModifiers::ALT) => {
+            editor.insert_char(character)
+        }
+        KeyCode::Char('u') if key.modifiers == KeyModifiers::CONTROL => drop(editor.delete_line_by_head()),
+        KeyCode::Char('z') if key.modifiers == KeyModifiers::CONTROL => drop(editor.undo()),
+        _ => drop(editor.input(key)),
+    }
+}

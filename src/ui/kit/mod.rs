@@ -1,0 +1,15 @@
+//! What every full-screen program shares: the terminal, its colours and a few widgets.
+//! It knows nothing of bees or Cells, and never lets a closed terminal keep a thread busy.
+
+mod input;
+mod key;
+mod preferences;
+mod terminal;
+mod theme;
+pub mod widgets;
+
+pub use input::{Input, Mouse};
+pub use key::Key;
+pub use preferences::{Choice, Preferences};
+pub use terminal::{Screen, let_go, require_terminal};
+pub use theme::Theme;
