@@ -4,7 +4,7 @@
 use super::event::{Effect, Message};
 use super::keys::Action;
 use super::state::{LARGEST_DRAFT, Link, Login, Page, State, content, replace};
-use super::{pages, view};
+use super::{layout, pages};
 use crate::base::language::{t, tr};
 use crate::base::text;
 use crate::cell::gateway::Conversation;
@@ -77,13 +77,13 @@ pub(super) fn act(state: &mut State, action: Action) -> Option<Effect> {
         Action::Screen(screens) => {
             return scroll(
                 state,
-                screens * view::reading_area(state).height.saturating_sub(1).max(1) as isize,
+                screens * layout::reading_area(state).height.saturating_sub(1).max(1) as isize,
             );
         }
         Action::Latest => state.transcript.top = None,
         Action::Back => return back(state),
         Action::Help => state.help = state.help.xor(Some(0)),
-        Action::Quit => state.leaving = true,
+        Action::Quit => return Some(Effect::Quit),
     }
     None
 }
@@ -154,7 +154,7 @@ fn open(state: &mut State) -> Option<Effect> {
 
 fn scroll(state: &mut State, rows: isize) -> Option<Effect> {
     if state.page == Page::Chat && state.help.is_none() {
-        let was_at_the_top = state.transcript.scroll(rows, view::reading_area(state).height.into());
+        let was_at_the_top = state.transcript.scroll(rows, layout::reading_area(state).height.into());
         return if was_at_the_top && rows < 0 { state.thread.load_older() } else { None };
     }
     let last = pages::last_cursor(state);

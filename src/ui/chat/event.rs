@@ -7,7 +7,7 @@ use crate::base::name::Name;
 use crate::cell::gateway::{self, Approval, Conversation, Decision, History};
 use crate::cell::login::DeviceCode;
 use crate::protocol::{Mission, MissionDetail, OpenBee};
-use crate::ui::kit::Input;
+use crate::ui::kit::{self, Input};
 
 /// An error is a sentence for the employee.
 pub(super) type Answer<T> = Result<T, String>;
@@ -81,4 +81,19 @@ pub(super) enum Effect {
         bee: Name,
         text: String,
     },
+    Quit,
+}
+
+impl kit::Event for Event {
+    fn input(input: Input) -> Self {
+        Self::Input(input)
+    }
+
+    fn tick(now: Timestamp) -> Self {
+        Self::Tick(now)
+    }
+
+    fn as_input(&self) -> Option<&Input> {
+        if let Self::Input(input) = self { Some(input) } else { None }
+    }
 }

@@ -1,10 +1,8 @@
 //! The one table of keys, which dispatch, the footer and the help all read.
 //! Where there is a text field, no key in it is one that types a character.
 
-use crossterm::event::{KeyCode, KeyEvent};
+use crossterm::event::KeyCode;
 
-use super::pages;
-use super::state::{Login, Page, State};
 use crate::base::language::{Words, tr};
 use crate::cell::gateway::Decision;
 use crate::ui::kit::Key::{self, Char, Code, Ctrl};
@@ -71,7 +69,7 @@ pub(super) struct Binding {
     pub help: Words,
 }
 
-const UNHINTED: Words = Words("", "");
+pub(super) const UNHINTED: Words = Words("", "");
 const ENTER: Key = Code(KeyCode::Enter);
 const ESC: Key = Code(KeyCode::Esc);
 const UP: Key = Code(KeyCode::Up);
@@ -156,58 +154,7 @@ pub(super) const TABLE: &[Binding] = {
     ]
 };
 
-pub(super) fn action(state: &State, event: KeyEvent) -> Option<Action> {
-    active(state).find(|row| row.keys.iter().any(|key| key.matches(event))).map(|row| row.action)
-}
-
-pub(super) fn footer(state: &State) -> Vec<(String, &'static str)> {
-    // With nothing typed, the room is better spent on the ways out of this page.
-    let is_idle =
-        |row: &Binding| matches!(row.action, Action::Send | Action::NewLine) && state.editor.is_empty();
-    let shown = active(state).filter(|row| row.hint != UNHINTED && !is_idle(row));
-    shown.map(|row| (row.keys[0].to_string(), row.hint.get())).collect()
-}
-
 /// The key of an action, for a sentence that names it.
 pub(super) fn name(action: Action) -> String {
     TABLE.iter().find(|row| row.action == action).map(|row| row.keys[0].to_string()).unwrap_or_default()
-}
-
-fn active(state: &State) -> impl Iterator<Item = &'static Binding> {
-    let places: &[Place] = match state.page {
-        _ if state.help.is_some() => &[Place::Reading],
-        Page::Chat => &[Place::Chat],
-        Page::Approval(_) => &[Place::Approval, Place::Reading],
-        Page::Conversations => &[Place::Conversations, Place::Reading],
-        Page::Missions => &[Place::Missions, Place::Reading],
-        Page::Mission(_) => &[Place::Reading],
-        Page::Propose => &[Place::Propose],
-        Page::Login(_) => &[Place::Login],
-    };
-    let here = |row: &&Binding| row.place == Place::Everywhere || places.contains(&row.place);
-    TABLE.iter().filter(here).filter(|row| is_enabled(state, row.action))
-}
-
-fn is_enabled(state: &State, action: Action) -> bool {
-    let in_chat = state.page == Page::Chat && state.help.is_none();
-    match (action, &state.page) {
-        (Action::Abort, _) => state.thread.is_busy(),
-        (Action::Latest, _) => state.transcript.top.is_some(),
-        (Action::Back, _) => !in_chat,
-        (Action::Line(_), _) if in_chat => state.editor.is_empty(),
-        (Action::Line(_), _) => pages::last_cursor(state) > 0,
-        (Action::Decide(decision), Page::Approval(approval)) => {
-            // Nobody can allow a command whose end they have not been shown.
-            let may = decision == Decision::Deny || pages::shows_the_end(state);
-            may && state.is_pending(approval) && approval.decisions.contains(&decision)
-        }
-        (Action::Open, Page::Conversations) => !state.conversations.is_empty(),
-        (Action::Open, _) => !state.missions.list.is_empty(),
-        (Action::Compose, _) => !state.missions.bees.is_empty(),
-        (Action::NextBee, _) => state.missions.bees.len() > 1,
-        (Action::Propose, _) => !state.missions.proposing,
-        (Action::SaveKey, page) => *page == Page::Login(Login::TypingKey),
-        (Action::LogIn, Page::Login(login)) => matches!(login, Login::Failed(_)),
-        _ => true,
-    }
 }

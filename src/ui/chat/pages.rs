@@ -7,7 +7,7 @@ use strum::IntoEnumIterator;
 
 use super::keys::{self, Action, Place};
 use super::state::{Login, Page, State};
-use super::{markdown, view};
+use super::{layout, markdown};
 use crate::base::language::{t, term, tr};
 use crate::base::text;
 use crate::cell::gateway::Approval;
@@ -29,12 +29,12 @@ pub(super) fn choices(state: &State) -> Option<usize> {
 pub(super) fn last_cursor(state: &State) -> usize {
     match choices(state) {
         Some(count) => count - 1,
-        None => rows(state).len().saturating_sub(view::reading_area(state).height.into()),
+        None => rows(state).len().saturating_sub(layout::reading_area(state).height.into()),
     }
 }
 
 pub(super) fn shows_the_end(state: &State) -> bool {
-    view::fits(state.size) && state.cursor >= last_cursor(state)
+    layout::fits(state.size) && state.cursor >= last_cursor(state)
 }
 
 pub(super) fn title(state: &State) -> String {
@@ -53,7 +53,7 @@ pub(super) fn title(state: &State) -> String {
 }
 
 pub(super) fn rows(state: &State) -> Rows {
-    let mut page = Writer { theme: &state.theme, width: view::reading_area(state).width, rows: Vec::new() };
+    let mut page = Writer { theme: &state.theme, width: layout::reading_area(state).width, rows: Vec::new() };
     match &state.page {
         _ if state.help.is_some() => page.help(),
         Page::Chat => page.welcome(state),

@@ -1,10 +1,11 @@
 //! Carries out the pane's effects, and keeps it connected to the Gateway.
 //! It never decides anything: each outcome goes back as an event.
 
+use std::ops::ControlFlow;
+use std::sync::mpsc::Sender;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::watch;
 use tokio::task::AbortHandle;
 
@@ -16,7 +17,7 @@ use crate::protocol::{GatewayState, NewMission, Request};
 
 const RECONNECT_EVERY: Duration = Duration::from_secs(1);
 
-type Post = UnboundedSender<Event>;
+type Post = Sender<Event>;
 
 pub(super) struct Services {
     gateway: Gateway,
@@ -32,10 +33,11 @@ impl Services {
         Self { gateway, post, client, login: None }
     }
 
-    pub(super) fn perform(&mut self, effect: Effect) {
+    pub(super) fn perform(&mut self, effect: Effect) -> ControlFlow<()> {
         let client = self.client.borrow().clone().context("your Gateway is not connected");
         let (gateway, post) = (self.gateway.clone(), self.post.clone());
         match effect {
+            Effect::Quit => return ControlFlow::Break(()),
             Effect::Send { message, title } => {
                 let run = message.run.clone();
                 let sending = async move {
@@ -91,6 +93,7 @@ impl Services {
                 supervisor.call(&Request::MissionNew(NewMission::new(bee, text)))
             }),
         }
+        ControlFlow::Continue(())
     }
 
     fn log_in(&mut self, attempt: impl Future<Output = Result<()>> + Send + 'static) {

@@ -76,7 +76,6 @@ pub(super) struct State {
     pub theme: Theme,
     pub size: Size,
     pub now: Timestamp,
-    pub leaving: bool,
 
     pub link: Link,
     pub needs_login: bool,
@@ -113,7 +112,6 @@ impl State {
             theme,
             size: Size::ZERO,
             now,
-            leaving: false,
             link: Link::Connecting,
             needs_login: false,
             conversations: Vec::new(),

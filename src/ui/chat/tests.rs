@@ -155,7 +155,7 @@ fn a_paste_fires_nothing_on_any_page() {
     for mut pane in every_page() {
         let page = pane.0.page.clone();
         assert_eq!(pane.on(Event::Input(Input::Paste("a\ny\nq\n\u{11}".into()))), []);
-        assert!(pane.0.page == page && !pane.0.leaving);
+        assert_eq!(pane.0.page, page);
     }
 }
 

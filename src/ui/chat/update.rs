@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::actions::act;
 use super::event::{Answer, Effect, Event};
 use super::state::{LARGEST_DRAFT, Link, Login, Page, State, content, replace};
-use super::{keys, pages, view};
+use super::{dispatch, keys, layout, pages};
 use crate::base::language::{t, term, tr};
 use crate::base::text;
 use crate::cell::gateway::{self, Conversation, Ending, Progress};
@@ -17,9 +17,12 @@ const POLL_WHILE_WATCHING: SignedDuration = SignedDuration::from_secs(1);
 const POLL_WHILE_CHATTING: SignedDuration = SignedDuration::from_secs(10);
 
 pub(super) fn update(state: &mut State, event: Event) -> Vec<Effect> {
+    let only_time_passes = matches!(event, Event::Tick(_));
     let effects = apply(state, event);
-    let width = view::reading_area(state).width;
-    state.transcript.lay_out(&state.thread, &state.theme, width);
+    if !only_time_passes {
+        let width = layout::reading_area(state).width;
+        state.transcript.lay_out(&state.thread, &state.theme, width);
+    }
     if state.help.is_none() {
         state.cursor = state.cursor.min(pages::last_cursor(state));
     }
@@ -90,7 +93,7 @@ fn take_input(state: &mut State, input: Input) -> Option<Effect> {
     match input {
         Input::Key(key) => {
             state.notice = None;
-            match keys::action(state, key) {
+            match dispatch::action(state, key) {
                 Some(action) => return act(state, action),
                 None => drop(state.field()?.input(key)),
             }
@@ -108,8 +111,7 @@ fn take_input(state: &mut State, input: Input) -> Option<Effect> {
             }
         }
         Input::Resize(width, height) => state.size = (width, height).into(),
-        Input::Mouse(_) => {}
-        Input::Closed => state.leaving = true,
+        Input::Mouse(_) | Input::Closed => {}
     }
     None
 }

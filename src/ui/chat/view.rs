@@ -2,41 +2,19 @@
 //! It never changes the state, and any size is safe.
 
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Margin, Rect, Size};
+use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{List, ListState, Paragraph};
-use tui_textarea::TextArea;
 
-use super::keys::{self, Action};
-use super::pages;
-use super::state::{Link, Login, Page, State};
+use super::layout::{areas, banners, field, fits, is_chat, reading_area};
+use super::state::{Link, Page, State};
+use super::{dispatch, pages};
 use crate::base::language::{t, tr};
 use crate::base::text;
 use crate::ui::kit::widgets;
 
-const SMALLEST: Size = Size::new(24, 10);
-const TALLEST_MESSAGE: usize = 8;
 const SPINNER: [char; 4] = ['◐', '◓', '◑', '◒'];
-
-struct Areas {
-    header: Rect,
-    page: Rect,
-    banners: Rect,
-    field: Rect,
-    footer: Rect,
-}
-
-pub(super) fn fits(size: Size) -> bool {
-    size.width >= SMALLEST.width && size.height >= SMALLEST.height
-}
-
-/// Where the rows of the transcript, or of a page, go.
-pub(super) fn reading_area(state: &State) -> Rect {
-    let page = areas(state, state.size).page;
-    // The conversation has no side borders, so that its text can be selected and copied.
-    page.inner(Margin::new(if is_chat(state) { 1 } else { 2 }, 1))
-}
 
 pub(super) fn view(state: &State, frame: &mut Frame) {
     if !fits(frame.area().as_size()) {
@@ -62,44 +40,7 @@ pub(super) fn view(state: &State, frame: &mut Frame) {
         frame.render_widget(editor, panel.inner(areas.field));
         frame.render_widget(panel, areas.field);
     }
-    frame.render_widget(widgets::hints(theme, &keys::footer(state), 1, areas.footer.width), areas.footer);
-}
-
-fn is_chat(state: &State) -> bool {
-    state.page == Page::Chat && state.help.is_none()
-}
-
-fn field(state: &State) -> Option<(&'static str, &TextArea<'static>)> {
-    match state.page {
-        _ if state.help.is_some() => None,
-        Page::Chat => Some(("Message", &state.editor)),
-        Page::Propose if state.missions.proposing => {
-            Some((tr("Proposing…", "Envoi…"), &state.mission_editor))
-        }
-        Page::Propose => Some(("Mission", &state.mission_editor)),
-        Page::Login(Login::TypingKey) => Some((tr("API key", "Clé d'API"), &state.key_editor)),
-        _ => None,
-    }
-}
-
-fn areas(state: &State, size: Size) -> Areas {
-    let banners = (banners(state, size.width.saturating_sub(2)).len() as u16).min(size.height / 4);
-    let field = match field(state) {
-        None => 0,
-        Some(_) if state.page == Page::Propose => size.height.saturating_sub(banners + 7).max(3),
-        Some((_, editor)) => {
-            let width = usize::from(size.width.saturating_sub(4));
-            let lines = editor.lines().iter().take(TALLEST_MESSAGE);
-            let rows =
-                lines.map(|line| text::wrap(&text::shorten(line, width * TALLEST_MESSAGE), width).len());
-            (rows.sum::<usize>().min(TALLEST_MESSAGE) as u16).min(size.height / 3) + 2
-        }
-    };
-    let heights =
-        [Constraint::Length(1), Constraint::Fill(1), banners.into(), field.into(), Constraint::Length(1)];
-    let [header, page, banners, field, footer] =
-        Layout::vertical(heights).areas(Rect::new(0, 0, size.width, size.height));
-    Areas { header, page, banners: banners.inner(Margin::new(1, 0)), field, footer }
+    frame.render_widget(widgets::hints(theme, &dispatch::footer(state), 1, areas.footer.width), areas.footer);
 }
 
 fn header(state: &State, frame: &mut Frame, area: Rect) {
@@ -188,48 +129,4 @@ fn page(state: &State, frame: &mut Frame, area: Rect, reading: Rect) {
         frame.render_widget(Paragraph::new(Vec::from_iter(rows.into_iter().skip(top))), reading);
     }
     frame.render_widget(panel, area);
-}
-
-/// What needs the employee. A banner only ever names a key: it never takes one.
-fn banners(state: &State, width: u16) -> Vec<Line<'static>> {
-    let theme = &state.theme;
-    let mut said = Vec::new();
-    if let Some(notice) = &state.notice {
-        said.push((notice.text.clone(), if notice.is_bad { theme.bad } else { theme.good }));
-    }
-    if let (Page::Missions | Page::Mission(_), Some(problem)) = (&state.page, &state.missions.problem) {
-        said.push((
-            t!("Missions are out of reach: {problem}.", "Les missions sont hors d'atteinte : {problem}."),
-            theme.bad,
-        ));
-    }
-    if is_chat(state) {
-        if let Link::Down(reason) = &state.link {
-            said.push((reason.clone(), theme.warn));
-        } else if state.needs_login {
-            said.push((
-                t!(
-                    "Your AI needs your login. {} to sign in.",
-                    "Votre IA a besoin de votre connexion : {}.",
-                    keys::name(Action::LogIn)
-                ),
-                theme.warn,
-            ));
-        }
-    }
-    if !state.approvals.is_empty() && !matches!(state.page, Page::Approval(_)) {
-        let waiting = text::count(state.approvals.len() as u64, "command");
-        let way = if is_chat(state) {
-            t!("{} to review", "{} pour lire", keys::name(Action::Review))
-        } else {
-            t!("See the chat", "Voyez la conversation")
-        };
-        said.push((
-            t!("▲ {waiting} to approve. {way}.", "▲ {waiting} à permettre. {way}."),
-            theme.warn.bold(),
-        ));
-    }
-    said.iter()
-        .flat_map(|(sentence, style)| widgets::paragraph(&text::shorten(sentence, 600), width, *style))
-        .collect()
 }

@@ -9,7 +9,7 @@ use super::pane::Pane;
 use crate::base::name::Name;
 use crate::client::mission_transfer::Proposal;
 use crate::protocol::{LogId, LogPage, Position, Request, Sought, Update, Welcome};
-use crate::ui::kit::{Choice, Input};
+use crate::ui::kit::{self, Choice, Input};
 
 pub enum Event {
     Input(Input),
@@ -17,6 +17,8 @@ pub enum Event {
     /// The watcher reads no further until the second value is dropped, so updates cannot pile up here.
     Live(Box<Update>, Option<SyncSender<()>>),
     Lost,
+    /// A setting could not be written, for this reason.
+    NotSaved(String),
     /// The supervisor is back, and may have another role for this user.
     Welcomed(Welcome),
     Answer(Purpose, Result<Value, String>),
@@ -99,4 +101,18 @@ pub enum Exit {
     /// The supervisor goes on.
     Leave,
     StopSupervisor,
+}
+
+impl kit::Event for Event {
+    fn input(input: Input) -> Self {
+        Self::Input(input)
+    }
+
+    fn tick(now: Timestamp) -> Self {
+        Self::Tick(now)
+    }
+
+    fn as_input(&self) -> Option<&Input> {
+        if let Self::Input(input) = self { Some(input) } else { None }
+    }
 }

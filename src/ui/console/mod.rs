@@ -26,16 +26,14 @@ mod update;
 mod view;
 
 use std::io;
+use std::ops::ControlFlow;
 use std::process::Command;
-use std::sync::mpsc::{self, Sender};
-use std::thread;
-use std::time::Duration;
+use std::sync::Arc;
 
 use anyhow::Result;
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
+use ratatui::Frame;
+use signal_hook::consts::SIGINT;
 
 pub use event::Exit;
 pub use link::Connector;
@@ -45,58 +43,50 @@ use self::event::{Effect, Event};
 use self::link::Link;
 use self::state::State;
 use crate::base::language::t;
-use crate::ui::kit::{Input, Preferences, Screen};
+use crate::ui::kit::{EventLoop, Preferences, Program};
 
-const TICK: Duration = Duration::from_secs(1);
-/// The most events between two frames.
-const BURST: usize = 256;
+impl Program for State {
+    type Event = Event;
+    type Effect = Effect;
 
-pub fn run(connector: Connector, preferences: Preferences, hosting: Hosting) -> Result<Exit> {
-    preferences.language.speak();
-    let (sender, events) = mpsc::channel();
-    let (link, welcome, live) = Link::open(connector, sender.clone())?;
-    let mut state = State::new(welcome, live, preferences, hosting, TimeZone::system())?;
-    close_on_signals(sender.clone())?;
-    let mut screen = Screen::open(move |input| drop(sender.send(Event::Input(input))))?;
-    loop {
-        let first = events.recv_timeout(TICK).ok();
-        let burst =
-            [Event::Tick(Timestamp::now())].into_iter().chain(first).chain(events.try_iter().take(BURST));
-        for effect in burst.flat_map(|event| update::update(&mut state, event)).collect::<Vec<_>>() {
-            match effect {
-                Effect::Call(requests, purpose) => link.call(requests, purpose),
-                Effect::Errand(errand, purpose) => link.start(errand, purpose),
-                Effect::Copy(text) => screen.copy(&text),
-                Effect::Notify(message) => screen.notify(&message),
-                Effect::Remember(choice) => {
-                    if let Err(error) = state.preferences.save(choice) {
-                        state.complain(t!(
-                            "It holds until you quit: {error:#}",
-                            "Cela vaut jusqu'à la sortie : {error:#}"
-                        ));
-                    }
-                }
-                Effect::ReadLog(ask) => link.read_log(ask),
-                Effect::AsRoot(args) => screen.suspend(|| as_root(&args, hosting))?,
-                Effect::Exit(exit) => return Ok(exit),
-            }
-        }
-        screen.use_mouse(state.preferences.mouse);
-        if screen.draw(|frame| view::view(&state, frame)).is_err() {
-            return Ok(Exit::Leave);
-        }
+    fn update(&mut self, event: Event) -> Vec<Effect> {
+        update::update(self, event)
+    }
+
+    fn view(&self, frame: &mut Frame) {
+        view::view(self, frame);
+    }
+
+    fn wants_mouse(&self) -> bool {
+        self.preferences.mouse
     }
 }
 
-fn close_on_signals(events: Sender<Event>) -> Result<()> {
-    let mut signals = Signals::new([SIGHUP, SIGINT, SIGTERM])?;
-    thread::spawn(move || {
-        // Ctrl-C can only be a signal while the terminal is lent, and is then meant for the borrower.
-        for _ in signals.forever().filter(|signal| *signal != SIGINT) {
-            let _ = events.send(Event::Input(Input::Closed));
+pub fn run(connector: Connector, preferences: Preferences, hosting: Hosting) -> Result<Exit> {
+    preferences.language.speak();
+    let events = EventLoop::new();
+    let (link, welcome, live) = Link::open(connector, events.sender())?;
+    let mut state = State::new(welcome, live, preferences.clone(), hosting, TimeZone::system())?;
+    // Ctrl-C can only be a signal while the terminal is lent, and is then meant for the borrower.
+    signal_hook::flag::register(SIGINT, Arc::default())?;
+    let exit = events.run(&mut state, |effect, screen| {
+        match effect {
+            Effect::Call(requests, purpose) => link.call(requests, purpose),
+            Effect::Errand(errand, purpose) => link.start(errand, purpose),
+            Effect::Copy(text) => screen.copy(&text),
+            Effect::Notify(message) => screen.notify(&message),
+            Effect::Remember(choice) => {
+                if let Err(error) = preferences.save(choice) {
+                    let _ = events.sender().send(Event::NotSaved(format!("{error:#}")));
+                }
+            }
+            Effect::ReadLog(ask) => link.read_log(ask),
+            Effect::AsRoot(args) => screen.suspend(|| as_root(&args, hosting))?,
+            Effect::Exit(exit) => return Ok(ControlFlow::Break(exit)),
         }
-    });
-    Ok(())
+        Ok(ControlFlow::Continue(()))
+    })?;
+    Ok(exit.unwrap_or(Exit::Leave))
 }
 
 /// Runs `opencomb ARGS` through sudo, on the terminal, and leaves its output there to be read.

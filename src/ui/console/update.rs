@@ -3,7 +3,7 @@
 use crossterm::event::KeyEvent;
 use ratatui::layout::Size;
 
-use super::event::{Effect, Event, Exit};
+use super::event::{Effect, Event};
 use super::keys::Action;
 use super::layer::{Layer, Page};
 use super::log_window::LogWindow;
@@ -29,7 +29,10 @@ pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
             effects.extend(state.connected.then(|| fetch::activity(state)).flatten());
             return effects;
         }
-        Event::Input(Input::Closed) => return vec![Effect::Exit(Exit::Leave)],
+        Event::Input(Input::Closed) => {}
+        Event::NotSaved(reason) => {
+            state.complain(t!("It holds until you quit: {reason}", "Cela vaut jusqu'à la sortie : {reason}"))
+        }
         Event::Input(Input::Resize(width, height)) => state.size = Size { width, height },
         Event::Input(Input::Key(key)) => effects.extend(press(state, key)),
         Event::Input(Input::Mouse(mouse)) => effects.extend(actions::point(state, mouse)),

@@ -26,7 +26,7 @@ pub enum Input {
     Paste(String),
     Mouse(Mouse),
     Resize(u16, u16),
-    /// The terminal is gone: stop drawing and drop the `Screen`.
+    /// The terminal is gone. The event loop ends on it.
     Closed,
 }
 

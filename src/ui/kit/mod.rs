@@ -1,6 +1,7 @@
-//! What every full-screen program shares: the terminal, its colours and a few widgets.
+//! What every full-screen program shares: the event loop, the terminal, its colours and a few widgets.
 //! It knows nothing of bees or Cells, and never lets a closed terminal keep a thread busy.
 
+mod event_loop;
 mod input;
 mod key;
 mod preferences;
@@ -8,8 +9,9 @@ mod terminal;
 mod theme;
 pub mod widgets;
 
+pub use event_loop::{Event, EventLoop, Program};
 pub use input::{Input, Mouse};
 pub use key::Key;
 pub use preferences::{Choice, Preferences};
-pub use terminal::{Screen, let_go, require_terminal};
+pub use terminal::{let_go, require_terminal};
 pub use theme::Theme;

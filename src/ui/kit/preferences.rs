@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml_edit::{DocumentMut, value};
 
-use super::Key;
+use super::key::Key;
 use super::theme::{Depth, Palette, Theme};
 use crate::base::language::Language;
 use crate::base::theme_name::ThemeName;

@@ -6,7 +6,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Padding};
 use tui_textarea::{TextArea, WrapMode};
 
-use super::Theme;
+use super::theme::Theme;
 use crate::base::text;
 
 /// A rounded frame with a title. The focused one takes the accent colour.

@@ -1,0 +1,60 @@
+//! Which rows of the key table hold on the open page: for a key that is pressed, and for the footer.
+//! It never acts on a key.
+
+use crossterm::event::KeyEvent;
+
+use super::keys::{Action, Binding, Place, TABLE, UNHINTED};
+use super::pages;
+use super::state::{Login, Page, State};
+use crate::cell::gateway::Decision;
+
+pub(super) fn action(state: &State, event: KeyEvent) -> Option<Action> {
+    active(state).find(|row| row.keys.iter().any(|key| key.matches(event))).map(|row| row.action)
+}
+
+pub(super) fn footer(state: &State) -> Vec<(String, &'static str)> {
+    // With nothing typed, the room is better spent on the ways out of this page.
+    let is_idle =
+        |row: &Binding| matches!(row.action, Action::Send | Action::NewLine) && state.editor.is_empty();
+    let shown = active(state).filter(|row| row.hint != UNHINTED && !is_idle(row));
+    shown.map(|row| (row.keys[0].to_string(), row.hint.get())).collect()
+}
+
+fn active(state: &State) -> impl Iterator<Item = &'static Binding> {
+    let places: &[Place] = match state.page {
+        _ if state.help.is_some() => &[Place::Reading],
+        Page::Chat => &[Place::Chat],
+        Page::Approval(_) => &[Place::Approval, Place::Reading],
+        Page::Conversations => &[Place::Conversations, Place::Reading],
+        Page::Missions => &[Place::Missions, Place::Reading],
+        Page::Mission(_) => &[Place::Reading],
+        Page::Propose => &[Place::Propose],
+        Page::Login(_) => &[Place::Login],
+    };
+    let here = |row: &&Binding| row.place == Place::Everywhere || places.contains(&row.place);
+    TABLE.iter().filter(here).filter(|row| is_enabled(state, row.action))
+}
+
+fn is_enabled(state: &State, action: Action) -> bool {
+    let in_chat = state.page == Page::Chat && state.help.is_none();
+    match (action, &state.page) {
+        (Action::Abort, _) => state.thread.is_busy(),
+        (Action::Latest, _) => state.transcript.top.is_some(),
+        (Action::Back, _) => !in_chat,
+        (Action::Line(_), _) if in_chat => state.editor.is_empty(),
+        (Action::Line(_), _) => pages::last_cursor(state) > 0,
+        (Action::Decide(decision), Page::Approval(approval)) => {
+            // Nobody can allow a command whose end they have not been shown.
+            let may = decision == Decision::Deny || pages::shows_the_end(state);
+            may && state.is_pending(approval) && approval.decisions.contains(&decision)
+        }
+        (Action::Open, Page::Conversations) => !state.conversations.is_empty(),
+        (Action::Open, _) => !state.missions.list.is_empty(),
+        (Action::Compose, _) => !state.missions.bees.is_empty(),
+        (Action::NextBee, _) => state.missions.bees.len() > 1,
+        (Action::Propose, _) => !state.missions.proposing,
+        (Action::SaveKey, page) => *page == Page::Login(Login::TypingKey),
+        (Action::LogIn, Page::Login(login)) => matches!(login, Login::Failed(_)),
+        _ => true,
+    }
+}
