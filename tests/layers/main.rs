@@ -1,45 +1,65 @@
-//! Imports run one way: a module uses only those that `docs/architecture.md` lists after it.
+//! Imports run one way: down the table of `docs/architecture.md`, and in no circle inside any folder.
+//! It reads the sources, and never runs the program.
 
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::unwrap_used, clippy::panic)]
 
+mod examples;
+mod imports;
+mod modules;
+mod rules;
+
+use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-const PROGRAMS: [&str; 3] = ["ui", "supervisor", "cell"];
+/// Folders whose circles are still being removed. `--nocapture` shows them.
+const STILL_CIRCULAR: &[&str] = &[
+    "base/language",
+    "brain",
+    "cell",
+    "cell/gateway",
+    "cell/keeper",
+    "cell/provision",
+    "cell/setup",
+    "cell/verify",
+    "cli",
+    "cli/doctor",
+    "cli/tool",
+    "host",
+    "model/horizon",
+    "model/records",
+    "model/vitals",
+    "propolis/enclos",
+    "propolis/proxy",
+    "propolis/proxy/dialect",
+    "ruche",
+    "ruche/backup",
+    "supervisor",
+    "supervisor/cells",
+    "supervisor/desk",
+    "ui/chat",
+    "ui/console",
+    "ui/console/actions",
+    "workflow",
+];
 
-fn sources(path: &Path) -> Vec<PathBuf> {
-    match fs::read_dir(path) {
-        Ok(entries) => entries.flat_map(|entry| sources(&entry.unwrap().path())).collect(),
-        Err(_) => {
-            path.extension().filter(|kind| *kind == "rs").map(|_| path.to_owned()).into_iter().collect()
-        }
-    }
-}
-
-/// The first name after each `crate::`, and each name in a `crate::{…}`.
-fn imports(source: &str) -> impl Iterator<Item = &str> {
-    source.split("crate::").skip(1).flat_map(|rest| match rest.strip_prefix('{') {
-        Some(group) => group.split('}').next().unwrap().split(',').map(str::trim).collect(),
-        None => vec![rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap()],
-    })
+fn our_imports() -> BTreeSet<imports::Import> {
+    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    imports::find(&modules::read(&|file| fs::read_to_string(src.join(file)).ok()))
 }
 
 #[test]
-fn imports_run_one_way() {
-    let map = include_str!("../docs/architecture.md");
+fn folders_import_only_downwards() {
+    let map = include_str!("../../docs/architecture.md");
     let order: Vec<_> = map.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next()).collect();
-    let rank = |module: &str| order.iter().position(|listed| *listed == module);
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    for file in sources(&root) {
-        let top = file.strip_prefix(&root).unwrap().iter().next().unwrap().to_str().unwrap();
-        let module = top.trim_end_matches(".rs");
-        assert!(rank(module).is_some(), "docs/architecture.md lacks `{module}`");
-        for used in imports(&fs::read_to_string(&file).unwrap()).filter(|used| *used != module) {
-            let upwards = rank(used).is_some_and(|at| Some(at) < rank(module)) && used != "main";
-            let across = PROGRAMS.contains(&module)
-                && PROGRAMS.contains(&used)
-                && !file.starts_with(root.join("ui/chat"));
-            assert!(!upwards && !across, "{} imports `{used}`", file.display());
-        }
-    }
+    let misdirected = rules::misdirected(&our_imports(), &order);
+    assert!(misdirected.is_empty(), "these imports go the wrong way:\n{}", misdirected.join("\n"));
+}
+
+#[test]
+fn no_folder_has_an_import_circle() {
+    let mut circles = rules::circles(&our_imports());
+    println!("{circles:#?}");
+    circles.retain(|folder, _| !STILL_CIRCULAR.contains(&folder.as_str()));
+    assert!(circles.is_empty(), "these folders have circles: {:?}", circles.keys());
 }
