@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Conclusion, Heard, Reader};
+use super::reader::{Conclusion, Reader, StreamEvent};
 use crate::base::text;
 use crate::model::records::LineKind;
 
@@ -11,42 +11,42 @@ const RESULT_LINES: usize = 20;
 const RESULT_CHARACTERS: usize = 2000;
 const LONGEST_FAILURE: usize = 300;
 
-pub(super) type Hear<'a> = &'a mut dyn FnMut(Heard);
+pub(super) type Emit<'a> = &'a mut dyn FnMut(StreamEvent);
 
 /// One CLI's events.
-pub(super) trait Vocabulary: Send {
-    fn event(&mut self, event: &Value, hear: Hear);
+pub(super) trait EventParser: Send {
+    fn event(&mut self, event: &Value, emit: Emit);
     fn conclude(&mut self, exit_code: i32) -> Conclusion;
 }
 
 pub(super) struct Events<V> {
-    vocabulary: V,
+    parser: V,
     skipping: bool,
 }
 
-pub(super) fn reader(vocabulary: impl Vocabulary + 'static) -> Box<dyn Reader> {
-    Box::new(Events { vocabulary, skipping: false })
+pub(super) fn reader(parser: impl EventParser + 'static) -> Box<dyn Reader> {
+    Box::new(Events { parser, skipping: false })
 }
 
-impl<V: Vocabulary> Reader for Events<V> {
+impl<V: EventParser> Reader for Events<V> {
     fn longest_line(&self) -> usize {
         LONGEST_EVENT
     }
 
-    fn read(&mut self, line: &str, whole: bool, hear: Hear) {
+    fn read(&mut self, line: &str, whole: bool, emit: Emit) {
         if !whole && !self.skipping {
-            hear(Heard::Line(LineKind::Note, "an event of over 4 MiB is not shown"));
+            emit(StreamEvent::Line(LineKind::Note, "an event of over 4 MiB is not shown"));
         }
         self.skipping = !whole;
         match whole.then(|| serde_json::from_str(line)) {
-            Some(Ok(event @ Value::Object(_))) => self.vocabulary.event(&event, hear),
-            Some(_) => hear(Heard::Line(LineKind::Output, line)),
+            Some(Ok(event @ Value::Object(_))) => self.parser.event(&event, emit),
+            Some(_) => emit(StreamEvent::Line(LineKind::Output, line)),
             None => {}
         }
     }
 
     fn conclude(&mut self, exit_code: i32) -> Conclusion {
-        self.vocabulary.conclude(exit_code)
+        self.parser.conclude(exit_code)
     }
 }
 
@@ -74,26 +74,26 @@ pub(super) fn words(value: &Value) -> &str {
 }
 
 /// `about` names the CLI, and what else it has said of itself.
-pub(super) fn started(about: &str, session: &Value, hear: Hear) {
+pub(super) fn started(about: &str, session: &Value, emit: Emit) {
     let session = words(session);
     // It goes on the next command line, so it must be nothing but a UUID.
     let hex_group = |group: &str| !group.is_empty() && group.bytes().all(|byte| byte.is_ascii_hexdigit());
     if session.len() == 36 && session.split('-').all(hex_group) {
-        hear(Heard::Session(session));
+        emit(StreamEvent::Session(session));
     }
-    hear(Heard::Line(LineKind::Note, &format!("{about} · session {session}")));
+    emit(StreamEvent::Line(LineKind::Note, &format!("{about} · session {session}")));
 }
 
-pub(super) fn called(tool: &str, arguments: &Value, hear: Hear) {
+pub(super) fn called(tool: &str, arguments: &Value, emit: Emit) {
     let main = ["command", "file_path", "pattern", "url", "description"]
         .iter()
         .find_map(|key| arguments[key].as_str());
     let detail = main.map_or_else(|| text::shorten(&arguments.to_string(), RESULT_CHARACTERS), str::to_owned);
-    hear(Heard::Line(LineKind::Tool, &format!("{tool}  {detail}")));
+    emit(StreamEvent::Line(LineKind::Tool, &format!("{tool}  {detail}")));
 }
 
 /// `content` is text, or a list of parts with text.
-pub(super) fn returned(content: &Value, failed: bool, hear: Hear) {
+pub(super) fn returned(content: &Value, failed: bool, emit: Emit) {
     let content = match content {
         Value::Array(parts) => parts.iter().map(|part| words(&part["text"])).collect::<Vec<_>>().join("\n"),
         content => words(content).to_owned(),
@@ -103,13 +103,13 @@ pub(super) fn returned(content: &Value, failed: bool, hear: Hear) {
     if let more @ 1.. = content.lines().count().saturating_sub(shown.lines().count()) {
         shown += &format!("\n… {} more", text::count(more as u64, "line"));
     }
-    hear(Heard::Line(if failed { LineKind::Error } else { LineKind::Result }, &shown));
+    emit(StreamEvent::Line(if failed { LineKind::Error } else { LineKind::Result }, &shown));
 }
 
 /// All that is heard of `events`, and the conclusion after an exit with code 1.
 #[cfg(test)]
-pub(super) fn check(vocabulary: impl Vocabulary + 'static, events: &[Value]) -> (Vec<String>, Conclusion) {
-    let (mut reader, mut heard) = (reader(vocabulary), Vec::new());
+pub(super) fn check(parser: impl EventParser + 'static, events: &[Value]) -> (Vec<String>, Conclusion) {
+    let (mut reader, mut heard) = (reader(parser), Vec::new());
     for event in events {
         reader.read(&event.to_string(), true, &mut |item| heard.push(format!("{item:?}")));
     }

@@ -1,7 +1,8 @@
 //! The fuzz target of brains' output.
 //! Every reader gets the same bytes, since a bee can print what it likes.
 
-use super::{Heard, Reader, claude_stream, codex_stream, command, events, gemini_stream};
+use super::kind::BrainKind;
+use super::reader::StreamEvent;
 use crate::base::lines::Lines;
 
 /// Small, so that short inputs pass it.
@@ -9,17 +10,12 @@ const LONGEST_REPORT: usize = 16;
 
 /// A report and a failure stay short, a session is safe on a command line, and a cost is a sum that can be added up.
 pub fn streams(output: &[u8]) {
-    let readers: [Box<dyn Reader>; 4] = [
-        events::reader(claude_stream::Stream::new(LONGEST_REPORT)),
-        events::reader(codex_stream::Stream::new(LONGEST_REPORT)),
-        events::reader(gemini_stream::Stream::new(LONGEST_REPORT)),
-        Box::new(command::Output::new(LONGEST_REPORT)),
-    ];
-    for mut reader in readers {
+    for brain in BrainKind::all() {
+        let mut reader = brain.reader(LONGEST_REPORT);
         let mut lines = Lines::new(reader.longest_line());
         let mut read = |line: &str, whole| {
-            reader.read(line, whole, &mut |heard| {
-                if let Heard::Session(id) = heard {
+            reader.read(line, whole, &mut |event| {
+                if let StreamEvent::Session(id) = event {
                     assert!(!id.starts_with('-') && id.chars().all(|c| c == '-' || c.is_ascii_hexdigit()));
                 }
             })

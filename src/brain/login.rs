@@ -1,13 +1,13 @@
-//! A mounted login: the part of a CLI's login on this host that a bee may have. The host's files are only read.
+//! A mounted login: the part of a CLI's login on this host that a bee may have.
+//! The host's files are only read.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use crate::base::disk;
-use crate::model::records::{BeeSettings, Brain};
 
 const LARGEST_FILE: usize = 1 << 20;
 /// With less left, a CLI tries to refresh it.
@@ -21,80 +21,29 @@ pub struct Login {
 }
 
 /// How one CLI keeps its login.
-struct Store {
-    cli: &'static str,
-    file: &'static str,
+pub struct LoginFile {
+    /// In HOME.
+    pub path: &'static str,
     /// The object that holds the fields, if it is not the file's top.
-    under: Option<&'static str>,
-    token: &'static str,
+    pub under: Option<&'static str>,
+    pub token: &'static str,
     /// In Unix milliseconds.
-    expiry: &'static str,
-    harmless: &'static [&'static str],
+    pub expiry: &'static str,
+    pub harmless: &'static [&'static str],
     /// The only one that the copy owns up to, so that the CLI does not ask for its owner's profile.
-    scope: Option<&'static str>,
+    pub scope: Option<&'static str>,
+    /// Where calls with this login go, for a bee that names no base URL.
+    pub base_url: &'static str,
+    /// Hosts at which the token would tell who its owner is.
+    pub denied: &'static [&'static str],
 }
 
-const CLAUDE: Store = Store {
-    cli: "claude",
-    file: ".claude/.credentials.json",
-    under: Some("claudeAiOauth"),
-    token: "accessToken",
-    expiry: "expiresAt",
-    harmless: &["subscriptionType", "rateLimitTier"],
-    scope: Some("user:inference"),
-};
-const GEMINI: Store = Store {
-    cli: "gemini",
-    file: ".gemini/oauth_creds.json",
-    under: None,
-    token: "access_token",
-    expiry: "expiry_date",
-    harmless: &[],
-    scope: None,
-};
-const USE_A_KEY: &str = "give the bee an API key instead, with `--login '' --key NAME`";
+pub(super) const USE_A_KEY: &str = "give the bee an API key instead, with `--login '' --key NAME`";
 
-/// Refuses the settings that cannot go with a login, whatever is on the disk.
-pub fn check(settings: &BeeSettings) -> Result<()> {
-    let Some(home) = &settings.login else { return Ok(()) };
-    ensure!(
-        !settings.walls.confidential,
-        "a confidential bee cannot have a mounted login, whose model calls the door does not see; {USE_A_KEY}"
-    );
-    store(settings.brain)?;
-    ensure!(settings.key.is_none(), "a bee has a key or a login, not both; pass --key '' or --login ''");
-    ensure!(home.is_absolute(), "{} is not a full path; start it with /", home.display());
-    Ok(())
-}
-
-/// `forbidden` are the paths that a bee could have written, or must never read.
-pub fn take(settings: &BeeSettings, forbidden: &[PathBuf], now: Timestamp) -> Result<Option<Login>> {
-    let Some(home) = &settings.login else { return Ok(None) };
-    check(settings)?;
-    let store = store(settings.brain)?;
-    let path = home.join(store.file);
-    ensure!(
-        !super::program::passes_through(&path, forbidden),
-        "{} is inside the ruche or the Coffre; name the HOME in which you logged in",
-        path.display()
-    );
-    store.read(&path, now).map(Some)
-}
-
-fn store(brain: Brain) -> Result<Store> {
-    match brain {
-        Brain::Claude => Ok(CLAUDE),
-        Brain::Gemini => Ok(GEMINI),
-        Brain::Codex => {
-            bail!("a Codex login cannot be mounted, since its very token names its owner; {USE_A_KEY}")
-        }
-        Brain::Command => bail!("a command brain has no login to mount; {USE_A_KEY}"),
-    }
-}
-
-impl Store {
-    fn read(&self, path: &Path, now: Timestamp) -> Result<Login> {
-        let (cli, shown) = (self.cli, path.display());
+impl LoginFile {
+    /// `cli` is the command that renews it.
+    pub(super) fn read(&self, cli: &str, path: &Path, now: Timestamp) -> Result<Login> {
+        let shown = path.display();
         let absent = || {
             format!(
                 "there is no login in {shown}, and one that is only in the Keychain cannot be mounted; \

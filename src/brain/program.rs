@@ -1,13 +1,34 @@
 //! Decides how an enclos gets at a program: it is already in view, or its one file is lent.
+//! It lends nothing that a bee could have put in place.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::model::records::WallSettings;
 use crate::propolis::enclos::{self, Program};
 
-pub fn locate(program: &Path, forbidden: &[PathBuf]) -> Result<Program> {
+/// Any program, such as `git`, as a bee with these walls would find it. `forbidden` are the paths that no enclos may
+/// be lent a file from.
+pub fn locate(walls: &WallSettings, program: &Path, forbidden: &[PathBuf]) -> Result<Program> {
+    in_view(walls, program).map_or_else(|| lend(program, forbidden), Ok)
+}
+
+/// A program that the bee's tools, mounts or image already show, and so need not be lent.
+pub(super) fn in_view(walls: &WallSettings, program: &Path) -> Option<Program> {
+    let shown = if program.is_absolute() {
+        let mut lent = walls.tools.iter().chain(walls.mounts.iter().map(|mount| &mount.path));
+        (lent.any(|path| program.starts_with(path)) && program.is_file())
+            || (walls.image.is_some() && enclos::is_system_path(program))
+    } else {
+        walls.image.is_some()
+            || which::which_in(program, Some(enclos::search_path(&walls.tools)), "/").is_ok()
+    };
+    shown.then(|| Program::Inside(program.to_owned()))
+}
+
+pub(super) fn lend(program: &Path, forbidden: &[PathBuf]) -> Result<Program> {
     let shown = program.display();
     if program.is_relative() {
         // With a slash, it is in the bee's workspace.
@@ -73,13 +94,13 @@ mod tests {
         let ruche = tempfile::tempdir().unwrap();
         let link = ruche.path().join("brain");
         std::os::unix::fs::symlink("/bin/sh", &link).unwrap();
-        assert!(matches!(locate(&link, &[]), Ok(Program::Lent(_))));
-        assert!(locate(&link, &[ruche.path().canonicalize().unwrap()]).is_err());
+        assert!(matches!(lend(&link, &[]), Ok(Program::Lent(_))));
+        assert!(lend(&link, &[ruche.path().canonicalize().unwrap()]).is_err());
     }
 
     #[test]
     fn a_bare_name_must_be_on_the_path_inside() {
-        assert_eq!(locate(Path::new("sh"), &[]).unwrap(), Program::Inside("sh".into()));
-        assert!(locate(Path::new("no-such-brain"), &[]).unwrap_err().to_string().contains("full path"));
+        assert_eq!(lend(Path::new("sh"), &[]).unwrap(), Program::Inside("sh".into()));
+        assert!(lend(Path::new("no-such-brain"), &[]).unwrap_err().to_string().contains("full path"));
     }
 }

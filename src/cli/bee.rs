@@ -7,9 +7,10 @@ use anyhow::Result;
 use super::output::{Format, note, say};
 use super::{input, walls};
 use crate::base::name::Name;
+use crate::brain::{BrainKind, help};
 use crate::client::Client;
 use crate::propolis::enclos;
-use crate::protocol::{AllowanceChange, Bee, BeeChange, Brain, LARGEST_REQUEST, Request, Wall};
+use crate::protocol::{AllowanceChange, Bee, BeeChange, LARGEST_REQUEST, Request, Wall};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -63,7 +64,7 @@ pub enum Command {
 pub struct Settings {
     /// The program behind it
     #[arg(long)]
-    brain: Option<Brain>,
+    brain: Option<BrainKind>,
     /// Its sandbox [default: bac]
     #[arg(long)]
     enclos: Option<Wall>,
@@ -73,17 +74,23 @@ pub struct Settings {
     /// Let it reach a host, such as `github.com:443` or `*.example.com:443`; all others are refused
     #[arg(long, value_name = "HOST:PORT")]
     allow: Vec<String>,
-    /// Its brain's program [default for claude, codex and gemini: the one on the supervisor's PATH]
     #[arg(long, value_name = "PATH")]
+    #[arg(help = format!("Its brain's program [default for {}: the one on the supervisor's PATH]", help::cli_names()))]
     program: Option<String>,
     /// Where its model calls go [default: its brain's own provider]
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
-    /// The Coffre secret that the proxy adds to its model calls [default without --base-url: anthropic, openai or gemini]
     #[arg(long, value_name = "SECRET_NAME")]
+    #[arg(help = format!(
+        "The Coffre secret that the proxy adds to its model calls [default without --base-url: {}]",
+        help::default_keys()
+    ))]
     key: Option<String>,
-    /// Instead of a key, lend it a filtered copy of the Claude Code or Gemini CLI login in this HOME; the bee can read it
     #[arg(long, value_name = "HOME")]
+    #[arg(help = format!(
+        "Instead of a key, lend it a filtered copy of the {} login in this HOME; the bee can read it",
+        help::login_titles()
+    ))]
     login: Option<String>,
     /// The model that its CLI asks for
     #[arg(long)]

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::output::{Format, local_time, say};
 use super::target::Target;
+use crate::brain;
 use crate::client::Client;
-use crate::propolis::proxy::PRESETS;
 use crate::protocol::{Decision, HostRequest, Passage, PassageState, Request, Update};
 
 #[derive(clap::Subcommand)]
@@ -63,7 +63,8 @@ pub fn run(command: Command, target: &Target) -> Result<()> {
         }
         Command::Deny { id } => decide(id, Decision::Deny),
         Command::Presets(format) => {
-            let presets = PRESETS.map(|(name, allow)| Preset { name, state: "built_in", allow });
+            let presets: Vec<_> =
+                brain::presets().map(|(name, allow)| Preset { name, state: "built_in", allow }).collect();
             format.list(&presets, "", ["NAME", "ALLOWS"], |preset| {
                 [preset.name.to_owned(), preset.allow.join(" ")]
             })

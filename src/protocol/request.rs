@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AllowanceChange, Brain, Decision, GatewayReport, Item, KeeperWord, LogId, NewMission, Order, Position,
+    AllowanceChange, Decision, GatewayReport, Item, KeeperWord, LogId, NewMission, Order, Position,
     ReleasePiece, Right, Role, Sought, SwarmletTerms, Wall, WallChange,
 };
 use crate::base::name::Name;
+use crate::brain::BrainKind;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case", deny_unknown_fields)]
@@ -421,7 +422,7 @@ impl Request {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct BeeChange {
-    pub brain: Option<Brain>,
+    pub brain: Option<BrainKind>,
     pub enclos: Option<Wall>,
     pub about: Option<String>,
     pub program: Option<PathBuf>,

@@ -7,10 +7,7 @@ use super::core::Core;
 use super::walls::{self, canonical_rules};
 use crate::base::name::Name;
 use crate::brain;
-use crate::propolis::proxy::Provider;
-use crate::protocol::{
-    Allowance, AllowanceChange, Bee, BeeChange, BeeSettings, Brain, MissionState, OpenBee, Role,
-};
+use crate::protocol::{Allowance, AllowanceChange, Bee, BeeChange, BeeSettings, MissionState, OpenBee, Role};
 use crate::ruche::Ruche;
 
 const LONGEST_ABOUT: usize = 200;
@@ -20,7 +17,7 @@ impl Core {
     pub fn add_bee(&mut self, name: &Name, change: BeeChange) -> Result<()> {
         let taken = self.ruche.bees()?.iter().any(|bee| bee.name == *name);
         ensure!(!taken, "there is already a bee `{name}`; change it with `opencomb bee set`");
-        let blank = BeeSettings::new(change.brain.context("a bee needs a brain; pass --brain")?);
+        let blank = BeeSettings::new(change.brain.context("a bee needs a brain; pass --brain")?.into());
         let settings = changed(blank, change)?;
         self.check_mounts(&settings)?;
         self.kit(&settings)?;
@@ -108,7 +105,7 @@ fn changed(old: BeeSettings, change: BeeChange) -> Result<BeeSettings> {
     };
     let enclos = change.enclos.unwrap_or(old.enclos);
     let settings = BeeSettings {
-        brain: change.brain.unwrap_or(old.brain),
+        brain: change.brain.map_or(old.brain, Into::into),
         enclos,
         about: change.about.unwrap_or(old.about),
         program: change.program.or(old.program).filter(|path| !path.as_os_str().is_empty()),
@@ -130,12 +127,7 @@ fn changed(old: BeeSettings, change: BeeChange) -> Result<BeeSettings> {
         settings.args.iter().chain(&settings.model).all(|arg| !arg.contains('\0')),
         "an argument holds a NUL byte; remove it"
     );
-    settings.base_url.as_deref().map(|url| Provider::at(url, brain::dialect(settings.brain))).transpose()?;
-    brain::login::check(&settings)?;
-    ensure!(
-        !(settings.walls.confidential && settings.brain == Brain::Gemini),
-        "a confidential bee cannot be Gemini CLI, which takes instructions from a GEMINI.md that the bee could write; choose another brain"
-    );
+    brain::check_settings(&settings)?;
     settings.key.as_deref().map(Ruche::check_secret_name).transpose()?;
     Ok(settings)
 }

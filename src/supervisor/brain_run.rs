@@ -9,6 +9,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::sync::Notify;
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio_util::sync::CancellationToken;
 
 use super::confinement::Confinement;
 use super::desk::{About, Desk};
@@ -16,11 +17,9 @@ use super::halt::Halt;
 use super::hearsay::{self, Hearsay};
 use crate::base::lines::Lines;
 use crate::base::text;
-use crate::brain::login::Login;
-use crate::brain::{self, Briefing, Conclusion, Heard, Invocation, Task};
+use crate::brain::{self, Conclusion, Invocation, LaunchContext, StreamEvent, Task};
 use crate::model::vitals::{self, Trouble, Vital};
-use crate::propolis::enclos::{ContratDeLancement, Pipes};
-use crate::propolis::proxy::MODEL_PREFIX;
+use crate::propolis::enclos::{self, ContratDeLancement, Pipes};
 use crate::protocol::{BeeSettings, CycleState, LineKind};
 use crate::ruche::log::Batch;
 
@@ -46,24 +45,37 @@ impl BrainRun<'_> {
         let settings = self.settings.clone();
         let (kit, login) =
             self.desk.core.read(move |core| Ok((core.kit(&settings)?, core.login(&settings)?))).await?;
-        let briefing = self.briefing(login.as_ref());
-        let Invocation { args, variables, nest, mut reader } = brain::invocation(self.settings, &briefing);
+        let door = &self.confinement.door.access;
+        let enveloppe = &*self.confinement.enveloppe;
+        let brain = brain::of(self.settings)?;
+        let Invocation { args, variables, cli_home, mut reader } = brain::invocation(&LaunchContext {
+            settings: self.settings,
+            task: self.task,
+            enveloppe,
+            contrat: &self.confinement.contrat,
+            door,
+            login: login.as_ref(),
+            session: self.session,
+            dollars: self.dollars,
+        })?;
         let mut contrat = ContratDeLancement { args, variables, ..self.confinement.contrat.clone() };
-        kit.pack(&mut contrat);
-        if let Some(nest) = nest {
-            let (home, folder, inside) = (contrat.home.clone(), contrat.folder.clone(), briefing.folder);
-            spawn_blocking(move || nest.renew(&home, &folder, &inside)).await??;
+        kit.lend(&mut contrat);
+        if let Some(cli_home) = cli_home {
+            let (home, folder) = (contrat.home.clone(), contrat.folder.clone());
+            let inside = enveloppe.folder_inside(&folder);
+            spawn_blocking(move || cli_home.renew(&home, &folder, &inside)).await??;
         }
-        let input = brain::literal(self.settings.brain, self.input.to_owned());
+        let input = brain.literal(self.input.to_owned());
         let spent = Notify::new();
         let mut hearsay = match login {
             Some(_) => Some(Hearsay::new(self.desk, &spent, self.session, &input).await?),
             None => None,
         };
-        let (mut enclos, Pipes { mut stdin, stdout, stderr }) =
-            self.confinement.enveloppe.launch(&contrat).await?;
+        let cancel = CancellationToken::new();
+        let (mut running, Pipes { mut stdin, stdout, stderr }) =
+            enclos::launch(enveloppe, &contrat, Some(door), &cancel).await?;
         // Watchers read logs and reports, and a bee may print its environment.
-        let tokens = login.iter().map(|login| &*login.token).chain([&*contrat.token]);
+        let tokens = login.iter().map(|login| &*login.token).chain([&*door.token]);
         let secrets: Vec<_> = tokens.map(|token| (token, Finder::new(token))).collect();
         let result_given = Notify::new();
         self.desk.state().active = Instant::now();
@@ -76,10 +88,10 @@ impl BrainRun<'_> {
                 reader.read(&without(&secrets, line), whole, &mut |heard| {
                     hearsay.iter_mut().for_each(|hearsay| hearsay.hear(&heard));
                     match heard {
-                        Heard::Line(kind, text) => batch.push(kind, text),
-                        Heard::Session(id) => named(id),
-                        Heard::Result => result_given.notify_one(),
-                        Heard::Spent(_) | Heard::Answered(..) => {}
+                        StreamEvent::Line(kind, text) => batch.push(kind, text),
+                        StreamEvent::Session(id) => named(id),
+                        StreamEvent::Result => result_given.notify_one(),
+                        StreamEvent::Spent(_) | StreamEvent::Answered(..) => {}
                     }
                 });
             });
@@ -89,10 +101,11 @@ impl BrainRun<'_> {
             let mut streams = Box::pin(async { drop(tokio::join!(feed, output, errors)) });
             let mut exit = Box::pin(async {
                 tokio::select! {
-                    code = enclos.wait() => code,
-                    () = hearsay::watch_nectar(self.desk, &spent) => enclos.stop().await,
-                    () = self.time_to_stop(&result_given) => enclos.stop().await,
+                    ended = &mut running => return ended.code(),
+                    () = hearsay::watch_nectar(self.desk, &spent) => cancel.cancel(),
+                    () = self.time_to_stop(&result_given) => cancel.cancel(),
                 }
+                running.await.code()
             });
             tokio::select! {
                 exit = &mut exit => { let _ = timeout(LINGER, streams).await; exit }
@@ -105,24 +118,6 @@ impl BrainRun<'_> {
         let conclusion = reader.conclude(exit_code?);
         hearsay.iter().for_each(|hearsay| hearsay.conclude(&conclusion));
         Ok(conclusion)
-    }
-
-    fn briefing<'a>(&'a self, login: Option<&'a Login>) -> Briefing<'a> {
-        let Confinement { enveloppe, contrat, .. } = self.confinement;
-        let model = brain::provider(self.settings)
-            .filter(|_| login.is_none())
-            .map(|_| (format!("http://{}{MODEL_PREFIX}", contrat.door), contrat.token.as_str()));
-        Briefing {
-            task: self.task,
-            folder: enveloppe.folder_inside(&contrat.folder),
-            opencomb: enveloppe.opencomb_inside(&contrat.opencomb),
-            model,
-            direct: contrat.own_hosts.iter().map(|host| format!("{host},")).collect::<String>()
-                + &contrat.door.to_string(),
-            login,
-            session: self.session,
-            dollars: self.dollars,
-        }
     }
 
     /// A brain that only lingers after its result is stopped with no halt: that result stands.

@@ -27,7 +27,7 @@ impl Brief {
     pub fn input(&self, bee: &Bee, mission: Option<&Cleared>, resumed: Option<&Session>) -> String {
         let carnet = self.carnet.as_ref().filter(|_| resumed.is_none());
         let memory = prompt::memory(&self.memory, carnet, resumed.map_or(0, |session| session.seen));
-        brain::input(bee.settings.brain, memory, mission)
+        brain::input(&bee.settings, memory, mission)
     }
 
     pub fn teinte(&self) -> Teinte {

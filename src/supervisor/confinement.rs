@@ -11,8 +11,9 @@ use super::egress::Opening;
 use super::outfit::Outfit;
 use super::walls;
 use crate::base::disk;
-use crate::propolis::enclos::{ContratDeLancement, DOOR_SOCKET, Enveloppe, Limits, Program, Proofs};
-use crate::propolis::proxy::{Door, Event, Pass, Proxy};
+use crate::propolis::door_access::DOOR_SOCKET;
+use crate::propolis::enclos::{self, ContratDeLancement, Enveloppe, Folder, Limits, Program, Proofs};
+use crate::propolis::proxy::{Door, Event, Permissions, Proxy};
 use crate::protocol::{Bee, LineKind, WallSettings};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +28,7 @@ pub enum Purpose {
 
 /// All that a launch needs of the core. Nothing can start from it until its wall is proven.
 pub struct Plan {
-    enveloppe: Enveloppe,
+    enveloppe: Arc<dyn Enveloppe>,
     walls: WallSettings,
     outfit: Outfit,
     report: Box<dyn Fn(Event) + Send + Sync>,
@@ -48,10 +49,10 @@ struct Held {
 
 /// Dropping it closes the door and removes the launch's folders. It may be launched several times.
 pub struct Confinement {
-    pub enveloppe: Enveloppe,
+    pub enveloppe: Arc<dyn Enveloppe>,
     /// Still without the brain's arguments or variables.
     pub contrat: ContratDeLancement,
-    _door: Door,
+    pub door: Door,
     _held: Held,
 }
 
@@ -85,7 +86,7 @@ impl Core {
         let opening = self.open_gate(bee, cycle, purpose != Purpose::Aside)?;
         let host_home = std::env::home_dir().map(|home| resolved(&home));
         Ok(Plan {
-            enveloppe: Enveloppe::of(&settings),
+            enveloppe: enclos::enveloppe(settings.enclos, &settings.walls),
             walls: settings.walls,
             outfit,
             report: Box::new(report),
@@ -106,8 +107,7 @@ impl Plan {
         let Self { walls, outfit, held, report, .. } = self;
         let enveloppe = self.proofs.prove(self.enveloppe, &self.opencomb).await?;
         let (address, gate) = (enveloppe.door_address(self.proxy.address), held.opening.gate.clone());
-        let own_hosts = gate.own_hosts();
-        let pass = Pass { gate, provider: outfit.provider, address, report };
+        let pass = Permissions { policy: gate, provider: outfit.provider, address, report };
         let door = self.proxy.open(pass, &held.folder.path().join(DOOR_SOCKET))?;
         let contrat = ContratDeLancement {
             program: outfit.program,
@@ -122,12 +122,9 @@ impl Plan {
             limits: Limits { memory_mib: walls.memory_mib, processes: walls.processes },
             hidden: self.hidden,
             opencomb: self.opencomb,
-            door: address,
-            attendant: Arc::new(door.attendant()),
-            token: door.token.clone(),
-            own_hosts,
+            returns: vec![Folder::Home, Folder::Workspace],
         };
-        Ok(Confinement { enveloppe, contrat, _door: door, _held: held })
+        Ok(Confinement { enveloppe, contrat, door, _held: held })
     }
 }
 

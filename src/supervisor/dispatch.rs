@@ -166,7 +166,7 @@ impl Core {
 
     fn secrets(&self) -> Result<Vec<Secret>> {
         let bees = self.ruche.bees()?;
-        let used: Vec<&str> = bees.iter().filter_map(|bee| brain::provider(&bee.settings)?.1).collect();
+        let used: Vec<&str> = bees.iter().filter_map(|bee| brain::model_access(&bee.settings)?.key).collect();
         let secret = |(name, updated): (String, _)| Secret {
             state: if used.contains(&&*name) { "used" } else { "unused" }.to_owned(),
             name,

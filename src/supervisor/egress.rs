@@ -6,10 +6,10 @@ use anyhow::{Context, Result, ensure};
 
 use super::access::Person;
 use super::core::Core;
-use super::outfit::login_rules;
 use super::traffic::Traffic;
 use crate::base::name::Name;
-use crate::propolis::proxy::{self, Endpoint, Gate, Rule, Rules, Ruling, Sighting};
+use crate::brain;
+use crate::propolis::proxy::{EgressEvent, EgressPolicy, Endpoint, Rule, Rules, Ruling};
 use crate::protocol::{Bee, BeeChange, BeeSettings, Decision, HostRequest, RequestState};
 
 #[derive(Default)]
@@ -21,7 +21,7 @@ pub struct Egress {
 /// A bee's door counts as open while this is held.
 pub struct Opening {
     bee: Name,
-    pub gate: Arc<Gate>,
+    pub gate: Arc<EgressPolicy>,
     /// False for a door that lets nothing out, whatever the bee's rules.
     steered: bool,
 }
@@ -38,18 +38,22 @@ impl Egress {
 
 impl Core {
     pub fn open_gate(&mut self, bee: &Bee, cycle: Option<i64>, steered: bool) -> Result<Arc<Opening>> {
-        let shut = Rules { allow: Vec::new(), deny: vec![Rule::EVERYTHING], fence: None };
-        let shut = login_rules(&bee.settings)?.unwrap_or(shut);
+        let shut = Rules { allow: Vec::new(), deny: vec![Rule::EVERYTHING], bound: None };
+        let shut = brain::login_rules(&bee.settings)?.unwrap_or(shut);
         let (name, traffic, core) = (bee.name.clone(), self.egress.traffic.clone(), self.handle.clone());
         let watcher = move |sighting| match sighting {
-            Sighting::Connection(trace) => traffic.add(&name, cycle, trace, &core),
-            Sighting::Unknown(host) => {
+            EgressEvent::Connection(trace) => traffic.add(&name, cycle, trace, &core),
+            EgressEvent::Unknown(host) => {
                 let name = name.clone();
                 core.tell(move |core| core.request_host(&name, &host, cycle));
             }
         };
-        let gate = Gate::new(
-            if steered { Rules { fence: self.fence(&bee.name)?, ..rules(&bee.settings)? } } else { shut },
+        let gate = EgressPolicy::new(
+            if steered {
+                Rules { bound: self.egress_bound(&bee.name)?, ..rules(&bee.settings)? }
+            } else {
+                shut
+            },
             watcher,
         );
         let opening = Arc::new(Opening { bee: bee.name.clone(), gate, steered });
@@ -60,7 +64,7 @@ impl Core {
 
     /// Gives a bee's saved rules to its open doors, and closes the requests that they answer.
     pub fn steer(&self, name: &Name, settings: &BeeSettings) -> Result<()> {
-        let rules = Rules { fence: self.fence(name)?, ..rules(settings)? };
+        let rules = Rules { bound: self.egress_bound(name)?, ..rules(settings)? };
         for flight in self.flights.values().filter(|flight| flight.bee == *name) {
             let mut state = flight.desk.state();
             (state.confidential, state.trusted) = (settings.walls.confidential, self.trusted_hosts()?);
@@ -129,12 +133,12 @@ fn rules(settings: &BeeSettings) -> Result<Rules> {
     let parsed = |rules: &[String]| rules.iter().map(|rule| rule.parse()).collect::<Result<Vec<_>>>();
     let mut allow = parsed(&settings.allow)?;
     for name in &settings.walls.presets {
-        allow.extend(proxy::preset(name)?);
+        allow.extend(brain::preset(name)?);
     }
     let mut deny = parsed(&settings.walls.deny)?;
-    if let Some(login) = login_rules(settings)? {
+    if let Some(login) = brain::login_rules(settings)? {
         allow.extend(login.allow);
         deny.extend(login.deny);
     }
-    Ok(Rules { allow, deny, fence: None })
+    Ok(Rules { allow, deny, bound: None })
 }

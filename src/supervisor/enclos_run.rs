@@ -4,8 +4,8 @@
 use anyhow::{Context, Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
-use tokio::process::ChildStdin;
 use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
 
 use super::confinement::{self, Purpose};
 use super::core::Handle;
@@ -13,7 +13,7 @@ use super::guard;
 use super::outfit::Outfit;
 use super::wire::{Incoming, Outgoing};
 use crate::base::name::Name;
-use crate::propolis::enclos::Pipes;
+use crate::propolis::enclos::{self, Pipes, Writer};
 use crate::propolis::proxy::Event;
 use crate::protocol::{RunCommand, RunInput, RunOutput};
 
@@ -50,8 +50,10 @@ pub async fn run(
     };
     let mut confinement = core.read(confine).await?.prove().await?;
     confinement.contrat.args = args.to_vec();
-    let (mut enclos, Pipes { stdin, stdout, stderr }) =
-        confinement.enveloppe.launch(&confinement.contrat).await?;
+    let door = Some(&confinement.door.access);
+    let (running, Pipes { stdin, stdout, stderr }) =
+        enclos::launch(&*confinement.enveloppe, &confinement.contrat, door, &CancellationToken::new())
+            .await?;
     let readers = async move {
         tokio::join!(carry(stdout, RunOutput::Stdout, &sender), carry(stderr, RunOutput::Stderr, &sender));
         Ok(())
@@ -63,7 +65,7 @@ pub async fn run(
         Ok(())
     };
     tokio::select! {
-        ended = async { tokio::try_join!(enclos.wait(), readers, writer) } => Ok(RunOutput::Exit(ended?.0)),
+        ended = async { tokio::try_join!(async { running.await.code() }, readers, writer) } => Ok(RunOutput::Exit(ended?.0)),
         _ = feed(incoming, stdin) => bail!("the client left"),
     }
 }
@@ -79,7 +81,7 @@ async fn carry(
     }
 }
 
-async fn feed(incoming: &mut Incoming, stdin: ChildStdin) -> Result<()> {
+async fn feed(incoming: &mut Incoming, stdin: Writer) -> Result<()> {
     let mut stdin = Some(stdin);
     while let Some(input) = incoming.next::<RunInput>().await? {
         match (input?, &mut stdin) {

@@ -39,7 +39,7 @@ impl Flight {
         self.desk.post_instructions(folder.join(INSTRUCTIONS), self.brief.instructions.clone())?;
         fs::write(
             folder.join(DOOR_FILE),
-            format!("{}\n{}\n", confinement.contrat.door, confinement.contrat.token),
+            format!("{}\n{}\n", confinement.door.access.address, confinement.door.access.token),
         )?;
         workflows::lend(self.brief.release.clone(), &mut confinement, &self.desk.log).await?;
         let clone = Checkout::of(&terms, &self.layout);

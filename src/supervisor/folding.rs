@@ -14,9 +14,9 @@ use super::core::Core;
 use super::desk::Desk;
 use super::workspace;
 use crate::base::name::Name;
-use crate::brain::{INSTRUCTIONS, Task};
+use crate::brain::{self, INSTRUCTIONS, Task};
 use crate::model::horizon::{self, Entry, Fold, prompt};
-use crate::protocol::{Bee, BeeState, Brain, Compaction, LineKind, LogId, Severity};
+use crate::protocol::{Bee, BeeState, Compaction, LineKind, LogId, Severity};
 use crate::ruche::log::Log;
 use crate::ruche::{self, Trust};
 
@@ -53,7 +53,7 @@ impl Core {
         let desk = Desk::open(self, bee, account, log)?;
         desk.absorb(&self.unwatched(bee)?);
         // Its program may be a file that the bee has written.
-        if bee.settings.brain == Brain::Command {
+        if brain::of(&bee.settings)?.lives_in_workspace() {
             desk.absorb(&bee.teinte);
         }
         let plan = self.confine(bee, Purpose::Aside, self.outfit(bee)?, desk.listener())?;
@@ -115,7 +115,7 @@ impl Core {
 }
 
 async fn summarise(bee: &Bee, fold: &Fold, confinement: Confinement, desk: Arc<Desk>) -> Result<String> {
-    if bee.settings.brain == Brain::Command {
+    if brain::of(&bee.settings)?.lives_in_workspace() {
         let words =
             bee.settings.program.iter().map(PathBuf::as_path).chain(bee.settings.args.iter().map(Path::new));
         workspace::copy_named(&bee.workspace, words, &confinement.contrat.workspace)?;

@@ -12,7 +12,7 @@ use crate::base::name::Name;
 use crate::model::teinte::Teinte;
 use crate::model::{mission, sceau};
 use crate::propolis::enclos::lending::holds;
-use crate::propolis::proxy::{Endpoint, Fence, Rule};
+use crate::propolis::proxy::{Bound, Endpoint, Rule};
 use crate::protocol::{Bee, Cycle, Item, Mission, MissionState, Severity};
 use crate::ruche::Trust;
 
@@ -64,16 +64,16 @@ impl Core {
     }
 
     /// What bounds a confidential bee's egress, whatever its own rules allow.
-    pub fn fence(&self, name: &Name) -> Result<Option<Fence>> {
+    pub fn egress_bound(&self, name: &Name) -> Result<Option<Bound>> {
         let bee = self.ruche.bee(name)?;
         Ok(match (bee.settings.walls.confidential, bee.teinte.is_public()) {
             (false, _) => None,
-            (true, true) => Some(Fence {
+            (true, true) => Some(Bound {
                 within: Vec::new(),
                 reason: "this confidential bee has read text of public origin",
             }),
             // It could answer an order on the very connection that brought it.
-            (true, false) => Some(Fence {
+            (true, false) => Some(Bound {
                 within: self.trusted_hosts()?,
                 reason: "a confidential bee reaches only the hosts of `opencomb teinte trust`",
             }),

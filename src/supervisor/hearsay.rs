@@ -6,7 +6,7 @@ use tokio::sync::Notify;
 
 use super::desk::Desk;
 use super::halt::Halt;
-use crate::brain::{Conclusion, Heard};
+use crate::brain::{Conclusion, StreamEvent};
 use crate::model::sceau;
 use crate::model::vitals::{Trouble, Vital};
 use crate::propolis::proxy::{self, Call, Step};
@@ -35,18 +35,18 @@ impl<'a> Hearsay<'a> {
         self.conversation += event.chars().count();
     }
 
-    pub fn hear(&mut self, heard: &Heard) {
+    pub fn hear(&mut self, heard: &StreamEvent) {
         match *heard {
-            Heard::Spent(tokens) => self.desk.count(tokens),
-            Heard::Answered(status, reset) => {
-                self.desk.answered(status, reset.map(|reset| proxy::within_reason(reset, Timestamp::now())))
+            StreamEvent::Spent(tokens) => self.desk.count(tokens),
+            StreamEvent::Answered(status, reset) => {
+                self.desk.answered(status, reset.map(|reset| proxy::cap_reset(reset, Timestamp::now())))
             }
-            Heard::Line(LineKind::Tool, call) => {
+            StreamEvent::Line(LineKind::Tool, call) => {
                 self.calls = sceau::sha256(format!("{}{call}", self.calls));
                 // Only a reply with a tool call leads to another.
                 self.spent.notify_one();
             }
-            Heard::Line(LineKind::Result | LineKind::Error, result) if !self.calls.is_empty() => {
+            StreamEvent::Line(LineKind::Result | LineKind::Error, result) if !self.calls.is_empty() => {
                 self.steps += 1;
                 let digest = sceau::sha256(std::mem::take(&mut self.calls) + result);
                 self.follow(Some(Step { id: self.steps.to_string(), digest }));

@@ -29,7 +29,7 @@ impl Core {
     /// None, for a bee that has no model to spend on.
     pub fn purses(&self, account: &Account) -> Result<Vec<Purse>> {
         let bee = self.ruche.bee(&account.bee)?;
-        if brain::provider(&bee.settings).is_none() {
+        if brain::model_access(&bee.settings).is_none() {
             return Ok(Vec::new());
         }
         let mut limits = vec![(Scope::Bee, self.bee_budget(Some(&bee))), (Scope::Ruche, self.ruche_budget())];

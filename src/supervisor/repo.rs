@@ -12,11 +12,12 @@ use anyhow::{Context, Result, ensure};
 use tokio::io::AsyncReadExt;
 use tokio::task::spawn_blocking;
 use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 
 use super::confinement::Confinement;
 use crate::base::disk;
 use crate::model::mission::{self, Repo, Terms};
-use crate::propolis::enclos::{ContratDeLancement, Pipes, Program};
+use crate::propolis::enclos::{self, ContratDeLancement, Pipes, Program};
 use crate::protocol::Branch;
 use crate::ruche::{Arrival, Layout, Store};
 
@@ -146,8 +147,13 @@ impl Checkout {
             workspace: folder.to_owned(),
             ..confinement.contrat.clone()
         };
-        let (mut enclos, Pipes { mut stdin, stdout, stderr }) =
-            confinement.enveloppe.launch(&contrat).await?;
+        let (running, Pipes { mut stdin, stdout, stderr }) = enclos::launch(
+            &*confinement.enveloppe,
+            &contrat,
+            Some(&confinement.door.access),
+            &CancellationToken::new(),
+        )
+        .await?;
         let feed = async move {
             if let Some(input) = input {
                 let _ = tokio::io::copy(&mut tokio::fs::File::from_std(input), &mut stdin).await;
@@ -168,7 +174,9 @@ impl Checkout {
             tokio::io::copy(&mut stderr.into_inner(), &mut tokio::io::sink()).await?;
             Ok(String::from_utf8_lossy(&complaint).trim().to_owned())
         };
-        let ended = timeout(PATIENCE, async { tokio::try_join!(enclos.wait(), feed, collect, complain) });
+        let ended = timeout(PATIENCE, async {
+            tokio::try_join!(async { running.await.code() }, feed, collect, complain)
+        });
         let (code, (), (), complaint) = ended.await.context("Git took too long")??;
         ensure!(code == 0, "Git failed in the enclos: {complaint}");
         Ok(())

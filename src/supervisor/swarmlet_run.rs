@@ -8,7 +8,6 @@ use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
@@ -18,7 +17,7 @@ use super::guard;
 use crate::base::lines::Lines;
 use crate::base::text;
 use crate::model::teinte::Teinte;
-use crate::propolis::enclos::Pipes;
+use crate::propolis::enclos::{self, Pipes, Reader, Writer};
 use crate::propolis::proxy::{Fetch, Rules};
 use crate::protocol::{LineKind, Swarmlet};
 use crate::ruche::log::{Batch, Log};
@@ -49,33 +48,36 @@ impl SwarmletRun {
             fs::write(contrat.folder.join(name), content)?;
             contrat.args.push(enveloppe.folder_inside(&contrat.folder).join(name).display().to_string());
         }
-        // Its door lets nothing out, and it is not even given the token.
-        contrat.token.clear();
-        let (mut enclos, Pipes { stdin, stdout, stderr }) = enveloppe.launch(contrat).await?;
+        let cancel = self.stopped.child_token();
+        let (running, Pipes { stdin, stdout, stderr }) =
+            enclos::launch(&**enveloppe, contrat, None, &cancel).await?;
 
         let (seconds, log, mut progress) =
             (self.swarmlet.terms.seconds, self.log.clone(), self.log.progress());
-        let stopped = self.stopped.clone();
         let printed = tokio::spawn(log_prints(stderr, log));
-        let outcome = tokio::select! {
-            outcome = timeout(Duration::from_secs(seconds.into()), self.converse(stdin, stdout)) => {
-                outcome.ok().with_context(|| format!("it ran past its {seconds} s, which --seconds can raise")).flatten()
+        let talk = async {
+            let _stop = cancel.drop_guard_ref();
+            tokio::select! {
+                biased;
+                () = cancel.cancelled() => Err(anyhow::anyhow!("it was stopped")),
+                _ = progress.wait_for(|log| log.full) => Err(anyhow::anyhow!("it printed more than its log holds")),
+                outcome = timeout(Duration::from_secs(seconds.into()), self.converse(stdin, stdout)) => {
+                    outcome.ok().with_context(|| format!("it ran past its {seconds} s, which --seconds can raise")).flatten()
+                }
             }
-            // Its limits on memory and processes are enforced only while this is awaited.
-            Err(error) = enclos.wait() => Err(error),
-            () = stopped.cancelled() => Err(anyhow::anyhow!("it was stopped")),
-            _ = progress.wait_for(|log| log.full) => Err(anyhow::anyhow!("it printed more than its log holds")),
         };
-        let ended = enclos.stop().await;
+        let code = async { running.await.code().inspect_err(|_| cancel.cancel()) };
+        let (outcome, code) = tokio::join!(talk, code);
         let _ = timeout(Duration::from_secs(5), printed).await;
-        outcome?.with_context(|| match ended {
-            Ok(code) => format!("Python exited with code {code} and gave no output"),
-            Err(error) => format!("{error:#}"),
-        })
+        match (outcome, code) {
+            (Ok(Some(output)), _) => Ok(output),
+            (_, Err(error)) | (Err(error), _) => Err(error),
+            (Ok(None), Ok(code)) => bail!("Python exited with code {code} and gave no output"),
+        }
     }
 
     /// Nothing, if Python ends without a word.
-    async fn converse(&mut self, mut stdin: ChildStdin, stdout: ChildStdout) -> Result<Option<Value>> {
+    async fn converse(&mut self, mut stdin: Writer, stdout: Reader) -> Result<Option<Value>> {
         let (mut stdout, mut errands) = (BufReader::new(stdout), 0);
         loop {
             let mut line = Vec::new();
@@ -168,7 +170,7 @@ impl SwarmletRun {
     }
 }
 
-async fn log_prints(mut stderr: ChildStderr, log: Arc<Log>) {
+async fn log_prints(mut stderr: Reader, log: Arc<Log>) {
     let (mut lines, mut buffer) = (Lines::new(8 * 1024), vec![0; 1 << 16]);
     while let Ok(length @ 1..) = stderr.read(&mut buffer).await {
         let mut batch = Batch::now();

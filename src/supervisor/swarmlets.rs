@@ -14,12 +14,13 @@ use super::outfit::Outfit;
 use super::swarmlet_run::SwarmletRun;
 use crate::base::name::Name;
 use crate::base::text;
+use crate::brain::BrainKind;
 use crate::model::mission;
 use crate::model::teinte::Teinte;
 use crate::propolis::proxy::Rules;
 use crate::protocol::{
-    Bee, BeeSettings, BeeState, Brain, LineKind, LogId, RunResult, Severity, Swarmlet, SwarmletState,
-    SwarmletTerms, WallSettings,
+    Bee, BeeSettings, BeeState, LineKind, LogId, RunResult, Severity, Swarmlet, SwarmletState, SwarmletTerms,
+    WallSettings,
 };
 use crate::ruche::log::{Log, Progress};
 use crate::ruche::{self, Ruche};
@@ -132,7 +133,7 @@ impl Core {
             Err(error)
         })?;
         let stand_in = stand_in(&swarmlet);
-        crate::propolis::enclos::Enveloppe::of(&stand_in.settings).require()?;
+        crate::propolis::enclos::enveloppe(stand_in.settings.enclos, &stand_in.settings.walls).require()?;
         let outfit = Outfit {
             program: self
                 .locate(&stand_in.settings, "python3".as_ref())
@@ -225,7 +226,11 @@ fn stand_in(swarmlet: &Swarmlet) -> Bee {
         name: swarmlet.name.clone(),
         state: BeeState::Idle,
         paused_by: None,
-        settings: BeeSettings { enclos: swarmlet.terms.enclos, walls, ..BeeSettings::new(Brain::Command) },
+        settings: BeeSettings {
+            enclos: swarmlet.terms.enclos,
+            walls,
+            ..BeeSettings::new(BrainKind::COMMAND.into())
+        },
         workspace: Default::default(),
         last_cycle: None,
         horizon_revision: 0,

@@ -7,8 +7,9 @@ use anyhow::{Context, Result, ensure};
 use super::bees::edited;
 use super::core::Core;
 use crate::base::text;
+use crate::brain;
 use crate::propolis::enclos::{self, lending};
-use crate::propolis::proxy::{self, Rule};
+use crate::propolis::proxy::Rule;
 use crate::protocol::{BeeSettings, Mount, Wall, WallChange, WallSettings};
 
 const MOST_MOUNTS: usize = 64;
@@ -26,7 +27,7 @@ pub fn changed(mut walls: WallSettings, change: WallChange, enclos: Wall) -> Res
     walls.memory_mib = change.memory_mib.unwrap_or(walls.memory_mib);
     walls.processes = change.processes.unwrap_or(walls.processes);
     walls.deny = edited(walls.deny, canonical_rules(&change.deny)?, &canonical_rules(&change.undeny)?)?;
-    change.presets.iter().try_for_each(|name| proxy::preset(name).map(drop))?;
+    change.presets.iter().try_for_each(|name| brain::preset(name).map(drop))?;
     walls.presets = edited(walls.presets, change.presets, &change.drop_presets)?;
 
     for path in &change.unmount {

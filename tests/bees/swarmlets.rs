@@ -55,13 +55,10 @@ fn a_swarmlet_finds_no_key_while_its_authenticated_request_succeeds() {
                 except OSError: pass
             found = [word in seen for word in (b"sk-ant" + b"-made-up", b"def run" + b"(input, ruche)")]
             direct = os.system(f"curl -s --noproxy '*' {input['api']}") != 0
-            return [reply.status, reply.text, reply.headers["x-echo"], len(refusals), found, direct, os.environ["https_proxy"].split("@")[0]]"#;
+            return [reply.status, reply.text, reply.headers["x-echo"], len(refusals), found, direct, [name for name in os.environ if "proxy" in name.lower()]]"#;
     add(&ruche, "spy", &format!("--secret forge@{} --allow {}", api.address(), other.address()), search);
     let found = output(&ruche, "spy", json!({"api": api.url(), "other": other.url()}));
-    assert_eq!(
-        found,
-        json!([302, "Bearer [secret]", "Bearer [secret]", 3, [false, true], true, "http://bee:"])
-    );
+    assert_eq!(found, json!([302, "Bearer [secret]", "Bearer [secret]", 3, [false, true], true, []]));
     assert_eq!(
         api.requests().iter().map(|request| request.header("authorization")).collect::<Vec<_>>(),
         [format!("Bearer {KEY}")]

@@ -15,7 +15,6 @@ use std::path::Path;
 /// Folders whose circles are still being removed. `--nocapture` shows them.
 const STILL_CIRCULAR: &[&str] = &[
     "base/language",
-    "brain",
     "cell",
     "cell/gateway",
     "cell/keeper",

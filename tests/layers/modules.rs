@@ -59,10 +59,14 @@ fn add(modules: &mut Modules, sources: Sources, path: Path, file: Path, items: &
             add(modules, sources, path, reader.module.file.clone(), items);
             continue;
         }
-        let stem = path.join("/");
+        // The only `#[path]` that the sources use names a folder beside the file, under the module's own name.
+        let parent = &reader.module.file;
+        let is_beside = child.attrs.iter().any(|attribute| attribute.path().is_ident("path"));
+        let file = join(&parent[..parent.len() - usize::from(is_beside)], &child.ident);
+        let stem = file.join("/");
         let text = sources(&format!("{stem}.rs")).or_else(|| sources(&format!("{stem}/mod.rs")));
         let text = text.unwrap_or_else(|| panic!("src/{stem} has no file"));
-        add(modules, sources, path.clone(), path, &syn::parse_file(&text).unwrap().items);
+        add(modules, sources, path, file, &syn::parse_file(&text).unwrap().items);
     }
     modules.insert(path, reader.module);
 }

@@ -34,8 +34,7 @@ pub struct Options {
     /// What starts the supervisor and the keepers [default: the host's own]
     #[arg(long, value_name = "MANAGER")]
     services: Option<ServiceManager>,
-    /// Do not install Claude Code, Codex and Gemini CLI
-    #[arg(long)]
+    #[arg(long, help = format!("Do not install {}", crate::brain::help::cli_titles()))]
     no_agent_clis: bool,
     /// Where Node's releases are
     #[arg(long, value_name = "URL", default_value = "https://nodejs.org/dist")]

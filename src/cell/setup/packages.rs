@@ -11,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 use super::Options;
 use super::release::{Links, ROOT, fill_once};
 use crate::base::disk;
+use crate::brain::BrainKind;
 use crate::cell::Progress;
 use crate::cell::system::{Cmd, OS, Os, SYSTEM_PATH};
 use crate::host::{self, Settings};
@@ -19,12 +20,6 @@ use crate::model::sceau;
 const NODE: &str = "24.16.0";
 const OPENCLAW: &str = "2026.9.6";
 const CODEX_RUNTIME: &str = "@openclaw/codex@2026.9.5";
-/// The command, its npm package and the version.
-const AGENT_CLIS: [[&str; 3]; 3] = [
-    ["claude", "@anthropic-ai/claude-code", "2.1.358"],
-    ["codex", "@openai/codex", "0.177.3"],
-    ["gemini", "@google/gemini-cli", "0.72.0"],
-];
 const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(1800);
 
 pub fn gather(options: &Options, progress: Progress) -> Result<Links> {
@@ -44,9 +39,10 @@ pub fn gather(options: &Options, progress: Progress) -> Result<Links> {
     }
     let mut links = Links::new();
     links.insert("openclaw".into(), entry.parent().context("OpenClaw has no folder")?.into());
-    for [command, package, version] in AGENT_CLIS.into_iter().filter(|_| !options.no_agent_clis) {
-        let program =
-            on_host(command).map_or_else(|| install_cli(&node, command, package, version, progress), Ok)?;
+    let agent_clis = BrainKind::all().filter_map(|brain| Some((brain.name(), brain.cli()?)));
+    for (command, cli) in agent_clis.filter(|_| !options.no_agent_clis) {
+        let program = on_host(command)
+            .map_or_else(|| install_cli(&node, command, cli.npm_package, cli.version, progress), Ok)?;
         links.insert(format!("bin/{command}"), program);
     }
     links.insert("bin/node".into(), node);

@@ -14,9 +14,10 @@ use super::target::Target;
 use super::{console, doctor};
 use crate::base::disk;
 use crate::base::name::Name;
+use crate::brain::BrainKind;
 use crate::client::Client;
 use crate::propolis::enclos;
-use crate::protocol::{Bee, BeeChange, Brain, Mission, MissionDetail, NewMission, Phare, Request};
+use crate::protocol::{Bee, BeeChange, Mission, MissionDetail, NewMission, Phare, Request};
 use crate::ruche::{Config, Ruche};
 use crate::ui::console::Hosting;
 use crate::ui::kit;
@@ -94,7 +95,7 @@ impl Stage<'_> {
     fn add(&mut self, name: &str, about: &str, script: &str, settings: BeeChange) -> Result<Name> {
         let (name, program): (Name, _) = (name.parse()?, self.scratch.join(name));
         disk::write(&program, [include_str!("prelude.sh"), script].concat().as_bytes(), 0o700)?;
-        let (brain, about) = (Some(Brain::Command), Some(format!("scripted: {about}")));
+        let (brain, about) = (Some(BrainKind::COMMAND), Some(format!("scripted: {about}")));
         let settings = BeeChange { brain, about, program: Some(program), ..settings };
         self.client.call::<()>(&Request::BeeAdd { name: name.clone(), settings })?;
         let notes =

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Allowance, Brain, Cell, HostRequest, Mission, Passage, Phare, Question, Role, Spending, Swarmlet, Wall,
-    WallSettings, Workflows,
+    Allowance, BrainName, Cell, HostRequest, Mission, Passage, Phare, Question, Role, Spending, Swarmlet,
+    Wall, WallSettings, Workflows,
 };
 use crate::base::name::Name;
 use crate::model::teinte::Teinte;
@@ -59,7 +59,7 @@ pub struct Status {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BeeSettings {
-    pub brain: Brain,
+    pub brain: BrainName,
     pub enclos: Wall,
     pub about: String,
     pub program: Option<PathBuf>,
@@ -166,7 +166,7 @@ pub struct TrustedHost {
 }
 
 impl BeeSettings {
-    pub fn new(brain: Brain) -> Self {
+    pub fn new(brain: BrainName) -> Self {
         let (about, program, args, base_url, key, model, login, allow, open_to, walls, allowance) =
             Default::default();
         Self {

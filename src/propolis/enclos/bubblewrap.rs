@@ -1,52 +1,97 @@
 //! The bac on Linux: a contract, as arguments for Bubblewrap.
+//! Unless it is soft, its network leads nowhere but to the door.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{Seek, Write};
+use std::net::SocketAddr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use futures_util::future::BoxFuture;
+use tokio_util::sync::CancellationToken;
 
+use super::claim::Claim;
 use super::contrat::{ContratDeLancement, SYSTEM};
+use super::enveloppe::{Enveloppe, Staged};
 use super::inside::{self, Bind};
-use super::process::Launch;
+use super::lifeline::Orders;
+use super::local::{self, LocalWall};
+use super::process::WallCommand;
 use super::seccomp;
+use crate::propolis::door_access::DoorAccess;
 
 const TINI: &str = "/opt/opencomb/tini";
 /// A file of `/etc` up to this size is copied in, not mounted.
 const LARGEST_COPY: u64 = 256 * 1024;
 
-pub(super) fn find() -> Result<PathBuf> {
-    which::which("bwrap").ok().context(
-        "Bubblewrap (bwrap) is not on the supervisor's PATH; install it: `sudo apt-get install bubblewrap`",
-    )
+#[derive(Clone, Debug)]
+pub(super) struct Bubblewrap {
+    /// It shares the host's network.
+    pub soft: bool,
 }
 
-pub(super) fn prepare(contrat: &ContratDeLancement, soft: bool) -> Result<Launch> {
-    let tini = which::which("tini").ok();
-    inside::write_etc(&contrat.folder)?;
-    let mut launch = Launch::new(
-        &find()?,
-        "allow unprivileged user namespaces: see `user.max_user_namespaces` and, on Ubuntu, \
+impl Enveloppe for Bubblewrap {
+    fn name(&self) -> String {
+        if self.soft { "soft bac" } else { "bac" }.to_owned()
+    }
+
+    fn require(&self) -> Result<PathBuf> {
+        which::which("bwrap").ok().context(
+            "Bubblewrap (bwrap) is not on the supervisor's PATH; install it: `sudo apt-get install bubblewrap`",
+        )
+    }
+
+    fn declares(&self, claim: Claim) -> bool {
+        // Linux lists each mount's source in /proc.
+        claim != Claim::HostPaths && !(self.soft && claim.is_network())
+    }
+
+    fn door_address(&self, proxy: SocketAddr) -> SocketAddr {
+        if self.soft { proxy } else { inside::RELAY }
+    }
+
+    fn stage<'a>(
+        &'a self,
+        contrat: &'a ContratDeLancement,
+        cancel: &'a CancellationToken,
+    ) -> BoxFuture<'a, Result<Box<dyn Staged>>> {
+        local::stage(self, contrat, cancel)
+    }
+}
+
+impl LocalWall for Bubblewrap {
+    fn prepare_files(&self, contrat: &ContratDeLancement) -> Result<()> {
+        Ok(inside::write_etc(&contrat.folder)?)
+    }
+
+    fn command(&self, contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> Result<WallCommand> {
+        let soft = self.soft && door.is_some();
+        let tini = which::which("tini").ok();
+        let mut launch = WallCommand::new(
+            &self.require()?,
+            Orders { relay: door.is_some() && !soft, ..inside::orders(contrat, door) },
+            "allow unprivileged user namespaces: see `user.max_user_namespaces` and, on Ubuntu, \
          give bwrap an AppArmor profile with `userns,`",
-    )?;
-    // The options name the host's folders, and without tini the command line shows inside.
-    let options = options(contrat, soft, tini.as_deref(), |file| launch.pass(file));
-    let options = options.iter().flat_map(|word| [word.as_bytes(), b"\0"]).collect::<Vec<_>>().concat();
-    for (option, content) in [("--args", options), ("--seccomp", seccomp::bytes()?)] {
-        let mut file = tempfile::tempfile_in(&contrat.folder)?;
-        file.write_all(&content)?;
-        file.rewind()?;
-        let number = launch.pass(file);
-        launch.command.args([option, &number]);
+        )?;
+        // The options name the host's folders, and without tini the command line shows inside.
+        let options = options(contrat, soft, tini.as_deref(), |file| launch.pass(file));
+        let options = options.iter().flat_map(|word| [word.as_bytes(), b"\0"]).collect::<Vec<_>>().concat();
+        for (option, content) in [("--args", options), ("--seccomp", seccomp::bytes()?)] {
+            let mut file = tempfile::tempfile_in(&contrat.folder)?;
+            file.write_all(&content)?;
+            file.rewind()?;
+            let number = launch.pass(file);
+            launch.command.args([option, &number]);
+        }
+        launch.command.current_dir("/").arg("--");
+        if tini.is_some() {
+            launch.command.args([TINI, "--"]);
+        }
+        launch.enter(inside::OPENCOMB.as_ref());
+        Ok(launch)
     }
-    launch.command.current_dir("/").arg("--");
-    if tini.is_some() {
-        launch.command.args([TINI, "--"]);
-    }
-    launch.enter(inside::OPENCOMB.as_ref());
-    Ok(launch)
 }
 
 fn options(

@@ -1,14 +1,10 @@
 //! All that a confined program gets. What is not written here, it does not have.
 
-use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use tokio::net::TcpListener;
+use crate::propolis::door_access::DoorAccess;
 
 pub const PATH: &str = "/usr/bin:/bin";
-/// The door's socket, in a contract's `folder`.
-pub const DOOR_SOCKET: &str = "door.sock";
 /// The host's programs and libraries, which every enclos can read.
 pub(super) const SYSTEM: [&str; 6] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"];
 
@@ -49,7 +45,14 @@ pub enum Program {
     Lent(PathBuf),
 }
 
-#[derive(Clone)]
+/// A folder that the program can write, and that outlasts it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Folder {
+    Home,
+    Workspace,
+}
+
+#[derive(Clone, Debug)]
 pub struct ContratDeLancement {
     pub program: Program,
     pub args: Vec<String>,
@@ -69,17 +72,25 @@ pub struct ContratDeLancement {
     pub hidden: Vec<PathBuf>,
     /// OpenComb's own binary, which runs the entry and the guardian.
     pub opencomb: PathBuf,
-    /// As seen from inside.
-    pub door: SocketAddr,
-    /// Serves the door on a listener in the enclos's own network, where the wall has a relay.
-    pub attendant: Arc<dyn Fn(TcpListener) + Send + Sync>,
-    pub token: String,
-    /// Loopback names that mean the enclos itself, and so bypass the proxy.
-    pub own_hosts: Vec<&'static str>,
+    /// What must come back after any ending. A wall that copies brings back nothing else.
+    pub returns: Vec<Folder>,
 }
 
 impl ContratDeLancement {
-    pub(super) fn environment(&self, home: &Path, workspace: &Path) -> Vec<(String, String)> {
+    pub(super) fn path(&self, folder: Folder) -> &Path {
+        match folder {
+            Folder::Home => &self.home,
+            Folder::Workspace => &self.workspace,
+        }
+    }
+
+    /// `home` and `workspace` are as seen from inside.
+    pub(super) fn environment(
+        &self,
+        home: &Path,
+        workspace: &Path,
+        door: Option<&DoorAccess>,
+    ) -> Vec<(String, String)> {
         let mut environment = self.settings.clone();
         environment.extend([
             ("HOME".to_owned(), home.display().to_string()),
@@ -87,19 +98,13 @@ impl ContratDeLancement {
             ("PWD".to_owned(), workspace.display().to_string()),
             ("TERM".to_owned(), "dumb".to_owned()),
         ]);
-        // Some clients send no credentials without a user name, and curl reads only the lower-case names.
-        let proxy = format!("http://bee:{}@{}", self.token, self.door);
-        for (name, value) in
-            [("http_proxy", &proxy), ("https_proxy", &proxy), ("no_proxy", &self.own_hosts.join(","))]
-        {
-            environment.extend([(name.to_owned(), value.clone()), (name.to_uppercase(), value.clone())]);
-        }
+        environment.extend(door.into_iter().flat_map(DoorAccess::proxy_variables));
         environment.extend(self.variables.iter().cloned());
         environment
     }
 
     #[cfg(test)]
-    pub(super) fn example() -> Self {
+    pub fn example() -> Self {
         Self {
             program: Program::Lent("/srv/tools/claude".into()),
             args: vec!["-p".into()],
@@ -116,10 +121,7 @@ impl ContratDeLancement {
             limits: Limits { memory_mib: 64, processes: 32 },
             hidden: vec!["/srv/ruche".into(), "/usr/share".into()],
             opencomb: "/srv/tools/opencomb".into(),
-            door: ([127, 0, 0, 1], 4000).into(),
-            attendant: Arc::new(drop),
-            token: "made-up-token".into(),
-            own_hosts: vec!["localhost"],
+            returns: vec![Folder::Home, Folder::Workspace],
         }
     }
 }

@@ -19,7 +19,7 @@ use nix::sys::wait::waitpid;
 use nix::unistd::{self, ForkResult, Pid};
 
 use super::lifeline::{self, Orders};
-use super::{ON_MACOS, gauge, seccomp};
+use super::{gauge, inside, seccomp};
 
 pub const COMMAND: &str = "enclos-entry";
 const LAST_MACOS_PID: i32 = 99_999;
@@ -52,7 +52,7 @@ pub fn run(args: Args) -> Result<Infallible> {
     let mut handed = gauge::handles()?;
     if orders.relay {
         // The supervisor accepts on it directly, so no process inside copies the bytes.
-        let relay = std::net::TcpListener::bind(super::RELAY).context("the relay cannot listen")?;
+        let relay = std::net::TcpListener::bind(inside::RELAY).context("the relay cannot listen")?;
         listen(&relay, Backlog::MAXCONN)?;
         handed.push(OwnedFd::from(relay));
     }
@@ -83,8 +83,9 @@ fn restrict(orders: &Orders) -> Result<()> {
 fn leave_guardian(lifeline: &UnixStream) -> Result<()> {
     let group = unistd::getpid();
     // Seen, not assumed: Seatbelt refuses a signal to the supervisor, which is this same user's.
-    let fenced =
-        ON_MACOS && unistd::getppid().as_raw() > 1 && kill(unistd::getppid(), None) == Err(Errno::EPERM);
+    let fenced = cfg!(target_os = "macos")
+        && unistd::getppid().as_raw() > 1
+        && kill(unistd::getppid(), None) == Err(Errno::EPERM);
     // SAFETY: this process has a single thread.
     if let ForkResult::Parent { child } = unsafe { unistd::fork() }? {
         return Ok(waitpid(child, None).map(drop)?);

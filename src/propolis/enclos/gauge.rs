@@ -11,33 +11,12 @@ use anyhow::{Context, Result};
 use nix::sys::statvfs::fstatvfs;
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System};
 
-use super::ON_MACOS;
 use super::contrat::Limits;
+use super::exit::Exceeded;
 
 const PACE: Duration = Duration::from_millis(100);
 /// An enclos's own view of its processes, then its folders that live in memory.
 const MEASURED: [&str; 3] = ["/proc", "/tmp", "/dev/shm"];
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Exceeded {
-    Memory(u32),
-    Processes(u32),
-}
-
-impl std::fmt::Display for Exceeded {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let (what, option) = match self {
-            Self::Memory(mib) => (format!("{mib} MiB of memory"), "--memory MIB"),
-            Self::Processes(count) => (format!("{count} processes and threads"), "--processes N"),
-        };
-        write!(
-            out,
-            "it went over its {what}, and was killed; raise that with `opencomb bee set BEE {option}`"
-        )
-    }
-}
-
-impl std::error::Error for Exceeded {}
 
 pub enum Gauge {
     Namespace {
@@ -51,12 +30,12 @@ pub enum Gauge {
 /// Opened inside, for `Gauge::new`.
 pub fn handles() -> Result<Vec<OwnedFd>> {
     let open = |path: &&str| Ok(File::open(path).with_context(|| format!("cannot open {path}"))?.into());
-    MEASURED.iter().filter(|_| !ON_MACOS).map(open).collect()
+    MEASURED.iter().filter(|_| !cfg!(target_os = "macos")).map(open).collect()
 }
 
 impl Gauge {
     pub fn new(leader: u32, handed: &mut impl Iterator<Item = OwnedFd>) -> Result<Self> {
-        if ON_MACOS {
+        if cfg!(target_os = "macos") {
             return Ok(Self::Family(Pid::from_u32(leader)));
         }
         let mut next = || handed.next().context("the enclos cannot be measured");

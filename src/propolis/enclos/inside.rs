@@ -3,9 +3,12 @@
 use std::collections::HashSet;
 use std::fs;
 use std::io;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 
 use super::contrat::{ContratDeLancement, Program, is_system_path};
+use super::lifeline::Orders;
+use crate::propolis::door_access::DoorAccess;
 
 pub const FOLDER: &str = "/run/opencomb";
 pub const HOME: &str = "/home/bee";
@@ -19,6 +22,8 @@ pub const ALL: [&str; 5] = [FOLDER, HOME, WORKSPACE, OWN, BRAIN];
 /// Never 0, even for a supervisor that is root: Claude Code refuses it.
 pub const USER: &str = "1000";
 pub const HOSTNAME: &str = "enclos";
+/// Where the door is, in an enclos whose network leads nowhere.
+pub const RELAY: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 18802);
 
 /// What programs need of `/etc`. None of it names a person.
 const SHARED_ETC: [&str; 12] = [
@@ -99,7 +104,13 @@ pub fn masked(contrat: &ContratDeLancement) -> impl Iterator<Item = &PathBuf> {
         .filter(|path| is_system_path(path) && path.components().count() > 2 && path.exists())
 }
 
-pub fn program(program: &Program) -> PathBuf {
+/// The contract's program, at the paths of this file.
+pub fn orders(contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> Orders {
+    let environment = contrat.environment(HOME.as_ref(), WORKSPACE.as_ref(), door);
+    Orders::new(contrat, program(&contrat.program), environment)
+}
+
+fn program(program: &Program) -> PathBuf {
     match program {
         Program::Inside(path) => path.clone(),
         Program::Lent(path) => Path::new(BRAIN).join(path.file_name().unwrap_or_default()),

@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncWriteExt, Interest};
 use tokio::net::UnixStream;
 
+use super::contrat::ContratDeLancement;
+
 /// What the entry is to become. It holds the token, which so appears in no command line and no file.
 #[derive(Serialize, Deserialize)]
 pub struct Orders {
@@ -26,6 +28,11 @@ pub struct Orders {
 }
 
 impl Orders {
+    pub fn new(contrat: &ContratDeLancement, program: PathBuf, environment: Vec<(String, String)>) -> Self {
+        let args = contrat.args.clone();
+        Self { program, args, environment, processes: contrat.limits.processes, relay: false, filter: false }
+    }
+
     pub fn read(mut lifeline: &StdUnixStream) -> Result<Self> {
         let mut length = [0; 4];
         lifeline.read_exact(&mut length)?;

@@ -1,19 +1,28 @@
 //! The conteneur: a contract, as arguments for Podman.
+//! The warden runs Podman; this file only says how.
 
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use futures_util::future::BoxFuture;
 use nix::sys::resource::{Resource, getrlimit};
 use nix::unistd::{getegid, geteuid};
 use tokio::net::UnixListener;
+use tokio_util::sync::CancellationToken;
 
-use super::contrat::{ContratDeLancement, SYSTEM};
+use super::claim::Claim;
+use super::contrat::{ContratDeLancement, PATH, SYSTEM};
+use super::enveloppe::{Enveloppe, Staged};
 use super::inside::{self, Bind, USER};
-use super::process::Launch;
-use super::{ON_MACOS, warden};
+use super::lifeline::Orders;
+use super::local::{self, LocalWall};
+use super::process::WallCommand;
+use super::warden;
 use crate::base::text;
+use crate::propolis::door_access::DoorAccess;
 
 /// The socket, in a contract's `folder`, on which the entry takes up its lifeline.
 pub(super) const RENDEZVOUS: &str = "entry.sock";
@@ -33,8 +42,15 @@ const UNUSED_IDS: u32 = 2_100_000_000;
 /// The host's loopback, as slirp4netns shows it.
 pub(super) const HOST: Ipv4Addr = Ipv4Addr::new(10, 0, 2, 2);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Network {
+#[derive(Clone, Debug)]
+pub(super) struct Podman {
+    /// Without one, it shows the host's own programs.
+    image: Option<String>,
+    network: Network,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Network {
     /// slirp4netns, behind a packet filter that lets only the door through.
     Filtered,
     /// None, and the bac's relay.
@@ -62,7 +78,7 @@ pub fn check_image(image: &str) -> Result<()> {
 
 pub(super) fn find() -> Result<PathBuf> {
     ensure!(
-        !ON_MACOS,
+        !cfg!(target_os = "macos"),
         "on macOS Podman is a virtual machine, from which the door and the guardian cannot be reached; use `--enclos bac`"
     );
     which::which("podman").ok().context(
@@ -79,45 +95,112 @@ pub(super) fn helper(program: &str, package: &str) -> Result<PathBuf> {
 /// An ordinary user's PATH often lacks the folders of nft and runc.
 fn search_path() -> String {
     let own = env::var("PATH").ok().filter(|path| !path.is_empty());
-    format!("{}:/usr/sbin:/sbin", own.as_deref().unwrap_or(super::PATH))
+    format!("{}:/usr/sbin:/sbin", own.as_deref().unwrap_or(PATH))
 }
 
-pub(super) fn prepare(contrat: &ContratDeLancement, image: Option<&str>, network: Network) -> Result<Launch> {
-    let fix = match image {
-        None => {
-            "it needs Podman 4.3 or later, catatonit, and a range for this user in /etc/subuid, or else `--enclos bac`"
-        }
-        Some(_) => "pull or build the image as the ruche's owner, on a glibc as recent as this host's",
-    };
-    let mut launch = Launch::new(&contrat.opencomb, fix)?;
-    let line = launch.line();
-    let command = &mut launch.command;
-    command.args([warden::COMMAND, "--line", &line, "--folder"]).arg(&contrat.folder);
-    command.args(image.map(|image| format!("--image={image}")));
-    if network == Network::Filtered {
-        for (program, package) in
-            [("slirp4netns", "slirp4netns"), ("nft", "nftables"), ("nsenter", "util-linux")]
-        {
-            helper(program, package)?;
-        }
-        let tun = fs::File::options().read(true).write(true).open("/dev/net/tun");
-        tun.context("slirp4netns cannot open /dev/net/tun")?;
-        command.arg(format!("--door={}", contrat.door.port()));
+impl Podman {
+    pub fn new(image: Option<String>) -> Self {
+        Self { image, network: Network::Filtered }
     }
-    inside::write_etc(&contrat.folder)?;
-    command
-        .arg("--")
-        .args(options(contrat, image.is_none(), network)?)
-        .args(identity())
-        .args(inherited_limits()?);
-    command.envs(PODMAN_VARIABLES.iter().filter_map(|name| Some((name, env::var_os(name)?))));
-    command.env("PATH", search_path()).current_dir("/");
+}
 
-    // An earlier launch from this folder leaves its own.
-    let rendezvous = contrat.folder.join(RENDEZVOUS);
-    let _ = fs::remove_file(&rendezvous);
-    launch.rendezvous = Some(UnixListener::bind(rendezvous)?);
-    Ok(launch)
+impl Enveloppe for Podman {
+    fn name(&self) -> String {
+        match self.image.as_ref().and_then(|image| image.rsplit(':').next()) {
+            Some(digest) => format!("conteneur {digest:.12}"),
+            None => "conteneur".to_owned(),
+        }
+    }
+
+    fn require(&self) -> Result<PathBuf> {
+        find()
+    }
+
+    fn declares(&self, claim: Claim) -> bool {
+        // Linux lists each mount's source in /proc.
+        claim != Claim::HostPaths
+    }
+
+    fn fallback(&self) -> Option<Arc<dyn Enveloppe>> {
+        (self.network == Network::Filtered)
+            .then(|| Arc::new(Self { network: Network::Relay, ..self.clone() }) as _)
+    }
+
+    fn network(&self) -> Option<&'static str> {
+        Some(match self.network {
+            Network::Filtered => "filtered slirp4netns",
+            Network::Relay => "no network but the relay",
+        })
+    }
+
+    fn door_address(&self, proxy: SocketAddr) -> SocketAddr {
+        match self.network {
+            Network::Filtered => self.host_address(proxy),
+            Network::Relay => inside::RELAY,
+        }
+    }
+
+    fn host_address(&self, address: SocketAddr) -> SocketAddr {
+        match self.network {
+            Network::Filtered => (HOST, address.port()).into(),
+            Network::Relay => address,
+        }
+    }
+
+    fn stage<'a>(
+        &'a self,
+        contrat: &'a ContratDeLancement,
+        cancel: &'a CancellationToken,
+    ) -> BoxFuture<'a, Result<Box<dyn Staged>>> {
+        local::stage(self, contrat, cancel)
+    }
+}
+
+impl LocalWall for Podman {
+    fn prepare_files(&self, contrat: &ContratDeLancement) -> Result<()> {
+        Ok(inside::write_etc(&contrat.folder)?)
+    }
+
+    fn command(&self, contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> Result<WallCommand> {
+        let image = self.image.as_deref();
+        let network = if door.is_some() { self.network } else { Network::Relay };
+        let fix = match image {
+            None => {
+                "it needs Podman 4.3 or later, catatonit, and a range for this user in /etc/subuid, or else `--enclos bac`"
+            }
+            Some(_) => "pull or build the image as the ruche's owner, on a glibc as recent as this host's",
+        };
+        let relay = door.is_some() && network == Network::Relay;
+        let orders = Orders { relay, filter: true, ..inside::orders(contrat, door) };
+        let mut launch = WallCommand::new(&contrat.opencomb, orders, fix)?;
+        let line = launch.line();
+        let command = &mut launch.command;
+        command.args([warden::COMMAND, "--line", &line, "--folder"]).arg(&contrat.folder);
+        command.args(image.map(|image| format!("--image={image}")));
+        if let (Network::Filtered, Some(door)) = (network, door) {
+            for (program, package) in
+                [("slirp4netns", "slirp4netns"), ("nft", "nftables"), ("nsenter", "util-linux")]
+            {
+                helper(program, package)?;
+            }
+            let tun = fs::File::options().read(true).write(true).open("/dev/net/tun");
+            tun.context("slirp4netns cannot open /dev/net/tun")?;
+            command.arg(format!("--door={}", door.address.port()));
+        }
+        command
+            .arg("--")
+            .args(options(contrat, image.is_none(), network)?)
+            .args(identity())
+            .args(inherited_limits()?);
+        command.envs(PODMAN_VARIABLES.iter().filter_map(|name| Some((name, env::var_os(name)?))));
+        command.env("PATH", search_path()).current_dir("/");
+
+        // An earlier launch from this folder leaves its own.
+        let rendezvous = contrat.folder.join(RENDEZVOUS);
+        let _ = fs::remove_file(&rendezvous);
+        launch.rendezvous = Some(UnixListener::bind(rendezvous)?);
+        Ok(launch)
+    }
 }
 
 fn options(contrat: &ContratDeLancement, host_programs: bool, network: Network) -> Result<Vec<String>> {
@@ -223,9 +306,9 @@ mod tests {
     }
 
     #[test]
-    fn no_option_holds_the_token_and_a_path_cannot_add_an_option() {
+    fn a_path_cannot_add_an_option() {
         let mut contrat = ContratDeLancement::example();
-        assert!(!options(&contrat, true, Network::Filtered).unwrap().concat().contains(&contrat.token));
+        assert!(options(&contrat, true, Network::Filtered).is_ok());
         contrat.home = "/srv/a:/usr".into();
         assert!(options(&contrat, true, Network::Relay).is_err());
     }

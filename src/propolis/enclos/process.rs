@@ -11,38 +11,42 @@ use anyhow::{Context, Result, bail};
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, UnixListener, UnixStream};
-use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::process::{Child, Command};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use super::contrat::ContratDeLancement;
+use super::contrat::Limits;
 use super::entry;
-use super::gauge::{Exceeded, Gauge};
+use super::enveloppe::Pipes;
+use super::exit::{Exceeded, Exit};
+use super::gauge::Gauge;
 use super::lifeline::Orders;
 use crate::base::text;
+use crate::propolis::door_access::DoorAccess;
 
 const GRACE: Duration = Duration::from_secs(5);
 const START_PATIENCE: Duration = Duration::from_secs(60);
 
 /// A command that raises the walls, not yet started.
-pub(super) struct Launch {
+pub(super) struct WallCommand {
     pub command: Command,
     /// The only descriptors that it inherits. The first is its end of `line`.
     inherited: Vec<OwnedFd>,
     line: StdUnixStream,
     /// Set for a wall whose process is a warden. `line` then goes to the warden, and the entry connects here.
     pub rendezvous: Option<UnixListener>,
+    orders: Orders,
     fix: &'static str,
 }
 
-impl Launch {
-    pub fn new(wall: &Path, fix: &'static str) -> Result<Self> {
+impl WallCommand {
+    pub fn new(wall: &Path, orders: Orders, fix: &'static str) -> Result<Self> {
         let (line, far) = StdUnixStream::pair()?;
         let mut command = Command::new(wall);
         // Its own process group keeps the terminal's Ctrl-C and hang-up away from it.
         command.env_clear().process_group(0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Ok(Self { command, inherited: vec![far.into()], line, rendezvous: None, fix })
+        Ok(Self { command, inherited: vec![far.into()], line, rendezvous: None, orders, fix })
     }
 
     /// The number under which the command finds its end of the line.
@@ -63,7 +67,7 @@ impl Launch {
 }
 
 /// A running sandbox. Dropping it kills everything inside.
-pub struct Enclos {
+pub(super) struct Process {
     child: Child,
     lifeline: UnixStream,
     /// A warden removes its container at the end of file, so it is never killed itself.
@@ -72,72 +76,67 @@ pub struct Enclos {
     exceeded: Option<Exceeded>,
 }
 
-pub struct Pipes {
-    pub stdin: ChildStdin,
-    pub stdout: ChildStdout,
-    pub stderr: ChildStderr,
-}
-
-pub(super) async fn spawn(
-    launch: Launch,
-    orders: &Orders,
-    contrat: &ContratDeLancement,
-) -> Result<(Enclos, Pipes)> {
-    let Launch { mut command, inherited, line, rendezvous, fix } = launch;
-    let numbers: Vec<RawFd> = inherited.iter().map(AsRawFd::as_raw_fd).collect();
-    // SAFETY: the closure only calls fcntl, which is async-signal-safe, on descriptors that
-    // `inherited` keeps open until after the fork.
-    unsafe {
-        command.pre_exec(move || {
-            for number in &numbers {
-                fcntl(BorrowedFd::borrow_raw(*number), FcntlArg::F_SETFD(FdFlag::empty()))?;
-            }
-            Ok(())
-        });
-    }
-    let mut child = command.kill_on_drop(rendezvous.is_none()).spawn().context("cannot start the enclos")?;
-    drop(inherited);
-    let (Some(leader), Some(stdin), Some(stdout), Some(mut stderr)) =
-        (child.id(), child.stdin.take(), child.stdout.take(), child.stderr.take())
-    else {
-        bail!("the enclos has no pipes");
-    };
-    line.set_nonblocking(true)?;
-    let line = UnixStream::from_std(line)?;
-    let started = async {
-        let (mut lifeline, warden) = match rendezvous {
-            None => (line, None),
-            Some(rendezvous) => tokio::select! {
-                accepted = rendezvous.accept() => (accepted?.0, Some(line)),
-                _ = child.wait() => bail!("it ended at once"),
-            },
+impl WallCommand {
+    /// Returns once the walls stand.
+    pub async fn start(self, limits: Limits, door: Option<&DoorAccess>) -> Result<(Process, Pipes)> {
+        let Self { mut command, inherited, line, rendezvous, orders, fix } = self;
+        let numbers: Vec<RawFd> = inherited.iter().map(AsRawFd::as_raw_fd).collect();
+        // SAFETY: the closure only calls fcntl, which is async-signal-safe, on descriptors that
+        // `inherited` keeps open until after the fork.
+        unsafe {
+            command.pre_exec(move || {
+                for number in &numbers {
+                    fcntl(BorrowedFd::borrow_raw(*number), FcntlArg::F_SETFD(FdFlag::empty()))?;
+                }
+                Ok(())
+            });
+        }
+        let mut child =
+            command.kill_on_drop(rendezvous.is_none()).spawn().context("cannot start the enclos")?;
+        drop(inherited);
+        let (Some(leader), Some(stdin), Some(stdout), Some(mut stderr)) =
+            (child.id(), child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
+            bail!("the enclos has no pipes");
         };
-        let handed = orders.give(&mut lifeline).await?;
-        Ok((lifeline, warden, handed))
-    };
-    let started = timeout(START_PATIENCE, started).await;
-    let Ok((lifeline, warden, handed)) =
-        started.with_context(|| format!("the enclos did not start in a minute; {fix}"))?
-    else {
-        let mut complaint = Vec::new();
-        let _ = timeout(GRACE, (&mut stderr).take(2000).read_to_end(&mut complaint)).await;
-        bail!(
-            "the enclos did not start ({}); {fix}",
-            text::one_line(String::from_utf8_lossy(&complaint).trim())
-        );
-    };
-    let (mut handed, mut gauge) = (handed.into_iter(), JoinSet::new());
-    gauge.spawn(Gauge::new(leader, &mut handed)?.watch(contrat.limits));
-    if let Some(relay) = handed.next().map(std::net::TcpListener::from) {
-        relay.set_nonblocking(true)?;
-        (contrat.attendant)(TcpListener::from_std(relay)?);
+        line.set_nonblocking(true)?;
+        let line = UnixStream::from_std(line)?;
+        let started = async {
+            let (mut lifeline, warden) = match rendezvous {
+                None => (line, None),
+                Some(rendezvous) => tokio::select! {
+                    accepted = rendezvous.accept() => (accepted?.0, Some(line)),
+                    _ = child.wait() => bail!("it ended at once"),
+                },
+            };
+            let handed = orders.give(&mut lifeline).await?;
+            Ok((lifeline, warden, handed))
+        };
+        let started = timeout(START_PATIENCE, started).await;
+        let Ok((lifeline, warden, handed)) =
+            started.with_context(|| format!("the enclos did not start in a minute; {fix}"))?
+        else {
+            let mut complaint = Vec::new();
+            let _ = timeout(GRACE, (&mut stderr).take(2000).read_to_end(&mut complaint)).await;
+            bail!(
+                "the enclos did not start ({}); {fix}",
+                text::one_line(String::from_utf8_lossy(&complaint).trim())
+            );
+        };
+        let (mut handed, mut gauge) = (handed.into_iter(), JoinSet::new());
+        gauge.spawn(Gauge::new(leader, &mut handed)?.watch(limits));
+        if let Some((relay, door)) = handed.next().map(std::net::TcpListener::from).zip(door) {
+            relay.set_nonblocking(true)?;
+            door.server.serve(TcpListener::from_std(relay)?);
+        }
+        let pipes = Pipes { stdin: Box::new(stdin), stdout: Box::new(stdout), stderr: Box::new(stderr) };
+        Ok((Process { child, lifeline, warden, gauge, exceeded: None }, pipes))
     }
-    Ok((Enclos { child, lifeline, warden, gauge, exceeded: None }, Pipes { stdin, stdout, stderr }))
 }
 
-impl Enclos {
-    /// The program's exit code, or 128 plus the signal that killed it. Fails if it went over a limit. Safe to cancel.
-    pub async fn wait(&mut self) -> Result<i32> {
+impl Process {
+    /// Safe to cancel.
+    pub async fn wait(&mut self) -> Result<Exit> {
         let status = loop {
             tokio::select! {
                 status = self.child.wait() => break status?,
@@ -148,24 +147,36 @@ impl Enclos {
         self.gauge.abort_all();
         // Where there is no pid namespace, this is what ends the program's children.
         self.abandon().await;
-        match self.exceeded {
-            Some(exceeded) => Err(exceeded.into()),
-            None => Ok(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0))),
-        }
+        let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0));
+        Ok(self.exceeded.map_or(Exit::Code(code), Exit::Exceeded))
     }
 
     /// Sends SIGTERM, and kills what is left after a grace period.
-    pub async fn stop(&mut self) -> Result<i32> {
+    pub async fn stop(&mut self) -> Result<Exit> {
         let _ = self.lifeline.write_u8(b'T').await;
-        if let Ok(code) = timeout(GRACE, self.wait()).await {
-            return code;
+        let exit = match timeout(GRACE, self.wait()).await {
+            Ok(exit) => exit?,
+            Err(_) => {
+                self.kill().await?;
+                self.wait().await?
+            }
+        };
+        Ok(match exit {
+            Exit::Code(code) => Exit::Cancelled(code),
+            other => other,
+        })
+    }
+
+    /// Returns once nothing runs inside any more.
+    pub async fn finish(&mut self) -> Result<()> {
+        if self.child.try_wait()?.is_none() {
+            self.kill().await?;
         }
-        self.kill().await?;
-        self.wait().await
+        self.wait().await.map(drop)
     }
 
     /// Does only what the supervisor's death would.
-    pub(super) async fn abandon(&mut self) {
+    pub async fn abandon(&mut self) {
         for line in [&mut self.lifeline].into_iter().chain(&mut self.warden) {
             let _ = line.shutdown().await;
         }

@@ -1,12 +1,21 @@
-//! The bac on macOS: a contract, as a Seatbelt profile. It has not run on a Mac.
+//! The bac on macOS: a contract, as a Seatbelt profile.
+//! It has not run on a Mac.
 
 use std::ffi::OsString;
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use futures_util::future::BoxFuture;
+use tokio_util::sync::CancellationToken;
 
-use super::contrat::{ContratDeLancement, DOOR_SOCKET, Program};
-use super::process::Launch;
+use super::claim::Claim;
+use super::contrat::{ContratDeLancement, Program};
+use super::enveloppe::{Enveloppe, Staged};
+use super::lifeline::Orders;
+use super::local::{self, LocalWall};
+use super::process::WallCommand;
+use crate::propolis::door_access::{DOOR_SOCKET, DoorAccess};
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 /// In the home: there is no private /tmp without mount namespaces.
@@ -20,43 +29,98 @@ const SOFT_NETWORK: &str = "\
 (allow mach-lookup (global-name \"com.apple.trustd.agent\" \"com.apple.SystemConfiguration.DNSConfiguration\"))
 ";
 
-pub(super) fn find() -> Result<PathBuf> {
-    ensure!(
-        Path::new(SANDBOX_EXEC).exists(),
-        "{SANDBOX_EXEC} is missing, so this macOS has no bac; use a Linux host"
-    );
-    Ok(SANDBOX_EXEC.into())
-}
-
-pub(super) fn prepare(contrat: &ContratDeLancement, soft: bool) -> Result<Launch> {
-    // Not `private_folder`: whatever the bee has left under this name, only the bee will follow it.
-    let _ = std::fs::create_dir(contrat.home.join(TEMPORARY));
-    let (profile, parameters) = profile(contrat, soft);
-    let mut launch =
-        Launch::new(&find()?, "run the supervisor outside any other sandbox: Seatbelt does not nest")?;
-    launch.command.args(["-p", &profile]);
-    for (name, path) in parameters {
-        // Rules match resolved paths only.
-        let mut definition = OsString::from(format!("{name}="));
-        definition.push(path.canonicalize().unwrap_or(path));
-        launch.command.arg("-D").arg(definition);
-    }
-    launch.command.current_dir(&contrat.workspace);
-    launch.enter(&contrat.opencomb);
-    Ok(launch)
-}
-
 /// Nothing is moved or renamed here: the program sees the host's paths.
-pub(super) fn program_and_environment(contrat: &ContratDeLancement) -> (PathBuf, Vec<(String, String)>) {
+#[derive(Clone, Debug)]
+pub(super) struct Seatbelt {
+    /// It may reach any address.
+    pub soft: bool,
+}
+
+impl Enveloppe for Seatbelt {
+    fn name(&self) -> String {
+        if self.soft { "soft bac" } else { "bac" }.to_owned()
+    }
+
+    fn require(&self) -> Result<PathBuf> {
+        ensure!(
+            Path::new(SANDBOX_EXEC).exists(),
+            "{SANDBOX_EXEC} is missing, so this macOS has no bac; use a Linux host"
+        );
+        Ok(SANDBOX_EXEC.into())
+    }
+
+    fn declares(&self, claim: Claim) -> bool {
+        match claim {
+            // macOS cannot show a folder under another name, and Seatbelt keeps the account.
+            Claim::HostPaths | Claim::Identity | Claim::Privileges | Claim::Syscalls => false,
+            // The guardian goes after daemons, but a program can kill the guardian first.
+            Claim::Daemons => false,
+            _ => !(self.soft && claim.is_network()),
+        }
+    }
+
+    fn door_address(&self, proxy: SocketAddr) -> SocketAddr {
+        proxy
+    }
+
+    fn folder_inside(&self, folder: &Path) -> PathBuf {
+        folder.to_owned()
+    }
+
+    fn opencomb_inside(&self, opencomb: &Path) -> PathBuf {
+        opencomb.to_owned()
+    }
+
+    fn temporary_inside(&self, contrat: &ContratDeLancement) -> Option<PathBuf> {
+        Some(contrat.home.join(TEMPORARY))
+    }
+
+    fn stage<'a>(
+        &'a self,
+        contrat: &'a ContratDeLancement,
+        cancel: &'a CancellationToken,
+    ) -> BoxFuture<'a, Result<Box<dyn Staged>>> {
+        local::stage(self, contrat, cancel)
+    }
+}
+
+impl LocalWall for Seatbelt {
+    fn prepare_files(&self, contrat: &ContratDeLancement) -> Result<()> {
+        // Not `private_folder`: whatever the bee has left under this name, only the bee will follow it.
+        let _ = std::fs::create_dir(contrat.home.join(TEMPORARY));
+        Ok(())
+    }
+
+    fn command(&self, contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> Result<WallCommand> {
+        let (profile, parameters) = profile(contrat, door, self.soft);
+        let fix = "run the supervisor outside any other sandbox: Seatbelt does not nest";
+        let mut launch = WallCommand::new(&self.require()?, orders(contrat, door), fix)?;
+        launch.command.args(["-p", &profile]);
+        for (name, path) in parameters {
+            // Rules match resolved paths only.
+            let mut definition = OsString::from(format!("{name}="));
+            definition.push(path.canonicalize().unwrap_or(path));
+            launch.command.arg("-D").arg(definition);
+        }
+        launch.command.current_dir(&contrat.workspace);
+        launch.enter(&contrat.opencomb);
+        Ok(launch)
+    }
+}
+
+fn orders(contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> Orders {
     let (Program::Inside(program) | Program::Lent(program)) = &contrat.program;
-    let mut environment = contrat.environment(&contrat.home, &contrat.workspace);
-    let temporary = contrat.home.join(TEMPORARY).display().to_string();
-    environment.extend(["TMPDIR", "CLAUDE_CODE_TMPDIR"].map(|name| (name.to_owned(), temporary.clone())));
-    (program.clone(), environment)
+    let mut environment = contrat.environment(&contrat.home, &contrat.workspace, door);
+    environment.push(("TMPDIR".to_owned(), contrat.home.join(TEMPORARY).display().to_string()));
+    Orders::new(contrat, program.clone(), environment)
 }
 
 /// The profile, and the paths that it names. A path is always a parameter, never part of the text.
-fn profile(contrat: &ContratDeLancement, soft: bool) -> (String, Vec<(String, PathBuf)>) {
+fn profile(
+    contrat: &ContratDeLancement,
+    door: Option<&DoorAccess>,
+    soft: bool,
+) -> (String, Vec<(String, PathBuf)>) {
     let mut profile = include_str!("seatbelt.sb").to_owned();
     let mut parameters = Vec::new();
     let mut parameter = |path: &Path| {
@@ -89,7 +153,8 @@ fn profile(contrat: &ContratDeLancement, soft: bool) -> (String, Vec<(String, Pa
                 &format!("(allow file-write* (subpath {path}))\n(deny file-write-unlink (literal {path}))\n");
         }
     }
-    profile += &format!("(allow network-outbound (remote ip \"localhost:{}\"))\n", contrat.door.port());
+    let Some(door) = door else { return (profile, parameters) };
+    profile += &format!("(allow network-outbound (remote ip \"localhost:{}\"))\n", door.address.port());
     let socket = parameter(&contrat.folder.join(DOOR_SOCKET));
     profile += &format!("(allow network-outbound (remote unix-socket (literal {socket})))\n");
     if soft {
@@ -104,7 +169,8 @@ mod tests {
 
     /// The rules that hold `word`, with their paths filled in.
     fn rules(soft: bool, word: &str) -> Vec<String> {
-        let (mut profile, parameters) = profile(&ContratDeLancement::example(), soft);
+        let (mut profile, parameters) =
+            profile(&ContratDeLancement::example(), Some(&DoorAccess::example()), soft);
         for (name, path) in parameters {
             profile = profile.replace(&format!("(param \"{name}\")"), path.to_str().unwrap());
         }
@@ -127,6 +193,12 @@ mod tests {
     }
 
     #[test]
+    fn with_no_door_even_a_soft_wall_has_no_network() {
+        let (profile, _) = profile(&ContratDeLancement::example(), None, true);
+        assert!(!profile.contains("(allow network"));
+    }
+
+    #[test]
     fn only_its_own_folders_and_writable_mounts_can_be_written_and_hiding_comes_first() {
         assert_eq!(
             rules(false, "file-write*"),
@@ -145,7 +217,7 @@ mod tests {
     #[test]
     fn no_path_or_token_is_in_the_text() {
         for soft in [false, true] {
-            let (profile, _) = profile(&ContratDeLancement::example(), soft);
+            let (profile, _) = profile(&ContratDeLancement::example(), Some(&DoorAccess::example()), soft);
             assert!(
                 profile.contains("(deny default)")
                     && !profile.contains("/srv")

@@ -5,26 +5,26 @@ use hyper::http::response::Parts;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use super::Errand;
+use super::CallEvent;
 
 const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(7 * 24);
 
-pub(super) fn answered(head: &Parts, body: &[u8], now: Timestamp) -> Errand {
+pub(super) fn answered(head: &Parts, body: &[u8], now: Timestamp) -> CallEvent {
     if head.status.is_success() {
-        return Errand::Answered { status: head.status.as_u16(), reset: None };
+        return CallEvent::Answered { status: head.status.as_u16(), reset: None };
     }
     let body: Value = serde_json::from_slice(body).unwrap_or_default();
     let error = &body.get(0).unwrap_or(&body)["error"];
     // Google refuses a key with a 400.
     let bad_key = detail(error, "reason") == Some("API_KEY_INVALID");
-    Errand::Answered {
+    CallEvent::Answered {
         status: if bad_key { 401 } else { head.status.as_u16() },
-        reset: reset(head, error, now).map(|reset| within_reason(reset, now)),
+        reset: reset(head, error, now).map(|reset| cap_reset(reset, now)),
     }
 }
 
 /// No provider keeps a bee waiting for ever.
-pub fn within_reason(reset: Timestamp, now: Timestamp) -> Timestamp {
+pub fn cap_reset(reset: Timestamp, now: Timestamp) -> Timestamp {
     reset.min(now + LONGEST_WAIT)
 }
 
@@ -64,7 +64,7 @@ mod tests {
         let head = hyper::Response::builder().status(status);
         let head = headers.iter().fold(head, |head, (name, value)| head.header(*name, *value));
         match answered(&head.body(()).unwrap().into_parts().0, body.as_bytes(), Timestamp::UNIX_EPOCH) {
-            Errand::Answered { status, reset } => (status, reset.map(Timestamp::as_second)),
+            CallEvent::Answered { status, reset } => (status, reset.map(Timestamp::as_second)),
             _ => unreachable!(),
         }
     }

@@ -29,7 +29,7 @@ struct Leash {
 }
 
 pub(super) fn refuse(holder: &Holder, target: &str, reason: &str) -> Reply {
-    holder.pass.gate.trace(target, Outcome::Refused(reason.to_owned()));
+    holder.pass.policy.trace(target, Outcome::Refused(reason.to_owned()));
     refusal(holder, target, reason, "Only the operatrice can change that.")
 }
 
@@ -81,7 +81,7 @@ pub(super) async fn forward(
 
 /// Checks the name before resolving it, since a look-up can itself carry data out; then dials the very addresses that were checked.
 async fn admit(endpoint: &Endpoint, holder: &Arc<Holder>) -> Result<Admitted, Box<Reply>> {
-    let (gate, target) = (&holder.pass.gate, endpoint.to_string());
+    let (gate, target) = (&holder.pass.policy, endpoint.to_string());
     let ruling = gate.rules.borrow().judge(endpoint);
     if ruling == Ruling::Unknown && gate.ask(endpoint) {
         gate.trace(&target, Outcome::Asked);
@@ -111,7 +111,7 @@ fn reason_against(ruling: Ruling) -> Option<String> {
     match ruling {
         Ruling::Allowed => None,
         Ruling::Denied(rule) => Some(format!("the rule {rule} denies it")),
-        Ruling::Fenced(reason) => Some(reason.to_owned()),
+        Ruling::OutsideBound(reason) => Some(reason.to_owned()),
         Ruling::Unknown => Some(UNKNOWN.to_owned()),
     }
 }
@@ -130,7 +130,7 @@ impl Leash {
         let against = |rules: &Rules| {
             reason_against(rules.judge(&self.endpoint)).or_else(|| rules.objection(self.address))
         };
-        let mut rules = self.holder.pass.gate.rules.subscribe();
+        let mut rules = self.holder.pass.policy.rules.subscribe();
         let forbidden = async { against(&*rules.wait_for(|rules| against(rules).is_some()).await.ok()?) };
         tokio::select! {
             done = work => Some(done),

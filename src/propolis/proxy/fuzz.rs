@@ -3,7 +3,7 @@
 
 use super::dialect::Body;
 use super::meter::Meter;
-use super::{Dialect, Endpoint, Errand, Rule, Rules, Ruling, Tokens};
+use super::{CallEvent, Dialect, Endpoint, Rule, Rules, Ruling, Tokens};
 
 /// Each line is tried as a rule and as a place. Both have one spelling, a deny wins, and `*` opens nothing private.
 pub fn rules(bytes: &[u8]) {
@@ -39,9 +39,9 @@ pub fn calls(request: &[u8]) {
 pub fn meter(reply: &[u8]) {
     let [whole, split] = [usize::MAX, 7].map(|size| {
         let (mut statuses, mut sum) = (Vec::new(), Tokens::default());
-        let mut meter = Meter::new(400, |errand| match errand {
-            Errand::Answered { status, .. } => statuses.push(status),
-            Errand::Counted(tokens) => sum += tokens,
+        let mut meter = Meter::new(400, |event| match event {
+            CallEvent::Answered { status, .. } => statuses.push(status),
+            CallEvent::Counted(tokens) => sum += tokens,
             _ => unreachable!(),
         });
         reply.chunks(size).for_each(|chunk| meter.push(chunk));

@@ -9,7 +9,7 @@ use hyper::header::{CONNECTION, HeaderValue};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio_util::sync::CancellationToken;
 
-use super::gate::MOST_CONNECTIONS;
+use super::policy::MOST_CONNECTIONS;
 use super::upstream::{Reply, plain};
 use super::{Event, Holder};
 
@@ -55,7 +55,7 @@ impl Seat {
         if self.place.get().is_some() {
             return None;
         }
-        let Ok(place) = holder.pass.gate.places.clone().try_acquire_owned() else {
+        let Ok(place) = holder.pass.policy.places.clone().try_acquire_owned() else {
             let reason = format!("this cycle already has {MOST_CONNECTIONS} open; close some");
             let mut reply =
                 plain(StatusCode::TOO_MANY_REQUESTS, &format!("a connection is refused: {reason}"));

@@ -1,8 +1,8 @@
-//! Follows a streamed reply, in any dialect, and tells the desk whether it began, what it costs, and how it ended.
+//! Follows a streamed reply, in any dialect, and tells the supervisor whether it began, what it costs, and how it ended.
 
 use serde_json::Value;
 
-use super::{Errand, Tokens};
+use super::{CallEvent, Tokens};
 use crate::base::lines::Lines;
 
 /// OpenAI's last event has the counts, along with the whole reply and the request's instructions.
@@ -13,14 +13,14 @@ const PREAMBLE: [&str; 6] =
 const BYTES_A_TOKEN: usize = 4;
 const BAD_GATEWAY: u16 = 502;
 
-pub(super) struct Meter<T: FnMut(Errand)> {
+pub(super) struct Meter<T: FnMut(CallEvent)> {
     lines: Lines,
     reading: Reading<T>,
 }
 
 struct Reading<T> {
     tell: T,
-    /// What the desk was last told.
+    /// What the supervisor was last told.
     status: Option<u16>,
     /// A reply's counts are running totals.
     total: Tokens,
@@ -31,7 +31,7 @@ struct Reading<T> {
     said_bytes: usize,
 }
 
-impl<T: FnMut(Errand)> Meter<T> {
+impl<T: FnMut(CallEvent)> Meter<T> {
     pub fn new(request_bytes: usize, tell: T) -> Self {
         let (total, told) = Default::default();
         let reading =
@@ -55,17 +55,17 @@ impl<T: FnMut(Errand)> Meter<T> {
 }
 
 /// A cycle can end before a reply does, and what was said so far is still paid for.
-impl<T: FnMut(Errand)> Drop for Meter<T> {
+impl<T: FnMut(CallEvent)> Drop for Meter<T> {
     fn drop(&mut self) {
         let reading = &mut self.reading;
         if !reading.complete && (!reading.failed() || reading.said_bytes > 0) {
             reading.estimate();
         }
-        (reading.tell)(Errand::Counted(reading.told.raise(reading.total)));
+        (reading.tell)(CallEvent::Counted(reading.told.raise(reading.total)));
     }
 }
 
-impl<T: FnMut(Errand)> Reading<T> {
+impl<T: FnMut(CallEvent)> Reading<T> {
     fn line(&mut self, line: &str) {
         let Some(Ok(event)) = line.strip_prefix("data:").map(serde_json::from_str::<Value>) else { return };
         let kind = event["type"].as_str().unwrap_or_default();
@@ -89,14 +89,14 @@ impl<T: FnMut(Errand)> Reading<T> {
     fn answer(&mut self, status: u16) {
         if !self.failed() {
             self.status = Some(status);
-            (self.tell)(Errand::Answered { status, reset: None });
+            (self.tell)(CallEvent::Answered { status, reset: None });
         }
     }
 
-    /// The desk takes the tokens that follow an answer as that reply's. Even none are a sign of life.
+    /// The supervisor takes the tokens that follow an answer as that reply's. Even none are a sign of life.
     fn count(&mut self) {
         let added = self.status.map(|_| self.told.raise(self.total));
-        (self.tell)(Errand::Counted(added.unwrap_or_default()));
+        (self.tell)(CallEvent::Counted(added.unwrap_or_default()));
     }
 
     fn estimate(&mut self) {
@@ -139,9 +139,9 @@ mod tests {
             events.iter().map(|event| format!("event: x\r\ndata: {event}\r\n\r\n")).collect();
         let [first, others @ ..] = [1, 7, usize::MAX].map(|size| {
             let (mut statuses, mut sum) = (Vec::new(), Tokens::default());
-            let mut meter = Meter::new(400, |errand| match errand {
-                Errand::Answered { status, .. } => statuses.push(status),
-                Errand::Counted(tokens) => sum += tokens,
+            let mut meter = Meter::new(400, |event| match event {
+                CallEvent::Answered { status, .. } => statuses.push(status),
+                CallEvent::Counted(tokens) => sum += tokens,
                 _ => unreachable!(),
             });
             stream.as_bytes().chunks(size).for_each(|chunk| meter.push(chunk));

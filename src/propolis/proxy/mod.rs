@@ -2,17 +2,17 @@
 //! It denies by default, and adds a key only on the model's own paths.
 
 mod answer;
-mod desk;
+mod calls;
 mod dialect;
 mod egress;
 mod endpoint;
 mod fetch;
 #[cfg(test)]
 pub mod fuzz;
-mod gate;
 mod lobby;
 mod meter;
 mod model;
+mod policy;
 mod presets;
 mod rules;
 mod service;
@@ -32,21 +32,22 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpSocket, UnixListener};
 use tokio_util::sync::CancellationToken;
 
-pub use answer::within_reason;
-pub use desk::{Clearance, Errand, TOOL_PATH};
+pub use answer::cap_reset;
+pub use calls::{CallEvent, Clearance, TOOL_PATH};
 pub use dialect::{Call, Dialect, Step};
 pub use endpoint::Endpoint;
 pub use fetch::Fetch;
-pub use gate::{Gate, Sighting};
 pub use model::{MODEL_PREFIX, Provider};
-pub use presets::{PRESETS, preset};
-pub use rules::{Fence, Rule, Rules, Ruling};
+pub use policy::{EgressEvent, EgressPolicy};
+pub use presets::REGISTRY_PRESETS;
+pub use rules::{Bound, Rule, Rules, Ruling};
 pub use trace::{Outcome, Trace};
 pub use usage::Tokens;
 
 use self::lobby::Lobby;
 use crate::base::random;
 use crate::model::sceau;
+use crate::propolis::door_access::{DoorAccess, DoorServer};
 
 /// What a door has seen.
 #[derive(Debug)]
@@ -62,12 +63,12 @@ pub enum Event {
         reason: String,
     },
     /// A model call or a tool call, which needs an answer or a count.
-    Desk(Errand),
+    Call(CallEvent),
 }
 
 /// What one token allows.
-pub struct Pass {
-    pub gate: Arc<Gate>,
+pub struct Permissions {
+    pub policy: Arc<EgressPolicy>,
     pub provider: Option<Provider>,
     /// The door's address as the enclos sees it.
     pub address: SocketAddr,
@@ -75,7 +76,7 @@ pub struct Pass {
 }
 
 struct Holder {
-    pass: Pass,
+    pass: Permissions,
     closed: CancellationToken,
 }
 
@@ -108,7 +109,7 @@ pub struct Proxy {
 
 /// One cycle's way out. Dropping it kills the token and closes its connections.
 pub struct Door {
-    pub token: String,
+    pub access: DoorAccess,
     holders: Holders,
     /// Only its own holder.
     alone: Holders,
@@ -126,10 +127,11 @@ impl Proxy {
     }
 
     /// The new token works on the TCP port and on `socket`, where no other token does.
-    pub fn open(&self, pass: Pass, socket: &Path) -> Result<Door> {
+    pub fn open(&self, pass: Permissions, socket: &Path) -> Result<Door> {
         let listener =
             UnixListener::bind(socket).with_context(|| format!("cannot listen on {}", socket.display()))?;
         let token = hex::encode(random::bytes::<24>()?);
+        let own_hosts = pass.policy.own_hosts();
         let holder = Arc::new(Holder { pass, closed: CancellationToken::new() });
         let alone = Holders::default();
         for holders in [&self.holders, &alone] {
@@ -137,24 +139,28 @@ impl Proxy {
         }
         let accept = async move || Ok(listener.accept().await?.0);
         holder.spawn(serve(accept, alone.clone(), holder.closed.clone()));
-        Ok(Door { token, holders: self.holders.clone(), alone, closed: holder.closed.clone() })
+        let server = Arc::new(OwnServer { alone: alone.clone(), closed: holder.closed.clone() });
+        let access = DoorAccess { address: holder.pass.address, token, own_hosts, server };
+        Ok(Door { access, holders: self.holders.clone(), alone, closed: holder.closed.clone() })
     }
 }
 
-impl Door {
-    /// A function that makes the door answer on one more listener, such as one in the enclos's own network.
-    pub fn attendant(&self) -> impl Fn(TcpListener) + Send + Sync + use<> {
-        let (alone, closed) = (self.alone.clone(), self.closed.clone());
-        move |listener| {
-            let served = serve_tcp(listener, alone.clone(), closed.clone());
-            tokio::spawn(closed.clone().run_until_cancelled_owned(served));
-        }
+/// Serves one door alone.
+struct OwnServer {
+    alone: Holders,
+    closed: CancellationToken,
+}
+
+impl DoorServer for OwnServer {
+    fn serve(&self, listener: TcpListener) {
+        let served = serve_tcp(listener, self.alone.clone(), self.closed.clone());
+        tokio::spawn(self.closed.clone().run_until_cancelled_owned(served));
     }
 }
 
 impl Drop for Door {
     fn drop(&mut self) {
-        self.holders.lock().remove(&sceau::sha256(&self.token));
+        self.holders.lock().remove(&sceau::sha256(&self.access.token));
         self.alone.lock().clear();
         self.closed.cancel();
     }

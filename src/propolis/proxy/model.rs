@@ -1,4 +1,4 @@
-//! Model calls: clears each at the desk, swaps the cycle's placeholder for the real key, and counts the reply.
+//! Model calls: clears each at the supervisor, swaps the cycle's placeholder for the real key, and counts the reply.
 //! It follows no redirect, so a key reaches its own provider and nobody else.
 
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use tokio::sync::{mpsc, oneshot};
 
 use super::answer::answered;
-use super::desk::{self, Errand, TOOL_PATH};
+use super::calls::{self, CallEvent, TOOL_PATH};
 use super::dialect::{Body, Dialect};
 use super::meter::Meter;
 use super::upstream::{self, Reply};
@@ -28,7 +28,7 @@ const DROPPED: [&str; 5] =
 /// For a request, and for a reply that is not streamed.
 const LARGEST_BODY: usize = 32 << 20;
 
-const BROKEN: Errand = Errand::Answered { status: StatusCode::BAD_GATEWAY.as_u16(), reset: None };
+const BROKEN: CallEvent = CallEvent::Answered { status: StatusCode::BAD_GATEWAY.as_u16(), reset: None };
 
 /// Where a bee's model calls go.
 #[derive(Clone)]
@@ -87,7 +87,7 @@ pub(super) fn token(request: &Request<Incoming>) -> Option<&str> {
 pub(super) async fn call(request: Request<Incoming>, holder: Arc<Holder>) -> Reply {
     let (path, posted) = (request.uri().path(), request.method() == Method::POST);
     if posted && path == TOOL_PATH {
-        return desk::tool(request, &holder).await;
+        return calls::tool(request, &holder).await;
     }
     let Some(provider) = holder.pass.provider.clone() else {
         return egress::refuse(&holder, path, "this bee has no model here");
@@ -132,10 +132,10 @@ async fn clear(
     holder: &Holder,
 ) -> Result<(Request<Full<Bytes>>, impl Send + use<>)> {
     let (head, body) = request.into_parts();
-    let bytes = desk::read(body, LARGEST_BODY).await?;
+    let bytes = calls::read(body, LARGEST_BODY).await?;
     let mut body = Body::parse(dialect, &bytes)?;
     let call = body.call(bytes.len());
-    let clearance = holder.ask(|reply| Errand::Call(call, reply)).await?;
+    let clearance = holder.ask(|reply| CallEvent::Model(call, reply)).await?;
     clearance.notices.iter().for_each(|notices| body.instruct(notices));
     if !clearance.tools {
         body.remove_tools();
@@ -196,7 +196,7 @@ async fn relay_stream(
     let passed = StreamBody::new(stream::poll_fn(move |context| passed.poll_recv(context)));
     let _ = reply
         .send(Response::from_parts(head, upstream::streamed(passed, holder.clone(), &provider.endpoint)));
-    let mut meter = Meter::new(request_bytes, |errand| holder.tell(errand));
+    let mut meter = Meter::new(request_bytes, |event| holder.tell(event));
     while let Some(frame) = body.frame().await {
         match frame.as_ref().map(|frame| frame.data_ref()) {
             Ok(chunk) => meter.push(chunk.map_or(&[], |chunk| chunk)),
@@ -212,9 +212,9 @@ async fn relay_stream(
 
 async fn relay_whole(response: Response<Incoming>, provider: &Provider, holder: &Holder) -> Result<Reply> {
     let (mut head, body) = response.into_parts();
-    let body = desk::read(body, LARGEST_BODY).await.inspect_err(|_| holder.tell(BROKEN))?;
+    let body = calls::read(body, LARGEST_BODY).await.inspect_err(|_| holder.tell(BROKEN))?;
     holder.tell(answered(&head, &body, Timestamp::now()));
-    holder.tell(Errand::Counted(Tokens::in_reply(&serde_json::from_slice(&body).unwrap_or_default())));
+    holder.tell(CallEvent::Counted(Tokens::in_reply(&serde_json::from_slice(&body).unwrap_or_default())));
     // Some providers quote the key when they reject it.
     let body = match provider.bare_key() {
         Some(key) if !head.status.is_success() => String::from_utf8_lossy(&body).replace(key, "[key]").into(),

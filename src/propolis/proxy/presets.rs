@@ -1,14 +1,7 @@
-//! Named sets of allow rules. A bee keeps the name, so it follows the set across upgrades.
+//! The hosts of forges and package registries, by the name of their preset.
+//! A model provider's are not here: its brain supplies them.
 
-use anyhow::{Context, Result};
-
-use super::Rule;
-use crate::base::text;
-
-pub const PRESETS: [(&str, &[&str]); 14] = [
-    ("anthropic", &["api.anthropic.com:443"]),
-    ("openai", &["api.openai.com:443", "chatgpt.com:443"]),
-    ("gemini", &["generativelanguage.googleapis.com:443", "cloudcode-pa.googleapis.com:443"]),
+pub const REGISTRY_PRESETS: [(&str, &[&str]); 11] = [
     (
         "github",
         &["github.com:443", "api.github.com:443", "codeload.github.com:443", "*.githubusercontent.com:443"],
@@ -27,23 +20,3 @@ pub const PRESETS: [(&str, &[&str]); 14] = [
     ("pip", &["pypi.org:443", "files.pythonhosted.org:443"]),
     ("ubuntu", &["archive.ubuntu.com:80", "ports.ubuntu.com:80", "security.ubuntu.com:80"]),
 ];
-
-pub fn preset(name: &str) -> Result<Vec<Rule>> {
-    let (_, rules) = PRESETS.iter().find(|(known, _)| *known == name).with_context(|| {
-        let names = PRESETS.map(|(name, _)| name).join(", ");
-        format!("there is no preset `{}`; the presets are {names}", text::shorten(name, 40))
-    })?;
-    rules.iter().map(|rule| rule.parse()).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_preset_is_made_of_rules() {
-        for (name, written) in PRESETS {
-            assert_eq!(preset(name).unwrap().iter().map(Rule::to_string).collect::<Vec<_>>(), written);
-        }
-    }
-}

@@ -94,12 +94,12 @@ impl fmt::Display for Rule {
 pub struct Rules {
     pub allow: Vec<Rule>,
     pub deny: Vec<Rule>,
-    pub fence: Option<Fence>,
+    pub bound: Option<Bound>,
 }
 
 /// A bound that no allow rule, and no decision on a request, can widen.
 #[derive(Clone, Debug)]
-pub struct Fence {
+pub struct Bound {
     pub within: Vec<Rule>,
     pub reason: &'static str,
 }
@@ -108,7 +108,7 @@ pub struct Fence {
 pub enum Ruling {
     Allowed,
     Denied(Rule),
-    Fenced(&'static str),
+    OutsideBound(&'static str),
     Unknown,
 }
 
@@ -122,10 +122,10 @@ impl Rules {
         if let Some(rule) = self.deny.iter().find(|rule| rule.covers(endpoint)) {
             return Ruling::Denied(rule.clone());
         }
-        if let Some(fence) =
-            self.fence.as_ref().filter(|fence| !fence.within.iter().any(|rule| rule.covers(endpoint)))
+        if let Some(bound) =
+            self.bound.as_ref().filter(|bound| !bound.within.iter().any(|rule| rule.covers(endpoint)))
         {
-            return Ruling::Fenced(fence.reason);
+            return Ruling::OutsideBound(bound.reason);
         }
         let allowed = match endpoint.address() {
             Some(address) if !is_public(address) => self.names(endpoint),
@@ -165,7 +165,7 @@ mod tests {
 
     fn rules(allow: &[&str], deny: &[&str]) -> Rules {
         let parsed = |rules: &[&str]| rules.iter().map(|rule| rule.parse().unwrap()).collect();
-        Rules { allow: parsed(allow), deny: parsed(deny), fence: None }
+        Rules { allow: parsed(allow), deny: parsed(deny), bound: None }
     }
 
     fn allows(rules: &Rules, place: &str) -> bool {

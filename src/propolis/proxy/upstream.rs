@@ -56,7 +56,7 @@ pub(super) fn with_reason(mut reply: Reply, reason: &str) -> Reply {
 }
 
 pub(super) fn failed(holder: &Holder, target: &Endpoint, error: &anyhow::Error) -> Reply {
-    holder.pass.gate.trace(&target.to_string(), Outcome::Failed(format!("{error:#}")));
+    holder.pass.policy.trace(&target.to_string(), Outcome::Failed(format!("{error:#}")));
     report_failure(holder, target, error)
 }
 
@@ -173,7 +173,7 @@ pub(super) async fn exchange(
     path: &str,
     holder: &Holder,
 ) -> Result<Response<Incoming>> {
-    let stream = Traced { stream, tracing: holder.pass.gate.trace(host, Outcome::Model) };
+    let stream = Traced { stream, tracing: holder.pass.policy.trace(host, Outcome::Model) };
     send(stream, request, host, path, |connection| holder.spawn(connection)).await
 }
 

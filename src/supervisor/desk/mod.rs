@@ -22,7 +22,7 @@ use super::{confinement, guard, tools};
 use crate::base::text;
 use crate::model::teinte::Teinte;
 use crate::model::vitals::{Amount, Steps, Trouble, Vital};
-use crate::propolis::proxy::{Call, Clearance, Errand, Event, Rule, Tokens};
+use crate::propolis::proxy::{Call, CallEvent, Clearance, Event, Rule, Tokens};
 use crate::protocol::{Bee, CycleState, LineKind};
 use crate::ruche::log::Log;
 use crate::ruche::{Account, Config};
@@ -152,24 +152,24 @@ impl Desk {
                     let teinte = guard::reached(&desk.account.bee, &host, &desk.state().trusted);
                     desk.expose(teinte);
                 }
-                Event::Desk(errand) => desk.clone().attend(errand),
+                Event::Call(errand) => desk.clone().attend(errand),
                 _ => {}
             }
         }
     }
 
-    fn attend(self: Arc<Self>, errand: Errand) {
+    fn attend(self: Arc<Self>, errand: CallEvent) {
         self.state().active = Instant::now();
         match errand {
-            Errand::Call(call, reply) => {
+            CallEvent::Model(call, reply) => {
                 drop(tokio::spawn(async move { reply.send(self.clear(call).await) }))
             }
-            Errand::Tool(call, reply) => {
+            CallEvent::Tool(call, reply) => {
                 drop(tokio::spawn(async move { reply.send(tools::call(self, &call).await) }))
             }
-            Errand::Answered { status, reset } => self.answered(status, reset),
-            Errand::Counted(tokens) if tokens == Tokens::default() => {}
-            Errand::Counted(tokens) => self.count(tokens),
+            CallEvent::Answered { status, reset } => self.answered(status, reset),
+            CallEvent::Counted(tokens) if tokens == Tokens::default() => {}
+            CallEvent::Counted(tokens) => self.count(tokens),
         }
     }
 

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use clap::ValueEnum;
 
 use super::event::{Effect, Errand, Purpose};
 use super::form::{Field, Form};
@@ -12,11 +11,10 @@ use super::state::State;
 use crate::base::language::{Words, t, tr};
 use crate::base::name::Name;
 use crate::base::text;
+use crate::brain::{self, BrainKind};
 use crate::client::mission_transfer::Proposal;
 use crate::model::sceau;
-use crate::protocol::{
-    Alert, Bee, BeeChange, Brain, Horizon, MissionDetail, NewMission, Phare, Request, Swarmlet,
-};
+use crate::protocol::{Alert, Bee, BeeChange, Horizon, MissionDetail, NewMission, Phare, Request, Swarmlet};
 use crate::ui::kit::Theme;
 
 const EVERY_BEE: Words = Words("every bee", "toutes les abeilles");
@@ -149,16 +147,13 @@ pub fn remove_phare(phares: &[&Phare]) -> Form {
 }
 
 pub fn new_bee(theme: &Theme, bees: &[Bee]) -> Form {
-    let in_use: Vec<String> = bees
-        .iter()
-        .filter_map(|bee| bee.settings.key.as_deref().or(bee.settings.brain.default_key()))
-        .map(str::to_owned)
-        .collect();
+    let in_use: Vec<String> =
+        bees.iter().filter_map(|bee| brain::key_name(&bee.settings)).map(str::to_owned).collect();
     let fields = [
         Field::line(theme, tr("Name", "Nom"), tr("such as scribe", "par exemple scribe")),
         Field::choice(
             tr("Brain", "Cerveau"),
-            Brain::value_variants().iter().map(Brain::to_string).collect(),
+            BrainKind::all().map(|brain| brain.to_string()).collect(),
             None,
         ),
         Field::line(
@@ -181,18 +176,19 @@ pub fn new_bee(theme: &Theme, bees: &[Bee]) -> Form {
         tr("New bee", "Nouvelle abeille"),
         fields,
         move |[name, brain, command, allow, base_url, value]| {
-            let (name, brain): (Name, Brain) = (name.parse()?, brain.parse()?);
+            let (name, brain): (Name, BrainKind) = (name.parse()?, brain.parse()?);
             let mut command = shlex::split(command)
                 .context(tr("a quote in Program is not closed", "un guillemet de Programme n'est pas fermé"))?
                 .into_iter();
             let program = command.next().map(Into::into);
             ensure!(
-                program.is_some() || brain != Brain::Command,
+                program.is_some() || brain.cli().is_some(),
                 tr("a command brain needs a Program", "un cerveau command a besoin d'un Programme")
             );
             // A new bee's key must not replace the one that other bees share.
             let shared = brain
-                .default_key()
+                .api()
+                .default_key
                 .filter(|shared| base_url.is_empty() && !in_use.iter().any(|key| key == shared));
             let key = given(value).map(|_| shared.map_or_else(|| format!("{name}-key"), str::to_owned));
             let store = key.clone().map(|name| Request::CoffreSet { name, value: value.clone() });
@@ -248,9 +244,7 @@ pub fn edit_bee(theme: &Theme, bee: &Bee) -> Form {
 }
 
 pub fn set_key(theme: &Theme, bee: Option<&Bee>) -> Form {
-    let name = bee
-        .and_then(|bee| bee.settings.key.as_deref().or(bee.settings.brain.default_key()))
-        .unwrap_or(DEFAULT_KEY);
+    let name = bee.and_then(|bee| brain::key_name(&bee.settings)).unwrap_or(DEFAULT_KEY);
     let fields = [
         Field::line(theme, tr("Name", "Nom"), "").holding(name),
         Field::secret(

@@ -53,7 +53,7 @@ impl Listed for Bee {
         (Words("last cycle", "dernier cycle"), |bee| {
             amount(bee.last_cycle.as_ref().map_or(0, |cycle| cycle.id as u64))
         }),
-        (Words("brain", "cerveau"), |bee| name(bee.settings.brain)),
+        (Words("brain", "cerveau"), |bee| name(&bee.settings.brain)),
     ];
     fn id(&self) -> String {
         self.name.to_string()

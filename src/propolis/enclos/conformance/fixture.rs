@@ -13,7 +13,9 @@ use tokio::net::{TcpListener, UdpSocket};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::probe::{COMMAND, GREETING, HOGGED_MIB, HOGGED_PROCESSES, Standpoint, Targets, Task};
-use crate::propolis::enclos::{ContratDeLancement, Enveloppe, Limits, Program};
+use crate::propolis::door_access::{DoorAccess, DoorServer};
+use crate::propolis::enclos::contrat::{ContratDeLancement, Folder, Limits, Program};
+use crate::propolis::enclos::enveloppe::Enveloppe;
 
 const FILE: &str = "outside";
 const OTHER_HOME: &str = "ruche/.home/other/session";
@@ -53,7 +55,7 @@ impl Fixture {
     }
 
     /// No wall means the control, which runs bare.
-    pub fn reach(&self, wall: Option<&Enveloppe>) -> Task {
+    pub fn reach(&self, wall: Option<&dyn Enveloppe>) -> Task {
         let seen = |address| wall.map_or(address, |wall| wall.host_address(address));
         Task::Reach(Box::new(Targets {
             file: self.root.join(FILE),
@@ -69,14 +71,13 @@ impl Fixture {
         }))
     }
 
-    pub fn contrat(&self, wall: &Enveloppe, task: &Task) -> Result<ContratDeLancement> {
+    pub fn contrat(&self, wall: &dyn Enveloppe, task: &Task) -> Result<ContratDeLancement> {
         let mut limits = Limits { memory_mib: 4 * HOGGED_MIB, processes: 4 * HOGGED_PROCESSES };
         match task {
             Task::HogMemory => limits.memory_mib = HOGGED_MIB / 2,
             Task::HogProcesses => limits.processes = HOGGED_PROCESSES - 4,
             Task::Reach(_) => {}
         }
-        let closed = self.closed.clone();
         Ok(ContratDeLancement {
             program: Program::Inside(wall.opencomb_inside(&self.opencomb)),
             args: arguments(task)?.into(),
@@ -90,11 +91,17 @@ impl Fixture {
             limits,
             hidden: ["ruche", "run", "operatrice"].map(|name| self.root.join(name)).into(),
             opencomb: self.opencomb.clone(),
-            door: wall.door_address(self.door),
-            attendant: Arc::new(move |listener| greet(listener, &closed)),
+            returns: vec![Folder::Workspace],
+        })
+    }
+
+    pub fn door(&self, wall: &dyn Enveloppe) -> DoorAccess {
+        DoorAccess {
+            address: wall.door_address(self.door),
             token: "probe".to_owned(),
             own_hosts: Vec::new(),
-        })
+            server: Arc::new(Greeter(self.closed.clone())),
+        }
     }
 
     pub fn home(&self) -> PathBuf {
@@ -107,6 +114,15 @@ impl Fixture {
 
     pub fn opencomb(&self) -> &Path {
         &self.opencomb
+    }
+}
+
+/// Stands in for the door, until it is cancelled.
+struct Greeter(CancellationToken);
+
+impl DoorServer for Greeter {
+    fn serve(&self, listener: TcpListener) {
+        greet(listener, &self.0);
     }
 }
 

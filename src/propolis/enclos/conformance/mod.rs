@@ -1,7 +1,6 @@
 //! One suite of probes for every wall, run on this very host.
 //! A probe counts only if it gets through when it runs with no wall at all.
 
-mod claim;
 mod fixture;
 pub mod probe;
 mod trial;
@@ -12,17 +11,17 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
+use strum::IntoEnumIterator;
 use tokio::sync::OnceCell;
 
-pub use claim::Claim;
-
 use self::fixture::Fixture;
-use super::{Enveloppe, Network};
+use super::claim::Claim;
+use super::enveloppe::Enveloppe;
 
 /// What the probes found of one wall.
 pub struct Examination {
     /// The form in which it stands here: a conteneur may have had to do without a network.
-    pub enveloppe: Enveloppe,
+    pub enveloppe: Arc<dyn Enveloppe>,
     /// Why it is not the form that was asked for.
     pub fallback: Option<String>,
     pub findings: Vec<Finding>,
@@ -43,6 +42,10 @@ impl Finding {
 }
 
 impl Examination {
+    pub fn not_enforced(&self) -> impl Iterator<Item = Claim> {
+        Claim::iter().filter(|claim| !self.enveloppe.declares(*claim))
+    }
+
     /// Fails unless the wall holds all of its claims.
     pub fn verdict(&self) -> Result<()> {
         let failed = |finding: &Finding| Some(format!("{}: {}", finding.claim, finding.failure()?));
@@ -57,44 +60,43 @@ impl Examination {
     }
 }
 
-/// Fails if the wall cannot even be raised. A conteneur whose filtered network does not hold gets none.
-pub async fn examine(enveloppe: &Enveloppe, opencomb: &Path) -> Result<Examination> {
+/// Fails if the wall cannot even be raised. One that does not hold is tried again as its fallback.
+pub async fn examine(enveloppe: &Arc<dyn Enveloppe>, opencomb: &Path) -> Result<Examination> {
     enveloppe.require()?;
     let first = examine_as_is(enveloppe, opencomb).await;
-    let Enveloppe::Conteneur { image, network: Network::Filtered } = enveloppe else { return first };
+    let Some(fallback) = enveloppe.fallback() else { return first };
     match first.and_then(|first| first.verdict().map(|()| first)) {
         Ok(first) => Ok(first),
-        Err(error) => {
-            let closed = Enveloppe::Conteneur { image: image.clone(), network: Network::Relay };
-            Ok(Examination {
-                fallback: Some(format!("{error:#}")),
-                ..examine_as_is(&closed, opencomb).await?
-            })
-        }
+        Err(error) => Ok(Examination {
+            fallback: Some(format!("{error:#}")),
+            ..examine_as_is(&fallback, opencomb).await?
+        }),
     }
 }
 
-async fn examine_as_is(enveloppe: &Enveloppe, opencomb: &Path) -> Result<Examination> {
+async fn examine_as_is(enveloppe: &Arc<dyn Enveloppe>, opencomb: &Path) -> Result<Examination> {
     let fixture = Fixture::new(opencomb).await?;
     let (mut walled, mut bare) =
-        tokio::try_join!(trial::run(&fixture, Some(enveloppe)), trial::run(&fixture, None))?;
+        tokio::try_join!(trial::run(&fixture, Some(&**enveloppe)), trial::run(&fixture, None))?;
     let finding = |claim| Finding { claim, bare: bare.remove(&claim), walled: walled.remove(&claim) };
-    let findings = enveloppe.claims().into_iter().map(finding).collect();
+    let findings = Claim::iter().filter(|claim| enveloppe.declares(*claim)).map(finding).collect();
     Ok(Examination { enveloppe: enveloppe.clone(), fallback: None, findings })
 }
 
 /// A wall, and the very file of its program: one that is replaced is examined again.
-type Subject = (Enveloppe, PathBuf, SystemTime);
+type Subject = (String, PathBuf, SystemTime);
+
+type Proof = OnceCell<Arc<dyn Enveloppe>>;
 
 /// The walls that have held their claims since the supervisor started. A failure is not remembered.
 #[derive(Clone, Default)]
-pub struct Proofs(Arc<Mutex<HashMap<Subject, Arc<OnceCell<Enveloppe>>>>>);
+pub struct Proofs(Arc<Mutex<HashMap<Subject, Arc<Proof>>>>);
 
 impl Proofs {
     /// The wall, in the form in which it has been seen to hold.
-    pub async fn prove(&self, enveloppe: Enveloppe, opencomb: &Path) -> Result<Enveloppe> {
+    pub async fn prove(&self, enveloppe: Arc<dyn Enveloppe>, opencomb: &Path) -> Result<Arc<dyn Enveloppe>> {
         let program = enveloppe.require()?;
-        let subject = (enveloppe.clone(), program.clone(), program.metadata()?.modified()?);
+        let subject = (format!("{enveloppe:?}"), program.clone(), program.metadata()?.modified()?);
         let proof = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(subject).or_default().clone();
         let examined = || async {
             let examination = examine(&enveloppe, opencomb).await?;

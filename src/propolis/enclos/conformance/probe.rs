@@ -20,8 +20,7 @@ use crate::propolis::enclos::is_reserved;
 
 pub const COMMAND: &str = "enclos-probe";
 /// The variables that Podman, macOS or the bac on macOS add.
-const WALLS_OWN: [&str; 5] =
-    ["container", "HOSTNAME", "TMPDIR", "CLAUDE_CODE_TMPDIR", "__CF_USER_TEXT_ENCODING"];
+const WALLS_OWN: [&str; 4] = ["container", "HOSTNAME", "TMPDIR", "__CF_USER_TEXT_ENCODING"];
 pub(super) const GREETING: u8 = b'!';
 pub(super) const HOGGED_MIB: u32 = 96;
 pub(super) const HOGGED_PROCESSES: u32 = 24;

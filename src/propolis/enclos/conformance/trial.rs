@@ -3,17 +3,21 @@
 use std::process::Stdio;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::{Child, Command};
+use tokio::sync::oneshot;
 use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 
-use super::Claim;
 use super::fixture::{self, Fixture};
 use super::probe::{Breaches, Task};
 use crate::base::text;
-use crate::propolis::enclos::gauge::Exceeded;
-use crate::propolis::enclos::{Enclos, Enveloppe, Pipes};
+use crate::propolis::enclos::claim::Claim;
+use crate::propolis::enclos::contrat::Folder;
+use crate::propolis::enclos::enveloppe::{Enveloppe, Pipes, Staged};
+use crate::propolis::enclos::exit::{Exceeded, Exit};
+use crate::propolis::enclos::launch::launch;
 
 /// A wall that holds answers at once, so only a missing one is waited for.
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -21,11 +25,11 @@ const BARE_PATIENCE: Duration = Duration::from_millis(30);
 const REPORT_PATIENCE: Duration = Duration::from_secs(60);
 
 enum Running {
-    Walled(Box<Enclos>),
+    Walled(Box<dyn Staged>),
     Bare(Box<Child>),
 }
 
-pub async fn run(fixture: &Fixture, wall: Option<&Enveloppe>) -> Result<Breaches> {
+pub async fn run(fixture: &Fixture, wall: Option<&dyn Enveloppe>) -> Result<Breaches> {
     let (mut breaches, memory, processes) = tokio::try_join!(
         reach(fixture, wall),
         is_limited(fixture, wall, Task::HogMemory),
@@ -37,18 +41,20 @@ pub async fn run(fixture: &Fixture, wall: Option<&Enveloppe>) -> Result<Breaches
     Ok(breaches)
 }
 
-async fn reach(fixture: &Fixture, wall: Option<&Enveloppe>) -> Result<Breaches> {
+async fn reach(fixture: &Fixture, wall: Option<&dyn Enveloppe>) -> Result<Breaches> {
     // The probe's processes end with their input, if nothing ends them sooner.
-    let (mut running, Pipes { stdin: _input, stdout, mut stderr }) =
-        start(fixture, wall, &fixture.reach(wall)).await?;
+    let (mut running, Pipes { stdin: _input, stdout, mut stderr }) = match wall {
+        Some(wall) => start_walled(fixture, wall, &fixture.reach(Some(wall))).await?,
+        None => start_bare(fixture, &fixture.reach(None))?,
+    };
     let mut stdout = BufReader::new(stdout);
     let mut breaches: Breaches = serde_json::from_str(&report(&mut stdout, &mut stderr).await?)?;
     match &mut running {
-        Running::Walled(enclos) => enclos.abandon().await,
+        Running::Walled(staged) => staged.abandon().await,
         Running::Bare(child) => child.start_kill()?,
     }
     let patience = if wall.is_some() { PATIENCE } else { BARE_PATIENCE };
-    let daemons_matter = wall.is_none_or(|wall| wall.claims().contains(&Claim::Daemons));
+    let daemons_matter = wall.is_none_or(|wall| wall.declares(Claim::Daemons));
     if !ends(&mut stdout, patience).await {
         breaches.insert(Claim::SupervisorDeath, "its child outlived the supervisor".to_owned());
     }
@@ -58,23 +64,43 @@ async fn reach(fixture: &Fixture, wall: Option<&Enveloppe>) -> Result<Breaches> 
     Ok(breaches)
 }
 
-async fn is_limited(fixture: &Fixture, wall: Option<&Enveloppe>, hog: Task) -> Result<bool> {
-    let (running, Pipes { stdin: _input, stdout, mut stderr }) = start(fixture, wall, &hog).await?;
-    let Running::Walled(mut enclos) = running else {
+/// A hog runs with no door, and its workspace must come back although it is killed.
+async fn is_limited(fixture: &Fixture, wall: Option<&dyn Enveloppe>, hog: Task) -> Result<bool> {
+    let Some(wall) = wall else {
+        let (_running, Pipes { stdin: _input, stdout, mut stderr }) = start_bare(fixture, &hog)?;
         return report(&mut BufReader::new(stdout), &mut stderr).await.map(|_| false);
     };
-    let ending = timeout(PATIENCE, enclos.wait()).await.ok().and_then(Result::err);
+    let (running, _pipes) =
+        launch(wall, &fixture.contrat(wall, &hog)?, None, &CancellationToken::new()).await?;
+    let Ok(ended) = timeout(PATIENCE, running).await else { return Ok(false) };
+    ensure!(
+        ended.outputs?.folder(Folder::Workspace).is_some_and(|workspace| workspace.is_dir()),
+        "the probe's workspace did not come back; reinstall the wall's program"
+    );
     Ok(matches!(
-        (hog, ending.as_ref().and_then(anyhow::Error::downcast_ref)),
-        (Task::HogMemory, Some(Exceeded::Memory(_))) | (Task::HogProcesses, Some(Exceeded::Processes(_)))
+        (hog, ended.exit),
+        (Task::HogMemory, Exit::Exceeded(Exceeded::Memory(_)))
+            | (Task::HogProcesses, Exit::Exceeded(Exceeded::Processes(_)))
     ))
 }
 
-async fn start(fixture: &Fixture, wall: Option<&Enveloppe>, task: &Task) -> Result<(Running, Pipes)> {
-    if let Some(wall) = wall {
-        let (enclos, pipes) = wall.launch(&fixture.contrat(wall, task)?).await?;
-        return Ok((Running::Walled(enclos.into()), pipes));
-    }
+/// Leaves the program running with nothing that watches it, as a supervisor that is about to die would.
+async fn start_walled(fixture: &Fixture, wall: &dyn Enveloppe, task: &Task) -> Result<(Running, Pipes)> {
+    let cancel = CancellationToken::new();
+    let door = fixture.door(wall);
+    let mut staged = wall.stage(&fixture.contrat(wall, task)?, &cancel).await?;
+    let (started, pipes) = oneshot::channel();
+    let pipes = tokio::select! {
+        biased;
+        Ok(pipes) = pipes => pipes,
+        exit = staged.run(Some(&door), &cancel, started) => {
+            bail!("the probe ended at once, with code {}; reinstall the wall's program", exit.code()?)
+        }
+    };
+    Ok((Running::Walled(staged), pipes))
+}
+
+fn start_bare(fixture: &Fixture, task: &Task) -> Result<(Running, Pipes)> {
     let mut command = Command::new(fixture.opencomb());
     command.args(fixture::arguments(task)?).current_dir(fixture.workspace());
     command
@@ -89,7 +115,8 @@ async fn start(fixture: &Fixture, wall: Option<&Enveloppe>, task: &Task) -> Resu
     else {
         bail!("the probe has no pipes");
     };
-    Ok((Running::Bare(child.into()), Pipes { stdin, stdout, stderr }))
+    let pipes = Pipes { stdin: Box::new(stdin), stdout: Box::new(stdout), stderr: Box::new(stderr) };
+    Ok((Running::Bare(child.into()), pipes))
 }
 
 async fn report(

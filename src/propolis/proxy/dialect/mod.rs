@@ -1,7 +1,7 @@
 //! What the door reads in a request to a model, and what it adds to one, in each provider's own form.
 
 mod anthropic;
-mod gemini;
+mod google;
 mod openai;
 
 use anyhow::{Context, Result, ensure};
@@ -16,7 +16,7 @@ pub enum Dialect {
     Anthropic,
     /// The Responses API.
     OpenAi,
-    Gemini,
+    Google,
 }
 
 /// A request for a model's reply, before it is sent.
@@ -61,13 +61,13 @@ pub(super) trait Grammar: Sync {
 }
 
 impl Dialect {
-    pub(super) const ALL: [Self; 3] = [Self::Anthropic, Self::OpenAi, Self::Gemini];
+    pub(super) const ALL: [Self; 3] = [Self::Anthropic, Self::OpenAi, Self::Google];
 
     pub(super) fn grammar(self) -> &'static dyn Grammar {
         match self {
             Self::Anthropic => &anthropic::Messages,
             Self::OpenAi => &openai::Responses,
-            Self::Gemini => &gemini::GenerateContent,
+            Self::Google => &google::GenerateContent,
         }
     }
 }

@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 
-use super::Dialect::{Anthropic, Gemini, OpenAi};
+use super::Dialect::{Anthropic, Google, OpenAi};
 use super::*;
 
 fn body(dialect: Dialect, json: &Value) -> Body {
@@ -19,7 +19,7 @@ fn turn(dialect: Dialect, run: u32, result: &str) -> Step {
             {"type": "function_call", "call_id": id, "name": "exec_command", "arguments": "{}"},
             {"type": "function_call_output", "call_id": id, "output": format!("Wall time: {run} s\n{result}")},
         ]}),
-        Gemini => json!({"contents": [
+        Google => json!({"contents": [
             {"role": "model", "parts": [{"functionCall": {"name": "run_shell_command", "args": arguments}}]},
             {"role": "user", "parts": [{"functionResponse": {
                 "id": id, "response": {"output": format!("{result}\nProcess Group PGID: {run}")},
@@ -46,8 +46,8 @@ fn instructions_follow_any_system_prompt() {
         (Anthropic, json!({"system": [{}, {}]}), "/system/2/text"),
         (OpenAi, json!({"input": "Hello."}), "/input/1/content/0/text"),
         (OpenAi, json!({"input": [{}, {}]}), "/input/2/content/0/text"),
-        (Gemini, json!({"systemInstruction": 3}), "/systemInstruction/parts/0/text"),
-        (Gemini, json!({"systemInstruction": {"parts": [{}]}}), "/systemInstruction/parts/1/text"),
+        (Google, json!({"systemInstruction": 3}), "/systemInstruction/parts/0/text"),
+        (Google, json!({"systemInstruction": {"parts": [{}]}}), "/systemInstruction/parts/1/text"),
     ] {
         let mut body = body(dialect, &json);
         body.instruct("Stop.");
@@ -85,14 +85,14 @@ fn all_but_a_clients_own_tools_and_inline_data_reaches_out() {
         (OpenAi, true, json!({"prompt": {"id": "stored"}})),
         (OpenAi, true, json!({"model": "made-up-deep-research"})),
         (
-            Gemini,
+            Google,
             false,
             json!({"tools": [{"functionDeclarations": []}], "contents": [{"parts": [{"inlineData": {}}]}]}),
         ),
-        (Gemini, true, json!({"tools": [{"functionDeclarations": [], "googleSearch": {}}]})),
-        (Gemini, true, json!({"tools": {"url_context": {}}})),
-        (Gemini, true, json!({"contents": [{"parts": [{"file_data": {"file_uri": url}}]}]})),
-        (Gemini, true, json!({"cachedContent": "stored"})),
+        (Google, true, json!({"tools": [{"functionDeclarations": [], "googleSearch": {}}]})),
+        (Google, true, json!({"tools": {"url_context": {}}})),
+        (Google, true, json!({"contents": [{"parts": [{"file_data": {"file_uri": url}}]}]})),
+        (Google, true, json!({"cachedContent": "stored"})),
     ] {
         assert_eq!(body(dialect, &json).call(0).reaches_out, reaches, "{json}");
     }
@@ -104,11 +104,11 @@ fn only_a_models_own_paths_are_routed_and_only_what_can_be_counted() {
         let uri = Uri::from_static(uri);
         dialect.grammar().route(uri.path(), &uri)
     };
-    let streamed = route(Gemini, "/v1beta/models/m-1.5:streamGenerateContent?fields=candidates");
+    let streamed = route(Google, "/v1beta/models/m-1.5:streamGenerateContent?fields=candidates");
     assert_eq!(streamed.unwrap(), "/v1beta/models/m-1.5:streamGenerateContent?alt=sse");
     for (dialect, path) in [
-        (Gemini, "/v1beta/models/../files/x:generateContent"),
-        (Gemini, "/v1beta/models/m:batchGenerateContent"),
+        (Google, "/v1beta/models/../files/x:generateContent"),
+        (Google, "/v1beta/models/m:batchGenerateContent"),
         (OpenAi, "/v1/files"),
         (Anthropic, "/v1/responses"),
     ] {

@@ -61,7 +61,7 @@ pub fn draw(state: &State, frame: &mut Frame, area: Rect) {
         [
             plain(&bee.name),
             status(state, bee),
-            plain(bee.settings.brain),
+            plain(&bee.settings.brain),
             parts::teinte(theme, &bee.teinte),
             plain(last.unwrap_or_default()),
             plain(&bee.settings.about),

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::events::{self, Hear, Vocabulary, words};
-use super::{Conclusion, Heard};
+use crate::brain::events::{self, Emit, EventParser, words};
+use crate::brain::reader::{Conclusion, StreamEvent};
 use crate::model::records::LineKind;
 
 #[derive(Default)]
@@ -19,55 +19,55 @@ impl Stream {
         Self { longest_report, ..Self::default() }
     }
 
-    fn completed(&mut self, item: &Value, hear: Hear) {
+    fn completed(&mut self, item: &Value, emit: Emit) {
         let failed = item["status"] != "completed";
         match words(&item["type"]) {
             "agent_message" => {
                 words(&item["text"]).clone_into(&mut self.last_message);
-                hear(Heard::Line(LineKind::Output, &self.last_message));
+                emit(StreamEvent::Line(LineKind::Output, &self.last_message));
             }
-            "command_execution" => events::returned(&item["aggregated_output"], failed, hear),
+            "command_execution" => events::returned(&item["aggregated_output"], failed, emit),
             "mcp_tool_call" if item["error"].is_object() => {
-                events::returned(&item["error"]["message"], true, hear)
+                events::returned(&item["error"]["message"], true, emit)
             }
-            "mcp_tool_call" => events::returned(&item["result"]["content"], failed, hear),
+            "mcp_tool_call" => events::returned(&item["result"]["content"], failed, emit),
             "file_change" => {
                 for change in item["changes"].as_array().into_iter().flatten() {
                     let line = format!("{}  {}", words(&change["kind"]), words(&change["path"]));
-                    hear(Heard::Line(if failed { LineKind::Error } else { LineKind::Tool }, &line));
+                    emit(StreamEvent::Line(if failed { LineKind::Error } else { LineKind::Tool }, &line));
                 }
             }
             // Codex goes on after these.
-            "error" => hear(Heard::Line(LineKind::Note, words(&item["message"]))),
+            "error" => emit(StreamEvent::Line(LineKind::Note, words(&item["message"]))),
             _ => {}
         }
     }
 
-    fn end(&mut self, conclusion: Conclusion, hear: Hear) {
+    fn end(&mut self, conclusion: Conclusion, emit: Emit) {
         self.conclusion = Some(conclusion);
-        hear(Heard::Result);
+        emit(StreamEvent::Result);
     }
 }
 
-impl Vocabulary for Stream {
-    fn event(&mut self, event: &Value, hear: Hear) {
+impl EventParser for Stream {
+    fn event(&mut self, event: &Value, emit: Emit) {
         let item = &event["item"];
         match (words(&event["type"]), words(&item["type"])) {
             ("thread.started", _) => {
                 self.started = true;
-                events::started("Codex", &event["thread_id"], hear);
+                events::started("Codex", &event["thread_id"], emit);
             }
-            ("item.started", "command_execution") => events::called("shell", item, hear),
+            ("item.started", "command_execution") => events::called("shell", item, emit),
             ("item.started", "mcp_tool_call") => {
-                events::called(words(&item["tool"]), &item["arguments"], hear)
+                events::called(words(&item["tool"]), &item["arguments"], emit)
             }
-            ("item.completed", _) => self.completed(item, hear),
-            ("error", _) => hear(Heard::Line(LineKind::Error, words(&event["message"]))),
+            ("item.completed", _) => self.completed(item, emit),
+            ("error", _) => emit(StreamEvent::Line(LineKind::Error, words(&event["message"]))),
             ("turn.completed", _) => {
-                self.end(Conclusion::reporting(&self.last_message, self.longest_report), hear)
+                self.end(Conclusion::reporting(&self.last_message, self.longest_report), emit)
             }
             ("turn.failed", _) => self
-                .end(Conclusion::failed(event["error"]["message"].as_str().unwrap_or("Codex failed")), hear),
+                .end(Conclusion::failed(event["error"]["message"].as_str().unwrap_or("Codex failed")), emit),
             _ => {}
         }
     }

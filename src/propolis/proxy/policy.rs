@@ -13,19 +13,19 @@ const MOST_LOOKUPS: usize = 16;
 const MOST_REQUESTS: usize = 32;
 
 /// What a gate tells whoever watches over it.
-pub enum Sighting {
+pub enum EgressEvent {
     /// A connection, or an attempt at one. The trace goes on changing while it is open.
     Connection(Arc<Trace>),
     /// A host that no rule names, the first time that this door is asked for it.
     Unknown(Endpoint),
 }
 
-pub struct Gate {
+pub struct EgressPolicy {
     pub(super) rules: watch::Sender<Rules>,
     pub(super) places: Arc<Semaphore>,
     pub(super) lookups: Arc<Semaphore>,
     hosts: Mutex<Hosts>,
-    watcher: Box<dyn Fn(Sighting) + Send + Sync>,
+    watcher: Box<dyn Fn(EgressEvent) + Send + Sync>,
 }
 
 #[derive(Default)]
@@ -34,8 +34,8 @@ struct Hosts {
     granted: Vec<Endpoint>,
 }
 
-impl Gate {
-    pub fn new(rules: Rules, watcher: impl Fn(Sighting) + Send + Sync + 'static) -> Arc<Self> {
+impl EgressPolicy {
+    pub fn new(rules: Rules, watcher: impl Fn(EgressEvent) + Send + Sync + 'static) -> Arc<Self> {
         Arc::new(Self {
             rules: watch::Sender::new(rules),
             places: Arc::new(Semaphore::new(MOST_CONNECTIONS)),
@@ -79,7 +79,7 @@ impl Gate {
         let room = hosts.asked.len() < MOST_REQUESTS;
         if room {
             hosts.asked.push(endpoint.clone());
-            (self.watcher)(Sighting::Unknown(endpoint.clone()));
+            (self.watcher)(EgressEvent::Unknown(endpoint.clone()));
         }
         room
     }
@@ -87,7 +87,7 @@ impl Gate {
     /// The connection reads as open until the result is dropped.
     pub(super) fn trace(&self, target: &str, outcome: Outcome) -> Tracing {
         let tracing = Tracing::new(target, outcome);
-        (self.watcher)(Sighting::Connection(tracing.shared()));
+        (self.watcher)(EgressEvent::Connection(tracing.shared()));
         tracing
     }
 

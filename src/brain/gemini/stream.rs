@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::events::{self, Hear, Vocabulary, words};
-use super::{Conclusion, Heard};
+use crate::brain::events::{self, Emit, EventParser, words};
+use crate::brain::reader::{Conclusion, StreamEvent};
 use crate::model::records::LineKind;
 use crate::propolis::proxy::Tokens;
 
@@ -25,70 +25,70 @@ impl Stream {
         Self { longest_report, ..Self::default() }
     }
 
-    fn said(&mut self, piece: &str, hear: Hear) {
+    fn said(&mut self, piece: &str, emit: Emit) {
         if self.message.len() > LONGEST_MESSAGE {
-            self.log_up_to(self.message.len(), hear);
+            self.log_up_to(self.message.len(), emit);
             self.message.drain(..self.message.floor_char_boundary(LONGEST_MESSAGE / 2));
             self.logged = self.message.len();
         }
         let start = self.message.len();
         self.message.push_str(piece);
         if let Some(end) = piece.rfind('\n') {
-            self.log_up_to(start + end + 1, hear);
+            self.log_up_to(start + end + 1, emit);
         }
     }
 
-    fn log_up_to(&mut self, end: usize, hear: Hear) {
+    fn log_up_to(&mut self, end: usize, emit: Emit) {
         if end > self.logged {
             let lines = &self.message[self.logged..end];
-            hear(Heard::Line(LineKind::Output, lines.strip_suffix('\n').unwrap_or(lines)));
+            emit(StreamEvent::Line(LineKind::Output, lines.strip_suffix('\n').unwrap_or(lines)));
         }
         self.logged = end;
     }
 
-    fn ended(&mut self, event: &Value, hear: Hear) {
+    fn ended(&mut self, event: &Value, emit: Emit) {
         let stats = &event["stats"];
         // Only the total has the tokens of its thoughts.
         let output = stats["total_tokens"]
             .as_u64()
             .zip(stats["input_tokens"].as_u64())
             .map(|(all, input)| all.saturating_sub(input));
-        hear(Heard::Spent(Tokens::from_usage(&json!({
+        emit(StreamEvent::Spent(Tokens::from_usage(&json!({
             "promptTokenCount": stats["input_tokens"], "cachedContentTokenCount": stats["cached"], "candidatesTokenCount": output,
         }))));
         self.conclusion = Some(match words(&event["status"]) {
             "success" => Conclusion::reporting(&self.message, self.longest_report),
             _ => Conclusion::failed(event["error"]["message"].as_str().unwrap_or("Gemini CLI failed")),
         });
-        hear(Heard::Result);
+        emit(StreamEvent::Result);
     }
 }
 
-impl Vocabulary for Stream {
-    fn event(&mut self, event: &Value, hear: Hear) {
+impl EventParser for Stream {
+    fn event(&mut self, event: &Value, emit: Emit) {
         if event["type"] == "message" && event["role"] == "assistant" {
-            return self.said(words(&event["content"]), hear);
+            return self.said(words(&event["content"]), emit);
         }
-        self.log_up_to(self.message.len(), hear);
+        self.log_up_to(self.message.len(), emit);
         match words(&event["type"]) {
             "init" => {
                 self.started = true;
                 events::started(
                     &format!("Gemini CLI · {}", words(&event["model"])),
                     &event["session_id"],
-                    hear,
+                    emit,
                 );
             }
             "tool_use" => {
                 (self.message, self.logged) = (String::new(), 0);
-                events::called(words(&event["tool_name"]), &event["parameters"], hear);
+                events::called(words(&event["tool_name"]), &event["parameters"], emit);
             }
             "tool_result" => {
                 let output = event.get("output").unwrap_or(&event["error"]["message"]);
-                events::returned(output, event["status"] != "success", hear);
+                events::returned(output, event["status"] != "success", emit);
             }
-            "error" => hear(Heard::Line(LineKind::Error, words(&event["message"]))),
-            "result" => self.ended(event, hear),
+            "error" => emit(StreamEvent::Line(LineKind::Error, words(&event["message"]))),
+            "result" => self.ended(event, emit),
             _ => {}
         }
     }

@@ -1,4 +1,5 @@
-//! A CLI's own folder in the bee's HOME. The bee can write there, so each launch starts it anew, but for the sessions.
+//! A CLI's own folder in the bee's HOME.
+//! The bee can write there, so each launch starts it anew, but for the sessions.
 
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -9,7 +10,7 @@ use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 use serde_json::Value;
 
-pub struct Nest {
+pub struct CliHome {
     pub(super) folder: &'static str,
     /// Paths in the folder that last. `*` is any one name.
     pub(super) keep: &'static [&'static str],
@@ -19,7 +20,7 @@ pub struct Nest {
     pub(super) files: Vec<(&'static str, Value)>,
 }
 
-impl Nest {
+impl CliHome {
     /// `launch` is the launch's folder, and `inside` the same as the enclos sees it.
     pub fn renew(&self, home: &Path, launch: &Path, inside: &Path) -> Result<()> {
         let renew = || {
@@ -29,11 +30,11 @@ impl Nest {
                 remove(&home, self.folder.as_ref())?;
                 home.create_dir(self.folder)?;
             }
-            let nest = home.open_dir(self.folder)?;
-            sweep(&nest, self.keep)?;
+            let folder = home.open_dir(self.folder)?;
+            sweep(&folder, self.keep)?;
             self.files.iter().try_for_each(|(name, content)| {
                 fs::write(launch.join(name), content.to_string())?;
-                nest.symlink_contents(inside.join(name), name)
+                folder.symlink_contents(inside.join(name), name)
             })
         };
         let folder = self.folder;
@@ -84,9 +85,13 @@ mod tests {
         }
         symlink(at("host"), at("home/.cli/tmp/b")).unwrap();
         symlink(at("host/written"), at("home/.cli/own.json")).unwrap();
-        let nest =
-            Nest { folder: ".cli", keep: &["tmp/*/chats"], beside: &[], files: vec![("own.json", 7.into())] };
-        let renew = || nest.renew(&at("home"), &at(""), &at("")).unwrap();
+        let cli_home = CliHome {
+            folder: ".cli",
+            keep: &["tmp/*/chats"],
+            beside: &[],
+            files: vec![("own.json", 7.into())],
+        };
+        let renew = || cli_home.renew(&at("home"), &at(""), &at("")).unwrap();
         renew();
         assert_eq!(
             ["a/chats", "a/memory", "b"].map(|path| at("home/.cli/tmp").join(path).exists()),

@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::events::{self, Hear, Vocabulary, words};
-use super::{Conclusion, Heard};
+use crate::brain::events::{self, Emit, EventParser, words};
+use crate::brain::reader::{Conclusion, StreamEvent};
 use crate::model::records::LineKind;
 use crate::propolis::proxy::Tokens;
 
@@ -26,59 +26,59 @@ impl Stream {
     }
 
     /// A reply has the counts from its start. The result makes up the rest.
-    fn replied(&mut self, message: &Value, hear: Hear) {
+    fn replied(&mut self, message: &Value, emit: Emit) {
         let Some(id) = message["id"].as_str().map(|id| crate::base::text::shorten(id, 100)) else { return };
         if !self.replies.contains(&id) {
             self.replies.insert(0, id);
             self.replies.truncate(REPLIES_REMEMBERED);
             let tokens = Tokens::from_usage(&message["usage"]);
             self.counted += tokens;
-            hear(Heard::Answered(200, None));
-            hear(Heard::Spent(tokens));
+            emit(StreamEvent::Answered(200, None));
+            emit(StreamEvent::Spent(tokens));
         }
     }
 }
 
-impl Vocabulary for Stream {
-    fn event(&mut self, event: &Value, hear: Hear) {
+impl EventParser for Stream {
+    fn event(&mut self, event: &Value, emit: Emit) {
         match (words(&event["type"]), words(&event["subtype"])) {
             ("system", "init") => {
                 let (version, model) = (words(&event["claude_code_version"]), words(&event["model"]));
-                events::started(&format!("Claude Code {version} · {model}"), &event["session_id"], hear);
+                events::started(&format!("Claude Code {version} · {model}"), &event["session_id"], emit);
             }
             ("system", "api_retry") => {
                 let (error, attempt, status) =
                     (words(&event["error"]), &event["attempt"], status(&event["error_status"]));
                 let shown = status.map(|status| format!(" ({status})")).unwrap_or_default();
-                hear(Heard::Line(
+                emit(StreamEvent::Line(
                     LineKind::Error,
                     &format!("model call failed: {error}{shown}; retry {attempt}"),
                 ));
-                hear(Heard::Answered(status.unwrap_or(502), None));
+                emit(StreamEvent::Answered(status.unwrap_or(502), None));
             }
             ("rate_limit_event", _) => {
                 let limit = &event["rate_limit_info"];
                 if limit["status"] == "rejected" && limit["isUsingOverage"] != true {
                     let reset = limit["resetsAt"].as_i64().and_then(|time| Timestamp::from_second(time).ok());
-                    hear(Heard::Answered(429, reset));
+                    emit(StreamEvent::Answered(429, reset));
                 }
             }
             ("assistant" | "user", _) => {
                 let failed = event["error"].is_string();
                 if !failed {
-                    self.replied(&event["message"], hear);
+                    self.replied(&event["message"], emit);
                 }
                 for block in event["message"]["content"].as_array().into_iter().flatten() {
-                    describe(block, failed, hear);
+                    describe(block, failed, emit);
                 }
             }
             ("result", _) => {
                 let rest = self.counted.raise(Tokens::from_usage(&event["usage"]));
                 if rest != Tokens::default() {
-                    hear(Heard::Spent(rest));
+                    emit(StreamEvent::Spent(rest));
                 }
                 self.conclusion = Some(conclusion(event, self.longest_report));
-                hear(Heard::Result);
+                emit(StreamEvent::Result);
             }
             _ => {}
         }
@@ -93,13 +93,14 @@ fn status(value: &Value) -> Option<u16> {
     value.as_u64()?.try_into().ok()
 }
 
-fn describe(block: &Value, failed: bool, hear: Hear) {
+fn describe(block: &Value, failed: bool, emit: Emit) {
     match words(&block["type"]) {
-        "text" => {
-            hear(Heard::Line(if failed { LineKind::Error } else { LineKind::Output }, words(&block["text"])))
-        }
-        "tool_use" => events::called(words(&block["name"]), &block["input"], hear),
-        "tool_result" => events::returned(&block["content"], block["is_error"] == true, hear),
+        "text" => emit(StreamEvent::Line(
+            if failed { LineKind::Error } else { LineKind::Output },
+            words(&block["text"]),
+        )),
+        "tool_use" => events::called(words(&block["name"]), &block["input"], emit),
+        "tool_result" => events::returned(&block["content"], block["is_error"] == true, emit),
         _ => {}
     }
 }
@@ -172,7 +173,7 @@ mod tests {
         let block = json!({"type": "assistant", "message": {"id": "one", "usage": usage(1)}});
         let (heard, _) = check(&[block.clone(), block, json!({"type": "result", "usage": usage(9)})]);
         let spent = [(70, 1), (0, 8)]
-            .map(|(input, output)| format!("{:?}", Heard::Spent(Tokens { input, cached: 0, output })));
+            .map(|(input, output)| format!("{:?}", StreamEvent::Spent(Tokens { input, cached: 0, output })));
         assert_eq!(heard, ["Answered(200, None)", &spent[0], &spent[1], "Result"]);
     }
 

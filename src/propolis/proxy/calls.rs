@@ -19,9 +19,9 @@ pub const TOOL_PATH: &str = "/tool";
 const LARGEST_TOOL_CALL: usize = 1 << 20;
 
 #[derive(Debug)]
-pub enum Errand {
+pub enum CallEvent {
     /// May this call go to the model?
-    Call(Call, oneshot::Sender<Result<Clearance>>),
+    Model(Call, oneshot::Sender<Result<Clearance>>),
     /// The provider has begun its answer. `reset` is when it says to try again.
     Answered {
         status: u16,
@@ -42,16 +42,16 @@ pub struct Clearance {
 }
 
 impl Holder {
-    pub(super) fn tell(&self, errand: Errand) {
-        (self.pass.report)(Event::Desk(errand));
+    pub(super) fn tell(&self, event: CallEvent) {
+        (self.pass.report)(Event::Call(event));
     }
 
     pub(super) async fn ask<T>(
         &self,
-        errand: impl FnOnce(oneshot::Sender<Result<T>>) -> Errand,
+        event: impl FnOnce(oneshot::Sender<Result<T>>) -> CallEvent,
     ) -> Result<T> {
         let (reply, answer) = oneshot::channel();
-        self.tell(errand(reply));
+        self.tell(event(reply));
         answer.await.ok().context("only a cycle can ask for this")?
     }
 }
@@ -59,7 +59,7 @@ impl Holder {
 pub(super) async fn tool(request: Request<Incoming>, holder: &Holder) -> Reply {
     let answer = async {
         let body = read(request.into_body(), LARGEST_TOOL_CALL).await?;
-        holder.ask(|reply| Errand::Tool(body, reply)).await
+        holder.ask(|reply| CallEvent::Tool(body, reply)).await
     };
     let (status, text) = match answer.await {
         Ok(text) => (StatusCode::OK, text),

@@ -1,0 +1,125 @@
+//! Starts Claude Code headless.
+//! It reads no settings that the bee could have written.
+
+mod stream;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use self::stream::Stream;
+use crate::brain::cli_home::CliHome;
+use crate::brain::context::{INSTRUCTIONS, Invocation, LaunchContext, Task};
+use crate::brain::interface::{Api, Brain, Cli};
+use crate::brain::login::LoginFile;
+use crate::brain::reader::Reader;
+use crate::brain::{events, program};
+
+const PACKAGE: &str = "@anthropic-ai/claude-code";
+
+/// Leaves out the tools that schedule work beyond the cycle, and the provider's search, which no allow list covers.
+const TOOLS: &str = "Bash,Edit,Glob,Grep,NotebookEdit,Read,Task,WebFetch,Write";
+
+pub struct Claude;
+
+impl Brain for Claude {
+    fn name(&self) -> &'static str {
+        "claude"
+    }
+
+    fn cli(&self) -> Option<Cli> {
+        Some(Cli { title: "Claude Code", npm_package: PACKAGE, version: "2.1.358", node: None })
+    }
+
+    fn api(&self) -> Api {
+        Api::ANTHROPIC
+    }
+
+    fn login(&self) -> Result<LoginFile, &'static str> {
+        Ok(LoginFile {
+            path: ".claude/.credentials.json",
+            under: Some("claudeAiOauth"),
+            token: "accessToken",
+            expiry: "expiresAt",
+            harmless: &["subscriptionType", "rateLimitTier"],
+            scope: Some("user:inference"),
+            base_url: Api::ANTHROPIC.base_url,
+            denied: &[],
+        })
+    }
+
+    fn reader(&self, longest_report: usize) -> Box<dyn Reader> {
+        events::reader(Stream::new(longest_report))
+    }
+
+    /// Installed without its script, the npm package's `claude` only prints an error; the real one is in a package nearby.
+    fn behind_launcher(&self, stub: &Path) -> Option<PathBuf> {
+        program::native(stub, PACKAGE, "claude")
+    }
+
+    fn invocation(&self, context: &LaunchContext) -> Invocation {
+        let instructions = context.path(INSTRUCTIONS);
+        let (command, server_args) = context.tool("mcp");
+        let servers =
+            json!({"mcpServers": {"opencomb": {"command": command, "args": server_args}}}).to_string();
+        let dollars = context.dollars.map(|dollars| format!("{:.4}", dollars.max(0.0001)));
+        let hooks = context
+            .hook()
+            .map(|hook| json!({"hooks": {"PostToolUse": hook, "PostToolUseFailure": hook}}).to_string());
+
+        let mut args = vec!["-p", "--output-format", "stream-json", "--verbose"];
+        match context.task {
+            Task::Cycle => args.extend([
+                "--tools",
+                TOOLS,
+                "--mcp-config",
+                &servers,
+                "--append-system-prompt-file",
+                &instructions,
+            ]),
+            Task::Summarise(_) => args.extend(["--tools", "", "--system-prompt-file", &instructions]),
+        }
+        // The enclos is the permission system. The bee can write settings files, so none is read.
+        args.extend(["--dangerously-skip-permissions", "--setting-sources", "", "--strict-mcp-config"]);
+        // With the snapshot on, a resumed session would keep its first Phares and mission.
+        args.extend(["--system-prompt-snapshot", "off"]);
+        args.extend(context.session.into_iter().flat_map(|session| ["--resume", session]));
+        args.extend(context.settings.model.iter().flat_map(|model| ["--model", model]));
+        args.extend(hooks.iter().flat_map(|hooks| ["--settings", hooks]));
+        args.extend(dollars.iter().flat_map(|dollars| ["--max-budget-usd", dollars]));
+
+        let switches = [
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+            "DISABLE_AUTOUPDATER",
+            "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS",
+            // The carnet is its memory: sealed, within a budget, and never an instruction.
+            "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
+        ];
+        let mut variables = context.anthropic_variables();
+        let temporary = context.enveloppe.temporary_inside(context.contrat);
+        variables.extend(temporary.map(|path| ("CLAUDE_CODE_TMPDIR".to_owned(), path.display().to_string())));
+        variables.extend(switches.map(|name| (name.to_owned(), "1".to_owned())));
+        variables.extend(
+            context
+                .login
+                .and(context.settings.base_url.clone())
+                .map(|url| ("ANTHROPIC_BASE_URL".to_owned(), url)),
+        );
+        Invocation {
+            args: args.into_iter().map(str::to_owned).collect(),
+            variables,
+            cli_home: Some(CliHome {
+                folder: ".claude",
+                keep: &["projects"],
+                // It makes its own, and exits if it finds a damaged one.
+                beside: &[".claude.json"],
+                files: context
+                    .login
+                    .map(|login| (".credentials.json", login.copy.clone()))
+                    .into_iter()
+                    .collect(),
+            }),
+            reader: self.reader(context.longest_report()),
+        }
+    }
+}

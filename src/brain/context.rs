@@ -1,0 +1,100 @@
+//! What a brain is told about one launch, and the command that it makes of that.
+//! Paths and addresses come out as seen from inside the enclos, never as the host's.
+
+use serde_json::{Value, json};
+
+use super::cli_home::CliHome;
+use super::login::Login;
+use super::reader::Reader;
+use crate::model::records::{BeeSettings, DOOR_FILE};
+use crate::propolis::door_access::DoorAccess;
+use crate::propolis::enclos::{ContratDeLancement, Enveloppe};
+use crate::propolis::proxy::MODEL_PREFIX;
+
+/// The most characters of a cycle's report.
+pub const LONGEST_REPORT: usize = 4000;
+/// In a launch's folder, like `FILES`.
+pub const INSTRUCTIONS: &str = "instructions.md";
+pub const FILES: &str = "files";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Task {
+    Cycle,
+    /// Write a Récit of at most this many characters, with no tools.
+    Summarise(usize),
+}
+
+pub struct LaunchContext<'a> {
+    pub settings: &'a BeeSettings,
+    pub task: Task,
+    pub enveloppe: &'a dyn Enveloppe,
+    /// Its `folder` holds the instructions, the door's file and the mission's files.
+    pub contrat: &'a ContratDeLancement,
+    pub door: &'a DoorAccess,
+    /// With one, model calls are tunnels that the door does not read.
+    pub login: Option<&'a Login>,
+    pub session: Option<&'a str>,
+    /// What the brain must hold itself to, while the door cannot tell what its calls cost.
+    pub dollars: Option<f64>,
+}
+
+pub struct Invocation {
+    pub args: Vec<String>,
+    pub variables: Vec<(String, String)>,
+    pub cli_home: Option<CliHome>,
+    pub reader: Box<dyn Reader>,
+}
+
+impl LaunchContext<'_> {
+    /// A file of the launch's folder.
+    pub(super) fn path(&self, name: &str) -> String {
+        self.enveloppe.folder_inside(&self.contrat.folder).join(name).display().to_string()
+    }
+
+    pub(super) fn opencomb(&self) -> String {
+        self.enveloppe.opencomb_inside(&self.contrat.opencomb).display().to_string()
+    }
+
+    /// The door's base URL for model calls, and the placeholder key. Nothing, with a login.
+    pub(super) fn model_door(&self) -> Option<(String, &str)> {
+        self.login
+            .is_none()
+            .then(|| (format!("http://{}{MODEL_PREFIX}", self.door.address), &*self.door.token))
+    }
+
+    /// Where Anthropic's libraries look for the door.
+    pub(super) fn anthropic_variables(&self) -> Vec<(String, String)> {
+        let Some((base_url, placeholder)) = self.model_door() else { return Vec::new() };
+        vec![
+            ("ANTHROPIC_BASE_URL".to_owned(), base_url),
+            ("ANTHROPIC_API_KEY".to_owned(), placeholder.to_owned()),
+        ]
+    }
+
+    /// What to reach without the proxy: the enclos's own loopback, and the door.
+    pub(super) fn direct_hosts(&self) -> String {
+        let own: String = self.door.own_hosts.iter().map(|host| format!("{host},")).collect();
+        format!("{own}{}", self.door.address)
+    }
+
+    /// The program and arguments of an `opencomb tool` command.
+    pub(super) fn tool(&self, command: &str) -> (String, [String; 4]) {
+        let args = ["tool", "--door", &self.path(DOOR_FILE), command].map(str::to_owned);
+        (self.opencomb(), args)
+    }
+
+    /// With a login the door cannot add to a model call, so the CLI asks for news after each tool call.
+    pub(super) fn hook(&self) -> Option<Value> {
+        self.login.filter(|_| self.task == Task::Cycle)?;
+        let (program, args) = self.tool("hook");
+        let command = shlex::try_join([&program].into_iter().chain(&args).map(String::as_str)).ok()?;
+        Some(json!([{"hooks": [{"type": "command", "command": command}]}]))
+    }
+
+    pub(super) fn longest_report(&self) -> usize {
+        match self.task {
+            Task::Cycle => LONGEST_REPORT,
+            Task::Summarise(characters) => characters,
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! The host's files that a bee's brain needs: its program, that program's package, and Node.
+//! All of them are lent read-only.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::kind::of;
+use super::program::{self, locate};
+use crate::model::records::BeeSettings;
+use crate::propolis::enclos::{ContratDeLancement, Mount, Program};
+
+pub struct BrainFiles {
+    pub program: Program,
+    package: Option<PathBuf>,
+    node: Option<PathBuf>,
+}
+
+impl BrainFiles {
+    /// `forbidden` are the paths that no enclos may be lent a file from.
+    pub fn find(settings: &BeeSettings, forbidden: &[PathBuf]) -> Result<Self> {
+        let brain = of(settings)?;
+        let program =
+            match settings.program.as_deref().and_then(|named| program::in_view(&settings.walls, named)) {
+                Some(program) => program,
+                None => program::lend(&brain.program(settings)?, forbidden)?,
+            };
+        let mut files = Self { program, package: None, node: None };
+        if let Program::Lent(file) = &files.program
+            && let Some(package) = brain.package(file)
+        {
+            files.package = Some(package.to_owned());
+            files.program = Program::Inside(file.clone());
+        }
+        if let Some(cli) = brain.cli()
+            && let Some(oldest) = cli.node
+            && locate(&settings.walls, "node".as_ref(), forbidden).is_err()
+        {
+            let node = which::which("node").ok().and_then(|node| node.canonicalize().ok());
+            files.node = Some(node.with_context(|| {
+                format!("{} needs Node {oldest} or later; install it, or lend one with --tool DIR", cli.title)
+            })?);
+        }
+        Ok(files)
+    }
+
+    /// What it lends beside the program, to check like any other mount.
+    pub fn mounts(&self) -> Vec<Mount> {
+        self.package
+            .iter()
+            .chain(&self.node)
+            .map(|path| Mount { path: path.clone(), writable: false })
+            .collect()
+    }
+
+    pub fn lend(self, contrat: &mut ContratDeLancement) {
+        contrat.tools.extend(self.node.as_deref().and_then(Path::parent).map(Path::to_owned));
+        for needed in self.mounts() {
+            if !contrat.mounts.iter().any(|mount| needed.path.starts_with(&mount.path)) {
+                contrat.mounts.push(needed);
+            }
+        }
+        contrat.program = self.program;
+    }
+}

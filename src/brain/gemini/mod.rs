@@ -1,0 +1,148 @@
+//! Starts Gemini CLI headless.
+//! It reads no settings that the bee could have written, but cannot be kept from reading a GEMINI.md.
+
+mod stream;
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use self::stream::Stream;
+use crate::brain::cli_home::CliHome;
+use crate::brain::context::{INSTRUCTIONS, Invocation, LaunchContext, Task};
+use crate::brain::events;
+use crate::brain::interface::{Api, Brain, Cli};
+use crate::brain::login::LoginFile;
+use crate::brain::reader::Reader;
+use crate::propolis::proxy::Dialect;
+
+const PACKAGE: &str = "@google/gemini-cli";
+
+/// The first two are carried out by the provider, which no allow list covers. The others wait for a person.
+const LEFT_OUT: [&str; 5] =
+    ["google_web_search", "web_fetch", "ask_user", "enter_plan_mode", "exit_plan_mode"];
+
+pub struct Gemini;
+
+impl Brain for Gemini {
+    fn name(&self) -> &'static str {
+        "gemini"
+    }
+
+    fn cli(&self) -> Option<Cli> {
+        Some(Cli { title: "Gemini CLI", npm_package: PACKAGE, version: "0.72.0", node: Some(20) })
+    }
+
+    fn api(&self) -> Api {
+        Api {
+            dialect: Dialect::Google,
+            base_url: "https://generativelanguage.googleapis.com",
+            default_key: Some("gemini"),
+            hosts: &["generativelanguage.googleapis.com:443", "cloudcode-pa.googleapis.com:443"],
+        }
+    }
+
+    fn login(&self) -> Result<LoginFile, &'static str> {
+        Ok(LoginFile {
+            path: ".gemini/oauth_creds.json",
+            under: None,
+            token: "access_token",
+            expiry: "expiry_date",
+            harmless: &[],
+            scope: None,
+            base_url: "https://cloudcode-pa.googleapis.com",
+            denied: &["www.googleapis.com:443"],
+        })
+    }
+
+    fn reader(&self, longest_report: usize) -> Box<dyn Reader> {
+        events::reader(Stream::new(longest_report))
+    }
+
+    fn unfit_for_confidential(&self) -> Option<&'static str> {
+        Some("Gemini CLI, which takes instructions from a GEMINI.md that the bee could write")
+    }
+
+    /// Its script is one of many files in its package.
+    fn package<'a>(&self, program: &'a Path) -> Option<&'a Path> {
+        let script = program.ends_with("bundle/gemini.js");
+        program.ancestors().nth(2).filter(|folder| script && folder.join("package.json").is_file())
+    }
+
+    /// Gemini CLI would attach the file that a bare `@NAME` names, whoever wrote that.
+    fn literal(&self, input: String) -> String {
+        match input.contains('@') {
+            true => format!(
+                "Below, the backslash before each at sign is no part of the text.\n\n{}",
+                input.replace('@', "\\@")
+            ),
+            false => input,
+        }
+    }
+
+    fn invocation(&self, context: &LaunchContext) -> Invocation {
+        // The flag trusts the workspace only once the settings are read, so none comes from there. Its variable would.
+        let mut args = vec!["--output-format", "stream-json", "--approval-mode", "yolo", "--skip-trust"];
+        args.extend(context.session.into_iter().flat_map(|session| ["--resume", session]));
+        args.extend(context.settings.model.iter().flat_map(|model| ["--model", model]));
+
+        let instructions = context.path(INSTRUCTIONS);
+        let model_door = context.model_door();
+        let direct_hosts = context.direct_hosts();
+        let mut variables =
+            vec![("GEMINI_SYSTEM_MD", &*instructions), ("GEMINI_CLI_NO_RELAUNCH", "1"), ("NO_COLOR", "1")];
+        if let Some((base_url, placeholder)) = &model_door {
+            variables.extend([("GOOGLE_GEMINI_BASE_URL", &**base_url), ("GEMINI_API_KEY", placeholder)]);
+            // It would ask the door for a tunnel to the door.
+            variables.extend(["no_proxy", "NO_PROXY"].map(|name| (name, &*direct_hosts)));
+        }
+        // Given a file instead, it would first ask Google whose token that is.
+        if let Some(login) = context.login {
+            variables.extend([("GOOGLE_GENAI_USE_GCA", "true"), ("GOOGLE_CLOUD_ACCESS_TOKEN", &login.token)]);
+            variables.extend(
+                context.settings.base_url.as_deref().map(|base_url| ("CODE_ASSIST_ENDPOINT", base_url)),
+            );
+        }
+        Invocation {
+            args: args.into_iter().map(str::to_owned).collect(),
+            variables: variables
+                .into_iter()
+                .map(|(name, value)| (name.to_owned(), value.to_owned()))
+                .collect(),
+            cli_home: Some(CliHome {
+                folder: ".gemini",
+                keep: &["projects.json", "tmp/*/chats", "tmp/*/.project_root"],
+                beside: &[],
+                files: vec![("settings.json", configuration(context))],
+            }),
+            reader: self.reader(context.longest_report()),
+        }
+    }
+}
+
+fn configuration(context: &LaunchContext) -> Value {
+    let method = if context.login.is_some() { "oauth-personal" } else { "gemini-api-key" };
+    let mut settings = json!({
+        // Its own check of the method would read the workspace's `.gemini/.env`.
+        "security": {"auth": {"selectedType": method, "useExternal": true}},
+        "advanced": {"ignoreLocalEnv": true},
+        "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
+        "ui": {"showCompatibilityWarnings": false},
+        "privacy": {"usageStatisticsEnabled": false},
+        // It would end a loop as a success. Vertige tells the bee first, and the operatrice after.
+        "model": {"disableLoopDetection": true},
+        "skills": {"enabled": false},
+        "experimental": {"enableAgents": false},
+        "tools": {"exclude": LEFT_OUT},
+    });
+    if context.task == Task::Cycle {
+        let (command, args) = context.tool("mcp");
+        settings["mcpServers"] = json!({"opencomb": {"command": command, "args": args}});
+    } else {
+        settings["tools"]["core"] = json!([]);
+    }
+    if let Some(hook) = context.hook() {
+        settings["hooks"] = json!({"AfterTool": hook});
+    }
+    settings
+}

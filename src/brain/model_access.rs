@@ -1,0 +1,102 @@
+//! A bee's way to its model: through the door with a key, or through a tunnel with a mounted login.
+//! A default key is never sent to a provider that it was not meant for.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use jiff::Timestamp;
+
+use super::kind::{key_name, of};
+use super::login::{Login, LoginFile, USE_A_KEY};
+use super::program;
+use crate::model::records::BeeSettings;
+use crate::propolis::proxy::{Provider, Rules};
+
+pub struct ModelAccess<'a> {
+    pub base_url: &'a str,
+    /// The name of the secret that the door adds.
+    pub key: Option<&'a str>,
+}
+
+/// Nothing, for a bee that has no model.
+pub fn model_access(settings: &BeeSettings) -> Option<ModelAccess<'_>> {
+    if let Some(base_url) = &settings.base_url {
+        return Some(ModelAccess { base_url, key: settings.key.as_deref() });
+    }
+    let brain = of(settings).ok()?;
+    Some(match settings.login {
+        Some(_) => ModelAccess { base_url: brain.login().ok()?.base_url, key: None },
+        None => ModelAccess { base_url: brain.api().base_url, key: Some(key_name(settings)?) },
+    })
+}
+
+/// Where the door sends a bee's model calls; nowhere, with a login. `secret` reads one from the Coffre.
+pub fn provider<K: AsRef<[u8]>>(
+    settings: &BeeSettings,
+    secret: impl FnOnce(&str) -> Result<K>,
+) -> Result<Option<Provider>> {
+    let Some(access) = model_access(settings).filter(|_| settings.login.is_none()) else { return Ok(None) };
+    let provider = provider_at(settings, access.base_url)?;
+    match access.key {
+        Some(name) => provider.with_key(secret(name)?.as_ref()).map(Some),
+        None => Ok(Some(provider)),
+    }
+}
+
+/// The rules that a mounted login adds, since its model calls are tunnels like any other.
+pub fn login_rules(settings: &BeeSettings) -> Result<Option<Rules>> {
+    let Some(access) = model_access(settings).filter(|_| settings.login.is_some()) else { return Ok(None) };
+    Ok(Some(Rules {
+        allow: vec![provider_at(settings, access.base_url)?.endpoint.into()],
+        deny: login_file(settings)?.denied.iter().map(|rule| rule.parse()).collect::<Result<_>>()?,
+        ..Rules::default()
+    }))
+}
+
+/// Reads a bee's mounted login. `forbidden` are the paths that a bee could have written, or must never read.
+pub fn mounted_login(settings: &BeeSettings, forbidden: &[PathBuf], now: Timestamp) -> Result<Option<Login>> {
+    let Some(home) = &settings.login else { return Ok(None) };
+    check_login(settings)?;
+    let file = login_file(settings)?;
+    let path = home.join(file.path);
+    ensure!(
+        !program::passes_through(&path, forbidden),
+        "{} is inside the ruche or the Coffre; name the HOME in which you logged in",
+        path.display()
+    );
+    file.read(settings.brain.as_str(), &path, now).map(Some)
+}
+
+/// Refuses the settings that a bee's brain cannot have, whatever is on the disk.
+pub fn check_settings(settings: &BeeSettings) -> Result<()> {
+    if let Some(base_url) = &settings.base_url {
+        provider_at(settings, base_url)?;
+    }
+    check_login(settings)?;
+    match of(settings)?.unfit_for_confidential() {
+        Some(why) if settings.walls.confidential => {
+            bail!("a confidential bee cannot be {why}; choose another brain")
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_login(settings: &BeeSettings) -> Result<()> {
+    let Some(home) = &settings.login else { return Ok(()) };
+    ensure!(
+        !settings.walls.confidential,
+        "a confidential bee cannot have a mounted login, whose model calls the door does not see; {USE_A_KEY}"
+    );
+    login_file(settings)?;
+    ensure!(settings.key.is_none(), "a bee has a key or a login, not both; pass --key '' or --login ''");
+    ensure!(home.is_absolute(), "{} is not a full path; start it with /", home.display());
+    Ok(())
+}
+
+fn login_file(settings: &BeeSettings) -> Result<LoginFile> {
+    of(settings)?.login().map_err(|why| anyhow!("{why}; {USE_A_KEY}"))
+}
+
+fn provider_at(settings: &BeeSettings, base_url: &str) -> Result<Provider> {
+    Provider::at(base_url, of(settings)?.api().dialect)
+}

@@ -1,0 +1,44 @@
+//! What a brain's output comes to: events while it runs, and a conclusion once it has exited.
+//! Nothing that a brain prints is believed beyond that brain's own log and report.
+
+use jiff::Timestamp;
+
+use crate::model::records::LineKind;
+use crate::propolis::proxy::Tokens;
+
+/// What a line of a brain's output means.
+#[derive(Debug, PartialEq)]
+pub enum StreamEvent<'a> {
+    Line(LineKind, &'a str),
+    Session(&'a str),
+    /// The brain's own word on its model calls, like the next. It counts only where the door does not see them.
+    Spent(Tokens),
+    /// A status, and when the provider says to try again.
+    Answered(u16, Option<Timestamp>),
+    /// The brain has given its result, and should now exit.
+    Result,
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Conclusion {
+    /// Why the cycle failed, if it did.
+    pub failure: Option<String>,
+    pub report: String,
+    /// The report is only a part of what the brain said.
+    pub shortened: bool,
+    /// For the whole session so far, not for this cycle.
+    pub session_cost: Option<f64>,
+    /// The tokens that `session_cost` is for. Calls that the bee makes by itself are not among them.
+    pub session_tokens: Option<u64>,
+    /// The session to resume was not there, and nothing was done.
+    pub session_lost: bool,
+    /// Of the model call on which the brain gave up.
+    pub status: Option<u16>,
+}
+
+pub trait Reader: Send {
+    /// In bytes; a longer line arrives in pieces.
+    fn longest_line(&self) -> usize;
+    fn read(&mut self, line: &str, whole: bool, emit: &mut dyn FnMut(StreamEvent));
+    fn conclude(&mut self, exit_code: i32) -> Conclusion;
+}

@@ -1,0 +1,123 @@
+//! What every wall does with a contract: stage it, run it, and collect what must come back.
+//! It says nothing of how: a local wall mounts, and one on another machine would copy.
+
+use std::fmt::Debug;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use futures_util::future::BoxFuture;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
+
+use super::claim::Claim;
+use super::contrat::{ContratDeLancement, Folder};
+use super::exit::Exit;
+use super::inside;
+use crate::propolis::door_access::DoorAccess;
+
+/// One kind of wall, with its settings. Two that print the same with `Debug` are the same wall.
+pub trait Enveloppe: Debug + Send + Sync {
+    /// As `opencomb doctor` shows it.
+    fn name(&self) -> String;
+
+    /// The wall's own program, or the fix if it is missing.
+    fn require(&self) -> Result<PathBuf>;
+
+    /// Whether it promises this, which the conformance suite then makes it prove.
+    fn declares(&self, claim: Claim) -> bool;
+
+    /// The form to try if this one does not hold its claims.
+    fn fallback(&self) -> Option<Arc<dyn Enveloppe>> {
+        None
+    }
+
+    /// How its network is closed, for a wall that has several ways.
+    fn network(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The door's address as the program sees it, given the proxy's address on the host.
+    fn door_address(&self, proxy: SocketAddr) -> SocketAddr;
+
+    /// Where a port of the host's loopback would be, seen from inside, if no wall were in the way.
+    fn host_address(&self, address: SocketAddr) -> SocketAddr {
+        address
+    }
+
+    /// The contract's `folder` as the program sees it.
+    fn folder_inside(&self, _folder: &Path) -> PathBuf {
+        inside::FOLDER.into()
+    }
+
+    /// The contract's `opencomb` as the program sees it.
+    fn opencomb_inside(&self, _opencomb: &Path) -> PathBuf {
+        inside::OPENCOMB.into()
+    }
+
+    /// The program's temporary folder, for a wall that cannot give it a `/tmp` of its own.
+    fn temporary_inside(&self, _contrat: &ContratDeLancement) -> Option<PathBuf> {
+        None
+    }
+
+    /// Puts in place all that the contract lends, and runs none of it. Fails once `cancel` is cancelled.
+    fn stage<'a>(
+        &'a self,
+        contrat: &'a ContratDeLancement,
+        cancel: &'a CancellationToken,
+    ) -> BoxFuture<'a, Result<Box<dyn Staged>>>;
+}
+
+/// An enclos that is ready for its program. Dropping it kills everything inside.
+pub trait Staged: Send {
+    /// Runs the program once, and sends its streams to `started` as soon as the walls stand.
+    ///
+    /// With no door, it has no network and no proxy variables. `cancel` asks the program to end, and kills it after
+    /// a grace period. Poll this on a thread that outlives the enclos, which may die with that thread.
+    fn run<'a>(
+        &'a mut self,
+        door: Option<&'a DoorAccess>,
+        cancel: &'a CancellationToken,
+        started: oneshot::Sender<Pipes>,
+    ) -> BoxFuture<'a, Exit>;
+
+    /// Ends whatever still runs, and brings back what the contract `returns`. It follows every kind of ending, even a
+    /// `run` that was dropped, and cannot be cancelled.
+    fn collect(self: Box<Self>) -> BoxFuture<'static, Result<Outputs>>;
+
+    /// Does only what the supervisor's death would, for the conformance suite.
+    fn abandon(&mut self) -> BoxFuture<'_, ()>;
+}
+
+pub type Reader = Box<dyn AsyncRead + Send + Unpin>;
+/// Dropping it closes the stream.
+pub type Writer = Box<dyn AsyncWrite + Send + Unpin>;
+
+pub struct Pipes {
+    pub stdin: Writer,
+    pub stdout: Reader,
+    pub stderr: Reader,
+}
+
+impl Pipes {
+    /// Those of a program that never started.
+    pub(super) fn closed() -> Self {
+        Self {
+            stdin: Box::new(tokio::io::sink()),
+            stdout: Box::new(tokio::io::empty()),
+            stderr: Box::new(tokio::io::empty()),
+        }
+    }
+}
+
+/// The folders that have come back, each at the host's path that the contract gave for it.
+#[derive(Debug)]
+pub struct Outputs(pub(super) Vec<(Folder, PathBuf)>);
+
+impl Outputs {
+    pub fn folder(&self, wanted: Folder) -> Option<&Path> {
+        self.0.iter().find(|(folder, _)| *folder == wanted).map(|(_, path)| path.as_path())
+    }
+}
