@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 use jiff::Timestamp;
 
 use crate::base::text;
+use crate::model::ids::MissionId;
 use crate::model::journal;
 use crate::model::mission::{Cargo, Draft, Overrides, Terms};
-use crate::model::sceau::{self, Author, Kind, SecretKey, Statement, Subject};
+use crate::model::sceau::{self, Kind, SecretKey, Signatory, Statement, Subject};
 use crate::model::teinte::Teinte;
 use crate::propolis::proxy;
 use crate::protocol::{Hello, LineKind, Position, Request, RunInput, decode};
@@ -30,8 +31,8 @@ const TARGETS: [(&str, Target); 10] = [
     ("skill", workflow::fuzz::skill),
 ];
 
-static AUTHOR: LazyLock<Author> =
-    LazyLock::new(|| Author { principal: "operatrice:ops".into(), key: SecretKey::from_seed(&[1; 32]) });
+static AUTHOR: LazyLock<Signatory> =
+    LazyLock::new(|| Signatory { principal: "operatrice:ops".into(), key: SecretKey::from_seed(&[1; 32]) });
 
 /// Only the very bytes that were signed verify, and no source of a Teinte can break or forge a line of its seal.
 fn seal(bytes: &[u8]) {
@@ -57,7 +58,8 @@ fn mission(bytes: &[u8]) {
     assert!(!draft.title.is_empty() && !draft.title.contains(char::is_control));
     let (bee, limits) = ("scribe".parse().unwrap(), draft.limits.clone());
     let (sha256, teinte, cargo) = (String::new(), Teinte::NONE, Cargo::default());
-    let document = Terms { mission: 1, revision: 1, sha256, teinte, bee, limits, cargo }.document();
+    let document =
+        Terms { mission: MissionId(1), revision: 1, sha256, teinte, bee, limits, cargo }.document();
     toml::from_str::<toml::Table>(&document).unwrap();
     assert_eq!(toml::from_str(&document), Ok(draft.limits));
 }

@@ -19,7 +19,7 @@ use crate::base::name::Name;
 use crate::cell::gateway::port;
 use crate::client::Client;
 use crate::host::{self, Host, PROGRAM, Record};
-use crate::protocol::{Cell, GatewayReport, GatewayState, Order, Readiness, Request};
+use crate::protocol::{Cell, CellList, GatewayReport, GatewayState, Order, Readiness, Reload};
 
 const START_PATIENCE: Duration = Duration::from_secs(600);
 /// How long a service manager may take to show the process that it has started.
@@ -160,10 +160,10 @@ pub fn supervisor(host: &Host) -> Result<Client> {
 
 /// Has the supervisor read the records and the evidence again. One that starts later reads them anyway.
 pub fn announce(host: &Host) {
-    let _ = supervisor(host).and_then(|mut client| client.call::<serde_json::Value>(&Request::Reload));
+    let _ = supervisor(host).and_then(|client| client.call(Reload));
 }
 
 fn report(host: &Host, record: &Record) -> Option<GatewayReport> {
-    let cells: Vec<Cell> = supervisor(host).ok()?.call(&Request::CellList).ok()?;
+    let cells: Vec<Cell> = supervisor(host).ok()?.call(CellList).ok()?;
     cells.into_iter().find(|cell| cell.name == record.name)?.gateway
 }

@@ -5,7 +5,8 @@ use anyhow::Result;
 use super::input::History;
 use super::output::{Format, local_time, say};
 use crate::client::Client;
-use crate::protocol::{Alert, AlertState, Request};
+use crate::model::ids::AlertId;
+use crate::protocol::{Alert, AlertAck, AlertList, AlertState, AlertTest};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -20,18 +21,17 @@ pub enum Command {
     Test,
     /// Say that an alert has been seen
     Ack {
-        id: i64,
+        id: AlertId,
         /// What was done about it
         #[arg(long, default_value = "")]
         note: String,
     },
 }
 
-pub fn run(command: Command, client: &mut Client) -> Result<()> {
+pub fn run(command: Command, client: &Client) -> Result<()> {
     match command {
         Command::List { history, format } => {
-            let alerts =
-                history.fetch(client, |before| Request::AlertList { before }, |alert: &Alert| alert.id)?;
+            let alerts = history.fetch(client, |before| AlertList { before }, |alert: &Alert| alert.id)?;
             format.list(
                 &alerts,
                 "No alerts.",
@@ -52,15 +52,13 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
                         alert.state.to_string(),
                         alert.severity.to_string(),
                         local_time(alert.raised),
-                        alert.subject.clone(),
+                        alert.subject.to_string(),
                         message,
                     ]
                 },
             )
         }
-        Command::Test => {
-            client.call::<()>(&Request::AlertTest).and_then(|()| say("The command ran, and exited 0."))
-        }
-        Command::Ack { id, note } => client.call(&Request::AlertAck { id, note }),
+        Command::Test => client.call(AlertTest).and_then(|()| say("The command ran, and exited 0.")),
+        Command::Ack { id, note } => client.call(AlertAck { id, note }),
     }
 }

@@ -10,7 +10,10 @@ use crate::base::name::Name;
 use crate::brain::{BrainKind, help};
 use crate::client::Client;
 use crate::propolis::enclos;
-use crate::protocol::{AllowanceChange, Bee, BeeChange, LARGEST_REQUEST, Request, Wall};
+use crate::protocol::{
+    AllowanceChange, Bee, BeeAdd, BeeChange, BeeFeed, BeeList, BeePause, BeeRemove, BeeResume, BeeSet,
+    BeeShow, LARGEST_REQUEST, Wall,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -116,19 +119,17 @@ pub struct Which {
     all: bool,
 }
 
-pub fn run(command: Command, client: &mut Client) -> Result<()> {
+pub fn run(command: Command, client: &Client) -> Result<()> {
     match command {
         Command::Add { name, settings } => {
             let settings = settings.change(walls::Removals::default())?;
-            client.call::<()>(&Request::BeeAdd { name: name.clone(), settings })?;
+            client.call(BeeAdd { name: name.clone(), settings })?;
             say(format!("Added {name}. Give it work with `opencomb mission new {name} FILE`."))
         }
-        Command::Set { name, settings, disallow, close_to, removals } => client.call(&Request::BeeSet {
-            name,
-            settings: BeeChange { disallow, close_to, ..settings.change(removals)? },
-        }),
+        Command::Set { name, settings, disallow, close_to, removals } => client
+            .call(BeeSet { name, settings: BeeChange { disallow, close_to, ..settings.change(removals)? } }),
         Command::List(format) => {
-            let bees: Vec<Bee> = client.call(&Request::BeeList)?;
+            let bees: Vec<Bee> = client.call(BeeList)?;
             format.list(
                 &bees,
                 "No bees yet; see `opencomb bee add --help`.",
@@ -150,14 +151,14 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
             )
         }
         Command::Show { name, format } => {
-            let bee: Bee = client.call(&Request::BeeShow { name })?;
+            let bee: Bee = client.call(BeeShow { name })?;
             format.record(&bee, &bee.facts(jiff::Timestamp::now()))
         }
-        Command::Pause(which) => client.call(&Request::BeePause { name: which.name }),
-        Command::Resume(which) => client.call(&Request::BeeResume { name: which.name }),
-        Command::Remove { name } => client.call(&Request::BeeRemove { name }),
+        Command::Pause(which) => client.call(BeePause { name: which.name }),
+        Command::Resume(which) => client.call(BeeResume { name: which.name }),
+        Command::Remove { name } => client.call(BeeRemove { name }),
         Command::Feed { name, file, public } => {
-            client.call(&Request::BeeFeed { name, text: input::text(&file, LARGEST_REQUEST)?, public })
+            client.call(BeeFeed { name, text: input::text(&file, LARGEST_REQUEST)?, public })
         }
     }
 }

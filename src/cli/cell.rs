@@ -13,7 +13,7 @@ use crate::base::text;
 use crate::cell::provision::{self, AddOptions, Addition, Change};
 use crate::cell::{entry, lifecycle, setup, verify};
 use crate::host::{self, Record};
-use crate::protocol::{Cell, Order, Request};
+use crate::protocol::{Cell, CellList, GatewayOrder, Order};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -160,7 +160,7 @@ fn add(Add { name, options, dry_run, no_start, undo }: &Add) -> Result<()> {
 
 fn order(name: Name, order: Order, target: &Target) -> Result<()> {
     if !geteuid().is_root() {
-        target.connect()?.call::<serde_json::Value>(&Request::GatewayOrder { cell: name.clone(), order })?;
+        target.connect()?.call(GatewayOrder { cell: name.clone(), order })?;
         return say(format!("The keeper of {name} has the order to {order}."));
     }
     lifecycle::order(&name, order)?;
@@ -170,7 +170,7 @@ fn order(name: Name, order: Order, target: &Target) -> Result<()> {
 fn cells(target: &Target) -> Result<Vec<Cell>> {
     let (recorded, problems) = host::cells();
     let cells = match target.connect() {
-        Ok(mut client) => client.call(&Request::CellList)?,
+        Ok(client) => client.call(CellList)?,
         Err(_) if geteuid().is_root() => recorded,
         Err(error) => return Err(error),
     };

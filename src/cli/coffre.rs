@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::output::{Format, local_time, say};
 use crate::base::secret_input;
 use crate::client::Client;
-use crate::protocol::{Rekeyed, Request, Secret};
+use crate::protocol::{CoffreList, CoffreRemove, CoffreRotate, CoffreSet, Rekeyed, Secret};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -19,21 +19,21 @@ pub enum Command {
     Rotate,
 }
 
-pub fn run(command: Command, client: &mut Client) -> Result<()> {
+pub fn run(command: Command, client: &Client) -> Result<()> {
     match command {
         Command::Set { name } => {
             let value = secret_input::read_secret(&format!("Value of {name}"))?;
-            client.call(&Request::CoffreSet { name, value })
+            client.call(CoffreSet { name, value })
         }
         Command::List(format) => {
-            let secrets: Vec<Secret> = client.call(&Request::CoffreList)?;
+            let secrets: Vec<Secret> = client.call(CoffreList)?;
             format.list(&secrets, "The Coffre is empty.", ["NAME", "STATE", "UPDATED"], |secret| {
                 [secret.name.clone(), secret.state.clone(), local_time(secret.updated)]
             })
         }
-        Command::Remove { name } => client.call(&Request::CoffreRemove { name }),
+        Command::Remove { name } => client.call(CoffreRemove { name }),
         Command::Rotate => {
-            let Rekeyed { key_file, old_key_file } = client.call(&Request::CoffreRotate)?;
+            let Rekeyed { key_file, old_key_file } = client.call(CoffreRotate)?;
             say(format!(
                 "The Coffre has a new key in {}; back that up apart from the ruche.",
                 key_file.display()

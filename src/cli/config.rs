@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::output::{Format, note};
 use super::target::Target;
 use crate::host;
-use crate::protocol::Request;
+use crate::protocol::Reload;
 use crate::ruche::{Config, Ruche};
 
 #[derive(clap::Subcommand)]
@@ -36,8 +36,8 @@ pub fn run(command: Command, target: &Target) -> Result<()> {
                 Ruche::open_read_only(target.layout()?)?.check_phares_fit(budget)?;
             }
             Config::set(&target.layout()?, &key, &value)?;
-            if let Some(mut client) = target.try_connect()? {
-                client.call::<()>(&Request::Reload)?;
+            if let Some(client) = target.try_connect()? {
+                client.call(Reload)?;
                 if key == "proxy.port" {
                     note("The new port applies when the supervisor next starts.");
                 }
@@ -52,6 +52,6 @@ pub fn run(command: Command, target: &Target) -> Result<()> {
                 &values.iter().map(|(key, value)| (key.as_str(), value.to_string())).collect::<Vec<_>>(),
             )
         }
-        Command::Reload => target.connect()?.call(&Request::Reload),
+        Command::Reload => target.connect()?.call(Reload),
     }
 }

@@ -7,7 +7,10 @@ use super::input::History;
 use super::output::{self, Format, local_time, say};
 use crate::base::text;
 use crate::client::Client;
-use crate::protocol::{Cycle, CycleDetail, LogId, LogPage, Position, Request};
+use crate::model::ids::CycleId;
+use crate::protocol::{
+    Cycle, CycleDetail, CycleList, CycleShow, CycleStop, LogId, LogPage, LogRead, MissionWait, Position,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -20,14 +23,14 @@ pub enum Command {
     },
     /// Show one cycle and its report
     Show {
-        id: i64,
+        id: CycleId,
         #[command(flatten)]
         format: Format,
     },
     /// Print its log
     Logs {
         #[arg(required_unless_present = "all")]
-        id: Option<i64>,
+        id: Option<CycleId>,
         /// The latest lines of every cycle, merged
         #[arg(long, conflicts_with = "id")]
         all: bool,
@@ -36,20 +39,19 @@ pub enum Command {
         follow: bool,
     },
     /// Stop a cycle, and its mission with it
-    Stop { id: i64 },
+    Stop { id: CycleId },
 }
 
 const COLUMNS: [&str; 8] = ["ID", "STATE", "BEE", "MISSION", "STARTED", "TIME", "TOKENS", "COST"];
 
-pub fn run(command: Command, client: &mut Client) -> Result<()> {
+pub fn run(command: Command, client: &Client) -> Result<()> {
     match command {
         Command::List { history, format } => {
-            let cycles =
-                history.fetch(client, |before| Request::CycleList { before }, |cycle: &Cycle| cycle.id)?;
+            let cycles = history.fetch(client, |before| CycleList { before }, |cycle: &Cycle| cycle.id)?;
             format.list(&cycles, "No cycle has run yet.", COLUMNS, row)
         }
         Command::Show { id, format } => {
-            let detail: CycleDetail = client.call(&Request::CycleShow { id })?;
+            let detail: CycleDetail = client.call(CycleShow { id })?;
             let reason = ("REASON", detail.cycle.reason.clone().unwrap_or_default());
             format.record(
                 &detail,
@@ -59,21 +61,18 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
         }
         Command::Logs { id, follow, .. } => print_log(id.map_or(LogId::Merged, LogId::Cycle), follow, client),
         Command::Stop { id } => {
-            let CycleDetail { cycle, .. } = client.call(&Request::CycleShow { id })?;
-            client.call::<()>(&Request::CycleStop { id })?;
+            let CycleDetail { cycle, .. } = client.call(CycleShow { id })?;
+            client.call(CycleStop { id })?;
             // Its log closes even when a full disk keeps its end from being recorded.
             let mut page = LogPage { live: true, ..LogPage::default() };
             while page.live {
-                page = client
-                    .call(&Request::LogRead { log: LogId::Cycle(id), at: Position::Tail(page.size) })?;
+                page = client.call(LogRead { log: LogId::Cycle(id), at: Position::Tail(page.size) })?;
             }
-            if client.call::<CycleDetail>(&Request::CycleShow { id })?.cycle.ended.is_none() {
+            if client.call(CycleShow { id })?.cycle.ended.is_none() {
                 output::note("It has stopped. That will be recorded once the disk has room.");
                 return Ok(());
             }
-            client
-                .call::<serde_json::Value>(&Request::MissionWait { id: cycle.mission, after_cycle: Some(id) })
-                .map(drop)
+            client.call(MissionWait { id: cycle.mission, after_cycle: Some(id) }).map(drop)
         }
     }
 }
@@ -91,6 +90,6 @@ fn row(cycle: &Cycle) -> [String; 8] {
     ]
 }
 
-pub fn print_log(log: LogId, follow: bool, client: &mut Client) -> Result<()> {
+pub fn print_log(log: LogId, follow: bool, client: &Client) -> Result<()> {
     client.read_log(&log, follow, |text| output::write(text.as_bytes()))
 }

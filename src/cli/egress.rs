@@ -9,7 +9,11 @@ use super::output::{Format, local_time, say};
 use super::target::Target;
 use crate::brain;
 use crate::client::Client;
-use crate::protocol::{Decision, HostRequest, Passage, PassageState, Request, Update};
+use crate::model::ids::HostRequestId;
+use crate::protocol::{
+    Decision, EgressDecide, EgressList, EgressRequests, HostRequest, Passage, PassageState, Request, Update,
+    Watch,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -21,13 +25,13 @@ pub enum Command {
     Requests(Format),
     /// Allow a requested host for the cycle that asked
     Allow {
-        id: i64,
+        id: HostRequestId,
         /// Add it to the bee's allow list instead
         #[arg(long)]
         always: bool,
     },
     /// Add a requested host to the bee's deny rules
-    Deny { id: i64 },
+    Deny { id: HostRequestId },
     /// List the presets and their hosts
     Presets(Format),
 }
@@ -40,17 +44,17 @@ struct Preset {
 }
 
 pub fn run(command: Command, target: &Target) -> Result<()> {
-    let decide = |id, decision| target.connect()?.call(&Request::EgressDecide { id, decision });
+    let decide = |id, decision| target.connect()?.call(EgressDecide { id, decision });
     match command {
         Command::List(format) => format.list(
-            &target.connect()?.call::<Vec<Passage>>(&Request::EgressList)?,
+            &target.connect()?.call(EgressList)?,
             "No bee has opened a connection since the supervisor started.",
             ["BEGAN", "BEE", "HOST", "VERDICT", "STATE", "SENT", "RECEIVED", "REASON"],
             row,
         ),
-        Command::Follow => follow(&mut target.connect()?),
+        Command::Follow => follow(&target.connect()?),
         Command::Requests(format) => format.list(
-            &target.connect()?.call::<Vec<HostRequest>>(&Request::EgressRequests)?,
+            &target.connect()?.call(EgressRequests)?,
             "No host is waiting for a decision.",
             ["ID", "STATE", "ASKED", "BEE", "HOST"],
             |request| {
@@ -72,12 +76,13 @@ pub fn run(command: Command, target: &Target) -> Result<()> {
     }
 }
 
-fn follow(client: &mut Client) -> Result<()> {
-    client.send(&Request::Watch)?;
+fn follow(client: &Client) -> Result<()> {
+    let channel = client.channel()?;
+    channel.send(&Request::from(Watch))?;
     let key = |passage: &Passage| (passage.id, passage.state == PassageState::Open);
     let mut printed = HashSet::new();
     loop {
-        let Some(passages) = client.receive::<Update>()?.passages else { continue };
+        let Some(passages) = channel.receive::<Update>()?.passages else { continue };
         for passage in passages.iter().rev().filter(|passage| !printed.contains(&key(passage))) {
             say(row(passage).into_iter().filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join("  "))?;
         }

@@ -1,7 +1,7 @@
 //! `opencomb enclos`
 
 use std::io::{self, IsTerminal, Read, Write};
-use std::os::unix::net::UnixStream;
+use std::sync::Arc;
 use std::{process, thread};
 
 use anyhow::Result;
@@ -12,10 +12,10 @@ use super::output::{self, note};
 use crate::base::lines::Lines;
 use crate::base::name::Name;
 use crate::base::text;
-use crate::client::Client;
+use crate::client::{Channel, Client};
 use crate::propolis::enclos::conformance::probe;
 use crate::propolis::enclos::{entry, warden};
-use crate::protocol::{Request, RunCommand, RunInput, RunOutput};
+use crate::protocol::{EnclosRun, Request, RunCommand, RunInput, RunOutput};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -49,15 +49,16 @@ pub fn help(helper: Helper) -> Result<()> {
     }
 }
 
-pub fn run(Command::Run { bee, throwaway, mut command }: Command, client: &mut Client) -> Result<()> {
+pub fn run(Command::Run { bee, throwaway, mut command }: Command, client: &Client) -> Result<()> {
     command[0] = input::program(command[0].clone().into())?.display().to_string();
-    client.send(&Request::EnclosRun { bee, command: RunCommand { words: command, throwaway } })?;
-    let socket = client.handle()?;
-    thread::spawn(move || send_input(socket));
+    let channel = Arc::new(client.channel()?);
+    channel.send(&Request::from(EnclosRun { bee, command: RunCommand { words: command, throwaway } }))?;
+    let input = channel.clone();
+    thread::spawn(move || send_input(&input));
     let mut stdout = Stream::new(io::stdout().is_terminal(), output::write);
     let mut stderr = Stream::new(io::stderr().is_terminal(), |bytes| Ok(io::stderr().write_all(bytes)?));
     loop {
-        match client.receive()? {
+        match channel.receive()? {
             RunOutput::Stdout(data) => stdout.write(&BASE64_STANDARD.decode(data)?)?,
             RunOutput::Stderr(data) => stderr.write(&BASE64_STANDARD.decode(data)?)?,
             RunOutput::Notice(line) => note(format!("opencomb: {line}")),
@@ -70,15 +71,12 @@ pub fn run(Command::Run { bee, throwaway, mut command }: Command, client: &mut C
     }
 }
 
-fn send_input(mut socket: UnixStream) -> Result<()> {
+fn send_input(channel: &Channel) -> Result<()> {
     let mut buffer = vec![0; 1 << 16];
-    let mut send =
-        |input: RunInput| Ok(socket.write_all((serde_json::to_string(&input)? + "\n").as_bytes())?);
     while let Ok(length @ 1..) = io::stdin().read(&mut buffer) {
-        let sent: Result<()> = send(RunInput::Stdin(BASE64_STANDARD.encode(&buffer[..length])));
-        sent?;
+        channel.send(&RunInput::Stdin(BASE64_STANDARD.encode(&buffer[..length])))?;
     }
-    send(RunInput::Close)
+    channel.send(&RunInput::Close)
 }
 
 /// A pipe or a file gets the program's bytes; a terminal gets only text.

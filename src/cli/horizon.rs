@@ -8,7 +8,7 @@ use super::cycle::print_log;
 use super::output::{self, Format, local_time, note, say};
 use crate::base::name::Name;
 use crate::client::Client;
-use crate::protocol::{Entry, Found, Horizon, LogId, Request};
+use crate::protocol::{Entry, Found, Horizon, HorizonRestore, HorizonSearch, HorizonShow, LogId};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -35,10 +35,10 @@ pub enum Command {
     Restore { bee: Name },
 }
 
-pub fn run(command: Command, client: &mut Client) -> Result<()> {
+pub fn run(command: Command, client: &Client) -> Result<()> {
     match command {
         Command::Show { bee, next, format } => {
-            let horizon: Horizon = client.call(&Request::HorizonShow { bee })?;
+            let horizon: Horizon = client.call(HorizonShow { bee })?;
             if format.json {
                 return output::json(&horizon);
             }
@@ -60,7 +60,7 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
                 .try_for_each(|done| say(format!("{}  {}", local_time(done.time), done.summary())))
         }
         Command::Search { bee, words, format } => {
-            let found: Vec<Found> = client.call(&Request::HorizonSearch { bee, words: words.join(" ") })?;
+            let found: Vec<Found> = client.call(HorizonSearch { bee, words: words.join(" ") })?;
             if format.json {
                 return output::json(&found);
             }
@@ -73,8 +73,7 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
         }
         Command::Logs { bee } => print_log(LogId::Summariser(bee), false, client),
         Command::Restore { bee } => {
-            let restored: BTreeMap<String, u32> =
-                client.call(&Request::HorizonRestore { bee: bee.clone() })?;
+            let restored: BTreeMap<String, u32> = client.call(HorizonRestore { bee: bee.clone() })?;
             for (what, revision) in restored {
                 let loss = if revision == 0 { ", which is empty" } else { "" };
                 say(format!(

@@ -4,12 +4,11 @@ use std::io::{self, IsTerminal};
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde::de::DeserializeOwned;
 
 use super::output;
 use crate::base::{disk, text};
 use crate::client::Client;
-use crate::protocol::{PAGE, Request};
+use crate::protocol::{Call, PAGE, Request};
 
 /// `-` is standard input.
 pub fn text(file: &Path, limit: usize) -> Result<String> {
@@ -44,15 +43,15 @@ pub struct History {
 }
 
 impl History {
-    pub fn fetch<T: DeserializeOwned>(
+    pub fn fetch<T, Id, Page: Call<Reply = Vec<T>> + Into<Request>>(
         &self,
-        client: &mut Client,
-        page: fn(Option<i64>) -> Request,
-        id: fn(&T) -> i64,
+        client: &Client,
+        page: fn(Option<Id>) -> Page,
+        id: fn(&T) -> Id,
     ) -> Result<Vec<T>> {
         let (mut rows, limit) = (Vec::new(), self.limit.unwrap_or(usize::MAX));
         loop {
-            let more: Vec<T> = client.call(&page(rows.last().map(id)))?;
+            let more = client.call(page(rows.last().map(id)))?;
             let last_page = more.len() < PAGE;
             rows.extend(more);
             if last_page || rows.len() >= limit {

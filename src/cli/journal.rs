@@ -9,7 +9,7 @@ use super::output::{self, Format, local_time, say};
 use super::target::Target;
 use crate::base::text;
 use crate::model::journal::Entry;
-use crate::protocol::Request;
+use crate::protocol::JournalList;
 use crate::ruche::Ruche;
 
 const LARGEST_EXPORT: usize = 1 << 30;
@@ -31,11 +31,7 @@ pub enum Command {
 
 pub fn run(command: Command, target: &Target) -> Result<()> {
     let fetch = |history: History| {
-        history.fetch(
-            &mut target.connect()?,
-            |before| Request::JournalList { before },
-            |entry: &Entry| entry.id,
-        )
+        history.fetch(&target.connect()?, |before| JournalList { before }, |entry: &Entry| entry.id)
     };
     match command {
         Command::List { history, format } => format.list(

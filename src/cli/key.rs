@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::output::{Format, local_time, note, say};
 use crate::base::text;
 use crate::client::Client;
-use crate::protocol::{Request, Signed, SignedState, SigningKey};
+use crate::protocol::{KeyList, KeyRevoke, KeyRotate, KeyShow, KeyVouch, Signed, SignedState, SigningKey};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -44,14 +44,14 @@ pub enum Command {
     },
 }
 
-pub fn run(command: Command, client: &mut Client) -> Result<()> {
+pub fn run(command: Command, client: &Client) -> Result<()> {
     match command {
         Command::List(format) => {
-            let keys: Vec<SigningKey> = client.call(&Request::KeyList)?;
+            let keys: Vec<SigningKey> = client.call(KeyList)?;
             let header = ["AUTHOR", "STATE", "FINGERPRINT", "MADE", "ENDED", "REASON"];
             format.list(&keys, "Nothing has been sealed yet.", header, |key| {
                 [
-                    key.author.clone(),
+                    key.author.to_string(),
                     key.state.to_string(),
                     key.id.clone(),
                     local_time(key.made),
@@ -61,7 +61,7 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
             })
         }
         Command::Show { fingerprint, past, text, format } => {
-            let signed: Vec<Signed> = client.call(&Request::KeyShow { fingerprint, past, text })?;
+            let signed: Vec<Signed> = client.call(KeyShow { fingerprint, past, text })?;
             list(&signed, format)?;
             signed.iter().filter(|_| text && !format.json).try_for_each(|signed| {
                 // Indented, so that no text can pass for the next one's heading.
@@ -70,33 +70,33 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
                 say(format!("\n{} {}{}", signed.id, signed.path.display(), lines.collect::<String>()))
             })
         }
-        Command::Rotate { author } => say(client.call::<SigningKey>(&Request::KeyRotate { author })?.id),
+        Command::Rotate { author } => say(client.call(KeyRotate { author: author.into() })?.id),
         Command::Revoke { fingerprint, reason } => {
-            let keys: Vec<SigningKey> = client.call(&Request::KeyList)?;
+            let keys: Vec<SigningKey> = client.call(KeyList)?;
             let key = keys.iter().find(|key| key.id.ends_with(&fingerprint));
-            let blocked: Vec<Signed> = client.call(&Request::KeyRevoke { fingerprint, reason })?;
+            let blocked: Vec<Signed> = client.call(KeyRevoke { fingerprint, reason })?;
             list(&blocked, Format { json: false })?;
             if !blocked.is_empty() {
                 note(
                     "These are blocked, and their bees paused. Replace each, or `opencomb key vouch` for it.",
                 );
             }
-            if let Some(bee) = key.and_then(|key| key.author.strip_prefix("bee:")) {
+            if let Some(bee) = key.and_then(|key| key.author.as_bee()) {
                 note(format!("Read `opencomb horizon show {bee}` before you resume it."));
             }
             Ok(())
         }
         Command::Vouch { fingerprint, mut ids, all } => {
             if all {
-                let show = Request::KeyShow { fingerprint: fingerprint.clone(), past: false, text: false };
-                let signed = client.call::<Vec<Signed>>(&show)?.into_iter();
+                let show = KeyShow { fingerprint: fingerprint.clone(), past: false, text: false };
+                let signed = client.call(show)?.into_iter();
                 ids.extend(
                     signed.filter(|signed| signed.state == SignedState::Blocked).map(|signed| signed.id),
                 );
                 ensure!(!ids.is_empty(), "nothing that this key sealed is blocked");
             }
             let documents = text::count(ids.len() as u64, "document");
-            client.call::<()>(&Request::KeyVouch { fingerprint, ids })?;
+            client.call(KeyVouch { fingerprint, ids })?;
             say(format!("You have vouched for {documents}. `opencomb bee resume` lets a paused bee fly."))
         }
     }

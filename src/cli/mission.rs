@@ -10,8 +10,12 @@ use super::output::{self, Format, note, say};
 use crate::base::name::Name;
 use crate::client::Client;
 use crate::client::mission_transfer::{self, Proposal};
+use crate::model::ids::{CycleId, MissionId};
 use crate::model::mission::LARGEST;
-use crate::protocol::{LogId, Mission, MissionDetail, MissionState, NewMission, Request};
+use crate::protocol::{
+    LogId, Mission, MissionAdopt, MissionApprove, MissionDetail, MissionList, MissionReject, MissionRevise,
+    MissionShow, MissionState, MissionStop, MissionWait, NewMission,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -41,7 +45,7 @@ pub enum Command {
     },
     /// Show a mission's terms, text and report
     Show {
-        id: i64,
+        id: MissionId,
         #[command(flatten)]
         format: Format,
     },
@@ -51,38 +55,38 @@ pub enum Command {
     Adopt(Signing),
     /// Refuse a mission
     Reject {
-        id: i64,
+        id: MissionId,
         /// Why; its author sees this
         #[arg(long, default_value = "no reason was given")]
         reason: String,
     },
     /// Replace its text; the new revision needs approval, and keeps the --cycles and --schedule that it was given
     Edit {
-        id: i64,
+        id: MissionId,
         file: PathBuf,
         #[command(flatten)]
         course: Course,
     },
     /// Propose a mission that has ended again; it needs a new approval
-    Retry { id: i64 },
+    Retry { id: MissionId },
     /// Withdraw a mission, and stop its cycle
-    Stop { id: i64 },
+    Stop { id: MissionId },
     /// Wait until it ends; exits 0 if it is done
-    Wait { id: i64 },
+    Wait { id: MissionId },
     /// Write the files that it made into a folder
-    Export { id: i64, folder: PathBuf },
+    Export { id: MissionId, folder: PathBuf },
     /// Print the commits and the diff of its branch
-    Diff { id: i64 },
+    Diff { id: MissionId },
     /// Put its branch in your repository; nothing is merged or checked out
     Take {
-        id: i64,
+        id: MissionId,
         /// Take it only if this is still its last commit
         #[arg(long, value_name = "COMMIT")]
         tip: Option<String>,
     },
     /// Print the logs of its cycles
     Logs {
-        id: i64,
+        id: MissionId,
         /// Keep printing until the mission ends
         #[arg(long, short)]
         follow: bool,
@@ -100,7 +104,7 @@ pub struct Course {
     schedule: Option<String>,
 }
 
-pub fn run(command: Command, client: &mut Client) -> Result<()> {
+pub fn run(command: Command, client: &Client) -> Result<()> {
     match command {
         Command::New { bee, file, course: Course { cycles, schedule }, files, repo, public } => {
             let mission =
@@ -108,11 +112,8 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
             say(mission_transfer::propose(client, Proposal { mission, files, repo })?.id.to_string())
         }
         Command::List { history, format } => {
-            let missions = history.fetch(
-                client,
-                |before| Request::MissionList { before },
-                |mission: &Mission| mission.id,
-            )?;
+            let missions =
+                history.fetch(client, |before| MissionList { before }, |mission: &Mission| mission.id)?;
             format.list(
                 &missions,
                 "No missions yet; see `opencomb mission new --help`.",
@@ -129,22 +130,21 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
                 },
             )
         }
-        Command::Show { id, format } => show(&client.call(&Request::MissionShow { id })?, format),
+        Command::Show { id, format } => show(&client.call(MissionShow { id })?, format),
         Command::Approve(signing) => {
             let digest = signing.digest("Approve it", client)?;
-            client.call(&Request::MissionApprove { id: signing.id, digest })
+            client.call(MissionApprove { id: signing.id, digest })
         }
         Command::Adopt(signing) => {
             let digest = signing.digest("Adopt it as your own words", client)?;
-            client.call(&Request::MissionAdopt { id: signing.id, digest })
+            client.call(MissionAdopt { id: signing.id, digest })
         }
-        Command::Reject { id, reason } => client.call(&Request::MissionReject { id, reason, digest: None }),
+        Command::Reject { id, reason } => client.call(MissionReject { id, reason, digest: None }),
         Command::Edit { id, file, course } => revise(id, Some(input::text(&file, LARGEST)?), course, client),
         Command::Retry { id } => revise(id, None, Course::default(), client),
-        Command::Stop { id } => client.call(&Request::MissionStop { id }),
+        Command::Stop { id } => client.call(MissionStop { id }),
         Command::Wait { id } => {
-            let Mission { state, reason, .. } =
-                client.call(&Request::MissionWait { id, after_cycle: None })?;
+            let Mission { state, reason, .. } = client.call(MissionWait { id, after_cycle: None })?;
             ensure!(state == MissionState::Done, "mission {id} is {state}: {}", reason.unwrap_or_default());
             Ok(())
         }
@@ -183,7 +183,7 @@ fn show(detail: &MissionDetail, format: Format) -> Result<()> {
 
 #[derive(clap::Args)]
 pub struct Signing {
-    id: i64,
+    id: MissionId,
     /// Only if the mission still has this digest, from `mission show`
     #[arg(long)]
     digest: Option<String>,
@@ -194,11 +194,11 @@ pub struct Signing {
 
 impl Signing {
     /// The digest of the terms as they stand, once a person at a terminal has read them and said yes.
-    fn digest(&self, act: &str, client: &mut Client) -> Result<String> {
+    fn digest(&self, act: &str, client: &Client) -> Result<String> {
         if let Some(digest) = &self.digest {
             return Ok(digest.clone());
         }
-        let detail: MissionDetail = client.call(&Request::MissionShow { id: self.id })?;
+        let detail: MissionDetail = client.call(MissionShow { id: self.id })?;
         if !self.yes && detail.mission.state == MissionState::Proposed && input::is_interactive() {
             show(&detail, Format { json: false })?;
             input::confirm(&format!(
@@ -212,19 +212,19 @@ impl Signing {
 }
 
 fn revise(
-    id: i64,
+    id: MissionId,
     text: Option<String>,
     Course { cycles, schedule }: Course,
-    client: &mut Client,
+    client: &Client,
 ) -> Result<()> {
-    let Mission { revision, .. } = client.call(&Request::MissionRevise { id, text, cycles, schedule })?;
+    let Mission { revision, .. } = client.call(MissionRevise { id, text, cycles, schedule })?;
     say(format!("Revision {revision} waits for `opencomb mission approve {id}`."))
 }
 
-fn logs(id: i64, follow: bool, client: &mut Client) -> Result<()> {
-    let mut printed = 0;
+fn logs(id: MissionId, follow: bool, client: &Client) -> Result<()> {
+    let mut printed = CycleId(0);
     loop {
-        let MissionDetail { mission, cycle_ids, .. } = client.call(&Request::MissionShow { id })?;
+        let MissionDetail { mission, cycle_ids, .. } = client.call(MissionShow { id })?;
         for cycle in cycle_ids {
             if cycle > printed {
                 print_log(LogId::Cycle(cycle), follow, client)?;
@@ -232,7 +232,7 @@ fn logs(id: i64, follow: bool, client: &mut Client) -> Result<()> {
             }
         }
         if !follow || mission.state.has_ended() {
-            if printed == 0 {
+            if printed == CycleId(0) {
                 note(format!(
                     "Mission {id} has run no cycle: it is {}. {}",
                     mission.state,
@@ -241,6 +241,6 @@ fn logs(id: i64, follow: bool, client: &mut Client) -> Result<()> {
             }
             return Ok(());
         }
-        client.call::<Mission>(&Request::MissionWait { id, after_cycle: Some(printed) })?;
+        client.call(MissionWait { id, after_cycle: Some(printed) })?;
     }
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::output::{self, Format, say};
 use crate::client::Client;
-use crate::protocol::{Ledger, LedgerRow, Request};
+use crate::protocol::{Ledger, LedgerRow, NectarShow};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -12,8 +12,8 @@ pub enum Command {
     Show(Format),
 }
 
-pub fn run(Command::Show(format): Command, client: &mut Client) -> Result<()> {
-    let ledger: Ledger = client.call(&Request::NectarShow)?;
+pub fn run(Command::Show(format): Command, client: &Client) -> Result<()> {
+    let ledger: Ledger = client.call(NectarShow)?;
     if format.json {
         return output::json(&ledger);
     }

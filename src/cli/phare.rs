@@ -5,7 +5,8 @@ use clap::error::ErrorKind;
 
 use super::output::{Format, say};
 use crate::client::Client;
-use crate::protocol::{Phare, Request};
+use crate::model::ids::PhareId;
+use crate::protocol::{Phare, PhareAdd, PhareList, PhareRemove};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -21,10 +22,10 @@ pub enum Command {
     /// List the Phares that stand
     List(Format),
     /// Withdraw a Phare
-    Remove { id: i64 },
+    Remove { id: PhareId },
 }
 
-pub fn run(command: Command, client: &mut Client) -> Result<()> {
+pub fn run(command: Command, client: &Client) -> Result<()> {
     match command {
         Command::Add { all, words } => {
             let (bee, text) = match (all, &words[..]) {
@@ -36,10 +37,10 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
                 )
                 .exit(),
             };
-            say(client.call::<Phare>(&Request::PhareAdd { bee, text: text.clone() })?.id.to_string())
+            say(client.call(PhareAdd { bee, text: text.clone() })?.id.to_string())
         }
         Command::List(format) => {
-            let phares: Vec<Phare> = client.call(&Request::PhareList)?;
+            let phares: Vec<Phare> = client.call(PhareList)?;
             format.list(&phares, "No Phare stands.", ["ID", "STATE", "BEE", "TEXT"], |phare| {
                 [
                     phare.id.to_string(),
@@ -49,6 +50,6 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
                 ]
             })
         }
-        Command::Remove { id } => client.call(&Request::PhareRemove { id }),
+        Command::Remove { id } => client.call(PhareRemove { id }),
     }
 }

@@ -5,7 +5,8 @@ use anyhow::Result;
 use super::input::History;
 use super::output::Format;
 use crate::client::Client;
-use crate::protocol::{Question, Request};
+use crate::model::ids::QuestionId;
+use crate::protocol::{Question, QuestionAnswer, QuestionList};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -17,17 +18,14 @@ pub enum Command {
         format: Format,
     },
     /// Answer one; its mission goes on
-    Answer { id: i64, text: String },
+    Answer { id: QuestionId, text: String },
 }
 
-pub fn run(command: Command, client: &mut Client) -> Result<()> {
+pub fn run(command: Command, client: &Client) -> Result<()> {
     match command {
         Command::List { history, format } => {
-            let questions = history.fetch(
-                client,
-                |before| Request::QuestionList { before },
-                |question: &Question| question.id,
-            )?;
+            let questions =
+                history.fetch(client, |before| QuestionList { before }, |question: &Question| question.id)?;
             format.list(
                 &questions,
                 "No bee has asked anything.",
@@ -45,6 +43,6 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
                 },
             )
         }
-        Command::Answer { id, text } => client.call(&Request::QuestionAnswer { id, text }),
+        Command::Answer { id, text } => client.call(QuestionAnswer { id, text }),
     }
 }

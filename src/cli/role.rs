@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::output::{Format, say};
 use crate::cell::{add_console_account, close_console_account, has_console_account};
 use crate::client::Client;
-use crate::protocol::{Grant, Request, Right, Role};
+use crate::protocol::{Grant, Right, Role, RoleGrant, RoleList, RoleRevoke};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -33,32 +33,32 @@ pub enum Granted {
     OnCall,
 }
 
-pub fn run(command: Command, client: &mut Client) -> Result<()> {
+pub fn run(command: Command, client: &Client) -> Result<()> {
     match command {
         Command::Grant { user, role, ssh_key } => {
             let role = match role {
                 Granted::Operatrice => Role::Operatrice,
                 Granted::OnCall => Role::OnCall,
             };
-            let Some(ssh_key) = ssh_key else { return client.call(&Request::RoleGrant { user, role }) };
+            let Some(ssh_key) = ssh_key else { return client.call(RoleGrant { user, role }) };
             require_operatrice(client)?;
             let ssh = add_console_account(&user, &ssh_key)?;
-            client.call::<()>(&Request::RoleGrant { user: user.clone(), role })?;
+            client.call(RoleGrant { user: user.clone(), role })?;
             say(format!("{user} has the role {role}. The console is at:\n\n    {ssh}\n"))
         }
         Command::Revoke { user } if has_console_account(&user)? => {
             require_operatrice(client)?;
             // The role goes first, because that needs no root.
-            if client.call::<Vec<Grant>>(&Request::RoleList)?.iter().any(|grant| grant.name == user) {
-                client.call::<()>(&Request::RoleRevoke { user: user.clone() })?;
+            if client.call(RoleList)?.iter().any(|grant| grant.name == user) {
+                client.call(RoleRevoke { user: user.clone() })?;
             }
             close_console_account(&user)
                 .with_context(|| format!("{user} has no role now, but the account is still open"))?;
             say(format!("{user} has no role now, and the account is closed."))
         }
-        Command::Revoke { user } => client.call(&Request::RoleRevoke { user }),
+        Command::Revoke { user } => client.call(RoleRevoke { user }),
         Command::List(format) => {
-            let grants: Vec<Grant> = client.call(&Request::RoleList)?;
+            let grants: Vec<Grant> = client.call(RoleList)?;
             format.list(&grants, "", ["USER", "ROLE", "STATE", "UID"], |grant| {
                 [grant.name.clone(), grant.role.to_string(), grant.state.clone(), grant.uid.to_string()]
             })

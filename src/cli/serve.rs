@@ -6,7 +6,7 @@ use super::background;
 use super::output::{Format, local_time, note, say};
 use super::target::Target;
 use crate::base::text;
-use crate::protocol::{Request, Status};
+use crate::protocol::{Refusal, Status, StatusShow, Stop};
 use crate::ruche::Config;
 
 #[derive(clap::Args)]
@@ -41,11 +41,15 @@ pub fn serve(args: &Args, target: &Target) -> Result<()> {
 }
 
 pub fn stop(target: &Target) -> Result<()> {
-    let mut client = target.connect()?;
-    let Status { in_flight, .. } = client.call(&Request::Status)?;
-    client.call::<()>(&Request::Stop)?;
-    // The connection closes once it has stopped.
-    let _ = client.receive::<()>();
+    let client = target.connect()?;
+    let Status { in_flight, .. } = client.call(StatusShow)?;
+    let channel = client.channel()?;
+    // The connection closes once it has stopped, which can be before its answer is out.
+    if let Err(error) = channel.call(Stop).and_then(|()| channel.receive::<()>())
+        && error.is::<Refusal>()
+    {
+        return Err(error);
+    }
     match in_flight {
         0 => say("The supervisor has stopped."),
         _ => say(format!("The supervisor has stopped, and interrupted {}.", text::count(in_flight, "cycle"))),
@@ -53,7 +57,7 @@ pub fn stop(target: &Target) -> Result<()> {
 }
 
 pub fn status(format: Format, target: &Target) -> Result<()> {
-    let status: Status = target.connect()?.call(&Request::Status)?;
+    let status: Status = target.connect()?.call(StatusShow)?;
     let today = status.today;
     let tokens = text::count(today.tokens(), "token");
     format.record(

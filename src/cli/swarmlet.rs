@@ -11,7 +11,10 @@ use super::output::{self, Format, note};
 use crate::base::name::Name;
 use crate::base::text;
 use crate::client::Client;
-use crate::protocol::{CycleState, LogId, Request, RunResult, Swarmlet, SwarmletTerms};
+use crate::protocol::{
+    CycleState, LogId, RunResult, Swarmlet, SwarmletAdd, SwarmletList, SwarmletRemove, SwarmletRun,
+    SwarmletStop, SwarmletTerms,
+};
 use crate::supervisor::swarmlet_runner::{LARGEST_SOURCE, LARGEST_VALUE};
 
 #[derive(clap::Subcommand)]
@@ -43,13 +46,13 @@ pub enum Command {
     Remove { name: Name },
 }
 
-pub fn run(command: Command, client: &mut Client) -> Result<()> {
+pub fn run(command: Command, client: &Client) -> Result<()> {
     match command {
         Command::Add { name, file, terms } => {
-            client.call(&Request::SwarmletAdd { name, source: input::text(&file, LARGEST_SOURCE)?, terms })
+            client.call(SwarmletAdd { name, source: input::text(&file, LARGEST_SOURCE)?, terms })
         }
         Command::List(format) => {
-            let swarmlets: Vec<Swarmlet> = client.call(&Request::SwarmletList)?;
+            let swarmlets: Vec<Swarmlet> = client.call(SwarmletList)?;
             format.list(
                 &swarmlets,
                 "No Swarmlets yet; see `opencomb swarmlet add --help`.",
@@ -79,8 +82,7 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
             };
             let input = serde_json::from_str(if given.trim().is_empty() { "null" } else { &given })
                 .context("standard input must be JSON")?;
-            let result: RunResult =
-                client.call(&Request::SwarmletRun { name: name.clone(), input, public })?;
+            let result: RunResult = client.call(SwarmletRun { name: name.clone(), input, public })?;
             if json {
                 output::json(&result)?;
             }
@@ -99,7 +101,7 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
             output::json(&output)
         }
         Command::Logs { name } => {
-            let swarmlets: Vec<Swarmlet> = client.call(&Request::SwarmletList)?;
+            let swarmlets: Vec<Swarmlet> = client.call(SwarmletList)?;
             let run = swarmlets
                 .into_iter()
                 .find(|swarmlet| swarmlet.name == name)
@@ -108,7 +110,7 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
                 run.with_context(|| format!("no Swarmlet `{name}` has run; see `opencomb swarmlet list`"))?;
             print_log(LogId::Swarmlet(run.id), false, client)
         }
-        Command::Stop { name } => client.call(&Request::SwarmletStop { name }),
-        Command::Remove { name } => client.call(&Request::SwarmletRemove { name }),
+        Command::Stop { name } => client.call(SwarmletStop { name }),
+        Command::Remove { name } => client.call(SwarmletRemove { name }),
     }
 }

@@ -7,7 +7,9 @@ use super::output::{Format, say};
 use crate::base::name::Name;
 use crate::client::Client;
 use crate::model::sceau;
-use crate::protocol::{Horizon, Item, Request, TrustedHost};
+use crate::protocol::{
+    Horizon, HorizonShow, Item, TeinteAdopt, TeinteList, TeinteReset, TeinteTrust, TrustedHost,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -36,16 +38,16 @@ pub enum Command {
     Reset { bee: Name },
 }
 
-pub fn run(command: Command, client: &mut Client) -> Result<()> {
+pub fn run(command: Command, client: &Client) -> Result<()> {
     match command {
-        Command::Trust { rule } => client.call(&Request::TeinteTrust { rule, trusted: true }),
-        Command::Distrust { rule } => client.call(&Request::TeinteTrust { rule, trusted: false }),
+        Command::Trust { rule } => client.call(TeinteTrust { rule, trusted: true }),
+        Command::Distrust { rule } => client.call(TeinteTrust { rule, trusted: false }),
         Command::List(format) => {
-            let hosts: Vec<TrustedHost> = client.call(&Request::TeinteList)?;
+            let hosts: Vec<TrustedHost> = client.call(TeinteList)?;
             format.list(&hosts, "No host is trusted.", ["HOST"], |host| [host.name.clone()])
         }
         Command::Adopt { bee, item, yes } => {
-            let horizon: Horizon = client.call(&Request::HorizonShow { bee: bee.clone() })?;
+            let horizon: Horizon = client.call(HorizonShow { bee: bee.clone() })?;
             let entry = horizon.items().find(|(found, _)| *found == item).map(|(_, entry)| entry);
             let entry =
                 entry.with_context(|| format!("{bee} has no {item}; see `opencomb horizon show {bee}`"))?;
@@ -53,15 +55,11 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
                 say(format!("{}\n\n  {}", entry.teinte.trace(), entry.text.replace('\n', "\n  ")))?;
                 input::confirm("Adopt it as your own words?")?;
             }
-            client.call::<()>(&Request::TeinteAdopt {
-                bee: bee.clone(),
-                item,
-                sha256: sceau::sha256(&entry.text),
-            })?;
+            client.call(TeinteAdopt { bee: bee.clone(), item, sha256: sceau::sha256(&entry.text) })?;
             say(format!("The {item} of {bee} is adopted."))
         }
         Command::Reset { bee } => {
-            client.call::<()>(&Request::TeinteReset { bee: bee.clone() })?;
+            client.call(TeinteReset { bee: bee.clone() })?;
             say(format!(
                 "{bee} is clean. Its old folders are in removed/ in the ruche, and its old memory in its archive."
             ))

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::output::{Format, local_time, note, say};
 use crate::base::text;
 use crate::client::{Client, release_transfer};
-use crate::protocol::{Release, Request, Workflows};
+use crate::protocol::{Release, WorkflowGc, WorkflowList, WorkflowRollback, WorkflowSelect, Workflows};
 
 const NO_RELEASE: &str =
     "No release yet. `opencomb workflow admit DIR --version V` admits a folder of skills.";
@@ -34,7 +34,7 @@ pub enum Command {
     Status(Format),
 }
 
-pub fn run(command: Command, client: &mut Client) -> Result<()> {
+pub fn run(command: Command, client: &Client) -> Result<()> {
     match command {
         Command::Admit { folder, version } => {
             let release = release_transfer::admit(client, &folder, &version)?;
@@ -45,17 +45,17 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
             }
             Ok(())
         }
-        Command::Select { version } => selected(&client.call(&Request::WorkflowSelect { version })?),
-        Command::Rollback => selected(&client.call(&Request::WorkflowRollback { to: None })?),
+        Command::Select { version } => selected(&client.call(WorkflowSelect { version })?),
+        Command::Rollback => selected(&client.call(WorkflowRollback { to: None })?),
         Command::Gc => {
-            let removed: Vec<Release> = client.call(&Request::WorkflowGc { only: None })?;
+            let removed: Vec<Release> = client.call(WorkflowGc { only: None })?;
             if removed.is_empty() {
                 note("No release is unused.");
             }
             removed.iter().try_for_each(|release| say(format!("Release {} is removed.", release.version)))
         }
         Command::List(format) => {
-            let Workflows { releases, .. } = client.call(&Request::WorkflowList)?;
+            let Workflows { releases, .. } = client.call(WorkflowList)?;
             format.list(
                 &releases,
                 NO_RELEASE,
@@ -73,7 +73,7 @@ pub fn run(command: Command, client: &mut Client) -> Result<()> {
             )
         }
         Command::Status(format) => {
-            let Workflows { readers, .. } = client.call(&Request::WorkflowList)?;
+            let Workflows { readers, .. } = client.call(WorkflowList)?;
             let empty = "No bee or Cell is on a release; see `opencomb workflow list`.";
             format.list(&readers, empty, ["NAME", "KIND", "STATE", "RELEASE", "NOTE"], |reader| {
                 let version = reader.version.clone().unwrap_or("none".to_owned());

@@ -1,73 +1,99 @@
-//! A blocking connection to the supervisor.
+//! One lasting connection to the supervisor, which any number of threads can use at once.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::BufReader;
 use std::os::unix::net::UnixStream;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use anyhow::{Result, ensure};
+use parking_lot::Mutex;
 
-use crate::protocol::{Answer, Hello, LARGEST_REQUEST, Request, VERSION, Welcome};
+use super::channel::Channel;
+use super::multiplexer::Multiplexer;
+use super::transport::{self, Socket, Transport};
+use crate::protocol::{Call, Hello, Request, VERSION, Welcome};
 
 const GREETING_PATIENCE: Duration = Duration::from_secs(10);
 
+/// The connection closes when its last clone and its last channel are dropped.
+#[derive(Clone)]
 pub struct Client {
-    stream: BufReader<UnixStream>,
     pub welcome: Welcome,
+    link: Arc<Link>,
+}
+
+enum Link {
+    Multiplexed(Arc<Multiplexer>),
+    /// A supervisor from before channels is still running, so each channel is a connection of its own.
+    Plain {
+        address: Address,
+        unused: Mutex<Option<Socket>>,
+    },
+}
+
+struct Address {
+    socket: PathBuf,
+    owner: u32,
+    read_only: bool,
 }
 
 impl Client {
     /// Says nothing to a server that is not run by `owner`: anyone can listen on a path.
     pub fn connect(socket: &Path, owner: u32, read_only: bool) -> Result<Self> {
-        let stream = UnixStream::connect(socket)?;
-        let server = peer_uid(&stream)?;
-        ensure!(server == owner, "{} is held by uid {server}, not by the ruche's owner", socket.display());
-        stream.set_read_timeout(Some(GREETING_PATIENCE))?;
-        // A refusal can come, and close the socket, before the greeting is written.
-        let _ = write_line(&stream, &Hello { protocol: VERSION, read_only });
-        let mut stream = BufReader::new(stream);
-        let welcome = read_answer(&mut stream)?;
-        stream.get_ref().set_read_timeout(None)?;
-        Ok(Self { stream, welcome })
+        let address = Address { socket: socket.to_owned(), owner, read_only };
+        let (stream, welcome) = address.greet(true)?;
+        let link = match welcome.multiplex {
+            true => Link::Multiplexed(Multiplexer::over(stream)?),
+            false => Link::Plain { address, unused: Mutex::new(Some(Socket::new(stream)?)) },
+        };
+        Ok(Self { welcome, link: Arc::new(link) })
     }
 
     /// A refusal comes back as an error that holds a `Refusal`; any other error means the connection is lost.
-    pub fn call<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T> {
-        self.send(request)?;
-        self.receive()
+    pub fn call<C: Call + Into<Request>>(&self, request: C) -> Result<C::Reply> {
+        self.channel()?.call(request)
     }
 
-    pub fn send(&mut self, request: &Request) -> Result<()> {
-        write_line(self.stream.get_ref(), request)
+    /// False once the connection is known to be lost. Connect again then.
+    pub fn is_open(&self) -> bool {
+        match &*self.link {
+            Link::Multiplexed(multiplexer) => multiplexer.is_open(),
+            // The next supervisor may well have channels.
+            Link::Plain { unused, .. } => unused.lock().is_some(),
+        }
     }
 
-    /// The next answer of a request that streams.
-    pub fn receive<T: DeserializeOwned>(&mut self) -> Result<T> {
-        read_answer(&mut self.stream)
-    }
-
-    /// A second handle, with which another thread can write to the connection or shut it down.
-    pub fn handle(&self) -> Result<UnixStream> {
-        Ok(self.stream.get_ref().try_clone()?)
+    /// For a request that streams or may be cancelled, and for requests that belong together, such as an upload.
+    pub fn channel(&self) -> Result<Channel> {
+        let transport: Box<dyn Transport> = match &*self.link {
+            Link::Multiplexed(multiplexer) => Box::new(multiplexer.open()),
+            Link::Plain { address, unused } => Box::new(match unused.lock().take() {
+                Some(socket) => socket,
+                None => Socket::new(address.greet(false)?.0)?,
+            }),
+        };
+        Ok(Channel::over(transport))
     }
 }
 
-fn write_line(mut stream: &UnixStream, message: &impl Serialize) -> Result<()> {
-    let mut line = serde_json::to_vec(message)?;
-    ensure!(line.len() < LARGEST_REQUEST, "the request is over 1 MiB; shorten its text");
-    line.push(b'\n');
-    stream.write_all(&line).context("the supervisor closed the connection")
-}
-
-fn read_answer<T: DeserializeOwned>(stream: &mut BufReader<UnixStream>) -> Result<T> {
-    let mut line = String::new();
-    stream.read_line(&mut line).context("the supervisor did not answer")?;
-    ensure!(line.ends_with('\n'), "the supervisor closed the connection");
-    match serde_json::from_str(&line).context("the supervisor's answer is not understood; restart it")? {
-        Answer::Ok(value) => Ok(value),
-        Answer::Error(refusal) => bail!(refusal),
+impl Address {
+    fn greet(&self, multiplex: bool) -> Result<(BufReader<UnixStream>, Welcome)> {
+        let stream = UnixStream::connect(&self.socket)?;
+        let server = peer_uid(&stream)?;
+        ensure!(
+            server == self.owner,
+            "{} is held by uid {server}, not by the ruche's owner",
+            self.socket.display()
+        );
+        stream.set_read_timeout(Some(GREETING_PATIENCE))?;
+        let hello = Hello { protocol: VERSION, read_only: self.read_only, multiplex };
+        // A refusal can come, and close the socket, before the greeting is written.
+        let _ = transport::write(&stream, &transport::encode(&hello)?);
+        let mut stream = BufReader::new(stream);
+        let welcome = transport::decode(&transport::read_line(&mut stream)?)?;
+        stream.get_ref().set_read_timeout(None)?;
+        Ok((stream, welcome))
     }
 }
 

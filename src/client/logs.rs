@@ -5,12 +5,12 @@ use jiff::tz::TimeZone;
 
 use super::Client;
 use crate::base::text;
-use crate::protocol::{LogId, LogPage, Position, Request};
+use crate::protocol::{LogId, LogPage, LogRead, Position};
 
 impl Client {
     /// Gives `keep` the whole log as text, a page at a time, and with `follow` all that comes until it ends.
     pub fn read_log(
-        &mut self,
+        &self,
         log: &LogId,
         follow: bool,
         mut keep: impl FnMut(&str) -> Result<()>,
@@ -18,7 +18,7 @@ impl Client {
         let (mut offset, zone) = (0, TimeZone::system());
         loop {
             let at = if follow { Position::Follow(offset) } else { Position::From(offset) };
-            let page: LogPage = self.call(&Request::LogRead { log: log.clone(), at })?;
+            let page: LogPage = self.call(LogRead { log: log.clone(), at })?;
             let lines = page.lines.iter().map(|line| {
                 let time = line.time.to_zoned_datetime(zone.clone());
                 format!("{} {} {}\n", time.strftime("%T"), line.kind.mark(), line.text)

@@ -11,9 +11,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
 use sha2::{Digest, Sha256};
 
-use crate::client::Client;
+use crate::client::{Channel, Client};
+use crate::model::ids::MissionId;
 use crate::model::mission::{self, Parcel};
-use crate::protocol::{Branch, Mission, MissionDetail, NewMission, Origin, PIECE, Request};
+use crate::protocol::{
+    Branch, Mission, MissionAttach, MissionDetail, MissionNew, MissionRead, MissionShow, NewMission, Origin,
+    PIECE,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Proposal {
@@ -23,18 +27,19 @@ pub struct Proposal {
     pub repo: Option<PathBuf>,
 }
 
-pub fn propose(client: &mut Client, Proposal { mut mission, files, repo }: Proposal) -> Result<Mission> {
+pub fn propose(client: &Client, Proposal { mut mission, files, repo }: Proposal) -> Result<Mission> {
+    let channel = &client.channel()?;
     for path in files {
         let real = path.canonicalize().with_context(|| format!("cannot find {}", path.display()))?;
-        attach(client, &real, &name_of(if path.file_name().is_some() { &path } else { &real })?)?;
+        attach(channel, &real, &name_of(if path.file_name().is_some() { &path } else { &real })?)?;
     }
-    mission.repo = repo.map(|repo| send_repo(client, &repo)).transpose()?;
-    client.call(&Request::MissionNew(mission))
+    mission.repo = repo.map(|repo| send_repo(channel, &repo)).transpose()?;
+    channel.call(MissionNew(mission))
 }
 
 /// Writes the files that a mission made under `folder`. It replaces none.
-pub fn export(client: &mut Client, id: i64, folder: &Path) -> Result<Vec<Parcel>> {
-    let MissionDetail { made, mission, .. } = client.call(&Request::MissionShow { id })?;
+pub fn export(client: &Client, id: MissionId, folder: &Path) -> Result<Vec<Parcel>> {
+    let MissionDetail { made, mission, .. } = client.call(MissionShow { id })?;
     ensure!(
         !made.is_empty(),
         "no cycle of mission {id} has handed in a file; it is {}, and the rest is in its bee's workspace",
@@ -51,7 +56,7 @@ pub fn export(client: &mut Client, id: i64, folder: &Path) -> Result<Vec<Parcel>
         );
     }
     for Parcel { path, sha256, executable, .. } in &made {
-        let mut write = || {
+        let write = || {
             root.create_dir_all(Path::new(path).parent().unwrap_or(Path::new("")))?;
             fetch(
                 client,
@@ -72,7 +77,7 @@ pub fn export(client: &mut Client, id: i64, folder: &Path) -> Result<Vec<Parcel>
     Ok(made)
 }
 
-pub fn diff(client: &mut Client, id: i64) -> Result<(Branch, String)> {
+pub fn diff(client: &Client, id: MissionId) -> Result<(Branch, String)> {
     let (_, branch) = branch_of(client, id)?;
     let mut bytes = Vec::new();
     fetch(client, id, &branch.diff, &mut bytes)?;
@@ -80,7 +85,7 @@ pub fn diff(client: &mut Client, id: i64) -> Result<(Branch, String)> {
 }
 
 /// Adds the mission's branch to its repository, or moves it forward. It checks nothing out. `tip` is the one that was read.
-pub fn take(client: &mut Client, id: i64, tip: Option<&str>) -> Result<String> {
+pub fn take(client: &Client, id: MissionId, tip: Option<&str>) -> Result<String> {
     let (repo, branch) = branch_of(client, id)?;
     ensure!(
         tip.is_none_or(|tip| tip == branch.tip),
@@ -96,8 +101,8 @@ pub fn take(client: &mut Client, id: i64, tip: Option<&str>) -> Result<String> {
     Ok(format!("{} is in {}: {}.", branch.name, repo.display(), branch.summary))
 }
 
-fn branch_of(client: &mut Client, id: i64) -> Result<(PathBuf, Branch)> {
-    let MissionDetail { mission, branch, .. } = client.call(&Request::MissionShow { id })?;
+fn branch_of(client: &Client, id: MissionId) -> Result<(PathBuf, Branch)> {
+    let MissionDetail { mission, branch, .. } = client.call(MissionShow { id })?;
     let repo = mission
         .cargo
         .repo
@@ -109,10 +114,10 @@ fn branch_of(client: &mut Client, id: i64) -> Result<(PathBuf, Branch)> {
     ))
 }
 
-fn fetch(client: &mut Client, id: i64, sha256: &str, into: &mut impl Write) -> Result<()> {
+fn fetch(client: &Client, id: MissionId, sha256: &str, into: &mut impl Write) -> Result<()> {
     let (mut hash, mut offset) = (Sha256::new(), 0);
     loop {
-        let piece: String = client.call(&Request::MissionRead { id, sha256: sha256.to_owned(), offset })?;
+        let piece: String = client.call(MissionRead { id, sha256: sha256.to_owned(), offset })?;
         let piece = BASE64_STANDARD.decode(piece)?;
         into.write_all(&piece)?;
         hash.update(&piece);
@@ -132,10 +137,10 @@ fn name_of(path: &Path) -> Result<String> {
     Ok(name.with_context(|| format!("{} needs a name in UTF-8", path.display()))?.to_owned())
 }
 
-fn attach(client: &mut Client, path: &Path, name: &str) -> Result<()> {
+fn attach(channel: &Channel, path: &Path, name: &str) -> Result<()> {
     let unreadable = || format!("cannot read {}", path.display());
     match path.symlink_metadata().with_context(unreadable)?.file_type() {
-        kind if kind.is_file() => send(client, Some(name), File::open(path).with_context(unreadable)?),
+        kind if kind.is_file() => send(channel, Some(name), File::open(path).with_context(unreadable)?),
         kind if kind.is_dir() => {
             let mut entries: Vec<_> = fs::read_dir(path)
                 .with_context(unreadable)?
@@ -143,17 +148,19 @@ fn attach(client: &mut Client, path: &Path, name: &str) -> Result<()> {
                 .collect::<Result<_>>()?;
             entries.sort();
             entries.retain(|entry| !entry.ends_with(".git"));
-            entries.iter().try_for_each(|entry| attach(client, entry, &format!("{name}/{}", name_of(entry)?)))
+            entries
+                .iter()
+                .try_for_each(|entry| attach(channel, entry, &format!("{name}/{}", name_of(entry)?)))
         }
         _ => bail!("{} is a link or a special file; name the files to send one by one", path.display()),
     }
 }
 
-fn send(client: &mut Client, path: Option<&str>, mut source: impl Read) -> Result<()> {
+fn send(channel: &Channel, path: Option<&str>, mut source: impl Read) -> Result<()> {
     for offset in (0..).step_by(PIECE) {
         let mut piece = Vec::new();
         (&mut source).take(PIECE as u64).read_to_end(&mut piece)?;
-        client.call::<()>(&Request::MissionAttach {
+        channel.call(MissionAttach {
             path: path.map(str::to_owned),
             offset,
             data: BASE64_STANDARD.encode(&piece),
@@ -166,7 +173,7 @@ fn send(client: &mut Client, path: Option<&str>, mut source: impl Read) -> Resul
 }
 
 /// Sends what is committed at HEAD, with its history: no setting, hook, remote or other branch.
-fn send_repo(client: &mut Client, repo: &Path) -> Result<Origin> {
+fn send_repo(channel: &Channel, repo: &Path) -> Result<Origin> {
     let facts =
         output(git(repo).args(["rev-parse", "--is-shallow-repository", "--show-toplevel", "HEAD^{commit}"]))
             .with_context(|| format!("{} must be a Git working tree with a commit", repo.display()))?;
@@ -179,7 +186,7 @@ fn send_repo(client: &mut Client, repo: &Path) -> Result<Origin> {
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
         .spawn()?;
-    let sent = bundler.stdout.take().map_or(Ok(()), |bundle| send(client, None, bundle));
+    let sent = bundler.stdout.take().map_or(Ok(()), |bundle| send(channel, None, bundle));
     let bundled = bundler.wait()?.success();
     sent?;
     ensure!(bundled, "Git cannot bundle {path}; run `git fsck` there");

@@ -1,9 +1,13 @@
 //! The client's side of the protocol: a connection, and the files and branches that travel over it.
 //! It runs as the person, and never opens the ruche.
 
+mod channel;
 mod connection;
 mod logs;
 pub mod mission_transfer;
+mod multiplexer;
 pub mod release_transfer;
+mod transport;
 
+pub use channel::Channel;
 pub use connection::Client;

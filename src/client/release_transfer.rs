@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::client::Client;
-use crate::protocol::{PIECE, Release, ReleasePiece, Request};
+use crate::protocol::{PIECE, Release, ReleasePiece, WorkflowAdmit, WorkflowAttach};
 use crate::workflow::{Bundle, DEEPEST, MOST_BYTES, MOST_FILES, read_file};
 
 /// What Git, Python and file managers leave in a folder.
@@ -15,7 +15,7 @@ const LITTER: [&str; 6] = [".git", ".DS_Store", "__MACOSX", "__pycache__", "Thum
 /// Empty folders count too, so that no walk is long.
 const MOST_ENTRIES: usize = 4 * MOST_FILES;
 
-pub fn admit(client: &mut Client, folder: &Path, version: &str) -> Result<Release> {
+pub fn admit(client: &Client, folder: &Path, version: &str) -> Result<Release> {
     let read = || -> Result<Bundle> {
         let mut walk = Walk { root: folder.canonicalize()?, bundle: Bundle::default(), entries: 0 };
         ensure!(walk.root.is_dir(), "it is not a folder; give the one that holds NAME/SKILL.md");
@@ -23,15 +23,16 @@ pub fn admit(client: &mut Client, folder: &Path, version: &str) -> Result<Releas
         walk.bundle.finish(version)?;
         Ok(walk.bundle)
     };
+    let channel = client.channel()?;
     for (path, file) in read().with_context(|| format!("cannot admit {}", folder.display()))?.files {
         for offset in (0..file.content.len().max(1)).step_by(PIECE) {
             let data = BASE64_STANDARD.encode(&file.content[offset..file.content.len().min(offset + PIECE)]);
             let piece =
                 ReleasePiece { path: path.clone(), offset: offset as u64, executable: file.executable, data };
-            client.call::<()>(&Request::WorkflowAttach(piece))?;
+            channel.call(WorkflowAttach(piece))?;
         }
     }
-    client.call(&Request::WorkflowAdmit { version: version.to_owned() })
+    channel.call(WorkflowAdmit { version: version.to_owned() })
 }
 
 struct Walk {

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::{Host, OpenClaw, PROGRAM, Record, SSHD_DROP_IN, path, public_folder};
 use crate::base::disk;
 use crate::model::records::{Check, Readiness};
-use crate::model::sceau::{self, Author, Kind, Subject};
+use crate::model::sceau::{self, Kind, Signatory, Subject};
 use crate::model::teinte::Teinte;
 
 pub const FORMAT: u32 = 1;
@@ -86,7 +86,7 @@ impl Evidence {
         self.checks.iter().any(|check| check.state == Readiness::Failed)
     }
 
-    pub fn save(&self, record: &Record, author: &Author) -> Result<()> {
+    pub fn save(&self, record: &Record, author: &Signatory) -> Result<()> {
         store(record, "json", &serde_json::to_string_pretty(self)?, author)
     }
 }
@@ -132,7 +132,7 @@ fn last(host: &Host, record: &Record) -> Result<Evidence> {
 }
 
 /// Writes `evidence/NAME.EXTENSION` and its seal.
-pub fn store(record: &Record, extension: &str, document: &str, author: &Author) -> Result<()> {
+pub fn store(record: &Record, extension: &str, document: &str, author: &Signatory) -> Result<()> {
     let subject = subject(record, extension, &author.key.public().fingerprint());
     let seal = sceau::seal(subject, document, Teinte::NONE, author, Timestamp::now())?;
     let [file, seal_file] = files(record, extension);

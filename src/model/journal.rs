@@ -5,6 +5,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::model::ids::AlertId;
 use crate::model::sceau::{self, PublicKey};
 
 const FORMAT: u32 = 1;
@@ -12,6 +13,12 @@ const FORMAT: u32 = 1;
 pub const NAMESPACE: &str = "opencomb-journal";
 /// An alert must be raised even while the Coffre's key, and so the signing key, is missing.
 pub const ALERT: &str = "alert";
+pub const ACKNOWLEDGEMENT: &str = "acknowledgement";
+
+/// The words of an acknowledgement, by a person or by the ruche.
+pub fn acknowledgement(alert: AlertId, note: &str) -> String {
+    format!("acknowledged alert {alert}. {}", note.trim()).trim_end().to_owned()
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -1,7 +1,10 @@
 //! The rules of the product, and the records that they are about.
 //! It does no I/O and reads no clock: the time is always an argument.
 
+pub mod alert_subject;
+pub mod author;
 pub mod horizon;
+pub mod ids;
 pub mod journal;
 pub mod mission;
 pub mod records;

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Role;
 use crate::base::text;
+use crate::model::records::Role;
 
 pub const VERSION: u32 = 1;
 /// The longest line that the supervisor reads, in bytes.
@@ -21,6 +20,9 @@ pub struct Hello {
     /// Gives up every right but watching, for this connection.
     #[serde(default)]
     pub read_only: bool,
+    /// Asks for channels. A supervisor that has none ignores it.
+    #[serde(default)]
+    pub multiplex: bool,
 }
 
 /// The answer to `Hello`.
@@ -32,6 +34,9 @@ pub struct Welcome {
     pub user: String,
     pub role: Role,
     pub read_only: bool,
+    /// Every line from here on is a `Frame`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub multiplex: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -60,7 +65,7 @@ pub enum Code {
 }
 
 /// A client's line.
-pub fn decode<T: DeserializeOwned>(line: &[u8]) -> Result<T, Refusal> {
+pub fn decode<'a, T: Deserialize<'a>>(line: &'a [u8]) -> Result<T, Refusal> {
     serde_json::from_slice(line).map_err(|error| {
         let message = match error.to_string() {
             cause if cause.starts_with("recursion limit") => {

@@ -6,6 +6,7 @@ use rusqlite::{Row, params};
 
 use super::database::word;
 use super::{Ruche, now};
+use crate::model::ids::AlertId;
 use crate::model::journal;
 use crate::model::records::{Alert, AlertState, PAGE, Severity};
 
@@ -43,7 +44,7 @@ impl Ruche {
         Ok(unsaved.over(rows, true).filter(|alert| !unsaved.paged.contains(&alert.id)).collect())
     }
 
-    pub(super) fn save_acknowledgement(&self, id: i64, by: &str, note: &str) -> Result<()> {
+    pub(super) fn save_acknowledgement(&self, id: AlertId, by: &str, note: &str) -> Result<()> {
         let sql = "UPDATE alerts SET state = 'acknowledged', acknowledged_by = ?, note = NULLIF(?, '') WHERE id = ?";
         self.atomically(|| {
             self.change(sql, params![by, note, id])?;
@@ -51,9 +52,9 @@ impl Ruche {
         })
     }
 
-    pub fn alerts(&self, before: Option<i64>) -> Result<Vec<Alert>> {
+    pub fn alerts(&self, before: Option<AlertId>) -> Result<Vec<Alert>> {
         let sql = format!("SELECT * FROM alerts WHERE id < ? ORDER BY id DESC LIMIT {PAGE}");
-        let rows = self.rows(&sql, [before.unwrap_or(i64::MAX)], read)?;
+        let rows = self.rows(&sql, [before.map_or(i64::MAX, |id| id.0)], read)?;
         Ok(self.unsaved.borrow().over(rows, before.is_none()).take(PAGE).collect())
     }
 

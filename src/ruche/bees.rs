@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use crate::model::ids::CycleId;
 use crate::model::teinte::Teinte;
 use crate::model::vitals::Condition;
 use anyhow::{Context, Result};
@@ -207,7 +208,7 @@ impl Ruche {
     fn read_bee(&self, row: &Row) -> Result<Bee> {
         let name = word(row, "name")?;
         let paused_by = optional_word(row, "paused_by")?;
-        let last_cycle = row.get::<_, Option<i64>>("last_cycle")?.map(|id| self.cycle(id)).transpose()?;
+        let last_cycle = row.get::<_, Option<CycleId>>("last_cycle")?.map(|id| self.cycle(id)).transpose()?;
         let flying = last_cycle.as_ref().is_some_and(|cycle| cycle.state == CycleState::Running);
         let rest = json::<Condition>(row, "condition")?.rest(now()).cloned();
         Ok(Bee {

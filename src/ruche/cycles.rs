@@ -7,6 +7,7 @@ use rusqlite::{Row, params};
 use super::database::{json, word};
 use super::{Ruche, now};
 use crate::base::name::Name;
+use crate::model::ids::CycleId;
 use crate::model::mission::Verified;
 use crate::model::records::{Cycle, CycleState, PAGE, Phare, Spending};
 use crate::model::teinte::Teinte;
@@ -32,14 +33,14 @@ impl Ending {
 
 impl Ruche {
     /// `phares` are those in its instructions.
-    pub fn begin_cycle(&self, mission: &Verified, round: u32, phares: &[Phare]) -> Result<i64> {
+    pub fn begin_cycle(&self, mission: &Verified, round: u32, phares: &[Phare]) -> Result<CycleId> {
         let terms = mission.terms();
         self.atomically(|| {
             self.change(
                 "INSERT INTO cycles (bee, mission, revision, round, state, started) VALUES (?, ?, ?, ?, 'running', ?)",
                 params![&*terms.bee, terms.mission, terms.revision, round, now()],
             )?;
-            let id = self.db.last_insert_rowid();
+            let id = CycleId(self.db.last_insert_rowid());
             self.count_cycle(&terms.bee, now())?;
             self.change("UPDATE bees SET last_cycle = ? WHERE name = ?", params![id, &*terms.bee])?;
             self.change("UPDATE missions SET state = 'running', runs = runs + 1, due = NULL, reason = NULL WHERE id = ?", [terms.mission])?;
@@ -48,7 +49,7 @@ impl Ruche {
         })
     }
 
-    pub fn end_cycle(&self, id: i64, Ending { state, reason, report, .. }: &Ending) -> Result<()> {
+    pub fn end_cycle(&self, id: CycleId, Ending { state, reason, report, .. }: &Ending) -> Result<()> {
         self.change(
             "UPDATE cycles SET state = ?, reason = ?, report = NULLIF(?, ''), ended = ? WHERE id = ?",
             params![state.to_string(), reason, report, now(), id],
@@ -61,29 +62,29 @@ impl Ruche {
     }
 
     /// A running cycle has a reason only once somebody has stopped it.
-    pub fn note_stop(&self, id: i64, reason: &str) -> Result<()> {
+    pub fn note_stop(&self, id: CycleId, reason: &str) -> Result<()> {
         self.change("UPDATE cycles SET reason = ? WHERE id = ? AND state = 'running'", params![reason, id])
             .map(drop)
     }
 
-    pub fn set_cycle_teinte(&self, id: i64, teinte: &Teinte) -> Result<()> {
+    pub fn set_cycle_teinte(&self, id: CycleId, teinte: &Teinte) -> Result<()> {
         self.change("UPDATE cycles SET teinte = ? WHERE id = ?", params![serde_json::to_string(teinte)?, id])
             .map(drop)
     }
 
-    pub fn cycle(&self, id: i64) -> Result<Cycle> {
+    pub fn cycle(&self, id: CycleId) -> Result<Cycle> {
         self.row(&format!("{SELECT} WHERE id = ?"), [id], read)?
             .with_context(|| format!("there is no cycle {id}; see `opencomb cycle list`"))
     }
 
-    pub fn report(&self, id: i64) -> Result<Option<String>> {
+    pub fn report(&self, id: CycleId) -> Result<Option<String>> {
         Ok(self.row("SELECT report FROM cycles WHERE id = ?", [id], |row| Ok(row.get(0)?))?.flatten())
     }
 
-    pub fn cycles(&self, before: Option<i64>) -> Result<Vec<Cycle>> {
+    pub fn cycles(&self, before: Option<CycleId>) -> Result<Vec<Cycle>> {
         self.rows(
             &format!("{SELECT} WHERE id < ? ORDER BY id DESC LIMIT {PAGE}"),
-            [before.unwrap_or(i64::MAX)],
+            [before.map_or(i64::MAX, |id| id.0)],
             read,
         )
     }

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail};
 use super::signers::Signer;
 use super::{Revoked, Ruche, now};
 use crate::base::disk;
+use crate::model::ids::MissionId;
 use crate::model::mission::Sealed;
 use crate::model::records::KeyState;
 use crate::model::sceau::{self, Kind, Subject};
@@ -48,7 +49,7 @@ impl Ruche {
             folders.extend(inside(&root.join(shelf)).map(|entry| entry.path()));
         }
         // The next id may have been given and not committed.
-        let next = self.count("SELECT IFNULL(MAX(id), 0) + 1 FROM missions", [])?.into();
+        let next = MissionId(self.count("SELECT IFNULL(MAX(id), 0) + 1 FROM missions", [])?.into());
         for id in self.open_missions()?.iter().map(|mission| mission.id).chain([next]) {
             folders.extend([root.join(format!("missions/{id}")), self.layout.store(id).0]);
         }

@@ -6,6 +6,7 @@ use rusqlite::params;
 use super::database::word;
 use super::{Ruche, now};
 use crate::base::name::Name;
+use crate::model::ids::{CycleId, HostRequestId};
 use crate::model::records::{HostRequest, RequestState};
 use crate::propolis::proxy::Endpoint;
 
@@ -13,7 +14,7 @@ use crate::propolis::proxy::Endpoint;
 const MOST_FOR_ONE_BEE: u32 = 100;
 
 impl Ruche {
-    pub fn request_host(&self, bee: &Name, target: &Endpoint, cycle: Option<i64>) -> Result<()> {
+    pub fn request_host(&self, bee: &Name, target: &Endpoint, cycle: Option<CycleId>) -> Result<()> {
         let record = "INSERT INTO host_requests (bee, target, cycle, asked) VALUES (?1, ?2, ?3, ?4)
                       ON CONFLICT DO UPDATE SET count = count + 1, cycle = ?3, asked = ?4";
         let trim = "DELETE FROM host_requests WHERE id IN
@@ -41,7 +42,7 @@ impl Ruche {
         })
     }
 
-    pub fn close_host_request(&self, id: i64) -> Result<()> {
+    pub fn close_host_request(&self, id: HostRequestId) -> Result<()> {
         self.change("DELETE FROM host_requests WHERE id = ?", [id]).map(drop)
     }
 }

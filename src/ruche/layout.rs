@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::Store;
 use crate::base::name::Name;
+use crate::model::ids::MissionId;
 use crate::model::records::LogId;
 use crate::model::sceau::{Kind, Subject};
 
@@ -87,11 +88,11 @@ impl Layout {
         self.root.join("reserve")
     }
 
-    pub fn store(&self, mission: i64) -> Store {
+    pub fn store(&self, mission: MissionId) -> Store {
         Store(self.root.join(format!("missions/{mission}/files")))
     }
 
-    pub fn clones(&self, mission: i64) -> PathBuf {
+    pub fn clones(&self, mission: MissionId) -> PathBuf {
         self.root.join(format!("clones/{mission}"))
     }
 

@@ -9,6 +9,7 @@ use serde_json::to_string;
 use super::database::{json, word};
 use super::{Ruche, now};
 use crate::base::name::Name;
+use crate::model::ids::MissionId;
 use crate::model::mission::{Cargo, Draft, Terms, Verified};
 use crate::model::records::{Mission, MissionDetail, MissionState, PAGE};
 use crate::model::sceau::{self, Kind};
@@ -31,7 +32,7 @@ impl Ruche {
                  VALUES (?, ?, 'proposed', 0, '', '', ?, ?, ?, ?)",
                 params![&**bee, author, serde_json::to_string(&teinte)?, to_string(&draft.limits)?, to_string(cargo)?, now()],
             )?;
-            self.revise(&self.mission(self.db.last_insert_rowid())?, draft, author)
+            self.revise(&self.mission(MissionId(self.db.last_insert_rowid()))?, draft, author)
         })
     }
 
@@ -77,16 +78,16 @@ impl Ruche {
         self.set_mission_teinte(mission.id, &teinte)
     }
 
-    fn set_mission_teinte(&self, id: i64, teinte: &Teinte) -> Result<()> {
+    fn set_mission_teinte(&self, id: MissionId, teinte: &Teinte) -> Result<()> {
         self.change("UPDATE missions SET teinte = ? WHERE id = ?", params![to_string(teinte)?, id]).map(drop)
     }
 
-    pub fn decide(&self, id: i64, state: MissionState, by: &str, reason: Option<&str>) -> Result<()> {
+    pub fn decide(&self, id: MissionId, state: MissionState, by: &str, reason: Option<&str>) -> Result<()> {
         let sql = "UPDATE missions SET state = ?, decided_by = ?, reason = ? WHERE id = ?";
         self.change(sql, params![state.to_string(), by, reason, id]).map(drop)
     }
 
-    pub fn set_mission_state(&self, id: i64, state: MissionState, reason: Option<&str>) -> Result<()> {
+    pub fn set_mission_state(&self, id: MissionId, state: MissionState, reason: Option<&str>) -> Result<()> {
         self.change(
             "UPDATE missions SET state = ?, reason = ?, due = NULL WHERE id = ?",
             params![state.to_string(), reason, id],
@@ -95,7 +96,7 @@ impl Ruche {
     }
 
     /// So that a last cycle which ends on a question has another, to use the answer.
-    pub fn give_back_run(&self, id: i64) -> Result<Mission> {
+    pub fn give_back_run(&self, id: MissionId) -> Result<Mission> {
         self.change("UPDATE missions SET runs = runs - 1 WHERE id = ?", [id])?;
         self.mission(id)
     }
@@ -103,7 +104,7 @@ impl Ruche {
     /// With a time that it is `due` again, its next round starts afresh.
     pub fn close_round(
         &self,
-        id: i64,
+        id: MissionId,
         state: MissionState,
         reason: Option<&str>,
         due: Option<Timestamp>,
@@ -114,19 +115,19 @@ impl Ruche {
         self.change(again, params![due, id]).map(drop)
     }
 
-    pub fn mission(&self, id: i64) -> Result<Mission> {
+    pub fn mission(&self, id: MissionId) -> Result<Mission> {
         self.row("SELECT * FROM missions WHERE id = ?", [id], read)?.with_context(|| Self::no_mission(id))
     }
 
-    pub fn no_mission(id: i64) -> String {
+    pub fn no_mission(id: MissionId) -> String {
         format!("there is no mission {id}; see `opencomb mission list`")
     }
 
-    pub fn missions(&self, before: Option<i64>, author: Option<&str>) -> Result<Vec<Mission>> {
+    pub fn missions(&self, before: Option<MissionId>, author: Option<&str>) -> Result<Vec<Mission>> {
         // One condition for both cases could not use the index of authors.
         let whose = if author.is_some() { "author = ?2" } else { "?2 IS NULL" };
         let sql = format!("SELECT * FROM missions WHERE id < ?1 AND {whose} ORDER BY id DESC LIMIT {PAGE}");
-        self.rows(&sql, params![before.unwrap_or(i64::MAX), author], read)
+        self.rows(&sql, params![before.map_or(i64::MAX, |id| id.0), author], read)
     }
 
     /// Those that have not ended, oldest first.

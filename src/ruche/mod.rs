@@ -8,6 +8,7 @@ mod backup;
 mod bees;
 mod chains;
 mod coffre;
+mod columns;
 mod config;
 mod cycles;
 mod database;

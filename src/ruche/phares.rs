@@ -7,6 +7,7 @@ use super::database::{json, optional_word};
 use super::{Ruche, now};
 use crate::base::name::Name;
 use crate::model::horizon;
+use crate::model::ids::PhareId;
 use crate::model::records::{Phare, PhareState};
 use crate::model::sceau::Kind;
 use crate::model::teinte::Teinte;
@@ -22,21 +23,21 @@ impl Ruche {
             let (sql, created) =
                 ("INSERT INTO phares (bee, text, author, created) VALUES (?, ?, ?, ?)", now());
             self.change(sql, params![bee.map(|name| &**name), text, author, created])?;
-            let phare = self.phare(self.db.last_insert_rowid())?;
+            let phare = self.phare(PhareId(self.db.last_insert_rowid()))?;
             self.seal(self.subject(Kind::Phare, phare.id, 1), &document(&phare), Teinte::NONE, author)?;
             Ok(phare)
         })
     }
 
-    pub fn remove_phare(&self, id: i64) -> Result<()> {
+    pub fn remove_phare(&self, id: PhareId) -> Result<()> {
         self.change("UPDATE phares SET removed = ? WHERE id = ?", params![now(), id]).map(drop)
     }
 
-    pub fn mark_delivered(&self, phare: i64, bee: &Name) -> Result<()> {
+    pub fn mark_delivered(&self, phare: PhareId, bee: &Name) -> Result<()> {
         self.change("INSERT OR IGNORE INTO deliveries VALUES (?, ?)", params![phare, &**bee]).map(drop)
     }
 
-    pub fn phare(&self, id: i64) -> Result<Phare> {
+    pub fn phare(&self, id: PhareId) -> Result<Phare> {
         self.row(&format!("{STANDING} AND id = ?"), [id], read)?
             .with_context(|| format!("there is no Phare {id}; see `opencomb phare list`"))
     }

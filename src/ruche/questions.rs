@@ -6,18 +6,26 @@ use rusqlite::{Row, params};
 use super::database::{json, word};
 use super::{Ruche, now};
 use crate::base::name::Name;
+use crate::model::ids::{MissionId, QuestionId};
 use crate::model::records::{PAGE, Question, QuestionState};
 use crate::model::teinte::Teinte;
 
 impl Ruche {
-    pub fn ask(&self, bee: &Name, mission: i64, round: u32, text: &str, teinte: &Teinte) -> Result<i64> {
+    pub fn ask(
+        &self,
+        bee: &Name,
+        mission: MissionId,
+        round: u32,
+        text: &str,
+        teinte: &Teinte,
+    ) -> Result<QuestionId> {
         let sql =
             "INSERT INTO questions (bee, mission, round, text, teinte, asked) VALUES (?, ?, ?, ?, ?, ?)";
         self.change(sql, params![&**bee, mission, round, text, serde_json::to_string(&teinte)?, now()])?;
-        Ok(self.db.last_insert_rowid())
+        Ok(QuestionId(self.db.last_insert_rowid()))
     }
 
-    pub fn answer(&self, id: i64, answer: &str, by: &str) -> Result<Question> {
+    pub fn answer(&self, id: QuestionId, answer: &str, by: &str) -> Result<Question> {
         let question = self.row("SELECT * FROM questions WHERE id = ?", [id], read)?;
         let question =
             question.with_context(|| format!("there is no question {id}; see `opencomb question list`"))?;
@@ -29,9 +37,9 @@ impl Ruche {
         Ok(question)
     }
 
-    pub fn questions(&self, before: Option<i64>) -> Result<Vec<Question>> {
+    pub fn questions(&self, before: Option<QuestionId>) -> Result<Vec<Question>> {
         let sql = format!("SELECT * FROM questions WHERE id < ? ORDER BY id DESC LIMIT {PAGE}");
-        self.rows(&sql, [before.unwrap_or(i64::MAX)], read)
+        self.rows(&sql, [before.map_or(i64::MAX, |id| id.0)], read)
     }
 
     /// Oldest first.

@@ -4,6 +4,7 @@ use anyhow::Result;
 use rusqlite::params;
 
 use super::Ruche;
+use crate::model::ids::MissionId;
 use crate::model::mission::Parcel;
 use crate::model::records::Branch;
 
@@ -20,7 +21,7 @@ pub struct Harvest {
 }
 
 impl Ruche {
-    pub fn made(&self, mission: i64) -> Result<Vec<Parcel>> {
+    pub fn made(&self, mission: MissionId) -> Result<Vec<Parcel>> {
         self.rows(
             "SELECT path, bytes, sha256, executable FROM made WHERE mission = ? ORDER BY path",
             [mission],
@@ -35,13 +36,13 @@ impl Ruche {
         )
     }
 
-    pub fn branch(&self, mission: i64) -> Result<Option<Branch>> {
+    pub fn branch(&self, mission: MissionId) -> Result<Option<Branch>> {
         self.row("SELECT branch FROM missions WHERE id = ? AND branch IS NOT NULL", [mission], |row| {
             Ok(serde_json::from_str(&row.get::<_, String>(0)?)?)
         })
     }
 
-    pub fn record_harvest(&self, mission: i64, harvest: &Harvest) -> Result<()> {
+    pub fn record_harvest(&self, mission: MissionId, harvest: &Harvest) -> Result<()> {
         for path in &harvest.gone {
             self.change("DELETE FROM made WHERE mission = ? AND path = ?", params![mission, path])?;
         }
@@ -61,13 +62,13 @@ impl Ruche {
     }
 
     /// Removes the stored files that nothing names. Call it only after a commit.
-    pub fn tidy_store(&self, mission: i64) -> Result<()> {
+    pub fn tidy_store(&self, mission: MissionId) -> Result<()> {
         self.layout.store(mission).retain(&self.stored_files(mission)?.iter().map(String::as_str).collect());
         Ok(())
     }
 
     /// The SHA-256 of each file that a mission names.
-    pub(super) fn stored_files(&self, mission: i64) -> Result<Vec<String>> {
+    pub(super) fn stored_files(&self, mission: MissionId) -> Result<Vec<String>> {
         let (cargo, made, branch) =
             (self.mission(mission)?.cargo, self.made(mission)?, self.branch(mission)?);
         let parcels = cargo.files.iter().chain(&made).map(|parcel| &parcel.sha256);

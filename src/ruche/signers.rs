@@ -9,7 +9,7 @@ use super::database::word;
 use super::{Ruche, now};
 use crate::base::{disk, random, text};
 use crate::model::records::{KeyState, SigningKey};
-use crate::model::sceau::{self, Author, PublicKey, SecretKey};
+use crate::model::sceau::{self, PublicKey, SecretKey, Signatory};
 use crate::ruche::coffre;
 
 const OF_AUTHOR: &str = "SELECT * FROM signers WHERE principal = ? ORDER BY rowid DESC";
@@ -21,13 +21,13 @@ pub(super) struct Signer {
 }
 
 impl Ruche {
-    pub(super) fn author(&self, principal: &str) -> Result<Author> {
+    pub(super) fn author(&self, principal: &str) -> Result<Signatory> {
         let sql = "SELECT * FROM signers WHERE principal = ? AND state = 'current'";
         let key = match self.row(sql, [principal], |row| secret_key(&self.unlock_signer(row)?))? {
             Some(key) => key,
             None => self.make_key(principal)?,
         };
-        Ok(Author { principal: principal.to_owned(), key })
+        Ok(Signatory { principal: principal.to_owned(), key })
     }
 
     /// The keys on record, newest first. This needs no Coffre.
@@ -76,7 +76,7 @@ impl Ruche {
 
     /// Gives the key that is retired, and the one that takes its place.
     pub fn rotate_key(&self, principal: &str) -> Result<[SigningKey; 2]> {
-        let current = |key: &SigningKey| key.author == principal && key.state == KeyState::Current;
+        let current = |key: &SigningKey| key.author.as_str() == principal && key.state == KeyState::Current;
         let old = self.keys()?.into_iter().find(current).with_context(|| {
             format!("`{}` has no current key; see `opencomb key list`", text::shorten(principal, 60))
         })?;
@@ -119,7 +119,7 @@ impl Ruche {
             self.held_signer(row)
         })?;
         let public = held.context("the key is gone")?.key.to_openssh()?;
-        let locked = self.coffre().lock(&label(&key.author, state), public.as_bytes())?;
+        let locked = self.coffre().lock(&label(key.author.as_str(), state), public.as_bytes())?;
         self.change(
             "UPDATE signers SET public_key = ?, state = ?, locked = ?, ended = ?, reason = ? WHERE public_key = ?",
             params![public, state.to_string(), locked, now(), reason, key.public_key],

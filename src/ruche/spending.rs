@@ -6,6 +6,7 @@ use rusqlite::{Params, Row, params};
 
 use super::Ruche;
 use crate::base::name::Name;
+use crate::model::ids::{CycleId, MissionId};
 use crate::model::records::Spending;
 use crate::model::vitals::{Amount, Scope};
 
@@ -18,9 +19,9 @@ pub struct Account {
     /// The day that it began.
     pub day: String,
     pub bee: Name,
-    pub mission: i64,
+    pub mission: MissionId,
     pub round: u32,
-    pub cycle: Option<i64>,
+    pub cycle: Option<CycleId>,
 }
 
 /// What to add to an account.
@@ -94,7 +95,7 @@ impl Ruche {
     }
 
     /// Over each mission's whole life, newest first.
-    pub fn spending_by_mission(&self) -> Result<Vec<(i64, Spending)>> {
+    pub fn spending_by_mission(&self) -> Result<Vec<(MissionId, Spending)>> {
         self.grouped(
             "mission",
             &format!("WHERE mission > 0 GROUP BY mission ORDER BY mission DESC LIMIT {MOST_ROWS}"),

@@ -12,6 +12,7 @@ use super::database::{json, word};
 use super::documents::seal_path;
 use super::{Ruche, now};
 use crate::base::name::Name;
+use crate::model::ids::RunId;
 use crate::model::records::{CycleState, LogId, Run, RunResult, Swarmlet, SwarmletState, SwarmletTerms};
 use crate::model::sceau::{self, Kind};
 use crate::model::teinte::Teinte;
@@ -103,20 +104,20 @@ impl Ruche {
         self.change("UPDATE swarmlets SET due = ? WHERE name = ?", params![due, &**name]).map(drop)
     }
 
-    pub fn begin_run(&self, name: &Name, by: &str) -> Result<i64> {
+    pub fn begin_run(&self, name: &Name, by: &str) -> Result<RunId> {
         let old = "DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE swarmlet = ? ORDER BY id DESC LIMIT -1 OFFSET ?)
                    AND state != 'running' RETURNING id";
-        for id in self.rows(old, params![&**name, KEPT_RUNS - 1], |row| Ok(row.get::<_, i64>(0)?))? {
+        for id in self.rows(old, params![&**name, KEPT_RUNS - 1], |row| Ok(row.get::<_, RunId>(0)?))? {
             let output = self.layout.document(&self.subject(Kind::Output, id, 1));
             let _ = [seal_path(&output), output, self.layout.log(&LogId::Swarmlet(id))].map(fs::remove_file);
             self.change("DELETE FROM removed_logs WHERE name = ?", [format!("swarmlet-{id}.log")])?;
         }
         let sql = "INSERT INTO runs (swarmlet, by, state, started, teinte) VALUES (?, ?, 'running', ?, ?)";
         self.change(sql, params![&**name, by, now(), to_string(&Teinte::NONE)?])?;
-        Ok(self.db.last_insert_rowid())
+        Ok(RunId(self.db.last_insert_rowid()))
     }
 
-    pub fn end_run(&self, id: i64, outcome: &Result<Value>, teinte: &Teinte) -> Result<()> {
+    pub fn end_run(&self, id: RunId, outcome: &Result<Value>, teinte: &Teinte) -> Result<()> {
         let (state, reason) = match outcome {
             Ok(output) => {
                 let author = format!("swarmlet:{}", self.run(id)?.swarmlet);
@@ -138,12 +139,12 @@ impl Ruche {
         self.change("UPDATE runs SET state = 'interrupted' WHERE state = 'running'", []).map(drop)
     }
 
-    pub fn run(&self, id: i64) -> Result<Run> {
+    pub fn run(&self, id: RunId) -> Result<Run> {
         self.row("SELECT * FROM runs WHERE id = ?", [id], read_run)?
             .with_context(|| format!("there is no run {id}; only each Swarmlet's last {KEPT_RUNS} are kept"))
     }
 
-    pub fn run_result(&self, id: i64) -> Result<RunResult> {
+    pub fn run_result(&self, id: RunId) -> Result<RunResult> {
         let run = self.run(id)?;
         if run.state != CycleState::Done {
             return Ok(RunResult { run, output: Value::Null });

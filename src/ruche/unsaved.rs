@@ -5,17 +5,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, ensure};
 
 use super::{Ruche, lacks_room, now};
+use crate::model::ids::AlertId;
 use crate::model::records::{Alert, AlertState, Severity};
 
 /// The id of the one alert that can be without a row.
-const UNSAVED: i64 = 0;
+const UNSAVED: AlertId = AlertId(0);
 
 #[derive(Clone, Default)]
 pub(super) struct Unsaved {
     alert: Option<Alert>,
-    pub paged: BTreeSet<i64>,
+    pub paged: BTreeSet<AlertId>,
     /// By whom, and their note.
-    acknowledged: BTreeMap<i64, (String, String)>,
+    acknowledged: BTreeMap<AlertId, (String, String)>,
 }
 
 impl Unsaved {
@@ -24,7 +25,7 @@ impl Unsaved {
         self.alert.clone().filter(|_| with).into_iter().chain(rows).map(|alert| {
             let Some((by, note)) = self.acknowledged.get(&alert.id).cloned() else { return alert };
             let note = Some(note).filter(|note| !note.is_empty());
-            Alert { state: AlertState::Acknowledged, acknowledged_by: Some(by), note, ..alert }
+            Alert { state: AlertState::Acknowledged, acknowledged_by: Some(by.into()), note, ..alert }
         })
     }
 }
@@ -32,7 +33,9 @@ impl Unsaved {
 impl Ruche {
     /// A critical alert that is shown and paged whether or not it can be written.
     pub fn raise_anyhow(&self, subject: &str, message: &str, next_step: &str) {
-        let repeat = self.open_alerts().is_ok_and(|open| open.iter().any(|alert| alert.subject == subject));
+        let repeat = self
+            .open_alerts()
+            .is_ok_and(|open| open.iter().any(|alert| alert.subject.to_string() == subject));
         if self.raise_as(Severity::Critical, subject, message, next_step).is_ok() || repeat {
             return;
         }
@@ -43,7 +46,7 @@ impl Ruche {
             id: UNSAVED,
             state: AlertState::Open,
             severity: Severity::Critical,
-            subject: subject.to_owned(),
+            subject: subject.to_owned().into(),
             message: message.to_owned(),
             next_step: next_step.to_owned(),
             count: 1,
@@ -53,7 +56,7 @@ impl Ruche {
         });
     }
 
-    pub fn mark_paged(&self, id: i64) -> Result<()> {
+    pub fn mark_paged(&self, id: AlertId) -> Result<()> {
         match self.change("UPDATE alerts SET paged = 1 WHERE id = ?", [id]) {
             Ok(true) => {}
             Err(error) if !lacks_room(&error) => return Err(error),
@@ -64,7 +67,7 @@ impl Ruche {
     }
 
     /// Journals it too.
-    pub fn acknowledge(&self, id: i64, by: &str, note: &str) -> Result<()> {
+    pub fn acknowledge(&self, id: AlertId, by: &str, note: &str) -> Result<()> {
         let open = self.open_alerts()?.iter().any(|alert| alert.id == id);
         ensure!(open, "there is no open alert {id}; see `opencomb alert list`");
         if id != UNSAVED {
@@ -88,11 +91,11 @@ impl Ruche {
         self.atomically(|| {
             let mut given = UNSAVED;
             if let Some(Alert { severity, subject, message, next_step, raised, .. }) = &alert {
-                self.write_alert(*severity, subject, message, next_step, *raised)?;
+                self.write_alert(*severity, &subject.to_string(), message, next_step, *raised)?;
                 let sql = "SELECT MAX(id) FROM alerts WHERE state = 'open' AND subject = ?";
-                given = self.count(sql, [subject])?.into();
+                given = AlertId(self.count(sql, [subject])?.into());
             }
-            let real = |id: &i64| if *id == UNSAVED { given } else { *id };
+            let real = |id: &AlertId| if *id == UNSAVED { given } else { *id };
             for id in &paged {
                 self.change("UPDATE alerts SET paged = 1 WHERE id = ?", [real(id)])?;
             }

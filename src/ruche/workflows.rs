@@ -12,6 +12,7 @@ use super::documents::{KeyOf, seal_path};
 use super::{Ruche, now};
 use crate::base::name::Name;
 use crate::base::text;
+use crate::model::ids::MissionId;
 use crate::model::records::{Mission, MissionState, Release, ReleaseState};
 use crate::model::sceau::Kind;
 use crate::model::teinte::Teinte;
@@ -170,7 +171,7 @@ impl Ruche {
     }
 
     /// The release that a mission's next cycle gets.
-    pub fn release_of(&self, mission: Option<i64>) -> Result<Option<Admitted>> {
+    pub fn release_of(&self, mission: Option<MissionId>) -> Result<Option<Admitted>> {
         let begun = mission
             .map(|id| self.mission(id))
             .transpose()?
@@ -182,7 +183,7 @@ impl Ruche {
     }
 
     /// Each bee that has begun a mission, with that mission and the version that it keeps.
-    pub fn bee_pins(&self) -> Result<Vec<(String, i64, Option<String>)>> {
+    pub fn bee_pins(&self) -> Result<Vec<(String, MissionId, Option<String>)>> {
         let sql = format!(
             "SELECT bee, missions.id, version FROM missions LEFT JOIN mission_pins ON mission = missions.id
              LEFT JOIN releases ON releases.id = release WHERE missions.id IN ({UNDER_WAY})"

@@ -6,7 +6,8 @@ use serde_json::Value;
 use super::access::Person;
 use super::core::Core;
 use crate::base::name::Name;
-use crate::protocol::{BeeChange, Request};
+use crate::model::ids::MissionId;
+use crate::protocol::{self, BeeChange, Request};
 use crate::ruche::lacks_room;
 
 impl Core {
@@ -27,7 +28,7 @@ impl Core {
     /// Worked out beforehand, since a request can take away what it names.
     fn deed(&self, request: &Request) -> Option<(&'static str, String)> {
         use Request::*;
-        let mission = |id: &i64| {
+        let mission = |id: &MissionId| {
             self.ruche
                 .mission(*id)
                 .map(|found| {
@@ -37,15 +38,17 @@ impl Core {
         };
         let to = |bee: &Option<Name>| bee.as_deref().unwrap_or("every bee").to_owned();
         Some(match request {
-            MissionApprove { id, digest } => {
+            MissionApprove(protocol::MissionApprove { id, digest }) => {
                 ("approval", format!("approved {} (digest {digest})", mission(id)))
             }
-            MissionReject { id, reason, .. } => ("rejection", format!("rejected {} ({reason})", mission(id))),
-            MissionAdopt { id, digest } => {
+            MissionReject(protocol::MissionReject { id, reason, .. }) => {
+                ("rejection", format!("rejected {} ({reason})", mission(id)))
+            }
+            MissionAdopt(protocol::MissionAdopt { id, digest }) => {
                 let origin = self.ruche.mission(*id).map(|found| found.teinte.trace()).unwrap_or_default();
                 ("adoption", format!("adopted {} (digest {digest}; {origin})", mission(id)))
             }
-            TeinteAdopt { bee, item, sha256 } => {
+            TeinteAdopt(protocol::TeinteAdopt { bee, item, sha256 }) => {
                 let horizon = self.horizon(bee).ok();
                 let origin = horizon
                     .iter()
@@ -57,16 +60,16 @@ impl Core {
                     format!("adopted the {item} of {bee} (sha256 {sha256}; {})", origin.unwrap_or_default()),
                 )
             }
-            TeinteReset { bee } => ("reset", format!("reset {bee}")),
-            TeinteTrust { rule, trusted } => {
+            TeinteReset(protocol::TeinteReset { bee }) => ("reset", format!("reset {bee}")),
+            TeinteTrust(protocol::TeinteTrust { rule, trusted }) => {
                 ("host", format!("{} {rule}", if *trusted { "trusted" } else { "distrusted" }))
             }
-            PhareAdd { bee, text } => ("phare", format!("sent to {}: {text}", to(bee))),
-            PhareRemove { id } => {
+            PhareAdd(protocol::PhareAdd { bee, text }) => ("phare", format!("sent to {}: {text}", to(bee))),
+            PhareRemove(protocol::PhareRemove { id }) => {
                 let phare = self.ruche.phare(*id).ok()?;
                 ("phare", format!("withdrew from {}: {}", to(&phare.bee), phare.text))
             }
-            EgressDecide { id, decision } => {
+            EgressDecide(protocol::EgressDecide { id, decision }) => {
                 let asked =
                     self.ruche.host_requests().unwrap_or_default().into_iter().find(|asked| asked.id == *id);
                 (
@@ -76,12 +79,12 @@ impl Core {
                         .unwrap_or_default(),
                 )
             }
-            BeeAdd { name, settings } | BeeSet { name, settings } => {
+            BeeAdd(protocol::BeeAdd { name, settings }) | BeeSet(protocol::BeeSet { name, settings }) => {
                 ("host", format!("for {name}: {}", hosts(settings)?))
             }
-            RoleGrant { user, role } => ("role", format!("made {user} {role}")),
-            RoleRevoke { user } => ("role", format!("took away the role of {user}")),
-            SwarmletAdd { name, source, terms } => {
+            RoleGrant(protocol::RoleGrant { user, role }) => ("role", format!("made {user} {role}")),
+            RoleRevoke(protocol::RoleRevoke { user }) => ("role", format!("took away the role of {user}")),
+            SwarmletAdd(protocol::SwarmletAdd { name, source, terms }) => {
                 let bees: Vec<_> = terms.grant.iter().map(Name::to_string).collect();
                 let [hosts, secrets, bees] =
                     [&terms.allow, &terms.secrets, &bees].map(|list| list.join(", "));
@@ -93,11 +96,15 @@ impl Core {
                     ),
                 )
             }
-            SwarmletRemove { name } => ("swarmlet", format!("removed {name}")),
-            WorkflowSelect { version } => ("workflow", format!("selected {version}")),
-            WorkflowRollback { .. } => ("workflow", "went back to the release before".to_owned()),
-            CoffreSet { name, .. } => ("coffre", format!("set {name}")),
-            CoffreRemove { name } => ("coffre", format!("removed {name}")),
+            SwarmletRemove(protocol::SwarmletRemove { name }) => ("swarmlet", format!("removed {name}")),
+            WorkflowSelect(protocol::WorkflowSelect { version }) => {
+                ("workflow", format!("selected {version}"))
+            }
+            WorkflowRollback(protocol::WorkflowRollback { .. }) => {
+                ("workflow", "went back to the release before".to_owned())
+            }
+            CoffreSet(protocol::CoffreSet { name, .. }) => ("coffre", format!("set {name}")),
+            CoffreRemove(protocol::CoffreRemove { name }) => ("coffre", format!("removed {name}")),
             _ => return None,
         })
     }

@@ -11,6 +11,7 @@ use super::egress::Opening;
 use super::outfit::Outfit;
 use super::walls;
 use crate::base::disk;
+use crate::model::ids::CycleId;
 use crate::propolis::door_access::DOOR_SOCKET;
 use crate::propolis::enclos::{self, ContratDeLancement, Enveloppe, Folder, Limits, Program, Proofs};
 use crate::propolis::proxy::{Door, Event, Permissions, Proxy};
@@ -18,7 +19,7 @@ use crate::protocol::{Bee, LineKind, WallSettings};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
-    Cycle(i64),
+    Cycle(CycleId),
     /// The same walls, folders and rules as a cycle.
     Errand,
     /// An empty HOME and workspace that are removed afterwards, a hard wall, and no egress. Of the mounts,

@@ -14,8 +14,9 @@ use super::uploads::Uploads;
 use super::wire::{Incoming, Outgoing, refusal};
 use super::workflows::{self, Intake};
 use super::{enclos_run, pager, watchers};
+use crate::model::ids::{CycleId, MissionId};
 use crate::model::teinte::Teinte;
-use crate::protocol::{Code, LogId, LogPage, MissionDetail, Position, Request, Right};
+use crate::protocol::{self, Code, LogId, LogPage, MissionDetail, Position, Request, Right};
 use crate::ruche::{log, log_search};
 
 pub struct Connection {
@@ -61,15 +62,15 @@ impl Connection {
                 Err(error) => return self.outgoing.send(Err::<(), _>(error)).await,
             };
             let outcome = match request {
-                Ok(Request::Watch) => {
+                Ok(Request::Watch(protocol::Watch)) => {
                     return self.incoming.while_open(watchers::serve(&self.core, &mut self.outgoing)).await;
                 }
-                Ok(Request::Stop) => {
+                Ok(Request::Stop(protocol::Stop)) => {
                     self.outgoing.send(Ok(())).await?;
                     self.core.tell(Core::stop);
                     return pending().await;
                 }
-                Ok(Request::EnclosRun { bee, command }) => {
+                Ok(Request::EnclosRun(protocol::EnclosRun { bee, command })) => {
                     let outcome =
                         enclos_run::run(bee, command, &self.core, &mut self.incoming, &mut self.outgoing)
                             .await;
@@ -96,8 +97,10 @@ impl Connection {
     async fn answer(&mut self, request: Request) -> Result<Value> {
         let (core, person) = (&self.core, self.person.clone());
         Ok(match request {
-            Request::LogRead { log, at } => to_value(read_log(core, log, at, &mut self.incoming).await?)?,
-            Request::LogFind { log, sought, from, backwards } => {
+            Request::LogRead(protocol::LogRead { log, at }) => {
+                to_value(read_log(core, log, at, &mut self.incoming).await?)?
+            }
+            Request::LogFind(protocol::LogFind { log, sought, from, backwards }) => {
                 let find = move |core: &mut Core| match (core.find_log(&log)?, core.ruche.log_removal(&log)?)
                 {
                     (_, Some((_, reason))) => bail!("this log was removed: {reason}"),
@@ -107,32 +110,36 @@ impl Connection {
                 let search = move || log_search::find(&path, &sought, from, backwards);
                 to_value(tokio::task::spawn_blocking(search).await??)?
             }
-            Request::MissionWait { id, after_cycle } => {
+            Request::MissionWait(protocol::MissionWait { id, after_cycle }) => {
                 to_value(wait_for_mission(core, person, id, after_cycle, &mut self.incoming).await?.mission)?
             }
-            Request::MissionAttach { path, offset, data } => {
+            Request::MissionAttach(protocol::MissionAttach { path, offset, data }) => {
                 let folder =
                     core.read(|core| core.require_room().map(|()| core.ruche.layout.uploads())).await?;
                 self.uploads = std::mem::take(&mut self.uploads).add(&folder, path, offset, &data)?;
                 Value::Null
             }
-            Request::MissionNew(new) => {
+            Request::MissionNew(protocol::MissionNew(new)) => {
                 let (uploads, origin) = (std::mem::take(&mut self.uploads), new.repo.clone());
                 let (cargo, files) = tokio::task::spawn_blocking(|| uploads.into_cargo(origin)).await??;
                 to_value(core.ask(true, move |core| core.propose(&new, &cargo, files, &person)).await?)?
             }
-            Request::KeeperReport { report, log } => {
+            Request::KeeperReport(protocol::KeeperReport { report, log }) => {
                 let link = match self.keeper.take() {
                     Some(link) => link,
                     None => KeeperLink::open(core, &person).await?,
                 };
                 to_value(self.keeper.insert(link).report(report, log).await?)?
             }
-            Request::WorkflowAttach(piece) => to_value(self.intake.add(piece)?)?,
-            Request::WorkflowAdmit { version } => to_value(self.intake.admit(version, core, person).await?)?,
-            Request::KeeperWorkflow(word) => to_value(workflows::hear(word, core, &person).await?)?,
-            Request::AlertTest => to_value(pager::test(core).await?)?,
-            Request::SwarmletRun { name, input, public } => {
+            Request::WorkflowAttach(protocol::WorkflowAttach(piece)) => to_value(self.intake.add(piece)?)?,
+            Request::WorkflowAdmit(protocol::WorkflowAdmit { version }) => {
+                to_value(self.intake.admit(version, core, person).await?)?
+            }
+            Request::KeeperWorkflow(protocol::KeeperWorkflow(word)) => {
+                to_value(workflows::hear(word, core, &person).await?)?
+            }
+            Request::AlertTest(protocol::AlertTest) => to_value(pager::test(core).await?)?,
+            Request::SwarmletRun(protocol::SwarmletRun { name, input, public }) => {
                 let teinte = Teinte::public_if(public, &format!("{} gave {name} public input", person.user));
                 let ended = core
                     .ask(true, move |core| core.start_swarmlet(&name, input, teinte, &person.principal()))
@@ -141,7 +148,7 @@ impl Connection {
                     ended.await.context("the run's end was not recorded; see supervisor.log in the ruche")?,
                 )?
             }
-            Request::KeeperWait => {
+            Request::KeeperWait(protocol::KeeperWait) => {
                 to_value(self.incoming.while_open(KeeperLink::next_order(core, &person)).await?)?
             }
             request => {
@@ -172,8 +179,8 @@ async fn read_log(core: &Handle, id: LogId, at: Position, incoming: &mut Incomin
 async fn wait_for_mission(
     core: &Handle,
     person: Person,
-    id: i64,
-    after: Option<i64>,
+    id: MissionId,
+    after: Option<CycleId>,
     incoming: &mut Incoming,
 ) -> Result<MissionDetail> {
     let mut live = core.live.subscribe();

@@ -25,6 +25,7 @@ use super::swarmlets::Running;
 use super::watchers::LastMessage;
 use super::workflows::Sightings;
 use crate::base::name::Name;
+use crate::model::ids::{CycleId, RunId};
 use crate::propolis::enclos::Proofs;
 use crate::propolis::proxy::Proxy;
 use crate::protocol::{CycleState, LogId, Snapshot};
@@ -45,13 +46,13 @@ pub struct Core {
     pub folder: RunFolder,
     pub opencomb: PathBuf,
     pub started: Timestamp,
-    pub flights: HashMap<i64, InFlight>,
+    pub flights: HashMap<CycleId, InFlight>,
     /// The summarisers that are running.
     pub folds: HashMap<Name, Arc<Desk>>,
     /// The bees whose Vif has changed since it was last looked at.
     pub may_overflow: HashSet<Name>,
     /// The Swarmlets that are running, by the id of the run.
-    pub runs: HashMap<i64, Running>,
+    pub runs: HashMap<RunId, Running>,
     pub merged_log: Arc<MergedLog>,
     pub pager: Pager,
     pub egress: Egress,

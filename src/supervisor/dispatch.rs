@@ -12,7 +12,7 @@ use super::core::Core;
 use crate::base::text;
 use crate::brain;
 use crate::model::mission::Overrides;
-use crate::protocol::{LogId, Request, Secret, TrustedHost};
+use crate::protocol::{self, LogId, Request, Secret, TrustedHost};
 use crate::ruche::Config;
 use crate::ruche::log::Progress;
 
@@ -22,114 +22,141 @@ impl Core {
     pub fn dispatch(&mut self, request: Request, person: &Person) -> Result<Value> {
         use Request::*;
         match request {
-            Status => json(self.status()),
-            Reload => json(self.reload()),
+            StatusShow(protocol::StatusShow) => json(self.status()),
+            Reload(protocol::Reload) => json(self.reload()),
 
-            BeeAdd { name, settings } => json(self.add_bee(&name, settings)),
-            BeeSet { name, settings } => json(self.set_bee(&name, settings)),
-            BeeList => json(self.ruche.bees()),
-            BeeShow { name } => json(self.ruche.bee(&name)),
-            BeePause { name } => json(self.pause(name.as_ref(), person)),
-            BeeResume { name } => json(self.resume(name.as_ref(), person)),
-            BeeRemove { name } => json(self.require_no_grant(&name).and_then(|()| self.remove_bee(&name))),
-            BeeFeed { name, text, public } => json(self.feed(&name, &text, public, person)),
-            BeeOffered => json(self.offered(person)),
+            BeeAdd(protocol::BeeAdd { name, settings }) => json(self.add_bee(&name, settings)),
+            BeeSet(protocol::BeeSet { name, settings }) => json(self.set_bee(&name, settings)),
+            BeeList(protocol::BeeList) => json(self.ruche.bees()),
+            BeeShow(protocol::BeeShow { name }) => json(self.ruche.bee(&name)),
+            BeePause(protocol::BeePause { name }) => json(self.pause(name.as_ref(), person)),
+            BeeResume(protocol::BeeResume { name }) => json(self.resume(name.as_ref(), person)),
+            BeeRemove(protocol::BeeRemove { name }) => {
+                json(self.require_no_grant(&name).and_then(|()| self.remove_bee(&name)))
+            }
+            BeeFeed(protocol::BeeFeed { name, text, public }) => {
+                json(self.feed(&name, &text, public, person))
+            }
+            BeeOffered(protocol::BeeOffered) => json(self.offered(person)),
 
-            MissionRevise { id, text, cycles, schedule } => {
+            MissionRevise(protocol::MissionRevise { id, text, cycles, schedule }) => {
                 json(self.revise(id, text, Overrides { cycles, schedule }, person))
             }
-            MissionRead { id, sha256, offset } => json(self.read_mission_file(id, &sha256, offset, person)),
-            MissionList { before } => json(self.list_missions(before, person)),
-            MissionShow { id } => json(self.show_mission(id, person)),
-            MissionApprove { id, digest } => json(self.approve(id, &digest, person)),
-            MissionReject { id, reason, digest } => {
+            MissionCycles(protocol::MissionCycles { id, after }) => {
+                json(self.mission_cycles(id, after, person))
+            }
+            MissionRead(protocol::MissionRead { id, sha256, offset }) => {
+                json(self.read_mission_file(id, &sha256, offset, person))
+            }
+            MissionList(protocol::MissionList { before }) => json(self.list_missions(before, person)),
+            MissionShow(protocol::MissionShow { id }) => json(self.show_mission(id, person)),
+            MissionApprove(protocol::MissionApprove { id, digest }) => {
+                json(self.approve(id, &digest, person))
+            }
+            MissionReject(protocol::MissionReject { id, reason, digest }) => {
                 json(self.reject(id, &note(&reason)?, digest.as_deref(), person))
             }
-            MissionAdopt { id, digest } => json(self.adopt(id, &digest, person)),
-            MissionStop { id } => json(self.stop_mission(id, person)),
+            MissionAdopt(protocol::MissionAdopt { id, digest }) => json(self.adopt(id, &digest, person)),
+            MissionStop(protocol::MissionStop { id }) => json(self.stop_mission(id, person)),
 
-            ActivityShow => json(self.ruche.activity(crate::ruche::now())),
-            CycleList { before } => json(self.ruche.cycles(before)),
-            CycleShow { id } => json(self.show_cycle(id)),
-            CycleStop { id } => json(self.stop_cycle(id, person)),
+            ActivityShow(protocol::ActivityShow) => json(self.ruche.activity(crate::ruche::now())),
+            CycleList(protocol::CycleList { before }) => json(self.ruche.cycles(before)),
+            CycleShow(protocol::CycleShow { id }) => json(self.show_cycle(id)),
+            CycleStop(protocol::CycleStop { id }) => json(self.stop_cycle(id, person)),
 
-            PhareAdd { bee, text } => json(self.add_phare(bee.as_ref(), &text, person)),
-            PhareList => json(self.ruche.phares()),
-            PhareRemove { id } => json(self.remove_phare(id)),
-            HorizonShow { bee } => json(self.horizon(&bee)),
-            HorizonRestore { bee } => json(self.restore(&bee)),
-            HorizonSearch { bee, words } => json(self.ruche.search(&self.ruche.bee(&bee)?.name, &words)),
+            PhareAdd(protocol::PhareAdd { bee, text }) => json(self.add_phare(bee.as_ref(), &text, person)),
+            PhareList(protocol::PhareList) => json(self.ruche.phares()),
+            PhareRemove(protocol::PhareRemove { id }) => json(self.remove_phare(id)),
+            HorizonShow(protocol::HorizonShow { bee }) => json(self.horizon(&bee)),
+            HorizonRestore(protocol::HorizonRestore { bee }) => json(self.restore(&bee)),
+            HorizonSearch(protocol::HorizonSearch { bee, words }) => {
+                json(self.ruche.search(&self.ruche.bee(&bee)?.name, &words))
+            }
 
-            QuestionList { before } => json(self.ruche.questions(before)),
-            QuestionAnswer { id, text } => json(self.answer(id, &note(&text)?, person)),
-            NectarShow => json(self.ledger()),
+            QuestionList(protocol::QuestionList { before }) => json(self.ruche.questions(before)),
+            QuestionAnswer(protocol::QuestionAnswer { id, text }) => {
+                json(self.answer(id, &note(&text)?, person))
+            }
+            NectarShow(protocol::NectarShow) => json(self.ledger()),
 
-            AlertList { before } => json(self.ruche.alerts(before)),
-            AlertAck { id, note: text } => {
+            AlertList(protocol::AlertList { before }) => json(self.ruche.alerts(before)),
+            AlertAck(protocol::AlertAck { id, note: text }) => {
                 json(self.ruche.acknowledge(id, &person.principal(), &note(&text)?))
             }
 
-            JournalList { before } => json(self.ruche.journal(before)),
+            JournalList(protocol::JournalList { before }) => json(self.ruche.journal(before)),
 
-            TeinteTrust { rule, trusted } => json(self.trust(&rule, trusted)),
-            TeinteList => json(self.ruche.trusted_hosts().map(|rules| {
+            TeinteTrust(protocol::TeinteTrust { rule, trusted }) => json(self.trust(&rule, trusted)),
+            TeinteList(protocol::TeinteList) => json(self.ruche.trusted_hosts().map(|rules| {
                 rules
                     .into_iter()
                     .map(|name| TrustedHost { name, state: "trusted".to_owned() })
                     .collect::<Vec<_>>()
             })),
-            TeinteAdopt { bee, item, sha256 } => json(self.adopt_item(&bee, item, &sha256, person)),
-            TeinteReset { bee } => json(self.reset(&bee)),
+            TeinteAdopt(protocol::TeinteAdopt { bee, item, sha256 }) => {
+                json(self.adopt_item(&bee, item, &sha256, person))
+            }
+            TeinteReset(protocol::TeinteReset { bee }) => json(self.reset(&bee)),
 
-            SwarmletAdd { name, source, terms } => json(self.add_swarmlet(&name, &source, &terms, person)),
-            SwarmletList => json(self.ruche.swarmlets()),
-            SwarmletRemove { name } => json(self.remove_swarmlet(&name)),
-            SwarmletStop { name } => json(self.stop_swarmlet(&name)),
+            SwarmletAdd(protocol::SwarmletAdd { name, source, terms }) => {
+                json(self.add_swarmlet(&name, &source, &terms, person))
+            }
+            SwarmletList(protocol::SwarmletList) => json(self.ruche.swarmlets()),
+            SwarmletRemove(protocol::SwarmletRemove { name }) => json(self.remove_swarmlet(&name)),
+            SwarmletStop(protocol::SwarmletStop { name }) => json(self.stop_swarmlet(&name)),
 
-            CoffreSet { name, value } => json(self.ruche.set_secret(&name, &value)),
-            CoffreList => json(self.secrets()),
-            CoffreRemove { name } => json(self.ruche.remove_secret(&name)),
-            CoffreRotate => json(self.rotate_coffre(person)),
+            CoffreSet(protocol::CoffreSet { name, value }) => json(self.ruche.set_secret(&name, &value)),
+            CoffreList(protocol::CoffreList) => json(self.secrets()),
+            CoffreRemove(protocol::CoffreRemove { name }) => json(self.ruche.remove_secret(&name)),
+            CoffreRotate(protocol::CoffreRotate) => json(self.rotate_coffre(person)),
 
-            KeyList => json(self.ruche.keys()),
-            KeyShow { fingerprint, past, text } => {
+            KeyList(protocol::KeyList) => json(self.ruche.keys()),
+            KeyShow(protocol::KeyShow { fingerprint, past, text }) => {
                 json(self.ruche.signed_by(&self.ruche.key(&fingerprint)?, past, text))
             }
-            KeyRotate { author } => json(self.rotate_key(&author, person)),
-            KeyRevoke { fingerprint, reason } => json(self.revoke_key(&fingerprint, &note(&reason)?, person)),
-            KeyVouch { fingerprint, ids } => json(self.vouch(&fingerprint, &ids, person)),
+            KeyRotate(protocol::KeyRotate { author }) => json(self.rotate_key(author.as_str(), person)),
+            KeyRevoke(protocol::KeyRevoke { fingerprint, reason }) => {
+                json(self.revoke_key(&fingerprint, &note(&reason)?, person))
+            }
+            KeyVouch(protocol::KeyVouch { fingerprint, ids }) => json(self.vouch(&fingerprint, &ids, person)),
 
-            EgressList => json(Ok(self.egress.traffic.passages())),
-            EgressRequests => json(self.host_requests()),
-            EgressDecide { id, decision } => json(self.decide_host(id, decision, person)),
+            EgressList(protocol::EgressList) => json(Ok(self.egress.traffic.passages())),
+            EgressRequests(protocol::EgressRequests) => json(self.host_requests()),
+            EgressDecide(protocol::EgressDecide { id, decision }) => {
+                json(self.decide_host(id, decision, person))
+            }
 
-            CellList => json(self.read_host().map(|()| self.cells.list())),
-            GatewayOrder { cell, order } => json(self.cells.order(&cell, order)),
+            CellList(protocol::CellList) => json(self.read_host().map(|()| self.cells.list())),
+            GatewayOrder(protocol::GatewayOrder { cell, order }) => json(self.cells.order(&cell, order)),
 
-            WorkflowSelect { version } => json(self.select_release(&version, person)),
-            WorkflowRollback { to } => json(self.roll_back(to.as_deref(), person)),
-            WorkflowGc { only } => json(self.collect_releases(only.as_deref(), person)),
-            WorkflowList => json(self.workflows()),
+            WorkflowSelect(protocol::WorkflowSelect { version }) => {
+                json(self.select_release(&version, person))
+            }
+            WorkflowRollback(protocol::WorkflowRollback { to }) => {
+                json(self.roll_back(to.as_deref(), person))
+            }
+            WorkflowGc(protocol::WorkflowGc { only }) => json(self.collect_releases(only.as_deref(), person)),
+            WorkflowList(protocol::WorkflowList) => json(self.workflows()),
 
-            RoleGrant { user, role } => json(self.grant(&user, role)),
-            RoleRevoke { user } => json(self.revoke(&user)),
-            RoleList => json(self.roles()),
+            RoleGrant(protocol::RoleGrant { user, role }) => json(self.grant(&user, role)),
+            RoleRevoke(protocol::RoleRevoke { user }) => json(self.revoke(&user)),
+            RoleList(protocol::RoleList) => json(self.roles()),
 
-            Watch
-            | Stop
-            | LogRead { .. }
-            | LogFind { .. }
-            | MissionAttach { .. }
-            | MissionNew(_)
-            | MissionWait { .. }
-            | AlertTest
-            | SwarmletRun { .. }
-            | EnclosRun { .. }
-            | WorkflowAttach(_)
-            | WorkflowAdmit { .. }
-            | KeeperWorkflow(_)
-            | KeeperReport { .. }
-            | KeeperWait => {
+            Watch(protocol::Watch)
+            | Stop(protocol::Stop)
+            | LogRead(protocol::LogRead { .. })
+            | LogFind(protocol::LogFind { .. })
+            | MissionAttach(protocol::MissionAttach { .. })
+            | MissionNew(protocol::MissionNew(_))
+            | MissionWait(protocol::MissionWait { .. })
+            | AlertTest(protocol::AlertTest)
+            | SwarmletRun(protocol::SwarmletRun { .. })
+            | EnclosRun(protocol::EnclosRun { .. })
+            | WorkflowAttach(protocol::WorkflowAttach(_))
+            | WorkflowAdmit(protocol::WorkflowAdmit { .. })
+            | KeeperWorkflow(protocol::KeeperWorkflow(_))
+            | KeeperReport(protocol::KeeperReport { .. })
+            | KeeperWait(protocol::KeeperWait) => {
                 bail!("this request is served by its connection")
             }
         }

@@ -9,6 +9,7 @@ use super::core::Core;
 use super::traffic::Traffic;
 use crate::base::name::Name;
 use crate::brain;
+use crate::model::ids::{CycleId, HostRequestId};
 use crate::propolis::proxy::{EgressEvent, EgressPolicy, Endpoint, Rule, Rules, Ruling};
 use crate::protocol::{Bee, BeeChange, BeeSettings, Decision, HostRequest, RequestState};
 
@@ -37,7 +38,7 @@ impl Egress {
 }
 
 impl Core {
-    pub fn open_gate(&mut self, bee: &Bee, cycle: Option<i64>, steered: bool) -> Result<Arc<Opening>> {
+    pub fn open_gate(&mut self, bee: &Bee, cycle: Option<CycleId>, steered: bool) -> Result<Arc<Opening>> {
         let shut = Rules { allow: Vec::new(), deny: vec![Rule::EVERYTHING], bound: None };
         let shut = brain::login_rules(&bee.settings)?.unwrap_or(shut);
         let (name, traffic, core) = (bee.name.clone(), self.egress.traffic.clone(), self.handle.clone());
@@ -90,7 +91,7 @@ impl Core {
         Ok(requests)
     }
 
-    pub fn decide_host(&mut self, id: i64, decision: Decision, person: &Person) -> Result<()> {
+    pub fn decide_host(&mut self, id: HostRequestId, decision: Decision, person: &Person) -> Result<()> {
         let request = self.ruche.host_requests()?.into_iter().find(|request| request.id == id);
         let request =
             request.with_context(|| format!("there is no request {id}; see `opencomb egress requests`"))?;
@@ -120,7 +121,7 @@ impl Core {
         Ok(self.egress.openings(&request.bee).filter(|opening| opening.gate.awaits(&host)).collect())
     }
 
-    fn request_host(&self, name: &Name, host: &Endpoint, cycle: Option<i64>) -> Result<()> {
+    fn request_host(&self, name: &Name, host: &Endpoint, cycle: Option<CycleId>) -> Result<()> {
         // A rule may have come in between.
         match rules(&self.ruche.bee(name)?.settings)?.judge(host) {
             Ruling::Unknown => self.ruche.request_host(name, host, cycle),

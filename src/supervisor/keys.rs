@@ -8,6 +8,7 @@ use super::access::Person;
 use super::core::Core;
 use super::halt::Halt;
 use crate::base::text;
+use crate::model::author::Author;
 use crate::protocol::{CycleState, Rekeyed, Role, Severity, Signed, SigningKey};
 
 impl Core {
@@ -33,7 +34,7 @@ impl Core {
                 self.ruche.blocked()?.into_iter().filter(|found| !before.contains(found)).unzip();
             let mut bees: BTreeSet<_> = blocked.iter().flat_map(|signed| signed.bees.clone()).collect();
             // The ruche may have sealed its memory again since, with the same words in it.
-            let holder = self.ruche.bee_names()?.into_iter().find(|bee| key.author == format!("bee:{bee}"));
+            let holder = self.ruche.bee_names()?.into_iter().find(|bee| key.author == Author::bee(bee));
             bees.extend(holder.clone());
             bees.iter().try_for_each(|bee| self.ruche.set_paused(bee, Some(Role::Operatrice)))?;
             if !blocked.is_empty() || holder.is_some() {

@@ -9,6 +9,7 @@ use super::desk::Desk;
 use super::halt::Halt;
 use super::launch::InFlight;
 use crate::base::text;
+use crate::model::ids::CycleId;
 use crate::model::sceau;
 use crate::model::vitals::Outcome;
 use crate::protocol::{CycleState, LineKind, Mission, MissionState};
@@ -19,7 +20,7 @@ use crate::ruche::{self, Ending, Harvest, Trust};
 const LEISURELY: SignedDuration = SignedDuration::from_mins(55);
 
 impl Core {
-    pub fn land(&mut self, cycle: i64, ending: Ending, harvest: Harvest) -> Result<()> {
+    pub fn land(&mut self, cycle: CycleId, ending: Ending, harvest: Harvest) -> Result<()> {
         let flight = self.flights.remove(&cycle).context("a cycle landed twice")?;
         self.stop_runs(|run| run.by == format!("bee:{}", flight.bee));
         self.retention.add(flight.desk.log.progress().borrow().size);
@@ -29,7 +30,7 @@ impl Core {
 
     fn record_landing(
         &mut self,
-        cycle: i64,
+        cycle: CycleId,
         flight: &InFlight,
         ending: &Ending,
         harvest: &Harvest,
@@ -57,8 +58,8 @@ impl Core {
         Ok(())
     }
 
-    pub fn record_ending(&self, cycle: i64, ending: &Ending, halt: Option<&Halt>) -> Result<()> {
-        tracing::info!(cycle, state = %ending.state, "ended");
+    pub fn record_ending(&self, cycle: CycleId, ending: &Ending, halt: Option<&Halt>) -> Result<()> {
+        tracing::info!(%cycle, state = %ending.state, "ended");
         self.ruche.atomically(|| {
             self.ruche.end_cycle(cycle, ending)?;
             let mut mission = self.ruche.mission(self.ruche.cycle(cycle)?.mission)?;
@@ -117,7 +118,7 @@ impl Core {
         )
     }
 
-    fn remember(&self, cycle: i64, desk: &Desk, ending: &Ending) -> Result<()> {
+    fn remember(&self, cycle: CycleId, desk: &Desk, ending: &Ending) -> Result<()> {
         let outcome = ending.reason.as_ref().map(|reason| format!("({}: {reason})", ending.state));
         let parts: Vec<&str> = [ending.report.as_str()]
             .into_iter()
@@ -178,7 +179,7 @@ impl Core {
         Ok(())
     }
 
-    pub fn close_log(&self, log: &Log, cycle: i64, ending: &Ending) {
+    pub fn close_log(&self, log: &Log, cycle: CycleId, ending: &Ending) {
         let mut line = format!("cycle {cycle} {}", ending.state);
         line.extend(ending.reason.iter().map(|reason| format!(": {reason}")));
         if let Some(spent) = self

@@ -13,6 +13,7 @@ use super::flight::Flight;
 use super::halt::Halt;
 use super::outfit::Outfit;
 use crate::base::name::Name;
+use crate::model::ids::{CycleId, MissionId};
 use crate::model::mission::Cleared;
 use crate::model::teinte::Teinte;
 use crate::model::vitals::{self, Amount, Level};
@@ -23,7 +24,7 @@ use crate::ruche::{self, Account, Chain, Ending, Harvest, Revoked, Trust};
 /// The core's hold on a running cycle.
 pub struct InFlight {
     pub bee: Name,
-    pub mission: i64,
+    pub mission: MissionId,
     pub desk: Arc<Desk>,
     /// As it was at launch.
     pub carnet_revision: u32,
@@ -177,7 +178,8 @@ impl Core {
         mission: Cleared,
         brief: Brief,
     ) -> Result<()> {
-        let (cycle, terms, config) = (account.cycle.unwrap_or_default(), mission.terms(), &self.ruche.config);
+        let (cycle, terms, config) =
+            (account.cycle.unwrap_or(CycleId(0)), mission.terms(), &self.ruche.config);
         let log = Log::open(
             &self.ruche.layout.log(&LogId::Cycle(cycle)),
             (config.logs.max_mib.get() as u64) << 20,
@@ -205,7 +207,7 @@ impl Core {
         let (flight, core) =
             (Flight { bee: bee.clone(), mission, brief, desk, layout, made }, self.handle.clone());
         self.flights.insert(cycle, in_flight);
-        tracing::info!(cycle, bee = &*bee.name, "launched");
+        tracing::info!(%cycle, bee = &*bee.name, "launched");
         tokio::spawn(async move {
             // In a task of its own, so that even a panic lands the cycle.
             let flown = tokio::spawn(async { flight.fly(plan.prove().await?).await }).await;

@@ -8,6 +8,7 @@ use super::desk::Pricing;
 use crate::base::name::Name;
 use crate::base::text;
 use crate::brain;
+use crate::model::ids::MissionId;
 use crate::model::vitals::{self, Amount, Condition, Level, Purse, Rest, Scope, Vital};
 use crate::protocol::{Bee, BeeState, Ledger, LedgerRow, Mission, MissionState};
 use crate::ruche::{self, Account, Charge};
@@ -15,12 +16,12 @@ use crate::ruche::{self, Account, Charge};
 const HOUR: SignedDuration = SignedDuration::from_hours(1);
 
 impl Core {
-    pub fn account(&self, bee: &Bee, mission: Option<i64>) -> Result<Account> {
+    pub fn account(&self, bee: &Bee, mission: Option<MissionId>) -> Result<Account> {
         let round = mission.map(|id| self.ruche.mission(id)).transpose()?.map_or(0, |mission| mission.round);
         Ok(Account {
             day: ruche::today(),
             bee: bee.name.clone(),
-            mission: mission.unwrap_or(0),
+            mission: mission.unwrap_or(MissionId(0)),
             round,
             cycle: None,
         })
@@ -33,7 +34,7 @@ impl Core {
             return Ok(Vec::new());
         }
         let mut limits = vec![(Scope::Bee, self.bee_budget(Some(&bee))), (Scope::Ruche, self.ruche_budget())];
-        if account.mission > 0 {
+        if account.mission.0 > 0 {
             limits.insert(0, (Scope::Mission, self.mission_budget(&self.ruche.mission(account.mission)?)));
         }
         limits
@@ -152,7 +153,7 @@ impl Core {
             let budget = self.bee_budget(bees.iter().find(|bee| *bee.name == *name));
             row(name, String::new(), spending, budget)
         };
-        let of_mission = |(id, spending)| {
+        let of_mission = |(id, spending): (MissionId, _)| {
             let mission = self.ruche.mission(id)?;
             let each = if mission.limits.schedule.is_some() { " (its budget is for each round)" } else { "" };
             Ok(row(

@@ -10,6 +10,7 @@ use super::desk::{About, Desk};
 use crate::base::name::Name;
 use crate::base::text;
 use crate::model::horizon::{self, prompt};
+use crate::model::ids::{PhareId, QuestionId};
 use crate::model::mission::Cleared;
 use crate::model::teinte::Teinte;
 use crate::protocol::{Entry, Horizon, Phare, Prompt, Zone};
@@ -36,7 +37,7 @@ impl Core {
         Ok(phare)
     }
 
-    pub fn remove_phare(&self, id: i64) -> Result<()> {
+    pub fn remove_phare(&self, id: PhareId) -> Result<()> {
         let phare = self.ruche.phare(id)?;
         let sealed = self.ruche.verify_phares(std::slice::from_ref(&phare)).is_ok();
         self.ruche.remove_phare(id)?;
@@ -71,7 +72,7 @@ impl Core {
     }
 
     /// The answer goes into the Vif, and to the cycle in flight if it is the mission's that asked.
-    pub fn answer(&mut self, id: i64, answer: &str, person: &Person) -> Result<()> {
+    pub fn answer(&mut self, id: QuestionId, answer: &str, person: &Person) -> Result<()> {
         ensure!(!answer.is_empty(), "the answer is empty; write it");
         let question = self.ruche.atomically(|| {
             let question = self.ruche.answer(id, answer, &person.principal())?;

@@ -7,6 +7,7 @@ use super::access::Person;
 use super::core::Core;
 use super::halt::Halt;
 use crate::base::name::Name;
+use crate::model::ids::{CycleId, MissionId};
 use crate::model::mission::{Cargo, Draft, Overrides};
 use crate::model::teinte::Teinte;
 use crate::protocol::{
@@ -31,8 +32,9 @@ impl Core {
         if employee {
             let open = self.offered(person)?.iter().any(|offered| offered.name == *bee);
             ensure!(open, "no bee `{bee}` is open to you; an operatrice can open one");
-            let theirs =
-                |mission: &&Mission| mission.author == author && mission.state == MissionState::Proposed;
+            let theirs = |mission: &&Mission| {
+                mission.author.as_str() == author && mission.state == MissionState::Proposed
+            };
             ensure!(
                 self.ruche.open_missions()?.iter().filter(theirs).count() < MOST_WAITING_PER_EMPLOYEE,
                 "{MOST_WAITING_PER_EMPLOYEE} of your missions already wait for approval; wait for an answer"
@@ -64,10 +66,17 @@ impl Core {
     }
 
     /// For a bee or a Swarmlet, which signs it with its own key.
-    pub fn propose_unattended(&self, author: &str, bee: &Name, text: &str, teinte: &Teinte) -> Result<i64> {
+    pub fn propose_unattended(
+        &self,
+        author: &str,
+        bee: &Name,
+        text: &str,
+        teinte: &Teinte,
+    ) -> Result<MissionId> {
         self.require_room()?;
         let mut waiting = self.ruche.open_missions()?;
-        waiting.retain(|mission| mission.author == author && mission.state == MissionState::Proposed);
+        waiting
+            .retain(|mission| mission.author.as_str() == author && mission.state == MissionState::Proposed);
         ensure!(
             waiting.len() < MOST_WAITING_UNATTENDED,
             "{} of your missions still wait for approval",
@@ -83,7 +92,7 @@ impl Core {
 
     pub fn revise(
         &self,
-        id: i64,
+        id: MissionId,
         text: Option<String>,
         overrides: Overrides,
         person: &Person,
@@ -111,11 +120,11 @@ impl Core {
         self.ruche.revise(&mission, &draft, &person.principal())
     }
 
-    pub fn list_missions(&self, before: Option<i64>, person: &Person) -> Result<Vec<Mission>> {
+    pub fn list_missions(&self, before: Option<MissionId>, person: &Person) -> Result<Vec<Mission>> {
         self.ruche.missions(before, (person.role == Role::Employee).then(|| person.principal()).as_deref())
     }
 
-    pub fn show_mission(&self, id: i64, person: &Person) -> Result<MissionDetail> {
+    pub fn show_mission(&self, id: MissionId, person: &Person) -> Result<MissionDetail> {
         let mission = self.mission_for(id, person)?;
         let waits_for = self.waits_for(&mission)?.filter(|_| person.role != Role::Employee);
         Ok(MissionDetail {
@@ -125,18 +134,38 @@ impl Core {
         })
     }
 
-    pub fn read_mission_file(&self, id: i64, sha256: &str, offset: u64, person: &Person) -> Result<String> {
+    pub fn mission_cycles(
+        &self,
+        id: MissionId,
+        after: Option<CycleId>,
+        person: &Person,
+    ) -> Result<Vec<CycleId>> {
+        let mut ids = self.show_mission(id, person)?.cycle_ids;
+        ids.retain(|id| Some(*id) > after);
+        Ok(ids)
+    }
+
+    pub fn read_mission_file(
+        &self,
+        id: MissionId,
+        sha256: &str,
+        offset: u64,
+        person: &Person,
+    ) -> Result<String> {
         let store = self.ruche.layout.store(self.mission_for(id, person)?.id);
         Ok(BASE64_STANDARD.encode(store.piece(sha256, offset, PIECE)?))
     }
 
-    fn mission_for(&self, id: i64, person: &Person) -> Result<Mission> {
+    fn mission_for(&self, id: MissionId, person: &Person) -> Result<Mission> {
         let mission = self.ruche.mission(id)?;
-        ensure!(person.role != Role::Employee || mission.author == person.principal(), Ruche::no_mission(id));
+        ensure!(
+            person.role != Role::Employee || mission.author.as_str() == person.principal(),
+            Ruche::no_mission(id)
+        );
         Ok(mission)
     }
 
-    pub fn approve(&self, id: i64, digest: &str, person: &Person) -> Result<()> {
+    pub fn approve(&self, id: MissionId, digest: &str, person: &Person) -> Result<()> {
         let detail = self.undecided(id, Some(digest), person)?;
         if let Some(error) = detail.seal_error {
             self.alert_broken_seal(id, &error)?;
@@ -149,20 +178,20 @@ impl Core {
         self.ruche.approve(&detail.mission, &person.principal())
     }
 
-    pub fn adopt(&self, id: i64, digest: &str, person: &Person) -> Result<()> {
+    pub fn adopt(&self, id: MissionId, digest: &str, person: &Person) -> Result<()> {
         let MissionDetail { mission, seal_error, .. } = self.undecided(id, Some(digest), person)?;
         ensure!(seal_error.is_none(), "mission {id} fails its seal; see `opencomb mission show {id}`");
         ensure!(mission.teinte.is_public(), "mission {id} is not tinted; approve it");
         self.ruche.adopt(&mission, &person.principal())
     }
 
-    pub fn reject(&self, id: i64, reason: &str, digest: Option<&str>, person: &Person) -> Result<()> {
+    pub fn reject(&self, id: MissionId, reason: &str, digest: Option<&str>, person: &Person) -> Result<()> {
         self.undecided(id, digest, person)?;
         ensure!(!reason.is_empty(), "a rejection needs a reason; say why");
         self.ruche.decide(id, MissionState::Rejected, &person.principal(), Some(reason))
     }
 
-    pub fn stop_mission(&self, id: i64, person: &Person) -> Result<()> {
+    pub fn stop_mission(&self, id: MissionId, person: &Person) -> Result<()> {
         let state = self.ruche.mission(id)?.state;
         ensure!(!state.has_ended(), "mission {id} has already ended: it is {state}");
         match self.flights.iter().find(|(_, flight)| flight.mission == id) {
@@ -171,7 +200,7 @@ impl Core {
         }
     }
 
-    pub fn stop_cycle(&self, id: i64, person: &Person) -> Result<()> {
+    pub fn stop_cycle(&self, id: CycleId, person: &Person) -> Result<()> {
         let state = self.ruche.cycle(id)?.state;
         let flight =
             self.flights.get(&id).with_context(|| format!("cycle {id} is not in flight: it is {state}"))?;
@@ -182,11 +211,11 @@ impl Core {
             .or_else(|error| if lacks_room(&error) { Ok(()) } else { Err(error) })
     }
 
-    pub fn show_cycle(&self, id: i64) -> Result<CycleDetail> {
+    pub fn show_cycle(&self, id: CycleId) -> Result<CycleDetail> {
         Ok(CycleDetail { cycle: self.ruche.cycle(id)?, report: self.ruche.report(id)? })
     }
 
-    pub fn alert_broken_seal(&self, id: i64, error: &str) -> Result<()> {
+    pub fn alert_broken_seal(&self, id: MissionId, error: &str) -> Result<()> {
         let next_step = format!(
             "Find out what changed the ruche. `opencomb mission edit {id} FILE` proposes the mission again."
         );
@@ -199,7 +228,7 @@ impl Core {
     }
 
     /// A decision holds only for what was on screen when it was taken.
-    fn undecided(&self, id: i64, digest: Option<&str>, person: &Person) -> Result<MissionDetail> {
+    fn undecided(&self, id: MissionId, digest: Option<&str>, person: &Person) -> Result<MissionDetail> {
         let detail = self.show_mission(id, person)?;
         let state = detail.mission.state;
         ensure!(state == MissionState::Proposed, "mission {id} is not waiting for a decision: it is {state}");

@@ -16,6 +16,8 @@ use tokio::time::{sleep, timeout};
 
 use super::core::{Core, Handle};
 use crate::base::text;
+use crate::model::alert_subject::AlertSubject;
+use crate::model::ids::AlertId;
 use crate::protocol::{Alert, AlertState, Severity};
 use crate::ruche;
 
@@ -27,7 +29,7 @@ const PAGER: &str = "pager";
 
 #[derive(Default)]
 pub struct Pager {
-    sending: HashSet<i64>,
+    sending: HashSet<AlertId>,
     last_beat: Option<Timestamp>,
     beat_fails: bool,
 }
@@ -38,7 +40,7 @@ impl Core {
         let (command, least) = (self.ruche.config.alerts.command.clone(), self.ruche.config.alerts.severity);
         for alert in self.ruche.unpaged_alerts()? {
             let id = alert.id;
-            if command.is_empty() || alert.severity < least || alert.subject == PAGER {
+            if command.is_empty() || alert.severity < least || alert.subject == AlertSubject::Pager {
                 self.ruche.mark_paged(id)?;
             } else if self.pager.sending.len() < MOST_AT_ONCE && self.pager.sending.insert(id) {
                 let (command, core) = (command.clone(), self.handle.clone());
@@ -83,7 +85,7 @@ impl Core {
         self.pager.last_beat.map(|last| last + period)
     }
 
-    fn paged(&mut self, id: i64, sent: Result<()>) -> Result<()> {
+    fn paged(&mut self, id: AlertId, sent: Result<()>) -> Result<()> {
         self.pager.sending.remove(&id);
         self.ruche.mark_paged(id)?;
         let next_step = "Repair alerts.command, and try it with `opencomb alert test`.";
@@ -106,10 +108,10 @@ pub async fn test(core: &Handle) -> Result<()> {
         "no command is set; give one with `opencomb config set alerts.command COMMAND`"
     );
     let alert = Alert {
-        id: 0,
+        id: AlertId(0),
         state: AlertState::Open,
         severity: Severity::Critical,
-        subject: "test".to_owned(),
+        subject: AlertSubject::Test,
         message: "This is a test of OpenComb's paging.".to_owned(),
         next_step: "Nothing.".to_owned(),
         count: 1,
@@ -136,7 +138,7 @@ async fn run(line: &str, alert: Option<&Alert>) -> Result<()> {
         let fields = [
             ("ID", &id.to_string()),
             ("SEVERITY", &severity.to_string()),
-            ("SUBJECT", subject),
+            ("SUBJECT", &subject.to_string()),
             ("MESSAGE", message),
             ("NEXT_STEP", next_step),
         ];

@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 
 use super::core::{Core, Handle};
 use crate::base::text;
+use crate::model::alert_subject::AlertSubject;
 use crate::ruche::{self, RESERVE};
 
 const PERIOD: Duration = Duration::from_secs(1);
@@ -132,7 +133,7 @@ impl Core {
         self.ruche.export_signers()?;
         // So that the next time is a new alert, which pages again.
         let mut open = self.ruche.open_alerts()?;
-        open.retain(|alert| alert.subject == SUBJECT);
+        open.retain(|alert| alert.subject == AlertSubject::Disk);
         open.iter()
             .try_for_each(|alert| self.ruche.acknowledge(alert.id, "ruche", "There is room again."))?;
         Ok(!open.is_empty())

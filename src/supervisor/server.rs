@@ -66,7 +66,11 @@ fn admit(uid: u32, core: &Handle, shares: &mut HashMap<u32, Arc<Share>>) -> Resu
     let share =
         shares.entry(uid).or_insert_with(|| Arc::new(Share { requests: Mutex::new((Instant::now(), 0)) }));
     let most = if person.role == Role::Employee { EMPLOYEE_CONNECTIONS } else { CONSOLE_CONNECTIONS };
-    ensure!(Arc::strong_count(share) <= most, "{} already has {most} connections; close some", person.user);
+    ensure!(
+        Arc::strong_count(share) <= 2 * most - 1,
+        "{} already has {most} connections; close some",
+        person.user
+    );
     Ok((person, share.clone()))
 }
 
@@ -87,9 +91,22 @@ async fn attend(
     };
     outgoing.send(Ok(&welcome)).await?;
     let mut people = core.people.subscribe();
-    let connection = Connection::new(incoming, outgoing, person.clone(), welcome.read_only, share, core);
+    let connection = |incoming, outgoing| {
+        Connection::new(incoming, outgoing, person.clone(), welcome.read_only, share.clone(), core.clone())
+    };
+    let served = async {
+        match welcome.multiplex {
+            true => {
+                wire::serve_channels(incoming, outgoing, |incoming, outgoing| {
+                    Ok(connection(incoming, outgoing).serve())
+                })
+                .await
+            }
+            false => connection(incoming, outgoing).serve().await,
+        }
+    };
     tokio::select! {
-        outcome = connection.serve() => outcome,
+        outcome = served => outcome,
         // A role that is taken away ends what it had open.
         _ = people.wait_for(|people| people.get(&uid) != Some(&person)) => Ok(()),
     }
@@ -113,5 +130,6 @@ async fn greet(incoming: &mut Incoming, person: &Person) -> Result<Welcome> {
         user: person.user.clone(),
         role: person.role,
         read_only: hello.read_only,
+        multiplex: hello.multiplex,
     })
 }

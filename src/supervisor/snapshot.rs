@@ -51,7 +51,7 @@ impl Core {
 }
 
 /// The latest page, and whatever older rows are still open, newest first.
-fn merge<T>(mut rows: Vec<T>, open: Vec<T>, id: fn(&T) -> i64) -> Vec<T> {
+fn merge<T, Id: Ord>(mut rows: Vec<T>, open: Vec<T>, id: fn(&T) -> Id) -> Vec<T> {
     join(&mut rows, open, id);
     rows
 }

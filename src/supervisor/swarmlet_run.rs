@@ -16,6 +16,7 @@ use super::core::Handle;
 use super::guard;
 use crate::base::lines::Lines;
 use crate::base::text;
+use crate::model::ids::RunId;
 use crate::model::teinte::Teinte;
 use crate::propolis::enclos::{self, Pipes, Reader, Writer};
 use crate::propolis::proxy::{Fetch, Rules};
@@ -28,7 +29,7 @@ const LARGEST_MESSAGE: u64 = 2 << 20;
 const MOST_ERRANDS: usize = 200;
 
 pub struct SwarmletRun {
-    pub id: i64,
+    pub id: RunId,
     pub swarmlet: Swarmlet,
     pub input: Value,
     /// The mark of all that it has read.
@@ -138,7 +139,7 @@ impl SwarmletRun {
             .ask(true, move |core| core.propose_unattended(&author, &bee.parse()?, &mission, &teinte))
             .await?;
         self.log.line(LineKind::Note, &format!("it proposes mission {id}"));
-        Ok(id.into())
+        Ok(id.0.into())
     }
 
     async fn http(&mut self, mut fetch: Fetch, secret: Option<String>) -> Result<Value> {

@@ -199,7 +199,7 @@ impl Core {
                 ended => ended?,
             }
             let result = self.ruche.run_result(id)?;
-            if let (Err(error), SCHEDULE) = (outcome, &*result.run.by) {
+            if let (Err(error), SCHEDULE) = (outcome, result.run.by.as_str()) {
                 self.alert_on_run(name, error)?;
             }
             Ok(result)

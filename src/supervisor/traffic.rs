@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use super::core::{Core, Handle};
 use crate::base::name::Name;
+use crate::model::ids::CycleId;
 use crate::propolis::proxy::{Outcome, Trace};
 use crate::protocol::{PAGE, Passage, PassageState, Verdict};
 
@@ -27,13 +28,13 @@ struct Board {
 struct Row {
     id: i64,
     bee: Name,
-    cycle: Option<i64>,
+    cycle: Option<CycleId>,
     started: Timestamp,
     trace: Arc<Trace>,
 }
 
 impl Traffic {
-    pub fn add(&self, bee: &Name, cycle: Option<i64>, trace: Arc<Trace>, core: &Handle) {
+    pub fn add(&self, bee: &Name, cycle: Option<CycleId>, trace: Arc<Trace>, core: &Handle) {
         let mut board = self.board();
         if board.rows.len() >= PAGE {
             let oldest = board.rows.iter().position(|row| !row.trace.is_open());

@@ -113,12 +113,13 @@ fn table() -> Vec<(Value, &'static str)> {
 
 #[test]
 fn the_manual_has_an_example_of_every_request() {
-    let source = include_str!("../../src/protocol/request.rs");
-    let variants = source.split("pub enum Request {").nth(1).unwrap().split("\n}").next().unwrap();
+    let source = include_str!("../../src/protocol/requests/mod.rs");
+    let list = source.split("$then! {").nth(1).unwrap().split('}').next().unwrap();
     let documented: Vec<_> =
         table().iter().map(|(request, _)| request["op"].as_str().unwrap().replace('_', "")).collect();
-    let names = variants.lines().filter_map(|line| line.strip_prefix("    ")?.split([' ', ',', '(']).next());
-    for name in names.filter(|name| name.starts_with(char::is_uppercase)) {
+    for entry in list.trim().trim_end_matches(',').split(',') {
+        // A request whose `op` is not its name gives it in quotes.
+        let name = entry.split('"').nth(1).unwrap_or(entry.trim());
         assert!(documented.contains(&name.to_lowercase()), "docs/protocol.md lacks {name}");
     }
 }

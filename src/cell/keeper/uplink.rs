@@ -1,4 +1,4 @@
-//! The keeper's two connections to the supervisor: one carries reports, the other waits for orders.
+//! The keeper's connection to the supervisor: one channel carries reports, and another waits for orders.
 //! Both run on threads of their own, so a slow or absent supervisor never holds up the Gateway.
 
 use std::sync::Arc;
@@ -6,12 +6,12 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
-use serde::de::IgnoredAny;
+use parking_lot::Mutex;
 
 use super::board::Board;
-use crate::client::Client;
+use crate::client::{Channel, Client};
 use crate::host::Host;
-use crate::protocol::{Order, Refusal, Request};
+use crate::protocol::{KeeperReport, KeeperWait, Order, Refusal};
 
 const HEARTBEAT: Duration = Duration::from_secs(5);
 const RETRY: Duration = Duration::from_secs(1);
@@ -22,28 +22,36 @@ pub fn supervisor() -> Result<Client> {
     Client::connect(&host.socket(), host.owner_uid, false)
 }
 
-pub(super) fn start(board: Arc<Board>, obey: impl Fn(Order) + Send + 'static) {
-    stay_connected(move |client| report(client, &board));
-    stay_connected(move |client| client.call(&Request::KeeperWait).map(&obey));
+/// The connection that all of this keeper's threads share. It is made again once it is lost.
+pub(super) fn channel() -> Result<Channel> {
+    static CONNECTION: Mutex<Option<Client>> = Mutex::new(None);
+    let mut connection = CONNECTION.lock();
+    let client = connection.take().filter(Client::is_open).map_or_else(supervisor, Ok)?;
+    connection.insert(client).channel()
 }
 
-fn stay_connected(exchange: impl Fn(&mut Client) -> Result<()> + Send + 'static) {
+pub(super) fn start(board: Arc<Board>, obey: impl Fn(Order) + Send + 'static) {
+    stay_connected(move |channel| report(channel, &board));
+    stay_connected(move |channel| channel.call(KeeperWait).map(&obey));
+}
+
+fn stay_connected(exchange: impl Fn(&Channel) -> Result<()> + Send + 'static) {
     thread::spawn(move || {
         loop {
-            if let Ok(mut client) = supervisor() {
-                while exchange(&mut client).is_ok() {}
+            if let Ok(channel) = channel() {
+                while exchange(&channel).is_ok() {}
             }
             thread::sleep(RETRY);
         }
     });
 }
 
-fn report(client: &mut Client, board: &Board) -> Result<()> {
+fn report(channel: &Channel, board: &Board) -> Result<()> {
     let (report, log) = board.take(HEARTBEAT);
-    let sent = client.call::<IgnoredAny>(&Request::KeeperReport { report, log: log.clone() });
+    let sent = channel.call(KeeperReport { report, log: log.clone() });
     if let Err(error) = &sent {
         // Lines that were refused would be refused again, and would block every later report.
         board.put_back(if error.is::<Refusal>() { Vec::new() } else { log });
     }
-    sent.map(drop)
+    sent
 }

@@ -13,9 +13,9 @@ use tokio::sync::{Notify, oneshot};
 use tokio::time::{sleep, timeout};
 
 use super::board::Board;
-use super::uplink::supervisor;
+use super::uplink;
 use crate::cell::gateway::{Client, Gateway, ListedSkill, SkillSource};
-use crate::protocol::{KeeperWord, Offer, Request, SkillState};
+use crate::protocol::{KeeperWord, KeeperWorkflow, Offer, SkillState};
 use crate::workflow::MARKER;
 
 /// How often the skills are read when nothing happens: an employee may add one at any time.
@@ -101,7 +101,7 @@ async fn look(word: &mut KeeperWord, folder: Option<&Path>, client: &Client) {
 async fn ask(word: KeeperWord) -> Result<Option<Offer>> {
     let (answer, answered) = oneshot::channel();
     thread::spawn(move || {
-        answer.send(supervisor().and_then(|mut client| client.call(&Request::KeeperWorkflow(word))))
+        answer.send(uplink::channel().and_then(|channel| channel.call(KeeperWorkflow(word))))
     });
     answered.await?
 }

@@ -26,7 +26,7 @@ use crate::base::name::Name;
 use crate::base::{disk, text};
 use crate::host::evidence::{self, Circumstances, Evidence, PORT_RULES, QUESTIONS, Run};
 use crate::host::{self, Host, PROGRAM, Record, SSHD_DROP_IN};
-use crate::model::sceau::{self, Author, SecretKey};
+use crate::model::sceau::{self, SecretKey, Signatory};
 use crate::protocol::{Cell, Check, Readiness};
 use probe::Probe;
 
@@ -62,7 +62,7 @@ struct Inquiry<'a> {
     host: &'a Host,
     record: &'a Record,
     others: Vec<&'a Record>,
-    signer: &'a Author,
+    signer: &'a Signatory,
     runs: Vec<Run>,
 }
 
@@ -196,7 +196,7 @@ pub fn require_no_failure(cells: &[Cell]) -> Result<()> {
 }
 
 /// Root's key for evidence, made at first use.
-pub fn signer() -> Result<Author> {
+pub fn signer() -> Result<Signatory> {
     let file = host::path("evidence.key");
     if !file.exists() {
         disk::write(&file, format!("opencomb-key-1 {}\n", system::random_secret()?).as_bytes(), 0o600)?;
@@ -210,5 +210,5 @@ pub fn signer() -> Result<Author> {
     decoded.with_context(|| {
         format!("{} is damaged; delete it, and run `sudo opencomb setup`", file.display())
     })?;
-    Ok(Author { principal: "root".into(), key: SecretKey::from_seed(&seed) })
+    Ok(Signatory { principal: "root".into(), key: SecretKey::from_seed(&seed) })
 }

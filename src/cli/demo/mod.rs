@@ -16,8 +16,12 @@ use crate::base::disk;
 use crate::base::name::Name;
 use crate::brain::BrainKind;
 use crate::client::Client;
+use crate::model::ids::MissionId;
 use crate::propolis::enclos;
-use crate::protocol::{Bee, BeeChange, Mission, MissionDetail, NewMission, Phare, Request};
+use crate::protocol::{
+    BeeAdd, BeeChange, BeePause, BeeResume, BeeShow, MissionApprove, MissionDetail, MissionNew, MissionShow,
+    MissionWait, NewMission, PhareAdd,
+};
 use crate::ruche::{Config, Ruche};
 use crate::ui::console::Hosting;
 use crate::ui::kit;
@@ -70,17 +74,17 @@ fn begin(target: &Target, scratch: &Path) -> Result<()> {
     let builder = stage.add("builder", "gets stuck in a loop", include_str!("builder.sh"), with_model)?;
     stage.add("payroll", "is confidential", include_str!("payroll.sh"), confidential)?;
     let text = "Never change the notes themselves.".to_owned();
-    stage.client.call::<Phare>(&Request::PhareAdd { bee: None, text })?;
+    stage.client.call(PhareAdd { bee: None, text })?;
 
     let id = stage.propose(&veille, include_str!("check-links.md"))?;
     stage.launch(&scribe, include_str!("index-notes.md"))?;
     // The log pane follows the newest cycle, so the last scene waits for the visitor's mission to end.
-    stage.client.call::<()>(&Request::BeePause { name: Some(builder.clone()) })?;
+    stage.client.call(BeePause { name: Some(builder.clone()) })?;
     stage.launch(&builder, include_str!("fix-build.md"))?;
-    let mut client = stage.client;
+    let client = stage.client;
     thread::spawn(move || {
-        client.call::<Mission>(&Request::MissionWait { id, after_cycle: None })?;
-        client.call::<()>(&Request::BeeResume { name: Some(builder) })
+        client.call(MissionWait { id, after_cycle: None })?;
+        client.call(BeeResume { name: Some(builder) })
     });
     Ok(())
 }
@@ -97,9 +101,8 @@ impl Stage<'_> {
         disk::write(&program, [include_str!("prelude.sh"), script].concat().as_bytes(), 0o700)?;
         let (brain, about) = (Some(BrainKind::COMMAND), Some(format!("scripted: {about}")));
         let settings = BeeChange { brain, about, program: Some(program), ..settings };
-        self.client.call::<()>(&Request::BeeAdd { name: name.clone(), settings })?;
-        let notes =
-            self.client.call::<Bee>(&Request::BeeShow { name: name.clone() })?.workspace.join("notes");
+        self.client.call(BeeAdd { name: name.clone(), settings })?;
+        let notes = self.client.call(BeeShow { name: name.clone() })?.workspace.join("notes");
         disk::private_folder(&notes)?;
         for (file, text) in NOTES {
             disk::write(&notes.join(file), text.replace("SITE", &self.site.to_string()).as_bytes(), 0o600)?;
@@ -107,14 +110,14 @@ impl Stage<'_> {
         Ok(name)
     }
 
-    fn propose(&mut self, bee: &Name, text: &str) -> Result<i64> {
+    fn propose(&mut self, bee: &Name, text: &str) -> Result<MissionId> {
         let new = NewMission::new(bee.clone(), text.to_owned());
-        Ok(self.client.call::<Mission>(&Request::MissionNew(new))?.id)
+        Ok(self.client.call(MissionNew(new))?.id)
     }
 
     fn launch(&mut self, bee: &Name, text: &str) -> Result<()> {
         let id = self.propose(bee, text)?;
-        let MissionDetail { digest, .. } = self.client.call(&Request::MissionShow { id })?;
-        self.client.call(&Request::MissionApprove { id, digest })
+        let MissionDetail { digest, .. } = self.client.call(MissionShow { id })?;
+        self.client.call(MissionApprove { id, digest })
     }
 }

@@ -4,13 +4,14 @@ use anyhow::{Context, Result, ensure};
 
 use super::{Cargo, Limits, Tally, draft};
 use crate::base::name::Name;
+use crate::model::ids::MissionId;
 use crate::model::sceau::{self, Statement};
 use crate::model::teinte::Teinte;
 
 /// Everything that one approval covers.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Terms {
-    pub mission: i64,
+    pub mission: MissionId,
     pub revision: u32,
     pub sha256: String,
     pub teinte: Teinte,
@@ -144,7 +145,7 @@ mod tests {
     fn terms() -> Terms {
         let (bee, limits) = ("scribe".parse().unwrap(), Limits::example());
         Terms {
-            mission: 1,
+            mission: MissionId(1),
             revision: 1,
             sha256: sceau::sha256(TEXT),
             teinte: Teinte::NONE,

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::base::text;
+use crate::model::ids::MissionId;
 
 const LONGEST_PATH: usize = 1024;
 
@@ -56,7 +57,7 @@ pub fn is_commit(id: &str) -> bool {
 }
 
 /// The branch that a mission's work is on, in the bee's clone and in the operatrice's repository.
-pub fn branch(mission: i64) -> String {
+pub fn branch(mission: MissionId) -> String {
     format!("opencomb/mission-{mission}")
 }
 

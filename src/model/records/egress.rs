@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::views::words;
 use crate::base::language::tr;
 use crate::base::name::Name;
+use crate::model::ids::{CycleId, HostRequestId};
 
 words!(
     #[derive(clap::ValueEnum)]
@@ -25,7 +26,7 @@ words!(Verdict {
 /// A host that no rule names, waiting for the operatrice. Its id is never used again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct HostRequest {
-    pub id: i64,
+    pub id: HostRequestId,
     pub state: RequestState,
     pub bee: Name,
     /// `HOST:PORT`
@@ -33,7 +34,7 @@ pub struct HostRequest {
     /// It names this host or one of its private neighbours.
     pub private: bool,
     /// The last one that asked; absent for `enclos run`.
-    pub cycle: Option<i64>,
+    pub cycle: Option<CycleId>,
     /// How many cycles have asked.
     pub count: u32,
     pub asked: Timestamp,
@@ -53,7 +54,7 @@ pub struct Passage {
     pub id: i64,
     pub state: PassageState,
     pub bee: Name,
-    pub cycle: Option<i64>,
+    pub cycle: Option<CycleId>,
     pub target: String,
     pub verdict: Verdict,
     pub reason: Option<String>,

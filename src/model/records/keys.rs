@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::views::words;
 use crate::base::name::Name;
+use crate::model::author::Author;
 
 words!(KeyState { Current, Retired, Revoked });
 words!(
@@ -19,7 +20,7 @@ pub struct SigningKey {
     /// Its fingerprint, as `ssh-keygen -l` prints it.
     pub id: String,
     pub state: KeyState,
-    pub author: String,
+    pub author: Author,
     pub public_key: String,
     pub made: Timestamp,
     /// When it was retired or revoked.

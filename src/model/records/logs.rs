@@ -5,18 +5,19 @@ use serde::{Deserialize, Serialize};
 
 use super::views::words;
 use crate::base::name::Name;
+use crate::model::ids::{CycleId, RunId};
 
 words!(LineKind { Output, Stderr, Tool, Result, Error, Allowed, Refused, Note });
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LogId {
-    Cycle(i64),
+    Cycle(CycleId),
     Gateway(Name),
     /// A bee's last one.
     Summariser(Name),
     /// By the id of the run.
-    Swarmlet(i64),
+    Swarmlet(RunId),
     /// The latest lines of every cycle, each after its bee's name.
     Merged,
 }

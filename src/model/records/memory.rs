@@ -9,6 +9,8 @@ use super::views::words;
 use crate::base::language::{t, tr};
 use crate::base::name::Name;
 use crate::base::text;
+use crate::model::author::Author;
+use crate::model::ids::{MissionId, PhareId, QuestionId};
 use crate::model::teinte::Teinte;
 
 words!(PhareState { Queued, Delivered });
@@ -16,12 +18,12 @@ words!(QuestionState { Open, Answered });
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Phare {
-    pub id: i64,
+    pub id: PhareId,
     pub state: PhareState,
     /// Absent for a Phare to every bee.
     pub bee: Option<Name>,
     pub text: String,
-    pub author: String,
+    pub author: Author,
     pub created: Timestamp,
     /// The bees that have not been given it yet.
     pub queued_for: Vec<Name>,
@@ -119,7 +121,7 @@ pub struct Compaction {
 /// The very text that a bee's next cycle would get now.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Prompt {
-    pub mission: Option<i64>,
+    pub mission: Option<MissionId>,
     pub instructions: String,
     pub input: String,
     /// The input follows the conversation of a session that is resumed.
@@ -128,10 +130,10 @@ pub struct Prompt {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Question {
-    pub id: i64,
+    pub id: QuestionId,
     pub state: QuestionState,
     pub bee: Name,
-    pub mission: i64,
+    pub mission: MissionId,
     #[serde(default)]
     pub round: u32,
     pub text: String,
@@ -139,7 +141,7 @@ pub struct Question {
     pub teinte: Teinte,
     pub asked: Timestamp,
     pub answer: Option<String>,
-    pub answered_by: Option<String>,
+    pub answered_by: Option<Author>,
 }
 
 impl Horizon {

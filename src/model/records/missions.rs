@@ -11,6 +11,8 @@ use super::views::words;
 use crate::base::language::{t, term, tr};
 use crate::base::name::Name;
 use crate::base::text;
+use crate::model::author::Author;
+use crate::model::ids::{CycleId, MissionId};
 use crate::model::mission::{Cargo, Limits, Parcel, Tally};
 use crate::model::teinte::Teinte;
 use crate::model::vitals::Amount;
@@ -41,11 +43,11 @@ pub struct Origin {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Mission {
-    pub id: i64,
+    pub id: MissionId,
     pub state: MissionState,
     pub bee: Name,
     pub title: String,
-    pub author: String,
+    pub author: Author,
     pub revision: u32,
     pub sha256: String,
     #[serde(flatten)]
@@ -64,7 +66,7 @@ pub struct Mission {
     /// When its schedule next starts it.
     pub due: Option<Timestamp>,
     /// Who approved or rejected it.
-    pub decided_by: Option<String>,
+    pub decided_by: Option<Author>,
     /// Why it was rejected or stopped, or its last round failed.
     pub reason: Option<String>,
     pub created: Timestamp,
@@ -80,7 +82,7 @@ pub struct MissionDetail {
     pub seal_error: Option<String>,
     /// Stands for the text, the bee, the limits and the files together.
     pub digest: String,
-    pub cycle_ids: Vec<i64>,
+    pub cycle_ids: Vec<CycleId>,
     /// The last cycle's.
     pub report: Option<String>,
     /// The mark of that report, and of its files and branch.
@@ -201,7 +203,7 @@ impl MissionDetail {
             ("next round", due.unwrap_or_default()),
             ("files", mission.cargo.files.iter().map(sized).collect::<Vec<_>>().join(", ")),
             ("repository", repo.unwrap_or_default()),
-            ("author", mission.author.clone()),
+            ("author", mission.author.to_string()),
             ("Teinte", mission.teinte.trace()),
             (
                 "seal",

@@ -8,6 +8,8 @@ use super::views::words;
 use super::{CycleState, Facts, Wall};
 use crate::base::language::{t, term};
 use crate::base::name::Name;
+use crate::model::author::Author;
+use crate::model::ids::RunId;
 use crate::model::teinte::Teinte;
 
 words!(SwarmletState { Idle, Running });
@@ -56,11 +58,11 @@ pub struct Swarmlet {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Run {
-    pub id: i64,
+    pub id: RunId,
     pub state: CycleState,
     pub swarmlet: Name,
     /// A person, a bee, or `schedule`.
-    pub by: String,
+    pub by: Author,
     pub started: Timestamp,
     pub reason: Option<String>,
     #[serde(flatten)]

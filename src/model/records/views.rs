@@ -10,6 +10,9 @@ use super::{
     Wall, WallSettings, Workflows,
 };
 use crate::base::name::Name;
+use crate::model::alert_subject::AlertSubject;
+use crate::model::author::Author;
+use crate::model::ids::{AlertId, CycleId, MissionId};
 use crate::model::teinte::Teinte;
 use crate::model::vitals::{Amount, Rest};
 
@@ -107,10 +110,10 @@ pub struct OpenBee {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cycle {
-    pub id: i64,
+    pub id: CycleId,
     pub state: CycleState,
     pub bee: Name,
-    pub mission: i64,
+    pub mission: MissionId,
     pub title: String,
     pub started: Timestamp,
     pub ended: Option<Timestamp>,
@@ -131,15 +134,15 @@ pub struct CycleDetail {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Alert {
-    pub id: i64,
+    pub id: AlertId,
     pub state: AlertState,
     pub severity: Severity,
-    pub subject: String,
+    pub subject: AlertSubject,
     pub message: String,
     pub next_step: String,
     pub count: u32,
     pub raised: Timestamp,
-    pub acknowledged_by: Option<String>,
+    pub acknowledged_by: Option<Author>,
     pub note: Option<String>,
 }
 
@@ -188,7 +191,7 @@ impl BeeSettings {
 }
 
 /// Adds rows to a history, newest first. Where both have a row, the one already in `rows` wins.
-pub fn join<T>(rows: &mut Vec<T>, more: Vec<T>, id: fn(&T) -> i64) {
+pub fn join<T, Id: Ord>(rows: &mut Vec<T>, more: Vec<T>, id: fn(&T) -> Id) {
     rows.extend(more);
     rows.sort_by_key(|row| std::cmp::Reverse(id(row)));
     rows.dedup_by_key(|row| id(row));

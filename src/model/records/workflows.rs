@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::views::words;
 use crate::base::language::t;
 use crate::base::name::Name;
+use crate::model::author::Author;
 
 words!(ReleaseState {
     Selected,
@@ -63,7 +64,7 @@ pub struct Release {
     pub skills: Vec<String>,
     pub bytes: u64,
     pub admitted: Timestamp,
-    pub admitted_by: String,
+    pub admitted_by: Author,
     /// Each is `mission ID` or `cell NAME`.
     pub used_by: Vec<String>,
 }

@@ -22,7 +22,7 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
-pub struct Author {
+pub struct Signatory {
     /// Such as `operatrice:ops`, `bee:scribe` or `ruche`.
     pub principal: String,
     pub key: SecretKey,
@@ -33,7 +33,7 @@ pub fn seal(
     subject: Subject,
     document: &str,
     teinte: Teinte,
-    author: &Author,
+    author: &Signatory,
     now: Timestamp,
 ) -> Result<String> {
     let statement = Statement {
@@ -75,11 +75,11 @@ mod tests {
 
     use super::*;
 
-    fn author(seed: u8) -> Author {
-        Author { principal: "operatrice:ops".into(), key: SecretKey::from_seed(&[seed; 32]) }
+    fn author(seed: u8) -> Signatory {
+        Signatory { principal: "operatrice:ops".into(), key: SecretKey::from_seed(&[seed; 32]) }
     }
 
-    fn sealed(document: &str, author: &Author) -> String {
+    fn sealed(document: &str, author: &Signatory) -> String {
         let subject = Subject { ruche: "ab12".into(), kind: Kind::Mission, id: "7".into(), revision: 2 };
         seal(subject, document, Teinte::public("a page"), author, Timestamp::UNIX_EPOCH).unwrap()
     }

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::Cells;
 use crate::base::name::Name;
+use crate::model::alert_subject::AlertSubject;
 use crate::protocol::{GatewayReport, GatewayState, Readiness, Severity};
 use crate::supervisor::core::Core;
 
@@ -102,7 +103,10 @@ impl Core {
         }
         for alert in self.ruche.open_alerts()? {
             let mended = if alert.message == NEEDS_LOGIN { signed_in } else { came_up };
-            if mended && alert.severity == Severity::Warning && alert.subject == format!("cell {cell}") {
+            if mended
+                && alert.severity == Severity::Warning
+                && alert.subject == AlertSubject::Cell(cell.clone())
+            {
                 self.ruche.acknowledge(alert.id, "ruche", "Its keeper says that this is mended.")?;
                 self.keeper_mut(cell)?.mended = Some(Instant::now());
             }

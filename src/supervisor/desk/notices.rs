@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::{Desk, State};
 use crate::base::disk;
+use crate::model::ids::PhareId;
 use crate::model::vitals::Vital;
 use crate::protocol::LineKind;
 
@@ -18,7 +19,7 @@ pub(super) struct Notice {
 #[derive(Clone, Copy, PartialEq)]
 pub enum About {
     Vital(Vital),
-    Phare(i64),
+    Phare(PhareId),
     Other,
 }
 

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use crate::base::name::Name;
 use crate::cell::gateway::{self, Approval, Conversation, Decision, History};
 use crate::cell::login::DeviceCode;
+use crate::model::ids::MissionId;
 use crate::protocol::{Mission, MissionDetail, OpenBee};
 use crate::ui::kit::{self, Input};
 
@@ -76,7 +77,7 @@ pub(super) enum Effect {
     LogInWithKey(String),
     CancelLogin,
     ListMissions,
-    ShowMission(i64),
+    ShowMission(MissionId),
     Propose {
         bee: Name,
         text: String,

@@ -13,7 +13,7 @@ use super::event::{Answer, Effect, Event};
 use crate::base::language::t;
 use crate::cell::gateway::{Client, Gateway, Refused, Stranger};
 use crate::cell::{keeper, login};
-use crate::protocol::{GatewayState, NewMission, Request};
+use crate::protocol::{BeeOffered, GatewayState, MissionList, MissionNew, MissionShow, NewMission};
 
 const RECONNECT_EVERY: Duration = Duration::from_secs(1);
 
@@ -79,18 +79,15 @@ impl Services {
             Effect::LogInWithKey(key) => self.log_in(async move { login::with_key(&gateway, &key).await }),
             Effect::CancelLogin => self.login.take().iter().for_each(AbortHandle::abort),
             Effect::ListMissions => self.ask_supervisor(Event::Missions, |supervisor| {
-                Ok((
-                    supervisor.call(&Request::BeeOffered)?,
-                    supervisor.call(&Request::MissionList { before: None })?,
-                ))
+                Ok((supervisor.call(BeeOffered)?, supervisor.call(MissionList { before: None })?))
             }),
             Effect::ShowMission(id) => {
                 self.ask_supervisor(Event::Mission, move |supervisor| {
-                    supervisor.call(&Request::MissionShow { id })
+                    supervisor.call(MissionShow { id }).map(Box::new)
                 });
             }
             Effect::Propose { bee, text } => self.ask_supervisor(Event::Proposed, |supervisor| {
-                supervisor.call(&Request::MissionNew(NewMission::new(bee, text)))
+                supervisor.call(MissionNew(NewMission::new(bee, text))).map(Box::new)
             }),
         }
         ControlFlow::Continue(())

@@ -14,6 +14,7 @@ use crate::base::name::Name;
 use crate::base::text;
 use crate::cell::gateway::{Approval, Conversation, Gateway};
 use crate::cell::login::DeviceCode;
+use crate::model::ids::MissionId;
 use crate::protocol::{Mission, MissionDetail, OpenBee};
 use crate::ui::kit::{Theme, widgets};
 
@@ -27,7 +28,7 @@ pub(super) enum Page {
     /// Holds what was opened, so that an answer can never land on another command.
     Approval(Approval),
     Missions,
-    Mission(i64),
+    Mission(MissionId),
     Propose,
     Login(Login),
 }

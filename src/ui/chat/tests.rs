@@ -14,6 +14,7 @@ use crate::cell::gateway::{
     self, Approval, Conversation, Decision, Ending, Entry, Gateway, History, Progress, ToolCall,
 };
 use crate::cell::login::DeviceCode;
+use crate::model::ids::MissionId;
 use crate::protocol::{Mission, OpenBee};
 use crate::ui::kit::{Input, Key, Preferences};
 
@@ -303,5 +304,5 @@ fn a_refused_proposal_keeps_its_text_and_a_selection_follows_its_mission() {
     assert_eq!(content(&pane.0.mission_editor), "Title\nBody");
     pane.keys("⎋");
     pane.list_missions(&[3, 2, 1]);
-    assert_eq!(pane.keys("⏎"), [Effect::ShowMission(1)]);
+    assert_eq!(pane.keys("⏎"), [Effect::ShowMission(MissionId(1))]);
 }

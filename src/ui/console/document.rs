@@ -5,6 +5,7 @@ use jiff::tz::TimeZone;
 use super::pane::Pane;
 use crate::base::language::{t, tr};
 use crate::base::text;
+use crate::model::ids::{MissionId, QuestionId};
 use crate::model::journal;
 use crate::protocol::{Branch, Found, Question};
 
@@ -21,8 +22,8 @@ pub enum Tone {
 }
 
 pub enum Subject {
-    Diff { mission: i64, branch: Branch },
-    Question(i64),
+    Diff { mission: MissionId, branch: Branch },
+    Question(QuestionId),
     Search,
     Journal,
 }
@@ -36,7 +37,7 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn diff(mission: i64, branch: Branch, diff: &str) -> Self {
+    pub fn diff(mission: MissionId, branch: Branch, diff: &str) -> Self {
         let (title, cut) = (format!("{} · {}", branch.name, branch.summary), branch.diff_is_cut);
         let mut document = Self::new(Subject::Diff { mission, branch }, title);
         if cut {

@@ -11,24 +11,22 @@ use serde_json::{Value, json, to_value};
 use super::event::Errand;
 use crate::base::disk;
 use crate::client::{Client, mission_transfer};
-use crate::protocol::{LogId, Request};
+use crate::protocol::{LogFind, LogId};
 
-pub fn run(errand: Errand, client: &mut Client) -> Result<Value> {
+pub fn run(errand: Errand, client: &Client) -> Result<Value> {
     Ok(match errand {
-        Errand::Request(request) => client.call(&request)?,
+        Errand::Request(request) => {
+            let channel = client.channel()?;
+            channel.send(&request)?;
+            channel.receive()?
+        }
         Errand::Propose(proposal) => to_value(mission_transfer::propose(client, proposal)?)?,
         Errand::Diff(mission) => to_value(mission_transfer::diff(client, mission)?)?,
         Errand::Take { mission, tip } => mission_transfer::take(client, mission, Some(&tip))?.into(),
         Errand::Save(log) => save(client, &log)?.into(),
         Errand::Find { log, sought, from, backwards } => {
-            let mut find = |from| {
-                client.call::<Option<u64>>(&Request::LogFind {
-                    log: log.clone(),
-                    sought: sought.clone(),
-                    from,
-                    backwards,
-                })
-            };
+            let find =
+                |from| client.call(LogFind { log: log.clone(), sought: sought.clone(), from, backwards });
             match find(from)? {
                 Some(offset) => json!([offset, false]),
                 None => json!([find(if backwards { u64::MAX } else { 0 })?, true]),
@@ -38,7 +36,7 @@ pub fn run(errand: Errand, client: &mut Client) -> Result<Value> {
 }
 
 /// The user does not choose the path: an account that has no shell must not get one by saving a bee's lines as `.profile`.
-fn save(client: &mut Client, log: &LogId) -> Result<String> {
+fn save(client: &Client, log: &LogId) -> Result<String> {
     let folder = std::env::home_dir().context("this account has no home")?.join("opencomb-logs");
     disk::private_folder(&folder)?;
     let path = folder.join(format!(

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::pane::Pane;
 use crate::base::name::Name;
 use crate::client::mission_transfer::Proposal;
+use crate::model::ids::MissionId;
 use crate::protocol::{LogId, LogPage, Position, Request, Sought, Update, Welcome};
 use crate::ui::kit::{self, Choice, Input};
 
@@ -46,9 +47,9 @@ pub enum Effect {
 pub enum Errand {
     Request(Box<Request>),
     Propose(Proposal),
-    Diff(i64),
+    Diff(MissionId),
     Take {
-        mission: i64,
+        mission: MissionId,
         tip: String,
     },
     Save(LogId),
@@ -73,8 +74,8 @@ pub enum Purpose {
     /// As `Submit`, and close that page too if it shows what has this id, which waits no more.
     Settle(Pane, i64, String),
     Horizon(Name),
-    Mission(i64),
-    Diff(i64),
+    Mission(MissionId),
+    Diff(MissionId),
     /// Show the answer itself, as a notice.
     Quote,
     /// Close the form that was sent, and show what was found.

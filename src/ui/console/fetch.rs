@@ -5,7 +5,7 @@ use super::layer::{Layer, Page};
 use super::log_window::LogWindow;
 use super::pane::Pane;
 use super::state::State;
-use crate::protocol::{Bee, Request};
+use crate::protocol::{ActivityShow, Bee, HorizonShow, MissionShow, NectarShow, Request};
 
 /// Tokens change with every reply, which is far more often than a sparkline can show.
 const ACTIVITY_SECONDS: i64 = 2;
@@ -34,13 +34,13 @@ fn horizon(state: &mut State) -> Option<Effect> {
         Some((old, ..)) if old.name == bee => {}
         _ => state.horizon.answer = None,
     }
-    Some(Effect::Call(vec![Request::HorizonShow { bee: bee.clone() }], Purpose::Horizon(bee)))
+    Some(Effect::Call(vec![Request::from(HorizonShow { bee: bee.clone() })], Purpose::Horizon(bee)))
 }
 
 fn ledger(state: &mut State) -> Option<Effect> {
     let wanted = matches!(state.subject(), Some(Page::Nectar)).then_some(state.live.status.today);
     let changed = std::mem::replace(&mut state.ledger.asked, wanted) != wanted;
-    wanted.filter(|_| changed).map(|_| Effect::Call(vec![Request::NectarShow], Purpose::Ledger))
+    wanted.filter(|_| changed).map(|_| Effect::Call(vec![Request::from(NectarShow)], Purpose::Ledger))
 }
 
 pub fn activity(state: &mut State) -> Option<Effect> {
@@ -51,7 +51,7 @@ pub fn activity(state: &mut State) -> Option<Effect> {
     };
     (state.tab == Pane::Overview && state.activity.asked.is_none_or(stale)).then(|| {
         state.activity.asked = Some((state.now, key));
-        Effect::Call(vec![Request::ActivityShow], Purpose::Activity)
+        Effect::Call(vec![Request::from(ActivityShow)], Purpose::Activity)
     })
 }
 
@@ -66,5 +66,5 @@ fn mission(state: &mut State) -> Option<Effect> {
         Some((old, _)) if old == id => {}
         _ => state.mission.answer = None,
     }
-    Some(Effect::Call(vec![Request::MissionShow { id }], Purpose::Mission(id)))
+    Some(Effect::Call(vec![Request::from(MissionShow { id })], Purpose::Mission(id)))
 }

@@ -6,6 +6,7 @@ use super::lists::{Listed, Listing};
 use super::pane::Pane;
 use super::state::State;
 use crate::base::name::Name;
+use crate::model::ids::MissionId;
 use crate::protocol::{
     Alert, Bee, Cell, Cycle, HostRequest, LogId, Mission, MissionState, Release, Swarmlet,
 };
@@ -45,12 +46,12 @@ impl State {
     }
 
     /// The mission whose text the screen shows.
-    pub fn mission_id(&self) -> Option<i64> {
+    pub fn mission_id(&self) -> Option<MissionId> {
         match (self.page().is_some(), self.subject(), self.tab) {
             (_, Some(Page::Review { id, .. }), _) => Some(*id),
             (false, _, Pane::Missions) => Some(self.row(&self.live.missions)?.id),
             (false, _, Pane::Inbox) => {
-                self.waiting().filter(|item| item.kind == Kind::Mission).map(|item| item.id)
+                self.waiting().filter(|item| item.kind == Kind::Mission).map(|item| MissionId(item.id))
             }
             _ => None,
         }

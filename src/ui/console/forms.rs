@@ -13,8 +13,13 @@ use crate::base::name::Name;
 use crate::base::text;
 use crate::brain::{self, BrainKind};
 use crate::client::mission_transfer::Proposal;
+use crate::model::ids::QuestionId;
 use crate::model::sceau;
-use crate::protocol::{Alert, Bee, BeeChange, Horizon, MissionDetail, NewMission, Phare, Request, Swarmlet};
+use crate::protocol::{
+    Alert, AlertAck, Bee, BeeAdd, BeeChange, BeeSet, CoffreSet, Horizon, HorizonSearch, MissionDetail,
+    MissionReject, NewMission, Phare, PhareAdd, PhareRemove, QuestionAnswer, Request, Swarmlet, SwarmletRun,
+    TeinteAdopt,
+};
 use crate::ui::kit::Theme;
 
 const EVERY_BEE: Words = Words("every bee", "toutes les abeilles");
@@ -123,7 +128,7 @@ pub fn phare(state: &State) -> Form {
         |[to, text]| {
             let bee = (to != EVERY_BEE.get()).then(|| to.parse()).transpose()?;
             submit(
-                Request::PhareAdd { bee, text: text.clone() },
+                Request::from(PhareAdd { bee, text: text.clone() }),
                 t!(
                     "The Phare stands for {to}, from the next step on.",
                     "Le Phare vaut pour {to}, dès le prochain pas."
@@ -141,7 +146,10 @@ pub fn remove_phare(phares: &[&Phare]) -> Form {
         [Field::choice("Phare", phares.iter().map(label).collect(), None)],
         |[chosen]| {
             let id = chosen.split(' ').next().unwrap_or_default().parse()?;
-            submit(Request::PhareRemove { id }, t!("Phare {id} is withdrawn.", "Le Phare {id} est retiré."))
+            submit(
+                Request::from(PhareRemove { id }),
+                t!("Phare {id} is withdrawn.", "Le Phare {id} est retiré."),
+            )
         },
     )
 }
@@ -191,12 +199,15 @@ pub fn new_bee(theme: &Theme, bees: &[Bee]) -> Form {
                 .default_key
                 .filter(|shared| base_url.is_empty() && !in_use.iter().any(|key| key == shared));
             let key = given(value).map(|_| shared.map_or_else(|| format!("{name}-key"), str::to_owned));
-            let store = key.clone().map(|name| Request::CoffreSet { name, value: value.clone() });
+            let store = key.clone().map(|name| Request::from(CoffreSet { name, value: value.clone() }));
             let (args, allow, base_url) = (Some(command.collect()), words(allow), given(base_url));
             let settings =
                 BeeChange { brain: Some(brain), program, args, allow, base_url, key, ..BeeChange::default() };
             let notice = Purpose::Submit(t!("{name} is added.", "{name} est ajoutée."));
-            Ok(Effect::Call([Request::BeeAdd { name, settings }].into_iter().chain(store).collect(), notice))
+            Ok(Effect::Call(
+                [Request::from(BeeAdd { name, settings })].into_iter().chain(store).collect(),
+                notice,
+            ))
         },
     )
 }
@@ -237,7 +248,7 @@ pub fn edit_bee(theme: &Theme, bee: &Bee) -> Form {
             ..BeeChange::default()
         };
         submit(
-            Request::BeeSet { name: name.clone(), settings },
+            Request::from(BeeSet { name: name.clone(), settings }),
             t!("{name} is changed.", "{name} est modifiée."),
         )
     })
@@ -256,7 +267,7 @@ pub fn set_key(theme: &Theme, bee: Option<&Bee>) -> Form {
     let mut form =
         Form::new(tr("Put a key in the Coffre", "Mettre une clé au Coffre"), fields, |[name, value]| {
             submit(
-                Request::CoffreSet { name: name.clone(), value: value.clone() },
+                Request::from(CoffreSet { name: name.clone(), value: value.clone() }),
                 t!("The Coffre holds {name}.", "Le Coffre contient {name}."),
             )
         });
@@ -274,12 +285,12 @@ pub fn reject(theme: &Theme, detail: &MissionDetail) -> Form {
             tr("Its author will read this.", "Son auteur lira ceci."),
         )],
         move |[reason]| {
-            let request = Request::MissionReject { id, reason: reason.clone(), digest: digest.clone() };
+            let request = Request::from(MissionReject { id, reason: reason.clone(), digest: digest.clone() });
             Ok(Effect::Call(
                 vec![request],
                 Purpose::Settle(
                     Pane::Review,
-                    id,
+                    id.0,
                     t!("Mission {id} is rejected.", "La mission {id} est rejetée."),
                 ),
             ))
@@ -298,10 +309,10 @@ pub fn acknowledge(theme: &Theme, alert: &Alert) -> Form {
         )],
         move |[note]| {
             Ok(Effect::Call(
-                vec![Request::AlertAck { id, note: note.clone() }],
+                vec![Request::from(AlertAck { id, note: note.clone() })],
                 Purpose::Settle(
                     Pane::Alert,
-                    id,
+                    id.0,
                     t!("Alert {id} is acknowledged.", "L'alerte {id} est acquittée."),
                 ),
             ))
@@ -309,7 +320,7 @@ pub fn acknowledge(theme: &Theme, alert: &Alert) -> Form {
     )
 }
 
-pub fn answer(theme: &Theme, id: i64) -> Form {
+pub fn answer(theme: &Theme, id: QuestionId) -> Form {
     let field = Field::sentence(
         theme,
         tr("Answer", "Réponse"),
@@ -318,10 +329,10 @@ pub fn answer(theme: &Theme, id: i64) -> Form {
     let form =
         Form::new(t!("Answer question {id}", "Répondre à la question {id}"), [field], move |[text]| {
             Ok(Effect::Call(
-                vec![Request::QuestionAnswer { id, text: text.clone() }],
+                vec![Request::from(QuestionAnswer { id, text: text.clone() })],
                 Purpose::Settle(
                     Pane::Question,
-                    id,
+                    id.0,
                     t!("Question {id} is answered.", "La question {id} a sa réponse."),
                 ),
             ))
@@ -342,7 +353,7 @@ pub fn adopt(bee: &Bee, horizon: &Horizon) -> Form {
             .context(tr("choose an item", "choisissez un élément"))?
             .clone();
         submit(
-            Request::TeinteAdopt { bee: bee.clone(), item, sha256 },
+            Request::from(TeinteAdopt { bee: bee.clone(), item, sha256 }),
             t!("The {item} of {bee} is adopted.", "Adopté : {item} de {bee}."),
         )
     })
@@ -358,11 +369,11 @@ pub fn run_swarmlet(theme: &Theme, swarmlet: &Swarmlet) -> Form {
             .transpose()
             .context(tr("Input must be JSON", "l'Entrée doit être du JSON"))?;
         Ok(Effect::Errand(
-            Errand::Request(Box::new(Request::SwarmletRun {
+            Errand::Request(Box::new(Request::from(SwarmletRun {
                 name: name.clone(),
                 input: input.unwrap_or_default(),
                 public: false,
-            })),
+            }))),
             Purpose::Quiet,
         ))
     })
@@ -375,7 +386,7 @@ pub fn search(theme: &Theme, bee: &Bee) -> Form {
         [Field::line(theme, tr("Words", "Mots"), "")],
         move |[words]| {
             Ok(Effect::Call(
-                vec![Request::HorizonSearch { bee: bee.clone(), words: words.clone() }],
+                vec![Request::from(HorizonSearch { bee: bee.clone(), words: words.clone() })],
                 Purpose::Search,
             ))
         },

@@ -40,20 +40,26 @@ pub fn gather(live: &Snapshot) -> Vec<Waiting> {
     let mut all: Vec<_> =
         alerts
             .map(|alert| {
-                item(Kind::Alert(alert.severity), alert.id, &alert.subject, &alert.message, alert.raised)
+                item(
+                    Kind::Alert(alert.severity),
+                    alert.id.0,
+                    &alert.subject.to_string(),
+                    &alert.message,
+                    alert.raised,
+                )
             })
             .chain(missions.map(|mission| {
-                item(Kind::Mission, mission.id, &mission.bee, &mission.title, mission.created)
+                item(Kind::Mission, mission.id.0, &mission.bee, &mission.title, mission.created)
             }))
             .chain(
                 live.questions
                     .iter()
-                    .map(|asked| item(Kind::Question, asked.id, &asked.bee, &asked.text, asked.asked)),
+                    .map(|asked| item(Kind::Question, asked.id.0, &asked.bee, &asked.text, asked.asked)),
             )
             .chain(
                 live.host_requests
                     .iter()
-                    .map(|host| item(Kind::Host, host.id, &host.bee, &host.target, host.asked)),
+                    .map(|host| item(Kind::Host, host.id.0, &host.bee, &host.target, host.asked)),
             )
             .collect();
     all.sort_by_key(|item| (Reverse(item.kind == Kind::Alert(Severity::Critical)), item.since, item.id));

@@ -6,6 +6,7 @@ use super::form::Form;
 use super::pane::{DIALOGS, Pane};
 use super::prompt::Prompt;
 use crate::base::name::Name;
+use crate::model::ids::MissionId;
 use crate::protocol::LogId;
 
 pub enum Layer {
@@ -29,7 +30,7 @@ pub enum Layer {
 pub enum Page {
     Horizon(Name),
     Review {
-        id: i64,
+        id: MissionId,
         /// The digest whose text has been on screen to its end.
         read: Option<String>,
     },
@@ -44,7 +45,7 @@ impl Layer {
         Self::Page { subject, scroll: 0 }
     }
 
-    pub fn review(id: i64) -> Self {
+    pub fn review(id: MissionId) -> Self {
         Self::page(Page::Review { id, read: None })
     }
 
@@ -75,8 +76,8 @@ impl Layer {
     /// The id of the mission, question, alert or request that it shows.
     pub fn subject_id(&self) -> Option<i64> {
         match self {
-            Self::Page { subject: Page::Review { id, .. }, .. }
-            | Self::Document(Document { subject: Subject::Question(id), .. }) => Some(*id),
+            Self::Page { subject: Page::Review { id, .. }, .. } => Some(id.0),
+            Self::Document(Document { subject: Subject::Question(id), .. }) => Some(id.0),
             Self::Page { subject: Page::Row(_, id), .. } => id.parse().ok(),
             _ => None,
         }

@@ -1,7 +1,5 @@
 //! Talks to the supervisor from other threads, so that the screen never waits for it.
 
-use std::net::Shutdown;
-use std::os::unix::net::UnixStream;
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
@@ -12,8 +10,8 @@ use serde_json::Value;
 
 use super::errands;
 use super::event::{Errand, Event, LogAsk, Purpose};
-use crate::client::Client;
-use crate::protocol::{LogPage, Position, Request, Snapshot, Welcome};
+use crate::client::{Channel, Client};
+use crate::protocol::{LogRead, Position, Request, Snapshot, Watch, Welcome};
 
 const RETRY: Duration = Duration::from_millis(500);
 /// Keeps a flood to about thirty frames a second.
@@ -29,13 +27,15 @@ pub struct Link {
     connector: Connector,
     events: Sender<Event>,
     /// The connection of the read that waits, if one does.
-    reading: Arc<Mutex<Option<UnixStream>>>,
+    reading: Arc<Mutex<Option<Arc<Channel>>>>,
 }
 
 impl Link {
     pub fn open(connector: Connector, events: Sender<Event>) -> Result<(Self, Welcome, Snapshot)> {
-        let mut watcher = connector()?;
-        let (welcome, live) = (watcher.welcome.clone(), watcher.call(&Request::Watch)?);
+        let client = connector()?;
+        let watcher = client.channel()?;
+        watcher.send(&Request::from(Watch))?;
+        let (welcome, live) = (client.welcome, watcher.receive()?);
         let ((calls, called), (reads, asked)) = (mpsc::channel(), mpsc::channel());
         let link = Self {
             calls,
@@ -62,33 +62,34 @@ impl Link {
     pub fn start(&self, errand: Errand, purpose: Purpose) {
         let (connector, events) = (self.connector.clone(), self.events.clone());
         thread::spawn(move || {
-            let outcome = connector().and_then(|mut client| errands::run(errand, &mut client));
+            let outcome = connector().and_then(|client| errands::run(errand, &client));
             let _ = events.send(Event::Answer(purpose, outcome.map_err(|error| format!("{error:#}"))));
         });
     }
 
     pub fn read_log(&self, ask: LogAsk) {
         let mut reading = self.reading.lock().unwrap_or_else(PoisonError::into_inner);
-        let _ = reading.take().map(|waiting| waiting.shutdown(Shutdown::Both));
+        let _ = reading.take().map(|waiting| waiting.close());
         let _ = self.reads.send(ask);
     }
 }
 
-fn watch(mut client: Client, connector: &Connector, events: &Sender<Event>) -> Option<()> {
+fn watch(mut channel: Channel, connector: &Connector, events: &Sender<Event>) -> Option<()> {
     loop {
-        while let Ok(update) = client.receive() {
+        while let Ok(update) = channel.receive() {
             let (receipt, taken) = mpsc::sync_channel(0);
             events.send(Event::Live(update, Some(receipt))).ok()?;
             let _ = taken.recv();
         }
-        client = loop {
+        channel = loop {
             events.send(Event::Lost).ok()?;
             thread::sleep(RETRY);
-            if let Ok(client) =
-                connector().and_then(|mut client| client.send(&Request::Watch).map(|()| client))
+            if let Ok(client) = connector()
+                && let Ok(channel) = client.channel()
+                && channel.send(&Request::from(Watch)).is_ok()
             {
                 events.send(Event::Welcomed(client.welcome.clone())).ok()?;
-                break client;
+                break channel;
             }
         };
     }
@@ -101,15 +102,18 @@ fn serve_calls(
 ) -> Option<()> {
     loop {
         let (requests, purpose) = calls.recv().ok()?;
-        let outcome = connector()
-            .and_then(|mut client| requests.iter().try_fold(Value::Null, |_, request| client.call(request)));
+        let outcome = connector().and_then(|client| client.channel()).and_then(|channel| {
+            requests
+                .iter()
+                .try_fold(Value::Null, |_, request| channel.send(request).and_then(|()| channel.receive()))
+        });
         events.send(Event::Answer(purpose, outcome.map_err(|error| format!("{error:#}")))).ok()?;
     }
 }
 
 fn serve_reads(
     asks: &mpsc::Receiver<LogAsk>,
-    reading: &Mutex<Option<UnixStream>>,
+    reading: &Mutex<Option<Arc<Channel>>>,
     connector: &Connector,
     events: &Sender<Event>,
 ) -> Option<()> {
@@ -119,15 +123,13 @@ fn serve_reads(
         if matches!(ask.at, Position::Tail(1..)) {
             thread::sleep(PACE);
         }
-        let client = connector();
+        let channel = connector().and_then(|client| client.channel()).map(Arc::new);
         // Under the lock, a newer ask is either taken here or finds this connection to cut.
         let mut slot = lock();
         ask = asks.try_iter().last().unwrap_or(ask);
-        *slot = client.as_ref().ok().and_then(|client| client.handle().ok());
+        *slot = channel.as_ref().ok().cloned();
         drop(slot);
-        let page = client.and_then(|mut client| {
-            client.call::<LogPage>(&Request::LogRead { log: ask.log.clone(), at: ask.at })
-        });
+        let page = channel.and_then(|channel| channel.call(LogRead { log: ask.log.clone(), at: ask.at }));
         let cut = lock().take().is_none();
         if !cut || page.is_ok() {
             events.send(Event::Page(ask, page.map_err(|error| format!("{error:#}")))).ok()?;

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::event::LogAsk;
 use crate::base::text;
+use crate::model::ids::CycleId;
 use crate::protocol::{LineKind, LogId, LogLine, LogPage, Position};
 
 /// In bytes of the log.
@@ -264,7 +265,7 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         let all: Vec<String> = (0..20_000).map(|number| format!("{number:060}")).collect();
         Log::open(file.path(), u64::MAX).unwrap().line(LineKind::Output, &all.join("\n"));
-        let mut window = LogWindow::new(LogId::Cycle(1));
+        let mut window = LogWindow::new(LogId::Cycle(CycleId(1)));
         let shape = Shape { width: 80, height: 10, style: LogStyle::default() };
         let top = |window: &mut LogWindow| {
             while let Some(ask) = window.next_ask() {

@@ -51,7 +51,7 @@ impl Listed for Bee {
     const SORTS: &[Sort<Self>] = &[
         (STATE, |bee| name(bee.state)),
         (Words("last cycle", "dernier cycle"), |bee| {
-            amount(bee.last_cycle.as_ref().map_or(0, |cycle| cycle.id as u64))
+            amount(bee.last_cycle.as_ref().map_or(0, |cycle| cycle.id.0 as u64))
         }),
         (Words("brain", "cerveau"), |bee| name(&bee.settings.brain)),
     ];
@@ -150,7 +150,7 @@ impl Listed for Alert {
     const PAGED: bool = true;
     const SORTS: &[Sort<Self>] = &[
         (Words("severity", "gravité"), |alert| amount(alert.severity as u64)),
-        (Words("subject", "sujet"), |alert| name(&alert.subject)),
+        (Words("subject", "sujet"), |alert| name(&alert.subject.to_string())),
         (Words("repeats", "répétitions"), |alert| amount(alert.count.into())),
     ];
     fn id(&self) -> String {
@@ -176,7 +176,7 @@ impl Listed for Release {
 impl Listed for Swarmlet {
     const TAB: Pane = Pane::Swarmlets;
     const SORTS: &[Sort<Self>] = &[(Words("last run", "dernière exécution"), |swarmlet| {
-        amount(swarmlet.last_run.as_ref().map_or(0, |run| run.id as u64))
+        amount(swarmlet.last_run.as_ref().map_or(0, |run| run.id.0 as u64))
     })];
     fn id(&self) -> String {
         self.name.to_string()

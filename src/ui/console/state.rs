@@ -14,6 +14,7 @@ use super::layer::{Layer, Page};
 use super::lists::Lists;
 use super::log_window::{LogStyle, LogWindow};
 use super::pane::Pane;
+use crate::model::ids::{CycleId, MissionId};
 use crate::protocol::{
     Activity, Bee, Horizon, Ledger, Mission, MissionDetail, Phare, Right, Snapshot, Spending, Welcome,
 };
@@ -57,7 +58,7 @@ pub struct State {
     pub horizon: Fetched<HorizonKey, Horizon>,
     pub ledger: Fetched<Spending, Ledger>,
     pub activity: Fetched<(Timestamp, ActivityKey), Activity>,
-    pub mission: Fetched<(i64, Option<Mission>), MissionDetail>,
+    pub mission: Fetched<(MissionId, Option<Mission>), MissionDetail>,
     pub notice: Option<Notice>,
     /// Filled as the frame is drawn, so that a click hits what was on screen.
     pub targets: RefCell<Vec<(Rect, Target)>>,
@@ -94,7 +95,7 @@ pub struct Fetched<K, T> {
 /// All that a Horizon, and the next cycle's text, depend on: the bee, the Phares and its open missions.
 pub type HorizonKey = (Bee, Vec<Phare>, Vec<Mission>);
 /// Today's tokens, the newest cycle, and the time in tens of minutes.
-pub type ActivityKey = (u64, Option<i64>, i64);
+pub type ActivityKey = (u64, Option<CycleId>, i64);
 
 pub struct Notice {
     pub text: String,

@@ -3,7 +3,10 @@
 use super::{all_paused, call, trust, workflows};
 use crate::base::language::t;
 use crate::base::text;
-use crate::protocol::{Order, Request};
+use crate::protocol::{
+    BeePause, BeeRemove, BeeResume, CycleStop, GatewayOrder, MissionApprove, MissionStop, Order, Request,
+    SwarmletStop,
+};
 use crate::ui::console::event::{Effect, Purpose};
 use crate::ui::console::keys::Action;
 use crate::ui::console::pane::Pane;
@@ -28,21 +31,21 @@ pub fn needs_confirming(state: &State, action: Action) -> Option<(String, Effect
             );
             let settled = Purpose::Settle(
                 Pane::Review,
-                id,
+                id.0,
                 t!("Mission {id} is approved.", "La mission {id} est approuvée."),
             );
-            (question, Effect::Call(vec![Request::MissionApprove { id, digest }], settled))
+            (question, Effect::Call(vec![Request::from(MissionApprove { id, digest })], settled))
         }
         Action::StopSwarmlet => {
             let name = state.swarmlet()?.name.clone();
             (
                 t!("Stop the runs of {name}?", "Arrêter les exécutions de {name} ?"),
-                call(Request::SwarmletStop { name }, t!("It is stopping.", "Il s'arrête.")),
+                call(Request::from(SwarmletStop { name }), t!("It is stopping.", "Il s'arrête.")),
             )
         }
         Action::PauseAll if all_paused(state) => (
             t!("Resume every bee?", "Relancer toutes les abeilles ?"),
-            call(Request::BeeResume { name: None }, t!("The pause is lifted.", "La pause est levée.")),
+            call(Request::from(BeeResume { name: None }), t!("The pause is lifted.", "La pause est levée.")),
         ),
         Action::PauseAll => (
             t!(
@@ -50,7 +53,7 @@ pub fn needs_confirming(state: &State, action: Action) -> Option<(String, Effect
                 "Mettre toutes les abeilles en pause ? Les cycles en vol se terminent."
             ),
             call(
-                Request::BeePause { name: None },
+                Request::from(BeePause { name: None }),
                 t!("Every bee is paused.", "Toutes les abeilles sont en pause."),
             ),
         ),
@@ -63,7 +66,7 @@ pub fn needs_confirming(state: &State, action: Action) -> Option<(String, Effect
             (
                 question,
                 call(
-                    Request::BeeRemove { name: name.clone() },
+                    Request::from(BeeRemove { name: name.clone() }),
                     t!("{name} is removed.", "{name} est supprimée."),
                 ),
             )
@@ -80,7 +83,7 @@ pub fn needs_confirming(state: &State, action: Action) -> Option<(String, Effect
             (
                 question,
                 call(
-                    Request::CycleStop { id: cycle.id },
+                    Request::from(CycleStop { id: cycle.id }),
                     t!("Cycle {} is stopping.", "Le cycle {} s'arrête.", cycle.id),
                 ),
             )
@@ -90,7 +93,7 @@ pub fn needs_confirming(state: &State, action: Action) -> Option<(String, Effect
             (
                 t!("Stop mission {id}, “{title}”?", "Arrêter la mission {id}, « {title} » ?"),
                 call(
-                    Request::MissionStop { id },
+                    Request::from(MissionStop { id }),
                     t!("Mission {id} is stopped.", "La mission {id} est arrêtée."),
                 ),
             )
@@ -125,7 +128,7 @@ pub fn needs_confirming(state: &State, action: Action) -> Option<(String, Effect
             };
             let notice =
                 t!("The keeper of {cell} is told to {order}.", "Le gardien de {cell} a reçu l'ordre.");
-            (question, call(Request::GatewayOrder { cell, order }, notice))
+            (question, call(Request::from(GatewayOrder { cell, order }), notice))
         }
         _ => return trust::confirmation(state, action),
     })

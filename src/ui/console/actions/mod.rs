@@ -22,8 +22,11 @@ use super::pane::{Pane, TABS};
 use super::prompt::{Asks, Prompt};
 use super::state::{Hosting, Search, State, Zoom};
 use crate::base::language::{t, tr};
+use crate::model::alert_subject::AlertSubject;
+use crate::model::ids::{MissionId, QuestionId};
 use crate::protocol::{
-    AlertState, Bee, BeeState, CycleState, LogId, MissionState, Phare, Request, SwarmletState,
+    AlertState, Bee, BeePause, BeeResume, BeeState, CycleState, JournalList, LogId, MissionRevise,
+    MissionState, Phare, Request, SwarmletState,
 };
 
 /// Whether an action has something to act on. The footer shows only those that do.
@@ -138,7 +141,7 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
         Action::ShowHorizon => state.open(Layer::page(Page::Horizon(state.bee()?.name.clone()))),
         Action::ShowNectar => state.open(Layer::page(Page::Nectar)),
         Action::ShowJournal => {
-            return Some(Effect::Call(vec![Request::JournalList { before: None }], Purpose::Journal));
+            return Some(Effect::Call(vec![Request::from(JournalList { before: None })], Purpose::Journal));
         }
         Action::AdoptItem => open_form(state, forms::adopt(state.bee()?, state.horizon.get()?)),
         Action::RunSwarmlet => open_form(state, forms::run_swarmlet(&theme, state.swarmlet()?)),
@@ -189,7 +192,7 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
         Action::Retry => {
             let id = state.mission_row()?.id;
             return Some(call(
-                Request::MissionRevise { id, text: None, cycles: None, schedule: None },
+                Request::from(MissionRevise { id, text: None, cycles: None, schedule: None }),
                 t!(
                     "Mission {id} waits for a new approval.",
                     "La mission {id} attend une nouvelle approbation."
@@ -200,11 +203,11 @@ pub fn act(state: &mut State, action: Action) -> Option<Effect> {
             let (name, paused) = state.bee().map(|bee| (bee.name.clone(), is_held(bee)))?;
             return Some(match paused {
                 true => call(
-                    Request::BeeResume { name: Some(name.clone()) },
+                    Request::from(BeeResume { name: Some(name.clone()) }),
                     t!("{name} may fly again.", "{name} peut voler à nouveau."),
                 ),
                 false => call(
-                    Request::BeePause { name: Some(name.clone()) },
+                    Request::from(BeePause { name: Some(name.clone()) }),
                     t!(
                         "{name} is paused: it starts no new cycle.",
                         "{name} est en pause : elle ne commence aucun cycle."
@@ -252,11 +255,12 @@ fn has_read(state: &State) -> bool {
 fn opened(state: &State) -> Option<Layer> {
     match state.pane() {
         Pane::Inbox => state.waiting().and_then(|item| match item.kind {
-            Kind::Mission => Some(Layer::review(item.id)),
+            Kind::Mission => Some(Layer::review(MissionId(item.id))),
             Kind::Alert(_) => Some(Layer::page(Page::Row(Pane::Alerts, item.id.to_string()))),
             Kind::Host => Some(Layer::page(Page::Row(Pane::Egress, item.id.to_string()))),
             Kind::Question => {
-                let question = state.live.questions.iter().find(|question| question.id == item.id);
+                let question =
+                    state.live.questions.iter().find(|question| question.id == QuestionId(item.id));
                 question.map(Document::question).map(Layer::Document)
             }
         }),
@@ -271,13 +275,12 @@ fn opened(state: &State) -> Option<Layer> {
 }
 
 fn alert_subject(state: &State) -> Option<Layer> {
-    let (kind, id) = state.alert()?.subject.split_once(' ')?;
-    Some(match kind {
-        "mission" => Layer::review(id.parse().ok()?),
-        "bee" => Layer::Log(LogId::Cycle(state.bee_called(&id.parse().ok()?)?.last_cycle.as_ref()?.id)),
-        "cell" => Layer::Log(LogId::Gateway(id.parse().ok()?)),
-        "swarmlet" => {
-            let swarmlet = state.live.swarmlets.iter().find(|swarmlet| *swarmlet.name == *id)?;
+    Some(match &state.alert()?.subject {
+        AlertSubject::Mission(id) => Layer::review(*id),
+        AlertSubject::Bee(name) => Layer::Log(LogId::Cycle(state.bee_called(name)?.last_cycle.as_ref()?.id)),
+        AlertSubject::Cell(name) => Layer::Log(LogId::Gateway(name.clone())),
+        AlertSubject::Swarmlet(name) => {
+            let swarmlet = state.live.swarmlets.iter().find(|swarmlet| swarmlet.name == *name)?;
             Layer::Log(LogId::Swarmlet(swarmlet.last_run.as_ref()?.id))
         }
         _ => return None,

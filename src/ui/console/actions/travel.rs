@@ -3,7 +3,8 @@
 use ratatui::layout::Position;
 
 use super::act;
-use crate::protocol::{PAGE, Request};
+use crate::model::ids::{AlertId, CycleId, MissionId};
+use crate::protocol::{AlertList, CycleList, MissionList, PAGE, Request};
 use crate::ui::console::event::{Effect, Purpose};
 use crate::ui::console::keys::{Action, Motion};
 use crate::ui::console::layer::Layer;
@@ -91,16 +92,16 @@ pub fn pick(state: &mut State, by: isize) -> Option<Effect> {
 /// The next page of history, once the pick has reached the end of what is here.
 fn older(state: &mut State, picked: Option<i64>, at_bottom: bool) -> Option<Effect> {
     let live = &state.live;
-    let (ids, request): (Vec<i64>, fn(_) -> _) = match state.tab {
-        Pane::Cycles => {
-            (live.cycles.iter().map(|row| row.id).collect(), |before| Request::CycleList { before })
-        }
-        Pane::Missions => {
-            (live.missions.iter().map(|row| row.id).collect(), |before| Request::MissionList { before })
-        }
-        Pane::Alerts => {
-            (live.alerts.iter().map(|row| row.id).collect(), |before| Request::AlertList { before })
-        }
+    let (ids, request): (Vec<i64>, fn(Option<i64>) -> _) = match state.tab {
+        Pane::Cycles => (live.cycles.iter().map(|row| row.id.0).collect(), |before| {
+            Request::from(CycleList { before: before.map(CycleId) })
+        }),
+        Pane::Missions => (live.missions.iter().map(|row| row.id.0).collect(), |before| {
+            Request::from(MissionList { before: before.map(MissionId) })
+        }),
+        Pane::Alerts => (live.alerts.iter().map(|row| row.id.0).collect(), |before| {
+            Request::from(AlertList { before: before.map(AlertId) })
+        }),
         _ => return None,
     };
     // Ids have no gaps, so a gap marks the rows that are only here because they are still open.

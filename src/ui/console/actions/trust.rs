@@ -2,7 +2,9 @@
 
 use super::call;
 use crate::base::language::{t, tr};
-use crate::protocol::{Decision, MissionState, Request, RequestState};
+use crate::protocol::{
+    Decision, EgressDecide, MissionAdopt, MissionState, Request, RequestState, TeinteReset,
+};
 use crate::ui::console::event::{Effect, Purpose};
 use crate::ui::console::keys::Action;
 use crate::ui::console::pane::Pane;
@@ -36,10 +38,10 @@ pub fn confirmation(state: &State, action: Action) -> Option<(String, Effect)> {
             (
                 question,
                 Effect::Call(
-                    vec![Request::EgressDecide { id: request.id, decision }],
+                    vec![Request::from(EgressDecide { id: request.id, decision })],
                     Purpose::Settle(
                         Pane::Request,
-                        request.id,
+                        request.id.0,
                         t!("{} is {notice}.", "{} est {notice}.", request.target),
                     ),
                 ),
@@ -58,7 +60,7 @@ pub fn confirmation(state: &State, action: Action) -> Option<(String, Effect)> {
             (
                 question,
                 call(
-                    Request::MissionAdopt { id, digest: detail.digest.clone() },
+                    Request::from(MissionAdopt { id, digest: detail.digest.clone() }),
                     t!(
                         "Mission {id} is adopted, and still needs approval.",
                         "La mission {id} est adoptée, et doit encore être approuvée."
@@ -74,7 +76,10 @@ pub fn confirmation(state: &State, action: Action) -> Option<(String, Effect)> {
             );
             (
                 question,
-                call(Request::TeinteReset { bee: bee.clone() }, t!("{bee} is clean.", "{bee} est purgée.")),
+                call(
+                    Request::from(TeinteReset { bee: bee.clone() }),
+                    t!("{bee} is clean.", "{bee} est purgée."),
+                ),
             )
         }
         _ => return None,

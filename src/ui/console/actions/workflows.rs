@@ -2,7 +2,7 @@
 
 use super::call;
 use crate::base::language::{t, tr};
-use crate::protocol::{ReleaseState, Request};
+use crate::protocol::{ReleaseState, Request, WorkflowGc, WorkflowRollback, WorkflowSelect};
 use crate::ui::console::event::Effect;
 use crate::ui::console::keys::ReleaseAction;
 use crate::ui::console::state::State;
@@ -20,7 +20,7 @@ pub fn confirmation(state: &State, action: ReleaseAction) -> Option<(String, Eff
     Some(match action {
         ReleaseAction::Select => {
             let version = &state.release().filter(|release| !release.selected)?.version;
-            let request = Request::WorkflowSelect { version: version.clone() };
+            let request = Request::from(WorkflowSelect { version: version.clone() });
             (
                 t!("Select release {version}? {then}", "Choisir la version {version} ? {then}"),
                 call(request, t!("Release {version} is selected.", "La version {version} est choisie.")),
@@ -28,7 +28,7 @@ pub fn confirmation(state: &State, action: ReleaseAction) -> Option<(String, Eff
         }
         ReleaseAction::RollBack => {
             let version = versions(ReleaseState::Previous).next()?;
-            let request = Request::WorkflowRollback { to: Some(version.clone()) };
+            let request = Request::from(WorkflowRollback { to: Some(version.clone()) });
             (
                 t!("Go back to release {version}? {then}", "Revenir à la version {version} ? {then}"),
                 call(request, t!("Release {version} is selected.", "La version {version} est choisie.")),
@@ -45,7 +45,7 @@ pub fn confirmation(state: &State, action: ReleaseAction) -> Option<(String, Eff
             (
                 question,
                 call(
-                    Request::WorkflowGc { only: Some(unused) },
+                    Request::from(WorkflowGc { only: Some(unused) }),
                     t!("The unused releases are removed.", "Les versions inutilisées sont supprimées."),
                 ),
             )

@@ -4,7 +4,10 @@ use crossterm::event::{KeyEvent, KeyModifiers};
 use unicode_width::UnicodeWidthStr;
 
 use super::*;
-use crate::protocol::{Decision, Order};
+use crate::model::ids::{CycleId, HostRequestId, MissionId};
+use crate::protocol::{
+    CycleStop, Decision, EgressDecide, GatewayOrder, MissionAdopt, MissionApprove, Order, PhareAdd,
+};
 
 #[test]
 fn any_size_and_any_text_are_safe() {
@@ -61,7 +64,7 @@ fn a_page_never_slides_onto_another_row() {
     assert_eq!(console.press("ay").requests, []);
     assert_eq!(
         console.press("\x1bay").requests,
-        [Request::EgressDecide { id: 6, decision: Decision::Always }]
+        [Request::from(EgressDecide { id: HostRequestId(6), decision: Decision::Always })]
     );
 }
 
@@ -72,7 +75,10 @@ fn an_approver_sees_hidden_characters_and_the_end_of_the_text() {
     assert!(console.screen().contains("safe<U+202E>"));
     assert_eq!(console.press("ay").requests, []);
     assert!(console.press("G").screen().contains("the catch"));
-    assert_eq!(console.press("ay").requests, [Request::MissionApprove { id: 8, digest: "d1".into() }]);
+    assert_eq!(
+        console.press("ay").requests,
+        [Request::from(MissionApprove { id: MissionId(8), digest: "d1".into() })]
+    );
 }
 
 #[test]
@@ -82,7 +88,10 @@ fn an_adoption_is_a_separate_act_on_text_that_was_read() {
         console.press("r").show_mission(&"\n".repeat(60).replace('\n', "a\n"), "d1").press("Ay").requests,
         []
     );
-    assert_eq!(console.press("GAy").requests, [Request::MissionAdopt { id: 8, digest: "d1".into() }]);
+    assert_eq!(
+        console.press("GAy").requests,
+        [Request::from(MissionAdopt { id: MissionId(8), digest: "d1".into() })]
+    );
 }
 
 #[test]
@@ -92,7 +101,10 @@ fn a_confirmation_keeps_its_target_when_rows_move() {
     console
         .change(json!({"missions": [mission(9, "Another"), mission(8, "Changed")]}))
         .show_mission("Delete them.", "d2");
-    assert_eq!(console.press("y").requests, [Request::MissionApprove { id: 8, digest: "d1".into() }]);
+    assert_eq!(
+        console.press("y").requests,
+        [Request::from(MissionApprove { id: MissionId(8), digest: "d1".into() })]
+    );
 }
 
 #[test]
@@ -103,7 +115,7 @@ fn a_mission_that_arrives_leaves_a_draft_alone() {
     console.send(Event::Input(Input::Key(alt_gr))).press("ê\n");
     assert_eq!(
         console.requests,
-        [Request::PhareAdd { bee: "scribe".parse().ok(), text: "Never say ay@ê".into() }]
+        [Request::from(PhareAdd { bee: "scribe".parse().ok(), text: "Never say ay@ê".into() })]
     );
 
     let screen = console.send(Event::Answer(Purpose::Submit(String::new()), Err("no room".into()))).screen();
@@ -126,8 +138,8 @@ fn on_call_is_offered_only_what_on_call_may_do() {
     assert!(console.screen().contains("x stop") && !console.screen().contains("p phare"));
     assert!(console.press("p").screen().contains("Only an operatrice"));
     console.press("r").show_mission("Go.", "d1").press("ay1xy3xyRy");
-    let restart = Request::GatewayOrder { cell: "support".parse().unwrap(), order: Order::Restart };
-    assert_eq!(console.requests, [Request::CycleStop { id: 214 }, restart]);
+    let restart = Request::from(GatewayOrder { cell: "support".parse().unwrap(), order: Order::Restart });
+    assert_eq!(console.requests, [Request::from(CycleStop { id: CycleId(214) }), restart]);
 }
 
 #[test]

@@ -2,7 +2,8 @@
 
 use super::*;
 use crate::base::theme_name::ThemeName;
-use crate::protocol::BeeState;
+use crate::model::ids::{AlertId, CycleId, MissionId, RunId};
+use crate::protocol::{AlertAck, BeeResume, BeeState, CycleStop, MissionStop};
 use crate::ui::console::pane::Pane;
 use crate::ui::kit::{Choice, Key, Mouse};
 
@@ -29,7 +30,7 @@ fn the_palette_finds_a_command_by_its_letters_and_offers_only_what_the_role_may_
 
     let mut on_call = Console::open(Role::OnCall, "Tidy");
     on_call.press(":phare").sees("Nothing matches").press("\x1b:stop-c\ny");
-    assert_eq!(on_call.requests, [Request::CycleStop { id: 214 }]);
+    assert_eq!(on_call.requests, [Request::from(CycleStop { id: CycleId(214) })]);
 }
 
 #[test]
@@ -46,7 +47,10 @@ fn a_filter_ignores_case_and_accents_and_keys_act_on_what_it_leaves() {
     let mut console = with_missions();
     assert_eq!(ids(console.press("/ECRIRE")), ["10"]);
     assert_eq!(ids(console.press("\x1b/logs !zip\n")), ["8"]);
-    assert_eq!(console.sees("Missions · /logs !zip").press("xy").requests, [Request::MissionStop { id: 8 }]);
+    assert_eq!(
+        console.sees("Missions · /logs !zip").press("xy").requests,
+        [Request::from(MissionStop { id: MissionId(8) })]
+    );
     assert_eq!(ids(console.press("\x1b")), ["10", "9", "8"]);
     assert_eq!(console.press("/nothing\nxy").requests.len(), 1);
 }
@@ -73,8 +77,11 @@ fn a_click_hits_the_row_that_was_drawn() {
     console
         .sees("Zip")
         .change(json!({"missions": [mission(11, "New"), mission(10, "Old"), mission(9, "Zip")]}));
-    assert_eq!(console.send(click(20, 5)).state.mission_id(), Some(9));
-    assert_eq!(console.send(Event::Input(Input::Mouse(Mouse::Wheel(-1)))).state.mission_id(), Some(10));
+    assert_eq!(console.send(click(20, 5)).state.mission_id(), Some(MissionId(9)));
+    assert_eq!(
+        console.send(Event::Input(Input::Mouse(Mouse::Wheel(-1)))).state.mission_id(),
+        Some(MissionId(10))
+    );
     assert_eq!(console.sees("Zip").send(click(20, 5)).state.pane(), Pane::Review);
     assert_eq!(console.sees("Mission 10").send(click(3, 1)).state.pane(), Pane::Inbox);
 }
@@ -100,7 +107,10 @@ fn the_inbox_opens_each_kind_and_returns_once_it_is_settled() {
         console.press("\x1bj");
     }
     assert_eq!(opened, [Pane::Alert, Pane::Question, Pane::Request, Pane::Review]);
-    assert_eq!(console.press("g\naok\n").requests, [Request::AlertAck { id: 1, note: "ok".into() }]);
+    assert_eq!(
+        console.press("g\naok\n").requests,
+        [Request::from(AlertAck { id: AlertId(1), note: "ok".into() })]
+    );
     console.send(Event::Answer(Purpose::Settle(Pane::Alert, 1, String::new()), Ok(Value::Null)));
     assert_eq!(console.change(json!({"alerts": []})).sees("Inbox (3)").state.pane(), Pane::Inbox);
 }
@@ -141,10 +151,10 @@ fn an_alert_leads_to_what_it_is_about() {
         console.change(json!({"alerts": [alert]})).press("8\n\n");
         (console.state.log_id(), console.state.mission_id())
     };
-    assert_eq!(opened("mission 8"), (None, Some(8)));
-    assert_eq!(opened("bee scribe"), (Some(LogId::Cycle(214)), None));
+    assert_eq!(opened("mission 8"), (None, Some(MissionId(8))));
+    assert_eq!(opened("bee scribe"), (Some(LogId::Cycle(CycleId(214))), None));
     assert_eq!(opened("cell support"), (Some(LogId::Gateway("support".parse().unwrap())), None));
-    assert_eq!(opened("swarmlet feeds"), (Some(LogId::Swarmlet(4)), None));
+    assert_eq!(opened("swarmlet feeds"), (Some(LogId::Swarmlet(RunId(4))), None));
     assert_eq!(opened("disk"), (None, None));
 }
 
@@ -156,5 +166,5 @@ fn a_typed_pause_never_resumes_and_a_typed_resume_never_pauses() {
     (scribe.state, scribe.paused_by) = (BeeState::Paused, Some(Role::Operatrice));
     assert_eq!(console.press(":pause\n").requests, []);
     let name = Some("scribe".parse().unwrap());
-    assert_eq!(console.press("1:resume\n").requests, [Request::BeeResume { name }]);
+    assert_eq!(console.press("1:resume\n").requests, [Request::from(BeeResume { name })]);
 }

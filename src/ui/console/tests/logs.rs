@@ -1,6 +1,7 @@
 //! Reading a log or a long page.
 
 use super::*;
+use crate::model::ids::CycleId;
 use crate::protocol::Sought;
 use crate::ui::console::event::Errand;
 
@@ -23,7 +24,7 @@ fn a_fold_shows_its_count_after_wide_characters() {
     let lines = [line(6, "結果".repeat(16)), line(7, "two".into()), line(8, "three".into())];
     let page = from_value(json!({"lines": lines, "start": 6, "end": 9, "size": 9, "live": true})).unwrap();
     console.press("\n");
-    console.send(Event::Page(LogAsk { log: LogId::Cycle(214), at: Position::Tail(6) }, Ok(page)));
+    console.send(Event::Page(LogAsk { log: LogId::Cycle(CycleId(214)), at: Position::Tail(6) }, Ok(page)));
     console.sees("…  +2 lines");
 }
 
@@ -33,14 +34,14 @@ fn a_paused_log_holds_still_until_it_is_followed() {
     console.press("\n ").sees("paused, G follows");
     let lines: Vec<_> = (6..60).map(|offset| json!({"offset": offset, "time": TIME, "kind": "output", "text": format!("line {offset}")})).collect();
     let page = from_value(json!({"lines": lines, "start": 6, "end": 60, "size": 60, "live": true})).unwrap();
-    console.send(Event::Page(LogAsk { log: LogId::Cycle(214), at: Position::Follow(6) }, Ok(page)));
+    console.send(Event::Page(LogAsk { log: LogId::Cycle(CycleId(214)), at: Position::Follow(6) }, Ok(page)));
     console.sees("first").lacks("line 59").press(" ").sees("line 59").sees("following");
 }
 
 #[test]
 fn a_search_goes_to_the_disk_and_unfolds_what_it_finds() {
     let mut console = Console::open(Role::OnCall, "Tidy");
-    let (log, sought) = (LogId::Cycle(214), Sought::Text("passed".into()));
+    let (log, sought) = (LogId::Cycle(CycleId(214)), Sought::Text("passed".into()));
     let found = Purpose::Found(log.clone(), sought.clone());
     let find = |from, backwards| {
         Effect::Errand(

@@ -16,6 +16,7 @@ use super::event::{Effect, Event, LogAsk, Purpose};
 use super::state::{Hosting, State};
 use super::update::update;
 use super::view::view;
+use crate::model::ids::{CycleId, MissionId};
 use crate::protocol::{LogId, Position, Request, Role};
 use crate::ui::kit::{Input, Preferences};
 
@@ -92,7 +93,8 @@ impl Console {
         ];
         let page =
             from_value(json!({"lines": lines, "start": 0, "end": 6, "size": 6, "live": true})).unwrap();
-        console.send(Event::Page(LogAsk { log: LogId::Cycle(214), at: Position::Tail(0) }, Ok(page)));
+        console
+            .send(Event::Page(LogAsk { log: LogId::Cycle(CycleId(214)), at: Position::Tail(0) }, Ok(page)));
         let zone = |used: u32, budget: u32| json!({"used": used, "budget": budget, "entries": [{"text": title, "teinte": "none", "source": "cycle 213"}]});
         let horizon = json!({"phares": zone(412, 4000), "recit": zone(3980, 8000), "vif": zone(19300, 24000), "carnet": zone(900, 8000),
             "waiting": 0, "dropped": 2, "next": {"instructions": title, "input": title, "resumes": true},
@@ -133,7 +135,7 @@ impl Console {
         let mut detail = mission(8, "Tidy the notes");
         let more = json!({"path": "/r/m.md", "text": text, "digest": digest, "cycle_ids": []});
         detail.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-        self.send(Event::Answer(Purpose::Mission(8), Ok(detail)))
+        self.send(Event::Answer(Purpose::Mission(MissionId(8)), Ok(detail)))
     }
 
     /// Opens a view, with the answers that it waits for.
@@ -155,7 +157,7 @@ impl Console {
         }
         if keys == "6c" {
             self.press("j").send(Event::Answer(
-                Purpose::Diff(8),
+                Purpose::Diff(MissionId(8)),
                 Ok(json!([branch, format!("diff --git a/n b/n\n@@ -1 +1 @@\n-old\n+{text}")])),
             ));
         }

@@ -10,6 +10,7 @@ use super::parts::{self, badge, cycle_badge, mission_badge, plain};
 use super::{log, mission};
 use crate::base::language::{term, tr};
 use crate::base::text;
+use crate::model::author::Author;
 use crate::protocol::{Alert, AlertState};
 use crate::ui::console::state::State;
 use crate::ui::kit::Theme;
@@ -124,18 +125,18 @@ pub fn alerts(state: &State, frame: &mut Frame, area: Rect) {
         ]
     });
     if let Some(picked) = state.alert() {
-        parts::panel(theme, frame, bottom, &picked.subject, |width| alert(theme, picked, width));
+        parts::panel(theme, frame, bottom, &picked.subject.to_string(), |width| alert(theme, picked, width));
     }
 }
 
 pub fn alert(theme: &Theme, alert: &Alert, width: u16) -> Vec<Line<'static>> {
     let facts = vec![
-        ("about", alert.subject.clone()),
+        ("about", alert.subject.to_string()),
         ("what", alert.message.clone()),
         ("severity", term(alert.severity.into()).to_owned()),
         ("next step", alert.next_step.clone()),
         ("raised", text::count(alert.count, "time")),
-        ("seen by", alert.acknowledged_by.clone().unwrap_or_default()),
+        ("seen by", alert.acknowledged_by.as_ref().map(Author::to_string).unwrap_or_default()),
         ("note", alert.note.clone().unwrap_or_default()),
     ];
     parts::facts(theme, facts, width)

@@ -10,6 +10,7 @@ use super::parts::{self, badge, plain};
 use super::{egress, history, mission};
 use crate::base::language::{t, tr};
 use crate::base::text;
+use crate::model::ids::{AlertId, HostRequestId, QuestionId};
 use crate::protocol::Right;
 use crate::ui::console::inbox::{Kind, Waiting};
 use crate::ui::console::keys::Action;
@@ -84,12 +85,16 @@ fn preview(state: &State, item: &Waiting, width: u16) -> Option<Vec<Line<'static
     let (theme, live) = (&state.theme, &state.live);
     Some(match item.kind {
         Kind::Mission => mission::preview(state, width),
-        Kind::Alert(_) => history::alert(theme, live.alerts.iter().find(|alert| alert.id == item.id)?, width),
-        Kind::Host => {
-            egress::request(theme, live.host_requests.iter().find(|request| request.id == item.id)?, width)
+        Kind::Alert(_) => {
+            history::alert(theme, live.alerts.iter().find(|alert| alert.id == AlertId(item.id))?, width)
         }
+        Kind::Host => egress::request(
+            theme,
+            live.host_requests.iter().find(|request| request.id == HostRequestId(item.id))?,
+            width,
+        ),
         Kind::Question => {
-            let question = live.questions.iter().find(|question| question.id == item.id)?;
+            let question = live.questions.iter().find(|question| question.id == QuestionId(item.id))?;
             let mut lines = parts::facts(
                 theme,
                 vec![("mission", question.mission.to_string()), ("Teinte", question.teinte.trace())],

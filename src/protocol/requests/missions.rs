@@ -1,0 +1,102 @@
+//! Requests about missions.
+
+use crate::model::ids::{CycleId, MissionId};
+use crate::model::records::{Mission, MissionDetail, NewMission};
+use crate::protocol::call::{Audit, Change, request};
+
+request! {
+    /// Adds a piece, in Base64, to a file of this connection's next mission. No `path` means its repository's bundle.
+    MissionAttach {
+        path: Option<String>,
+        /// 0 starts a file.
+        #[serde(default)]
+        offset: u64,
+        data: String,
+    } -> (), needs Operate
+}
+
+request! { MissionNew(NewMission) -> Mission, needs Propose, or Operate if |new| new.0.repo.is_some() }
+
+impl Change for MissionNew {
+    fn audit(&self, mission: &str) -> Audit {
+        Audit::new("proposal", format!("proposed {mission}"))
+    }
+}
+
+request! {
+    /// Makes a new revision, which needs approval. No text keeps the old one.
+    MissionRevise {
+        id: MissionId,
+        text: Option<String>,
+        cycles: Option<u32>,
+        schedule: Option<String>,
+    } -> Mission, needs Operate
+}
+
+impl Change for MissionRevise {
+    fn audit(&self, mission: &str) -> Audit {
+        Audit::new("proposal", format!("proposed {mission}"))
+    }
+}
+
+request! {
+    /// Newest first, with ids under `before`.
+    MissionList { before: Option<MissionId> } -> Vec<Mission>, needs Follow
+}
+
+request! { MissionShow { id: MissionId } -> MissionDetail, needs Follow }
+
+request! {
+    /// A page of the mission's cycles, oldest first, with ids above `after`.
+    MissionCycles { id: MissionId, after: Option<CycleId> } -> Vec<CycleId>, needs Follow
+}
+
+request! {
+    /// A piece, in Base64, of a file that the mission carries or has made.
+    MissionRead { id: MissionId, sha256: String, offset: u64 } -> String, needs Follow
+}
+
+request! {
+    /// `digest` is the one that `MissionShow` gave with the text.
+    MissionApprove { id: MissionId, digest: String } -> (), needs Operate
+}
+
+impl Change for MissionApprove {
+    fn audit(&self, mission: &str) -> Audit {
+        Audit::new("approval", format!("approved {mission} (digest {})", self.digest))
+    }
+}
+
+request! {
+    /// Makes a tinted mission fit to instruct a confidential bee. It still needs approval.
+    MissionAdopt { id: MissionId, digest: String } -> (), needs Operate
+}
+
+impl Change for MissionAdopt {
+    fn audit(&self, mission: &str) -> Audit {
+        Audit::new("adoption", format!("adopted {mission} (digest {})", self.digest))
+    }
+}
+
+request! { MissionReject { id: MissionId, reason: String, digest: Option<String> } -> (), needs Operate }
+
+impl Change for MissionReject {
+    fn audit(&self, mission: &str) -> Audit {
+        Audit::new("rejection", format!("rejected {mission} ({})", self.reason))
+    }
+}
+
+request! { MissionStop { id: MissionId } -> (), needs Operate }
+
+impl Change for MissionStop {
+    const URGENT: bool = true;
+
+    fn audit(&self, mission: &str) -> Audit {
+        Audit::new("stop", format!("stopped {mission}"))
+    }
+}
+
+request! {
+    /// Answers once the mission has ended, or has a cycle with an id above `after_cycle`.
+    MissionWait { id: MissionId, after_cycle: Option<CycleId> } -> Mission, needs Follow
+}

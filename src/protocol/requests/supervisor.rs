@@ -1,0 +1,55 @@
+//! Requests about the supervisor itself, and who may use it.
+
+use crate::model::records::{Grant, Role, Status, Update};
+use crate::protocol::call::{Audit, Change, request};
+
+request! { StatusShow -> Status, needs Watch }
+
+request! {
+    /// Answers with every section, then with those that change, until the client leaves.
+    Watch -> Update, needs Watch
+}
+
+request! {
+    /// The connection closes once the supervisor has stopped.
+    Stop -> (), needs Operate
+}
+
+impl Change for Stop {
+    const URGENT: bool = true;
+
+    fn audit(&self, _: &str) -> Audit {
+        Audit::new("stop", "stopped the supervisor")
+    }
+}
+
+request! {
+    /// Reads `opencomb.toml` and the host's Cell records again.
+    Reload -> (), needs Operate
+}
+
+impl Change for Reload {
+    const URGENT: bool = true;
+
+    fn audit(&self, changes: &str) -> Audit {
+        Audit::new("settings", format!("reloaded the settings: {changes}"))
+    }
+}
+
+request! { RoleGrant { user: String, role: Role } -> (), needs Operate }
+
+impl Change for RoleGrant {
+    fn audit(&self, _: &str) -> Audit {
+        Audit::new("role", format!("made {} {}", self.user, self.role))
+    }
+}
+
+request! { RoleRevoke { user: String } -> (), needs Operate }
+
+impl Change for RoleRevoke {
+    fn audit(&self, _: &str) -> Audit {
+        Audit::new("role", format!("took away the role of {}", self.user))
+    }
+}
+
+request! { RoleList -> Vec<Grant>, needs Watch }
