@@ -10,6 +10,7 @@ mod cli;
 mod client;
 #[cfg(test)]
 mod fuzz;
+mod git;
 mod host;
 mod model;
 mod propolis;

@@ -13,6 +13,7 @@ use crate::base::lines::Lines;
 use crate::base::name::Name;
 use crate::base::text;
 use crate::client::{Channel, Client};
+use crate::git;
 use crate::propolis::enclos::conformance::probe;
 use crate::propolis::enclos::{entry, warden};
 use crate::protocol::{EnclosRun, Request, RunCommand, RunInput, RunOutput};
@@ -39,6 +40,8 @@ pub enum Helper {
     Probe(probe::Args),
     #[command(hide = true, name = warden::COMMAND)]
     Warden(warden::Args),
+    #[command(hide = true, name = git::COMMAND)]
+    Git { job: String },
 }
 
 pub fn help(helper: Helper) -> Result<()> {
@@ -46,6 +49,10 @@ pub fn help(helper: Helper) -> Result<()> {
         Helper::Entry(args) => match entry::run(args)? {},
         Helper::Warden(args) => match warden::run(args)? {},
         Helper::Probe(args) => probe::run(&args),
+        Helper::Git { job } => {
+            let report = git::run(&serde_json::from_str(&job)?, &std::env::current_dir()?)?;
+            super::output::json(&report)
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 
 pub mod alert_subject;
 pub mod author;
+pub mod generated;
 pub mod horizon;
 pub mod ids;
 pub mod journal;

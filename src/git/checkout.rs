@@ -1,0 +1,219 @@
+//! Gives a cycle its clone: on the mission's branch, with all earlier work committed and no lock left.
+//! It changes the bee's `.git` as plain files, and removes none of the bee's work that the mirror lacks.
+
+use std::fs::{self, File};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::bee_git;
+use super::command::Git;
+use super::hand_in::{self, Gathered};
+use super::mirror::{self, Mirror};
+use super::sides::{self, WITHDRAWN};
+use crate::base::disk;
+
+/// What Git keeps while a rebase, a merge or the like is half done.
+const UNFINISHED: [&str; 12] = [
+    "AUTO_MERGE",
+    "BISECT_LOG",
+    "BISECT_START",
+    "CHERRY_PICK_HEAD",
+    "MERGE_AUTOSTASH",
+    "MERGE_HEAD",
+    "MERGE_MSG",
+    "REBASE_HEAD",
+    "REVERT_HEAD",
+    "rebase-apply",
+    "rebase-merge",
+    "sequencer",
+];
+
+pub fn prepare(mirror: &Mirror, work: &Path) -> Result<()> {
+    if work.exists() {
+        resume(mirror, work)
+    } else {
+        clone(mirror, work).context("cannot clone the repository")
+    }
+}
+
+fn clone(mirror: &Mirror, work: &Path) -> Result<()> {
+    let draft = mirror.transit.join("work");
+    disk::remove_folder(&draft)?;
+    disk::private_folder(&draft)?;
+    let git_folder = draft.join(".git");
+    create_git_folder(mirror, &git_folder)?;
+    let mut tip = mirror.base.clone();
+    for (name, commit) in mirror.branches()? {
+        match name.strip_prefix(&format!("{}-", mirror.branch)) {
+            Some(WITHDRAWN) => {}
+            Some(label) => set_branch(&git_folder, label, &commit)?,
+            None => tip = commit,
+        }
+    }
+    remove(&mirror.index())?;
+    working(mirror, &draft).text(&["read-tree", "--reset", "-u", &tip])?;
+    put_on_branch(mirror, &git_folder, &tip)?;
+    Ok(fs::rename(draft, work)?)
+}
+
+/// Hands in again first, so that it starts from what the clone holds now, however the last cycle ended.
+fn resume(mirror: &Mirror, work: &Path) -> Result<()> {
+    let gathered = hand_in::gather(mirror, work)?;
+    let git_folder = &gathered.bee.path;
+    let is_mended = gathered.is_sound && mend(mirror, &gathered).is_ok();
+    if !is_mended {
+        let draft = mirror.transit.join("git");
+        disk::remove_folder(&draft)?;
+        create_git_folder(mirror, &draft)?;
+        for side in gathered.sides.iter().filter(|side| side.label != WITHDRAWN) {
+            set_branch(&draft, &side_name(mirror, &side.name), &side.tip)?;
+        }
+        set_aside(git_folder, work)?;
+        fs::rename(draft, git_folder)?;
+    }
+    let git = working(mirror, work);
+    if mirror.tree(&gathered.tip)? != gathered.tree {
+        git.text(&["read-tree", "-m", "-u", &gathered.tree, &gathered.tip])?;
+    }
+    // Those that a sparse checkout left out would otherwise count as deleted. No file is replaced.
+    let absent = git.feed(&["ls-files", "-z", "--deleted"], b"")?;
+    if !absent.is_empty() {
+        git.ask(&["checkout-index", "-q", "-u", "-z", "--stdin"], &absent)?;
+    }
+    put_on_branch(mirror, git_folder, &gathered.tip)
+}
+
+/// Keeps the bee's own settings, hooks, branches and stash, and gives it the commits that hand-in made.
+fn mend(mirror: &Mirror, gathered: &Gathered) -> Result<()> {
+    let Gathered { bee, tip, sides, .. } = gathered;
+    mirror::remove_leftovers(&bee.path)?;
+    let bees_objects = mirror.git.with("GIT_OBJECT_DIRECTORY", bee.path.join("objects"));
+    let held = bee.commits().into_iter().chain([mirror.base.as_str()]);
+    let held: Vec<_> = held.map(|commit| format!("{commit}^{{tree}}")).collect();
+    let mut check = vec!["rev-parse"];
+    check.extend(held.iter().map(String::as_str));
+    bees_objects.text(&check)?;
+
+    let wanted = sides.iter().map(|side| &side.tip).chain([tip]);
+    let wanted: Vec<_> = wanted
+        .filter(|commit| **commit != mirror.base && !bee.commits().contains(&commit.as_str()))
+        .collect();
+    if !wanted.is_empty() {
+        let unwanted = bee.head.commit.iter().chain([&mirror.base]).map(|commit| format!("^{commit}\n"));
+        let revisions: String = wanted.iter().map(|commit| format!("{commit}\n")).chain(unwanted).collect();
+        mirror.git.stream(&["pack-objects", "-q", "--revs", "--stdout"], revisions.as_bytes(), |pack| {
+            let indexed = bees_objects.command(&["index-pack", "--stdin"]).stdin(pack).output()?;
+            ensure!(indexed.status.success(), "the bee's Git folder takes no new object");
+            Ok(())
+        })?;
+    }
+
+    // What the next steps take away from the bee stays within its reach, as a branch.
+    for side in sides {
+        let label = side.label.as_str();
+        let is_autostash = bee.autostashes.iter().any(|stash| sides::label("stash", stash) == label);
+        let is_detached_head =
+            bee.head.commit.as_ref().is_some_and(|head| sides::label("detached", head) == label);
+        if label == mirror.branch || is_autostash || is_detached_head {
+            set_branch(&bee.path, &side_name(mirror, &side.name), &side.tip)?;
+        } else if bee.head.branch.as_deref() == Some(label) {
+            set_branch(&bee.path, label, &side.tip)?;
+        }
+    }
+    // The branch that the bee worked on goes along with the mission's, so that it can go back to it.
+    if let Some(branch) = &bee.head.branch
+        && bee.head.commit.as_ref().is_some_and(|head| *head != mirror.base)
+        && mirror.tree(tip)? == gathered.tree
+    {
+        set_branch(&bee.path, branch, tip)?;
+    }
+    UNFINISHED.iter().try_for_each(|name| remove(&bee.path.join(name)))?;
+    // The next step must not fail half way, so it is tried here, while the folder can still be replaced.
+    let own = bee.branches.get(&mirror.branch).unwrap_or(&mirror.base);
+    set_branch(&bee.path, &mirror.branch, own)
+}
+
+/// A side branch's name without the mission's, which hand-in adds again.
+fn side_name(mirror: &Mirror, name: &str) -> String {
+    name.trim_start_matches(&format!("{}-", mirror.branch)).to_owned()
+}
+
+fn working(mirror: &Mirror, work: &Path) -> Git {
+    mirror.git.with_index(&mirror.index()).in_work_tree(work)
+}
+
+/// With copies of the mirror's objects: a link would let the bee change those that check its work.
+fn create_git_folder(mirror: &Mirror, path: &Path) -> Result<()> {
+    let git = Git::on(path);
+    git.text(&["init", "-q", "--bare", "--template=", mirror.object_format()])?;
+    for (key, value) in [
+        ("core.bare", "false"),
+        ("core.logAllRefUpdates", "true"),
+        ("user.name", &mirror::user_name(&mirror.bee)),
+        ("user.email", &mirror::user_email(&mirror.bee)),
+        ("gc.auto", "0"),
+    ] {
+        git.text(&["config", key, value])?;
+    }
+    copy_folder(&mirror.path.join("objects"), &path.join("objects"))?;
+    Ok(fs::write(path.join("refs/base"), format!("{}\n", mirror.base))?)
+}
+
+fn copy_folder(from: &Path, to: &Path) -> Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        if entry.file_type()?.is_dir() {
+            copy_folder(&entry.path(), &to.join(entry.file_name()))?;
+        } else {
+            fs::copy(entry.path(), to.join(entry.file_name()))?;
+        }
+    }
+    Ok(())
+}
+
+/// The mirror's index must hold the tree of `tip`.
+fn put_on_branch(mirror: &Mirror, git_folder: &Path, tip: &str) -> Result<()> {
+    let (index, copy) = (mirror.index(), mirror.transit.join("bees-index"));
+    fs::copy(&index, &copy)?;
+    // Git reads again any file that is as new as its index.
+    File::options().write(true).open(&copy)?.set_modified(index.metadata()?.modified()?)?;
+    for name in ["index", "HEAD"].map(|name| git_folder.join(name)) {
+        if bee_git::is_folder(&name) {
+            remove(&name)?;
+        }
+    }
+    fs::rename(copy, git_folder.join("index"))?;
+    set_branch(git_folder, &mirror.branch, tip)?;
+    disk::write(&git_folder.join("HEAD"), format!("ref: refs/heads/{}\n", mirror.branch).as_bytes(), 0o644)
+}
+
+fn set_branch(git_folder: &Path, name: &str, commit: &str) -> Result<()> {
+    ensure!(name.split('/').all(|part| !matches!(part, "" | "." | "..")), "`{name}` is no branch's name");
+    let path = git_folder.join("refs/heads").join(name);
+    fs::create_dir_all(path.parent().context("a branch has no folder")?)?;
+    disk::write(&path, format!("{commit}\n").as_bytes(), 0o644)
+}
+
+/// A `.git` that cannot be mended may still hold something, so it is kept beside the clone.
+fn set_aside(git_folder: &Path, work: &Path) -> Result<()> {
+    if git_folder.symlink_metadata().is_err() {
+        return Ok(());
+    }
+    if bee_git::is_folder(git_folder) {
+        fs::set_permissions(git_folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    }
+    let mut places = (1..).map(|number| work.with_file_name(format!("old-git-{number}")));
+    let place = places.find(|place| !place.exists()).context("no name is free")?;
+    fs::create_dir(&place)?;
+    Ok(fs::rename(git_folder, place.join("git"))?)
+}
+
+fn remove(path: &Path) -> Result<()> {
+    match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => disk::remove_folder(path),
+        Ok(_) => Ok(fs::remove_file(path)?),
+        Err(_) => Ok(()),
+    }
+}
