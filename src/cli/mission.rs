@@ -1,6 +1,6 @@
 //! `opencomb mission`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
@@ -148,9 +148,7 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
             ensure!(state == MissionState::Done, "mission {id} is {state}: {}", reason.unwrap_or_default());
             Ok(())
         }
-        Command::Export { id, folder } => mission_transfer::export(client, id, &folder)?
-            .iter()
-            .try_for_each(|file| say(folder.join(&file.path).display().to_string())),
+        Command::Export { id, folder } => export(id, &folder, client),
         Command::Diff { id } => {
             let (branch, diff) = mission_transfer::diff(client, id)?;
             say(diff.trim_end_matches('\n'))?;
@@ -163,6 +161,12 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
         Command::Take { id, tip } => say(mission_transfer::take(client, id, tip.as_deref())?),
         Command::Logs { id, follow } => logs(id, follow, client),
     }
+}
+
+fn export(id: MissionId, folder: &Path, client: &Client) -> Result<()> {
+    let detail = client.call(MissionShow { id })?;
+    mission_transfer::export(client, &detail, folder)?;
+    detail.made.iter().try_for_each(|file| say(folder.join(&file.path).display().to_string()))
 }
 
 fn show(detail: &MissionDetail, format: Format) -> Result<()> {

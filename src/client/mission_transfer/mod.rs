@@ -1,0 +1,12 @@
+//! The client's side of a mission's files and repository: sending them, and taking back what was made.
+//! It runs as the person, on their own files. It follows no name from a bee out of a folder, and runs nothing of a bee's.
+
+mod branches;
+mod download;
+mod export;
+mod own_git;
+mod propose;
+
+pub use branches::{diff, take};
+pub use export::export;
+pub use propose::{Proposal, propose};
