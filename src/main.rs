@@ -2,6 +2,7 @@
 
 // libFuzzer brings its own.
 #![cfg_attr(fuzzing, no_main)]
+#![allow(clippy::disallowed_methods, reason = "the list is of waits that tests/ must not use")]
 
 mod base;
 mod brain;

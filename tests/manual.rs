@@ -59,8 +59,7 @@ fn both_need_no_ruche_and_end_quietly_on_a_closed_pipe() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let output =
-            Command::new(OPENCOMB).args(line.split(' ')).env("HOME", home.path()).stdout(writer).output();
-        let output = output.unwrap();
+            Command::new(OPENCOMB).args(line.split(' ')).env("HOME", home.path()).stdout(writer).ended();
         assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
     }
     assert_eq!(fs::read_dir(&home).unwrap().count(), 0);

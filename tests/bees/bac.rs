@@ -79,7 +79,7 @@ fn a_home_and_a_workspace_last_and_tmp_does_not() {
     ruche.script_bee("scribe", "", "");
     inside(&ruche, "echo 1 > ~/a; echo 2 > b; echo 3 > /tmp/c");
     assert_eq!(inside(&ruche, "cat ~/a b; ls /tmp"), "1\n2\n");
-    assert_eq!(ruche.run("enclos run scribe -- sh -c 'exit 42'").status().unwrap().code(), Some(42));
+    assert_eq!(ruche.run("enclos run scribe -- sh -c 'exit 42'").ended().status.code(), Some(42));
 }
 
 #[test]

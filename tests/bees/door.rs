@@ -7,7 +7,7 @@ use std::sync::{Mutex, mpsc};
 use serde_json::json;
 
 use crate::support::http::{Events, Server, respond};
-use crate::support::{KEY, Outcome, Ruche, WAIT, assert_has};
+use crate::support::{KEY, Outcome, PATIENCE, Ruche, WAIT, assert_has};
 
 const CALL: &str = r#"curl -sSN -H "x-api-key: $ANTHROPIC_API_KEY" -d '{}' "$ANTHROPIC_BASE_URL"#;
 
@@ -68,8 +68,7 @@ fn the_key_goes_only_on_model_paths_and_is_never_stored_or_shown() {
         .arg("-rlf")
         .arg(ruche.write("pattern", KEY))
         .args([&ruche.root, &ruche.home])
-        .output()
-        .unwrap();
+        .ended();
     assert_eq!(search.status.code(), Some(1), "{search:?}");
 }
 
@@ -88,7 +87,7 @@ fn a_reply_streams_is_counted_and_shows_when_it_is_cut() {
     let provider = Server::start(false, move |_, out| {
         let mut events = Events::begin(out)?;
         events.send(json!({"type": "message_start", "message": {"usage": {"input_tokens": 70}}}))?;
-        let _ = held.lock().unwrap().recv();
+        let _ = held.lock().unwrap().recv_timeout(PATIENCE);
         events.send(json!({"type": "message_delta", "usage": {"output_tokens": 9}}))
     });
     let ruche = Ruche::served();

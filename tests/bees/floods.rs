@@ -8,18 +8,18 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, Ruche, WAIT, assert_has, eventually};
+use crate::support::{Outcome, Ruche, WAIT, assert_has, eventually, wait};
 
 /// It has had its greeting, and has read nothing since.
-fn viewer(ruche: &Ruche, requests: &str) -> BufReader<UnixStream> {
-    let mut socket = BufReader::new(UnixStream::connect(ruche.socket()).unwrap());
+fn viewer(ruche: &Ruche, requests: &str) -> BufReader<wait::Timed<UnixStream>> {
+    let mut socket = BufReader::new(wait::connect(ruche.socket()));
     writeln!(socket.get_ref(), "{}", json!({"protocol": 1})).unwrap();
     socket.read_line(&mut String::new()).unwrap();
     socket.get_ref().write_all(requests.as_bytes()).unwrap();
     socket
 }
 
-fn watcher(ruche: &Ruche) -> BufReader<UnixStream> {
+fn watcher(ruche: &Ruche) -> BufReader<wait::Timed<UnixStream>> {
     viewer(ruche, &format!("{}\n", json!({"op": "watch"})))
 }
 
@@ -70,7 +70,7 @@ fn a_flood_is_stored_whole_in_level_memory_while_its_viewers_read_nothing() {
     }
     assert_eq!((numbers, letters), (1_000_000, 2_000_000));
     assert!(follower.try_wait().unwrap().is_none());
-    follower.kill().and(follower.wait()).unwrap();
+    wait::kill(&mut follower);
 }
 
 #[test]
@@ -122,7 +122,7 @@ fn a_watcher_that_fell_behind_skips_ahead_and_misses_no_change() {
     ruche.run("bee add scribe --brain command -- echo").arg("x".repeat(100_000)).ok();
     let (stalled, keen) = (watcher(&ruche), watcher(&ruche));
     // The Phares when the bee's last change arrives, and how many messages that took.
-    let follow = |watcher: BufReader<UnixStream>| {
+    let follow = |watcher: BufReader<wait::Timed<UnixStream>>| {
         let mut state = serde_json::Map::new();
         let messages = watcher.lines().position(|line| {
             let message: Value = serde_json::from_str(&line.unwrap()).unwrap();
@@ -131,14 +131,15 @@ fn a_watcher_that_fell_behind_skips_ahead_and_misses_no_change() {
         });
         (state["phares"][0]["text"].clone(), messages.unwrap())
     };
-    let keen = std::thread::spawn(move || follow(keen));
+    let (sender, followed) = std::sync::mpsc::channel();
+    std::thread::spawn(move || sender.send(follow(keen)));
     for round in 1..=ROUNDS {
         if round == ROUNDS / 2 {
             ruche.run("phare add --all Halfway.").ok();
         }
         ruche.run(&format!("bee set scribe --about {round}")).ok();
     }
-    assert_eq!(keen.join().unwrap().0, "Halfway.");
+    assert_eq!(eventually("the keen watcher", || followed.try_recv().ok()).0, "Halfway.");
     let (phare, messages) = follow(stalled);
     assert_eq!(phare, "Halfway.");
     assert!(messages < ROUNDS / 4, "{messages} states were queued for it");

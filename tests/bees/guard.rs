@@ -265,7 +265,7 @@ proptest! {
                     let missions = ruche.json("mission list");
                     let waiting = missions.as_array().unwrap().iter().filter(|mission| mission["state"] == "proposed");
                     for id in waiting.take(4).map(|mission| &mission["id"]) {
-                        if ruche.run(&format!("mission approve {id}")).output().unwrap().status.success() {
+                        if ruche.run(&format!("mission approve {id}")).ended().status.success() {
                             ruche.ends(id.as_i64().unwrap(), "done");
                         }
                     }
@@ -274,7 +274,7 @@ proptest! {
                     ruche.signal(Signal::SIGKILL);
                     ruche.serve();
                 }
-                Step::Reset(bee) => drop(ruche.run(&format!("teinte reset {}", BEES[bee])).output()),
+                Step::Reset(bee) => drop(ruche.run(&format!("teinte reset {}", BEES[bee])).ended()),
             }
         }
         let cycles = ruche.json("cycle list");

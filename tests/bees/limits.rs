@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, Ruche, assert_has};
+use crate::support::{Outcome, Ruche, assert_has, wait};
 
 fn with_bee(script: &str) -> Ruche {
     let ruche = Ruche::served();
@@ -22,7 +22,7 @@ fn holds(limit: usize, refusal: &str, answer: impl Fn(usize) -> Value) {
 }
 
 fn answer_to_line(ruche: &Ruche, line: &str) -> Value {
-    let mut socket = UnixStream::connect(ruche.socket()).unwrap();
+    let mut socket = wait::connect(ruche.socket());
     // The refusal may come, and close the socket, before the line is all written.
     let _ = write!(socket, "{{\"protocol\": 1}}\n{line}");
     serde_json::from_str(&BufReader::new(socket).lines().nth(1).unwrap().unwrap()).unwrap()
@@ -129,8 +129,9 @@ fn a_frames_size_and_nesting() {
 #[test]
 fn connections_and_the_time_to_greet() {
     let ruche = Ruche::served();
-    let first_line = |socket: &UnixStream| BufReader::new(socket).lines().next().unwrap().unwrap();
-    let connect = || UnixStream::connect(ruche.socket()).unwrap();
+    let first_line =
+        |socket: &wait::Timed<UnixStream>| BufReader::new(socket).lines().next().unwrap().unwrap();
+    let connect = || wait::connect(ruche.socket());
     let greeted = |_| {
         let socket = connect();
         writeln!(&socket, "{}", json!({"protocol": 1})).unwrap();

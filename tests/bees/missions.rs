@@ -107,5 +107,5 @@ fn a_bad_mission_file_is_refused_with_its_cause() {
         assert_has(&ruche.run("mission new scribe").arg(ruche.write("bad.md", bytes)).refused(), cause);
     }
     assert_eq!(ruche.json("mission list"), serde_json::json!([]));
-    assert_eq!(ruche.run("mission new").output().unwrap().status.code(), Some(2));
+    assert_eq!(ruche.run("mission new").ended().status.code(), Some(2));
 }

@@ -6,12 +6,11 @@ use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
-use std::thread;
 
 use nix::libc;
 use serde_json::{Value, json};
 
-use crate::support::{OPENCOMB, Outcome, assert_has};
+use crate::support::{OPENCOMB, Outcome, assert_has, shut_down, wait};
 
 const OWNER: u32 = 2001;
 const ON_CALL: u32 = 2002;
@@ -64,7 +63,7 @@ impl Host {
 
 impl Drop for Host {
     fn drop(&mut self) {
-        let _ = run(OWNER, "stop").output();
+        shut_down(run(OWNER, "stop"), None);
     }
 }
 
@@ -80,13 +79,13 @@ fn run(uid: u32, line: &str) -> Command {
     command
 }
 
-fn connect(uid: u32) -> UnixStream {
+fn connect(uid: u32) -> wait::Timed<UnixStream> {
     let connect = move || {
         // SAFETY: it takes no pointer. Unlike libc's wrapper, the bare call changes only this thread.
         assert_eq!(unsafe { libc::syscall(libc::SYS_setresuid, -1, uid, -1) }, 0);
-        UnixStream::connect("/mnt/run/control.sock").unwrap()
+        wait::connect("/mnt/run/control.sock")
     };
-    thread::spawn(connect).join().unwrap()
+    wait::within("a connection as another user", connect)
 }
 
 /// The first answer to a request, or the refusal of the greeting.

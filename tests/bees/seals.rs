@@ -47,7 +47,7 @@ fn the_recipe_in_the_manual_checks_a_seal_with_sha256sum_and_ssh_keygen() {
     assert_has(&printed, "Good \"opencomb");
 
     shell(&folder, "sed -i 's/^revision: 1/revision: 2/' mission-1-r1.md.sceau").ok();
-    assert!(!shell(&ruche.root, recipe).output().unwrap().status.success());
+    assert!(!shell(&ruche.root, recipe).ended().status.success());
     assert_has(&ruche.run("sceau verify").refused(), "mission-1-r1.md");
 }
 

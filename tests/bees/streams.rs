@@ -1,7 +1,7 @@
 //! Brains that misbehave as agent CLIs have been seen to. A script stands in for Claude Code, which cannot be made to.
 
 use std::fs;
-use std::sync::Barrier;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::Value;
 
@@ -53,9 +53,10 @@ fn input_larger_than_a_pipe_suits_a_brain_that_reads_it_all_and_one_that_reads_n
 #[test]
 fn parallel_claudes_leave_the_hosts_settings_alone_and_an_empty_file_of_their_own_is_repaired() {
     // Neither is answered until both are running.
-    let both = Barrier::new(2);
+    let calls = AtomicUsize::new(0);
     let provider = anthropic::model(false, move |_, _| {
-        both.wait();
+        calls.fetch_add(1, Ordering::SeqCst);
+        eventually("the other bee's call", || (calls.load(Ordering::SeqCst) >= 2).then_some(()));
         say("Done.")
     });
     let ruche = Ruche::served();

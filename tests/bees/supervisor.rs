@@ -2,11 +2,10 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::net::UnixStream;
 
 use nix::sys::signal::Signal;
 
-use crate::support::{Outcome, Ruche, WAIT, assert_has};
+use crate::support::{Outcome, Ruche, WAIT, assert_has, wait};
 
 #[test]
 fn a_ruche_has_one_supervisor() {
@@ -46,7 +45,7 @@ fn a_ruche_from_a_later_version_is_left_alone() {
 fn the_protocol_refuses_what_it_does_not_understand() {
     let ruche = Ruche::served();
     let answers = |lines: String, count: usize| {
-        let mut socket = UnixStream::connect(ruche.socket()).unwrap();
+        let mut socket = wait::connect(ruche.socket());
         let _ = socket.write_all(lines.as_bytes());
         BufReader::new(socket).lines().take(count).map(Result::unwrap).collect::<Vec<_>>()
     };
@@ -64,7 +63,7 @@ fn a_client_that_stops_reading_slows_no_bee() {
     ruche.script_bee("flood", "", &format!("{WAIT}; seq 300000"));
     let mission = ruche.launch("flood", "Flood.");
     ruche.until("status", |status| status["in_flight"] == 1);
-    let mut stalled = UnixStream::connect(ruche.socket()).unwrap();
+    let mut stalled = wait::connect(ruche.socket());
     let read = "{\"op\":\"log_read\",\"log\":{\"cycle\":1},\"at\":{\"follow\":200}}\n";
     write!(stalled, "{{\"protocol\":1}}\n{}", read.repeat(100)).unwrap();
     ruche.release("flood");

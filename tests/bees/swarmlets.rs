@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::anthropic::{self, Reply, say};
 use crate::support::http::{Server, respond};
-use crate::support::{KEY, Outcome, Ruche, assert_has};
+use crate::support::{KEY, Outcome, Ruche, assert_has, wait};
 
 const FEED: &str =
     "<rss><channel><item><title>Été</title><link>https://news.example/1</link></item></channel></rss>";
@@ -162,6 +162,6 @@ fn a_run_ends_when_it_is_stopped_or_removed_or_takes_too_much_memory() {
         let mut running = run(&ruche, "slow", json!(null)).spawn().unwrap();
         ruche.until("swarmlet list", |swarmlets| swarmlets[1]["state"] == "running");
         ruche.run(&format!("swarmlet {verb} slow")).ok();
-        assert_eq!(running.wait().unwrap().code(), Some(1));
+        assert_eq!(wait::exit_of("`swarmlet run`", &mut running).code(), Some(1));
     }
 }

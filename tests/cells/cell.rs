@@ -8,7 +8,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
 use crate::host::{INSTALLED, as_user, fed};
-use crate::support::{Outcome, Terminal};
+use crate::support::{Outcome, Terminal, wait};
 
 pub struct Cell {
     pub name: &'static str,
@@ -68,8 +68,8 @@ impl Cell {
     /// The command line of each living process of the employee, but for our own program.
     pub fn processes(&self) -> Vec<String> {
         let listing =
-            Command::new("ps").args(["-ww", "-o", "stat=,args=", "-u", &self.uid.to_string()]).output();
-        let listing = String::from_utf8(listing.unwrap().stdout).unwrap();
+            Command::new("ps").args(["-ww", "-o", "stat=,args=", "-u", &self.uid.to_string()]).ended();
+        let listing = String::from_utf8(listing.stdout).unwrap();
         let living = listing.lines().filter(|line| !line.starts_with('Z') && !line.contains("opencomb "));
         living.map(|line| line.split_once(' ').unwrap().1.trim().to_owned()).collect()
     }
@@ -81,7 +81,7 @@ pub struct Running(pub Child);
 impl Running {
     pub fn stop(mut self) -> Option<i32> {
         self.terminate();
-        self.0.wait().unwrap().code()
+        wait::exit_of("a service that was told to stop", &mut self.0).code()
     }
 
     fn terminate(&mut self) {

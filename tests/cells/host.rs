@@ -2,9 +2,9 @@
 //! It never touches the real host: the test runs again in namespaces that end with it.
 
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Output, Stdio};
+use std::time::Duration;
 use std::{env, fs, thread};
 
 use nix::unistd::User;
@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::cell::Cell;
 use crate::sshd;
-use crate::support::{OPENCOMB, Outcome, assert_has, eventually, tool};
+use crate::support::{OPENCOMB, Outcome, eventually, tool, wait};
 use crate::verdicts::Verdicts;
 
 pub const NODE: &str = "/mnt/tools/node-24/bin/node";
@@ -22,6 +22,7 @@ pub const BUILT: &str = "/mnt/opencomb";
 pub const INSTALLED: &str = "/opt/opencomb/current/bin/opencomb";
 pub const OWNER: &str = "operatrice";
 const PATH: &str = "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+const LONGEST_TEST: Duration = Duration::from_secs(40 * 60);
 const INSIDE: &str = "OPENCOMB_TEST_INSIDE";
 
 /// `/mnt/node` is Node, after whatever the user has put in `~/before-node`.
@@ -115,7 +116,7 @@ impl Host {
 
     /// One request on the control socket.
     pub fn ask(&self, request: Value) -> Value {
-        let mut socket = UnixStream::connect("/var/lib/opencomb/run/control.sock").unwrap();
+        let mut socket = wait::connect("/var/lib/opencomb/run/control.sock");
         writeln!(socket, "{}\n{request}", json!({"protocol": 1})).unwrap();
         let answer = BufReader::new(socket).lines().nth(1).unwrap().unwrap();
         let mut answer: Value = serde_json::from_str(&answer).unwrap();
@@ -133,7 +134,7 @@ impl Host {
         eventually(what, || {
             let cells = self.ask(json!({"op": "cell_list"}));
             let listed = cells.as_array()?.iter().find(|listed| listed["name"] == cell.name)?;
-            std::thread::sleep(std::time::Duration::from_millis(100));
+            thread::sleep(Duration::from_millis(100));
             Some(listed["gateway"].clone()).filter(|report| !report.is_null() && holds(report))
         })
     }
@@ -154,7 +155,11 @@ impl Host {
 impl Drop for Host {
     fn drop(&mut self) {
         if thread::panicking() {
-            let _ = Command::new("sh").args(["-c", "tail -n 25 /var/log/opencomb/* /var/log/sshd"]).status();
+            wait::clean_up(|| {
+                let logs =
+                    Command::new("sh").args(["-c", "tail -n 25 /var/log/opencomb/* /var/log/sshd"]).ended();
+                println!("{}", String::from_utf8_lossy(&logs.stdout));
+            });
         }
     }
 }
@@ -174,7 +179,11 @@ fn run_again_inside() {
         "--",
     ]);
     again.arg(env::current_exe().unwrap()).args(["--exact", thread::current().name().unwrap()]);
-    assert_has(&again.env(INSIDE, "1").env("TMPDIR", "/tmp").ok(), " 1 passed");
+    again.env(INSIDE, "1").env("TMPDIR", "/tmp");
+    #[expect(clippy::disallowed_methods, reason = "a whole test may outlast the limit of one command")]
+    let output = wait::at_most(LONGEST_TEST, "the test in its own host", move || again.output()).unwrap();
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success() && printed.contains(" 1 passed"), "{printed}");
 }
 
 pub fn as_user(name: &str, program: &str, arguments: &[&str]) -> Command {
@@ -187,9 +196,7 @@ pub fn as_user(name: &str, program: &str, arguments: &[&str]) -> Command {
 
 /// Runs a command with this standard input.
 pub fn fed(mut command: Command, input: &str) -> Output {
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    // A command that refuses may end before it reads.
-    let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
-    child.wait_with_output().unwrap()
+    let what = format!("{:?}", command.get_args().collect::<Vec<_>>());
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    wait::output_after_input(&what, command.spawn().unwrap(), input)
 }

@@ -13,7 +13,7 @@ use tokio_tungstenite::tungstenite::{Message, accept};
 use crate::cell::say;
 use crate::host::{Host, NODE};
 use crate::provider::Provider;
-use crate::support::{Outcome, assert_has, eventually};
+use crate::support::{Outcome, assert_has, eventually, wait};
 
 fn is(state: &str) -> impl Fn(&Value) -> bool {
     move |report| report["state"] == state
@@ -143,13 +143,11 @@ fn twenty_restarts_leave_one_listener_and_no_leftovers() {
     cell.write("untidy.js", &UNTIDY_GATEWAY.replace(", env: {}", ""));
     host.order(&cell, "start");
     started(22);
-    keeper.0.kill().unwrap();
-    keeper.0.wait().unwrap();
+    wait::kill(&mut keeper.0);
     let keeper = cell.keep();
     started(23);
     eventually("nothing left of the killed keeper's Gateway", one_family);
     assert_eq!(keeper.stop(), Some(0));
     assert_eq!(cell.processes(), ["sleep 86000"]);
-    bystander.kill().unwrap();
-    bystander.wait().unwrap();
+    wait::kill(&mut bystander);
 }

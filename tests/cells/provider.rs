@@ -9,10 +9,11 @@
 //! | `CALL: tool {json}` | calls that tool, then does the same |
 
 use std::io::{self, Write};
-use std::sync::{Arc, Condvar, Mutex};
+use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
+use crate::support::eventually;
 use crate::support::http::{self, Server};
 
 #[derive(Clone, Debug)]
@@ -30,7 +31,7 @@ struct Script {
     releases: usize,
 }
 
-type Shared = (Mutex<Script>, Condvar);
+type Shared = Mutex<Script>;
 
 pub struct Provider {
     base_url: String,
@@ -51,24 +52,23 @@ impl Provider {
     }
 
     pub fn requests(&self) -> Vec<Request> {
-        self.shared.0.lock().unwrap().requests.clone()
+        self.shared.lock().unwrap().requests.clone()
     }
 
     /// From now on this key gets a 401, as does a request with none.
     pub fn revoke(&self, key: &str) {
-        self.shared.0.lock().unwrap().revoked.push(key.to_owned());
+        self.shared.lock().unwrap().revoked.push(key.to_owned());
     }
 
     /// Lets every held reply finish.
     pub fn release(&self) {
-        self.shared.0.lock().unwrap().releases += 1;
-        self.shared.1.notify_all();
+        self.shared.lock().unwrap().releases += 1;
     }
 }
 
 fn serve(shared: &Shared, request: &http::Request, stream: &mut dyn Write) -> io::Result<()> {
     let (key, body) = (bearer(request), &request.body);
-    let mut script = shared.0.lock().unwrap();
+    let mut script = shared.lock().unwrap();
     script.requests.push(Request { line: request.line.clone(), key: key.clone(), body: body.clone() });
     let number = script.requests.len();
     let (refused, releases) = (key.is_empty() || script.revoked.contains(&key), script.releases);
@@ -101,8 +101,9 @@ fn serve(shared: &Shared, request: &http::Request, stream: &mut dyn Write) -> io
             emit(json!({"content": word}), None)?;
         }
         if order == "HOLD: " {
-            let script = shared.0.lock().unwrap();
-            drop(shared.1.wait_while(script, |script| script.releases == releases));
+            eventually("the release of a held reply", || {
+                (shared.lock().unwrap().releases != releases).then_some(())
+            });
             emit(json!({"content": " released"}), None)?;
         }
         emit(json!({}), Some("stop"))?;

@@ -5,7 +5,7 @@ use std::net::TcpStream;
 use std::process::Command;
 
 use crate::host::as_user;
-use crate::support::{Outcome, Terminal, eventually};
+use crate::support::{Outcome, PATIENCE, Terminal, eventually};
 
 /// What Debian ships, with the host's one key.
 const CONFIG: &str = "Include /etc/ssh/sshd_config.d/*.conf
@@ -27,7 +27,7 @@ pub fn configure() {
 pub fn start() {
     fs::create_dir_all("/run/sshd").unwrap();
     as_user("root", "/usr/sbin/sshd", &["-E", "/var/log/sshd"]).ok();
-    eventually("sshd", || TcpStream::connect("127.0.0.1:22").ok());
+    eventually("sshd", || TcpStream::connect_timeout(&([127, 0, 0, 1], 22).into(), PATIENCE).ok());
 }
 
 /// The `.pub` file of a key pair that is made at first use.
@@ -52,7 +52,7 @@ pub fn log_in(name: &str) -> Terminal {
 /// What a client that must be turned away says.
 #[track_caller]
 pub fn turned_away(mut client: Command) -> String {
-    let output = client.output().unwrap();
+    let output = client.ended();
     assert!(!output.status.success() && output.stdout.is_empty(), "{output:?}");
     String::from_utf8(output.stderr).unwrap()
 }

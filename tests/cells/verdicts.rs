@@ -4,6 +4,8 @@ use std::process::Command;
 
 use serde_json::Value;
 
+use crate::support::Outcome;
+
 pub struct Verdicts {
     cells: Vec<Value>,
     pub exit_code: Option<i32>,
@@ -11,7 +13,7 @@ pub struct Verdicts {
 
 impl Verdicts {
     pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
+        let output = command.ended();
         let cells = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
         Self { cells, exit_code: output.status.code() }
     }

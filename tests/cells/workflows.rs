@@ -80,14 +80,7 @@ fn a_gateway_lists_a_new_release_at_its_next_turn_and_a_task_keeps_its_own() {
     assert!(cell.log_in("key-of-support").status.success());
     ready_on(&host, "v1");
     let (first, pid) = (linked(&cell), host.report(&cell, "up", |_| true)["pid"].take());
-    assert!(
-        !cell
-            .command("touch", &[first.join("triage/x").to_str().unwrap()])
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
+    assert!(!cell.command("touch", &[first.join("triage/x").to_str().unwrap()]).ended().status.success());
 
     // A turn in flight keeps v1, through two selections, a collection and the supervisor's death.
     let mut pane = cell.chat();

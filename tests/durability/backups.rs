@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
+use std::time::Instant;
 
 use nix::libc;
 
-use crate::support::{OPENCOMB, Outcome, Ruche, WAIT, assert_has};
+use crate::support::{OPENCOMB, Outcome, PATIENCE, Ruche, WAIT, assert_has};
 use crate::{assert_whole, rows};
 
 const NEWCOMER: u32 = 2001;
@@ -85,7 +86,7 @@ fn a_live_ruche_moves_to_another_user_path_and_home_and_goes_on() {
     let (said, key) = (ruche.run("backup ruche.tar.gz").ok(), key_file(&ruche));
     assert_has(&said, &format!("the Coffre's key {}", key.display()));
     assert_eq!(ruche.path("ruche.tar.gz").metadata().unwrap().mode() & 0o777, 0o600);
-    let inside = Command::new("tar").arg("-xzOf").arg(ruche.path("ruche.tar.gz")).output().unwrap();
+    let inside = Command::new("tar").arg("-xzOf").arg(ruche.path("ruche.tar.gz")).ended();
     assert!(inside.status.success());
     let inside = String::from_utf8_lossy(&inside.stdout);
     assert!(inside.contains("kumquats") && !inside.contains("made-up-secret"));
@@ -107,7 +108,7 @@ fn a_live_ruche_moves_to_another_user_path_and_home_and_goes_on() {
     [fingerprint, key.to_str().unwrap(), "--key FILE"]
         .into_iter()
         .for_each(|part| assert_has(&refusal, part));
-    let restored = as_newcomer("restore ruche.tar.gz --key /mnt/key").output().unwrap();
+    let restored = as_newcomer("restore ruche.tar.gz --key /mnt/key").ended();
     assert!(restored.status.success(), "{restored:?}");
     assert_has(&String::from_utf8_lossy(&restored.stderr), "slow.sh, which this host lacks");
     fs::remove_file("/mnt/key").unwrap();
@@ -158,13 +159,15 @@ fn each_backup_of_a_busy_ruche_restores_whole_with_all_that_came_before_it() {
         // Each feed writes a revision, and from the twentieth on removes one.
         (0..20).for_each(|_| drop(ruche.run("bee feed fed").arg(&note).ok()));
         scope.spawn(|| {
+            let deadline = Instant::now() + PATIENCE;
             while !over.load(Ordering::Relaxed) {
-                ruche.run("bee feed fed").arg(&note).output().unwrap();
+                assert!(Instant::now() < deadline, "timed out waiting for the last backup");
+                ruche.run("bee feed fed").arg(&note).ended();
             }
         });
         let one = |number| {
-            let mission = ruche.run("mission new fed").arg(&note).output().unwrap();
-            (mission, ruche.run(&format!("backup {number}.tar.gz")).output().unwrap())
+            let mission = ruche.run("mission new fed").arg(&note).ended();
+            (mission, ruche.run(&format!("backup {number}.tar.gz")).ended())
         };
         let backups = (0..5).map(one).collect();
         over.store(true, Ordering::Relaxed);
@@ -252,7 +255,7 @@ fn a_bees_links_stay_links_and_its_pipes_and_hollow_files_hold_nothing_up() {
         &format!("ln -s {} key; ln -s / all; mkfifo pipe; truncate -s 1T ~/hollow", key.display()),
     );
     ruche.fly("sly", "Go.");
-    let made = ruche.run("backup ruche.tar.gz").output().unwrap();
+    let made = ruche.run("backup ruche.tar.gz").ended();
     assert_has(&String::from_utf8_lossy(&made.stderr), "left out: .home/sly/hollow");
     restore(&other, &ruche.path("ruche.tar.gz"), &key).ok();
     assert_eq!(fs::read_link(other.workspace("sly").join("key")).unwrap(), key);

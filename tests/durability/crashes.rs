@@ -11,7 +11,7 @@ use nix::libc;
 use nix::sys::signal::SIGKILL;
 use serde_json::{Value, json};
 
-use crate::support::{Dice, Outcome, Ruche, WAIT, assert_has, eventually};
+use crate::support::{Dice, Outcome, Ruche, WAIT, assert_has, eventually, wait};
 use crate::{assert_sound, assert_whole, rows};
 
 /// All of a ruche is checked after each kill, so several small ones are quicker than a large one.
@@ -38,11 +38,11 @@ struct Promises {
     keys: BTreeSet<String>,
 }
 
-struct Connection(BufReader<UnixStream>);
+struct Connection(BufReader<wait::Timed<UnixStream>>);
 
 impl Connection {
     fn open(ruche: &Ruche) -> Self {
-        let mut connection = Self(BufReader::new(UnixStream::connect(ruche.socket()).unwrap()));
+        let mut connection = Self(BufReader::new(wait::connect(ruche.socket())));
         connection.ask(json!({"protocol": 1})).unwrap();
         connection
     }
@@ -162,7 +162,7 @@ fn kill_again_and_again(dice: &mut Dice) -> (Promises, Vec<Value>) {
         if dice.roll(4) == 0 {
             let mut starting = ruche.run("serve").stderr(Stdio::null()).spawn().unwrap();
             dice.dawdle(40);
-            starting.kill().and(starting.wait()).unwrap();
+            wait::kill(&mut starting);
         }
         eventually("no process is left", || descendants().is_empty().then_some(()));
         assert_whole(&ruche);

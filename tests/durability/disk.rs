@@ -107,10 +107,7 @@ fn with_not_a_byte_left_each_change_is_refused_whole_and_a_landing_waits() {
     assert_has(&ruche.run("phare add --all 'Be brief.'").refused(), FULL);
     ruche.release("scribe");
     ruche.run("cycle logs 1 -f").ok();
-    assert_has(
-        &String::from_utf8_lossy(&ruche.run("cycle stop 2").output().unwrap().stderr),
-        "It has stopped",
-    );
+    assert_has(&String::from_utf8_lossy(&ruche.run("cycle stop 2").ended().stderr), "It has stopped");
     let alert = &disk_alerts(&ruche)[0]["id"];
     ruche.run(&format!("alert ack {alert} --note 'On it.'")).ok();
     assert_whole(&ruche);

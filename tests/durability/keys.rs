@@ -33,13 +33,7 @@ fn revoke(ruche: &Ruche, key: &str) -> String {
 fn openssh_accepts(ruche: &Ruche) -> bool {
     let mut blocks = include_str!("../../docs/missions.md").split("```sh\n");
     let recipe = blocks.find(|block| block.contains("ssh-keygen -Y verify")).unwrap().split("```").next();
-    Command::new("sh")
-        .args(["-ec", recipe.unwrap()])
-        .current_dir(&ruche.root)
-        .output()
-        .unwrap()
-        .status
-        .success()
+    Command::new("sh").args(["-ec", recipe.unwrap()]).current_dir(&ruche.root).ended().status.success()
 }
 
 #[test]

@@ -9,18 +9,17 @@ pub mod http;
 pub mod openai;
 mod ruche;
 mod terminal;
+pub mod wait;
 
 use std::path::PathBuf;
 use std::process::{Command, Output};
-use std::time::{Duration, Instant};
 
 pub use dice::Dice;
-pub use ruche::{KEY, Ruche, WAIT, claude, processes};
+pub use ruche::{KEY, Ruche, WAIT, await_start, claude, processes, shut_down};
 pub use terminal::Terminal;
+pub use wait::{PATIENCE, eventually};
 
 pub const OPENCOMB: &str = env!("CARGO_BIN_EXE_opencomb");
-/// Only a failing test waits this long.
-pub const PATIENCE: Duration = Duration::from_secs(240);
 
 /// A file under the folder where `scripts/test` installs third-party programs.
 pub fn tool(path: &str) -> PathBuf {
@@ -28,20 +27,9 @@ pub fn tool(path: &str) -> PathBuf {
     PathBuf::from(tools).join(path)
 }
 
-/// Waits for a state that nothing announces, such as the end of a process.
-#[track_caller]
-pub fn eventually<T>(what: &str, mut observe: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + PATIENCE;
-    loop {
-        if let Some(value) = observe() {
-            return value;
-        }
-        assert!(Instant::now() < deadline, "never happened: {what}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
-}
-
 pub trait Outcome {
+    /// The status and both outputs, however the command ends.
+    fn ended(&mut self) -> Output;
     /// Standard output, from a command that must succeed.
     fn ok(&mut self) -> String;
     /// Standard error, from a command that must exit 1.
@@ -49,6 +37,11 @@ pub trait Outcome {
 }
 
 impl Outcome for Command {
+    #[track_caller]
+    fn ended(&mut self) -> Output {
+        wait::output(self)
+    }
+
     #[track_caller]
     fn ok(&mut self) -> String {
         String::from_utf8(exits(self, 0).stdout).unwrap()
@@ -62,7 +55,7 @@ impl Outcome for Command {
 
 #[track_caller]
 fn exits(command: &mut Command, code: i32) -> Output {
-    let output = command.output().unwrap();
+    let output = command.ended();
     let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     assert_eq!(output.status.code(), Some(code), "{:?}\n{stdout}\n{stderr}", command.get_args());
     output

@@ -3,7 +3,6 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
@@ -12,6 +11,7 @@ use nix::unistd::Pid;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use super::wait::{self, Timed};
 use super::{OPENCOMB, Outcome, Terminal, eventually, tool};
 
 pub struct Ruche {
@@ -45,9 +45,7 @@ impl Ruche {
 
     pub fn serve(&mut self) {
         let mut supervisor = self.run("serve").stderr(Stdio::piped()).spawn().unwrap();
-        let mut first = String::new();
-        BufReader::new(supervisor.stderr.as_mut().unwrap()).read_line(&mut first).unwrap();
-        assert!(first.contains("answers on"), "{first}");
+        await_start(&mut supervisor);
         self.supervisor = Some(supervisor);
     }
 
@@ -55,7 +53,7 @@ impl Ruche {
     pub fn signal(&mut self, signal: Signal) {
         let mut supervisor = self.supervisor.take().unwrap();
         kill(Pid::from_raw(supervisor.id() as i32), signal).unwrap();
-        supervisor.wait().unwrap();
+        wait::exit_of(&format!("the supervisor, after {signal}"), &mut supervisor);
     }
 
     /// `opencomb`, with a line that is split as a shell would.
@@ -146,7 +144,7 @@ impl Ruche {
     /// Waits for a mission's end, which must be `state`, and gives its logs.
     #[track_caller]
     pub fn ends(&self, id: i64, state: &str) -> String {
-        self.run(&format!("mission wait {id}")).output().unwrap();
+        self.run(&format!("mission wait {id}")).ended();
         let (mission, logs) = (self.json(&format!("mission show {id}")), self.logs(id));
         assert_eq!(mission["state"], state, "{}\n{logs}", mission["reason"]);
         logs
@@ -183,7 +181,7 @@ impl Ruche {
 
     /// The answer to one request on the control socket.
     pub fn ask(&self, request: &Value) -> Value {
-        let mut socket = UnixStream::connect(self.socket()).unwrap();
+        let mut socket = wait::connect(self.socket());
         writeln!(socket, "{}\n{request}", json!({"protocol": 1})).unwrap();
         serde_json::from_str(&BufReader::new(socket).lines().nth(1).unwrap().unwrap()).unwrap()
     }
@@ -192,9 +190,28 @@ impl Ruche {
 impl Drop for Ruche {
     fn drop(&mut self) {
         // A console may host it instead.
-        let _ = self.run("stop").output();
-        let _ = self.supervisor.take().map(|mut supervisor| supervisor.kill().and(supervisor.wait()));
+        shut_down(self.run("stop"), self.supervisor.take());
     }
+}
+
+/// Reads the first line of a supervisor whose standard error is piped.
+#[track_caller]
+pub fn await_start(supervisor: &mut Child) {
+    let mut first = String::new();
+    let stderr = Timed::new("the starting supervisor", supervisor.stderr.as_ref().unwrap());
+    BufReader::new(stderr).read_line(&mut first).unwrap();
+    assert!(first.contains("answers on"), "{first}");
+}
+
+/// For a `Drop`: runs `opencomb stop`, then kills the supervisor that the test started.
+pub fn shut_down(mut stop: Command, mut supervisor: Option<Child>) {
+    wait::clean_up(|| {
+        // It cannot start if the test has removed its folder.
+        if let Ok(mut stopping) = stop.stdout(Stdio::null()).stderr(Stdio::null()).spawn() {
+            wait::exit_of("`opencomb stop`", &mut stopping);
+        }
+        supervisor.iter_mut().for_each(wait::kill);
+    });
 }
 
 /// A made-up provider key.

@@ -12,7 +12,7 @@ use nix::libc;
 use nix::poll::{PollFd, PollFlags, poll};
 use nix::pty::{Winsize, openpty};
 
-use super::PATIENCE;
+use super::{PATIENCE, wait};
 
 /// Dropping it closes the terminal, as a lost SSH connection does.
 pub struct Terminal {
@@ -54,8 +54,11 @@ impl Terminal {
         self.child.id()
     }
 
+    #[track_caller]
     pub fn press(&mut self, keys: &str) -> &mut Self {
-        self.master.as_ref().unwrap().write_all(keys.as_bytes()).unwrap();
+        let mut master = self.master.as_ref().unwrap().try_clone().unwrap();
+        let keys = keys.to_owned();
+        wait::within("the program to read its keys", move || master.write_all(keys.as_bytes())).unwrap();
         self
     }
 
@@ -74,7 +77,7 @@ impl Terminal {
     pub fn until(&mut self, what: &str, holds: impl Fn(&str) -> bool) -> &mut Self {
         let deadline = Instant::now() + PATIENCE;
         while !holds(&self.screen()) {
-            assert!(self.read(deadline), "the program ended before {what:?}:\n{}", self.screen());
+            assert!(self.read(what, deadline), "the program ended before {what:?}:\n{}", self.screen());
         }
         self
     }
@@ -92,18 +95,18 @@ impl Terminal {
     #[track_caller]
     pub fn exit_code(&mut self) -> Option<i32> {
         let deadline = Instant::now() + PATIENCE;
-        while self.read(deadline) {}
+        while self.read("the program's end", deadline) {}
         assert!(!self.parser.screen().alternate_screen(), "the terminal was not restored");
-        self.child.wait().unwrap().code()
+        wait::exit_of("the program in the terminal", &mut self.child).code()
     }
 
     #[track_caller]
-    fn read(&mut self, deadline: Instant) -> bool {
+    fn read(&mut self, what: &str, deadline: Instant) -> bool {
         let mut master = self.master.as_ref().unwrap();
         while poll(&mut [PollFd::new(master.as_fd(), PollFlags::POLLIN)], 1000u16).unwrap_or(0) == 0 {
-            assert!(Instant::now() < deadline, "timed out on:\n{}", self.screen());
+            assert!(Instant::now() < deadline, "timed out waiting for {what:?} on:\n{}", self.screen());
         }
-        assert!(Instant::now() < deadline, "timed out on:\n{}", self.screen());
+        assert!(Instant::now() < deadline, "timed out waiting for {what:?} on:\n{}", self.screen());
         let mut bytes = [0; 1 << 16];
         let length = master.read(&mut bytes).unwrap_or(0);
         self.parser.process(&bytes[..length]);
@@ -118,6 +121,8 @@ impl Drop for Terminal {
         if std::thread::panicking() {
             let _ = self.child.kill();
         }
-        let _ = self.child.wait();
+        wait::clean_up(|| {
+            wait::exit_of("the program whose terminal was closed", &mut self.child);
+        });
     }
 }

@@ -148,7 +148,7 @@ fn bytes_and_exit_codes_cross_unchanged(wall: Wall) {
     // Ctrl-P then Ctrl-Q, among the others, would detach from Podman.
     let bytes: Vec<u8> = (0..=255).cycle().take(3 << 20).collect();
     let input = fs::File::open(host.write("input", &bytes)).unwrap();
-    let output = host.inside("cat; echo aside >&2; exit 42").stdin(input).output().unwrap();
+    let output = host.inside("cat; echo aside >&2; exit 42").stdin(input).ended();
     assert_eq!((output.status.code(), &output.stderr[..]), (Some(42), &b"aside\n"[..]));
     assert!(output.stdout == bytes, "{} bytes came back", output.stdout.len());
     assert_has(&host.inside("/opt/opencomb/opencomb --version").ok(), "opencomb");
@@ -191,8 +191,7 @@ fn the_soft_wall_opens_the_network_and_nothing_else_and_says_so() {
     assert_has(&host.set("--soft-wall").refused(), "confidential");
     assert_eq!(
         host.inside("curl -s --noproxy '*' http://203.0.113.7:1/; echo $?; grep -c : /proc/net/route")
-            .output()
-            .unwrap()
+            .ended()
             .stdout,
         b"7\n0\n"
     );

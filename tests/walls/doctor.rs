@@ -10,7 +10,7 @@ use crate::support::{Outcome, assert_has};
 in_both_walls!(every_claim_is_probed_and_fails_with_no_wall);
 
 fn checks(doctor: &mut Command) -> Vec<Value> {
-    serde_json::from_slice(&doctor.arg("--json").output().unwrap().stdout).unwrap()
+    serde_json::from_slice(&doctor.arg("--json").ended().stdout).unwrap()
 }
 
 fn every_claim_is_probed_and_fails_with_no_wall(wall: Wall) {

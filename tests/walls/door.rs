@@ -8,7 +8,8 @@ use std::thread;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::host::Host;
-use crate::support::{PATIENCE, WAIT, eventually};
+use crate::support::wait::{self, Timed};
+use crate::support::{WAIT, eventually};
 
 /// A cycle that only waits, and lends the test its token.
 pub struct Cycle {
@@ -28,14 +29,12 @@ impl Cycle {
     }
 
     /// A connection that has said nothing yet.
-    pub fn dial(&self) -> TcpStream {
-        let stream = TcpStream::connect(&self.proxy).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        stream
+    pub fn dial(&self) -> Timed<TcpStream> {
+        wait::dial(&self.proxy)
     }
 
     /// Sends a request, and gives the head of its answer. `headers` is empty, or whole lines.
-    pub fn request(&self, line: &str, headers: &str) -> (String, TcpStream) {
+    pub fn request(&self, line: &str, headers: &str) -> (String, Timed<TcpStream>) {
         let (mut stream, credentials) = (self.dial(), BASE64_STANDARD.encode(format!("bee:{}", self.token)));
         let request = format!(
             "{line} HTTP/1.1\r\nhost: x\r\nproxy-authorization: Basic {credentials}\r\n{headers}\r\n"
@@ -46,7 +45,7 @@ impl Cycle {
     }
 
     #[track_caller]
-    pub fn tunnel(&self, target: &str) -> TcpStream {
+    pub fn tunnel(&self, target: &str) -> Timed<TcpStream> {
         let (head, stream) = self.request(&format!("CONNECT {target}"), "");
         assert!(head.starts_with("HTTP/1.1 200"), "{target}: {head}");
         stream
@@ -70,13 +69,13 @@ pub fn read_until(stream: &mut impl Read, end: &str) -> String {
 }
 
 #[track_caller]
-pub fn assert_echoes(tunnel: &mut TcpStream) {
+pub fn assert_echoes(tunnel: &mut Timed<TcpStream>) {
     tunnel.write_all(b"ping\n").unwrap();
     assert_eq!(read_until(tunnel, "\n"), "ping\n");
 }
 
 #[track_caller]
-pub fn assert_closes(mut stream: TcpStream) {
+pub fn assert_closes(mut stream: Timed<TcpStream>) {
     let ending = stream.read_to_end(&mut Vec::new()).map_err(|error| error.kind());
     assert!(matches!(ending, Ok(_) | Err(io::ErrorKind::ConnectionReset)), "{ending:?}");
 }

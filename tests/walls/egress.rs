@@ -9,7 +9,7 @@ use crate::door::{Cycle, assert_closes, assert_echoes, echo};
 use crate::host::{Host, Wall};
 use crate::names::{PUBLIC, lookups};
 use crate::support::http::{Server, respond};
-use crate::support::{KEY, Outcome, assert_has};
+use crate::support::{KEY, Outcome, assert_has, wait};
 
 fn flying(flags: &str) -> (Host, Cycle) {
     let host = Host::new(Wall::Bac);
@@ -172,7 +172,9 @@ fn each_connection_streams_with_its_bee_host_verdict_and_bytes() {
     let target = format!("files.example:{}", echo());
     let (host, cycle) = flying(&format!("--allow {target} --allow files.example:1"));
     let mut follower = host.run("egress follow").stdout(Stdio::piped()).spawn().unwrap();
-    let mut lines = BufReader::new(follower.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let mut lines = BufReader::new(wait::Timed::new("`egress follow`", follower.stdout.take().unwrap()))
+        .lines()
+        .map(Result::unwrap);
     let mut sees = |part: &str| assert!(lines.any(|line| line.contains(part)), "{part}");
 
     let mut tunnel = cycle.tunnel(&target);
@@ -189,8 +191,7 @@ fn each_connection_streams_with_its_bee_host_verdict_and_bytes() {
     sees("other.example:443  asked");
     assert_has(&cycle.request("CONNECT files.example:1", "").0, "502");
     sees("files.example:1  failed  closed  Connection refused");
-    follower.kill().unwrap();
-    follower.wait().unwrap();
+    wait::kill(&mut follower);
 }
 
 #[test]

@@ -1,7 +1,6 @@
 //! A made-up host, on which an ordinary user runs the supervisor.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
 use std::ops::Deref;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
@@ -12,7 +11,7 @@ use std::sync::LazyLock;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
 use crate::names;
-use crate::support::{OPENCOMB, Outcome, Ruche};
+use crate::support::{OPENCOMB, Outcome, Ruche, await_start, shut_down, wait};
 
 /// The uid that `host.sh` gives the operatrice.
 pub const OPERATRICE: u32 = 4242;
@@ -69,10 +68,8 @@ impl Host {
 
     pub fn restart(&mut self) {
         let mut supervisor = self.own("serve").stderr(Stdio::piped()).spawn().unwrap();
-        let mut first = String::new();
-        BufReader::new(supervisor.stderr.as_mut().unwrap()).read_line(&mut first).unwrap();
+        await_start(&mut supervisor);
         self.supervisor = Some(supervisor);
-        assert!(first.contains("answers on"), "{first}");
     }
 
     pub fn add(&self, bee: &str, flags: &str) {
@@ -123,9 +120,7 @@ impl Host {
     }
 
     pub fn kill_supervisor(&mut self) {
-        let mut supervisor = self.supervisor.take().unwrap();
-        supervisor.kill().unwrap();
-        supervisor.wait().unwrap();
+        wait::kill(&mut self.supervisor.take().unwrap());
     }
 
     pub fn containers(&self) -> String {
@@ -143,7 +138,6 @@ impl Deref for Host {
 
 impl Drop for Host {
     fn drop(&mut self) {
-        let _ = self.run("stop").output();
-        let _ = self.supervisor.take().map(|mut supervisor| supervisor.kill().and(supervisor.wait()));
+        shut_down(self.run("stop"), self.supervisor.take());
     }
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use crate::door::{Cycle, assert_closes, assert_echoes, echo, read_until};
 use crate::host::{Host, Wall};
 use crate::support::http::{Events, Server};
-use crate::support::{Outcome, assert_has};
+use crate::support::{Outcome, assert_has, wait};
 
 fn with_echo() -> (Host, Cycle, String) {
     let (host, target) = (Host::new(Wall::Bac), format!("files.example:{}", echo()));
@@ -40,11 +40,10 @@ fn a_cut_shows_as_an_error_to_the_bee_and_in_the_log() {
 
     let cycle = Cycle::start(&host, "scribe");
     let mut tunnel = cycle.tunnel(&target);
-    let (server, _) = listener.accept().unwrap();
+    let (server, _) = wait::within("the proxy's connection", move || listener.accept()).unwrap();
     // Closing with bytes unread resets the connection.
     tunnel.write_all(b"unread").unwrap();
-    server.peek(&mut [0]).unwrap();
-    drop(server);
+    wait::within("the tunnel's bytes", move || server.peek(&mut [0])).unwrap();
     assert_eq!(tunnel.read(&mut [0]).unwrap_err().kind(), ErrorKind::ConnectionReset);
     host.logs_with(cycle.mission, "the connection was cut");
 }

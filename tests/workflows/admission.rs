@@ -3,7 +3,6 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::process::Command;
 
@@ -11,7 +10,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use crate::skills::{REVIEW, admit, folder, put, select, states, stored};
-use crate::support::{Outcome, Ruche, assert_has};
+use crate::support::{Outcome, Ruche, assert_has, wait};
 
 #[test]
 fn a_folder_as_people_save_it_is_the_same_release_as_a_clean_one() {
@@ -141,7 +140,7 @@ fn the_supervisor_checks_again_what_a_client_sends() {
         ("review/SKILL.md/x", "twice"),
         ("notes/x", "no SKILL.md"),
     ] {
-        let mut socket = UnixStream::connect(ruche.socket()).unwrap();
+        let mut socket = wait::connect(ruche.socket());
         let attach =
             |path| json!({"op": "workflow_attach", "path": path, "data": BASE64_STANDARD.encode(REVIEW)});
         let admit = json!({"op": "workflow_admit", "version": "1"});

@@ -7,7 +7,7 @@ use std::process::Stdio;
 use nix::sys::signal::SIGKILL;
 
 use crate::skills::{admit, select, states};
-use crate::support::{Dice, Outcome, Ruche, eventually};
+use crate::support::{Dice, Outcome, Ruche, eventually, wait};
 
 const KILLS: usize = 24;
 const BEES: [&str; 2] = ["one", "two"];
@@ -44,7 +44,7 @@ fn no_cycle_ever_sees_a_mixed_or_missing_release() {
     for kill in 0..KILLS {
         // Left to chance, the collections could leave a single release for all the rounds.
         let version = format!("v{}", kill % 5);
-        ruche.run(&format!("workflow admit {version} --version {version}")).output().unwrap();
+        ruche.run(&format!("workflow admit {version} --version {version}")).ended();
         select(&ruche, &version);
         let before = seen(&ruche).len();
         for bee in BEES {
@@ -55,11 +55,15 @@ fn no_cycle_ever_sees_a_mixed_or_missing_release() {
         let start = |dice: &mut Dice| {
             ruche.run(&command(dice)).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap()
         };
-        (0..dice.roll(6)).for_each(|_| drop(start(&mut dice).wait()));
+        for _ in 0..dice.roll(6) {
+            wait::exit_of("a workflow command", &mut start(&mut dice));
+        }
         let cut: Vec<_> = (0..4).map(|_| start(&mut dice)).collect();
         dice.dawdle(40);
         ruche.signal(SIGKILL);
-        cut.into_iter().for_each(|mut command| drop(command.wait()));
+        for mut command in cut {
+            wait::exit_of("a command that lost its supervisor", &mut command);
+        }
 
         ruche.run("sceau verify").ok();
         ruche.serve();

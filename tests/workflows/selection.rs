@@ -46,7 +46,7 @@ fn a_changed_release_is_neither_selected_nor_flown_until_it_is_admitted_again() 
         let mission = ruche.launch("scribe", "Go.");
         assert!(!ruche.ends(mission, "failed").contains(" ran"));
         assert_has(&ruche.json(&format!("mission show {mission}"))["reason"].to_string(), cause);
-        let verified = ruche.run("sceau verify").output().unwrap();
+        let verified = ruche.run("sceau verify").ended();
         assert!(!verified.status.success());
         assert_has(&String::from_utf8_lossy(&[verified.stdout, verified.stderr].concat()), cause);
 

@@ -61,7 +61,7 @@ struct Keeper {
 pub fn run(record: &Record) -> Result<()> {
     // Whatever the Gateway and its commands write is private, wherever they put it.
     umask(Mode::from_bits_truncate(0o077));
-    let gateway = Gateway::of(&record)?;
+    let gateway = Gateway::of(record)?;
     gateway.prepare()?;
     let lock = File::create(gateway.private("keeper.lock"))?;
     ensure!(
