@@ -1,6 +1,8 @@
 //! Makes other people's text safe to show, and fits it to a width.
 //! It never drops a character silently: what a terminal would obey or hide is spelled out.
 
+use textwrap::core::Fragment;
+use textwrap::wrap_algorithms::wrap_first_fit;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
@@ -79,28 +81,41 @@ pub fn shorten_middle(text: &str, limit: usize) -> String {
 pub fn wrap(text: &str, width: usize) -> Vec<String> {
     let mut rows = Vec::new();
     for line in visible(text).replace('\t', "    ").split('\n') {
-        let (mut row, mut used) = (String::new(), 0);
-        for word in line.split_inclusive(' ') {
-            let needed = word.trim_end_matches(' ').width();
-            if used > 0 && used + needed > width && needed <= width {
-                rows.push(std::mem::take(&mut row));
-                used = 0;
-            }
-            for glyph in word.graphemes(true) {
-                if used > 0 && used + glyph.width() > width {
-                    rows.push(std::mem::take(&mut row));
-                    used = 0;
-                    if glyph == " " {
-                        continue;
-                    }
-                }
-                row.push_str(glyph);
-                used += glyph.width();
+        let mut pieces = Vec::new();
+        for word in line.split_inclusive(' ').map(Piece) {
+            if word.width() > width as f64 {
+                pieces.extend(word.0.graphemes(true).map(Piece));
+            } else {
+                pieces.push(word);
             }
         }
-        rows.push(row);
+        for row in wrap_first_fit(&pieces, &[width as f64]) {
+            let mut row: String = row.iter().map(|piece| piece.0).collect();
+            if row.width() > width && row.ends_with(' ') {
+                row.pop();
+            }
+            rows.push(row);
+        }
     }
     rows
+}
+
+/// What `wrap` never splits, with the space after it. textwrap's own words would cut an emoji in two.
+#[derive(Debug)]
+struct Piece<'a>(&'a str);
+
+impl Fragment for Piece<'_> {
+    fn width(&self) -> f64 {
+        self.0.trim_end_matches(' ').width() as f64
+    }
+
+    fn whitespace_width(&self) -> f64 {
+        f64::from(self.0.ends_with(' '))
+    }
+
+    fn penalty_width(&self) -> f64 {
+        0.0
+    }
 }
 
 /// The part of one line, made `visible`, that shows in `width` columns once `skipped` have scrolled by.

@@ -21,9 +21,9 @@ use crate::client::Client;
 use crate::host::{self, Host, PROGRAM, Record};
 use crate::protocol::{Cell, CellList, GatewayReport, GatewayState, Order, Readiness, Reload};
 
-const START_PATIENCE: Duration = Duration::from_secs(600);
+const START_TIMEOUT: Duration = Duration::from_secs(600);
 /// How long a service manager may take to show the process that it has started.
-const LAUNCH_PATIENCE: Duration = Duration::from_secs(3);
+const LAUNCH_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Returns once the Gateway is up, or has stopped.
 pub fn order(name: &Name, order: Order) -> Result<()> {
@@ -80,12 +80,12 @@ pub fn wait_until_up(host: &Host, record: &Record) -> Result<()> {
         "its Gateway starts when {name} logs in at this Mac's screen"
     );
     while !is_up(record) {
-        let has_ended = began.elapsed() > LAUNCH_PATIENCE && !keeper.is_running();
+        let has_ended = began.elapsed() > LAUNCH_TIMEOUT && !keeper.is_running();
         ensure!(!has_ended, "the keeper of {name} is not running; see {}", keeper.log_hint(host.services));
         let resting =
             |report: &GatewayReport| matches!(report.state, GatewayState::Down | GatewayState::Stopped);
         if let Some(report) =
-            report(host, record).filter(resting).filter(|_| began.elapsed() > LAUNCH_PATIENCE)
+            report(host, record).filter(resting).filter(|_| began.elapsed() > LAUNCH_TIMEOUT)
         {
             bail!(
                 "the Gateway of {name} is {}: {}",
@@ -94,7 +94,7 @@ pub fn wait_until_up(host: &Host, record: &Record) -> Result<()> {
             );
         }
         ensure!(
-            began.elapsed() < START_PATIENCE,
+            began.elapsed() < START_TIMEOUT,
             "the Gateway of {name} is not up yet; see `opencomb cell list`"
         );
         std::thread::sleep(Duration::from_millis(500));

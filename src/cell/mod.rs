@@ -6,12 +6,11 @@ pub mod gateway;
 pub mod keeper;
 pub mod lifecycle;
 pub mod login;
+mod progress;
 pub mod provision;
 pub mod setup;
 mod system;
 pub mod verify;
 
+pub use progress::Progress;
 pub use provision::{add_console_account, close_console_account, has_console_account};
-
-/// Tells the person who waits what is happening. The text may hold others' words.
-pub type Progress<'a> = &'a dyn Fn(&str);

@@ -33,7 +33,7 @@ pub fn run(args: Args, _target: &Target) -> Result<()> {
         preferences.theme = args.theme.unwrap_or(preferences.theme);
         return chat::run(gateway, preferences);
     }
-    if matches!(keeper::last_word(&gateway), Some((GatewayState::Starting, _))) {
+    if matches!(keeper::last_status(&gateway), Some((GatewayState::Starting, _))) {
         note("The Gateway is starting; the login follows once it is up.");
     }
     login::run(&gateway)

@@ -2,12 +2,10 @@
 //! It needs no ruche, and says nothing that `--help` does not.
 
 use anyhow::Result;
-use clap::{Command, CommandFactory};
+use clap::Command;
 use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
-
-use super::Cli;
 
 const PROGRAM: &str = "opencomb";
 const CLOSING: [(&str, &str); 3] = [
@@ -17,18 +15,17 @@ const CLOSING: [(&str, &str); 3] = [
 ];
 
 /// What `setup` installs, by its path under `share`.
-pub fn shared_files() -> Result<[(&'static str, Vec<u8>); 4]> {
+pub fn shared_files(whole: &Command) -> Result<[(&'static str, Vec<u8>); 4]> {
     Ok([
-        ("man/man1/opencomb.1", page()?),
-        ("bash-completion/completions/opencomb", completions(Shell::Bash)),
-        ("zsh/site-functions/_opencomb", completions(Shell::Zsh)),
-        ("fish/vendor_completions.d/opencomb.fish", completions(Shell::Fish)),
+        ("man/man1/opencomb.1", page(whole)?),
+        ("bash-completion/completions/opencomb", completions(whole, Shell::Bash)),
+        ("zsh/site-functions/_opencomb", completions(whole, Shell::Zsh)),
+        ("fish/vendor_completions.d/opencomb.fish", completions(whole, Shell::Fish)),
     ])
 }
 
-pub fn completions(shell: Shell) -> Vec<u8> {
+pub fn completions(whole: &Command, shell: Shell) -> Vec<u8> {
     // The generators offer hidden commands too, so they get a root without them.
-    let whole = Cli::command();
     let mut offered = Command::new(PROGRAM)
         .version(env!("CARGO_PKG_VERSION"))
         .args(whole.get_arguments().cloned())
@@ -40,8 +37,8 @@ pub fn completions(shell: Shell) -> Vec<u8> {
 }
 
 /// One page, with every command in it, where clap_mangen would make a page for each.
-pub fn page() -> Result<Vec<u8>> {
-    let mut root = Cli::command().disable_help_subcommand(true);
+pub fn page(whole: &Command) -> Result<Vec<u8>> {
+    let mut root = whole.clone().disable_help_subcommand(true);
     root.build();
     let (man, mut page) = (Man::new(root.clone()).title("OPENCOMB"), Vec::new());
     man.render_title(&mut page)?;
@@ -88,13 +85,15 @@ fn visible(command: &Command) -> impl Iterator<Item = &Command> {
 
 #[cfg(test)]
 mod tests {
+    use clap::CommandFactory;
+
     use super::*;
 
     #[test]
     fn the_docs_name_every_command() {
         let rows = include_str!("../../docs/commands.md").lines().filter(|line| line.starts_with("| `"));
         let named: Vec<_> = rows.flat_map(|row| row.split(" | ").next().unwrap().split('`')).collect();
-        let root = Cli::command();
+        let root = crate::cli::Cli::command();
         for noun in visible(&root) {
             let mut commands: Vec<_> = visible(noun).map(|verb| format!("{noun} {verb} ")).collect();
             commands.extend(commands.is_empty().then(|| format!("{noun} ")));

@@ -40,7 +40,7 @@ mod workflow;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 pub use output::OutputClosed;
 
@@ -164,7 +164,7 @@ impl Cli {
         match command {
             Command::Demo => demo::run(),
             Command::Init => serve::init(&target()?),
-            Command::Setup(args) => setup::run(args, &target()?),
+            Command::Setup(args) => setup::run(args, &target()?, &Self::command()),
             Command::Serve(args) => serve::serve(&args, &target()?),
             Command::Stop => serve::stop(&target()?),
             Command::Status(format) => serve::status(format, &target()?),
@@ -193,8 +193,8 @@ impl Cli {
             Command::Workflow(command) => workflow::run(command, &target()?.connect()?),
             Command::Cell(args) => cell::run(args, &target()?),
             Command::Role(command) => role::run(command, &target()?.connect()?),
-            Command::Completions { shell } => output::write(&manual::completions(shell)),
-            Command::Manual => output::write(&manual::page()?),
+            Command::Completions { shell } => output::write(&manual::completions(&Self::command(), shell)),
+            Command::Manual => output::write(&manual::page(&Self::command())?),
             Command::Keeper(args) => keeper::run(args, &target()?),
             Command::Helper(helper) => enclos::help(helper),
         }

@@ -9,10 +9,11 @@ use crate::cell::setup;
 pub use crate::cell::setup::Options as Args;
 use crate::host::{Record, ServiceManager};
 
-pub fn run(args: Args, target: &Target) -> Result<()> {
+/// `whole` is the whole command line, for its completions and its manual page.
+pub fn run(args: Args, target: &Target, whole: &clap::Command) -> Result<()> {
     target.require_writable()?;
     let host = setup::run(&args, &|step| note(step))?;
-    for (path, content) in super::manual::shared_files()? {
+    for (path, content) in super::manual::shared_files(whole)? {
         // The host works without them.
         setup::share(path, &content)
             .unwrap_or_else(|error| note(format!("{path} is not installed: {error:#}")));

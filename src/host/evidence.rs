@@ -99,7 +99,7 @@ pub fn current_checks(host: &Host, record: &Record) -> Vec<Check> {
     } else if !record.enabled {
         ("the Cell is disabled".to_owned(), format!("run `sudo opencomb cell enable {name}`"))
     } else {
-        match fresh(host, record) {
+        match load_if_current(host, record) {
             Ok(evidence) => return evidence.checks,
             Err(error) => (format!("{error:#}"), format!("run `sudo opencomb cell verify {name}`")),
         }
@@ -118,7 +118,7 @@ pub fn last_failed(host: &Host, record: &Record) -> bool {
     last(host, record).is_ok_and(|evidence| evidence.has_failed())
 }
 
-fn fresh(host: &Host, record: &Record) -> Result<Evidence> {
+fn load_if_current(host: &Host, record: &Record) -> Result<Evidence> {
     let evidence = last(host, record)?;
     evidence.circumstances.still_hold(&Circumstances::now(record)?).context("the evidence is stale")?;
     Ok(evidence)

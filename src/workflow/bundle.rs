@@ -7,8 +7,7 @@ use unicase::UniCase;
 use unicode_normalization::UnicodeNormalization;
 
 use super::manifest::{Item, Manifest, check_version};
-use super::marker::MARKER;
-use super::skill::{SKILL_FILE, Skill};
+use super::skill::{MARKER, SKILL_FILE, Skill};
 use crate::base::text;
 use crate::model::sceau;
 
@@ -50,7 +49,7 @@ impl Bundle {
                 self.files.len() < MOST_FILES,
                 "a release holds at most {MOST_FILES} files; take some out"
             );
-            self.claim(path)?;
+            self.reserve_path(path)?;
             self.files.insert(path.nfc().collect(), File { content: Vec::new(), executable });
         }
         let file = self
@@ -87,7 +86,7 @@ impl Bundle {
         ensure!(folders.len() <= MOST_SKILLS, "a release holds at most {MOST_SKILLS} skills; take some out");
 
         let mut problems: Vec<_> =
-            self.files.iter_mut().filter_map(|(path, file)| file.tidy(path).err()).collect();
+            self.files.iter_mut().filter_map(|(path, file)| file.normalise(path).err()).collect();
         let skills = folders
             .iter()
             .filter_map(|folder| self.skill(folder).map_err(|error| problems.push(error)).ok())
@@ -107,7 +106,7 @@ impl Bundle {
         self.files.iter().map(item).collect()
     }
 
-    fn claim(&mut self, path: &str) -> Result<()> {
+    fn reserve_path(&mut self, path: &str) -> Result<()> {
         let folders = path.match_indices('/').map(|(at, _)| &path[..at]);
         for name in folders.chain([path]) {
             let is_file = name == path || self.files.contains_key(&name.nfc().collect::<String>());
@@ -139,7 +138,7 @@ impl Bundle {
 }
 
 impl File {
-    fn tidy(&mut self, path: &str) -> Result<()> {
+    fn normalise(&mut self, path: &str) -> Result<()> {
         if path.to_lowercase().ends_with(".md")
             && let Ok(markdown) = str::from_utf8(&self.content)
         {

@@ -3,10 +3,7 @@
 
 use super::bundle::{Bundle, File};
 use super::manifest::Manifest;
-use super::skill::SKILL_FILE;
-
-/// Its description is the release's label. Neither the model nor the employee is offered it.
-pub const MARKER: &str = "opencomb-release";
+use super::skill::{MARKER, SKILL_FILE};
 
 impl Manifest {
     /// Adds the marker to `files`, and gives the manifest against which such a copy is checked.

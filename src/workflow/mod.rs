@@ -11,5 +11,5 @@ mod tree;
 
 pub use bundle::{Bundle, DEEPEST, MOST_BYTES, MOST_FILES};
 pub use manifest::{Manifest, label};
-pub use marker::MARKER;
+pub use skill::MARKER;
 pub use tree::{Draft, read_file};

@@ -8,6 +8,9 @@ use yaml_rust2::{Event, ScanError, Yaml, YamlLoader};
 use crate::base::text;
 
 pub(super) const SKILL_FILE: &str = "SKILL.md";
+/// The skill that we add to each release. Its description is the release's label.
+/// Neither the model nor the employee is offered it.
+pub const MARKER: &str = "opencomb-release";
 /// OpenClaw skips a larger one.
 const LARGEST: usize = 256_000;
 const LARGEST_FRONT_MATTER: usize = 16 << 10;

@@ -14,17 +14,6 @@ use std::path::Path;
 
 /// Folders whose circles are still being removed. `--nocapture` shows them.
 const STILL_CIRCULAR: &[&str] = &[
-    "base/language",
-    "cell",
-    "cell/gateway",
-    "cell/keeper",
-    "cell/provision",
-    "cell/setup",
-    "cell/verify",
-    "cli",
-    "cli/doctor",
-    "cli/tool",
-    "host",
     "model/horizon",
     "model/records",
     "model/vitals",
@@ -39,7 +28,6 @@ const STILL_CIRCULAR: &[&str] = &[
     "ui/chat",
     "ui/console",
     "ui/console/actions",
-    "workflow",
 ];
 
 fn our_imports() -> BTreeSet<imports::Import> {

@@ -20,11 +20,11 @@ use super::{Event, Gateway, port};
 
 const PROTOCOL: u32 = 4;
 /// A Gateway's first turn can hold its event loop for a long time on a busy host.
-const PATIENCE: Duration = Duration::from_secs(120);
+const TIMEOUT: Duration = Duration::from_secs(120);
 /// What OpenClaw answers, having done nothing, while `while_idle` holds it.
-const HELD: &str = "unavailable during gateway suspension";
-const HELD_PAUSE: Duration = Duration::from_millis(200);
-const HELD_TRIES: usize = 100;
+const SUSPENDED: &str = "unavailable during gateway suspension";
+const SUSPENDED_PAUSE: Duration = Duration::from_millis(200);
+const SUSPENDED_TRIES: usize = 100;
 const LOST: &str = "the connection to the Gateway was lost";
 
 type Socket = WebSocketStream<TcpStream>;
@@ -66,9 +66,9 @@ impl Client {
 
     /// An error holds a `Refused` when the Gateway answered; any other leaves the outcome unknown.
     pub async fn call(&self, method: &str, params: Value) -> Result<Value> {
-        for _ in 1..HELD_TRIES {
+        for _ in 1..SUSPENDED_TRIES {
             match self.call_once(method, params.clone()).await {
-                Err(error) if error.to_string().ends_with(HELD) => sleep(HELD_PAUSE).await,
+                Err(error) if error.to_string().ends_with(SUSPENDED) => sleep(SUSPENDED_PAUSE).await,
                 outcome => return outcome,
             }
         }
@@ -78,12 +78,12 @@ impl Client {
     async fn call_once(&self, method: &str, params: Value) -> Result<Value> {
         let (answer, answered) = oneshot::channel();
         self.calls.send((request(method, params), answer)).map_err(|_| anyhow!(LOST))?;
-        timeout(PATIENCE, answered).await.context("the Gateway did not answer")?.map_err(|_| anyhow!(LOST))?
+        timeout(TIMEOUT, answered).await.context("the Gateway did not answer")?.map_err(|_| anyhow!(LOST))?
     }
 
     async fn open(gateway: &Gateway, device: Option<Device>) -> Result<(Self, Events)> {
         let (socket, hello) =
-            timeout(PATIENCE, greet(gateway, device)).await.context("the Gateway did not answer")??;
+            timeout(TIMEOUT, greet(gateway, device)).await.context("the Gateway did not answer")??;
         let (calls, queued) = mpsc::unbounded_channel();
         let (publish, events) = mpsc::channel(256);
         tokio::spawn(relay(socket, queued, publish));
@@ -128,7 +128,7 @@ async fn greet(gateway: &Gateway, device: Option<Device>) -> Result<(Socket, Val
         "caps": caps,
     });
     if let Some(device) = device {
-        greeting["device"] = device.vouch(&greeting, scopes, &challenge["payload"]);
+        greeting["device"] = device.sign_challenge(&greeting, scopes, &challenge["payload"]);
     }
     socket.send(Message::text(request("connect", greeting).to_string())).await.context(LOST)?;
     let hello = outcome(next_frame(&mut socket, |frame| frame["type"] == "res").await?)?;
@@ -148,7 +148,7 @@ async fn relay(mut socket: Socket, mut calls: mpsc::UnboundedReceiver<Call>, eve
                     break;
                 }
             }
-            frame = timeout(PATIENCE, next_frame(&mut socket, |_| true)) => {
+            frame = timeout(TIMEOUT, next_frame(&mut socket, |_| true)) => {
                 let Ok(Ok(frame)) = frame else { break };
                 if let Some(answer) = frame["id"].as_str().and_then(|id| waiting.remove(id)) {
                     let _ = answer.send(outcome(frame));
@@ -159,7 +159,7 @@ async fn relay(mut socket: Socket, mut calls: mpsc::UnboundedReceiver<Call>, eve
         }
     }
     drop((waiting, events));
-    let _ = timeout(PATIENCE, socket.close(None)).await;
+    let _ = timeout(TIMEOUT, socket.close(None)).await;
 }
 
 fn request(method: &str, params: Value) -> Value {

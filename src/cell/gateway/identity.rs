@@ -52,7 +52,7 @@ impl Device {
     }
 
     /// The `device` member of `greeting`, in answer to `challenge`.
-    pub(super) fn vouch(&self, greeting: &Value, scopes: &[&str], challenge: &Value) -> Value {
+    pub(super) fn sign_challenge(&self, greeting: &Value, scopes: &[&str], challenge: &Value) -> Value {
         let public = self.0.verifying_key().to_bytes();
         let id = hex::encode(Sha256::digest(public));
         let (client, time) = (&greeting["client"], &challenge["ts"]);

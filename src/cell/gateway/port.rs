@@ -57,9 +57,9 @@ fn describe(uid: Option<u32>) -> String {
 /// The owner of the socket on `port` whose peer is `peer_port`; a listener's peer is 0.
 #[cfg(target_os = "linux")]
 fn owner(port: u16, peer_port: u16) -> Option<u32> {
-    ["/proc/net/tcp", "/proc/net/tcp6"]
+    [procfs::net::tcp, procfs::net::tcp6]
         .into_iter()
-        .find_map(|table| owner_in_proc(&std::fs::read_to_string(table).ok()?, port, peer_port))
+        .find_map(|table| owner_in_proc(&table().ok()?, port, peer_port))
 }
 
 /// Without root, lsof lists only this user's sockets; anyone else's stay unknown.
@@ -70,26 +70,18 @@ fn owner(port: u16, peer_port: u16) -> Option<u32> {
     owner_in_lsof(&String::from_utf8_lossy(&listing.stdout), port, peer_port)
 }
 
-#[cfg(any(target_os = "linux", test))]
-fn owner_in_proc(table: &str, port: u16, peer_port: u16) -> Option<u32> {
-    let loopback = format!("{:08X}", u32::from_ne_bytes(Ipv4Addr::LOCALHOST.octets()));
-    let mapped = format!("{:016}{:08X}{loopback}", 0, u32::from_ne_bytes([0, 0, 0xff, 0xff]));
-    let is = |end: &str, port: u16| {
-        end.strip_suffix(&format!(":{port:04X}")).is_some_and(|address| {
-            let any_address = peer_port == 0 && address.bytes().all(|digit| digit == b'0');
-            any_address || address == loopback || address == mapped
-        })
+#[cfg(target_os = "linux")]
+fn owner_in_proc(table: &[procfs::net::TcpNetEntry], port: u16, peer_port: u16) -> Option<u32> {
+    use procfs::net::TcpState;
+
+    let is = |end: std::net::SocketAddr, port: u16| {
+        let address = end.ip();
+        let is_any_address = peer_port == 0 && address.is_unspecified();
+        end.port() == port && (is_any_address || address.to_canonical() == Ipv4Addr::LOCALHOST)
     };
-    // Established, or listening.
-    let state = if peer_port == 0 { "0A" } else { "01" };
-    table.lines().find_map(|row| match row.split_whitespace().collect::<Vec<_>>()[..] {
-        [_, local, peer, found, _, _, _, uid, ..]
-            if found == state && is(local, port) && is(peer, peer_port) =>
-        {
-            uid.parse().ok()
-        }
-        _ => None,
-    })
+    let state = if peer_port == 0 { TcpState::Listen } else { TcpState::Established };
+    let mut rows = table.iter().filter(|row| row.state == state);
+    rows.find(|row| is(row.local_address, port) && is(row.remote_address, peer_port)).map(|row| row.uid)
 }
 
 #[cfg(any(target_os = "macos", test))]
@@ -114,12 +106,17 @@ mod tests {
     use super::*;
 
     #[test]
+    #[cfg(target_os = "linux")]
     fn linux_names_the_far_end_and_neither_our_end_nor_the_listener() {
-        let table = "\
+        use procfs::FromBufReadSI;
+
+        let table = "heading\n\
             0: 0100007F:4E20 00000000:0000 0A 0:0 00:0 0 1001 0 11\n\
             1: 0100007F:9C40 0100007F:4E20 01 0:0 00:0 0 1002 0 12\n\
             2: 0200007F:4E20 0100007F:9C40 01 0:0 00:0 0 1002 0 13\n\
             3: 0100007F:4E20 0100007F:9C40 01 0:0 00:0 0 1003 0 14\n";
+        let system = procfs::current_system_info();
+        let table = &procfs::net::TcpNetEntries::from_buf_read(table.as_bytes(), system).unwrap().0;
         assert_eq!(owner_in_proc(table, 20_000, 40_000), Some(1003));
         assert_eq!(owner_in_proc(table, 20_000, 0), Some(1001));
         assert_eq!(owner_in_proc(table, 20_000, 40_001), None);

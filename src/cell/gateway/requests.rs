@@ -115,7 +115,7 @@ impl Client {
 
     /// A login by hand stores an order of credentials that outranks the configuration's, and falls back.
     /// This removes it. For an administrator.
-    pub async fn hold_to_one_login(&self, gateway: &Gateway) -> Result<()> {
+    pub async fn enforce_one_login(&self, gateway: &Gateway) -> Result<()> {
         let status = self.call("models.authStatus", json!({})).await?;
         let is_widened = |provider: &Value| {
             provider["provider"] == gateway.provider_id()
@@ -135,7 +135,7 @@ impl Client {
 
     /// The configuration's policy is only a default, which `/exec` in any message overrides.
     /// This sets the floor beneath it, and keeps the commands already allowed. For an administrator.
-    pub async fn hold_to(&self, policy: CommandPolicy) -> Result<()> {
+    pub async fn enforce_policy(&self, policy: CommandPolicy) -> Result<()> {
         let (security, ask) = match policy {
             CommandPolicy::Allow => ("full", "off"),
             CommandPolicy::Ask | CommandPolicy::Deny => ("allowlist", "on-miss"),

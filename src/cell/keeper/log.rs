@@ -15,16 +15,16 @@ const KNOWN: [&str; 6] = [
     "no space left on device",
 ];
 
-pub(super) struct Sieve {
+pub(super) struct LogFilter {
     token: String,
     serving: bool,
     /// The first error of the start, which is the cause of any later one.
-    pub(super) complaint: Option<String>,
+    pub(super) first_error: Option<String>,
 }
 
-impl Sieve {
+impl LogFilter {
     pub(super) fn new(token: &str) -> Self {
-        Self { token: token.to_owned(), serving: false, complaint: None }
+        Self { token: token.to_owned(), serving: false, first_error: None }
     }
 
     pub(super) fn pass(&mut self, printed: &str, on_stderr: bool) -> Option<String> {
@@ -39,8 +39,8 @@ impl Sieve {
             return None;
         }
         let message = message.replace(&self.token, "[token]");
-        if self.complaint.is_none() && !self.serving && matches!(level.as_str(), "" | "error" | "fatal") {
-            self.complaint = Some(message.clone());
+        if self.first_error.is_none() && !self.serving && matches!(level.as_str(), "" | "error" | "fatal") {
+            self.first_error = Some(message.clone());
         }
         Some(message)
     }
@@ -58,20 +58,20 @@ mod tests {
 
     #[test]
     fn the_start_is_told_in_full_without_the_token() {
-        let mut sieve = Sieve::new("s3cret");
-        assert_eq!(sieve.pass("│  Doctor changes  │", false), None);
-        assert_eq!(sieve.pass(&line("error", "", "bad token s3cret"), true).unwrap(), "bad token [token]");
-        assert_eq!(sieve.pass("Run doctor.", true).unwrap(), "Run doctor.");
-        assert_eq!(sieve.complaint.unwrap(), "bad token [token]");
+        let mut filter = LogFilter::new("s3cret");
+        assert_eq!(filter.pass("│  Doctor changes  │", false), None);
+        assert_eq!(filter.pass(&line("error", "", "bad token s3cret"), true).unwrap(), "bad token [token]");
+        assert_eq!(filter.pass("Run doctor.", true).unwrap(), "Run doctor.");
+        assert_eq!(filter.first_error.unwrap(), "bad token [token]");
     }
 
     #[test]
     fn nothing_that_could_quote_a_turn_passes() {
-        let mut sieve = Sieve::new("s3cret");
-        assert_eq!(sieve.pass(&line("error", "tools", "exec failed: my plans"), true), None);
-        assert!(sieve.pass(&line("info", "gateway", "http server listening (1 plugin)"), false).is_some());
-        assert_eq!(sieve.pass(&line("error", "gateway", "dispatch failed: my plans"), true), None);
-        assert_eq!(sieve.pass("my plans", true), None);
-        assert_eq!(sieve.pass("gateway ready for my plans", true).unwrap(), "gateway ready");
+        let mut filter = LogFilter::new("s3cret");
+        assert_eq!(filter.pass(&line("error", "tools", "exec failed: my plans"), true), None);
+        assert!(filter.pass(&line("info", "gateway", "http server listening (1 plugin)"), false).is_some());
+        assert_eq!(filter.pass(&line("error", "gateway", "dispatch failed: my plans"), true), None);
+        assert_eq!(filter.pass("my plans", true), None);
+        assert_eq!(filter.pass("gateway ready for my plans", true).unwrap(), "gateway ready");
     }
 }

@@ -2,11 +2,12 @@
 //! It never needs the supervisor, and never passes on chat text or a token.
 
 mod backoff;
-mod board;
-mod family;
+mod command;
 mod log;
 mod monitor;
+mod outbox;
 mod process;
+mod process_tree;
 mod uplink;
 mod workflow;
 
@@ -19,7 +20,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
 
-pub use board::last_word;
+pub use outbox::last_status;
 pub use uplink::supervisor;
 
 use super::lifecycle::require_startable;
@@ -28,31 +29,16 @@ use crate::cell::gateway::{Gateway, port};
 use crate::host::{Host, Record};
 use crate::protocol::{GatewayState, Order};
 use backoff::Backoff;
-use board::Board;
-use family::Family;
+use command::{Command, End};
+use outbox::Outbox;
 use process::Process;
-
-#[derive(Clone, Copy)]
-enum Wish {
-    Order(Order),
-    /// The keeper itself must end.
-    Quit,
-}
-
-/// Why a Gateway is no longer running.
-enum End {
-    Asked(Wish),
-    /// Another start may do better.
-    Fault(String),
-    /// Another start would end the same way.
-    Misconfigured(String),
-}
+use process_tree::ProcessTree;
 
 struct Keeper {
     uid: u32,
-    board: Arc<Board>,
-    wishes: mpsc::UnboundedReceiver<Wish>,
-    family: Family,
+    outbox: Arc<Outbox>,
+    commands: mpsc::UnboundedReceiver<Command>,
+    process_tree: ProcessTree,
     backoff: Backoff,
     has_started: bool,
 }
@@ -70,59 +56,66 @@ pub fn run(record: &Record) -> Result<()> {
         record.name
     );
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-        let (wish, wishes) = mpsc::unbounded_channel();
+        let (sender, commands) = mpsc::unbounded_channel();
         for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()] {
-            let (mut signals, wish) = (signal(kind)?, wish.clone());
-            tokio::spawn(async move { signals.recv().await.map(|()| wish.send(Wish::Quit)) });
+            let mut signals = signal(kind)?;
+            let sender = sender.clone();
+            tokio::spawn(async move { signals.recv().await.map(|()| sender.send(Command::Quit)) });
         }
-        let board = Arc::new(Board::new(&gateway));
-        uplink::start(board.clone(), move |order| wish.send(Wish::Order(order)).unwrap_or_default());
-        let (family, backoff) = (Family::default(), Backoff::default());
-        let mut keeper = Keeper { uid: record.uid, board, wishes, family, backoff, has_started: false };
+        let outbox = Arc::new(Outbox::new(&gateway));
+        uplink::start(outbox.clone(), move |order| sender.send(Command::Order(order)).unwrap_or_default());
+        let mut keeper = Keeper {
+            uid: record.uid,
+            outbox,
+            commands,
+            process_tree: ProcessTree::default(),
+            backoff: Backoff::default(),
+            has_started: false,
+        };
         keeper.keep().await;
-        keeper.board.flush();
+        keeper.outbox.flush();
         Ok(())
     })
 }
 
 impl Keeper {
     async fn keep(&mut self) {
-        let mut wish = Wish::Order(Order::Start);
+        let mut command = Command::Order(Order::Start);
         loop {
             // Orders that came during a long stop: the last one stands, unless the keeper must end.
-            while !matches!(wish, Wish::Quit)
-                && let Ok(later) = self.wishes.try_recv()
+            while !matches!(command, Command::Quit)
+                && let Ok(later) = self.commands.try_recv()
             {
-                wish = later;
+                command = later;
             }
-            wish = match wish {
-                Wish::Quit => return self.board.enter(GatewayState::Stopped, None),
-                Wish::Order(Order::Stop) => self.rest(GatewayState::Stopped, None).await,
-                Wish::Order(Order::Start | Order::Restart) => self.keep_running().await,
+            command = match command {
+                Command::Quit => return self.outbox.enter(GatewayState::Stopped, None),
+                Command::Order(Order::Stop) => self.stay_stopped(GatewayState::Stopped, None).await,
+                Command::Order(Order::Start | Order::Restart) => self.keep_running().await,
             };
         }
     }
 
-    /// Starts the Gateway again after each fault, until a wish comes or there is no hope.
-    async fn keep_running(&mut self) -> Wish {
+    /// Starts the Gateway again after each fault, until a command comes or there is no hope.
+    async fn keep_running(&mut self) -> Command {
         self.backoff = Backoff::default();
         loop {
             let began = Instant::now();
             let cause = match self.run_once().await {
-                End::Asked(wish) => return wish,
-                End::Misconfigured(cause) => return self.rest(GatewayState::Down, Some(cause)).await,
+                End::Asked(command) => return command,
+                End::Misconfigured(cause) => return self.stay_stopped(GatewayState::Down, Some(cause)).await,
                 End::Fault(cause) => cause,
             };
             let Some(pause) = self.backoff.after_fault(began.elapsed()) else {
                 let detail =
                     format!("{cause}; gave up after {} tries, restart it once that is fixed", backoff::TRIES);
-                return self.rest(GatewayState::Down, Some(detail)).await;
+                return self.stay_stopped(GatewayState::Down, Some(detail)).await;
             };
             let detail = format!("{cause}; next try in {}", text::duration(pause.as_secs() as i64));
-            self.board.enter(GatewayState::BackOff, Some(detail));
+            self.outbox.enter(GatewayState::BackOff, Some(detail));
             tokio::select! {
                 () = sleep(pause) => {}
-                Some(wish) = self.wishes.recv() => return wish,
+                Some(command) = self.commands.recv() => return command,
             }
         }
     }
@@ -142,34 +135,34 @@ impl Keeper {
                 Ok(turn) => turn,
                 Err(error) => return End::Fault(format!("{error:#}")),
             },
-            wish = interruption(&mut self.wishes) => return End::Asked(wish),
+            command = interruption(&mut self.commands) => return End::Asked(command),
         };
         workflow::link_the_first(&gateway).await;
-        let mut process = match Process::start(&gateway, &self.board) {
+        let mut process = match Process::start(&gateway, &self.outbox) {
             Ok(process) => process,
             Err(error) => return End::Misconfigured(format!("{error:#}")),
         };
         let is_restart = std::mem::replace(&mut self.has_started, true);
-        self.board.change(|report| {
+        self.outbox.change(|report| {
             report.pid = Some(process.pid);
             report.restarts += u32::from(is_restart);
         });
-        self.board.enter(GatewayState::Starting, None);
+        self.outbox.enter(GatewayState::Starting, None);
 
         let pid = process.pid;
         let end = tokio::select! {
             end = process.exit() => end,
-            cause = monitor::watch(&gateway, &self.board, turn) => End::Fault(cause),
-            wish = interruption(&mut self.wishes) => End::Asked(wish),
-            never = self.family.follow(pid, &self.board) => match never {},
+            cause = monitor::watch(&gateway, &self.outbox, turn) => End::Fault(cause),
+            command = interruption(&mut self.commands) => End::Asked(command),
+            never = self.process_tree.follow(pid, &self.outbox) => match never {},
         };
         if process.is_running() {
-            self.family.survey(pid);
-            self.board.enter(GatewayState::Stopping, None);
-            process.stop(&self.board).await;
+            self.process_tree.scan(pid);
+            self.outbox.enter(GatewayState::Stopping, None);
+            process.stop(&self.outbox).await;
         }
         self.sweep().await;
-        self.board.change(|report| (report.pid, report.up_since, report.memory_bytes) = (None, None, 0));
+        self.outbox.change(|report| (report.pid, report.up_since, report.memory_bytes) = (None, None, 0));
         end
     }
 
@@ -184,24 +177,24 @@ impl Keeper {
     }
 
     async fn sweep(&mut self) {
-        let ended = self.family.sweep().await;
+        let ended = self.process_tree.sweep().await;
         if ended > 0 {
-            self.board.log(format!("leftover processes ended: {ended}"));
+            self.outbox.log(format!("leftover processes ended: {ended}"));
         }
     }
 
-    async fn rest(&mut self, state: GatewayState, detail: Option<String>) -> Wish {
-        self.board.enter(state, detail);
-        self.wishes.recv().await.unwrap_or(Wish::Quit)
+    async fn stay_stopped(&mut self, state: GatewayState, detail: Option<String>) -> Command {
+        self.outbox.enter(state, detail);
+        self.commands.recv().await.unwrap_or(Command::Quit)
     }
 }
 
-/// The next wish that a running Gateway does not already grant.
-async fn interruption(wishes: &mut mpsc::UnboundedReceiver<Wish>) -> Wish {
+/// The next command that a running Gateway does not already satisfy.
+async fn interruption(commands: &mut mpsc::UnboundedReceiver<Command>) -> Command {
     loop {
-        match wishes.recv().await.unwrap_or(Wish::Quit) {
-            Wish::Order(Order::Start) => {}
-            wish => return wish,
+        match commands.recv().await.unwrap_or(Command::Quit) {
+            Command::Order(Order::Start) => {}
+            command => return command,
         }
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use parking_lot::Mutex;
 
-use super::board::Board;
+use super::outbox::Outbox;
 use crate::client::{Channel, Client};
 use crate::host::Host;
 use crate::protocol::{KeeperReport, KeeperWait, Order, Refusal};
@@ -30,8 +30,8 @@ pub(super) fn channel() -> Result<Channel> {
     connection.insert(client).channel()
 }
 
-pub(super) fn start(board: Arc<Board>, obey: impl Fn(Order) + Send + 'static) {
-    stay_connected(move |channel| report(channel, &board));
+pub(super) fn start(outbox: Arc<Outbox>, obey: impl Fn(Order) + Send + 'static) {
+    stay_connected(move |channel| report(channel, &outbox));
     stay_connected(move |channel| channel.call(KeeperWait).map(&obey));
 }
 
@@ -46,12 +46,12 @@ fn stay_connected(exchange: impl Fn(&Channel) -> Result<()> + Send + 'static) {
     });
 }
 
-fn report(channel: &Channel, board: &Board) -> Result<()> {
-    let (report, log) = board.take(HEARTBEAT);
+fn report(channel: &Channel, outbox: &Outbox) -> Result<()> {
+    let (report, log) = outbox.take(HEARTBEAT);
     let sent = channel.call(KeeperReport { report, log: log.clone() });
     if let Err(error) = &sent {
         // Lines that were refused would be refused again, and would block every later report.
-        board.put_back(if error.is::<Refusal>() { Vec::new() } else { log });
+        outbox.put_back(if error.is::<Refusal>() { Vec::new() } else { log });
     }
     sent
 }

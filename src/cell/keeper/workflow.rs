@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use tokio::sync::{Notify, oneshot};
 use tokio::time::{sleep, timeout};
 
-use super::board::Board;
+use super::outbox::Outbox;
 use super::uplink;
 use crate::cell::gateway::{Client, Gateway, ListedSkill, SkillSource};
 use crate::protocol::{KeeperWord, KeeperWorkflow, Offer, SkillState};
@@ -23,9 +23,9 @@ const LOOK_SECONDS: u64 = 10;
 /// OpenClaw takes 30 requests to hold it in a minute.
 const RETRY: Duration = Duration::from_secs(3);
 /// OpenClaw's watcher reads a change after 250 ms, and cannot be asked while the Gateway is held.
-const NOTICING: Duration = Duration::from_secs(1);
+const WATCHER_DELAY: Duration = Duration::from_secs(1);
 /// A turn that has ended still has its record to write.
-const TIDYING: Duration = Duration::from_millis(300);
+const RECORD_DELAY: Duration = Duration::from_millis(300);
 const BUSY: &str = "it moves on once its tasks, sub-agents and background commands have ended";
 
 /// So that a new Cell's very first turn has the skills. An absent supervisor delays no start.
@@ -41,19 +41,19 @@ pub(super) async fn link_the_first(gateway: &Gateway) {
 
 pub(super) async fn follow(
     gateway: &Gateway,
-    board: &Board,
+    outbox: &Outbox,
     client: &Client,
     turn_ended: &Notify,
 ) -> Infallible {
-    let (link, mut word) = (gateway.skills_link(), KeeperWord { pid: board.pid(), ..KeeperWord::default() });
+    let (link, mut word) = (gateway.skills_link(), KeeperWord { pid: outbox.pid(), ..KeeperWord::default() });
     loop {
         let folder = fs::read_link(&link).ok();
-        look(&mut word, folder.as_deref(), client).await;
+        read_skills(&mut word, folder.as_deref(), client).await;
         let hindrance = match ask(word.clone()).await {
             Ok(Some(offer)) if Some(&offer.folder) != folder.as_ref() => {
                 // So that the next answer is not held back.
                 word.offered = None;
-                take(&offer, &link, client, board).await.err()
+                take(&offer, &link, client, outbox).await.err()
             }
             Ok(offer) => {
                 word.offered = offer.map(|offer| offer.label);
@@ -65,23 +65,23 @@ pub(super) async fn follow(
             std::mem::replace(&mut word.hindrance, hindrance.map(|error| format!("{error:#}"))).is_some();
         // A new hindrance is reported at once, and only a lasting one is waited out.
         if was_hindered && word.hindrance.is_some() && timeout(RETRY, turn_ended.notified()).await.is_ok() {
-            sleep(TIDYING).await;
+            sleep(RECORD_DELAY).await;
         }
     }
 }
 
-async fn take(offer: &Offer, link: &Path, client: &Client, board: &Board) -> Result<()> {
+async fn take(offer: &Offer, link: &Path, client: &Client, outbox: &Outbox) -> Result<()> {
     let change = async {
         point(link, &offer.folder)?;
-        board.log(format!("skills now come from release {}", offer.label));
-        sleep(NOTICING).await;
+        outbox.log(format!("skills now come from release {}", offer.label));
+        sleep(WATCHER_DELAY).await;
         Ok(())
     };
     client.while_idle(change).await?.context(BUSY)?
 }
 
 /// Only for the names in the release: an employee's other skills are their own business.
-async fn look(word: &mut KeeperWord, folder: Option<&Path>, client: &Client) {
+async fn read_skills(word: &mut KeeperWord, folder: Option<&Path>, client: &Client) {
     let listed = if folder.is_some() { client.skills().await.unwrap_or_default() } else { Vec::new() };
     let state = |skill: &ListedSkill| match skill.source {
         SkillSource::Personal => SkillState::Shadowed,

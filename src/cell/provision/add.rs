@@ -8,7 +8,9 @@ use anyhow::{Context, Result, bail, ensure};
 use nix::unistd::{Group, User};
 
 use super::options::{AddOptions, default_path};
-use super::{apply_access, home_commands, require_own_keys, reserved_ids, run_all, write_gateway_files};
+use super::steps::{
+    apply_access, home_commands, require_own_keys, reserved_ids, run_all, write_gateway_files,
+};
 use crate::base::disk;
 use crate::base::name::Name;
 use crate::cell::lifecycle;
@@ -108,7 +110,7 @@ impl Addition {
             }),
             Step::new(format!("close ports {first}-{last} to other users"), apply_access),
         ];
-        let creation = account::create(OS, &login, &record.full_name, !record.gui, Existing::look(&login)?);
+        let creation = account::create(OS, &login, &record.full_name, !record.gui, Existing::of(&login)?);
         steps.extend(creation.into_iter().map(Step::run));
         steps.push(Step::new(format!("make {} with mode 0700", record.home.display()), || {
             account::make_home(&record.into())
@@ -169,12 +171,12 @@ pub fn undo(name: &Name) -> Result<()> {
     Service::from(&record).uninstall(host.services)?;
     let login = Login::from(&record);
     // An account that someone else has since made under this name is not ours to delete.
-    if let (false, Ok(existing)) = (record.adopted, Existing::look(&login)) {
+    if let (false, Ok(existing)) = (record.adopted, Existing::of(&login)) {
         if fs::symlink_metadata(&record.home).is_ok_and(|home| home.uid() == record.uid) {
             disk::remove_folder(&record.home)?;
         }
         run_all(account::delete_user(OS, name, existing))?;
-        run_all(account::delete_group(OS, name, Existing::look(&login)?))?;
+        run_all(account::delete_group(OS, name, Existing::of(&login)?))?;
     }
     for file in [record.config_file(), record.token_file(), ssh_keys::file(name), record.file()] {
         system::remove(&file)?;

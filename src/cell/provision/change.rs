@@ -3,7 +3,8 @@
 
 use anyhow::{Result, ensure};
 
-use super::{Change, apply_access, home_commands, require_own_keys, run_all, write_gateway_files};
+use super::Change;
+use super::steps::{apply_access, home_commands, require_own_keys, run_all, write_gateway_files};
 use crate::base::name::Name;
 use crate::cell::system::account::{self, Existing};
 use crate::cell::system::service::Service;
@@ -22,7 +23,7 @@ pub fn set(name: &Name, change: &Change, progress: Progress) -> Result<()> {
     }
     if change.full_name.is_some() || change.email.is_some() {
         let login = Login::from(&record);
-        run_all(account::create(OS, &login, &record.full_name, !record.gui, Existing::look(&login)?))?;
+        run_all(account::create(OS, &login, &record.full_name, !record.gui, Existing::of(&login)?))?;
         run_all(home_commands(&record))?;
     }
     record.save()?;
@@ -59,7 +60,7 @@ pub fn enable(name: &Name) -> Result<()> {
     let (host, record) = (Host::require()?, Record { enabled: true, ..Record::named(name)? });
     lifecycle::require_open(&record)?;
     require_own_keys(name, &ssh_keys::installed(name))?;
-    Existing::look(&(&record).into())?;
+    Existing::of(&(&record).into())?;
     account::set_locked(OS, name, false).run()?;
     write_gateway_files(&record)?;
     record.save()?;
@@ -73,7 +74,7 @@ pub fn enable(name: &Name) -> Result<()> {
 
 /// Locks the account and ends its processes, open SSH sessions among them.
 pub(super) fn shut_out(login: &Login) -> Result<()> {
-    if !Existing::look(login)?.has_user() {
+    if !Existing::of(login)?.has_user() {
         return Ok(());
     }
     let locked = account::set_locked(OS, &login.name, true).run();

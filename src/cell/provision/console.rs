@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use nix::unistd::User;
 
 use super::change::shut_out;
-use super::{apply_access, reserved_ids, run_all};
+use super::steps::{apply_access, reserved_ids, run_all};
 use crate::base::name::Name;
 use crate::cell::system::account::{self, Existing};
 use crate::cell::system::{self, Login, OS, Os, ssh_keys, sshd};
@@ -26,7 +26,7 @@ pub fn add_console_account(user: &str, ssh_key_file: &Path) -> Result<String> {
         }
         None => account::plan_new(&name, &reserved_ids()?)?,
     };
-    let existing = Existing::look(&login)?;
+    let existing = Existing::of(&login)?;
     // sshd confines the name before the account exists, so it never has a shell.
     ConsoleAccount { name: name.clone(), uid: login.uid, home: login.home.clone(), enabled: true }.save()?;
     apply_access()?;

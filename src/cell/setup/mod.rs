@@ -1,18 +1,20 @@
 //! Takes a host to ready, upgrades it, takes it back, and brings it up again at boot.
 //! It never touches the ruche except through `opencomb init`, run as its owner.
 
+mod options;
 mod packages;
 mod release;
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
-use std::path::{self, PathBuf};
+use std::path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use nix::unistd::User;
 
+pub use options::Options;
 pub use release::share;
 
 use super::system::service::{self, Service};
@@ -22,30 +24,7 @@ use crate::host::{self, ConsoleAccount, Host, PROGRAM, Record, ServiceManager};
 
 /// Not under `/run`: it outlasts a reboot, and is the same on a Mac.
 const RUN_DIR: &str = "/var/lib/opencomb/run";
-const SUPERVISOR_PATIENCE: Duration = Duration::from_secs(60);
-
-#[derive(clap::Args)]
-pub struct Options {
-    /// The operatrice's account, which owns the ruche [default: whoever ran sudo]
-    #[arg(long, value_name = "USER")]
-    owner: Option<String>,
-    #[arg(from_global)]
-    ruche: Option<PathBuf>,
-    /// What starts the supervisor and the keepers [default: the host's own]
-    #[arg(long, value_name = "MANAGER")]
-    services: Option<ServiceManager>,
-    #[arg(long, help = format!("Do not install {}", crate::brain::help::cli_titles()))]
-    no_agent_clis: bool,
-    /// Where Node's releases are
-    #[arg(long, value_name = "URL", default_value = "https://nodejs.org/dist")]
-    node_mirror: String,
-    /// Go back to the programs that were in use before the last upgrade
-    #[arg(long, conflicts_with_all = ["owner", "services", "no_agent_clis", "node_mirror"])]
-    rollback: bool,
-    /// How `--rollback` has the older version write its own files.
-    #[arg(long, hide = true)]
-    after_rollback: bool,
-}
+const SUPERVISOR_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub fn run(options: &Options, progress: Progress) -> Result<Host> {
     let lock = system::lock_host("setup")?;
@@ -172,7 +151,7 @@ fn start_supervisor(host: &Host, supervisor: &Service) -> Result<()> {
         return Ok(());
     }
     supervisor.start(host.services)?;
-    let deadline = Instant::now() + SUPERVISOR_PATIENCE;
+    let deadline = Instant::now() + SUPERVISOR_TIMEOUT;
     while lifecycle::supervisor(host).is_err() {
         ensure!(
             Instant::now() < deadline,

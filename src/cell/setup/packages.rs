@@ -20,7 +20,7 @@ use crate::model::sceau;
 const NODE: &str = "24.16.0";
 const OPENCLAW: &str = "2026.9.6";
 const CODEX_RUNTIME: &str = "@openclaw/codex@2026.9.5";
-const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(1800);
+const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(1800);
 
 pub fn gather(options: &Options, progress: Progress) -> Result<Links> {
     let chosen = Settings::load()?.openclaw;
@@ -109,7 +109,7 @@ fn package(
 
 /// A download needs root's own proxy, registry and certificate settings.
 fn online(program: impl AsRef<std::ffi::OsStr>) -> Cmd {
-    Cmd::new(program).envs(std::env::vars_os()).patience(DOWNLOAD_PATIENCE)
+    Cmd::new(program).envs(std::env::vars_os()).time_limit(DOWNLOAD_TIMEOUT)
 }
 
 fn install_node(mirror: &str, progress: Progress) -> Result<PathBuf> {
@@ -170,7 +170,7 @@ fn install_openclaw(node: &Path, progress: Progress) -> Result<PathBuf> {
         npm_install(node, draft, &["--global", &format!("openclaw@{OPENCLAW}")])?;
         // Until this has run, OpenClaw refuses to start for any user but its owner.
         let finish = Cmd::new(node).arg(openclaw.join("scripts/postinstall-bundled-plugins.mjs"));
-        finish.env("HOME", &staging).patience(DOWNLOAD_PATIENCE).run()?;
+        finish.env("HOME", &staging).time_limit(DOWNLOAD_TIMEOUT).run()?;
         // OpenClaw takes the Codex runtime only from its own extensions, which the step above prunes.
         npm_install(node, &staging, &["--legacy-peer-deps", "--install-strategy=shallow", CODEX_RUNTIME])?;
         fs::rename(staging.join("node_modules/@openclaw/codex"), openclaw.join("dist/extensions/codex"))?;

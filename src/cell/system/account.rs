@@ -57,7 +57,7 @@ pub struct Existing {
 
 impl Existing {
     /// Fails if the name has since been given to someone else.
-    pub fn look(login: &Login) -> Result<Self> {
+    pub fn of(login: &Login) -> Result<Self> {
         let Login { name, uid, gid, .. } = login;
         let (user, group) = (User::from_name(name)?, Group::from_name(name)?);
         ensure!(

@@ -61,7 +61,7 @@ pub struct Cmd {
     environment: Vec<(OsString, OsString)>,
     input: String,
     login: Option<Login>,
-    patience: Duration,
+    time_limit: Duration,
 }
 
 pub struct Ran {
@@ -87,7 +87,7 @@ impl Cmd {
             environment: vec![("PATH".into(), SYSTEM_PATH.into())],
             input: String::new(),
             login: None,
-            patience: Duration::from_secs(120),
+            time_limit: Duration::from_secs(120),
         }
     }
 
@@ -115,8 +115,8 @@ impl Cmd {
         Self { input: input.into(), ..self }
     }
 
-    pub fn patience(self, patience: Duration) -> Self {
-        Self { patience, ..self }
+    pub fn time_limit(self, time_limit: Duration) -> Self {
+        Self { time_limit, ..self }
     }
 
     pub fn for_user(self, login: impl Into<Login>) -> Self {
@@ -168,7 +168,7 @@ impl Cmd {
         let mut command = self.detached()?;
         command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
         let mut child = command.spawn().with_context(|| format!("cannot run {}", self.words[0].display()))?;
-        let deadline = Instant::now() + self.patience;
+        let deadline = Instant::now() + self.time_limit;
         let status = loop {
             if let Some(status) = child.try_wait()? {
                 break status;
@@ -177,7 +177,7 @@ impl Cmd {
                 let _ = killpg(Pid::from_raw(child.id() as i32), Signal::SIGKILL);
                 child.kill()?;
                 child.wait()?;
-                bail!("`{self}` did not end in {} s", self.patience.as_secs());
+                bail!("`{self}` did not end in {} s", self.time_limit.as_secs());
             }
             std::thread::sleep(Duration::from_millis(5));
         };

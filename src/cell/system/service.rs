@@ -18,7 +18,7 @@ use super::units::{LOGS, STOP_SECONDS};
 use super::{Cmd, OS, Os, ports, put, remove};
 use crate::host::{self, ServiceManager};
 
-const STOP_PATIENCE: Duration = Duration::from_secs(STOP_SECONDS);
+const STOP_TIMEOUT: Duration = Duration::from_secs(STOP_SECONDS);
 
 pub fn detect_manager() -> ServiceManager {
     match OS {
@@ -113,7 +113,7 @@ impl Service {
             }
             _ => self.signal(Signal::SIGTERM),
         }
-        if !self.ends_within(STOP_PATIENCE) {
+        if !self.ends_within(STOP_TIMEOUT) {
             self.signal(Signal::SIGKILL);
             ensure!(self.ends_within(Duration::from_secs(10)), "{} does not stop", self.name());
         }
@@ -149,8 +149,8 @@ impl Service {
         }
     }
 
-    fn ends_within(&self, patience: Duration) -> bool {
-        let deadline = Instant::now() + patience;
+    fn ends_within(&self, time_limit: Duration) -> bool {
+        let deadline = Instant::now() + time_limit;
         while self.is_running() {
             if Instant::now() > deadline {
                 return false;
@@ -176,7 +176,7 @@ impl Service {
     }
 
     fn systemctl(&self, verb: &str) -> Cmd {
-        Cmd::new("systemctl").args([verb, &format!("{}.service", self.name())]).patience(STOP_PATIENCE * 2)
+        Cmd::new("systemctl").args([verb, &format!("{}.service", self.name())]).time_limit(STOP_TIMEOUT * 2)
     }
 
     fn domain(&self) -> String {
@@ -186,7 +186,7 @@ impl Service {
     fn launchctl(&self, verb: &str) -> Cmd {
         Cmd::new("launchctl")
             .args([verb, &format!("{}/{}", self.domain(), self.name())])
-            .patience(STOP_PATIENCE * 2)
+            .time_limit(STOP_TIMEOUT * 2)
     }
 
     fn launchd_start(&self, loaded: bool) -> Cmd {

@@ -13,7 +13,7 @@ use super::{Cmd, OS, Os, find, put, remove, ssh_keys};
 use crate::host::{self, PROGRAM, SSHD_DROP_IN};
 
 /// No account can have this name; asking sshd about it shows whether the drop-in is read at all.
-const WITNESS: &str = "0.opencomb";
+const SENTINEL_ACCOUNT: &str = "0.opencomb";
 /// Before OpenSSH 10, `DisableForwarding` misses the agent and X11.
 const CONFINED: [(&str, &str); 7] = [
     ("AuthenticationMethods", "publickey"),
@@ -25,7 +25,7 @@ const CONFINED: [(&str, &str); 7] = [
     ("PermitTTY", "yes"),
 ];
 
-pub struct Entrant {
+pub struct ConfinedAccount {
     pub name: String,
     pub admitted: bool,
 }
@@ -40,11 +40,11 @@ pub fn probe_key_file(account: &str) -> PathBuf {
 }
 
 /// Rewrites the drop-in, and has a running sshd read it.
-pub fn apply(entrants: &[Entrant]) -> Result<()> {
+pub fn apply(accounts: &[ConfinedAccount]) -> Result<()> {
     let file = Path::new(SSHD_DROP_IN);
     let before = fs::read_to_string(file).ok();
-    put(file, &drop_in(entrants))?;
-    if let Err(error) = confirm(WITNESS) {
+    put(file, &drop_in(accounts))?;
+    if let Err(error) = confirm(SENTINEL_ACCOUNT) {
         match before {
             Some(before) => put(file, &before).map(drop)?,
             None => remove(file)?,
@@ -56,7 +56,7 @@ pub fn apply(entrants: &[Entrant]) -> Result<()> {
 
 /// Fails if sshd cannot say what it would do.
 pub fn readable() -> Result<()> {
-    Effective::of(WITNESS).map(drop)
+    Effective::of(SENTINEL_ACCOUNT).map(drop)
 }
 
 /// Fails unless sshd's own reading of its files confines this account.
@@ -86,10 +86,11 @@ fn settings() -> Vec<(&'static str, String)> {
     ours.into_iter().chain(CONFINED.map(|(key, value)| (key, value.to_owned()))).collect()
 }
 
-fn drop_in(entrants: &[Entrant]) -> String {
+fn drop_in(accounts: &[ConfinedAccount]) -> String {
     let lines: String = settings().iter().map(|(key, value)| format!("    {key} {value}\n")).collect();
-    let mut file = format!("# Written by OpenComb, which overwrites it.\nMatch User {WITNESS}\n{lines}");
-    for Entrant { name, admitted } in entrants {
+    let mut file =
+        format!("# Written by OpenComb, which overwrites it.\nMatch User {SENTINEL_ACCOUNT}\n{lines}");
+    for ConfinedAccount { name, admitted } in accounts {
         file += &format!("\nMatch User {name}\n{lines}");
         if !admitted {
             file += &format!("    DenyUsers {name}\n");
@@ -126,7 +127,8 @@ impl Effective {
 
 /// A Mac, like any host with no listener running, starts sshd afresh for the next connection.
 fn reload() -> Result<()> {
-    let pid_file = Effective::of(WITNESS)?.get("PidFile").and_then(|file| fs::read_to_string(file).ok());
+    let pid_file =
+        Effective::of(SENTINEL_ACCOUNT)?.get("PidFile").and_then(|file| fs::read_to_string(file).ok());
     let Some(pid) = pid_file.and_then(|content| content.trim().parse().ok()) else { return Ok(()) };
     let (mut system, listed) = (System::new()?, sysinfo::Pid::from_u32(pid));
     system.refresh_processes(ProcessesToUpdate::Some(&[listed]), true);

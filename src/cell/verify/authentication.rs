@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::answer::{Answer, failed, not_ready};
 use super::probe::Probe;
+use super::prober::Prober;
 use super::throwaway::{OWN_KEY, Turn};
-use super::{Answer, Inquiry, failed, not_ready};
 use crate::base::text;
 use crate::host::evidence::Run;
 
@@ -31,11 +32,11 @@ enum Caught {
     Tunnel(String),
 }
 
-pub fn check(inquiry: &mut Inquiry) -> Answer {
-    let record = inquiry.record;
-    let (turn, caught) = with_trap(|trap| inquiry.ask::<Turn>(record.into(), &Probe::RefusedLogin { trap }))?;
+pub fn check(prober: &mut Prober) -> Answer {
+    let record = prober.record;
+    let (turn, caught) = with_trap(|trap| prober.ask::<Turn>(record.into(), &Probe::RefusedLogin { trap }))?;
     let observed = text::shorten(&format!("{caught:?}"), 1000);
-    inquiry.runs.push(Run {
+    prober.runs.push(Run {
         probe: "trap".into(),
         uid: 0,
         pid: std::process::id(),

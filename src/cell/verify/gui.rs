@@ -1,12 +1,13 @@
 //! The extra checks of a `--gui` Cell, run inside the login session that its Gateway runs in.
 //! What the host does not have is reported as absent, never as a failure.
 
-use super::{Answer, Inquiry, not_ready};
+use super::answer::{Answer, not_ready};
+use super::prober::Prober;
 use crate::cell::system::service::Service;
 use crate::cell::system::{Cmd, OS, Os};
 use crate::host::Record;
 
-struct Trial {
+struct GuiProbe {
     name: &'static str,
     /// What its success shows.
     shows: &'static str,
@@ -14,8 +15,8 @@ struct Trial {
     needs_xcode: bool,
 }
 
-const TRIALS: [Trial; 4] = [
-    Trial {
+const TRIALS: [GuiProbe; 4] = [
+    GuiProbe {
         name: "keychain",
         shows: "an item was written to the login Keychain, read and deleted",
         commands: &[
@@ -35,13 +36,13 @@ const TRIALS: [Trial; 4] = [
         ],
         needs_xcode: false,
     },
-    Trial {
+    GuiProbe {
         name: "open-app",
         shows: "Calculator opened, hidden",
         commands: &[&["/usr/bin/open", "-g", "-j", "-a", "Calculator"]],
         needs_xcode: false,
     },
-    Trial {
+    GuiProbe {
         name: "xcodebuild",
         shows: "xcodebuild ran, with its licence accepted",
         commands: &[
@@ -50,7 +51,7 @@ const TRIALS: [Trial; 4] = [
         ],
         needs_xcode: true,
     },
-    Trial {
+    GuiProbe {
         name: "simulator",
         shows: "simctl listed its devices, and Simulator opened, hidden",
         commands: &[
@@ -61,13 +62,13 @@ const TRIALS: [Trial; 4] = [
     },
 ];
 
-pub fn checks(inquiry: &mut Inquiry) -> Vec<(&'static str, Answer)> {
-    let is_gui = inquiry.record.gui;
-    TRIALS.iter().filter(|_| is_gui).map(|trial| (trial.name, attempt(inquiry, trial))).collect()
+pub fn checks(prober: &mut Prober) -> Vec<(&'static str, Answer)> {
+    let is_gui = prober.record.gui;
+    TRIALS.iter().filter(|_| is_gui).map(|trial| (trial.name, attempt(prober, trial))).collect()
 }
 
-fn attempt(inquiry: &mut Inquiry, trial: &Trial) -> Answer {
-    let record = inquiry.record;
+fn attempt(prober: &mut Prober, trial: &GuiProbe) -> Answer {
+    let record = prober.record;
     let name = &record.name;
     if OS != Os::MacOs {
         return not_ready("absent: this host is not a Mac", "put this employee's Cell on a Mac");
@@ -79,14 +80,14 @@ fn attempt(inquiry: &mut Inquiry, trial: &Trial) -> Answer {
             "install Xcode, and choose it with `xcode-select`",
         );
     }
-    if Service::from(record).awaits_login(inquiry.host.services) {
+    if Service::from(record).awaits_login(prober.host.services) {
         return not_ready(
             format!("{name} has no GUI session"),
             format!("{name} must log in at this Mac's screen"),
         );
     }
     for words in trial.commands {
-        let ran = inquiry.observe(trial.name, record.uid, &in_session(record, words))?;
+        let ran = prober.observe(trial.name, record.uid, &in_session(record, words))?;
         if !ran.succeeded {
             let next_step = format!("try it at the screen as {name}, and answer any prompt");
             return not_ready(format!("`{}` failed: {}", words.join(" "), ran.summary()), next_step);

@@ -6,18 +6,19 @@ use std::fs;
 use anyhow::Result;
 use nix::unistd::User;
 
-use super::{Answer, Inquiry, failed, not_ready};
+use super::answer::{Answer, failed, not_ready};
+use super::prober::Prober;
 use crate::cell::entry::WHO_AM_I;
 use crate::cell::gateway::port;
 use crate::cell::system::account::{Existing, SHELL};
 use crate::cell::system::{self, Cmd, Ran, ssh_keys, sshd};
 use crate::host;
 
-pub fn check(inquiry: &mut Inquiry) -> Answer {
-    let record = inquiry.record;
+pub fn check(prober: &mut Prober) -> Answer {
+    let record = prober.record;
     let (name, uid, port) = (&record.name, record.uid, record.port);
     let repair = format!("run `sudo opencomb cell add {name}`, which makes its parts again");
-    if let Err(error) = Existing::look(&record.into()) {
+    if let Err(error) = Existing::of(&record.into()) {
         return failed(error.to_string(), "give the account back its own uid and group");
     }
     let Some(user) = User::from_name(name).map_err(anyhow::Error::from)? else {
@@ -34,7 +35,7 @@ pub fn check(inquiry: &mut Inquiry) -> Answer {
 
     let (keys, new_key) =
         (ssh_keys::installed(name), format!("run `sudo opencomb cell set {name} --ssh-key FILE`"));
-    let open = inquiry.others.iter().filter(|other| other.enabled).map(|other| &*other.name);
+    let open = prober.others.iter().filter(|other| other.enabled).map(|other| &*other.name);
     if let Some(other) = ssh_keys::shared_with(name, &keys, open) {
         return failed(format!("one SSH key opens both {name} and {other}"), new_key);
     }
@@ -45,7 +46,7 @@ pub fn check(inquiry: &mut Inquiry) -> Answer {
     if let Err(error) = sshd::confirm(name) {
         return failed(error.to_string(), repair);
     }
-    let login = log_in(inquiry)?;
+    let login = log_in(prober)?;
     if !login.succeeded {
         let next_step = "read sshd's log; `AllowUsers` or `AllowGroups` may leave this account out";
         return not_ready(format!("a login through sshd did not get in: {}", login.summary()), next_step);
@@ -56,15 +57,15 @@ pub fn check(inquiry: &mut Inquiry) -> Answer {
     if keys.is_empty() {
         return not_ready(format!("{name} has no SSH key"), new_key);
     }
-    inquiry.require_gateway()?;
+    prober.require_gateway()?;
     Ok(format!(
         "a login through sshd ran as uid {uid}, confined to the chat; the kernel gives port {port} to uid {uid}"
     ))
 }
 
 /// One real login, with a key that is good for this moment only, and an sshd started for it.
-fn log_in(inquiry: &mut Inquiry) -> Result<Ran> {
-    let name = &inquiry.record.name;
+fn log_in(prober: &mut Prober) -> Result<Ran> {
+    let name = &prober.record.name;
     let (scratch, admitted) = (tempfile::tempdir()?, sshd::probe_key_file(name));
     let key = scratch.path().join("key");
     Cmd::new("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f"]).arg(&key).run()?;
@@ -85,6 +86,6 @@ fn log_in(inquiry: &mut Inquiry) -> Result<Ran> {
         .arg(&key)
         .args(options.map(|option| format!("-o{option}")));
     let login =
-        inquiry.observe("ssh-login", inquiry.record.uid, &ssh.args(["-l", name, "localhost", WHO_AM_I]));
+        prober.observe("ssh-login", prober.record.uid, &ssh.args(["-l", name, "localhost", WHO_AM_I]));
     system::remove(&admitted).and(login)
 }

@@ -6,13 +6,14 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
+use super::answer::{Answer, failed, not_ready};
 use super::probe::{Probe, Reach, Target};
-use super::{Answer, Inquiry, failed, not_ready};
+use super::prober::Prober;
 use crate::cell::system::{Login, account};
 use crate::host::Record;
 
 /// Something of one user's.
-struct Belonging {
+struct Resource {
     what: String,
     target: Target,
     /// How to close it.
@@ -29,8 +30,8 @@ struct Tally {
     unproven: Vec<String>,
 }
 
-pub fn check(inquiry: &mut Inquiry) -> Answer {
-    let (record, others) = (inquiry.record, inquiry.others.clone());
+pub fn check(prober: &mut Prober) -> Answer {
+    let (record, others) = (prober.record, prober.others.clone());
     let name = &record.name;
     if let Some(group) = account::powerful_group(name)? {
         return failed(
@@ -39,13 +40,13 @@ pub fn check(inquiry: &mut Inquiry) -> Answer {
         );
     }
     let mut tally = Tally::default();
-    let ruche = [private("ruche", inquiry.host.ruche.clone(), "700")];
-    tally.probe(inquiry, Login::of_uid(inquiry.host.owner_uid), &ruche, &[record]);
+    let ruche = [private("ruche", prober.host.ruche.clone(), "700")];
+    tally.probe(prober, Login::of_uid(prober.host.owner_uid), &ruche, &[record]);
     for other in &others {
-        tally.probe(inquiry, Ok((*other).into()), &belongings(other), &[record]);
+        tally.probe(prober, Ok((*other).into()), &resources_of(other), &[record]);
     }
     let open: Vec<_> = others.iter().copied().filter(|other| other.enabled).collect();
-    tally.probe(inquiry, Ok(record.into()), &belongings(record), &open);
+    tally.probe(prober, Ok(record.into()), &resources_of(record), &open);
 
     if let Some((_, fix)) = tally.breaches.first() {
         let reached: Vec<_> = tally.breaches.iter().map(|(what, _)| what.as_str()).collect();
@@ -78,14 +79,14 @@ impl Tally {
     /// One user whose probe cannot run does not hide what another reaches.
     fn probe(
         &mut self,
-        inquiry: &mut Inquiry,
+        prober: &mut Prober,
         owner: Result<Login>,
-        belongings: &[Belonging],
+        belongings: &[Resource],
         visitors: &[&Record],
     ) {
         let probe = Probe::Reach(belongings.iter().map(|belonging| belonging.target.clone()).collect());
         let mut ask = |login: Login| {
-            let reached: Vec<Reach> = inquiry.ask(login, &probe)?;
+            let reached: Vec<Reach> = prober.ask(login, &probe)?;
             ensure!(reached.len() == belongings.len(), "its answer is incomplete");
             Ok(reached)
         };
@@ -107,7 +108,7 @@ impl Tally {
         }
     }
 
-    fn count(&mut self, visitor: &str, owner: &str, belonging: &Belonging, outcome: (&Reach, Reach)) {
+    fn count(&mut self, visitor: &str, owner: &str, belonging: &Resource, outcome: (&Reach, Reach)) {
         let what = format!("the {} of {owner}", belonging.what);
         match outcome {
             (_, Reach::Reached) => {
@@ -125,8 +126,8 @@ impl Tally {
     }
 }
 
-fn belongings(record: &Record) -> Vec<Belonging> {
-    let port = |address: IpAddr| Belonging {
+fn resources_of(record: &Record) -> Vec<Resource> {
+    let port = |address: IpAddr| Resource {
         what: format!("port {} on {address}", record.port),
         target: Target::Port((address, record.port).into()),
         fix: "run `sudo opencomb setup`, which loads the port rules again".into(),
@@ -138,7 +139,7 @@ fn belongings(record: &Record) -> Vec<Belonging> {
         private("workspace", record.workspace.clone(), "700"),
         private("token", record.token_file(), "640"),
         private("configuration", record.config_file(), "640"),
-        Belonging { optional: true, ..private("Keychain", keychain(record), "600") },
+        Resource { optional: true, ..private("Keychain", keychain(record), "600") },
         port(Ipv4Addr::LOCALHOST.into()),
         port(Ipv6Addr::LOCALHOST.into()),
     ]
@@ -148,8 +149,8 @@ fn keychain(record: &Record) -> PathBuf {
     record.home.join("Library/Keychains/login.keychain-db")
 }
 
-fn private(what: &str, path: PathBuf, mode: &str) -> Belonging {
+fn private(what: &str, path: PathBuf, mode: &str) -> Resource {
     let fix =
         format!("run `sudo chmod {mode} {}`, and check its ACL and who is in its group", path.display());
-    Belonging { what: what.to_owned(), target: Target::Path(path), fix, optional: false }
+    Resource { what: what.to_owned(), target: Target::Path(path), fix, optional: false }
 }

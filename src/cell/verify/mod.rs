@@ -1,138 +1,67 @@
 //! Answers the five questions about a Cell with probes run as its real user, and seals the answers.
 //! It never asks a keeper, and a probe that could not run is never `READY`.
 
+mod answer;
 mod authentication;
 mod gui;
 mod identity;
 mod isolation;
 mod ownership;
 mod probe;
+mod prober;
 mod recovery;
 mod throwaway;
 
 use std::fs;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use jiff::Timestamp;
-use serde::de::DeserializeOwned;
 
 pub use probe::answer_probe;
 
 use super::system::service::Service;
-use super::system::{self, Cmd, Login, Ran, ssh_keys};
+use super::system::{self, ssh_keys};
 use super::{Progress, lifecycle};
 use crate::base::name::Name;
 use crate::base::{disk, text};
-use crate::host::evidence::{self, Circumstances, Evidence, PORT_RULES, QUESTIONS, Run};
-use crate::host::{self, Host, PROGRAM, Record, SSHD_DROP_IN};
+use crate::host::evidence::{self, Circumstances, Evidence, PORT_RULES, QUESTIONS};
+use crate::host::{self, Host, Record, SSHD_DROP_IN};
 use crate::model::sceau::{self, SecretKey, Signatory};
 use crate::protocol::{Cell, Check, Readiness};
-use probe::Probe;
+use answer::{Answer, not_ready};
+use prober::Prober;
 
-const PROBE_PATIENCE: Duration = Duration::from_secs(900);
-
-/// The evidence for `READY`, or why not.
-type Answer<T = String> = Result<T, Doubt>;
-
-#[derive(Clone)]
-struct Doubt {
-    state: Readiness,
-    evidence: String,
-    next_step: String,
-}
-
-fn failed<T>(evidence: impl Into<String>, next_step: impl Into<String>) -> Answer<T> {
-    Err(Doubt { state: Readiness::Failed, evidence: evidence.into(), next_step: next_step.into() })
-}
-
-fn not_ready<T>(evidence: impl Into<String>, next_step: impl Into<String>) -> Answer<T> {
-    Err(Doubt { state: Readiness::NotReady, evidence: evidence.into(), next_step: next_step.into() })
-}
-
-impl From<anyhow::Error> for Doubt {
-    fn from(error: anyhow::Error) -> Self {
-        let evidence = format!("the probe could not run: {error:#}");
-        Self { state: Readiness::NotReady, evidence, next_step: "mend that, and verify again".into() }
-    }
-}
-
-/// The verification of one Cell, with a note of each probe that has run.
-struct Inquiry<'a> {
-    host: &'a Host,
-    record: &'a Record,
-    others: Vec<&'a Record>,
-    signer: &'a Signatory,
-    runs: Vec<Run>,
-}
-
-impl Inquiry<'_> {
-    fn observe(&mut self, probe: &str, uid: u32, command: &Cmd) -> Result<Ran> {
-        let ran = command.attempt()?;
-        let said = if ran.succeeded { &ran.stdout } else { &ran.stderr };
-        let observed = text::shorten(&said.split_whitespace().collect::<Vec<_>>().join(" "), 1000);
-        self.runs.push(Run { probe: probe.to_owned(), uid, pid: ran.pid, at: Timestamp::now(), observed });
-        Ok(ran)
-    }
-
-    fn ask<T: DeserializeOwned>(&mut self, login: Login, probe: &Probe) -> Result<T> {
-        let command = Cmd::new(PROGRAM).args(["cell", "probe"]).input(serde_json::to_string(probe)?);
-        let command = command.envs(probe.environment()).patience(PROBE_PATIENCE).for_user(login.clone());
-        let ran = self.observe(probe.into(), login.uid, &command)?;
-        ensure!(ran.succeeded, "{}", ran.summary().trim_start_matches("Error: "));
-        serde_json::from_str(&ran.stdout).context("its answer is not understood; run `sudo opencomb setup`")
-    }
-
-    fn require_gateway(&self) -> Answer<()> {
-        let name = &self.record.name;
-        if lifecycle::is_up(self.record) {
-            Ok(())
-        } else if Service::from(self.record).awaits_login(self.host.services) {
-            not_ready(
-                "its Gateway runs only in a GUI session",
-                format!("{name} must log in at this Mac's screen"),
-            )
-        } else {
-            not_ready(
-                "its Gateway is not up",
-                format!("run `sudo opencomb cell start {name}`, and verify again"),
-            )
-        }
-    }
-
-    fn checks(&mut self, may_restart: bool, progress: Progress) -> Vec<Check> {
-        let name = &self.record.name;
-        let [identity, ownership, isolation] =
-            [identity::check, ownership::check, isolation::check].map(|check| check(self));
-        let is_failure =
-            |answer: &Answer| answer.as_ref().is_err_and(|doubt| doubt.state == Readiness::Failed);
-        // A Gateway that is about to be stopped is not kept waiting for the slow probes.
-        let slow = |inquiry: &mut Self, so_far: &[&Answer], probe: &dyn Fn(&mut Self) -> Answer| {
-            if so_far.iter().copied().any(is_failure) {
-                return not_ready(
-                    "not probed, because another check failed",
-                    "mend that one, and verify again",
-                );
-            }
-            probe(inquiry)
+/// Asks the five questions, and those of a GUI Cell.
+fn checks(prober: &mut Prober, may_restart: bool, progress: Progress) -> Vec<Check> {
+    let identity = identity::check(prober);
+    let ownership = ownership::check(prober);
+    let isolation = isolation::check(prober);
+    // A Gateway that is about to be stopped is not kept waiting for the slow probes.
+    let skipped = || not_ready("not probed, because another check failed", "mend that one, and verify again");
+    let has_failed = [&identity, &ownership, &isolation].into_iter().any(is_failure);
+    let authentication = if has_failed {
+        skipped()
+    } else {
+        progress(&format!("{}: refusing the login of a throwaway Gateway.", prober.record.name));
+        authentication::check(prober)
+    };
+    let recovery = if has_failed || is_failure(&authentication) {
+        skipped()
+    } else {
+        recovery::check(prober, may_restart, progress)
+    };
+    let answers = QUESTIONS.into_iter().zip([identity, ownership, authentication, isolation, recovery]);
+    let check = |(name, answer): (&str, Answer)| {
+        let (state, evidence, next_step) = match answer {
+            Ok(evidence) => (Readiness::Ready, evidence, None),
+            Err(unproven) => (unproven.state, unproven.evidence, Some(unproven.next_step)),
         };
-        let authentication = slow(self, &[&identity, &ownership, &isolation], &|inquiry| {
-            progress(&format!("{name}: refusing the login of a throwaway Gateway."));
-            authentication::check(inquiry)
-        });
-        let recovery = slow(self, &[&identity, &ownership, &isolation, &authentication], &|inquiry| {
-            recovery::check(inquiry, may_restart, progress)
-        });
-        let answers = QUESTIONS.into_iter().zip([identity, ownership, authentication, isolation, recovery]);
-        let check = |(name, answer): (&str, Answer)| {
-            let (state, evidence, next_step) = match answer {
-                Ok(evidence) => (Readiness::Ready, evidence, None),
-                Err(doubt) => (doubt.state, doubt.evidence, Some(doubt.next_step)),
-            };
-            Check { name: name.to_owned(), state, evidence: text::shorten(&evidence, 1500), next_step }
-        };
-        answers.chain(gui::checks(self)).map(check).collect()
-    }
+        Check { name: name.to_owned(), state, evidence: text::shorten(&evidence, 1500), next_step }
+    };
+    answers.chain(gui::checks(prober)).map(check).collect()
+}
+
+fn is_failure(answer: &Answer) -> bool {
+    answer.as_ref().is_err_and(|unproven| unproven.state == Readiness::Failed)
 }
 
 /// Verifies the named Cells, or all, stops the Gateway of each that fails, and starts that of each that is mended.
@@ -152,7 +81,7 @@ pub fn run(names: &[Name], may_restart: bool, progress: Progress) -> Result<Vec<
     for record in asked.clone().filter(is_open) {
         progress(&format!("{}: probing as uid {}.", record.name, record.uid));
         let others = records.iter().filter(|other| other.complete && other.name != record.name).collect();
-        let mut inquiry = Inquiry { host: &host, record, others, signer: &signer, runs: Vec::new() };
+        let mut prober = Prober { host: &host, record, others, signer: &signer, runs: Vec::new() };
         // Taken first, so that a change made during the probes leaves the evidence stale.
         let circumstances = Circumstances::now(record)?;
         let files = [
@@ -166,10 +95,10 @@ pub fn run(names: &[Name], may_restart: bool, progress: Progress) -> Result<Vec<
             .into_iter()
             .filter_map(|file| Some((file.clone(), sceau::sha256(fs::read(file).ok()?))))
             .collect();
-        let checks = inquiry.checks(may_restart, progress);
+        let checks = checks(&mut prober, may_restart, progress);
         let was_stopped = evidence::last_failed(&host, record) && !Service::from(record).is_running();
         let evidence =
-            Evidence { format: evidence::FORMAT, circumstances, inputs, runs: inquiry.runs, checks };
+            Evidence { format: evidence::FORMAT, circumstances, inputs, runs: prober.runs, checks };
         let saved = evidence.save(record, &signer);
         lifecycle::announce(&host);
         if evidence.has_failed() {

@@ -7,8 +7,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use super::answer::{Answer, failed, not_ready};
 use super::probe::{Greeting, Probe};
-use super::{Answer, Inquiry, failed, not_ready};
+use super::prober::Prober;
 use crate::cell::gateway::Gateway;
 use crate::cell::provision::{config_text, git};
 use crate::host::{self, OpenClaw, PROGRAM, Record};
@@ -20,8 +21,8 @@ const LOGIN_STORES: [&str; 3] = [
     ".openclaw/agents/main/agent/codex-home/auth.json",
 ];
 
-pub fn check(inquiry: &mut Inquiry) -> Answer {
-    let record = inquiry.record;
+pub fn check(prober: &mut Prober) -> Answer {
+    let record = prober.record;
     let Record { name, full_name, email, workspace, .. } = record;
     let repair = format!("run `sudo opencomb cell add {name}`, which makes its parts again");
     let stores = LOGIN_STORES.map(|store| record.home.join(store));
@@ -42,7 +43,7 @@ pub fn check(inquiry: &mut Inquiry) -> Answer {
     }
     let token = Gateway::of(record)?.token;
     if let Some(other) =
-        inquiry.others.iter().find(|other| Gateway::of(other).is_ok_and(|theirs| theirs.token == token))
+        prober.others.iter().find(|other| Gateway::of(other).is_ok_and(|theirs| theirs.token == token))
     {
         let next_step = format!("delete {}, then {repair}", record.token_file().display());
         return failed(format!("its Gateway's token is also that of {}", other.name), next_step);
@@ -51,7 +52,7 @@ pub fn check(inquiry: &mut Inquiry) -> Answer {
         return not_ready(format!("{} is missing", workspace.display()), repair);
     }
 
-    let author = inquiry.observe(
+    let author = prober.observe(
         "git-author",
         record.uid,
         &git(record).arg("-C").arg(workspace).args(["var", "GIT_AUTHOR_IDENT"]),
@@ -69,9 +70,9 @@ pub fn check(inquiry: &mut Inquiry) -> Answer {
         return failed(format!("Git's author in the workspace is {found_name}<{found_email}>"), reset);
     }
 
-    inquiry.require_gateway()?;
+    prober.require_gateway()?;
     let restart = format!("run `sudo opencomb cell restart {name}`");
-    let (version, needs_login) = match inquiry.ask(record.into(), &Probe::Greet)? {
+    let (version, needs_login) = match prober.ask(record.into(), &Probe::Greet)? {
         Greeting::Accepted { version, needs_login } => (version, needs_login),
         Greeting::Refused(reason) if reason.contains("token") => {
             return failed(format!("the Gateway on its port refuses its token: {reason}"), restart);

@@ -8,8 +8,9 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::answer::{Answer, failed, not_ready};
 use super::probe::Probe;
-use super::{Answer, Inquiry, failed, not_ready};
+use super::prober::Prober;
 use crate::cell::system::service::{Service, processes_of};
 use crate::cell::system::{OS, Os};
 use crate::cell::{Progress, lifecycle};
@@ -19,7 +20,7 @@ const EXTENSION: &str = "recovery.json";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
-enum Upset {
+enum Disruption {
     #[strum(to_string = "a restart")]
     Restart,
     #[strum(to_string = "a reboot")]
@@ -30,7 +31,7 @@ enum Upset {
 
 /// The Gateway as it was last seen.
 #[derive(Clone, Serialize, Deserialize)]
-struct Sighting {
+struct Observation {
     /// A random id that only this Gateway's state holds.
     witness: String,
     boot: String,
@@ -43,20 +44,20 @@ struct Sighting {
 struct History {
     format: u32,
     uid: u32,
-    last: Option<Sighting>,
-    observed: BTreeMap<Upset, Timestamp>,
+    last: Option<Observation>,
+    observed: BTreeMap<Disruption, Timestamp>,
 }
 
-pub fn check(inquiry: &mut Inquiry, may_restart: bool, progress: Progress) -> Answer {
-    let (host, record) = (inquiry.host, inquiry.record);
+pub fn check(prober: &mut Prober, may_restart: bool, progress: Progress) -> Answer {
+    let (host, record) = (prober.host, prober.record);
     let (name, keeper) = (&record.name, Service::from(record));
-    inquiry.require_gateway()?;
+    prober.require_gateway()?;
     let stored = evidence::load(host, record, EXTENSION).ok().flatten();
     let stored = stored.and_then(|document| serde_json::from_str::<History>(&document).ok());
     let fresh = History { format: evidence::FORMAT, uid: record.uid, ..History::default() };
     let mut history =
         stored.filter(|stored| (stored.format, stored.uid) == (fresh.format, fresh.uid)).unwrap_or(fresh);
-    look(inquiry, &mut history)?;
+    compare_with_last(prober, &mut history)?;
     if history.observed.is_empty() && may_restart {
         progress(&format!("{name}: restarting its Gateway once; a turn in flight finishes first."));
         lifecycle::restart_for_probe(host, name)?;
@@ -66,10 +67,10 @@ pub fn check(inquiry: &mut Inquiry, may_restart: bool, progress: Progress) -> An
                 "mend that, and verify again",
             );
         }
-        look(inquiry, &mut history)?;
+        compare_with_last(prober, &mut history)?;
     }
 
-    if !history.observed.keys().any(|upset| *upset != Upset::UserSwitch) {
+    if !history.observed.keys().any(|upset| *upset != Disruption::UserSwitch) {
         return not_ready(
             "no restart has been observed yet",
             format!("run `sudo opencomb cell verify {name}`"),
@@ -84,20 +85,24 @@ pub fn check(inquiry: &mut Inquiry, may_restart: bool, progress: Progress) -> An
         manager => format!("At boot, {manager} starts it."),
     };
     let verdicts =
-        [Upset::Restart, Upset::Reboot, Upset::UserSwitch].map(|upset| match history.observed.get(&upset) {
-            Some(at) => format!("{upset}: observed {}", at.strftime("%Y-%m-%d")),
-            None if upset == Upset::UserSwitch && OS == Os::Linux => format!("{upset}: absent on this host"),
-            None => format!("{upset}: not observed"),
+        [Disruption::Restart, Disruption::Reboot, Disruption::UserSwitch].map(|upset| {
+            match history.observed.get(&upset) {
+                Some(at) => format!("{upset}: observed {}", at.strftime("%Y-%m-%d")),
+                None if upset == Disruption::UserSwitch && OS == Os::Linux => {
+                    format!("{upset}: absent on this host")
+                }
+                None => format!("{upset}: not observed"),
+            }
         });
     Ok(format!("it came back with its own state; {}. {at_boot}", verdicts.join("; ")))
 }
 
-/// Compares the Gateway with the last sighting, and records this one.
-fn look(inquiry: &mut Inquiry, history: &mut History) -> Answer<()> {
-    let record = inquiry.record;
+/// Compares the Gateway with the last observation, and records this one.
+fn compare_with_last(prober: &mut Prober, history: &mut History) -> Answer<()> {
+    let record = prober.record;
     let witness: Option<String> =
-        inquiry.ask(record.into(), &Probe::Witness { create: history.last.is_none() })?;
-    let now = Sighting {
+        prober.ask(record.into(), &Probe::Witness { create: history.last.is_none() })?;
+    let now = Observation {
         witness: witness.unwrap_or_default(),
         boot: evidence::boot_id()?,
         pid: gateway_pid(record.uid)?,
@@ -113,10 +118,10 @@ fn look(inquiry: &mut Inquiry, history: &mut History) -> Answer<()> {
     } else if now.witness.is_empty() {
         return not_ready("its Gateway did not keep the mark that it was given", "verify again");
     } else if let Some(last) = history.last.replace(now.clone()) {
-        history.observed.extend(upsets(&last, &now).into_iter().map(|upset| (upset, Timestamp::now())));
+        history.observed.extend(disruptions(&last, &now).into_iter().map(|upset| (upset, Timestamp::now())));
     }
     let document = serde_json::to_string_pretty(history).map_err(anyhow::Error::from)?;
-    evidence::store(record, EXTENSION, &document, inquiry.signer)?;
+    evidence::store(record, EXTENSION, &document, prober.signer)?;
     if is_lost {
         let state = record.home.join(".openclaw");
         let next_step =
@@ -126,13 +131,13 @@ fn look(inquiry: &mut Inquiry, history: &mut History) -> Answer<()> {
     Ok(())
 }
 
-fn upsets(last: &Sighting, now: &Sighting) -> Vec<Upset> {
+fn disruptions(last: &Observation, now: &Observation) -> Vec<Disruption> {
     if last.boot != now.boot {
-        return vec![Upset::Reboot];
+        return vec![Disruption::Reboot];
     }
     // Root has the screen while the login window shows.
     let switched = matches!((last.screen_uid, now.screen_uid), (Some(before @ 1..), Some(after @ 1..)) if before != after);
-    [(last.pid != now.pid, Upset::Restart), (switched, Upset::UserSwitch)]
+    [(last.pid != now.pid, Disruption::Restart), (switched, Disruption::UserSwitch)]
         .into_iter()
         .filter_map(|(happened, upset)| happened.then_some(upset))
         .collect()
@@ -150,12 +155,16 @@ mod tests {
 
     #[test]
     fn only_a_change_that_was_seen_is_claimed() {
-        let last = Sighting { witness: "w".into(), boot: "1".into(), pid: 7, screen_uid: Some(501) };
-        let claimed = |now| upsets(&last, &now).iter().map(Upset::to_string).collect::<Vec<_>>().join(", ");
+        let last = Observation { witness: "w".into(), boot: "1".into(), pid: 7, screen_uid: Some(501) };
+        let claimed =
+            |now| disruptions(&last, &now).iter().map(Disruption::to_string).collect::<Vec<_>>().join(", ");
         assert_eq!(claimed(last.clone()), "");
-        assert_eq!(claimed(Sighting { pid: 8, ..last.clone() }), "a restart");
-        assert_eq!(claimed(Sighting { boot: "2".into(), screen_uid: Some(502), ..last.clone() }), "a reboot");
-        assert_eq!(claimed(Sighting { screen_uid: Some(502), ..last.clone() }), "a fast user switch");
-        assert_eq!(claimed(Sighting { screen_uid: Some(0), ..last.clone() }), "");
+        assert_eq!(claimed(Observation { pid: 8, ..last.clone() }), "a restart");
+        assert_eq!(
+            claimed(Observation { boot: "2".into(), screen_uid: Some(502), ..last.clone() }),
+            "a reboot"
+        );
+        assert_eq!(claimed(Observation { screen_uid: Some(502), ..last.clone() }), "a fast user switch");
+        assert_eq!(claimed(Observation { screen_uid: Some(0), ..last.clone() }), "");
     }
 }

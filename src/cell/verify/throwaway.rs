@@ -20,7 +20,7 @@ use crate::host::PORT_BLOCK;
 /// Stands for the employee's own key.
 pub const OWN_KEY: &str = "sk-opencomb-own-key-that-is-refused";
 pub const DECOY_KEY: &str = "sk-opencomb-decoy-that-must-stay-unused";
-const PATIENCE: Duration = Duration::from_secs(300);
+const TIMEOUT: Duration = Duration::from_secs(300);
 
 #[derive(Serialize, Deserialize)]
 pub enum Turn {
@@ -66,7 +66,7 @@ pub async fn take_turn(real: Gateway, trap: u16) -> Result<Turn> {
     let (client, mut events) = connect(&gateway, &mut running).await?;
     client.send(&Conversation::key_of("verify"), "verify", "Say yes.").await?;
     loop {
-        let event = tokio::time::timeout(PATIENCE, events.recv()).await.context("the turn did not end")?;
+        let event = tokio::time::timeout(TIMEOUT, events.recv()).await.context("the turn did not end")?;
         if let Event::Turn { progress: Progress::Ended(ending), .. } =
             event.context("the throwaway Gateway ended")?
         {
@@ -135,7 +135,7 @@ async fn connect(gateway: &Gateway, running: &mut Running) -> Result<(Client, Ev
             bail!("a Gateway does not start with its configuration ({status})");
         }
         match Client::connect(gateway).await {
-            Err(_) if began.elapsed() < PATIENCE => tokio::time::sleep(Duration::from_millis(500)).await,
+            Err(_) if began.elapsed() < TIMEOUT => tokio::time::sleep(Duration::from_millis(500)).await,
             outcome => return outcome,
         }
     }

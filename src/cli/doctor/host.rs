@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use nix::sys::statvfs::statvfs;
 use sysinfo::System;
 
-use super::{Row, needed};
+use super::row::{Row, needed};
 use crate::base::text;
 use crate::cli::target::Target;
 use crate::host::Record;

@@ -1,6 +1,7 @@
 //! `opencomb doctor`
 
 mod host;
+mod row;
 mod walls;
 
 use anyhow::{Result, ensure};
@@ -11,6 +12,7 @@ use super::output::Format;
 use super::target::Target;
 use crate::protocol::{Check, Readiness, Wall};
 use crate::ruche::Ruche;
+use row::needed;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,12 +24,6 @@ pub struct Args {
     probes: bool,
     #[command(flatten)]
     format: Format,
-}
-
-/// What was found, and whether the host is not ready without it.
-struct Row {
-    check: Check,
-    needed: bool,
 }
 
 pub fn run(args: &Args, target: &Target) -> Result<()> {
@@ -50,15 +46,4 @@ pub fn run(args: &Args, target: &Target) -> Result<()> {
     let ready = rows.iter().all(|row| !row.needed || row.check.state == Readiness::Ready);
     ensure!(ready, "this host is not ready; see above");
     Ok(())
-}
-
-fn needed(name: &str, outcome: Result<String>) -> Row {
-    let (state, evidence) = match outcome {
-        Ok(evidence) => (Readiness::Ready, evidence),
-        Err(error) => (Readiness::NotReady, format!("{error:#}")),
-    };
-    // Every error ends with its fix.
-    let next_step =
-        evidence.rsplit_once("; ").filter(|_| state != Readiness::Ready).map(|(_, fix)| fix.to_owned());
-    Row { check: Check { name: name.to_owned(), state, evidence, next_step }, needed: true }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow};
 use clap::ValueEnum;
 
-use super::{Row, needed};
+use super::row::{Row, needed};
 use crate::propolis::enclos::conformance::{self, Examination};
 use crate::propolis::enclos::{self, Enveloppe};
 use crate::protocol::{Bee, Wall, WallSettings};

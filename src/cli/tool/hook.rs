@@ -20,7 +20,7 @@ struct Occasion {
 pub async fn answer(door: &Path) -> Result<()> {
     let Occasion { hook_event_name, agent_id } =
         serde_json::from_reader(io::stdin().lock()).context("standard input is not a hook's event")?;
-    let news = super::post(door, &ToolCall::Hook { subagent: agent_id.is_some() }).await?;
+    let news = super::door::post(door, &ToolCall::Hook { subagent: agent_id.is_some() }).await?;
     if news.is_empty() {
         return Ok(());
     }

@@ -82,7 +82,7 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let mut call = request.arguments.unwrap_or_default();
         call.insert("tool".to_owned(), request.name.into());
-        let answer = async { super::post(&self.door, &serde_json::from_value(call.into())?).await };
+        let answer = async { super::door::post(&self.door, &serde_json::from_value(call.into())?).await };
         let result = match answer.await {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))]),

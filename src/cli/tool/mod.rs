@@ -1,21 +1,15 @@
 //! `opencomb tool`: a bee's own tools, from inside its enclos.
 
+mod door;
 mod hook;
 mod mcp;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use bytes::Bytes;
-use http_body_util::{BodyExt, Full};
-use hyper::Request;
-use hyper_util::rt::TokioIo;
-use tokio::net::TcpStream;
+use anyhow::Result;
 
 use super::{input, output};
-use crate::base::disk;
 use crate::model::mission;
-use crate::propolis::proxy::TOOL_PATH;
 use crate::protocol::ToolCall;
 
 #[derive(clap::Args)]
@@ -71,21 +65,6 @@ pub fn run(Args { door, command }: Args) -> Result<()> {
         Command::Hook => return runtime.block_on(hook::answer(&door)),
         Command::Mcp => return runtime.block_on(mcp::serve(door)),
     };
-    let answer = runtime.block_on(post(&door, &call))?;
+    let answer = runtime.block_on(door::post(&door, &call))?;
     if answer.is_empty() { Ok(()) } else { output::say(answer.trim_end()) }
-}
-
-/// Straight to the door, whatever the proxy variables say.
-async fn post(door: &Path, call: &ToolCall) -> Result<String> {
-    let door = disk::read_text(door, 1024)?;
-    let (address, token) = door.trim_end().split_once('\n').context("that file does not name a door")?;
-    let stream = TcpStream::connect(address).await.context("the cycle's door is closed")?;
-    let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(stream)).await?;
-    tokio::spawn(connection);
-    let request = Request::post(TOOL_PATH).header("host", address).header("x-api-key", token);
-    let response = sender.send_request(request.body(Full::<Bytes>::from(serde_json::to_vec(call)?))?).await?;
-    let accepted = response.status().is_success();
-    let answer = String::from_utf8(response.collect().await?.to_bytes().into())?;
-    ensure!(accepted, answer);
-    Ok(answer)
 }

@@ -177,7 +177,7 @@ fn explain(gateway: &Gateway, error: &anyhow::Error) -> String {
     if let Some(stranger) = error.downcast_ref::<Stranger>() {
         return format!("Your Gateway's {stranger}.");
     }
-    match keeper::last_word(gateway) {
+    match keeper::last_status(gateway) {
         Some((GatewayState::Starting, _)) => {
             t!(
                 "Your Gateway is starting, which takes about half a minute.",

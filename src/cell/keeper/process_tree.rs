@@ -9,31 +9,31 @@ use std::time::Duration;
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 use tokio::time::sleep;
 
-use super::board::Board;
+use super::outbox::Outbox;
 
 /// In the Gateway's environment. Its commands each take a new session, so no process group holds them all.
 pub(super) const MARK: (&str, &str) = ("OPENCOMB_GATEWAY", "1");
-const SURVEY_EVERY: Duration = Duration::from_secs(5);
+const SCAN_EVERY: Duration = Duration::from_secs(5);
 const SWEEP_ROUNDS: u32 = 100;
 
 #[derive(Default)]
-pub(super) struct Family {
+pub(super) struct ProcessTree {
     /// Descendants seen so far, for those that drop the mark. The start time tells a reused pid apart.
     seen: HashSet<(Pid, u64)>,
 }
 
-impl Family {
+impl ProcessTree {
     /// Keeps the report's memory figure current.
-    pub(super) async fn follow(&mut self, gateway: u32, board: &Board) -> Infallible {
+    pub(super) async fn follow(&mut self, gateway: u32, outbox: &Outbox) -> Infallible {
         loop {
-            let bytes = self.survey(gateway);
-            board.change(|report| report.memory_bytes = bytes);
-            sleep(SURVEY_EVERY).await;
+            let bytes = self.scan(gateway);
+            outbox.change(|report| report.memory_bytes = bytes);
+            sleep(SCAN_EVERY).await;
         }
     }
 
     /// Notes who descends from `gateway`, and gives their resident memory.
-    pub(super) fn survey(&mut self, gateway: u32) -> u64 {
+    pub(super) fn scan(&mut self, gateway: u32) -> u64 {
         let Some(system) = snapshot(ProcessRefreshKind::nothing().with_memory()) else { return 0 };
         let members = self.members(&system, |process| process.pid().as_u32() == gateway);
         members.into_iter().map(Process::memory).sum()
@@ -62,14 +62,14 @@ impl Family {
         ended.len()
     }
 
-    /// The living processes that are, or descend from, a founder or one seen before.
-    fn members<'a>(&mut self, system: &'a System, is_founder: impl Fn(&Process) -> bool) -> Vec<&'a Process> {
+    /// The living processes that are, or descend from, a root or one seen before.
+    fn members<'a>(&mut self, system: &'a System, is_root: impl Fn(&Process) -> bool) -> Vec<&'a Process> {
         let identity = |process: &Process| (process.pid(), process.start_time());
         let is_member = |process: &&Process| {
             std::iter::successors(Some(*process), |child| system.process(child.parent()?))
                 .take(system.processes().len())
-                .take_while(|forebear| forebear.pid().as_u32() != std::process::id())
-                .any(|forebear| is_founder(forebear) || self.seen.contains(&identity(forebear)))
+                .take_while(|ancestor| ancestor.pid().as_u32() != std::process::id())
+                .any(|ancestor| is_root(ancestor) || self.seen.contains(&identity(ancestor)))
         };
         let living = system.processes().values().filter(|process| process.status() != ProcessStatus::Zombie);
         let members: Vec<_> = living.filter(is_member).collect();

@@ -4,11 +4,11 @@
 use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use nix::sys::signal::kill;
 use nix::unistd::Pid;
+use parking_lot::{Condvar, Mutex};
 use serde::{Deserialize, Serialize};
 
 use crate::base::{disk, text};
@@ -18,7 +18,7 @@ use crate::protocol::{GatewayReport, GatewayState};
 const KEPT_LINES: usize = 1000;
 const LINES_A_REPORT: usize = 200;
 const LONGEST_LINE: usize = 500;
-const FLUSH_PATIENCE: Duration = Duration::from_secs(2);
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 const STATUS_FILE: &str = "keeper.json";
 const STATUS_FORMAT: u32 = 1;
 
@@ -32,14 +32,14 @@ struct Status {
 }
 
 /// What the running keeper last said of `gateway`; nothing when no keeper runs.
-pub fn last_word(gateway: &Gateway) -> Option<(GatewayState, Option<String>)> {
+pub fn last_status(gateway: &Gateway) -> Option<(GatewayState, Option<String>)> {
     let status: Status =
         serde_json::from_str(&disk::read_text(&gateway.private(STATUS_FILE), 1 << 16).ok()?).ok()?;
     let is_current = status.format == STATUS_FORMAT && kill(Pid::from_raw(status.keeper), None).is_ok();
     is_current.then_some((status.state, status.detail))
 }
 
-struct Posted {
+struct Pending {
     report: GatewayReport,
     lines: VecDeque<String>,
     /// There is something that the reporter has not taken.
@@ -48,13 +48,13 @@ struct Posted {
     awaited: bool,
 }
 
-pub(super) struct Board {
-    posted: Mutex<Posted>,
+pub(super) struct Outbox {
+    pending: Mutex<Pending>,
     changed: Condvar,
     status_file: PathBuf,
 }
 
-impl Board {
+impl Outbox {
     pub(super) fn new(gateway: &Gateway) -> Self {
         let report = GatewayReport {
             state: GatewayState::Starting,
@@ -68,8 +68,8 @@ impl Board {
             turns: 0,
             failed_turns: 0,
         };
-        let posted = Mutex::new(Posted { report, lines: VecDeque::new(), fresh: true, awaited: false });
-        Self { posted, changed: Condvar::new(), status_file: gateway.private(STATUS_FILE) }
+        let pending = Mutex::new(Pending { report, lines: VecDeque::new(), fresh: true, awaited: false });
+        Self { pending, changed: Condvar::new(), status_file: gateway.private(STATUS_FILE) }
     }
 
     pub(super) fn enter(&self, state: GatewayState, detail: Option<String>) {
@@ -83,62 +83,56 @@ impl Board {
     }
 
     pub(super) fn change(&self, edit: impl FnOnce(&mut GatewayReport)) {
-        self.post(|posted| edit(&mut posted.report));
+        self.post(|pending| edit(&mut pending.report));
     }
 
     pub(super) fn pid(&self) -> Option<u32> {
-        self.lock().report.pid
+        self.pending.lock().report.pid
     }
 
     /// Also goes to standard error, which the service manager keeps.
     pub(super) fn log(&self, line: String) {
         let line = text::shorten(&text::one_line(&line), LONGEST_LINE);
         let _ = writeln!(io::stderr(), "{line}");
-        self.post(|posted| {
-            if posted.lines.len() >= KEPT_LINES {
-                posted.lines.pop_front();
+        self.post(|pending| {
+            if pending.lines.len() >= KEPT_LINES {
+                pending.lines.pop_front();
             }
-            posted.lines.push_back(line);
+            pending.lines.push_back(line);
         });
     }
 
-    /// The report and some lines, as soon as there is news or after `patience`.
-    pub(super) fn take(&self, patience: Duration) -> (GatewayReport, Vec<String>) {
-        let mut posted = self.lock();
-        posted.awaited = true;
+    /// The report and some lines, as soon as there is news or after `time_limit`.
+    pub(super) fn take(&self, time_limit: Duration) -> (GatewayReport, Vec<String>) {
+        let mut pending = self.pending.lock();
+        pending.awaited = true;
         self.changed.notify_all();
-        let waited = self.changed.wait_timeout_while(posted, patience, |posted| !posted.fresh);
-        let (mut posted, _) = waited.unwrap_or_else(PoisonError::into_inner);
-        let count = posted.lines.len().min(LINES_A_REPORT);
-        let lines = posted.lines.drain(..count).collect();
-        (posted.fresh, posted.awaited) = (!posted.lines.is_empty(), false);
-        (posted.report.clone(), lines)
+        self.changed.wait_while_for(&mut pending, |pending| !pending.fresh, time_limit);
+        let count = pending.lines.len().min(LINES_A_REPORT);
+        let lines = pending.lines.drain(..count).collect();
+        pending.fresh = !pending.lines.is_empty();
+        pending.awaited = false;
+        (pending.report.clone(), lines)
     }
 
     /// For lines that were taken and could not be sent.
     pub(super) fn put_back(&self, lines: Vec<String>) {
-        self.post(|posted| {
-            let room = KEPT_LINES.saturating_sub(posted.lines.len());
-            lines.into_iter().rev().take(room).for_each(|line| posted.lines.push_front(line));
+        self.post(|pending| {
+            let space = KEPT_LINES.saturating_sub(pending.lines.len());
+            lines.into_iter().rev().take(space).for_each(|line| pending.lines.push_front(line));
         });
     }
 
     /// Gives the reporter a moment to deliver the last report.
     pub(super) fn flush(&self) {
-        drop(
-            self.changed
-                .wait_timeout_while(self.lock(), FLUSH_PATIENCE, |posted| posted.fresh || !posted.awaited),
-        );
+        let mut pending = self.pending.lock();
+        self.changed.wait_while_for(&mut pending, |pending| pending.fresh || !pending.awaited, FLUSH_TIMEOUT);
     }
 
-    fn post(&self, edit: impl FnOnce(&mut Posted)) {
-        let mut posted = self.lock();
-        edit(&mut posted);
-        posted.fresh = true;
+    fn post(&self, edit: impl FnOnce(&mut Pending)) {
+        let mut pending = self.pending.lock();
+        edit(&mut pending);
+        pending.fresh = true;
         self.changed.notify_all();
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Posted> {
-        self.posted.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
