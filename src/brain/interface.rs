@@ -11,7 +11,7 @@ use super::program;
 use super::reader::Reader;
 use crate::model::mission::Cleared;
 use crate::model::records::BeeSettings;
-use crate::propolis::proxy::Dialect;
+use crate::propolis::proxy::{Dialect, ToolNoise};
 
 pub trait Brain: Sync {
     /// The value of `--brain`, which is also what a bee's record stores.
@@ -98,6 +98,7 @@ pub struct Api {
     /// The secret of a bee that names no key and no base URL. It is also the name of the preset of `hosts`.
     pub default_key: Option<&'static str>,
     pub hosts: &'static [&'static str],
+    pub noise: ToolNoise,
 }
 
 impl Api {
@@ -106,5 +107,6 @@ impl Api {
         base_url: "https://api.anthropic.com",
         default_key: Some("anthropic"),
         hosts: &["api.anthropic.com:443"],
+        noise: ToolNoise { notes_from: Some("<system-reminder>"), ..ToolNoise::NONE },
     };
 }

@@ -2,6 +2,8 @@
 //! It starts no process itself, and believes nothing that a brain prints beyond that brain's own log and report.
 
 mod cli_home;
+#[cfg(test)]
+mod conformance;
 mod context;
 mod events;
 mod files;

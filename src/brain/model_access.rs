@@ -98,5 +98,6 @@ fn login_file(settings: &BeeSettings) -> Result<LoginFile> {
 }
 
 fn provider_at(settings: &BeeSettings, base_url: &str) -> Result<Provider> {
-    Provider::at(base_url, of(settings)?.api().dialect)
+    let api = of(settings)?.api();
+    Ok(Provider::at(base_url, api.dialect)?.with_noise(api.noise))
 }

@@ -6,6 +6,7 @@
 mod examples;
 mod imports;
 mod modules;
+mod names;
 mod rules;
 
 use std::collections::BTreeSet;
@@ -17,9 +18,6 @@ const STILL_CIRCULAR: &[&str] = &[
     "model/horizon",
     "model/records",
     "model/vitals",
-    "propolis/enclos",
-    "propolis/proxy",
-    "propolis/proxy/dialect",
     "ruche",
     "ruche/backup",
     "supervisor",

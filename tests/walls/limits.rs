@@ -3,7 +3,11 @@
 use crate::host::{Host, Wall};
 use crate::support::{Outcome, assert_has, eventually, processes};
 
-in_both_walls!(memory_is_counted_across_processes_and_tmp, processes_and_threads_are_limited);
+in_both_walls!(
+    memory_is_counted_across_processes_and_tmp,
+    memory_is_seen_after_a_rest_and_under_any_disguise,
+    processes_and_threads_are_limited
+);
 
 fn memory_is_counted_across_processes_and_tmp(wall: Wall) {
     let host = Host::new(wall);
@@ -20,6 +24,29 @@ fn memory_is_counted_across_processes_and_tmp(wall: Wall) {
                   first = os.getpid(); os.fork(); os.fork(); time.sleep(0.5)\n\
                   if os.getpid() == first: print('modest')";
     assert_eq!(host.run("enclos run scribe -- python3 -c").arg(modest).ok(), "modest\n");
+}
+
+fn memory_is_seen_after_a_rest_and_under_any_disguise(wall: Wall) {
+    let host = Host::new(wall);
+    host.set("--memory 100").ok();
+    // It rests for several of the gauge's looks, and then only its memory changes.
+    let program = r#"
+import ctypes, mmap, os, threading, time
+libc, held = ctypes.CDLL(None), mmap.mmap(-1, 150 << 20, mmap.MAP_PRIVATE)
+def grow():
+    time.sleep(0.5)
+    for page in range(0, len(held), 4096): held[page] = 1
+    threading.Event().wait()
+"#;
+    for disguise in [
+        "grow()",
+        r"libc.prctl(15, b'\xff: \n) \r'); libc.prctl(4, 0); grow()",
+        "threading.Thread(target=grow).start(); libc.pthread_exit(0)",
+        "os.system('for i in $(seq 70); do sleep 600 & done'); grow()",
+    ] {
+        let error = host.run("enclos run scribe -- python3 -c").arg(format!("{program}{disguise}")).refused();
+        assert_has(&error, "it went over its 100 MiB of memory");
+    }
 }
 
 fn processes_and_threads_are_limited(wall: Wall) {

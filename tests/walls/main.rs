@@ -20,11 +20,12 @@ mod conformance;
 mod doctor;
 mod door;
 mod egress;
-mod errands;
 mod host;
 mod lending;
 mod limits;
+mod model_calls;
 mod names;
+mod other_programs;
 mod podman;
 mod streams;
 #[path = "../support/mod.rs"]

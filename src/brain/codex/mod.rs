@@ -14,7 +14,7 @@ use crate::brain::interface::{Api, Brain, Cli};
 use crate::brain::login::LoginFile;
 use crate::brain::reader::Reader;
 use crate::brain::{events, program};
-use crate::propolis::proxy::Dialect;
+use crate::propolis::proxy::{Dialect, ToolNoise};
 
 const PACKAGE: &str = "@openai/codex";
 
@@ -58,6 +58,15 @@ impl Brain for Codex {
             base_url: "https://api.openai.com",
             default_key: Some("openai"),
             hosts: &["api.openai.com:443", "chatgpt.com:443"],
+            noise: ToolNoise {
+                varying: &["Chunk ID:", "Wall time", "chunk_id", "wall_time_seconds"],
+                still_running: &[
+                    "Process running with session ID",
+                    "Script running with cell ID",
+                    r#"\"session_id\":"#,
+                ],
+                notes_from: None,
+            },
         }
     }
 

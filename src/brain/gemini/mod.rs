@@ -14,7 +14,7 @@ use crate::brain::events;
 use crate::brain::interface::{Api, Brain, Cli};
 use crate::brain::login::LoginFile;
 use crate::brain::reader::Reader;
-use crate::propolis::proxy::Dialect;
+use crate::propolis::proxy::{Dialect, ToolNoise};
 
 const PACKAGE: &str = "@google/gemini-cli";
 
@@ -39,6 +39,7 @@ impl Brain for Gemini {
             base_url: "https://generativelanguage.googleapis.com",
             default_key: Some("gemini"),
             hosts: &["generativelanguage.googleapis.com:443", "cloudcode-pa.googleapis.com:443"],
+            noise: ToolNoise { varying: &["Process Group PGID:", "Background PIDs:"], ..ToolNoise::NONE },
         }
     }
 

@@ -19,7 +19,6 @@ mod process;
 mod seatbelt;
 mod seccomp;
 mod walls;
-pub mod warden;
 
 pub use conformance::Proofs;
 pub use contrat::{
@@ -27,5 +26,5 @@ pub use contrat::{
 };
 pub use enveloppe::{Enveloppe, Pipes, Reader, Writer};
 pub use launch::launch;
-pub use podman::check_image;
+pub use podman::{check_image, warden};
 pub use walls::enveloppe;

@@ -1,31 +1,33 @@
 //! Starts a wall's process, and ends it: gently if it can, and always completely.
+//! It knows nothing of any one wall.
 
-use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream as StdUnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
-use nix::fcntl::{FcntlArg, FdFlag, fcntl};
+use anyhow::{Context, Result, bail, ensure};
+use command_fds::CommandFdExt;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, UnixListener, UnixStream};
 use tokio::process::{Child, Command};
 use tokio::task::JoinSet;
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep, timeout};
 
 use super::contrat::Limits;
 use super::entry;
 use super::enveloppe::Pipes;
 use super::exit::{Exceeded, Exit};
-use super::gauge::Gauge;
+use super::gauge::{self, Gauge, HostGauge};
 use super::lifeline::Orders;
 use crate::base::text;
 use crate::propolis::door_access::DoorAccess;
 
 const GRACE: Duration = Duration::from_secs(5);
 const START_PATIENCE: Duration = Duration::from_secs(60);
+const END_PATIENCE: Duration = Duration::from_secs(60);
 
 /// A command that raises the walls, not yet started.
 pub(super) struct WallCommand {
@@ -72,28 +74,21 @@ pub(super) struct Process {
     lifeline: UnixStream,
     /// A warden removes its container at the end of file, so it is never killed itself.
     warden: Option<UnixStream>,
-    gauge: JoinSet<Exceeded>,
-    exceeded: Option<Exceeded>,
+    gauge: HostGauge,
+    watcher: JoinSet<Result<Exceeded>>,
+    /// Why it was killed: a limit, or a gauge that failed.
+    killed_for: Option<Result<Exceeded>>,
 }
 
 impl WallCommand {
     /// Returns once the walls stand.
     pub async fn start(self, limits: Limits, door: Option<&DoorAccess>) -> Result<(Process, Pipes)> {
         let Self { mut command, inherited, line, rendezvous, orders, fix } = self;
-        let numbers: Vec<RawFd> = inherited.iter().map(AsRawFd::as_raw_fd).collect();
-        // SAFETY: the closure only calls fcntl, which is async-signal-safe, on descriptors that
-        // `inherited` keeps open until after the fork.
-        unsafe {
-            command.pre_exec(move || {
-                for number in &numbers {
-                    fcntl(BorrowedFd::borrow_raw(*number), FcntlArg::F_SETFD(FdFlag::empty()))?;
-                }
-                Ok(())
-            });
-        }
+        command.preserved_fds(inherited);
         let mut child =
             command.kill_on_drop(rendezvous.is_none()).spawn().context("cannot start the enclos")?;
-        drop(inherited);
+        // It holds our copies of the inherited descriptors, which would keep the line from ever closing.
+        drop(command);
         let (Some(leader), Some(stdin), Some(stdout), Some(mut stderr)) =
             (child.id(), child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
@@ -123,14 +118,16 @@ impl WallCommand {
                 text::one_line(String::from_utf8_lossy(&complaint).trim())
             );
         };
-        let (mut handed, mut gauge) = (handed.into_iter(), JoinSet::new());
-        gauge.spawn(Gauge::new(leader, &mut handed)?.watch(limits));
+        let mut handed = handed.into_iter();
+        let gauge = HostGauge::new(leader, &mut handed)?;
+        let mut watcher = JoinSet::new();
+        watcher.spawn(gauge::watch(gauge.try_clone()?, limits));
         if let Some((relay, door)) = handed.next().map(std::net::TcpListener::from).zip(door) {
             relay.set_nonblocking(true)?;
             door.server.serve(TcpListener::from_std(relay)?);
         }
         let pipes = Pipes { stdin: Box::new(stdin), stdout: Box::new(stdout), stderr: Box::new(stderr) };
-        Ok((Process { child, lifeline, warden, gauge, exceeded: None }, pipes))
+        Ok((Process { child, lifeline, warden, gauge, watcher, killed_for: None }, pipes))
     }
 }
 
@@ -140,15 +137,19 @@ impl Process {
         let status = loop {
             tokio::select! {
                 status = self.child.wait() => break status?,
-                Some(Ok(exceeded)) = self.gauge.join_next() => self.exceeded = Some(exceeded),
+                Some(Ok(cause)) = self.watcher.join_next() => self.killed_for = Some(cause),
             }
             self.kill().await?;
         };
-        self.gauge.abort_all();
+        self.watcher.abort_all();
         // Where there is no pid namespace, this is what ends the program's children.
         self.abandon().await;
         let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0));
-        Ok(self.exceeded.map_or(Exit::Code(code), Exit::Exceeded))
+        Ok(match self.killed_for.take() {
+            None => Exit::Code(code),
+            Some(Ok(exceeded)) => Exit::Exceeded(exceeded),
+            Some(Err(error)) => Exit::Failed(error),
+        })
     }
 
     /// Sends SIGTERM, and kills what is left after a grace period.
@@ -172,7 +173,17 @@ impl Process {
         if self.child.try_wait()?.is_none() {
             self.kill().await?;
         }
-        self.wait().await.map(drop)
+        self.wait().await?;
+        // The wall's process can end a moment before those inside, and nothing announces the last of them.
+        let deadline = Instant::now() + END_PATIENCE;
+        while !self.gauge.is_empty()? {
+            ensure!(
+                Instant::now() < deadline,
+                "its processes were killed, and still run a minute later; look for a disk or a mount that does not answer"
+            );
+            sleep(Duration::from_millis(2)).await;
+        }
+        Ok(())
     }
 
     /// Does only what the supervisor's death would.

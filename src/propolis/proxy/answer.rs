@@ -1,11 +1,12 @@
 //! What a provider's answer says of its key and its rate limit, in the headers or in an error's body.
+//! It decides nothing: the supervisor does.
 
 use hyper::header::RETRY_AFTER;
 use hyper::http::response::Parts;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
-use super::CallEvent;
+use super::event::CallEvent;
 
 const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(7 * 24);
 

@@ -1,4 +1,5 @@
 //! CONNECT tunnels and plain HTTP, to the hosts that a bee's rules allow, for as long as they do.
+//! It adds no key, and opens no TLS.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -7,104 +8,108 @@ use hyper::body::Incoming;
 use hyper::{Request, Response, StatusCode};
 use tokio::net::TcpStream;
 
-use super::lobby::Seat;
+use super::admission::Slot;
+use super::endpoint::Endpoint;
+use super::event::Event;
+use super::open_door::OpenDoor;
+use super::reply::{self, Reply, failed, plain};
+use super::rules::{Rules, Ruling};
 use super::trace::{Outcome, Trace, Traced};
-use super::upstream::{self, Reply, failed, plain};
-use super::{Endpoint, Event, Holder, Rules, Ruling, tunnel};
+use super::{dial, tunnel, upstream};
 
 const UNKNOWN: &str = "it is not on this bee's allow list";
 
 /// A connection that the rules have let through.
 struct Admitted {
     far: Traced<TcpStream>,
-    leash: Leash,
+    watch: RuleWatch,
 }
 
 /// Ties an open connection to the rules that allowed it.
-struct Leash {
+struct RuleWatch {
     endpoint: Endpoint,
     address: SocketAddr,
     trace: Arc<Trace>,
-    holder: Arc<Holder>,
+    door: Arc<OpenDoor>,
 }
 
-pub(super) fn refuse(holder: &Holder, target: &str, reason: &str) -> Reply {
-    holder.pass.policy.trace(target, Outcome::Refused(reason.to_owned()));
-    refusal(holder, target, reason, "Only the operatrice can change that.")
+pub(super) fn refuse(door: &OpenDoor, target: &str, reason: &str) -> Reply {
+    door.permissions.policy.trace(target, Outcome::Refused(reason.to_owned()));
+    refusal(door, target, reason, "Only the operatrice can change that.")
 }
 
 pub(super) async fn tunnel(
     request: Request<Incoming>,
     endpoint: Endpoint,
-    holder: Arc<Holder>,
-    seat: Arc<Seat>,
+    door: Arc<OpenDoor>,
+    slot: Arc<Slot>,
 ) -> Reply {
-    let Admitted { mut far, leash } = match admit(&endpoint, &holder).await {
+    let Admitted { mut far, watch } = match admit(&endpoint, &door).await {
         Ok(admitted) => admitted,
         Err(reply) => return *reply,
     };
-    holder.spawn(async move {
-        let _seat = seat;
+    door.spawn(async move {
+        let _slot = slot;
         let carried = async { tunnel::carry(hyper::upgrade::on(request).await.ok()?, &mut far).await.err() };
-        if let Some(error) = leash.hold(carried).await.flatten() {
+        if let Some(error) = watch.enforce(carried).await.flatten() {
             let reason = format!("the connection was cut: {}", error.kind());
-            leash.trace.end_as(Outcome::Failed(reason.clone()));
-            (leash.holder.pass.report)(Event::Failed { target: endpoint.to_string(), reason });
+            watch.trace.end_as(Outcome::Failed(reason.clone()));
+            watch.door.report(Event::Failed { target: endpoint.to_string(), reason });
         }
     });
-    Response::new(upstream::whole(""))
+    Response::new(reply::whole(""))
 }
 
 pub(super) async fn forward(
     mut request: Request<Incoming>,
     endpoint: Endpoint,
-    holder: Arc<Holder>,
+    door: Arc<OpenDoor>,
 ) -> Reply {
-    let Admitted { far, leash } = match admit(&endpoint, &holder).await {
+    let Admitted { far, watch } = match admit(&endpoint, &door).await {
         Ok(admitted) => admitted,
         Err(reply) => return *reply,
     };
     upstream::strip_hop_by_hop(request.headers_mut());
     let path = request.uri().path_and_query().map_or("/", |path| path.as_str()).to_owned();
-    let (host, trace) = (endpoint.to_string(), leash.trace.clone());
-    let drive = |connection| holder.spawn(async move { leash.hold(connection).await });
+    let (host, trace) = (endpoint.to_string(), watch.trace.clone());
+    let drive = |connection| door.spawn(async move { watch.enforce(connection).await });
     match upstream::send(far, request, host.trim_end_matches(":80"), &path, drive).await {
-        Ok(response) => {
-            response.map(|body| upstream::streamed(upstream::traced(body, trace), holder, &endpoint))
-        }
+        Ok(response) => response.map(|body| reply::streamed(reply::traced(body, trace), door, &endpoint)),
         Err(error) => {
             trace.end_as(Outcome::Failed(format!("{error:#}")));
-            upstream::report_failure(&holder, &endpoint, &error)
+            reply::report_failure(&door, &endpoint, &error)
         }
     }
 }
 
 /// Checks the name before resolving it, since a look-up can itself carry data out; then dials the very addresses that were checked.
-async fn admit(endpoint: &Endpoint, holder: &Arc<Holder>) -> Result<Admitted, Box<Reply>> {
-    let (gate, target) = (&holder.pass.policy, endpoint.to_string());
-    let ruling = gate.rules.borrow().judge(endpoint);
-    if ruling == Ruling::Unknown && gate.ask(endpoint) {
-        gate.trace(&target, Outcome::Asked);
-        let sequel = "The operatrice has been asked to allow it: try again later, or do without.";
-        return Err(refusal(holder, &target, UNKNOWN, sequel).into());
+async fn admit(endpoint: &Endpoint, door: &Arc<OpenDoor>) -> Result<Admitted, Box<Reply>> {
+    let policy = &door.permissions.policy;
+    let target = endpoint.to_string();
+    let ruling = policy.rules.borrow().judge(endpoint);
+    if ruling == Ruling::Unknown && policy.ask(endpoint) {
+        policy.trace(&target, Outcome::Asked);
+        let advice = "The operatrice has been asked to allow it: try again later, or do without.";
+        return Err(refusal(door, &target, UNKNOWN, advice).into());
     }
     if let Some(reason) = reason_against(ruling) {
-        return Err(refuse(holder, &target, &reason).into());
+        return Err(refuse(door, &target, &reason).into());
     }
-    let failure = |error| Box::new(failed(holder, endpoint, &error));
-    let mut addresses = upstream::resolve_within(endpoint, Some(&gate.lookups)).await.map_err(failure)?;
+    let failure = |error| Box::new(failed(door, endpoint, &error));
+    let mut addresses = dial::resolve_within(endpoint, Some(&policy.lookups)).await.map_err(failure)?;
     let mut objections = Vec::new();
-    addresses
-        .retain(|address| gate.rules.borrow().objection(*address).map(|why| objections.push(why)).is_none());
+    addresses.retain(|address| {
+        policy.rules.borrow().objection(*address).map(|why| objections.push(why)).is_none()
+    });
     if let ([], [reason, ..]) = (&addresses[..], &objections[..]) {
-        return Err(refuse(holder, &target, reason).into());
+        return Err(refuse(door, &target, reason).into());
     }
-    (holder.pass.report)(Event::Allowed(endpoint.clone()));
-    let (stream, address) = upstream::dial_any(&addresses).await.map_err(failure)?;
-    let tracing = gate.trace(&target, Outcome::Allowed);
-    let leash =
-        Leash { endpoint: endpoint.clone(), address, trace: tracing.shared(), holder: holder.clone() };
-    Ok(Admitted { far: Traced { stream, tracing }, leash })
+    door.report(Event::Allowed(endpoint.clone()));
+    let (stream, address) = dial::dial_any(&addresses).await.map_err(failure)?;
+    let tracing = policy.trace(&target, Outcome::Allowed);
+    let watch =
+        RuleWatch { endpoint: endpoint.clone(), address, trace: tracing.shared(), door: door.clone() };
+    Ok(Admitted { far: Traced { stream, tracing }, watch })
 }
 
 fn reason_against(ruling: Ruling) -> Option<String> {
@@ -116,28 +121,28 @@ fn reason_against(ruling: Ruling) -> Option<String> {
     }
 }
 
-fn refusal(holder: &Holder, target: &str, reason: &str, sequel: &str) -> Reply {
-    (holder.pass.report)(Event::Refused { target: target.to_owned(), reason: reason.to_owned() });
-    upstream::with_reason(
-        plain(StatusCode::FORBIDDEN, &format!("{target} is refused: {reason}. {sequel}")),
-        sequel,
+fn refusal(door: &OpenDoor, target: &str, reason: &str, advice: &str) -> Reply {
+    door.report(Event::Refused { target: target.to_owned(), reason: reason.to_owned() });
+    reply::with_reason(
+        plain(StatusCode::FORBIDDEN, &format!("{target} is refused: {reason}. {advice}")),
+        advice,
     )
 }
 
-impl Leash {
+impl RuleWatch {
     /// Runs `work`, unless the rules come to forbid the connection first.
-    async fn hold<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+    async fn enforce<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         let against = |rules: &Rules| {
             reason_against(rules.judge(&self.endpoint)).or_else(|| rules.objection(self.address))
         };
-        let mut rules = self.holder.pass.policy.rules.subscribe();
+        let mut rules = self.door.permissions.policy.rules.subscribe();
         let forbidden = async { against(&*rules.wait_for(|rules| against(rules).is_some()).await.ok()?) };
         tokio::select! {
             done = work => Some(done),
             Some(reason) = forbidden => {
                 let reason = format!("closed, since {reason}");
                 self.trace.end_as(Outcome::Refused(reason.clone()));
-                (self.holder.pass.report)(Event::Refused { target: self.endpoint.to_string(), reason });
+                self.door.report(Event::Refused { target: self.endpoint.to_string(), reason });
                 None
             }
         }

@@ -1,4 +1,5 @@
-//! Hosts, ports and addresses, each in one spelling. Pure functions.
+//! Hosts, ports and addresses, each in one spelling.
+//! It never looks a name up.
 
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};

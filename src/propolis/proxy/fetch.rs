@@ -11,7 +11,9 @@ use hyper::{Request, Uri};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_util::sync::CancellationToken;
 
-use super::{Endpoint, Rules, Ruling, upstream};
+use super::endpoint::Endpoint;
+use super::rules::{Rules, Ruling};
+use super::{dial, upstream};
 
 const LARGEST_REPLY: usize = 8 << 20;
 
@@ -79,7 +81,7 @@ impl Fetch {
 
     pub async fn send(self, rules: &Rules) -> Result<Fetched> {
         self.check(rules)?;
-        let (fit, unfit): (Vec<_>, Vec<_>) = upstream::resolve(&self.endpoint)
+        let (fit, unfit): (Vec<_>, Vec<_>) = dial::resolve(&self.endpoint)
             .await?
             .into_iter()
             .partition(|address| rules.objection(*address).is_none());
@@ -87,10 +89,10 @@ impl Fetch {
         {
             bail!(objection);
         }
-        let stream = upstream::dial(&fit).await?;
+        let stream = dial::dial(&fit).await?;
         match self.tls {
             true => {
-                let stream = upstream::secure(stream, &self.endpoint.host).await?;
+                let stream = dial::secure(stream, &self.endpoint.host).await?;
                 self.exchange(stream).await
             }
             false => self.exchange(stream).await,
@@ -104,8 +106,8 @@ impl Fetch {
             uri.path_and_query().map_or("/", |path| path.as_str()),
         );
         let ended = CancellationToken::new();
-        let (driven, _closing) = (ended.clone(), ended.drop_guard());
-        let drive = |connection| drop(tokio::spawn(driven.run_until_cancelled_owned(connection)));
+        let _closing = ended.clone().drop_guard();
+        let drive = |connection| drop(tokio::spawn(ended.run_until_cancelled_owned(connection)));
         let (head, body) = upstream::send(stream, self.request, host, path, drive).await?.into_parts();
         let body = Limited::new(body, LARGEST_REPLY).collect().await;
         let body = body.map_err(|error| {

@@ -3,7 +3,7 @@
 
 use super::dialect::Body;
 use super::meter::Meter;
-use super::{CallEvent, Dialect, Endpoint, Rule, Rules, Ruling, Tokens};
+use super::{CallEvent, Dialect, Endpoint, Rule, Rules, Ruling, Tokens, ToolNoise};
 
 /// Each line is tried as a rule and as a place. Both have one spelling, a deny wins, and `*` opens nothing private.
 pub fn rules(bytes: &[u8]) {
@@ -26,12 +26,12 @@ pub fn rules(bytes: &[u8]) {
 pub fn calls(request: &[u8]) {
     for dialect in Dialect::ALL {
         let Ok(mut body) = Body::parse(dialect, request) else { continue };
-        let before = body.call(0);
+        let before = body.call(0, &ToolNoise::EXAMPLE);
         body.instruct("★ Phare");
-        let after = Body::parse(dialect, &body.to_bytes()).unwrap().call(0);
+        let after = Body::parse(dialect, &body.to_bytes().unwrap()).unwrap().call(0, &ToolNoise::EXAMPLE);
         assert!(after.step == before.step && after.reaches_out <= before.reaches_out);
         body.remove_tools();
-        assert!(String::from_utf8(body.to_bytes()).unwrap().contains("★ Phare"));
+        assert!(String::from_utf8(body.to_bytes().unwrap()).unwrap().contains("★ Phare"));
     }
 }
 

@@ -1,8 +1,10 @@
 //! Follows a streamed reply, in any dialect, and tells the supervisor whether it began, what it costs, and how it ended.
+//! It changes no byte of the reply.
 
 use serde_json::Value;
 
-use super::{CallEvent, Tokens};
+use super::event::CallEvent;
+use super::usage::Tokens;
 use crate::base::lines::Lines;
 
 /// OpenAI's last event has the counts, along with the whole reply and the request's instructions.

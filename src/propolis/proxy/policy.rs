@@ -1,18 +1,21 @@
-//! One door's rules as they stand now, and its share of the proxy. The supervisor steers it while the cycle runs.
+//! One door's rules as they stand now, and its share of the proxy.
+//! Only the supervisor changes them, which it may do while the cycle runs.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};
 
+use super::endpoint::Endpoint;
+use super::rules::{Rules, Ruling};
 use super::trace::{Outcome, Trace, Tracing};
-use super::{Endpoint, Rules};
 
 pub(super) const MOST_CONNECTIONS: usize = 1024;
 /// A look-up holds a thread of a pool that all doors share.
 const MOST_LOOKUPS: usize = 16;
 const MOST_REQUESTS: usize = 32;
 
-/// What a gate tells whoever watches over it.
+/// What a policy tells whoever watches over it.
 pub enum EgressEvent {
     /// A connection, or an attempt at one. The trace goes on changing while it is open.
     Connection(Arc<Trace>),
@@ -47,23 +50,23 @@ impl EgressPolicy {
 
     /// Open connections that the new rules forbid are closed.
     pub fn set_rules(&self, mut rules: Rules) {
-        let mut hosts = self.hosts();
+        let mut hosts = self.hosts.lock();
         // A host that is decided no longer waits, and can be asked for again if its rule goes.
-        hosts.asked.retain(|host| rules.judge(host) == super::Ruling::Unknown);
+        hosts.asked.retain(|host| rules.judge(host) == Ruling::Unknown);
         rules.allow.extend(hosts.granted.iter().cloned().map(Into::into));
         self.rules.send_replace(rules);
     }
 
     /// Allows a host for as long as this door is open.
     pub fn grant(&self, endpoint: &Endpoint) {
-        let mut hosts = self.hosts();
+        let mut hosts = self.hosts.lock();
         hosts.asked.retain(|host| host != endpoint);
         hosts.granted.push(endpoint.clone());
         self.rules.send_modify(|rules| rules.allow.push(endpoint.clone().into()));
     }
 
     pub fn awaits(&self, endpoint: &Endpoint) -> bool {
-        self.hosts().asked.contains(endpoint)
+        self.hosts.lock().asked.contains(endpoint)
     }
 
     pub fn own_hosts(&self) -> Vec<&'static str> {
@@ -72,7 +75,7 @@ impl EgressPolicy {
 
     /// Says whether the operatrice now has a request for it.
     pub(super) fn ask(&self, endpoint: &Endpoint) -> bool {
-        let mut hosts = self.hosts();
+        let mut hosts = self.hosts.lock();
         if hosts.asked.contains(endpoint) {
             return true;
         }
@@ -89,9 +92,5 @@ impl EgressPolicy {
         let tracing = Tracing::new(target, outcome);
         (self.watcher)(EgressEvent::Connection(tracing.shared()));
         tracing
-    }
-
-    fn hosts(&self) -> MutexGuard<'_, Hosts> {
-        self.hosts.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,4 +1,5 @@
 //! One connection to the door: checks each request's token, and sends it to egress or to the model.
+//! A request without a running cycle's token gets nothing.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -13,20 +14,22 @@ use hyper::{Method, Request, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::io::{AsyncRead, AsyncWrite};
 
-use super::lobby::Seat;
-use super::upstream::{Reply, plain};
-use super::{Endpoint, Holders, egress, model};
+use super::admission::Slot;
+use super::endpoint::Endpoint;
+use super::open_door::OpenDoors;
+use super::reply::{Reply, plain};
+use super::{egress, model};
 
 const LARGEST_HEAD: usize = 64 * 1024;
 const HEAD_PATIENCE: Duration = Duration::from_secs(30);
 
-pub(super) async fn converse<S>(stream: S, holders: Holders, seat: Arc<Seat>)
+pub(super) async fn serve_connection<S>(stream: S, doors: OpenDoors, slot: Arc<Slot>)
 where
     S: AsyncRead + AsyncWrite + Unpin + Send + 'static,
 {
     let service = service_fn(|request| {
-        let (holders, seat) = (holders.clone(), seat.clone());
-        async move { Ok::<_, Infallible>(answer(request, &holders, seat).await) }
+        let (doors, slot) = (doors.clone(), slot.clone());
+        async move { Ok::<_, Infallible>(answer(request, &doors, slot).await) }
     });
     // The timer bounds only the wait for a request's head: a stream may pause for as long as it likes.
     let mut server = http1::Builder::new();
@@ -40,24 +43,24 @@ where
     let _ = server.serve_connection(TokioIo::new(stream), service).with_upgrades().await;
 }
 
-async fn answer(request: Request<Incoming>, holders: &Holders, seat: Arc<Seat>) -> Reply {
+async fn answer(request: Request<Incoming>, doors: &OpenDoors, slot: Arc<Slot>) -> Reply {
     let Some(authority) = request.uri().authority() else {
-        return match model::token(&request).and_then(|token| holders.find(token)) {
-            Some(holder) => match seat.claim(&holder) {
+        return match model::token(&request).and_then(|token| doors.find(token)) {
+            Some(door) => match slot.claim(&door) {
                 Some(refusal) => refusal,
-                None => model::call(request, holder).await,
+                None => model::call(request, door).await,
             },
             None => plain(StatusCode::UNAUTHORIZED, "this door needs the token of a running cycle"),
         };
     };
-    let Some(holder) = proxy_token(&request).and_then(|token| holders.find(&token)) else {
+    let Some(door) = proxy_token(&request).and_then(|token| doors.find(&token)) else {
         // Some clients, such as git, send their credentials only after this challenge.
         let mut reply =
             plain(StatusCode::PROXY_AUTHENTICATION_REQUIRED, "this proxy needs the token of a running cycle");
         reply.headers_mut().insert(PROXY_AUTHENTICATE, HeaderValue::from_static("Basic realm=\"opencomb\""));
         return reply;
     };
-    if let Some(refusal) = seat.claim(&holder) {
+    if let Some(refusal) = slot.claim(&door) {
         return refusal;
     }
     let tunnel = request.method() == Method::CONNECT;
@@ -68,18 +71,18 @@ async fn answer(request: Request<Incoming>, holders: &Holders, seat: Arc<Seat>) 
     };
     let Some(endpoint) = port.and_then(|port| Endpoint::new(authority.host(), port)) else {
         return egress::refuse(
-            &holder,
+            &door,
             authority.host(),
             "it is not a CONNECT to HOST:PORT or an http:// address",
         );
     };
     if tunnel {
-        egress::tunnel(request, endpoint, holder, seat).await
-    } else if endpoint == holder.pass.address.into() {
+        egress::tunnel(request, endpoint, door, slot).await
+    } else if endpoint == door.permissions.address.into() {
         // A brain that sends even the door's own address through the proxy.
-        model::call(request, holder).await
+        model::call(request, door).await
     } else {
-        egress::forward(request, endpoint, holder).await
+        egress::forward(request, endpoint, door).await
     }
 }
 

@@ -1,4 +1,5 @@
-//! The live record of one connection: its verdict, and the bytes that have crossed. Never their content.
+//! The live record of one connection or model call: its verdict, and the bytes that have crossed.
+//! It never holds their content.
 
 use std::io;
 use std::ops::Deref;
@@ -42,6 +43,14 @@ impl Trace {
 
     pub fn is_open(&self) -> bool {
         self.open.load(Acquire)
+    }
+
+    pub(super) fn add_sent(&self, bytes: usize) {
+        self.sent.fetch_add(bytes as u64, Relaxed);
+    }
+
+    pub(super) fn add_received(&self, bytes: usize) {
+        self.received.fetch_add(bytes as u64, Relaxed);
     }
 
     pub(super) fn end_as(&self, outcome: Outcome) {
@@ -97,7 +106,7 @@ impl<S: AsyncRead + Unpin> AsyncRead for Traced<S> {
     ) -> Poll<io::Result<()>> {
         let before = buffer.filled().len();
         let polled = Pin::new(&mut self.stream).poll_read(context, buffer);
-        self.tracing.received.fetch_add((buffer.filled().len() - before) as u64, Relaxed);
+        self.tracing.add_received(buffer.filled().len() - before);
         polled
     }
 }
@@ -106,7 +115,7 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Traced<S> {
     fn poll_write(mut self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
         let polled = Pin::new(&mut self.stream).poll_write(context, bytes);
         if let Poll::Ready(Ok(length)) = polled {
-            self.tracing.sent.fetch_add(length as u64, Relaxed);
+            self.tracing.add_sent(length);
         }
         polled
     }

@@ -1,4 +1,5 @@
-//! Carries a tunnel's bytes both ways. It holds a buffer only while it has bytes to pass on.
+//! Carries a tunnel's bytes both ways.
+//! It holds a buffer only while it has bytes to pass on.
 
 use std::future::poll_fn;
 use std::io;

@@ -1,4 +1,5 @@
 //! The token counts in a reply, in any dialect: their names do not clash.
+//! It knows no price.
 
 use serde::Deserialize;
 use serde_json::Value;

@@ -15,8 +15,8 @@ use nix::sys::wait::waitpid;
 use nix::unistd::{self, ForkResult, Pid, User};
 use serde::{Deserialize, Serialize};
 
-use super::Claim;
-use crate::propolis::enclos::is_reserved;
+use crate::propolis::enclos::claim::Claim;
+use crate::propolis::enclos::contrat::is_reserved;
 
 pub const COMMAND: &str = "enclos-probe";
 /// The variables that Podman, macOS or the bac on macOS add.

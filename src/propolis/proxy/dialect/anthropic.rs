@@ -1,9 +1,12 @@
 //! Anthropic's Messages API.
+//! A request may hold any JSON, so nothing here assumes a shape.
 
 use hyper::Uri;
 use serde_json::{Value, json};
 
-use super::{Grammar, Step, all_of, any_field, has_any, items, remove};
+use super::call::{Step, ToolNoise};
+use super::grammar::Grammar;
+use super::json::{all_of, any_field, has_any, items, remove};
 
 pub struct Messages;
 
@@ -29,18 +32,19 @@ impl Grammar for Messages {
         body["max_tokens"].as_u64().unwrap_or(0)
     }
 
-    fn step(&self, body: &Value) -> Option<Step> {
+    fn step(&self, body: &Value, noise: &ToolNoise) -> Option<Step> {
         let messages = items(&body["messages"]);
         let turn = &messages[messages.iter().rposition(|message| message["role"] == "assistant")?..];
         let blocks = |kind: &'static str| {
             let all = turn.iter().flat_map(|message| items(&message["content"]));
             all.filter(move |block| block["type"] == kind)
         };
-        Some(super::step(
+        Step::of(
             blocks("tool_use").next()?["id"].to_string(),
             blocks("tool_use").map(|call| (&call["name"], &call["input"])),
-            blocks("tool_result").map(|result| without_reminders(&result["content"])).collect(),
-        ))
+            blocks("tool_result").map(|result| &result["content"]),
+            noise,
+        )
     }
 
     fn reaches_out(&self, body: &Value) -> bool {
@@ -68,11 +72,4 @@ impl Grammar for Messages {
     fn remove_tools(&self, body: &mut Value) {
         remove(body, &["tools", "tool_choice", "mcp_servers", "container"]);
     }
-}
-
-/// Claude Code appends notes of its own to some results.
-fn without_reminders(content: &Value) -> Value {
-    content
-        .as_str()
-        .map_or(content.clone(), |text| text.split("<system-reminder>").next().map(str::trim_end).into())
 }

@@ -1,13 +1,13 @@
-//! Google's Gemini API. It takes each field under two spellings, `fileData` and `file_data`.
+//! Google's `generateContent` API.
+//! It takes each field under two spellings, `fileData` and `file_data`.
 
 use anyhow::{Result, ensure};
 use hyper::Uri;
 use serde_json::{Value, json};
 
-use super::{Grammar, Step, UNSTATED_REPLY, all_of, any_field, has_any, items, remove, steady};
-
-/// What Gemini CLI adds to a command's output.
-const NOISE: [&str; 2] = ["Process Group PGID:", "Background PIDs:"];
+use super::call::{Step, ToolNoise};
+use super::grammar::{Grammar, UNSTATED_REPLY};
+use super::json::{all_of, any_field, has_any, items, remove};
 
 pub struct GenerateContent;
 
@@ -45,19 +45,20 @@ impl Grammar for GenerateContent {
         body["generationConfig"]["maxOutputTokens"].as_u64().unwrap_or(UNSTATED_REPLY)
     }
 
-    fn step(&self, body: &Value) -> Option<Step> {
+    fn step(&self, body: &Value, noise: &ToolNoise) -> Option<Step> {
         let contents = items(&body["contents"]);
         let start = contents.iter().rposition(|content| content["role"] == "model")?;
         let parts = |kind: &'static str| {
             let all = contents[start..].iter().flat_map(|content| items(&content["parts"]));
             all.filter_map(move |part| part.get(kind))
         };
-        Some(super::step(
+        Step::of(
             // A call need not have an id.
             format!("{start} {}", parts("functionResponse").next()?["id"]),
             parts("functionCall").map(|call| (&call["name"], &call["args"])),
-            parts("functionResponse").map(|result| steady(&result["response"], &NOISE)).collect(),
-        ))
+            parts("functionResponse").map(|result| &result["response"]),
+            noise,
+        )
     }
 
     fn reaches_out(&self, body: &Value) -> bool {

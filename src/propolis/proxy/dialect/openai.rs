@@ -1,16 +1,13 @@
 //! OpenAI's Responses API.
+//! A request may hold any JSON, so nothing here assumes a shape.
 
 use anyhow::{Result, ensure};
 use hyper::Uri;
 use serde_json::{Value, json};
 
-use super::{Grammar, Step, UNSTATED_REPLY, all_of, any_field, has_any, items, remove, steady};
-
-/// What Codex adds to a command's output.
-const NOISE: [&str; 4] = ["Chunk ID:", "Wall time", "chunk_id", "wall_time_seconds"];
-/// How Codex says that a command goes on. Asking after a slow, quiet one is waiting, not a loop.
-const RUNNING: [&str; 3] =
-    ["Process running with session ID", "Script running with cell ID", r#"\"session_id\":"#];
+use super::call::{Step, ToolNoise};
+use super::grammar::{Grammar, UNSTATED_REPLY};
+use super::json::{all_of, any_field, has_any, items, remove};
 
 pub struct Responses;
 
@@ -41,24 +38,21 @@ impl Grammar for Responses {
         body["max_output_tokens"].as_u64().unwrap_or(UNSTATED_REPLY)
     }
 
-    fn step(&self, body: &Value) -> Option<Step> {
+    fn step(&self, body: &Value, noise: &ToolNoise) -> Option<Step> {
         let is = |item: &Value, end| item["type"].as_str().is_some_and(|kind| kind.ends_with(end));
         let input = items(&body["input"]);
         let end = input.iter().rposition(|item| is(item, "_output") || item["role"] == "user")?;
         let results: Vec<_> = input[..=end].iter().rev().take_while(|item| is(item, "_output")).collect();
-        let outputs: String = results.iter().map(|result| result["output"].to_string()).collect();
-        if RUNNING.iter().any(|sign| outputs.contains(sign)) {
-            return None;
-        }
         let before = input[..=end].iter().rev().skip(results.len());
         let calls = before.take_while(|item| !is(item, "_output") && item["role"] != "user");
-        Some(super::step(
+        Step::of(
             results.first()?["call_id"].to_string(),
             calls
                 .filter(|item| is(item, "_call"))
                 .map(|call| (&call["name"], call.get("arguments").unwrap_or(&call["input"]))),
-            results.iter().map(|result| steady(&result["output"], &NOISE)).collect(),
-        ))
+            results.iter().map(|result| &result["output"]),
+            noise,
+        )
     }
 
     fn reaches_out(&self, body: &Value) -> bool {
@@ -73,7 +67,7 @@ impl Grammar for Responses {
             || any_field(body, &["parameters", "arguments", "schema", "output_schema"], &foreign)
     }
 
-    /// As the last developer message: for some models Codex sends no `instructions`.
+    /// As the last developer message: for some models a brain sends no `instructions`.
     fn instruct(&self, body: &mut Value, text: &str) {
         let message = |role: &str, text: &str| json!({"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]});
         let mut input = match body["input"].take() {

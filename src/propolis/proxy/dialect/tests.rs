@@ -1,4 +1,6 @@
+use hyper::Uri;
 use proptest::prelude::*;
+use serde_json::{Value, json};
 
 use super::Dialect::{Anthropic, Google, OpenAi};
 use super::*;
@@ -26,7 +28,7 @@ fn turn(dialect: Dialect, run: u32, result: &str) -> Step {
             }}]},
         ]}),
     };
-    body(dialect, &json).call(0).step.unwrap()
+    body(dialect, &json).call(0, &ToolNoise::EXAMPLE).step.unwrap()
 }
 
 #[test]
@@ -94,7 +96,7 @@ fn all_but_a_clients_own_tools_and_inline_data_reaches_out() {
         (Google, true, json!({"contents": [{"parts": [{"file_data": {"file_uri": url}}]}]})),
         (Google, true, json!({"cachedContent": "stored"})),
     ] {
-        assert_eq!(body(dialect, &json).call(0).reaches_out, reaches, "{json}");
+        assert_eq!(body(dialect, &json).call(0, &ToolNoise::EXAMPLE).reaches_out, reaches, "{json}");
     }
 }
 
@@ -125,7 +127,7 @@ proptest! {
     ) {
         for dialect in Dialect::ALL {
             let mut body = Body::parse(dialect, format!(r#"{{"{name}": {shape}}}"#).as_bytes()).unwrap();
-            prop_assert_eq!(body.call(0).step, None);
+            prop_assert_eq!(body.call(0, &ToolNoise::EXAMPLE).step, None);
             body.instruct("Stop.");
             body.remove_tools();
             prop_assert!(body.json.to_string().contains("Stop.") && body.json["tools"].is_null());

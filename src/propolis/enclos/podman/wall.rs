@@ -1,7 +1,7 @@
 //! The conteneur: a contract, as arguments for Podman.
 //! The warden runs Podman; this file only says how.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fs};
@@ -13,19 +13,18 @@ use nix::unistd::{getegid, geteuid};
 use tokio::net::UnixListener;
 use tokio_util::sync::CancellationToken;
 
-use super::claim::Claim;
-use super::contrat::{ContratDeLancement, PATH, SYSTEM};
-use super::enveloppe::{Enveloppe, Staged};
-use super::inside::{self, Bind, USER};
-use super::lifeline::Orders;
-use super::local::{self, LocalWall};
-use super::process::WallCommand;
+use super::host::{HOST, RENDEZVOUS, find, helper, search_path};
 use super::warden;
 use crate::base::text;
 use crate::propolis::door_access::DoorAccess;
+use crate::propolis::enclos::claim::Claim;
+use crate::propolis::enclos::contrat::{ContratDeLancement, SYSTEM};
+use crate::propolis::enclos::enveloppe::{Enveloppe, Staged};
+use crate::propolis::enclos::inside::{self, Bind, USER};
+use crate::propolis::enclos::lifeline::Orders;
+use crate::propolis::enclos::local::{self, LocalWall};
+use crate::propolis::enclos::process::WallCommand;
 
-/// The socket, in a contract's `folder`, on which the entry takes up its lifeline.
-pub(super) const RENDEZVOUS: &str = "entry.sock";
 /// What Podman needs to find this user's storage and settings. None of it goes inside.
 const PODMAN_VARIABLES: [&str; 8] = [
     "HOME",
@@ -39,11 +38,8 @@ const PODMAN_VARIABLES: [&str; 8] = [
 ];
 /// Above the ids of accounts and of their subordinate ranges.
 const UNUSED_IDS: u32 = 2_100_000_000;
-/// The host's loopback, as slirp4netns shows it.
-pub(super) const HOST: Ipv4Addr = Ipv4Addr::new(10, 0, 2, 2);
-
 #[derive(Clone, Debug)]
-pub(super) struct Podman {
+pub struct Podman {
     /// Without one, it shows the host's own programs.
     image: Option<String>,
     network: Network,
@@ -74,28 +70,6 @@ pub fn check_image(image: &str) -> Result<()> {
         text::shorten(image, 120)
     );
     Ok(())
-}
-
-pub(super) fn find() -> Result<PathBuf> {
-    ensure!(
-        !cfg!(target_os = "macos"),
-        "on macOS Podman is a virtual machine, from which the door and the guardian cannot be reached; use `--enclos bac`"
-    );
-    which::which("podman").ok().context(
-        "Podman is not on the supervisor's PATH; run `sudo apt-get install podman runc catatonit slirp4netns nftables uidmap`, \
-         or use `--enclos bac`",
-    )
-}
-
-pub(super) fn helper(program: &str, package: &str) -> Result<PathBuf> {
-    let found = which::which_in(program, Some(search_path()), "/");
-    found.ok().with_context(|| format!("{program} is missing; run `sudo apt-get install {package}`"))
-}
-
-/// An ordinary user's PATH often lacks the folders of nft and runc.
-fn search_path() -> String {
-    let own = env::var("PATH").ok().filter(|path| !path.is_empty());
-    format!("{}:/usr/sbin:/sbin", own.as_deref().unwrap_or(PATH))
 }
 
 impl Podman {

@@ -16,11 +16,11 @@ use std::thread;
 use anyhow::{Context, Result, ensure};
 use nix::unistd::geteuid;
 
-use super::contrat::SYSTEM;
-use super::podman::{self, HOST};
-use super::{entry, inside};
+use super::host::{self, HOST};
 use crate::base::text;
 use crate::model::sceau;
+use crate::propolis::enclos::contrat::SYSTEM;
+use crate::propolis::enclos::{entry, inside};
 
 pub const COMMAND: &str = "enclos-warden";
 
@@ -84,7 +84,7 @@ impl Container {
         } else {
             create.arg(image);
         }
-        create.args([entry::COMMAND, "--socket"]).arg(Path::new(inside::FOLDER).join(podman::RENDEZVOUS));
+        create.args([entry::COMMAND, "--socket"]).arg(Path::new(inside::FOLDER).join(host::RENDEZVOUS));
         Ok(self.id.insert(output(&mut create)?).clone())
     }
 
@@ -118,12 +118,12 @@ fn filter(id: &str, port: u16) -> Result<()> {
         }}\n"
     )?;
     rules.rewind()?;
-    let nsenter = podman::helper("nsenter", "util-linux")?;
+    let nsenter = host::helper("nsenter", "util-linux")?;
     let mut command = if geteuid().is_root() { Command::new(&nsenter) } else { podman()? };
     if !geteuid().is_root() {
         command.arg("unshare").arg(&nsenter);
     }
-    command.args(["--net", "--target", &pid.to_string()]).arg(podman::helper("nft", "nftables")?);
+    command.args(["--net", "--target", &pid.to_string()]).arg(host::helper("nft", "nftables")?);
     output(command.args(["-f", "-"]).stdin(rules)).map(drop)
 }
 
@@ -141,7 +141,7 @@ fn host_image(folder: &Path) -> Result<String> {
         let (tree, archive) = (scratch.path().join("tree"), scratch.path().join("tree.tar"));
         fs::create_dir(&tree)?;
         links.iter().try_for_each(|(link, target)| symlink(target, tree.join(link)))?;
-        let mut tar = Command::new(podman::helper("tar", "tar")?);
+        let mut tar = Command::new(host::helper("tar", "tar")?);
         output(
             tar.args(["--owner=0", "--group=0", "--mode=755", "-cf"])
                 .arg(&archive)
@@ -155,11 +155,11 @@ fn host_image(folder: &Path) -> Result<String> {
 }
 
 fn podman() -> Result<Command> {
-    let mut command = Command::new(podman::find()?);
+    let mut command = Command::new(host::find()?);
     command.arg("--log-level=error").stdin(Stdio::null());
     // crun refuses a host that has both versions of cgroups.
     if Path::new("/sys/fs/cgroup/unified").exists() {
-        command.arg("--runtime").arg(podman::helper("runc", "runc")?);
+        command.arg("--runtime").arg(host::helper("runc", "runc")?);
     }
     Ok(command)
 }

@@ -1,0 +1,132 @@
+//! The gauge on macOS, which has no pid namespace: an enclos is a process, its group and their descendants.
+//! The host's processes are listed once for all gauges, never once for each.
+
+use std::collections::HashSet;
+use std::os::fd::OwnedFd;
+use std::time::Instant;
+
+use anyhow::Result;
+use nix::sys::signal::killpg;
+use nix::unistd::{Pid, getpgid};
+use parking_lot::Mutex;
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+
+use super::usage::{Gauge, PACE, Usage};
+use crate::propolis::enclos::contrat::Limits;
+
+static CENSUS: Mutex<Option<Census>> = Mutex::new(None);
+
+pub struct Family {
+    leader: Pid,
+}
+
+/// The host's processes, at one time.
+struct Census {
+    system: System,
+    taken: Instant,
+    processes: Vec<Entry>,
+}
+
+struct Entry {
+    pid: Pid,
+    parent: Option<Pid>,
+    group: Option<Pid>,
+    resident_bytes: u64,
+}
+
+/// It needs nothing from inside.
+#[cfg(not(target_os = "linux"))]
+pub fn handles() -> Result<Vec<OwnedFd>> {
+    Ok(Vec::new())
+}
+
+impl Gauge for Family {
+    fn new(leader: u32, _handed: &mut impl Iterator<Item = OwnedFd>) -> Result<Self> {
+        Ok(Self { leader: Pid::from_raw(leader.try_into()?) })
+    }
+
+    fn try_clone(&self) -> Result<Self> {
+        Ok(Self { leader: self.leader })
+    }
+
+    /// Once the leader has gone, only its group can still be told from the host's other processes.
+    fn is_empty(&mut self) -> Result<bool> {
+        Ok(killpg(self.leader, None).is_err())
+    }
+
+    fn may_have_changed(&mut self) -> bool {
+        true
+    }
+
+    /// Processes, and resident bytes.
+    fn measure(&self, _limits: Limits) -> Result<Usage> {
+        let mut shared = CENSUS.lock();
+        let census = match shared.take() {
+            // Gauges tick together, so all but the first find that of this tick.
+            Some(census) if census.taken.elapsed() < PACE / 2 => census,
+            Some(stale) => Census::take(stale.system),
+            None => Census::take(System::new()?),
+        };
+        Ok(shared.insert(census).usage(self.leader))
+    }
+}
+
+impl Census {
+    fn take(mut system: System) -> Self {
+        let wanted = ProcessRefreshKind::nothing().without_tasks().with_memory();
+        system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
+        let pid = |pid: sysinfo::Pid| Pid::from_raw(pid.as_u32() as i32);
+        let entry = |process: &sysinfo::Process| Entry {
+            pid: pid(process.pid()),
+            parent: process.parent().map(pid),
+            group: getpgid(Some(pid(process.pid()))).ok(),
+            resident_bytes: process.memory(),
+        };
+        let processes = system.processes().values().map(entry).collect();
+        Self { system, taken: Instant::now(), processes }
+    }
+
+    fn usage(&self, leader: Pid) -> Usage {
+        let mut members = HashSet::new();
+        let mut bytes = 0;
+        loop {
+            let known = members.len();
+            for entry in &self.processes {
+                let belongs = entry.group == Some(leader)
+                    || entry.parent.is_some_and(|parent| members.contains(&parent));
+                if belongs && members.insert(entry.pid) {
+                    bytes += entry.resident_bytes;
+                }
+            }
+            if members.len() == known {
+                return Usage { tasks: known as u64, bytes };
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+    use std::os::unix::process::CommandExt;
+    use std::process::{Command, Stdio};
+
+    use super::*;
+    use crate::propolis::enclos::exit::Exceeded;
+
+    #[test]
+    fn a_family_is_a_group_and_the_children_that_left_it() {
+        let mut command = Command::new("sh");
+        command.args(["-c", "exec 3<&0; setsid sh -c 'echo; read x' <&3 & wait"]).process_group(0);
+        let mut shell = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        shell.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
+        let mut gauge = Family::new(shell.id(), &mut std::iter::empty()).unwrap();
+        let check = |limits| gauge.measure(limits).unwrap().over(limits);
+        assert_eq!(check(Limits { memory_mib: 64, processes: 2 }), None);
+        assert_eq!(check(Limits { memory_mib: 64, processes: 1 }), Some(Exceeded::Processes(1)));
+        assert_eq!(check(Limits { memory_mib: 0, processes: 2 }), Some(Exceeded::Memory(0)));
+        assert!(!gauge.is_empty().unwrap());
+        shell.wait().unwrap();
+        assert!(gauge.is_empty().unwrap());
+    }
+}

@@ -1,0 +1,31 @@
+//! What the door must know of one provider's form of request.
+//! It names no provider.
+
+use anyhow::Result;
+use hyper::Uri;
+use serde_json::Value;
+
+use super::call::{Step, ToolNoise};
+
+/// The guess at a reply's tokens, where a request sets no limit.
+pub(super) const UNSTATED_REPLY: u64 = 32_000;
+
+/// One provider's form of request. Each `body` is a JSON object, with anything at all inside.
+pub trait Grammar: Sync {
+    /// The path and query to send on, if `path` is one of the model's.
+    fn route(&self, path: &str, uri: &Uri) -> Option<String>;
+    /// The header that carries a key, and what goes before the key in it.
+    fn key_header(&self) -> (&'static str, &'static str);
+    fn refusal(&self, message: &str) -> Value;
+    /// Refuses what could not be counted or instructed.
+    fn check(&self, _body: &Value) -> Result<()> {
+        Ok(())
+    }
+    fn conversation<'a>(&self, body: &'a Value) -> &'a Value;
+    fn longest_reply(&self, body: &Value) -> u64;
+    fn step(&self, body: &Value, noise: &ToolNoise) -> Option<Step>;
+    fn reaches_out(&self, body: &Value) -> bool;
+    /// Instructions are added to each request anew, so no brain's own compaction can drop them.
+    fn instruct(&self, body: &mut Value, text: &str);
+    fn remove_tools(&self, body: &mut Value);
+}
