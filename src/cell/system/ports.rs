@@ -16,9 +16,17 @@ const EPHEMERAL: u16 = 32_768;
 const ANCHOR: &str = "com.apple/opencomb";
 
 pub fn free_block(records: &[Record]) -> Result<u16> {
+    first_block(records, is_unused)
+}
+
+fn is_unused(port: u16) -> bool {
+    TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok()
+}
+
+fn first_block(records: &[Record], is_unused: fn(u16) -> bool) -> Result<u16> {
     let is_free = |first: &u16| {
         records.iter().all(|record| record.port.abs_diff(*first) >= PORT_BLOCK)
-            && (*first..first + PORT_BLOCK).all(|port| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).is_ok())
+            && (*first..first + PORT_BLOCK).all(is_unused)
     };
     let mut blocks = (FIRST_PORT..EPHEMERAL - PORT_BLOCK).step_by(PORT_BLOCK.into());
     blocks.find(is_free).context("every block of ports from 20000 up is in use")
@@ -95,7 +103,9 @@ mod tests {
 
     #[test]
     fn a_block_with_a_cell_or_a_listener_is_passed_over() {
-        let _listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 20_125)).unwrap();
-        assert_eq!(free_block(&[Record::example("ios-dev", 3000, 20_000)]).unwrap(), 20_240);
+        let records = [Record::example("ios-dev", 3000, 20_000)];
+        assert_eq!(first_block(&records, |port| port != 20_125).unwrap(), 20_240);
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+        assert!(!is_unused(listener.local_addr().unwrap().port()));
     }
 }

@@ -163,8 +163,11 @@ pub fn let_go() -> Result<()> {
 #[cfg(test)]
 mod tests {
     use std::io::Read;
+    use std::os::fd::AsFd;
+    use std::os::unix::process::CommandExt;
     use std::process::Command;
 
+    use nix::poll::{PollFd, PollFlags, poll};
     use nix::pty::openpty;
     use nix::sys::termios::tcgetattr;
 
@@ -180,20 +183,32 @@ mod tests {
         }
         let pty = openpty(None, None).unwrap();
         let (before, end) = (tcgetattr(&pty.slave).unwrap(), || pty.slave.try_clone().unwrap());
-        let mut again = Command::new("setsid");
-        again.args(["--ctty", "--wait"]).arg(std::env::current_exe().unwrap());
+        let mut again = Command::new(std::env::current_exe().unwrap());
         again.args(["a_panic_restores_the_terminal", "--nocapture"]).env("ON_A_TERMINAL", "1");
-        let status =
-            again.env("RUST_BACKTRACE", "0").stdin(end()).stdout(end()).stderr(end()).status().unwrap();
-        assert!(!status.success());
-        assert_eq!(tcgetattr(&pty.master).unwrap().local_flags, before.local_flags);
+        again.env("RUST_BACKTRACE", "0").stdin(end()).stdout(end()).stderr(end());
+        // SAFETY: setsid and ioctl are async-signal-safe, and the closure allocates nothing.
+        unsafe {
+            again.pre_exec(|| {
+                nix::unistd::setsid()?;
+                nix::libc::ioctl(0, nix::libc::TIOCSCTTY as _, 0);
+                Ok(())
+            });
+        }
+        let mut child = again.spawn().unwrap();
 
-        let (mut master, mut terminal, mut bytes) =
-            (File::from(pty.master), vt100::Parser::default(), [0; 4096]);
-        while !terminal.screen().contents().contains("test result") {
+        // Read before the wait: on macOS a process does not end until its terminal is drained.
+        let mut master = File::from(pty.master);
+        let mut terminal = vt100::Parser::default();
+        while !terminal.screen().contents().contains("test result: FAILED") {
+            let ready = poll(&mut [PollFd::new(master.as_fd(), PollFlags::POLLIN)], 60_000u16).unwrap();
+            assert!(ready > 0, "timed out waiting for the test's result:\n{}", terminal.screen().contents());
+            let mut bytes = [0; 4096];
             let length = master.read(&mut bytes).unwrap();
             terminal.process(&bytes[..length]);
         }
+        assert_eq!(tcgetattr(&master).unwrap().local_flags, before.local_flags);
+        drop(master);
+        child.wait().unwrap();
         let screen = terminal.screen();
         assert!(screen.contents().contains("a view went wrong"), "{}", screen.contents());
         assert!(!screen.alternate_screen() && !screen.hide_cursor() && !screen.bracketed_paste());

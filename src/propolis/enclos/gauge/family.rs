@@ -116,8 +116,9 @@ mod tests {
 
     #[test]
     fn a_family_is_a_group_and_the_children_that_left_it() {
-        let mut command = Command::new("sh");
-        command.args(["-c", "exec 3<&0; setsid sh -c 'echo; read x' <&3 & wait"]).process_group(0);
+        let mut command = Command::new("bash");
+        // Job control gives the child a group of its own. macOS has no `setsid` program.
+        command.args(["-c", "set -m; sh -c 'echo; read x' & wait"]).process_group(0).stderr(Stdio::null());
         let mut shell = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         shell.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
         let mut gauge = Family::new(shell.id(), &mut std::iter::empty()).unwrap();
