@@ -9,16 +9,14 @@ have() { [[ $1 = /* && -e $1 ]] || PATH=$PATH:/usr/sbin:/sbin command -v "$1" >/
 
 # need PROGRAM:PACKAGE...   Installs the Debian package of each missing program, or absolute path.
 need() {
-    local pair missing=() sudo=()
+    local pair missing=()
     for pair in "$@"; do
         have "${pair%%:*}" || missing+=("${pair#*:}")
     done
     [ ${#missing[@]} -gt 0 ] || return 0
     have apt-get || fail "install these, then run this again: ${missing[*]}"
-    [ "$(id -u)" = 0 ] || sudo=(sudo)
     say "Installing ${missing[*]} with apt-get"
-    "${sudo[@]}" apt-get update -qq
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+    scripts/install/apt install "${missing[@]}"
 }
 
 # once NAME COMMAND...   Runs COMMAND with the folder NAME of the tools as its last argument, unless it has succeeded before.
@@ -39,8 +37,12 @@ conda() {
     micromamba create --quiet --yes --override-channels -c conda-forge --prefix "${*: -1}" "${@:1:$#-1}"
 }
 
-need_rust() {
+find_rust() {
     have cargo || PATH=$HOME/.cargo/bin:$PATH
     have cargo || fail "install Rust 1.95 or later (https://rustup.rs), then run this again"
+}
+
+need_rust() {
+    find_rust
     need cc:build-essential
 }

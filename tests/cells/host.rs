@@ -25,7 +25,8 @@ const PATH: &str = "/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 const LONGEST_TEST: Duration = Duration::from_secs(40 * 60);
 const INSIDE: &str = "OPENCOMB_TEST_INSIDE";
 
-/// `/mnt/node` is Node, after whatever the user has put in `~/before-node`.
+/// sshd is the real host's, or else the one that `scripts/test` has unpacked. `/mnt/node` is Node,
+/// after whatever the user has put in `~/before-node`.
 const FURNISH: &str = r#"
     ip link set lo up
     hostname comb
@@ -40,6 +41,14 @@ const FURNISH: &str = r#"
         mount -t tmpfs -o mode=755 tmpfs $folder
     done
     mount -t overlay -o lowerdir=/etc,upperdir=/mnt/etc,workdir=/mnt/work overlay /etc
+    if [ ! -e /usr/sbin/sshd ]; then
+        unpacked=/mnt/tools/openssh-server
+        for folder in /usr/sbin /usr/lib/openssh; do
+            [ ! -d $unpacked$folder ] || mount -t overlay -o lowerdir=$unpacked$folder:$folder overlay $folder
+        done
+        cp $unpacked/etc/pam.d/sshd /etc/pam.d
+        id sshd || useradd --system --home-dir /run/sshd --shell /usr/sbin/nologin sshd
+    fi
     rm -rf /etc/opencomb /etc/ssh /etc/sudoers.d/*
     echo '127.0.0.1 localhost comb' > /etc/hosts
     printf '#!/bin/sh\n[ ! -e ~/before-node ] || . ~/before-node\nexec %s "$@"\n' "$3" > /mnt/node
