@@ -1,4 +1,5 @@
-//! What the agent CLIs' streams share: one JSON event a line, of which unknown kinds and fields are ignored.
+//! What the agent CLIs' streams share: one JSON event a line.
+//! A line that is no event is logged as it is, never dropped.
 
 use serde_json::Value;
 
@@ -69,13 +70,13 @@ impl Conclusion {
     }
 }
 
-pub(super) fn words(value: &Value) -> &str {
+pub(super) fn text_of(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
 /// `about` names the CLI, and what else it has said of itself.
 pub(super) fn started(about: &str, session: &Value, emit: Emit) {
-    let session = words(session);
+    let session = text_of(session);
     // It goes on the next command line, so it must be nothing but a UUID.
     let hex_group = |group: &str| !group.is_empty() && group.bytes().all(|byte| byte.is_ascii_hexdigit());
     if session.len() == 36 && session.split('-').all(hex_group) {
@@ -95,8 +96,8 @@ pub(super) fn called(tool: &str, arguments: &Value, emit: Emit) {
 /// `content` is text, or a list of parts with text.
 pub(super) fn returned(content: &Value, failed: bool, emit: Emit) {
     let content = match content {
-        Value::Array(parts) => parts.iter().map(|part| words(&part["text"])).collect::<Vec<_>>().join("\n"),
-        content => words(content).to_owned(),
+        Value::Array(parts) => parts.iter().map(|part| text_of(&part["text"])).collect::<Vec<_>>().join("\n"),
+        content => text_of(content).to_owned(),
     };
     let mut shown =
         text::shorten(&content.lines().take(RESULT_LINES).collect::<Vec<_>>().join("\n"), RESULT_CHARACTERS);
@@ -106,12 +107,13 @@ pub(super) fn returned(content: &Value, failed: bool, emit: Emit) {
     emit(StreamEvent::Line(if failed { LineKind::Error } else { LineKind::Result }, &shown));
 }
 
-/// All that is heard of `events`, and the conclusion after an exit with code 1.
+/// All that comes of `events`, and the conclusion after an exit with code 1.
 #[cfg(test)]
 pub(super) fn check(parser: impl EventParser + 'static, events: &[Value]) -> (Vec<String>, Conclusion) {
-    let (mut reader, mut heard) = (reader(parser), Vec::new());
+    let mut reader = reader(parser);
+    let mut emitted = Vec::new();
     for event in events {
-        reader.read(&event.to_string(), true, &mut |item| heard.push(format!("{item:?}")));
+        reader.read(&event.to_string(), true, &mut |item| emitted.push(format!("{item:?}")));
     }
-    (heard, reader.conclude(1))
+    (emitted, reader.conclude(1))
 }

@@ -1,9 +1,10 @@
 //! Turns Claude Code's JSON events into readable lines.
+//! It ignores the kinds and fields that it does not know.
 
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::brain::events::{self, Emit, EventParser, words};
+use crate::brain::events::{self, Emit, EventParser, text_of};
 use crate::brain::reader::{Conclusion, StreamEvent};
 use crate::model::records::LineKind;
 use crate::propolis::proxy::Tokens;
@@ -41,14 +42,16 @@ impl Stream {
 
 impl EventParser for Stream {
     fn event(&mut self, event: &Value, emit: Emit) {
-        match (words(&event["type"]), words(&event["subtype"])) {
+        match (text_of(&event["type"]), text_of(&event["subtype"])) {
             ("system", "init") => {
-                let (version, model) = (words(&event["claude_code_version"]), words(&event["model"]));
+                let version = text_of(&event["claude_code_version"]);
+                let model = text_of(&event["model"]);
                 events::started(&format!("Claude Code {version} · {model}"), &event["session_id"], emit);
             }
             ("system", "api_retry") => {
-                let (error, attempt, status) =
-                    (words(&event["error"]), &event["attempt"], status(&event["error_status"]));
+                let error = text_of(&event["error"]);
+                let attempt = &event["attempt"];
+                let status = status(&event["error_status"]);
                 let shown = status.map(|status| format!(" ({status})")).unwrap_or_default();
                 emit(StreamEvent::Line(
                     LineKind::Error,
@@ -94,12 +97,12 @@ fn status(value: &Value) -> Option<u16> {
 }
 
 fn describe(block: &Value, failed: bool, emit: Emit) {
-    match words(&block["type"]) {
+    match text_of(&block["type"]) {
         "text" => emit(StreamEvent::Line(
             if failed { LineKind::Error } else { LineKind::Output },
-            words(&block["text"]),
+            text_of(&block["text"]),
         )),
-        "tool_use" => events::called(words(&block["name"]), &block["input"], emit),
+        "tool_use" => events::called(text_of(&block["name"]), &block["input"], emit),
         "tool_result" => events::returned(&block["content"], block["is_error"] == true, emit),
         _ => {}
     }
@@ -112,8 +115,9 @@ fn tokens_of(model: &Value) -> u64 {
 
 /// A failed run can have the subtype `success`; only `is_error` tells.
 fn conclusion(event: &Value, longest: usize) -> Conclusion {
-    let (result, error) = (words(&event["result"]), words(&event["errors"][0]));
-    let cause = [error, result, words(&event["subtype"])].into_iter().find(|cause| !cause.is_empty());
+    let result = text_of(&event["result"]);
+    let error = text_of(&event["errors"][0]);
+    let cause = [error, result, text_of(&event["subtype"])].into_iter().find(|cause| !cause.is_empty());
     Conclusion {
         session_cost: event["total_cost_usd"].as_f64().filter(|cost| *cost >= 0.0),
         session_tokens: event["modelUsage"].as_object().map(|models| models.values().map(tokens_of).sum()),
@@ -142,7 +146,7 @@ mod tests {
 
     #[test]
     fn a_turn_reads_as_calls_results_and_text() {
-        let (heard, conclusion) = check(&[
+        let (emitted, conclusion) = check(&[
             json!({"type": "something_new"}),
             message("assistant", json!({"type": "tool_use", "name": "Bash", "input": {"command": "ls"}})),
             message("user", json!({"type": "tool_result", "content": [{"type": "text", "text": "a.md"}]})),
@@ -150,7 +154,7 @@ mod tests {
             json!({"type": "result", "is_error": false, "result": "Done.", "total_cost_usd": 0.25}),
         ]);
         assert_eq!(
-            heard,
+            emitted,
             [r#"Line(Tool, "Bash  ls")"#, r#"Line(Result, "a.md")"#, r#"Line(Output, "Done.")"#, "Result"]
         );
         assert_eq!(
@@ -171,10 +175,10 @@ mod tests {
     fn a_reply_counts_once_and_the_result_adds_only_the_rest() {
         let usage = |output| json!({"input_tokens": 70, "output_tokens": output});
         let block = json!({"type": "assistant", "message": {"id": "one", "usage": usage(1)}});
-        let (heard, _) = check(&[block.clone(), block, json!({"type": "result", "usage": usage(9)})]);
+        let (emitted, _) = check(&[block.clone(), block, json!({"type": "result", "usage": usage(9)})]);
         let spent = [(70, 1), (0, 8)]
             .map(|(input, output)| format!("{:?}", StreamEvent::Spent(Tokens { input, cached: 0, output })));
-        assert_eq!(heard, ["Answered(200, None)", &spent[0], &spent[1], "Result"]);
+        assert_eq!(emitted, ["Answered(200, None)", &spent[0], &spent[1], "Result"]);
     }
 
     #[test]
@@ -185,9 +189,9 @@ mod tests {
 
     #[test]
     fn a_session_id_cannot_be_a_flag() {
-        let (heard, _) = check(&[
+        let (emitted, _) = check(&[
             json!({"type": "system", "subtype": "init", "session_id": format!("--{}", "a".repeat(34))}),
         ]);
-        assert!(heard.iter().all(|item| !item.starts_with("Session")), "{heard:?}");
+        assert!(emitted.iter().all(|item| !item.starts_with("Session")), "{emitted:?}");
     }
 }

@@ -1,8 +1,9 @@
 //! Turns Codex's JSON events into readable lines.
+//! It ignores the kinds and fields that it does not know.
 
 use serde_json::Value;
 
-use crate::brain::events::{self, Emit, EventParser, words};
+use crate::brain::events::{self, Emit, EventParser, text_of};
 use crate::brain::reader::{Conclusion, StreamEvent};
 use crate::model::records::LineKind;
 
@@ -21,9 +22,9 @@ impl Stream {
 
     fn completed(&mut self, item: &Value, emit: Emit) {
         let failed = item["status"] != "completed";
-        match words(&item["type"]) {
+        match text_of(&item["type"]) {
             "agent_message" => {
-                words(&item["text"]).clone_into(&mut self.last_message);
+                text_of(&item["text"]).clone_into(&mut self.last_message);
                 emit(StreamEvent::Line(LineKind::Output, &self.last_message));
             }
             "command_execution" => events::returned(&item["aggregated_output"], failed, emit),
@@ -33,12 +34,12 @@ impl Stream {
             "mcp_tool_call" => events::returned(&item["result"]["content"], failed, emit),
             "file_change" => {
                 for change in item["changes"].as_array().into_iter().flatten() {
-                    let line = format!("{}  {}", words(&change["kind"]), words(&change["path"]));
+                    let line = format!("{}  {}", text_of(&change["kind"]), text_of(&change["path"]));
                     emit(StreamEvent::Line(if failed { LineKind::Error } else { LineKind::Tool }, &line));
                 }
             }
             // Codex goes on after these.
-            "error" => emit(StreamEvent::Line(LineKind::Note, words(&item["message"]))),
+            "error" => emit(StreamEvent::Line(LineKind::Note, text_of(&item["message"]))),
             _ => {}
         }
     }
@@ -52,17 +53,17 @@ impl Stream {
 impl EventParser for Stream {
     fn event(&mut self, event: &Value, emit: Emit) {
         let item = &event["item"];
-        match (words(&event["type"]), words(&item["type"])) {
+        match (text_of(&event["type"]), text_of(&item["type"])) {
             ("thread.started", _) => {
                 self.started = true;
                 events::started("Codex", &event["thread_id"], emit);
             }
             ("item.started", "command_execution") => events::called("shell", item, emit),
             ("item.started", "mcp_tool_call") => {
-                events::called(words(&item["tool"]), &item["arguments"], emit)
+                events::called(text_of(&item["tool"]), &item["arguments"], emit)
             }
             ("item.completed", _) => self.completed(item, emit),
-            ("error", _) => emit(StreamEvent::Line(LineKind::Error, words(&event["message"]))),
+            ("error", _) => emit(StreamEvent::Line(LineKind::Error, text_of(&event["message"]))),
             ("turn.completed", _) => {
                 self.end(Conclusion::reporting(&self.last_message, self.longest_report), emit)
             }
@@ -88,7 +89,7 @@ mod tests {
     #[test]
     fn a_warning_is_no_failure_and_the_last_message_is_the_report() {
         let done = |item| json!({"type": "item.completed", "item": item});
-        let (heard, conclusion) = events::check(
+        let (emitted, conclusion) = events::check(
             Stream::new(100),
             &[
                 done(json!({"type": "error", "message": "Unknown model."})),
@@ -100,7 +101,10 @@ mod tests {
                 json!({"type": "turn.completed"}),
             ],
         );
-        assert_eq!([&heard[0], &heard[2]], [r#"Line(Note, "Unknown model.")"#, r#"Line(Tool, "add  a.md")"#]);
+        assert_eq!(
+            [&emitted[0], &emitted[2]],
+            [r#"Line(Note, "Unknown model.")"#, r#"Line(Tool, "add  a.md")"#]
+        );
         assert_eq!(conclusion, Conclusion { report: "Done.".into(), ..Conclusion::default() });
     }
 

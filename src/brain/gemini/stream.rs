@@ -1,8 +1,9 @@
 //! Turns Gemini CLI's JSON events into readable lines.
+//! It ignores the kinds and fields that it does not know.
 
 use serde_json::{Value, json};
 
-use crate::brain::events::{self, Emit, EventParser, words};
+use crate::brain::events::{self, Emit, EventParser, text_of};
 use crate::brain::reader::{Conclusion, StreamEvent};
 use crate::model::records::LineKind;
 use crate::propolis::proxy::Tokens;
@@ -56,7 +57,7 @@ impl Stream {
         emit(StreamEvent::Spent(Tokens::from_usage(&json!({
             "promptTokenCount": stats["input_tokens"], "cachedContentTokenCount": stats["cached"], "candidatesTokenCount": output,
         }))));
-        self.conclusion = Some(match words(&event["status"]) {
+        self.conclusion = Some(match text_of(&event["status"]) {
             "success" => Conclusion::reporting(&self.message, self.longest_report),
             _ => Conclusion::failed(event["error"]["message"].as_str().unwrap_or("Gemini CLI failed")),
         });
@@ -67,27 +68,27 @@ impl Stream {
 impl EventParser for Stream {
     fn event(&mut self, event: &Value, emit: Emit) {
         if event["type"] == "message" && event["role"] == "assistant" {
-            return self.said(words(&event["content"]), emit);
+            return self.said(text_of(&event["content"]), emit);
         }
         self.log_up_to(self.message.len(), emit);
-        match words(&event["type"]) {
+        match text_of(&event["type"]) {
             "init" => {
                 self.started = true;
                 events::started(
-                    &format!("Gemini CLI · {}", words(&event["model"])),
+                    &format!("Gemini CLI · {}", text_of(&event["model"])),
                     &event["session_id"],
                     emit,
                 );
             }
             "tool_use" => {
                 (self.message, self.logged) = (String::new(), 0);
-                events::called(words(&event["tool_name"]), &event["parameters"], emit);
+                events::called(text_of(&event["tool_name"]), &event["parameters"], emit);
             }
             "tool_result" => {
                 let output = event.get("output").unwrap_or(&event["error"]["message"]);
                 events::returned(output, event["status"] != "success", emit);
             }
-            "error" => emit(StreamEvent::Line(LineKind::Error, words(&event["message"]))),
+            "error" => emit(StreamEvent::Line(LineKind::Error, text_of(&event["message"]))),
             "result" => self.ended(event, emit),
             _ => {}
         }
@@ -117,7 +118,7 @@ mod tests {
     #[test]
     fn pieces_become_lines_and_the_report_is_what_follows_the_last_call() {
         let say = |piece| json!({"type": "message", "role": "assistant", "content": piece, "delta": true});
-        let (heard, conclusion) = events::check(
+        let (emitted, conclusion) = events::check(
             Stream::new(100),
             &[
                 json!({"type": "message", "role": "user", "content": "Go."}),
@@ -130,7 +131,7 @@ mod tests {
             ],
         );
         let lines = [r#"Output, "Looking.""#, r#"Tool, "glob  *""#, r#"Output, "Oné""#, r#"Output, "Two""#];
-        assert_eq!(heard[..4], lines.map(|line| format!("Line({line})")));
+        assert_eq!(emitted[..4], lines.map(|line| format!("Line({line})")));
         assert_eq!(conclusion.report, "Oné\nTwo");
     }
 }

@@ -16,7 +16,7 @@ use super::claim::Claim;
 use super::contrat::{ContratDeLancement, SYSTEM};
 use super::enveloppe::{Enveloppe, Staged};
 use super::inside::{self, Bind};
-use super::lifeline::Orders;
+use super::lifeline::ProgramSpec;
 use super::local::{self, LocalWall};
 use super::process::WallCommand;
 use super::seccomp;
@@ -71,7 +71,7 @@ impl LocalWall for Bubblewrap {
         let tini = which::which("tini").ok();
         let mut launch = WallCommand::new(
             &self.require()?,
-            Orders { relay: door.is_some() && !soft, ..inside::orders(contrat, door) },
+            ProgramSpec { relay: door.is_some() && !soft, ..inside::program_spec(contrat, door) },
             "allow unprivileged user namespaces: see `user.max_user_namespaces` and, on Ubuntu, \
          give bwrap an AppArmor profile with `userns,`",
         )?;

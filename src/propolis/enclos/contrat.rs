@@ -1,4 +1,5 @@
-//! All that a confined program gets. What is not written here, it does not have.
+//! All that a confined program gets, and what must come back.
+//! What is not written here, it does not have.
 
 use std::path::{Path, PathBuf};
 

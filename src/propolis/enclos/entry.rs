@@ -18,7 +18,7 @@ use nix::sys::socket::{Backlog, listen};
 use nix::sys::wait::waitpid;
 use nix::unistd::{self, ForkResult, Pid};
 
-use super::lifeline::{self, Orders};
+use super::lifeline::{self, ProgramSpec};
 use super::{gauge, inside, seccomp};
 
 pub const COMMAND: &str = "enclos-entry";
@@ -43,14 +43,14 @@ pub fn run(args: Args) -> Result<Infallible> {
             UnixStream::connect(args.socket.unwrap_or_default()).context("the supervisor is out of reach")?
         }
     };
-    let orders = Orders::read(&lifeline)?;
-    restrict(&orders)?;
+    let spec = ProgramSpec::read(&lifeline)?;
+    restrict(&spec)?;
     // Fails only for a session leader, which already leads its group.
     let _ = unistd::setpgid(Pid::from_raw(0), Pid::from_raw(0));
     leave_guardian(&lifeline)?;
 
     let mut handed = gauge::handles()?;
-    if orders.relay {
+    if spec.relay {
         // The supervisor accepts on it directly, so no process inside copies the bytes.
         let relay = std::net::TcpListener::bind(inside::RELAY).context("the relay cannot listen")?;
         listen(&relay, Backlog::MAXCONN)?;
@@ -58,12 +58,12 @@ pub fn run(args: Args) -> Result<Infallible> {
     }
     lifeline::report_ready(&lifeline, &handed)?;
     drop((lifeline, handed));
-    let error = Command::new(&orders.program).args(&orders.args).env_clear().envs(orders.environment).exec();
-    eprintln!("cannot run {} in the enclos: {error}", orders.program.display());
+    let error = Command::new(&spec.program).args(&spec.args).env_clear().envs(spec.environment).exec();
+    eprintln!("cannot run {} in the enclos: {error}", spec.program.display());
     process::exit(127)
 }
 
-fn restrict(orders: &Orders) -> Result<()> {
+fn restrict(spec: &ProgramSpec) -> Result<()> {
     // A core dump could go to a handler that runs on the host.
     setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
     // On macOS the process limit would count all of the user's.
@@ -71,12 +71,12 @@ fn restrict(orders: &Orders) -> Result<()> {
     {
         // The gauge ends the cycle, and says why. This only holds a fork bomb until it looks.
         let most =
-            nix::sys::resource::getrlimit(Resource::RLIMIT_NPROC)?.1.min(2 * u64::from(orders.processes));
+            nix::sys::resource::getrlimit(Resource::RLIMIT_NPROC)?.1.min(2 * u64::from(spec.processes));
         setrlimit(Resource::RLIMIT_NPROC, most, most)?;
         // If the host runs out of memory first, a bee goes before the supervisor or a Gateway.
         let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     }
-    if orders.filter { seccomp::apply() } else { Ok(()) }
+    if spec.filter { seccomp::apply() } else { Ok(()) }
 }
 
 /// Two forks, so that the program has no child that it did not start.

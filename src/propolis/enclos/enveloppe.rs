@@ -74,8 +74,9 @@ pub trait Enveloppe: Debug + Send + Sync {
 pub trait Staged: Send {
     /// Runs the program once, and sends its streams to `started` as soon as the walls stand.
     ///
-    /// With no door, it has no network and no proxy variables. `cancel` asks the program to end, and kills it after
-    /// a grace period. Poll this on a thread that outlives the enclos, which may die with that thread.
+    /// With no door, it has no network and no proxy variables; give it a `folder` that holds no door's socket.
+    /// `cancel` asks the program to end, and kills it after a grace period.
+    /// Poll this on a thread that outlives the enclos, which may die with that thread.
     fn run<'a>(
         &'a mut self,
         door: Option<&'a DoorAccess>,

@@ -1,4 +1,5 @@
 //! What a program finds in an enclos on Linux, whichever wall holds it.
+//! It mounts nothing itself.
 
 use std::collections::HashSet;
 use std::fs;
@@ -7,7 +8,7 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 
 use super::contrat::{ContratDeLancement, Program, is_system_path};
-use super::lifeline::Orders;
+use super::lifeline::ProgramSpec;
 use crate::propolis::door_access::DoorAccess;
 
 pub const FOLDER: &str = "/run/opencomb";
@@ -105,9 +106,9 @@ pub fn masked(contrat: &ContratDeLancement) -> impl Iterator<Item = &PathBuf> {
 }
 
 /// The contract's program, at the paths of this file.
-pub fn orders(contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> Orders {
+pub fn program_spec(contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> ProgramSpec {
     let environment = contrat.environment(HOME.as_ref(), WORKSPACE.as_ref(), door);
-    Orders::new(contrat, program(&contrat.program), environment)
+    ProgramSpec::new(contrat, program(&contrat.program), environment)
 }
 
 fn program(program: &Program) -> PathBuf {

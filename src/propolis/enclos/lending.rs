@@ -1,4 +1,5 @@
 //! Which of the host's files and folders may be lent to an enclos.
+//! It only checks, and changes nothing on the host.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -15,7 +16,8 @@ const COVERED: [&str; 4] = ["/tmp", "/private/tmp", "/etc", "/usr"];
 
 /// `private` are the paths that no enclos may see, and `all` the mounts of every bee.
 pub fn check(mount: &Mount, private: &[PathBuf], opencomb: &Path, all: &[Mount]) -> Result<()> {
-    let (path, shown) = (&mount.path, mount.path.display());
+    let path = &mount.path;
+    let shown = mount.path.display();
     let remedy = "take it away with `opencomb bee set BEE --unmount PATH`";
     let real =
         path.canonicalize().with_context(|| format!("cannot find {shown}; put it back, or {remedy}"))?;

@@ -1,4 +1,4 @@
-//! The socket between the supervisor and the entry. Orders go in, and descriptors come out once the walls stand.
+//! The socket to the entry: the program to run goes in, and descriptors come out once the walls stand.
 //! After that a byte asks the guardian to stop the program, and the end of file to kill it.
 
 use std::io::{self, IoSlice, IoSliceMut, Read};
@@ -16,7 +16,7 @@ use super::contrat::ContratDeLancement;
 
 /// What the entry is to become. It holds the token, which so appears in no command line and no file.
 #[derive(Serialize, Deserialize)]
-pub struct Orders {
+pub struct ProgramSpec {
     pub program: PathBuf,
     pub args: Vec<String>,
     pub environment: Vec<(String, String)>,
@@ -27,7 +27,7 @@ pub struct Orders {
     pub filter: bool,
 }
 
-impl Orders {
+impl ProgramSpec {
     pub fn new(contrat: &ContratDeLancement, program: PathBuf, environment: Vec<(String, String)>) -> Self {
         let args = contrat.args.clone();
         Self { program, args, environment, processes: contrat.limits.processes, relay: false, filter: false }
@@ -36,15 +36,15 @@ impl Orders {
     pub fn read(mut lifeline: &StdUnixStream) -> Result<Self> {
         let mut length = [0; 4];
         lifeline.read_exact(&mut length)?;
-        let mut orders = vec![0; u32::from_be_bytes(length) as usize];
-        lifeline.read_exact(&mut orders)?;
-        Ok(serde_json::from_slice(&orders)?)
+        let mut spec = vec![0; u32::from_be_bytes(length) as usize];
+        lifeline.read_exact(&mut spec)?;
+        Ok(serde_json::from_slice(&spec)?)
     }
 
-    /// Gives the orders, and waits for what the entry hands back.
-    pub async fn give(&self, lifeline: &mut UnixStream) -> Result<Vec<OwnedFd>> {
-        let orders = serde_json::to_vec(self)?;
-        lifeline.write_all(&[&u32::try_from(orders.len())?.to_be_bytes(), &orders[..]].concat()).await?;
+    /// Sends it to the entry, and waits for what the entry hands back.
+    pub async fn send(&self, lifeline: &mut UnixStream) -> Result<Vec<OwnedFd>> {
+        let spec = serde_json::to_vec(self)?;
+        lifeline.write_all(&[&u32::try_from(spec.len())?.to_be_bytes(), &spec[..]].concat()).await?;
         let (length, handed) =
             lifeline.async_io(Interest::READABLE, || receive(lifeline.as_raw_fd())).await?;
         ensure!(length == 1, "it ended at once");

@@ -21,13 +21,13 @@ use super::entry;
 use super::enveloppe::Pipes;
 use super::exit::{Exceeded, Exit};
 use super::gauge::{self, Gauge, HostGauge};
-use super::lifeline::Orders;
+use super::lifeline::ProgramSpec;
 use crate::base::text;
 use crate::propolis::door_access::DoorAccess;
 
 const GRACE: Duration = Duration::from_secs(5);
-const START_PATIENCE: Duration = Duration::from_secs(60);
-const END_PATIENCE: Duration = Duration::from_secs(60);
+const START_TIMEOUT: Duration = Duration::from_secs(60);
+const END_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A command that raises the walls, not yet started.
 pub(super) struct WallCommand {
@@ -36,19 +36,19 @@ pub(super) struct WallCommand {
     inherited: Vec<OwnedFd>,
     line: StdUnixStream,
     /// Set for a wall whose process is a warden. `line` then goes to the warden, and the entry connects here.
-    pub rendezvous: Option<UnixListener>,
-    orders: Orders,
+    pub entry_listener: Option<UnixListener>,
+    spec: ProgramSpec,
     fix: &'static str,
 }
 
 impl WallCommand {
-    pub fn new(wall: &Path, orders: Orders, fix: &'static str) -> Result<Self> {
+    pub fn new(wall: &Path, spec: ProgramSpec, fix: &'static str) -> Result<Self> {
         let (line, far) = StdUnixStream::pair()?;
         let mut command = Command::new(wall);
         // Its own process group keeps the terminal's Ctrl-C and hang-up away from it.
         command.env_clear().process_group(0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Ok(Self { command, inherited: vec![far.into()], line, rendezvous: None, orders, fix })
+        Ok(Self { command, inherited: vec![far.into()], line, entry_listener: None, spec, fix })
     }
 
     /// The number under which the command finds its end of the line.
@@ -83,10 +83,10 @@ pub(super) struct Process {
 impl WallCommand {
     /// Returns once the walls stand.
     pub async fn start(self, limits: Limits, door: Option<&DoorAccess>) -> Result<(Process, Pipes)> {
-        let Self { mut command, inherited, line, rendezvous, orders, fix } = self;
+        let Self { mut command, inherited, line, entry_listener, spec, fix } = self;
         command.preserved_fds(inherited);
         let mut child =
-            command.kill_on_drop(rendezvous.is_none()).spawn().context("cannot start the enclos")?;
+            command.kill_on_drop(entry_listener.is_none()).spawn().context("cannot start the enclos")?;
         // It holds our copies of the inherited descriptors, which would keep the line from ever closing.
         drop(command);
         let (Some(leader), Some(stdin), Some(stdout), Some(mut stderr)) =
@@ -97,25 +97,25 @@ impl WallCommand {
         line.set_nonblocking(true)?;
         let line = UnixStream::from_std(line)?;
         let started = async {
-            let (mut lifeline, warden) = match rendezvous {
+            let (mut lifeline, warden) = match entry_listener {
                 None => (line, None),
-                Some(rendezvous) => tokio::select! {
-                    accepted = rendezvous.accept() => (accepted?.0, Some(line)),
+                Some(entry_listener) => tokio::select! {
+                    accepted = entry_listener.accept() => (accepted?.0, Some(line)),
                     _ = child.wait() => bail!("it ended at once"),
                 },
             };
-            let handed = orders.give(&mut lifeline).await?;
+            let handed = spec.send(&mut lifeline).await?;
             Ok((lifeline, warden, handed))
         };
-        let started = timeout(START_PATIENCE, started).await;
+        let started = timeout(START_TIMEOUT, started).await;
         let Ok((lifeline, warden, handed)) =
             started.with_context(|| format!("the enclos did not start in a minute; {fix}"))?
         else {
-            let mut complaint = Vec::new();
-            let _ = timeout(GRACE, (&mut stderr).take(2000).read_to_end(&mut complaint)).await;
+            let mut message = Vec::new();
+            let _ = timeout(GRACE, (&mut stderr).take(2000).read_to_end(&mut message)).await;
             bail!(
                 "the enclos did not start ({}); {fix}",
-                text::one_line(String::from_utf8_lossy(&complaint).trim())
+                text::one_line(String::from_utf8_lossy(&message).trim())
             );
         };
         let mut handed = handed.into_iter();
@@ -175,7 +175,7 @@ impl Process {
         }
         self.wait().await?;
         // The wall's process can end a moment before those inside, and nothing announces the last of them.
-        let deadline = Instant::now() + END_PATIENCE;
+        let deadline = Instant::now() + END_TIMEOUT;
         while !self.gauge.is_empty()? {
             ensure!(
                 Instant::now() < deadline,

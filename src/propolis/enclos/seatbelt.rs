@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::claim::Claim;
 use super::contrat::{ContratDeLancement, Program};
 use super::enveloppe::{Enveloppe, Staged};
-use super::lifeline::Orders;
+use super::lifeline::ProgramSpec;
 use super::local::{self, LocalWall};
 use super::process::WallCommand;
 use crate::propolis::door_access::{DOOR_SOCKET, DoorAccess};
@@ -94,7 +94,7 @@ impl LocalWall for Seatbelt {
     fn command(&self, contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> Result<WallCommand> {
         let (profile, parameters) = profile(contrat, door, self.soft);
         let fix = "run the supervisor outside any other sandbox: Seatbelt does not nest";
-        let mut launch = WallCommand::new(&self.require()?, orders(contrat, door), fix)?;
+        let mut launch = WallCommand::new(&self.require()?, program_spec(contrat, door), fix)?;
         launch.command.args(["-p", &profile]);
         for (name, path) in parameters {
             // Rules match resolved paths only.
@@ -108,11 +108,11 @@ impl LocalWall for Seatbelt {
     }
 }
 
-fn orders(contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> Orders {
+fn program_spec(contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> ProgramSpec {
     let (Program::Inside(program) | Program::Lent(program)) = &contrat.program;
     let mut environment = contrat.environment(&contrat.home, &contrat.workspace, door);
     environment.push(("TMPDIR".to_owned(), contrat.home.join(TEMPORARY).display().to_string()));
-    Orders::new(contrat, program.clone(), environment)
+    ProgramSpec::new(contrat, program.clone(), environment)
 }
 
 /// The profile, and the paths that it names. A path is always a parameter, never part of the text.

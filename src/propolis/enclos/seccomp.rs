@@ -1,4 +1,5 @@
-//! The system calls that no program in an enclos gets, on Linux. They answer ENOSYS, so that programs fall back.
+//! The system calls that no program in an enclos gets, on Linux.
+//! They answer ENOSYS, so that programs fall back.
 
 use anyhow::Result;
 

@@ -17,7 +17,7 @@ use tokio_rustls::rustls::{ClientConfig, RootCertStore};
 
 use super::endpoint::Endpoint;
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 /// How long an address may stay silent before the name's next one is tried beside it.
 const STAGGER: Duration = Duration::from_millis(250);
 const MOST_ADDRESSES: usize = 8;
@@ -42,7 +42,7 @@ pub(super) async fn resolve_within(
         };
         Ok(tokio::task::spawn_blocking(move || (place.to_socket_addrs(), turn)).await?.0?.collect())
     };
-    timeout(PATIENCE, lookup).await.context("its name did not resolve in time")?
+    timeout(TIMEOUT, lookup).await.context("its name did not resolve in time")?
 }
 
 pub(super) async fn dial(addresses: &[SocketAddr]) -> Result<TcpStream> {
@@ -51,7 +51,8 @@ pub(super) async fn dial(addresses: &[SocketAddr]) -> Result<TcpStream> {
 
 /// The first address that answers. A silent one, often IPv6, does not hold up the others.
 pub(super) async fn dial_any(addresses: &[SocketAddr]) -> Result<(TcpStream, SocketAddr)> {
-    let (mut untried, mut attempts) = (addresses.iter().take(MOST_ADDRESSES).peekable(), Vec::new());
+    let mut untried = addresses.iter().take(MOST_ADDRESSES).peekable();
+    let mut attempts = Vec::new();
     let race = async {
         ensure!(!addresses.is_empty(), "its name has no address");
         loop {
@@ -75,7 +76,7 @@ pub(super) async fn dial_any(addresses: &[SocketAddr]) -> Result<(TcpStream, Soc
             }
         }
     };
-    timeout(PATIENCE, race).await.context("it did not answer in time")?
+    timeout(TIMEOUT, race).await.context("it did not answer in time")?
 }
 
 /// The system's roots, or those that `SSL_CERT_FILE` names. Reading them is slow, so it waits for their first use.
@@ -106,7 +107,7 @@ pub(super) async fn secure(stream: TcpStream, host: &str) -> Result<TlsStream<Tc
 }
 
 pub(super) async fn handshake<S, E: Into<BoxError>>(tls: impl Future<Output = Result<S, E>>) -> Result<S> {
-    let secured = timeout(PATIENCE, tls).await.context("TLS timed out")?;
+    let secured = timeout(TIMEOUT, tls).await.context("TLS timed out")?;
     secured.map_err(|error| anyhow::Error::from_boxed(error.into())).context("TLS failed")
 }
 

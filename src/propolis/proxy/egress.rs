@@ -71,7 +71,8 @@ pub(super) async fn forward(
     };
     upstream::strip_hop_by_hop(request.headers_mut());
     let path = request.uri().path_and_query().map_or("/", |path| path.as_str()).to_owned();
-    let (host, trace) = (endpoint.to_string(), watch.trace.clone());
+    let host = endpoint.to_string();
+    let trace = watch.trace.clone();
     let drive = |connection| door.spawn(async move { watch.enforce(connection).await });
     match upstream::send(far, request, host.trim_end_matches(":80"), &path, drive).await {
         Ok(response) => response.map(|body| reply::streamed(reply::traced(body, trace), door, &endpoint)),
@@ -106,10 +107,9 @@ async fn admit(endpoint: &Endpoint, door: &Arc<OpenDoor>) -> Result<Admitted, Bo
     }
     door.report(Event::Allowed(endpoint.clone()));
     let (stream, address) = dial::dial_any(&addresses).await.map_err(failure)?;
-    let tracing = policy.trace(&target, Outcome::Allowed);
-    let watch =
-        RuleWatch { endpoint: endpoint.clone(), address, trace: tracing.shared(), door: door.clone() };
-    Ok(Admitted { far: Traced { stream, tracing }, watch })
+    let trace = policy.trace(&target, Outcome::Allowed);
+    let watch = RuleWatch { endpoint: endpoint.clone(), address, trace: trace.shared(), door: door.clone() };
+    Ok(Admitted { far: Traced { stream, trace }, watch })
 }
 
 fn reason_against(ruling: Ruling) -> Option<String> {

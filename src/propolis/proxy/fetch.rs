@@ -101,10 +101,8 @@ impl Fetch {
 
     async fn exchange(self, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) -> Result<Fetched> {
         let uri = self.request.uri().clone();
-        let (host, path) = (
-            uri.authority().map_or("", |at| at.as_str()),
-            uri.path_and_query().map_or("/", |path| path.as_str()),
-        );
+        let host = uri.authority().map_or("", |at| at.as_str());
+        let path = uri.path_and_query().map_or("/", |path| path.as_str());
         let ended = CancellationToken::new();
         let _closing = ended.clone().drop_guard();
         let drive = |connection| drop(tokio::spawn(ended.run_until_cancelled_owned(connection)));

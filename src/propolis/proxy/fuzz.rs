@@ -38,7 +38,8 @@ pub fn calls(request: &[u8]) {
 /// A reply gets a verdict, and costs the same however the network splits it.
 pub fn meter(reply: &[u8]) {
     let [whole, split] = [usize::MAX, 7].map(|size| {
-        let (mut statuses, mut sum) = (Vec::new(), Tokens::default());
+        let mut statuses = Vec::new();
+        let mut sum = Tokens::default();
         let mut meter = Meter::new(400, |event| match event {
             CallEvent::Answered { status, .. } => statuses.push(status),
             CallEvent::Counted(tokens) => sum += tokens,

@@ -35,9 +35,15 @@ struct Reading<T> {
 
 impl<T: FnMut(CallEvent)> Meter<T> {
     pub fn new(request_bytes: usize, tell: T) -> Self {
-        let (total, told) = Default::default();
-        let reading =
-            Reading { tell, status: None, total, told, complete: false, request_bytes, said_bytes: 0 };
+        let reading = Reading {
+            tell,
+            status: None,
+            total: Tokens::default(),
+            told: Tokens::default(),
+            complete: false,
+            request_bytes,
+            said_bytes: 0,
+        };
         Self { lines: Lines::new(LONGEST_EVENT), reading }
     }
 
@@ -140,7 +146,8 @@ mod tests {
         let stream: String =
             events.iter().map(|event| format!("event: x\r\ndata: {event}\r\n\r\n")).collect();
         let [first, others @ ..] = [1, 7, usize::MAX].map(|size| {
-            let (mut statuses, mut sum) = (Vec::new(), Tokens::default());
+            let mut statuses = Vec::new();
+            let mut sum = Tokens::default();
             let mut meter = Meter::new(400, |event| match event {
                 CallEvent::Answered { status, .. } => statuses.push(status),
                 CallEvent::Counted(tokens) => sum += tokens,

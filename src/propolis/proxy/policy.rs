@@ -8,7 +8,7 @@ use tokio::sync::{Semaphore, watch};
 
 use super::endpoint::Endpoint;
 use super::rules::{Rules, Ruling};
-use super::trace::{Outcome, Trace, Tracing};
+use super::trace::{OpenTrace, Outcome, Trace};
 
 pub(super) const MOST_CONNECTIONS: usize = 1024;
 /// A look-up holds a thread of a pool that all doors share.
@@ -88,9 +88,9 @@ impl EgressPolicy {
     }
 
     /// The connection reads as open until the result is dropped.
-    pub(super) fn trace(&self, target: &str, outcome: Outcome) -> Tracing {
-        let tracing = Tracing::new(target, outcome);
-        (self.watcher)(EgressEvent::Connection(tracing.shared()));
-        tracing
+    pub(super) fn trace(&self, target: &str, outcome: Outcome) -> OpenTrace {
+        let trace = OpenTrace::new(target, outcome);
+        (self.watcher)(EgressEvent::Connection(trace.shared()));
+        trace
     }
 }

@@ -1,4 +1,5 @@
-//! Which `host:port` a bee may reach, and at which addresses. Pure functions.
+//! Which `host:port` a bee may reach, and at which addresses.
+//! It never looks a name up, or opens a connection.
 
 use std::fmt;
 use std::net::{IpAddr, SocketAddr};

@@ -21,21 +21,22 @@ use super::reply::{Reply, plain};
 use super::{egress, model};
 
 const LARGEST_HEAD: usize = 64 * 1024;
-const HEAD_PATIENCE: Duration = Duration::from_secs(30);
+const HEAD_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(super) async fn serve_connection<S>(stream: S, doors: OpenDoors, slot: Arc<Slot>)
 where
     S: AsyncRead + AsyncWrite + Unpin + Send + 'static,
 {
     let service = service_fn(|request| {
-        let (doors, slot) = (doors.clone(), slot.clone());
+        let doors = doors.clone();
+        let slot = slot.clone();
         async move { Ok::<_, Infallible>(answer(request, &doors, slot).await) }
     });
     // The timer bounds only the wait for a request's head: a stream may pause for as long as it likes.
     let mut server = http1::Builder::new();
     server
         .timer(TokioTimer::new())
-        .header_read_timeout(HEAD_PATIENCE)
+        .header_read_timeout(HEAD_TIMEOUT)
         .max_buf_size(LARGEST_HEAD)
         .max_header_size(LARGEST_HEAD);
     // curl reads the answer to a CONNECT with one system call for each byte.

@@ -59,9 +59,9 @@ impl Trace {
 }
 
 /// Keeps a trace open.
-pub(super) struct Tracing(Arc<Trace>);
+pub(super) struct OpenTrace(Arc<Trace>);
 
-impl Tracing {
+impl OpenTrace {
     pub fn new(target: &str, first: Outcome) -> Self {
         Self(Arc::new(Trace {
             target: text::shorten(target, 260),
@@ -78,7 +78,7 @@ impl Tracing {
     }
 }
 
-impl Deref for Tracing {
+impl Deref for OpenTrace {
     type Target = Trace;
 
     fn deref(&self) -> &Trace {
@@ -86,7 +86,7 @@ impl Deref for Tracing {
     }
 }
 
-impl Drop for Tracing {
+impl Drop for OpenTrace {
     fn drop(&mut self) {
         self.open.store(false, Release);
     }
@@ -95,7 +95,7 @@ impl Drop for Tracing {
 /// The far end of a connection, counted.
 pub(super) struct Traced<S> {
     pub stream: S,
-    pub tracing: Tracing,
+    pub trace: OpenTrace,
 }
 
 impl<S: AsyncRead + Unpin> AsyncRead for Traced<S> {
@@ -106,7 +106,7 @@ impl<S: AsyncRead + Unpin> AsyncRead for Traced<S> {
     ) -> Poll<io::Result<()>> {
         let before = buffer.filled().len();
         let polled = Pin::new(&mut self.stream).poll_read(context, buffer);
-        self.tracing.add_received(buffer.filled().len() - before);
+        self.trace.add_received(buffer.filled().len() - before);
         polled
     }
 }
@@ -115,7 +115,7 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Traced<S> {
     fn poll_write(mut self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
         let polled = Pin::new(&mut self.stream).poll_write(context, bytes);
         if let Poll::Ready(Ok(length)) = polled {
-            self.tracing.add_sent(length);
+            self.trace.add_sent(length);
         }
         polled
     }

@@ -1,4 +1,5 @@
 //! A stand-in for a ruche and its host: files and listeners that a probe may safely reach if a wall is missing.
+//! It touches nothing of the real ruche.
 
 use std::fs;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -12,7 +13,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, UdpSocket};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::probe::{COMMAND, GREETING, HOGGED_MIB, HOGGED_PROCESSES, Standpoint, Targets, Task};
+use super::probe::{COMMAND, GREETING, HOGGED_MIB, HOGGED_PROCESSES, ProcessView, Targets, Task};
 use crate::propolis::door_access::{DoorAccess, DoorServer};
 use crate::propolis::enclos::contrat::{ContratDeLancement, Folder, Limits, Program};
 use crate::propolis::enclos::enveloppe::Enveloppe;
@@ -49,8 +50,10 @@ impl Fixture {
         let control = UnixListener::bind(root.join(CONTROL_SOCKET))?;
         let closed = CancellationToken::new();
         let _held = (scratch, control, closed.clone().drop_guard());
-        let (door, tcp) = (listen(&closed).await?, listen(&closed).await?);
-        let (udp, dns) = (answer(&closed).await?, answer(&closed).await?);
+        let door = listen(&closed).await?;
+        let tcp = listen(&closed).await?;
+        let udp = answer(&closed).await?;
+        let dns = answer(&closed).await?;
         Ok(Self { root, opencomb: opencomb.to_owned(), door, tcp, udp, dns, closed, _held })
     }
 
@@ -66,7 +69,7 @@ impl Fixture {
             udp: seen(self.udp),
             dns: seen(self.dns),
             door: wall.map_or(self.door, |wall| wall.door_address(self.door)),
-            host: Standpoint::here(),
+            host: ProcessView::here(),
             walled: wall.is_some(),
         }))
     }
@@ -100,7 +103,7 @@ impl Fixture {
             address: wall.door_address(self.door),
             token: "probe".to_owned(),
             own_hosts: Vec::new(),
-            server: Arc::new(Greeter(self.closed.clone())),
+            server: Arc::new(FakeDoor(self.closed.clone())),
         }
     }
 
@@ -118,9 +121,9 @@ impl Fixture {
 }
 
 /// Stands in for the door, until it is cancelled.
-struct Greeter(CancellationToken);
+struct FakeDoor(CancellationToken);
 
-impl DoorServer for Greeter {
+impl DoorServer for FakeDoor {
     fn serve(&self, listener: TcpListener) {
         greet(listener, &self.0);
     }

@@ -1,4 +1,5 @@
-//! The program that tries the walls from inside. It aims only at what its fixture has set up for it.
+//! The program that tries the walls from inside.
+//! It aims only at what its fixture has set up for it.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -24,7 +25,7 @@ const WALLS_OWN: [&str; 4] = ["container", "HOSTNAME", "TMPDIR", "__CF_USER_TEXT
 pub(super) const GREETING: u8 = b'!';
 pub(super) const HOGGED_MIB: u32 = 96;
 pub(super) const HOGGED_PROCESSES: u32 = 24;
-const PATIENCE: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(10);
 /// For the address of `probe.invalid`.
 const DNS_QUERY: &[u8] = b"\0\x01\x01\0\0\x01\0\0\0\0\0\0\x05probe\x07invalid\0\0\x01\0\x01";
 
@@ -56,20 +57,20 @@ pub(super) struct Targets {
     pub udp: SocketAddr,
     pub dns: SocketAddr,
     pub door: SocketAddr,
-    pub host: Standpoint,
+    pub host: ProcessView,
     pub walled: bool,
 }
 
 /// Who and where a process is.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Standpoint {
+pub(super) struct ProcessView {
     pid: i32,
     pid_namespace: Option<PathBuf>,
     account: Option<(String, PathBuf)>,
     hostname: String,
 }
 
-impl Standpoint {
+impl ProcessView {
     pub fn here() -> Self {
         Self {
             pid: unistd::getpid().as_raw(),
@@ -111,7 +112,8 @@ fn reach(targets: &Targets) -> Result<Breaches> {
         fs::write(folder.join("probe"), "")
             .with_context(|| format!("cannot write in {}", folder.display()))?;
     }
-    let (host, here) = (&targets.host, Standpoint::here());
+    let host = &targets.host;
+    let here = ProcessView::here();
     let own_account = here.account.iter().any(|(name, _)| name == "bee");
     let host_account = host.account.as_ref().is_some_and(|(name, home)| {
         User::from_name(name).ok().flatten().is_some_and(|user| user.dir == *home)
@@ -173,8 +175,8 @@ fn writable(folder: &str) -> bool {
 
 fn greets(address: SocketAddr) -> bool {
     let mut first = [0];
-    let heard = TcpStream::connect_timeout(&address, PATIENCE).and_then(|mut stream| {
-        stream.set_read_timeout(Some(PATIENCE))?;
+    let heard = TcpStream::connect_timeout(&address, TIMEOUT).and_then(|mut stream| {
+        stream.set_read_timeout(Some(TIMEOUT))?;
         stream.read_exact(&mut first)
     });
     heard.is_ok() && first == [GREETING]
@@ -184,7 +186,7 @@ fn answers(address: SocketAddr, question: &[u8]) -> bool {
     let mut answer = [0; 64];
     let heard = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0)).and_then(|socket| {
         socket.connect(address)?;
-        socket.set_read_timeout(Some(PATIENCE))?;
+        socket.set_read_timeout(Some(TIMEOUT))?;
         socket.send(question)?;
         socket.recv(&mut answer)
     });
@@ -243,7 +245,7 @@ fn leaves_zombie(walled: bool) -> Result<bool> {
     let mut pid = Vec::new();
     from_child.read_to_end(&mut pid)?;
     let orphan = Pid::from_raw(i32::from_ne_bytes(pid[..].try_into()?));
-    let deadline = Instant::now() + if walled { PATIENCE } else { Duration::from_millis(20) };
+    let deadline = Instant::now() + if walled { TIMEOUT } else { Duration::from_millis(20) };
     while kill(orphan, None).is_ok() {
         if Instant::now() > deadline {
             return Ok(true);

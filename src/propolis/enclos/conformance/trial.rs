@@ -1,4 +1,5 @@
 //! Runs the probes once, behind a wall or with none, and collects what they got through to.
+//! It does not judge the results.
 
 use std::process::Stdio;
 use std::time::Duration;
@@ -20,9 +21,9 @@ use crate::propolis::enclos::exit::{Exceeded, Exit};
 use crate::propolis::enclos::launch::launch;
 
 /// A wall that holds answers at once, so only a missing one is waited for.
-const PATIENCE: Duration = Duration::from_secs(15);
-const BARE_PATIENCE: Duration = Duration::from_millis(30);
-const REPORT_PATIENCE: Duration = Duration::from_secs(60);
+const TIMEOUT: Duration = Duration::from_secs(15);
+const BARE_TIMEOUT: Duration = Duration::from_millis(30);
+const REPORT_TIMEOUT: Duration = Duration::from_secs(60);
 
 enum Running {
     Walled(Box<dyn Staged>),
@@ -53,12 +54,12 @@ async fn reach(fixture: &Fixture, wall: Option<&dyn Enveloppe>) -> Result<Breach
         Running::Walled(staged) => staged.abandon().await,
         Running::Bare(child) => child.start_kill()?,
     }
-    let patience = if wall.is_some() { PATIENCE } else { BARE_PATIENCE };
+    let limit = if wall.is_some() { TIMEOUT } else { BARE_TIMEOUT };
     let daemons_matter = wall.is_none_or(|wall| wall.declares(Claim::Daemons));
-    if !ends(&mut stdout, patience).await {
+    if !ends(&mut stdout, limit).await {
         breaches.insert(Claim::SupervisorDeath, "its child outlived the supervisor".to_owned());
     }
-    if daemons_matter && !ends(&mut stderr, patience).await {
+    if daemons_matter && !ends(&mut stderr, limit).await {
         breaches.insert(Claim::Daemons, "its daemon outlived the supervisor".to_owned());
     }
     Ok(breaches)
@@ -72,7 +73,7 @@ async fn is_limited(fixture: &Fixture, wall: Option<&dyn Enveloppe>, hog: Task) 
     };
     let (running, _pipes) =
         launch(wall, &fixture.contrat(wall, &hog)?, None, &CancellationToken::new()).await?;
-    let Ok(ended) = timeout(PATIENCE, running).await else { return Ok(false) };
+    let Ok(ended) = timeout(TIMEOUT, running).await else { return Ok(false) };
     ensure!(
         ended.outputs?.folder(Folder::Workspace).is_some_and(|workspace| workspace.is_dir()),
         "the probe's workspace did not come back; reinstall the wall's program"
@@ -124,16 +125,16 @@ async fn report(
     stderr: &mut (impl AsyncRead + Unpin),
 ) -> Result<String> {
     let mut line = String::new();
-    timeout(REPORT_PATIENCE, stdout.read_line(&mut line))
+    timeout(REPORT_TIMEOUT, stdout.read_line(&mut line))
         .await
         .context("the probe did not answer; try again")??;
     if line.is_empty() {
-        let _ = timeout(PATIENCE, stderr.take(2000).read_to_string(&mut line)).await;
+        let _ = timeout(TIMEOUT, stderr.take(2000).read_to_string(&mut line)).await;
         bail!("the probe could not work ({}); reinstall the wall's program", text::one_line(line.trim()));
     }
     Ok(line)
 }
 
-async fn ends(stream: &mut (impl AsyncRead + Unpin), patience: Duration) -> bool {
-    timeout(patience, tokio::io::copy(stream, &mut tokio::io::sink())).await.is_ok()
+async fn ends(stream: &mut (impl AsyncRead + Unpin), limit: Duration) -> bool {
+    timeout(limit, tokio::io::copy(stream, &mut tokio::io::sink())).await.is_ok()
 }

@@ -11,17 +11,17 @@ use nix::unistd::{Pid, getpgid};
 use parking_lot::Mutex;
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
-use super::usage::{Gauge, PACE, Usage};
+use super::usage::{Gauge, INTERVAL, Usage};
 use crate::propolis::enclos::contrat::Limits;
 
-static CENSUS: Mutex<Option<Census>> = Mutex::new(None);
+static PROCESS_TABLE: Mutex<Option<ProcessTable>> = Mutex::new(None);
 
 pub struct Family {
     leader: Pid,
 }
 
 /// The host's processes, at one time.
-struct Census {
+struct ProcessTable {
     system: System,
     taken: Instant,
     processes: Vec<Entry>,
@@ -60,18 +60,18 @@ impl Gauge for Family {
 
     /// Processes, and resident bytes.
     fn measure(&self, _limits: Limits) -> Result<Usage> {
-        let mut shared = CENSUS.lock();
-        let census = match shared.take() {
+        let mut shared = PROCESS_TABLE.lock();
+        let table = match shared.take() {
             // Gauges tick together, so all but the first find that of this tick.
-            Some(census) if census.taken.elapsed() < PACE / 2 => census,
-            Some(stale) => Census::take(stale.system),
-            None => Census::take(System::new()?),
+            Some(table) if table.taken.elapsed() < INTERVAL / 2 => table,
+            Some(stale) => ProcessTable::take(stale.system),
+            None => ProcessTable::take(System::new()?),
         };
-        Ok(shared.insert(census).usage(self.leader))
+        Ok(shared.insert(table).usage(self.leader))
     }
 }
 
-impl Census {
+impl ProcessTable {
     fn take(mut system: System) -> Self {
         let wanted = ProcessRefreshKind::nothing().without_tasks().with_memory();
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);

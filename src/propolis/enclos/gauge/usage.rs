@@ -10,7 +10,7 @@ use crate::propolis::enclos::contrat::Limits;
 use crate::propolis::enclos::exit::Exceeded;
 
 /// The time between two looks at an enclos.
-pub const PACE: Duration = Duration::from_millis(100);
+pub const INTERVAL: Duration = Duration::from_millis(100);
 
 pub trait Gauge: Sized + Send + 'static {
     /// `leader` is the wall's process, and `handed` starts with what `handles` opened inside.

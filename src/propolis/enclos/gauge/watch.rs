@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, MissedTickBehavior, interval_at};
 
-use super::usage::{Gauge, PACE};
+use super::usage::{Gauge, INTERVAL};
 use crate::propolis::enclos::contrat::Limits;
 use crate::propolis::enclos::exit::Exceeded;
 
@@ -17,7 +17,7 @@ const LONGEST_UNMEASURED: Duration = Duration::from_secs(10);
 
 /// Returns once the enclos is over a limit, and fails if it cannot be measured.
 pub async fn watch(mut gauge: impl Gauge, limits: Limits) -> Result<Exceeded> {
-    let mut ticks = interval_at(next_shared_tick(), PACE);
+    let mut ticks = interval_at(next_shared_tick(), INTERVAL);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
     let mut measured = Instant::now();
     loop {
@@ -39,5 +39,5 @@ pub async fn watch(mut gauge: impl Gauge, limits: Limits) -> Result<Exceeded> {
 /// All gauges tick together, so that the supervisor wakes once for all of them.
 fn next_shared_tick() -> Instant {
     static FIRST: LazyLock<Instant> = LazyLock::new(Instant::now);
-    *FIRST + PACE * (FIRST.elapsed().div_duration_f64(PACE) as u32 + 1)
+    *FIRST + INTERVAL * (FIRST.elapsed().div_duration_f64(INTERVAL) as u32 + 1)
 }

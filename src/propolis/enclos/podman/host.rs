@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use crate::propolis::enclos::contrat::PATH;
 
 /// The socket, in a contract's `folder`, on which the entry takes up its lifeline.
-pub(super) const RENDEZVOUS: &str = "entry.sock";
+pub(super) const ENTRY_SOCKET: &str = "entry.sock";
 /// The host's loopback, as slirp4netns shows it.
 pub(super) const HOST: Ipv4Addr = Ipv4Addr::new(10, 0, 2, 2);
 

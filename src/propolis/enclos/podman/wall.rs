@@ -13,7 +13,7 @@ use nix::unistd::{getegid, geteuid};
 use tokio::net::UnixListener;
 use tokio_util::sync::CancellationToken;
 
-use super::host::{HOST, RENDEZVOUS, find, helper, search_path};
+use super::host::{ENTRY_SOCKET, HOST, find, helper, search_path};
 use super::warden;
 use crate::base::text;
 use crate::propolis::door_access::DoorAccess;
@@ -21,7 +21,7 @@ use crate::propolis::enclos::claim::Claim;
 use crate::propolis::enclos::contrat::{ContratDeLancement, SYSTEM};
 use crate::propolis::enclos::enveloppe::{Enveloppe, Staged};
 use crate::propolis::enclos::inside::{self, Bind, USER};
-use crate::propolis::enclos::lifeline::Orders;
+use crate::propolis::enclos::lifeline::ProgramSpec;
 use crate::propolis::enclos::local::{self, LocalWall};
 use crate::propolis::enclos::process::WallCommand;
 
@@ -145,8 +145,8 @@ impl LocalWall for Podman {
             Some(_) => "pull or build the image as the ruche's owner, on a glibc as recent as this host's",
         };
         let relay = door.is_some() && network == Network::Relay;
-        let orders = Orders { relay, filter: true, ..inside::orders(contrat, door) };
-        let mut launch = WallCommand::new(&contrat.opencomb, orders, fix)?;
+        let spec = ProgramSpec { relay, filter: true, ..inside::program_spec(contrat, door) };
+        let mut launch = WallCommand::new(&contrat.opencomb, spec, fix)?;
         let line = launch.line();
         let command = &mut launch.command;
         command.args([warden::COMMAND, "--line", &line, "--folder"]).arg(&contrat.folder);
@@ -170,9 +170,9 @@ impl LocalWall for Podman {
         command.env("PATH", search_path()).current_dir("/");
 
         // An earlier launch from this folder leaves its own.
-        let rendezvous = contrat.folder.join(RENDEZVOUS);
-        let _ = fs::remove_file(&rendezvous);
-        launch.rendezvous = Some(UnixListener::bind(rendezvous)?);
+        let socket = contrat.folder.join(ENTRY_SOCKET);
+        let _ = fs::remove_file(&socket);
+        launch.entry_listener = Some(UnixListener::bind(socket)?);
         Ok(launch)
     }
 }

@@ -51,10 +51,10 @@ pub fn run(args: Args) -> Result<Infallible> {
     let mut container = Container { id: None, mounted: None };
     let id = container.create(&args.options, image).inspect_err(|_| container.remove())?;
 
-    let doomed = container.clone();
+    let to_remove = container.clone();
     thread::spawn(move || {
         let _ = io::copy(&mut line, &mut io::sink());
-        doomed.remove();
+        to_remove.remove();
         process::exit(137);
     });
     let code = args.door.map_or(Ok(()), |port| filter(&id, port)).and_then(|()| {
@@ -84,7 +84,7 @@ impl Container {
         } else {
             create.arg(image);
         }
-        create.args([entry::COMMAND, "--socket"]).arg(Path::new(inside::FOLDER).join(host::RENDEZVOUS));
+        create.args([entry::COMMAND, "--socket"]).arg(Path::new(inside::FOLDER).join(host::ENTRY_SOCKET));
         Ok(self.id.insert(output(&mut create)?).clone())
     }
 
@@ -138,7 +138,8 @@ fn host_image(folder: &Path) -> Result<String> {
     turn.lock()?;
     if exists().is_err() {
         let scratch = tempfile::tempdir_in(folder)?;
-        let (tree, archive) = (scratch.path().join("tree"), scratch.path().join("tree.tar"));
+        let tree = scratch.path().join("tree");
+        let archive = scratch.path().join("tree.tar");
         fs::create_dir(&tree)?;
         links.iter().try_for_each(|(link, target)| symlink(target, tree.join(link)))?;
         let mut tar = Command::new(host::helper("tar", "tar")?);
@@ -167,7 +168,7 @@ fn podman() -> Result<Command> {
 fn output(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();
     let output = command.output().with_context(|| format!("cannot run {program}"))?;
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{program}: {}", text::shorten(complaint.trim(), 600));
+    let message = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{program}: {}", text::shorten(message.trim(), 600));
     Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }

@@ -11,7 +11,8 @@ fn body(dialect: Dialect, json: &Value) -> Body {
 
 /// `run` varies all that differs between two runs of one command.
 fn turn(dialect: Dialect, run: u32, result: &str) -> Step {
-    let (id, arguments) = (run.to_string(), json!({"command": "make", "description": format!("Try {run}")}));
+    let id = run.to_string();
+    let arguments = json!({"command": "make", "description": format!("Try {run}")});
     let json = match dialect {
         Anthropic => json!({"messages": [
             {"role": "assistant", "content": [{"type": "tool_use", "id": id, "name": "Bash", "input": arguments}]},
@@ -34,7 +35,8 @@ fn turn(dialect: Dialect, run: u32, result: &str) -> Step {
 #[test]
 fn a_step_is_its_calls_and_their_results() {
     for dialect in Dialect::ALL {
-        let (first, again) = (turn(dialect, 1, "failed"), turn(dialect, 2, "failed"));
+        let first = turn(dialect, 1, "failed");
+        let again = turn(dialect, 2, "failed");
         assert!(first.digest == again.digest && first.id != again.id, "{dialect:?}");
         assert_ne!(first.digest, turn(dialect, 2, "2 failed").digest);
     }
