@@ -29,7 +29,7 @@ pub fn completions(whole: &Command, shell: Shell) -> Vec<u8> {
     let mut offered = Command::new(PROGRAM)
         .version(env!("CARGO_PKG_VERSION"))
         .args(whole.get_arguments().cloned())
-        .subcommands(visible(&whole).cloned());
+        .subcommands(visible(whole).cloned());
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut offered, PROGRAM, &mut script);
     // With two colons, zsh stops offering flags after a bee's name.

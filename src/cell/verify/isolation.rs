@@ -81,13 +81,13 @@ impl Tally {
         &mut self,
         prober: &mut Prober,
         owner: Result<Login>,
-        belongings: &[Resource],
+        resources: &[Resource],
         visitors: &[&Record],
     ) {
-        let probe = Probe::Reach(belongings.iter().map(|belonging| belonging.target.clone()).collect());
+        let probe = Probe::Reach(resources.iter().map(|resource| resource.target.clone()).collect());
         let mut ask = |login: Login| {
             let reached: Vec<Reach> = prober.ask(login, &probe)?;
-            ensure!(reached.len() == belongings.len(), "its answer is incomplete");
+            ensure!(reached.len() == resources.len(), "its answer is incomplete");
             Ok(reached)
         };
         let (owner, control) = match owner.and_then(|owner| Ok((owner.name.clone(), ask(owner)?))) {
@@ -97,8 +97,8 @@ impl Tally {
         for visitor in visitors {
             match ask((*visitor).into()) {
                 Ok(tried) => {
-                    for (belonging, outcome) in belongings.iter().zip(control.iter().zip(tried)) {
-                        self.count(&visitor.name, &owner, belonging, outcome);
+                    for (resource, outcome) in resources.iter().zip(control.iter().zip(tried)) {
+                        self.count(&visitor.name, &owner, resource, outcome);
                     }
                 }
                 Err(error) => {
@@ -108,17 +108,17 @@ impl Tally {
         }
     }
 
-    fn count(&mut self, visitor: &str, owner: &str, belonging: &Resource, outcome: (&Reach, Reach)) {
-        let what = format!("the {} of {owner}", belonging.what);
+    fn count(&mut self, visitor: &str, owner: &str, resource: &Resource, outcome: (&Reach, Reach)) {
+        let what = format!("the {} of {owner}", resource.what);
         match outcome {
             (_, Reach::Reached) => {
-                self.breaches.push((format!("{visitor} reached {what}"), belonging.fix.clone()))
+                self.breaches.push((format!("{visitor} reached {what}"), resource.fix.clone()))
             }
             (Reach::Reached, Reach::Denied) => self.denials += 1,
             (Reach::Reached, Reach::Unclear(error)) => {
                 self.unproven.push(format!("{what} gave {visitor}: {error}"))
             }
-            _ if belonging.optional => {}
+            _ if resource.optional => {}
             _ => self
                 .unproven
                 .push(format!("{what} is out of its owner's reach too, so a denial shows nothing")),

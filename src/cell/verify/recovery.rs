@@ -70,7 +70,7 @@ pub fn check(prober: &mut Prober, may_restart: bool, progress: Progress) -> Answ
         compare_with_last(prober, &mut history)?;
     }
 
-    if !history.observed.keys().any(|upset| *upset != Disruption::UserSwitch) {
+    if !history.observed.keys().any(|disruption| *disruption != Disruption::UserSwitch) {
         return not_ready(
             "no restart has been observed yet",
             format!("run `sudo opencomb cell verify {name}`"),
@@ -84,16 +84,15 @@ pub fn check(prober: &mut Prober, may_restart: bool, progress: Progress) -> Answ
         ServiceManager::Launchd if record.gui => format!("After a reboot, {name} must log in at the screen."),
         manager => format!("At boot, {manager} starts it."),
     };
-    let verdicts =
-        [Disruption::Restart, Disruption::Reboot, Disruption::UserSwitch].map(|upset| {
-            match history.observed.get(&upset) {
-                Some(at) => format!("{upset}: observed {}", at.strftime("%Y-%m-%d")),
-                None if upset == Disruption::UserSwitch && OS == Os::Linux => {
-                    format!("{upset}: absent on this host")
-                }
-                None => format!("{upset}: not observed"),
+    let verdicts = [Disruption::Restart, Disruption::Reboot, Disruption::UserSwitch].map(|disruption| {
+        match history.observed.get(&disruption) {
+            Some(at) => format!("{disruption}: observed {}", at.strftime("%Y-%m-%d")),
+            None if disruption == Disruption::UserSwitch && OS == Os::Linux => {
+                format!("{disruption}: absent on this host")
             }
-        });
+            None => format!("{disruption}: not observed"),
+        }
+    });
     Ok(format!("it came back with its own state; {}. {at_boot}", verdicts.join("; ")))
 }
 
@@ -118,7 +117,9 @@ fn compare_with_last(prober: &mut Prober, history: &mut History) -> Answer<()> {
     } else if now.witness.is_empty() {
         return not_ready("its Gateway did not keep the mark that it was given", "verify again");
     } else if let Some(last) = history.last.replace(now.clone()) {
-        history.observed.extend(disruptions(&last, &now).into_iter().map(|upset| (upset, Timestamp::now())));
+        history
+            .observed
+            .extend(disruptions(&last, &now).into_iter().map(|disruption| (disruption, Timestamp::now())));
     }
     let document = serde_json::to_string_pretty(history).map_err(anyhow::Error::from)?;
     evidence::store(record, EXTENSION, &document, prober.signer)?;
@@ -139,7 +140,7 @@ fn disruptions(last: &Observation, now: &Observation) -> Vec<Disruption> {
     let switched = matches!((last.screen_uid, now.screen_uid), (Some(before @ 1..), Some(after @ 1..)) if before != after);
     [(last.pid != now.pid, Disruption::Restart), (switched, Disruption::UserSwitch)]
         .into_iter()
-        .filter_map(|(happened, upset)| happened.then_some(upset))
+        .filter_map(|(happened, disruption)| happened.then_some(disruption))
         .collect()
 }
 
