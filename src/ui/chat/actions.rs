@@ -1,9 +1,10 @@
 //! What each key does.
 //! Only a key gets here: a paste or a message from the Gateway never does.
 
+use super::composer::{LARGEST_DRAFT, content, replace};
 use super::event::{Effect, Message};
 use super::keys::Action;
-use super::state::{LARGEST_DRAFT, Link, Login, Page, State, content, replace};
+use super::state::{Link, Login, Page, State};
 use super::{layout, pages};
 use crate::base::language::{t, tr};
 use crate::base::text;
@@ -30,9 +31,9 @@ pub(super) fn act(state: &mut State, action: Action) -> Option<Effect> {
             let key = Conversation::key_of(&format!("chat-{}", state.new_id()));
             // A conversation with no message is never listed, so its draft moves on with the employee.
             let is_listed = state.conversations.iter().any(|listed| listed.key == state.thread.key);
-            if let Some(draft) = (!is_listed).then(|| content(&state.editor)) {
-                state.editor.clear();
-                state.drafts.insert(key.clone(), draft);
+            if let Some(draft) = (!is_listed).then(|| content(&state.composer.editor)) {
+                state.composer.editor.clear();
+                state.composer.drafts.insert(key.clone(), draft);
             }
             state.switch_to(key);
             state.thread.loaded = true;
@@ -50,17 +51,10 @@ pub(super) fn act(state: &mut State, action: Action) -> Option<Effect> {
             return state.missions.answered.take().map(|_| Effect::ListMissions);
         }
         Action::Compose => {
-            let missions = &mut state.missions;
-            if !missions.bees.iter().any(|bee| Some(&bee.name) == missions.bee.as_ref()) {
-                missions.bee = missions.bees.first().map(|bee| bee.name.clone());
-            }
+            state.missions.settle_on_a_bee();
             state.go(Page::Propose);
         }
-        Action::NextBee => {
-            let names = || state.missions.bees.iter().map(|bee| &bee.name);
-            let next = names().skip_while(|name| Some(*name) != state.missions.bee.as_ref()).nth(1);
-            state.missions.bee = next.or(names().next()).cloned();
-        }
+        Action::NextBee => state.missions.next_bee(),
         Action::Propose => return propose(state),
         Action::LogIn if state.uses_key => state.go(Page::Login(Login::TypingKey)),
         Action::LogIn => {
@@ -89,7 +83,7 @@ pub(super) fn act(state: &mut State, action: Action) -> Option<Effect> {
 }
 
 fn send(state: &mut State) -> Option<Effect> {
-    let text = content(&state.editor).trim_end().to_owned();
+    let text = content(&state.composer.editor).trim_end().to_owned();
     if text.is_empty() {
         return None;
     }
@@ -109,23 +103,26 @@ fn send(state: &mut State) -> Option<Effect> {
         return None;
     }
     let conversation = state.thread.key.clone();
-    let again =
-        state.doubtful.clone().filter(|message| message.conversation == conversation && message.text == text);
+    let again = state
+        .composer
+        .doubtful
+        .clone()
+        .filter(|message| message.conversation == conversation && message.text == text);
     let message = match again {
         Some(message) => message,
         None => Message { conversation, run: state.new_id(), text },
     };
     let opening = message.text.trim_start().lines().next().filter(|_| state.thread.entries.is_empty());
     let title = opening.map(|line| text::shorten(line, LONGEST_TITLE));
-    replace(&mut state.editor, "");
+    replace(&mut state.composer.editor, "");
     state.thread.post(&message, state.now);
     state.transcript.top = None;
-    state.outbox.push(message.clone());
+    state.composer.outbox.push(message.clone());
     Some(Effect::Send { message, title })
 }
 
 fn propose(state: &mut State) -> Option<Effect> {
-    let text = content(&state.mission_editor);
+    let text = content(&state.missions.editor);
     if text.trim().is_empty() {
         state.complain(tr(
             "The mission is empty. Write what the bee should do.",

@@ -14,8 +14,9 @@ pub(super) fn action(state: &State, event: KeyEvent) -> Option<Action> {
 
 pub(super) fn footer(state: &State) -> Vec<(String, &'static str)> {
     // With nothing typed, the room is better spent on the ways out of this page.
-    let is_idle =
-        |row: &Binding| matches!(row.action, Action::Send | Action::NewLine) && state.editor.is_empty();
+    let is_idle = |row: &Binding| {
+        matches!(row.action, Action::Send | Action::NewLine) && state.composer.editor.is_empty()
+    };
     let shown = active(state).filter(|row| row.hint != UNHINTED && !is_idle(row));
     shown.map(|row| (row.keys[0].to_string(), row.hint.get())).collect()
 }
@@ -41,7 +42,7 @@ fn is_enabled(state: &State, action: Action) -> bool {
         (Action::Abort, _) => state.thread.is_busy(),
         (Action::Latest, _) => state.transcript.top.is_some(),
         (Action::Back, _) => !in_chat,
-        (Action::Line(_), _) if in_chat => state.editor.is_empty(),
+        (Action::Line(_), _) if in_chat => state.composer.editor.is_empty(),
         (Action::Line(_), _) => pages::last_cursor(state) > 0,
         (Action::Decide(decision), Page::Approval(approval)) => {
             // Nobody can allow a command whose end they have not been shown.

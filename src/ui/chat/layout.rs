@@ -40,11 +40,11 @@ pub(super) fn is_chat(state: &State) -> bool {
 pub(super) fn field(state: &State) -> Option<(&'static str, &TextArea<'static>)> {
     match state.page {
         _ if state.help.is_some() => None,
-        Page::Chat => Some(("Message", &state.editor)),
+        Page::Chat => Some(("Message", &state.composer.editor)),
         Page::Propose if state.missions.proposing => {
-            Some((tr("Proposing…", "Envoi…"), &state.mission_editor))
+            Some((tr("Proposing…", "Envoi…"), &state.missions.editor))
         }
-        Page::Propose => Some(("Mission", &state.mission_editor)),
+        Page::Propose => Some(("Mission", &state.missions.editor)),
         Page::Login(Login::TypingKey) => Some((tr("API key", "Clé d'API"), &state.key_editor)),
         _ => None,
     }

@@ -2,15 +2,18 @@
 //! It never opens a shell, and chat text never goes to the supervisor.
 
 mod actions;
+mod composer;
 mod dispatch;
 mod drafts;
 mod event;
 mod keys;
 mod layout;
 mod markdown;
+mod missions;
 mod pages;
 mod services;
 mod state;
+mod supervisor;
 #[cfg(test)]
 mod tests;
 mod thread;
@@ -75,7 +78,7 @@ fn converse(gateway: Gateway, preferences: Preferences) -> Result<()> {
     let mut services = Services::start(gateway.clone(), events.sender());
     events.run(&mut state, |effect, _| Ok(services.perform(effect)))?;
 
-    while !state.outbox.is_empty()
+    while !state.composer.outbox.is_empty()
         && let Some(event) = events.next(LAST_ANSWER)
     {
         if matches!(event, Event::Sent { .. }) {

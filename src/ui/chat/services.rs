@@ -10,6 +10,7 @@ use tokio::sync::watch;
 use tokio::task::AbortHandle;
 
 use super::event::{Answer, Effect, Event};
+use super::supervisor::Supervisor;
 use crate::base::language::t;
 use crate::cell::gateway::{Client, Gateway, Refused, Stranger};
 use crate::cell::{keeper, login};
@@ -23,6 +24,7 @@ pub(super) struct Services {
     gateway: Gateway,
     post: Post,
     client: watch::Receiver<Option<Client>>,
+    supervisor: Supervisor,
     login: Option<AbortHandle>,
 }
 
@@ -30,7 +32,7 @@ impl Services {
     pub(super) fn start(gateway: Gateway, post: Post) -> Self {
         let (publish, client) = watch::channel(None);
         tokio::spawn(stay_connected(gateway.clone(), publish, post.clone()));
-        Self { gateway, post, client, login: None }
+        Self { gateway, post, client, supervisor: Supervisor::default(), login: None }
     }
 
     pub(super) fn perform(&mut self, effect: Effect) -> ControlFlow<()> {
@@ -105,20 +107,13 @@ impl Services {
         self.spawn(async { event(answer(question.await)) });
     }
 
-    /// On a connection of its own, so that a supervisor can come and go between two questions.
     fn ask_supervisor<T: Send + 'static>(
         &self,
         event: fn(Answer<T>) -> Event,
-        question: impl FnOnce(&mut crate::client::Client) -> Result<T> + Send + 'static,
+        question: impl FnOnce(&crate::client::Client) -> Result<T> + Send + 'static,
     ) {
-        let call = || {
-            let mut supervisor =
-                keeper::supervisor().map_err(|error| match error.is::<std::io::Error>() {
-                    true => anyhow::anyhow!("the supervisor does not answer; tell the operatrice"),
-                    false => error,
-                })?;
-            question(&mut supervisor)
-        };
+        let supervisor = self.supervisor.clone();
+        let call = move || question(&supervisor.client()?);
         self.ask(async { tokio::task::spawn_blocking(call).await? }, event);
     }
 

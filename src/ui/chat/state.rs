@@ -1,25 +1,21 @@
-//! All that the pane knows, and the small questions that keys and views both ask of it.
+//! The parts of the pane, which page is open, and the small questions that keys and views both ask of it.
 //! It does no I/O and reads no clock.
 
 use jiff::Timestamp;
 use ratatui::layout::Size;
 use tui_textarea::TextArea;
 
+use super::composer::{Composer, content, replace};
 use super::drafts::{self, Drafts};
-use super::event::Message;
+use super::missions::Missions;
 use super::thread::Thread;
 use super::transcript::Transcript;
 use crate::base::language::tr;
-use crate::base::name::Name;
 use crate::base::text;
 use crate::cell::gateway::{Approval, Conversation, Gateway};
 use crate::cell::login::DeviceCode;
 use crate::model::ids::MissionId;
-use crate::protocol::{Mission, MissionDetail, OpenBee};
 use crate::ui::kit::{Theme, widgets};
-
-/// In bytes, for a message as for a mission.
-pub(super) const LARGEST_DRAFT: usize = 128 * 1024;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Page {
@@ -55,21 +51,6 @@ pub(super) struct Notice {
     pub is_bad: bool,
 }
 
-#[derive(Default)]
-pub(super) struct Missions {
-    /// Why the supervisor could not be asked.
-    pub problem: Option<String>,
-    pub loaded: bool,
-    pub bees: Vec<OpenBee>,
-    pub list: Vec<Mission>,
-    pub detail: Option<Box<MissionDetail>>,
-    /// The bee of the proposal, by name, because the list can change under it.
-    pub bee: Option<Name>,
-    pub proposing: bool,
-    /// When the last answer came; absent while one is awaited.
-    pub answered: Option<Timestamp>,
-}
-
 pub(super) struct State {
     pub user: String,
     /// The login is a key, not a ChatGPT account.
@@ -85,10 +66,7 @@ pub(super) struct State {
     pub thread: Thread,
     pub transcript: Transcript,
     pub missions: Missions,
-    /// Messages that the Gateway has not acknowledged.
-    pub outbox: Vec<Message>,
-    /// A message whose fate is unknown. Sent again under the same run, it cannot arrive twice.
-    pub doubtful: Option<Message>,
+    pub composer: Composer,
 
     pub page: Page,
     /// The selected row of a list, or the first row shown of a text.
@@ -96,11 +74,7 @@ pub(super) struct State {
     /// The first row shown of the help, while it covers the page.
     pub help: Option<usize>,
     pub notice: Option<Notice>,
-    pub editor: TextArea<'static>,
-    pub mission_editor: TextArea<'static>,
     pub key_editor: TextArea<'static>,
-    /// Those of the other conversations.
-    pub drafts: Drafts,
     next_id: u64,
 }
 
@@ -119,64 +93,32 @@ impl State {
             approvals: Vec::new(),
             thread: Thread::new(Conversation::key_of("main")),
             transcript: Transcript::default(),
-            missions: Missions { answered: Some(Timestamp::UNIX_EPOCH), ..Missions::default() },
-            outbox: Vec::new(),
-            doubtful: None,
+            missions: Missions::new(&theme),
+            composer: Composer::new(&theme),
             page: Page::Chat,
             cursor: 0,
             help: None,
             notice: None,
-            editor: widgets::editor(
-                &theme,
-                tr("Ask something, or give a goal", "Posez une question, ou donnez un but"),
-            ),
-            mission_editor: widgets::editor(
-                &theme,
-                tr(
-                    "What should the bee do? The first line is the title.",
-                    "Que doit faire l'abeille ? La première ligne est le titre.",
-                ),
-            ),
             key_editor: key_editor(&theme),
-            drafts: Drafts::new(),
             next_id: seed,
         }
     }
 
     pub(super) fn restore(&mut self, mut kept: Drafts) {
-        replace(&mut self.mission_editor, &kept.remove(drafts::MISSION).unwrap_or_default());
-        replace(&mut self.editor, &kept.remove(&self.thread.key).unwrap_or_default());
-        self.drafts = kept;
+        replace(&mut self.missions.editor, &kept.remove(drafts::MISSION).unwrap_or_default());
+        self.composer.restore(kept, &self.thread.key);
     }
 
-    pub(super) fn into_drafts(mut self) -> Drafts {
-        for message in std::mem::take(&mut self.outbox).iter().rev() {
-            self.give_back(message);
-        }
-        self.drafts.insert(self.thread.key, content(&self.editor));
-        self.drafts.insert(drafts::MISSION.to_owned(), content(&self.mission_editor));
-        self.drafts.retain(|_, draft| !draft.trim().is_empty());
-        self.drafts
-    }
-
-    /// Puts a message that was not sent before whatever has been typed since.
-    pub(super) fn give_back(&mut self, message: &Message) {
-        let before = |draft: &str| format!("{}\n{draft}", message.text).trim_end().to_owned();
-        if message.conversation == self.thread.key {
-            let draft = before(&content(&self.editor));
-            replace(&mut self.editor, &draft);
-        } else {
-            let draft = self.drafts.entry(message.conversation.clone()).or_default();
-            *draft = before(draft);
-        }
+    pub(super) fn into_drafts(self) -> Drafts {
+        let mut drafts = self.composer.into_drafts(&self.thread.key);
+        drafts.insert(drafts::MISSION.to_owned(), content(&self.missions.editor));
+        drafts.retain(|_, draft| !draft.trim().is_empty());
+        drafts
     }
 
     /// Makes `key` the open conversation, with its own draft. Its history is still to be loaded.
     pub(super) fn switch_to(&mut self, key: String) {
-        if !self.editor.is_empty() {
-            self.drafts.insert(self.thread.key.clone(), content(&self.editor));
-        }
-        replace(&mut self.editor, &self.drafts.remove(&key).unwrap_or_default());
+        self.composer.switch(&self.thread.key, &key);
         self.thread.switch_to(key);
         self.transcript.top = None;
     }
@@ -203,8 +145,8 @@ impl State {
     pub(super) fn field(&mut self) -> Option<&mut TextArea<'static>> {
         match self.page {
             _ if self.help.is_some() => None,
-            Page::Chat => Some(&mut self.editor),
-            Page::Propose if !self.missions.proposing => Some(&mut self.mission_editor),
+            Page::Chat => Some(&mut self.composer.editor),
+            Page::Propose if !self.missions.proposing => Some(&mut self.missions.editor),
             Page::Login(Login::TypingKey) => Some(&mut self.key_editor),
             _ => None,
         }
@@ -228,15 +170,6 @@ impl State {
     pub(super) fn complain(&mut self, text: impl Into<String>) {
         self.notice = Some(Notice { text: text.into(), is_bad: true });
     }
-}
-
-pub(super) fn content(editor: &TextArea) -> String {
-    editor.lines().join("\n")
-}
-
-pub(super) fn replace(editor: &mut TextArea, content: &str) {
-    editor.clear();
-    editor.insert_str(text::visible(content));
 }
 
 fn key_editor(theme: &Theme) -> TextArea<'static> {

@@ -6,9 +6,10 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use serde_json::json;
 
+use super::composer::{LARGEST_DRAFT, content};
 use super::event::{Effect, Event, Message};
 use super::keys::{Place, TABLE};
-use super::state::{LARGEST_DRAFT, Login, Page, State, content};
+use super::state::{Login, Page, State};
 use super::{update, view};
 use crate::cell::gateway::{
     self, Approval, Conversation, Decision, Ending, Entry, Gateway, History, Progress, ToolCall,
@@ -192,7 +193,7 @@ fn an_approval_that_arrives_leaves_the_keyboard_with_the_draft() {
     pane.keys("sa");
     pane.ask("1", "rm -r notes");
     assert_eq!(pane.keys("y an"), []);
-    assert_eq!(content(&pane.0.editor), "say an");
+    assert_eq!(content(&pane.0.composer.editor), "say an");
     pane.shows("1 command to approve. Ctrl-Y to review");
 }
 
@@ -227,14 +228,14 @@ fn a_draft_survives_a_failed_send_and_cannot_arrive_twice() {
     pane.on(Event::Sent { run: first.run.clone(), outcome: Err("lost".into()), refused: false });
     pane.on(Event::Disconnected("Reconnecting…".into()));
     assert_eq!(pane.keys("⏎"), []);
-    assert!(content(&pane.0.editor) == "one\ntwo" && pane.0.thread.entries.is_empty());
+    assert!(content(&pane.0.composer.editor) == "one\ntwo" && pane.0.thread.entries.is_empty());
 
     pane.connect(History::default());
     assert_eq!(pane.send(""), first);
     pane.keys("three");
     pane.on(Event::Sent { run: first.run.clone(), outcome: Err("draining".into()), refused: true });
     pane.shows("Not sent: draining");
-    assert_eq!(content(&pane.0.editor), "one\ntwo\nthree");
+    assert_eq!(content(&pane.0.composer.editor), "one\ntwo\nthree");
     assert_ne!(pane.send("").run, first.run);
 }
 
@@ -255,7 +256,7 @@ fn a_paste_over_the_limit_is_refused_and_the_draft_stays() {
     pane.keys("kept");
     pane.on(Event::Input(Input::Paste("x".repeat(LARGEST_DRAFT))));
     pane.shows("over 128 KiB");
-    assert_eq!(content(&pane.0.editor), "kept");
+    assert_eq!(content(&pane.0.composer.editor), "kept");
 }
 
 #[test]
@@ -301,7 +302,7 @@ fn a_refused_proposal_keeps_its_text_and_a_selection_follows_its_mission() {
     assert_eq!(pane.keys("^pnTitle⏎Body^s^s"), [Effect::ListMissions, proposal]);
     pane.on(Event::Proposed(Err("too many proposals".into())));
     pane.shows("Not proposed: too many proposals");
-    assert_eq!(content(&pane.0.mission_editor), "Title\nBody");
+    assert_eq!(content(&pane.0.missions.editor), "Title\nBody");
     pane.keys("⎋");
     pane.list_missions(&[3, 2, 1]);
     assert_eq!(pane.keys("⏎"), [Effect::ShowMission(MissionId(1))]);

@@ -1,0 +1,118 @@
+//! Applies one event to the pane, and says what must be done next.
+//! It does no I/O; and nothing but a key ever opens a page that takes an answer.
+
+mod gateway;
+mod missions;
+
+use super::actions::act;
+use super::composer::{LARGEST_DRAFT, content};
+use super::event::{Effect, Event};
+use super::state::{Link, Login, Page, State};
+use super::{dispatch, layout, pages};
+use crate::base::language::t;
+use crate::base::text;
+use crate::ui::kit::Input;
+
+pub(super) fn update(state: &mut State, event: Event) -> Vec<Effect> {
+    let only_time_passes = matches!(event, Event::Tick(_));
+    let effects = apply(state, event);
+    if !only_time_passes {
+        let width = layout::reading_area(state).width;
+        state.transcript.lay_out(&state.thread, &state.theme, width);
+    }
+    if state.help.is_none() {
+        state.cursor = state.cursor.min(pages::last_cursor(state));
+    }
+    effects
+}
+
+fn apply(state: &mut State, event: Event) -> Vec<Effect> {
+    match event {
+        Event::Input(input) => return Vec::from_iter(take_input(state, input)),
+        Event::Tick(now) => {
+            state.now = now;
+            state.approvals.retain(|approval| approval.expires.is_none_or(|expiry| expiry > now));
+            return missions::poll(state);
+        }
+        Event::Connected { conversations, approvals, needs_login } => {
+            let is_untouched =
+                !state.thread.loaded && state.composer.editor.is_empty() && state.conversations.is_empty();
+            if let Some(latest) = conversations.first().filter(|_| is_untouched) {
+                state.switch_to(latest.key.clone());
+            }
+            (state.link, state.approvals, state.needs_login) = (Link::Up, approvals, needs_login);
+            gateway::list_conversations(state, conversations);
+            state.thread.loaded = false;
+            return vec![state.thread.reload()];
+        }
+        Event::Disconnected(reason) => {
+            state.link = Link::Down(reason);
+            state.approvals.clear();
+        }
+        Event::Gateway(event) => return gateway::receive(state, event),
+        Event::Sent { run, outcome, refused } => return gateway::sent(state, &run, outcome, refused),
+        Event::History { ticket, history } if state.thread.awaits(ticket) => match history {
+            Ok(history) => state.thread.load(history, state.now),
+            Err(_) if state.link != Link::Up => {}
+            Err(reason) => {
+                state.thread.loaded = true;
+                state.complain(t!(
+                    "Earlier messages cannot be shown: {reason}",
+                    "Les messages plus anciens ne peuvent être montrés : {reason}"
+                ));
+            }
+        },
+        Event::Conversations(Ok(conversations)) => gateway::list_conversations(state, conversations),
+        Event::Decided { id, outcome: Ok(()) } => state.approvals.retain(|approval| approval.id != id),
+        Event::Decided { outcome: Err(reason), .. } => state.complain(t!(
+            "Your answer was not taken: {reason}",
+            "Votre réponse n'a pas été prise : {reason}"
+        )),
+        // The turn may have ended unseen, which the history shows.
+        Event::Aborted(Ok(())) => return vec![state.thread.reload()],
+        Event::Aborted(Err(reason)) => {
+            state.complain(t!("The turn was not stopped: {reason}", "Le tour n'a pas été arrêté : {reason}"))
+        }
+        Event::NeedsLogin(Ok(needed)) => state.needs_login = needed,
+        Event::LoginCode(code) if state.page == Page::Login(Login::Working) => {
+            state.page = Page::Login(Login::Code(code));
+        }
+        Event::LoggedIn(outcome) => gateway::logged_in(state, outcome),
+        Event::Missions(answer) => missions::listed(state, answer),
+        Event::Mission(Ok(detail)) => state.missions.detail = Some(detail),
+        Event::Mission(Err(reason)) => state.complain(reason),
+        Event::Proposed(outcome) => return missions::proposed(state, outcome),
+        Event::History { .. }
+        | Event::LoginCode(_)
+        | Event::Conversations(Err(_))
+        | Event::NeedsLogin(Err(_)) => {}
+    }
+    Vec::new()
+}
+
+fn take_input(state: &mut State, input: Input) -> Option<Effect> {
+    match input {
+        Input::Key(key) => {
+            state.notice = None;
+            match dispatch::action(state, key) {
+                Some(action) => return act(state, action),
+                None => drop(state.field()?.input(key)),
+            }
+        }
+        Input::Paste(pasted) => {
+            let field = state.field()?;
+            if content(field).len() + pasted.len() <= LARGEST_DRAFT {
+                field.insert_str(text::visible(&pasted));
+            } else {
+                let limit = LARGEST_DRAFT / 1024;
+                state.complain(t!(
+                    "Not pasted: the text would be over {limit} KiB. Send it in parts.",
+                    "Non collé : le texte dépasserait {limit} Kio. Envoyez-le en plusieurs fois."
+                ));
+            }
+        }
+        Input::Resize(width, height) => state.size = (width, height).into(),
+        Input::Mouse(_) | Input::Closed => {}
+    }
+    None
+}
