@@ -1,6 +1,5 @@
 //! `opencomb`: attaches the console to the supervisor, or hosts one in this process.
 
-use std::sync::Arc;
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -9,6 +8,7 @@ use anyhow::Result;
 use super::background;
 use super::output::note;
 use super::target::Target;
+use crate::client::Client;
 use crate::ruche::Config;
 use crate::ui::console::{self, Exit, Hosting};
 use crate::ui::kit::{self, Preferences};
@@ -17,8 +17,11 @@ pub fn run(target: &Target) -> Result<()> {
     kit::require_terminal()?;
     let others_ruche =
         target.host.as_ref().is_some_and(|host| host.owner_uid != nix::unistd::geteuid().as_raw());
-    if target.read_only || others_ruche || target.try_connect()?.is_some() {
+    if target.read_only || others_ruche {
         return open(target, Hosting::Attached).map(drop);
+    }
+    if let Some(client) = target.try_connect()? {
+        return open_on(client, target, Hosting::Attached).map(drop);
     }
     let shell = background::fork()?;
     let Some(supervisor) = target.supervise()? else {
@@ -43,12 +46,12 @@ pub fn run(target: &Target) -> Result<()> {
 }
 
 pub fn open(target: &Target, hosting: Hosting) -> Result<Exit> {
+    open_on(target.connect()?, target, hosting)
+}
+
+fn open_on(client: Client, target: &Target, hosting: Hosting) -> Result<Exit> {
     // On-call admins cannot read the ruche, and a mistake in its settings must not lock anyone out.
     let shared = target.layout().and_then(|layout| Config::load(&layout)).unwrap_or_default().console;
     let target = target.clone();
-    console::run(
-        Arc::new(move || target.connect()),
-        Preferences::load(shared.theme, shared.language),
-        hosting,
-    )
+    console::run(client, move || target.connect(), Preferences::load(shared.theme, shared.language), hosting)
 }

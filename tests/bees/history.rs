@@ -82,3 +82,29 @@ fn a_past_fifty_times_longer_is_not_read() {
     // Deeper trees cost a few pages. The narrowest table takes over 400 000 bytes.
     assert!(short > 0 && long < short + 250_000, "it read {short} bytes, then {long}");
 }
+
+#[test]
+fn rows_on_an_older_page_of_the_console_follow_what_becomes_of_them() {
+    let mut ruche = with_past(300);
+    let reopen = "UPDATE alerts SET state = 'open', message = 'Old ' || id WHERE id IN (1, 2)";
+    Connection::open(ruche.root.join("ruche.db")).unwrap().execute_batch(reopen).unwrap();
+    ruche.serve();
+    let reads = |id: u32, state: &'static str| {
+        move |screen: &str| {
+            screen.lines().any(|row| row.starts_with(&format!("│ {id} ")) && row.contains(state))
+        }
+    };
+    let mut console = ruche.console();
+    console.sees("Inbox (2)").press("8G").sees("300 of 300").until("alert 1 open", reads(1, "notice"));
+    console.press("a").sees("Acknowledge alert 1").press("\r").until("alert 1 seen", reads(1, "seen"));
+    ruche.run("alert ack 2").ok();
+    console
+        .until("alert 2 seen", reads(2, "seen"))
+        .until("an empty inbox", |screen| !screen.contains("Inbox ("));
+
+    console.press("6G").sees("200 of 300").press("G").until("mission 1 done", reads(1, "done"));
+    ruche.run("mission retry 1").ok();
+    console.until("mission 1 proposed", reads(1, "proposed"));
+    ruche.run("mission approve 1").ok();
+    console.until("mission 1 done again", reads(1, "done"));
+}

@@ -1,6 +1,9 @@
 //! The console on a real terminal: what it writes there, and what it makes of what comes from it.
 
-use std::fs;
+use std::net::Shutdown;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::sync::mpsc::{self, Receiver};
+use std::{fs, io, thread};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
@@ -155,4 +158,56 @@ fn a_key_that_changes_nothing_writes_nothing() {
     }
     console.press("5").sees("No cycle has run yet.");
     assert!(console.written().matches("\x1b[0m").count() < 20);
+}
+
+/// Takes the place of the control socket, and passes on all that is said. Gives each client's end as it connects.
+fn relay(ruche: &Ruche) -> Receiver<UnixStream> {
+    let (public, real) = (ruche.socket(), ruche.socket().with_extension("real"));
+    fs::rename(&public, &real).unwrap();
+    let listener = UnixListener::bind(public).unwrap();
+    let (connected, connections) = mpsc::channel();
+    thread::spawn(move || {
+        for client in listener.incoming().map(Result::unwrap) {
+            let _ = connected.send(client.try_clone().unwrap());
+            let supervisor = UnixStream::connect(&real).unwrap();
+            for (from, to) in [(&client, &supervisor), (&supervisor, &client)] {
+                let (mut from, mut to) = (from.try_clone().unwrap(), to.try_clone().unwrap());
+                thread::spawn(move || {
+                    let _ = io::copy(&mut from, &mut to);
+                    to.shutdown(Shutdown::Both)
+                });
+            }
+        }
+    });
+    connections
+}
+
+#[test]
+fn one_connection_carries_all_that_the_console_does_and_one_more_replaces_it() {
+    let ruche = Ruche::served();
+    ruche.script_bee("scribe", "", &format!("cat $(find . -name notes.txt); {WAIT}; echo ended"));
+    let notes = ruche.write("notes.txt", "the needle\n");
+    let connections = relay(&ruche);
+    let mut console = ruche.console();
+    console.sees("Horizon of scribe").press("n").sees("New mission");
+    console.paste("Read the notes.").sees("Read the notes.").press("\t\t\t");
+    console.paste(notes.to_str().unwrap()).sees("notes.txt").press("\x13").sees("Sealed text");
+    console.press("a").sees("Approve mission 1").press("y").sees("the needle");
+    // Each of these cancels a read of a log that is silent.
+    console.press("m").sees("All bees").press("1").sees("scribe · cycle 1").press("\r").sees("c copy");
+    console
+        .press("/nowhere")
+        .sees("/ nowhere")
+        .press("\r")
+        .sees("is nowhere here")
+        .press("s")
+        .sees("The log is saved");
+    console.press("1J").sees("Journal · the latest").press("1$").sees("Nectar").press("1").sees("the needle");
+    let [only] = <[_; 1]>::try_from(Vec::from_iter(connections.try_iter())).unwrap();
+
+    only.shutdown(Shutdown::Both).unwrap();
+    console.sees("SUPERVISOR LOST");
+    ruche.release("scribe");
+    console.sees("ended").press("J").sees("Journal · the latest");
+    assert_eq!(connections.try_iter().count(), 1);
 }

@@ -23,9 +23,6 @@ const STILL_CIRCULAR: &[&str] = &[
     "supervisor",
     "supervisor/cells",
     "supervisor/desk",
-    "ui/chat",
-    "ui/console",
-    "ui/console/actions",
 ];
 
 fn our_imports() -> BTreeSet<imports::Import> {

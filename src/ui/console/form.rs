@@ -1,23 +1,28 @@
-//! A dialog of text fields and choices. It keeps what was typed until the supervisor has accepted it.
+//! A dialog of text fields and choices.
+//! It keeps what was typed until the supervisor has accepted it.
 
 use anyhow::Result;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use tui_textarea::{TextArea, WrapMode};
 
-use super::event::Effect;
+use super::event::Ticket;
+use super::job::Job;
 use crate::base::language::t;
 use crate::base::text;
 use crate::model::mission;
 use crate::ui::kit::{Theme, widgets};
 
-type Build = dyn Fn(&[String]) -> Result<Effect>;
+type Build = dyn Fn(&[String]) -> Result<Job>;
 
 pub struct Form {
     pub title: String,
     pub fields: Vec<Field>,
     pub focus: usize,
     pub error: Option<String>,
-    pub sending: bool,
+    /// The job that it has sent, until that is answered.
+    pub sent: Option<Ticket>,
+    /// It closes as it is sent, because the answer comes late or never.
+    pub closes_at_once: bool,
     /// Closing it keeps its text for the next time.
     pub keeps_draft: bool,
     build: Box<Build>,
@@ -94,7 +99,7 @@ impl Form {
     pub fn new<const N: usize>(
         title: impl Into<String>,
         fields: [Field; N],
-        build: impl Fn(&[String; N]) -> Result<Effect> + 'static,
+        build: impl Fn(&[String; N]) -> Result<Job> + 'static,
     ) -> Self {
         let focus = fields.iter().position(|field| !matches!(field.value, Value::Choice { .. })).unwrap_or(0);
         let build = Box::new(move |contents: &[String]| build(contents.try_into()?));
@@ -103,7 +108,8 @@ impl Form {
             fields: fields.into(),
             focus,
             error: None,
-            sending: false,
+            sent: None,
+            closes_at_once: false,
             keeps_draft: false,
             build,
         }
@@ -111,6 +117,10 @@ impl Form {
 
     pub fn keeping_draft(self) -> Self {
         Self { keeps_draft: true, ..self }
+    }
+
+    pub fn closing_at_once(self) -> Self {
+        Self { closes_at_once: true, ..self }
     }
 
     /// Takes the text of a draft, and keeps its own choices: the bees may have changed since.
@@ -122,12 +132,12 @@ impl Form {
         }
     }
 
-    pub fn submit(&mut self) -> Option<Effect> {
-        if self.sending {
+    pub fn submit(&mut self) -> Option<Job> {
+        if self.sent.is_some() {
             return None;
         }
         let built = (self.build)(&self.fields.iter().map(Field::content).collect::<Vec<_>>());
-        (self.sending, self.error) = (built.is_ok(), built.as_ref().err().map(|error| format!("{error:#}")));
+        self.error = built.as_ref().err().map(|error| format!("{error:#}"));
         built.ok()
     }
 
@@ -183,4 +193,9 @@ pub fn type_key(editor: &mut TextArea, key: KeyEvent) {
         KeyCode::Char('z') if key.modifiers == KeyModifiers::CONTROL => drop(editor.undo()),
         _ => drop(editor.input(key)),
     }
+}
+
+/// A field's content, unless it is empty.
+pub fn given(content: &str) -> Option<String> {
+    (!content.is_empty()).then(|| content.to_owned())
 }

@@ -1,138 +1,162 @@
-//! Talks to the supervisor from other threads, so that the screen never waits for it.
+//! The console's one connection to the supervisor, which carries its watch, calls, log reads and transfers.
+//! Only other threads use it, so the screen never waits for the supervisor.
 
-use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::errands;
-use super::event::{Errand, Event, LogAsk, Purpose};
+use super::context::log_window::PageRequest;
+use super::event::{Event, Ticket};
+use super::task::{self, Task};
 use crate::client::{Channel, Client};
-use crate::protocol::{LogRead, Position, Request, Snapshot, Watch, Welcome};
+use crate::protocol::{LogPage, LogRead, Position, Request, Snapshot, Watch};
 
 const RETRY: Duration = Duration::from_millis(500);
 /// Keeps a flood to about thirty frames a second.
 const PACE: Duration = Duration::from_millis(30);
 
-pub type Connector = Arc<dyn Fn() -> Result<Client> + Send + Sync>;
-
-type Worker = Box<dyn FnOnce(&Connector, &Sender<Event>) -> Option<()> + Send>;
-
 pub struct Link {
-    calls: Sender<(Vec<Request>, Purpose)>,
-    reads: Sender<LogAsk>,
-    connector: Connector,
+    connection: Connection,
+    calls: Sender<(Ticket, Vec<Request>)>,
+    reads: Sender<PageRequest>,
+}
+
+/// What each thread needs. The watcher replaces the client when it reconnects.
+#[derive(Clone)]
+struct Connection {
+    client: Arc<Mutex<Client>>,
     events: Sender<Event>,
-    /// The connection of the read that waits, if one does.
-    reading: Arc<Mutex<Option<Arc<Channel>>>>,
+}
+
+/// A read of a log, which waits for as long as the log is silent.
+struct Read {
+    channel: Channel,
+    cancelled: AtomicBool,
 }
 
 impl Link {
-    pub fn open(connector: Connector, events: Sender<Event>) -> Result<(Self, Welcome, Snapshot)> {
-        let client = connector()?;
-        let watcher = client.channel()?;
-        watcher.send(&Request::from(Watch))?;
-        let (welcome, live) = (client.welcome, watcher.receive()?);
-        let ((calls, called), (reads, asked)) = (mpsc::channel(), mpsc::channel());
-        let link = Self {
-            calls,
-            reads,
-            reading: Arc::default(),
-            connector: connector.clone(),
-            events: events.clone(),
-        };
-        let spawn = |work: Worker| {
-            let (connector, events) = (connector.clone(), events.clone());
-            thread::spawn(move || work(&connector, &events));
-        };
-        let reading = link.reading.clone();
-        spawn(Box::new(move |connector, events| watch(watcher, connector, events)));
-        spawn(Box::new(move |connector, events| serve_calls(&called, connector, events)));
-        spawn(Box::new(move |connector, events| serve_reads(&asked, &reading, connector, events)));
-        Ok((link, welcome, live))
+    pub fn open(
+        client: Client,
+        reconnect: impl Fn() -> Result<Client> + Send + 'static,
+        events: Sender<Event>,
+    ) -> Result<(Self, Snapshot)> {
+        let updates = subscribe(&client)?;
+        let live = updates.receive()?;
+        let connection = Connection { client: Arc::new(Mutex::new(client)), events };
+        let (calls, queued_calls) = mpsc::channel();
+        let (reads, queued_reads) = mpsc::channel();
+        connection.spawn(move |connection| connection.watch(updates, reconnect));
+        connection.spawn(move |connection| connection.serve_calls(&queued_calls));
+        connection.spawn(move |connection| connection.serve_reads(&queued_reads));
+        Ok((Self { connection, calls, reads }, live))
     }
 
-    pub fn call(&self, requests: Vec<Request>, purpose: Purpose) {
-        let _ = self.calls.send((requests, purpose));
+    pub fn call(&self, ticket: Ticket, requests: Vec<Request>) {
+        let _ = self.calls.send((ticket, requests));
     }
 
-    pub fn start(&self, errand: Errand, purpose: Purpose) {
-        let (connector, events) = (self.connector.clone(), self.events.clone());
-        thread::spawn(move || {
-            let outcome = connector().and_then(|client| errands::run(errand, &client));
-            let _ = events.send(Event::Answer(purpose, outcome.map_err(|error| format!("{error:#}"))));
-        });
+    pub fn start(&self, ticket: Ticket, task: Task) {
+        self.connection.spawn(move |connection| connection.answer(ticket, task.run(&connection.client())));
     }
 
-    pub fn read_log(&self, ask: LogAsk) {
-        let mut reading = self.reading.lock().unwrap_or_else(PoisonError::into_inner);
-        let _ = reading.take().map(|waiting| waiting.close());
-        let _ = self.reads.send(ask);
+    pub fn read_log(&self, wanted: PageRequest) {
+        let _ = self.reads.send(wanted);
     }
 }
 
-fn watch(mut channel: Channel, connector: &Connector, events: &Sender<Event>) -> Option<()> {
-    loop {
-        while let Ok(update) = channel.receive() {
-            let (receipt, taken) = mpsc::sync_channel(0);
-            events.send(Event::Live(update, Some(receipt))).ok()?;
-            let _ = taken.recv();
-        }
-        channel = loop {
-            events.send(Event::Lost).ok()?;
-            thread::sleep(RETRY);
-            if let Ok(client) = connector()
-                && let Ok(channel) = client.channel()
-                && channel.send(&Request::from(Watch)).is_ok()
-            {
-                events.send(Event::Welcomed(client.welcome.clone())).ok()?;
-                break channel;
+/// Each of these gives nothing, and so ends its thread, once the console has closed.
+impl Connection {
+    fn spawn(&self, work: impl FnOnce(&Self) -> Option<()> + Send + 'static) {
+        let connection = self.clone();
+        thread::spawn(move || work(&connection));
+    }
+
+    fn client(&self) -> Client {
+        self.client.lock().clone()
+    }
+
+    fn answer(&self, ticket: Ticket, outcome: Result<Value>) -> Option<()> {
+        self.events.send(Event::Answer(ticket, outcome.map_err(|error| format!("{error:#}")))).ok()
+    }
+
+    fn page(&self, wanted: PageRequest, page: Result<LogPage>) -> Option<()> {
+        self.events.send(Event::Page(wanted, page.map_err(|error| format!("{error:#}")))).ok()
+    }
+
+    fn watch(&self, mut updates: Channel, reconnect: impl Fn() -> Result<Client>) -> Option<()> {
+        loop {
+            while let Ok(update) = updates.receive() {
+                let (receipt, taken) = mpsc::sync_channel(0);
+                self.events.send(Event::Live(update, Some(receipt))).ok()?;
+                let _ = taken.recv();
             }
-        };
+            updates = loop {
+                self.events.send(Event::Lost).ok()?;
+                thread::sleep(RETRY);
+                if let Ok(client) = reconnect()
+                    && let Ok(updates) = subscribe(&client)
+                {
+                    let welcome = client.welcome.clone();
+                    *self.client.lock() = client;
+                    self.events.send(Event::Welcomed(welcome)).ok()?;
+                    break updates;
+                }
+            };
+        }
     }
-}
 
-fn serve_calls(
-    calls: &mpsc::Receiver<(Vec<Request>, Purpose)>,
-    connector: &Connector,
-    events: &Sender<Event>,
-) -> Option<()> {
-    loop {
-        let (requests, purpose) = calls.recv().ok()?;
-        let outcome = connector().and_then(|client| client.channel()).and_then(|channel| {
-            requests
-                .iter()
-                .try_fold(Value::Null, |_, request| channel.send(request).and_then(|()| channel.receive()))
+    fn serve_calls(&self, calls: &Receiver<(Ticket, Vec<Request>)>) -> Option<()> {
+        loop {
+            let (ticket, requests) = calls.recv().ok()?;
+            let client = self.client();
+            self.answer(
+                ticket,
+                requests.iter().try_fold(Value::Null, |_, request| task::send(&client, request)),
+            )?;
+        }
+    }
+
+    fn serve_reads(&self, reads: &Receiver<PageRequest>) -> Option<()> {
+        let mut current: Option<Arc<Read>> = None;
+        loop {
+            let next = reads.recv();
+            if let Some(read) = current.take() {
+                read.cancelled.store(true, Ordering::SeqCst);
+                read.channel.close();
+            }
+            let wanted = next.ok()?;
+            if matches!(wanted.at, Position::Tail(1..)) {
+                thread::sleep(PACE);
+            }
+            let wanted = reads.try_iter().last().unwrap_or(wanted);
+            match self.client().channel() {
+                Ok(channel) => current = Some(self.start_read(channel, wanted)),
+                Err(error) => self.page(wanted, Err(error))?,
+            }
+        }
+    }
+
+    fn start_read(&self, channel: Channel, wanted: PageRequest) -> Arc<Read> {
+        let read = Arc::new(Read { channel, cancelled: AtomicBool::new(false) });
+        let started = read.clone();
+        self.spawn(move |connection| {
+            match read.channel.call(LogRead { log: wanted.log.clone(), at: wanted.at }) {
+                Err(_) if read.cancelled.load(Ordering::SeqCst) => Some(()),
+                page => connection.page(wanted, page),
+            }
         });
-        events.send(Event::Answer(purpose, outcome.map_err(|error| format!("{error:#}")))).ok()?;
+        started
     }
 }
 
-fn serve_reads(
-    asks: &mpsc::Receiver<LogAsk>,
-    reading: &Mutex<Option<Arc<Channel>>>,
-    connector: &Connector,
-    events: &Sender<Event>,
-) -> Option<()> {
-    let lock = || reading.lock().unwrap_or_else(PoisonError::into_inner);
-    loop {
-        let mut ask = asks.recv().ok()?;
-        if matches!(ask.at, Position::Tail(1..)) {
-            thread::sleep(PACE);
-        }
-        let channel = connector().and_then(|client| client.channel()).map(Arc::new);
-        // Under the lock, a newer ask is either taken here or finds this connection to cut.
-        let mut slot = lock();
-        ask = asks.try_iter().last().unwrap_or(ask);
-        *slot = channel.as_ref().ok().cloned();
-        drop(slot);
-        let page = channel.and_then(|channel| channel.call(LogRead { log: ask.log.clone(), at: ask.at }));
-        let cut = lock().take().is_none();
-        if !cut || page.is_ok() {
-            events.send(Event::Page(ask, page.map_err(|error| format!("{error:#}")))).ok()?;
-        }
-    }
+fn subscribe(client: &Client) -> Result<Channel> {
+    let updates = client.channel()?;
+    updates.send(&Request::from(Watch))?;
+    Ok(updates)
 }

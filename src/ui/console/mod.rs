@@ -1,33 +1,34 @@
-//! The operatrice's console: `update(state, event) -> effects` and `view(state, frame)`, with one key table.
+//! The operatrice's console: tabs, pages over them, and one keymap that is made from their commands.
 //! It knows the supervisor only through the protocol, hosted or not, and no dialog ever opens by itself.
 
 mod actions;
-mod answers;
+mod command;
+mod commands;
+mod context;
 mod document;
-mod errands;
 mod event;
-mod fetch;
-mod focus;
 mod form;
-mod forms;
-mod inbox;
-mod keys;
-mod layer;
+mod history;
+mod job;
+mod keymap;
+mod layers;
 mod link;
-mod lists;
-mod log_window;
+mod notifier;
+mod pages;
 mod pane;
+mod pending;
 mod prompt;
-mod rows;
 mod state;
+mod sudo;
+mod tabs;
+mod task;
 #[cfg(test)]
 mod tests;
 mod update;
 mod view;
+mod widgets;
 
-use std::io;
 use std::ops::ControlFlow;
-use std::process::Command;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -35,17 +36,17 @@ use jiff::tz::TimeZone;
 use ratatui::Frame;
 use signal_hook::consts::SIGINT;
 
-pub use event::Exit;
-pub use link::Connector;
-pub use state::Hosting;
+pub use self::context::Hosting;
+pub use self::event::Exit;
 
+use self::context::Context;
 use self::event::{Effect, Event};
 use self::link::Link;
-use self::state::State;
-use crate::base::language::t;
+use self::state::Console;
+use crate::client::Client;
 use crate::ui::kit::{EventLoop, Preferences, Program};
 
-impl Program for State {
+impl Program for Console {
     type Event = Event;
     type Effect = Effect;
 
@@ -62,17 +63,27 @@ impl Program for State {
     }
 }
 
-pub fn run(connector: Connector, preferences: Preferences, hosting: Hosting) -> Result<Exit> {
+/// `reconnect` is called only once `client` has lost its supervisor.
+pub fn run(
+    client: Client,
+    reconnect: impl Fn() -> Result<Client> + Send + 'static,
+    preferences: Preferences,
+    hosting: Hosting,
+) -> Result<Exit> {
     preferences.language.speak();
     let events = EventLoop::new();
-    let (link, welcome, live) = Link::open(connector, events.sender())?;
-    let mut state = State::new(welcome, live, preferences.clone(), hosting, TimeZone::system())?;
+    let welcome = client.welcome.clone();
+    let (link, live) = Link::open(client, reconnect, events.sender())?;
+    let cx = Context::new(welcome, hosting, live, preferences.styles()?, TimeZone::system());
+    let mut console = Console::new(cx, preferences.clone());
     // Ctrl-C can only be a signal while the terminal is lent, and is then meant for the borrower.
     signal_hook::flag::register(SIGINT, Arc::default())?;
-    let exit = events.run(&mut state, |effect, screen| {
+    let exit = events.run(&mut console, |effect, screen| {
         match effect {
-            Effect::Call(requests, purpose) => link.call(requests, purpose),
-            Effect::Errand(errand, purpose) => link.start(errand, purpose),
+            Effect::Call(ticket, requests) => link.call(ticket, requests),
+            Effect::Start(ticket, task) => link.start(ticket, task),
+            Effect::ReadLog(read) => link.read_log(read),
+            Effect::AsRoot(args) => screen.suspend(|| sudo::run(&args, hosting))?,
             Effect::Copy(text) => screen.copy(&text),
             Effect::Notify(message) => screen.notify(&message),
             Effect::Remember(choice) => {
@@ -80,33 +91,9 @@ pub fn run(connector: Connector, preferences: Preferences, hosting: Hosting) -> 
                     let _ = events.sender().send(Event::NotSaved(format!("{error:#}")));
                 }
             }
-            Effect::ReadLog(ask) => link.read_log(ask),
-            Effect::AsRoot(args) => screen.suspend(|| as_root(&args, hosting))?,
             Effect::Exit(exit) => return Ok(ControlFlow::Break(exit)),
         }
         Ok(ControlFlow::Continue(()))
     })?;
     Ok(exit.unwrap_or(Exit::Leave))
-}
-
-/// Runs `opencomb ARGS` through sudo, on the terminal, and leaves its output there to be read.
-fn as_root(args: &[String], hosting: Hosting) {
-    let run = || -> io::Result<()> {
-        let mut command = Command::new(if nix::unistd::geteuid().is_root() { "env" } else { "sudo" });
-        // A hosting console has left the terminal's session, so sudo has no /dev/tty to ask on.
-        if hosting == Hosting::Hosted && command.get_program() == "sudo" {
-            command.arg("--stdin");
-        }
-        command.arg("--").arg(std::env::current_exe()?).args(args).status().map(drop)
-    };
-    let problem = run().err().map(|error| format!("cannot run sudo: {error}\n")).unwrap_or_default();
-    let _ = io::Write::write_all(
-        &mut io::stderr(),
-        t!(
-            "{problem}\nPress Enter to go back to the console. ",
-            "{problem}\nEntrée pour revenir à la console. "
-        )
-        .as_bytes(),
-    );
-    let _ = io::stdin().read_line(&mut String::new());
 }

@@ -1,88 +1,172 @@
-//! What can have the keyboard: a tab, or what is open over it.
+//! What can fill the screen: a tab, or a page over it. This is all that the console asks of either.
+//! It names no particular tab or page.
 
-use crate::base::language::tr;
+use std::any::Any;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Pane {
-    Inbox,
-    Overview,
-    Employees,
-    Gateways,
-    Bees,
-    Cycles,
-    Missions,
-    Egress,
-    Alerts,
-    Workflows,
-    Swarmlets,
-    Log,
-    Horizon,
-    Review,
-    Diff,
-    Question,
-    Archive,
-    Journal,
-    Nectar,
-    Alert,
-    Request,
-    Details,
-    Help,
-    Form,
-    Prompt,
-    Confirm,
-    Quit,
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+use serde_json::Value;
+
+use super::context::Context;
+use super::context::fetched::Query;
+use super::context::lists::Listing;
+use super::document::Document;
+use crate::base::language::Words;
+use crate::base::name::Name;
+use crate::model::ids::MissionId;
+use crate::protocol::{Cycle, LogId, Mission, Request};
+
+/// A tab, page or dialog is known by its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PaneId(pub Words);
+
+impl PaneId {
+    pub const fn new(english: &'static str, french: &'static str) -> Self {
+        Self(Words(english, french))
+    }
+
+    pub fn name(self) -> &'static str {
+        self.0.get()
+    }
 }
 
-use Pane::*;
+/// What a pane is about, for the commands that several panes share.
+#[derive(Default)]
+pub struct Focus<'a> {
+    pub bee: Option<&'a Name>,
+    pub cycle: Option<&'a Cycle>,
+    /// Known before its row is.
+    pub mission_id: Option<MissionId>,
+    pub mission: Option<&'a Mission>,
+    /// The log on screen, which the console keeps in `Context::log`.
+    pub log: Option<LogId>,
+}
 
-/// The tabs, then the pages.
-pub const SCREENS: &[Pane] = &[
-    Inbox, Overview, Employees, Gateways, Bees, Cycles, Missions, Egress, Alerts, Workflows, Swarmlets, Log,
-    Horizon, Review, Diff, Question, Archive, Journal, Nectar, Alert, Request, Details, Help,
-];
-pub const TABS: &[Pane] = SCREENS.split_at(11).0;
-pub const PAGES: &[Pane] = SCREENS.split_at(11).1;
-pub const DIALOGS: &[Pane] = &[Form, Prompt, Confirm, Quit];
-
-impl Pane {
-    pub fn name(self) -> &'static str {
-        match self {
-            Inbox => tr("Inbox", "À traiter"),
-            Overview => tr("Overview", "Accueil"),
-            Employees => tr("Employees", "Employés"),
-            Gateways => "Gateways",
-            Bees => tr("Bees", "Abeilles"),
-            Cycles => "Cycles",
-            Missions => "Missions",
-            Egress => tr("Egress", "Sorties"),
-            Alerts => tr("Alerts", "Alertes"),
-            Workflows => "Workflows",
-            Swarmlets => "Swarmlets",
-            Log => "Log",
-            Horizon => "Horizon",
-            Review => tr("Review", "Relecture"),
-            Diff => "Diff",
-            Question => "Question",
-            Archive => "Archive",
-            Journal => "Journal",
-            Nectar => "Nectar",
-            Alert => tr("Alert", "Alerte"),
-            Request => tr("Request", "Demande"),
-            Details => tr("Details", "Détails"),
-            Help => tr("Help", "Aide"),
-            Form => tr("Form", "Formulaire"),
-            Prompt => tr("Prompt", "Saisie"),
-            Confirm => tr("Confirm", "Confirmer"),
-            Quit => tr("Quit", "Quitter"),
+impl<'a> Focus<'a> {
+    pub fn on_cycle(cycle: Option<&'a Cycle>) -> Self {
+        Self {
+            bee: cycle.map(|cycle| &cycle.bee),
+            cycle,
+            log: cycle.map(|cycle| LogId::Cycle(cycle.id)),
+            ..Self::default()
         }
     }
 
-    /// The tab whose list this one shows: two tabs that show the same rows share their pick, filter and order.
-    pub fn list(self) -> Self {
+    pub fn on_mission(mission: Option<&'a Mission>) -> Self {
+        Self {
+            bee: mission.map(|mission| &mission.bee),
+            mission_id: mission.map(|mission| mission.id),
+            mission,
+            ..Self::default()
+        }
+    }
+}
+
+pub trait Pane: Any {
+    fn id(&self) -> PaneId;
+
+    fn focus<'a>(&'a self, _cx: &'a Context) -> Focus<'a> {
+        Focus::default()
+    }
+
+    /// What it shows beside the live state. The answers are in `Context::fetched`.
+    fn queries(&self, _cx: &Context) -> Vec<Query> {
+        Vec::new()
+    }
+
+    /// What Enter, or a second click, opens.
+    fn open(&self, _cx: &Context) -> Option<Box<dyn Page>> {
+        None
+    }
+
+    /// All that is known of the picked row, where Enter opens something else.
+    fn details(&self, _cx: &Context) -> Option<Box<dyn Page>> {
+        None
+    }
+
+    /// False until the end of what it shows has been on screen, if that matters.
+    fn has_been_read(&self, _cx: &Context) -> bool {
+        true
+    }
+}
+
+pub trait Tab: Pane {
+    fn listing(&self, cx: &Context) -> Listing;
+    fn draw(&self, cx: &Context, frame: &mut Frame, area: Rect);
+
+    /// For a tab with state of its own. The answer to each request that it gives comes back here.
+    fn update(&mut self, _cx: &mut Context, _event: TabEvent) -> Vec<Request> {
+        Vec::new()
+    }
+
+    /// A number beside its name. Such a tab keeps its name on a narrow screen.
+    fn count(&self, _cx: &Context) -> Option<usize> {
+        None
+    }
+
+    /// The rows that the palette finds by name.
+    fn named_rows(&self, _cx: &Context) -> Vec<NamedRow> {
+        Vec::new()
+    }
+
+    /// Whether opening a row, or the palette, holds the pick on that row.
+    fn pins(&self) -> bool {
+        true
+    }
+}
+
+/// Only the open tab gets these.
+pub enum TabEvent<'a> {
+    LiveChanged,
+    /// Once a second, while the supervisor is connected.
+    Tick,
+    PickMoved,
+    Answer(&'a Request, Result<Value, String>),
+    /// Another tab is opening.
+    Left,
+}
+
+pub struct NamedRow {
+    pub noun: &'static str,
+    pub id: String,
+    pub about: String,
+}
+
+pub trait Page: Pane {
+    fn body(&self, cx: &Context, width: u16) -> Body<'_>;
+
+    fn title(&self, _cx: &Context) -> String {
+        self.id().name().to_owned()
+    }
+
+    /// Called after each event. `covered` is true while a dialog is over the page.
+    fn update(&mut self, _cx: &mut Context, _scroll: &mut usize, _covered: bool) {}
+}
+
+pub enum Body<'a> {
+    Lines(Vec<Line<'static>>),
+    Document(&'a Document),
+    /// That of the page's `Focus`.
+    Log,
+}
+
+impl Body<'_> {
+    /// How far it can scroll in `area`.
+    pub fn last_scroll(&self, area: Rect) -> usize {
         match self {
-            Overview => Bees,
-            Gateways => Employees,
-            tab => tab,
+            Self::Lines(lines) => lines.len().saturating_sub(area.height.into()),
+            Self::Document(document) => document.last_scroll(area.width.into(), area.height.into()),
+            Self::Log => 0,
+        }
+    }
+
+    /// By the rows that it scrolls by.
+    pub fn text(&self) -> Vec<String> {
+        match self {
+            Self::Lines(lines) => lines.iter().map(Line::to_string).collect(),
+            Self::Document(document) => document.lines.iter().map(|(_, line)| line.clone()).collect(),
+            Self::Log => Vec::new(),
         }
     }
 }

@@ -1,4 +1,5 @@
 //! One line of typing: a filter, a search, or the palette with its fuzzy matches.
+//! It never runs what it finds.
 
 use std::cmp::Reverse;
 
@@ -7,49 +8,49 @@ use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
 use nucleo_matcher::{Config, Matcher, Utf32Str};
 use tui_textarea::{TextArea, WrapMode};
 
+use super::command::{Action, Command, Step};
 use super::form::type_key;
-use super::keys::Action;
-use super::pane::Pane;
+use super::pane::PaneId;
 use crate::base::text;
 use crate::ui::kit::{Choice, Theme, widgets};
 
 const LONGEST: usize = 200;
 
 pub struct Prompt {
-    pub asks: Asks,
+    pub kind: PromptKind,
     pub editor: Box<TextArea<'static>>,
     /// Which of `matches`.
     pub chosen: usize,
 }
 
-pub enum Asks {
+pub enum PromptKind {
     Filter,
     Search,
-    /// The commands are fixed when it opens, so the one that runs is the one that was shown.
-    Command(Vec<Command>),
+    /// The entries are fixed when it opens, so the one that runs is the one that was shown.
+    Palette(Vec<PaletteEntry>),
 }
 
-pub struct Command {
+pub struct PaletteEntry {
     pub name: String,
     pub about: String,
     pub key: String,
-    pub deed: Deed,
+    pub selection: Selection,
 }
 
 #[derive(Clone)]
-pub enum Deed {
-    Act(Action),
+pub enum Selection {
+    Run(Command),
     /// Goes to the row with this id in that tab.
-    Pick(Pane, String),
+    Pick(PaneId, String),
     Prefer(Choice),
 }
 
 impl Prompt {
-    pub fn new(theme: &Theme, asks: Asks, content: &str) -> Self {
+    pub fn new(theme: &Theme, kind: PromptKind, content: &str) -> Self {
         let mut editor = widgets::editor(theme, "");
         editor.set_wrap_mode(WrapMode::None);
         editor.insert_str(content);
-        Self { asks, editor: editor.into(), chosen: 0 }
+        Self { kind, editor: editor.into(), chosen: 0 }
     }
 
     pub fn text(&self) -> String {
@@ -71,25 +72,28 @@ impl Prompt {
     }
 
     /// Best first: by the whole name, by the name's start, by its letters in order, then by the words about it.
-    pub fn matches(&self) -> Vec<&Command> {
-        let Asks::Command(commands) = &self.asks else { return Vec::new() };
+    pub fn matches(&self) -> Vec<&PaletteEntry> {
+        let PromptKind::Palette(entries) = &self.kind else { return Vec::new() };
         let typed = text::fold(self.text().trim());
         let pattern = Pattern::new(&typed, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
         let (mut matcher, mut buffer) = (Matcher::new(Config::DEFAULT), Vec::new());
-        let mut rank = |command: &Command| match pattern
-            .score(Utf32Str::new(&command.name, &mut buffer), &mut matcher)
+        let mut rank = |entry: &PaletteEntry| match pattern
+            .score(Utf32Str::new(&entry.name, &mut buffer), &mut matcher)
         {
             _ if typed.is_empty() => Some((0, 0)),
-            _ if command.name == typed || (command.name == "quit" && typed == "q") => Some((3, 0)),
-            _ if command.name.starts_with(&typed) => {
-                Some((2, u32::from(matches!(command.deed, Deed::Act(Action::Tab(_))))))
-            }
+            _ if entry.name == typed || (entry.name == "quit" && typed == "q") => Some((3, 0)),
+            _ if entry.name.starts_with(&typed) => Some((2, u32::from(entry.opens_a_tab()))),
             Some(score) => Some((1, score)),
-            None => typed.split(' ').all(|word| text::fold(&command.about).contains(word)).then_some((0, 0)),
+            None => typed.split(' ').all(|word| text::fold(&entry.about).contains(word)).then_some((0, 0)),
         };
-        let mut ranked: Vec<_> =
-            commands.iter().filter_map(|command| Some((rank(command)?, command))).collect();
+        let mut ranked: Vec<_> = entries.iter().filter_map(|entry| Some((rank(entry)?, entry))).collect();
         ranked.sort_by_key(|(rank, _)| Reverse(*rank));
-        ranked.into_iter().map(|(_, command)| command).collect()
+        ranked.into_iter().map(|(_, entry)| entry).collect()
+    }
+}
+
+impl PaletteEntry {
+    fn opens_a_tab(&self) -> bool {
+        matches!(self.selection, Selection::Run(Command { action: Action::Step(Step::GoTo(_)), .. }))
     }
 }

@@ -1,136 +1,174 @@
-//! Turns each event into a new state and some effects. No I/O, and time comes in as an event.
+//! Turns each event into a new state and some effects.
+//! It does no I/O, and time comes in as an event.
 
 use crossterm::event::KeyEvent;
 use ratatui::layout::Size;
+use serde_json::Value;
 
-use super::event::{Effect, Event};
-use super::keys::Action;
-use super::layer::{Layer, Page};
-use super::log_window::LogWindow;
-use super::state::State;
-use super::{actions, answers, fetch, inbox, view};
+use super::actions::{self, navigation};
+use super::context::log_window::LogWindow;
+use super::context::waiting;
+use super::event::{Effect, Event, Ticket};
+use super::job::Next;
+use super::layers::Layer;
+use super::pane::TabEvent;
+use super::pending::{Asker, Location};
+use super::prompt::{Prompt, PromptKind};
+use super::state::Console;
 use crate::base::language::{t, tr};
-use crate::protocol::{Update, join};
+use crate::protocol::Update;
 use crate::ui::kit::Input;
 
 const NOTICE_SECONDS: i64 = 6;
-/// The least time between two notifications.
-const CALM_SECONDS: i64 = 10;
 
-pub fn update(state: &mut State, event: Event) -> Vec<Effect> {
-    let mut effects = Vec::new();
+pub fn update(console: &mut Console, event: Event) -> Vec<Effect> {
+    // Every frame starts with a tick, and nothing here counts in less than seconds.
+    if let Event::Tick(now) = event
+        && std::mem::replace(&mut console.cx.now, now).as_second() == now.as_second()
+    {
+        return Vec::new();
+    }
+    let mut effects = apply(console, event);
+    follow_filter(console);
+    if console.cx.connected {
+        effects.extend(fetch(console));
+    }
+    let covered = console.layers.has_dialog();
+    if let Some(open) = console.layers.page_mut() {
+        open.page.update(&mut console.cx, &mut open.scroll, covered);
+    }
+    let message = console.notifier.message(&console.cx);
+    effects.extend(message.filter(|_| !console.preferences.quiet).map(Effect::Notify));
+    effects
+}
+
+fn apply(console: &mut Console, event: Event) -> Vec<Effect> {
+    let cx = &mut console.cx;
     match event {
         Event::Tick(now) => {
-            state.now = now;
-            state
-                .notice
+            cx.notice
                 .take_if(|notice| !notice.bad && now.as_second() - notice.since.as_second() > NOTICE_SECONDS);
-            effects.extend(notify(state));
-            effects.extend(state.connected.then(|| fetch::activity(state)).flatten());
-            return effects;
+            if cx.connected {
+                return console.tell_tab(TabEvent::Tick);
+            }
         }
-        Event::Input(Input::Closed) => {}
-        Event::NotSaved(reason) => {
-            state.complain(t!("It holds until you quit: {reason}", "Cela vaut jusqu'à la sortie : {reason}"))
-        }
-        Event::Input(Input::Resize(width, height)) => state.size = Size { width, height },
-        Event::Input(Input::Key(key)) => effects.extend(press(state, key)),
-        Event::Input(Input::Mouse(mouse)) => effects.extend(actions::point(state, mouse)),
-        Event::Input(Input::Paste(text)) => match state.layers.last_mut() {
+        Event::Input(Input::Key(key)) => return press(console, key),
+        Event::Input(Input::Mouse(mouse)) => return actions::point(console, mouse),
+        Event::Input(Input::Resize(width, height)) => cx.size = Size { width, height },
+        Event::Input(Input::Paste(text)) => match console.layers.top_mut() {
             Some(Layer::Form(form)) => form.paste(&text),
             Some(Layer::Prompt(prompt)) => prompt.paste(&text),
-            _ => state.complain(tr(
+            _ => cx.complain(tr(
                 "A paste goes only into a text field, so nothing was done.",
                 "Un collage ne va que dans un champ de texte : rien n'a été fait.",
             )),
         },
-        Event::Live(changes, _receipt) => {
-            apply(state, *changes);
-            effects.extend(notify(state));
+        Event::Input(Input::Closed) => {}
+        Event::Live(changes, _receipt) => return change_live(console, *changes),
+        Event::Lost => cx.connected = false,
+        Event::Welcomed(welcome) => cx.welcome = welcome,
+        Event::Answer(ticket, outcome) => return receive(console, ticket, outcome),
+        Event::Page(request, page) => {
+            if let Some(window) = &mut cx.log {
+                window.receive(&request, page);
+            }
         }
-        Event::Lost => state.connected = false,
-        Event::Welcomed(welcome) => state.welcome = welcome,
-        Event::Answer(purpose, outcome) => answers::receive(state, purpose, outcome),
-        Event::Page(ask, page) => state.log.as_mut().map_or((), |window| window.receive(&ask, page)),
+        Event::NotSaved(reason) => {
+            cx.complain(t!("It holds until you quit: {reason}", "Cela vaut jusqu'à la sortie : {reason}"))
+        }
     }
-    actions::follow_typing(state);
-    if state.connected {
-        effects.extend(fetch::all(state));
-    }
-    note_reading(state);
-    effects
+    Vec::new()
 }
 
-fn press(state: &mut State, key: KeyEvent) -> Option<Effect> {
-    state.notice = None;
-    let Some(binding) = state.keys.find(state.pane(), key) else {
-        match state.layers.last_mut()? {
-            Layer::Form(form) => return form.press(key).then(|| actions::act(state, Action::Submit))?,
-            Layer::Prompt(prompt) => prompt.press(key),
-            _ => {}
-        }
-        return None;
+fn press(console: &mut Console, key: KeyEvent) -> Vec<Effect> {
+    console.cx.notice = None;
+    let Some(command) = console.keymap.find(console.keyboard(), key) else {
+        return actions::type_in_dialog(console, key);
     };
-    if !state.may(binding.right) {
-        state.complain(if state.welcome.read_only {
+    if !console.cx.may(command.right) {
+        console.cx.complain(if console.cx.welcome.read_only {
             tr("This console is read-only.", "Cette console est en lecture seule.")
         } else {
             tr("Only an operatrice can do that.", "Seule une opératrice peut faire cela.")
         });
-        return None;
+        return Vec::new();
     }
-    actions::act(state, binding.action)
+    actions::run(console, command)
 }
 
-fn apply(state: &mut State, mut changes: Update) {
-    let reconnected = !std::mem::replace(&mut state.connected, true);
+fn change_live(console: &mut Console, changes: Update) -> Vec<Effect> {
+    let cx = &mut console.cx;
+    let reconnected = !std::mem::replace(&mut cx.connected, true);
     if reconnected {
-        (state.horizon.asked, state.mission.asked) = (None, None);
-        (state.ledger.asked, state.activity.asked) = (None, None);
+        cx.fetched.ask_again();
     }
-    if reconnected || changes.cells.is_some() {
-        state.log.iter_mut().filter(|window| reconnected || !window.live).for_each(LogWindow::refresh);
-    }
-    // History that was paged in stays under the live rows, for as long as its tab is open.
-    if state.paged.iter().any(|(tab, _)| *tab == state.tab) {
-        changes
-            .missions
-            .iter_mut()
-            .for_each(|rows| join(rows, state.live.missions.clone(), |mission| mission.id));
-        changes.cycles.iter_mut().for_each(|rows| join(rows, state.live.cycles.clone(), |cycle| cycle.id));
-        changes.alerts.iter_mut().for_each(|rows| join(rows, state.live.alerts.clone(), |alert| alert.id));
-    } else {
-        state.paged.clear();
-    }
-    state.live.apply(changes);
-    let known = std::mem::replace(&mut state.inbox, inbox::gather(&state.live));
-    state.lists.move_on(&known, &state.inbox);
-    let mut mine = state.inbox.iter().filter(|item| state.may(item.kind.concerns()));
-    // What she has just written herself is no news.
-    let writing = state.layers.iter().any(|layer| matches!(layer, Layer::Form(form) if form.sending));
-    state.notified.1 |= !writing && mine.any(|item| !known.iter().any(|old| old.is(item)));
-}
-
-/// It holds only a count: a notification can show on a locked screen, and outside text has no place in an escape.
-fn notify(state: &mut State) -> Option<Effect> {
-    let (last, news) = state.notified;
-    if !news || (state.now.as_second() - last.as_second()).abs() < CALM_SECONDS {
-        return None;
-    }
-    state.notified = (state.now, false);
-    let count = state.inbox.len();
-    (count > 0 && !state.preferences.quiet)
-        .then(|| Effect::Notify(t!("{count} in the inbox", "{count} à traiter")))
-}
-
-/// An approval is for text that has been shown, so this notes when a review reaches its end.
-fn note_reading(state: &mut State) {
-    let Some(Layer::Page { subject: Page::Review { .. }, scroll }) = state.layers.last() else { return };
-    let at_end = *scroll >= view::last_scroll(state) && !view::page_area(state.size).is_empty();
-    let digest = state.mission.get().map(|detail| detail.digest.clone());
-    if let (true, Some(Layer::Page { subject: Page::Review { read, .. }, .. })) =
-        (at_end, state.layers.last_mut())
+    if let Some(window) = &mut cx.log
+        && (reconnected || changes.cells.is_some() && !window.live)
     {
-        *read = digest;
+        window.refresh();
     }
+    cx.live.apply(changes);
+    let before = std::mem::replace(&mut cx.waiting, waiting::gather(&cx.live));
+    cx.lists.move_on(&before, &cx.waiting);
+    // What she has just written herself is no news.
+    if console.layers.form().is_none_or(|form| form.sent.is_none()) {
+        console.notifier.compare(cx, &before);
+    }
+    console.tell_tab(TabEvent::LiveChanged)
+}
+
+fn receive(console: &mut Console, ticket: Ticket, outcome: Result<Value, String>) -> Vec<Effect> {
+    match console.pending.take(ticket) {
+        Some(Asker::Query(request)) => console.cx.fetched.receive(&request, outcome),
+        Some(Asker::Tab(tab, request)) if tab == console.tabs.current().id() => {
+            return console.tell_tab(TabEvent::Answer(&request, outcome));
+        }
+        Some(Asker::Job(from, then)) => {
+            let next = then(&mut console.cx, outcome);
+            finish_job(console, ticket, from, next);
+        }
+        Some(Asker::Tab(..)) | None => {}
+    }
+    Vec::new()
+}
+
+/// A slow answer never takes the keyboard from what the user has turned to since.
+fn finish_job(console: &mut Console, ticket: Ticket, from: Location, next: Result<Next, String>) {
+    let form = console.layers.form_mut().filter(|form| form.sent == Some(ticket));
+    let from_open_form = form.is_some();
+    let next = match (next, form) {
+        (Ok(next), _) => next,
+        (Err(error), Some(form)) => return (form.sent, form.error) = (None, Some(error)),
+        (Err(error), None) => return console.cx.complain(error),
+    };
+    if from_open_form {
+        console.layers.pop();
+    }
+    let still_there = from_open_form || !console.layers.has_dialog() && console.location() == from;
+    match next {
+        Next::Open(page) if still_there => console.open_page(page),
+        Next::ClosePage if still_there => drop(console.layers.pop()),
+        _ => {}
+    }
+}
+
+/// A filter applies as it is typed.
+fn follow_filter(console: &mut Console) {
+    if let Some(Layer::Prompt(prompt @ Prompt { kind: PromptKind::Filter, .. })) = console.layers.top() {
+        let filter = prompt.text().trim().to_owned();
+        navigation::list(console).filter = filter;
+    }
+}
+
+/// Asks for what the pane shows and the live state does not hold.
+fn fetch(console: &mut Console) -> Vec<Effect> {
+    let log = console.focus().log;
+    let queries = console.pane().queries(&console.cx);
+    let cx = &mut console.cx;
+    let read = log.and_then(|log| {
+        cx.log.take_if(|window| window.log != log);
+        cx.log.get_or_insert_with(|| LogWindow::new(log)).next_request()
+    });
+    let calls = cx.fetched.require(queries, cx.now).into_iter().map(|request| console.pending.query(request));
+    read.map(Effect::ReadLog).into_iter().chain(calls).collect()
 }

@@ -1,172 +1,89 @@
-//! The command palette: what this role can do here, where it can go, and its own settings.
+//! What the palette offers: this role's commands here, the rows that have a name, and the user's own settings.
+//! It never offers a command that has nothing to act on.
 
 use clap::ValueEnum;
 
-use super::{act, all_paused, applies, is_held, travel};
-use crate::base::language::{Language, t, tr};
+use crate::base::language::{Language, tr};
 use crate::base::theme_name::ThemeName;
-use crate::ui::console::event::Effect;
-use crate::ui::console::keys::{Action, Binding, TABLE};
-use crate::ui::console::layer::Layer;
-use crate::ui::console::pane::Pane;
-use crate::ui::console::prompt::{Asks, Command, Deed, Prompt};
-use crate::ui::console::state::State;
-use crate::ui::kit::Choice;
+use crate::ui::console::command::InPalette;
+use crate::ui::console::keymap::Binding;
+use crate::ui::console::pane::{NamedRow, Tab};
+use crate::ui::console::prompt::{PaletteEntry, Selection};
+use crate::ui::console::state::Console;
+use crate::ui::kit::{Choice, Key, Preferences};
 
-/// These need no row, so the palette offers them in every pane.
-const ANYWHERE: [Action; 12] = {
-    use Action::*;
-    [
-        ReviewNext,
-        NextQuestion,
-        NewMission,
-        NewPhare,
-        NewBee,
-        NewCell,
-        SetKey,
-        PauseAll,
-        ShowMergedLog,
-        ShowNectar,
-        ShowJournal,
-        Quit,
-    ]
-};
-
-pub fn open(state: &mut State) {
-    travel::pin(state);
-    let offered = |binding: &&Binding| {
-        let reachable = binding.panes.contains(&state.pane()) || ANYWHERE.contains(&binding.action);
-        let worth_a_name = !matches!(
-            binding.action,
-            Action::Move(_) | Action::NextTab(_) | Action::Shift(_) | Action::Back | Action::Palette
-        );
-        reachable
-            && worth_a_name
-            && binding.name != "interrupt"
-            && state.may(binding.right)
-            && applies(state, binding.action)
-    };
-    let actions = TABLE.iter().filter(offered).map(|binding| {
-        let (name, about) = naming(state, binding);
-        let key = state.keys.keys(binding).first().filter(|_| binding.panes.contains(&state.pane()));
-        Command {
-            name: name.to_owned(),
-            about: about.to_owned(),
-            key: key.map(ToString::to_string).unwrap_or_default(),
-            deed: Deed::Act(binding.action),
-        }
+pub fn entries(console: &Console) -> Vec<PaletteEntry> {
+    let (scene, pane) = (console.scene(), console.keyboard());
+    let commands = console.keymap.all().iter().filter_map(|Binding { command, keys, panes }| {
+        let key_works = panes.contains(&pane);
+        let listed = match command.in_palette {
+            InPalette::Never => false,
+            InPalette::WhereItsKeyWorks => key_works,
+            InPalette::Everywhere => true,
+        };
+        (listed && scene.cx.may(command.right) && command.applies(&scene)).then(|| {
+            let (name, about) = command.naming(&scene);
+            PaletteEntry {
+                key: keys.first().filter(|_| key_works).map(Key::to_string).unwrap_or_default(),
+                ..entry(name, about, Selection::Run(*command))
+            }
+        })
     });
-    let commands = actions.chain(rows(state)).chain(settings(state)).collect();
-    state.open(Layer::Prompt(Prompt::new(&state.theme, Asks::Command(commands), "")));
+    commands.chain(rows(console)).chain(settings(&console.preferences)).collect()
 }
 
-/// A key may switch both ways, but a word that is typed must never find its opposite.
-fn naming(state: &State, binding: &Binding) -> (&'static str, &'static str) {
-    match binding.action {
-        Action::Pause if state.bee().is_some_and(is_held) => {
-            ("resume", tr("Let the bee fly again", "Laisser l'abeille voler à nouveau"))
-        }
-        Action::Pause => {
-            ("pause", tr("Let the bee start no new cycle", "Ne laisser l'abeille commencer aucun cycle"))
-        }
-        Action::PauseAll if all_paused(state) => {
-            ("resume-all", tr("Let every bee fly again", "Laisser toutes les abeilles voler à nouveau"))
-        }
-        Action::PauseAll => {
-            ("pause-all", tr("Let no bee start a new cycle", "Ne laisser aucune abeille commencer un cycle"))
-        }
-        Action::ToggleCell if state.cell().is_some_and(|cell| !cell.enabled) => {
-            ("enable", tr("Let the employee back, through sudo", "Laisser revenir l'employé, par sudo"))
-        }
-        _ => (binding.name, binding.help.get()),
-    }
+fn entry(name: &str, about: &str, selection: Selection) -> PaletteEntry {
+    PaletteEntry { name: name.to_owned(), about: about.to_owned(), key: String::new(), selection }
 }
 
-pub fn run(state: &mut State, prompt: &Prompt) -> Option<Effect> {
-    let Some(command) = prompt.matches().get(prompt.chosen).copied() else {
-        state.complain(t!(
-            "No command here matches “{}”.",
-            "Aucune commande d'ici ne répond à « {} ».",
-            prompt.text()
-        ));
-        return None;
-    };
-    match command.deed.clone() {
-        Deed::Act(action) => {
-            // The journal opens only over a tab.
-            state.layers.retain(|_| action != Action::ShowJournal);
-            act(state, action)
-        }
-        Deed::Pick(tab, id) => {
-            state.go_to(tab);
-            let list = state.lists.change(tab);
-            (list.picked, list.filter) = (Some(id), String::new());
-            None
-        }
-        Deed::Prefer(choice) => {
-            state.preferences.choose(choice);
-            state.preferences.language.speak();
-            state.theme = state.preferences.styles().unwrap_or(state.theme);
-            state.say(command.name.clone());
-            Some(Effect::Remember(choice))
-        }
-    }
+fn rows(console: &Console) -> impl Iterator<Item = PaletteEntry> {
+    let of_tab =
+        |tab: &dyn Tab| Vec::from_iter(tab.named_rows(&console.cx).into_iter().map(|row| (tab.id(), row)));
+    let mut rows: Vec<_> = console.tabs.iter().flat_map(of_tab).collect();
+    rows.sort_by_key(|(_, row)| row.noun);
+    rows.into_iter().map(|(tab, NamedRow { noun, id, about })| {
+        entry(&format!("{noun} {id}"), &about, Selection::Pick(tab, id))
+    })
 }
 
-fn rows(state: &State) -> impl Iterator<Item = Command> {
-    let go = |noun: &str, tab, name: &str, about: &str| Command {
-        name: format!("{noun} {name}"),
-        about: about.to_owned(),
-        key: String::new(),
-        deed: Deed::Pick(tab, name.to_owned()),
-    };
-    let live = &state.live;
-    let bees = live.bees.iter().map(move |bee| go("bee", Pane::Bees, &bee.name, &bee.settings.about));
-    let cells =
-        live.cells.iter().map(move |cell| go("employee", Pane::Employees, &cell.name, &cell.full_name));
-    bees.chain(cells).chain(
-        live.swarmlets.iter().map(move |one| go("swarmlet", Pane::Swarmlets, &one.name, &one.terms.about)),
-    )
-}
-
-fn settings(state: &State) -> impl Iterator<Item = Command> {
+fn settings(preferences: &Preferences) -> Vec<PaletteEntry> {
+    let setting = |name: &str, about: &str, choice| entry(name, about, Selection::Prefer(choice));
     let themes = ThemeName::value_variants().iter().map(|theme| {
-        (format!("theme {theme}"), tr("Change the colours", "Changer les couleurs"), Choice::Theme(*theme))
+        setting(
+            &format!("theme {theme}"),
+            tr("Change the colours", "Changer les couleurs"),
+            Choice::Theme(*theme),
+        )
     });
     let languages = [
         (Language::En, "English"),
         (Language::Fr, "Français"),
         (Language::Auto, tr("The locale's language", "La langue du système")),
     ]
-    .map(|(language, about)| (format!("language {language}"), about, Choice::Language(language)));
-    let mouse = match state.preferences.mouse {
-        false => {
-            ("mouse on", tr("Click and scroll", "Cliquer et faire défiler à la souris"), Choice::Mouse(true))
-        }
-        true => (
+    .map(|(language, about)| setting(&format!("language {language}"), about, Choice::Language(language)));
+    let mouse = match preferences.mouse {
+        false => setting(
+            "mouse on",
+            tr("Click and scroll", "Cliquer et faire défiler à la souris"),
+            Choice::Mouse(true),
+        ),
+        true => setting(
             "mouse off",
             tr("Leave the mouse to the terminal", "Laisser la souris au terminal"),
             Choice::Mouse(false),
         ),
     };
-    let bell = match state.preferences.quiet {
-        false => (
+    let bell = match preferences.quiet {
+        false => setting(
             "quiet on",
             tr("No bell and no notification", "Ni sonnerie ni notification"),
             Choice::Quiet(true),
         ),
-        true => (
+        true => setting(
             "quiet off",
             tr("Ring when something arrives", "Sonner quand quelque chose arrive"),
             Choice::Quiet(false),
         ),
     };
-    let switches = [mouse, bell].map(|(name, about, choice)| (name.to_owned(), about, choice));
-    let command = |(name, about, choice): (String, &str, Choice)| Command {
-        name,
-        about: about.to_owned(),
-        key: String::new(),
-        deed: Deed::Prefer(choice),
-    };
-    themes.chain(languages).chain(switches).map(command)
+    themes.chain(languages).chain([mouse, bell]).collect()
 }

@@ -1,104 +1,107 @@
-//! The keys of a log or a long page: search, pause, layout and copy.
+//! Scrolling, searching and copying the open page, whether it is a log or a text.
+//! What it copies is as visible as what is shown, so it is never unsafe to paste in a terminal.
 
 use crate::base::language::t;
 use crate::base::text;
 use crate::protocol::Sought;
-use crate::ui::console::event::{Effect, Errand, Purpose};
-use crate::ui::console::keys::Toggle;
-use crate::ui::console::pane::Pane;
-use crate::ui::console::state::{Search, State};
-use crate::ui::console::{answers, view};
+use crate::ui::console::command::Motion;
+use crate::ui::console::commands::logs;
+use crate::ui::console::context::Search;
+use crate::ui::console::event::Effect;
+use crate::ui::console::pane::Body;
+use crate::ui::console::state::Console;
+use crate::ui::console::widgets::{layout, log};
 
-const SHIFT: isize = 16;
-const FURTHEST_SHIFT: usize = 8 * 1024;
 /// In bytes. Terminals drop a longer escape without a word.
 const LARGEST_COPY: usize = 72 * 1024;
 
-/// From a log's end it looks back, since nothing is ahead.
-pub fn search(state: &mut State, words: String) -> Option<Effect> {
-    state.search = Search { words, row: None };
-    let at_end = state.pane() == Pane::Log && state.log.as_ref()?.is_following();
-    state.log.iter_mut().for_each(|window| window.hit = None);
-    if state.search.words.is_empty() { None } else { next_match(state, at_end) }
+fn body(console: &Console) -> Option<Body<'_>> {
+    Some(console.layers.page()?.page.body(&console.cx, layout::page_area(console.cx.size).width))
 }
 
-pub fn next_match(state: &mut State, backwards: bool) -> Option<Effect> {
-    let words = state.search.words.clone();
-    if state.pane() == Pane::Log {
-        return find(state, Sought::Text(words), backwards);
+fn is_log(console: &Console) -> bool {
+    console.layers.page().is_some() && console.focus().log.is_some()
+}
+
+pub fn scroll(console: &mut Console, motion: Motion) {
+    let (area, shape) = (layout::page_area(console.cx.size), log::page_shape(&console.cx));
+    let usual_page = layout::rows_a_page(console.cx.size);
+    if is_log(console) {
+        match (&mut console.cx.log, motion) {
+            (Some(window), Motion::First) => window.go_to_start(),
+            (Some(window), Motion::Last) => window.follow(),
+            (Some(window), _) => window.scroll(motion.rows(usual_page), shape),
+            (None, _) => {}
+        }
+        return;
     }
-    let (needle, rows, last) = (text::fold(&words), view::page_text(state), view::last_scroll(state));
+    let (Some(body), Some(open)) = (body(console), console.layers.page()) else { return };
+    let page = match body {
+        Body::Document(document) => document.shown(open.scroll, area.width.into(), area.height.into()),
+        _ => usual_page,
+    };
+    let last = body.last_scroll(area);
+    if let Some(open) = console.layers.page_mut() {
+        open.scroll = open.scroll.min(last).saturating_add_signed(motion.rows(page)).min(last);
+    }
+}
+
+/// From a log's end it looks back, since nothing is ahead.
+pub fn search(console: &mut Console, words: String) -> Option<Effect> {
+    console.cx.search = Search { words, row: None };
+    let at_end = is_log(console) && console.cx.log.as_ref()?.is_following();
+    if let Some(window) = &mut console.cx.log {
+        window.hit = None;
+    }
+    if console.cx.search.words.is_empty() { None } else { next_match(console, at_end) }
+}
+
+pub fn next_match(console: &mut Console, backwards: bool) -> Option<Effect> {
+    let words = console.cx.search.words.clone();
+    if is_log(console) {
+        let job = logs::find(&mut console.cx, Sought::Text(words), backwards)?;
+        return Some(console.start(job));
+    }
+    let body = body(console)?;
+    let last = body.last_scroll(layout::page_area(console.cx.size));
+    let (needle, rows) = (text::fold(&words), body.text());
     let hits: Vec<usize> = (0..rows.len()).filter(|row| text::fold(&rows[*row]).contains(&needle)).collect();
-    let scroll = state.layers.last_mut()?.scroll()?;
-    let ahead = match (state.search.row, backwards) {
-        (row, true) => hits.iter().rfind(|hit| **hit < row.unwrap_or(*scroll)),
-        (row, false) => hits.iter().find(|hit| **hit >= row.map_or(*scroll, |row| row + 1)),
+    let (cx, open) = (&mut console.cx, console.layers.page_mut()?);
+    let ahead = match (cx.search.row, backwards) {
+        (row, true) => hits.iter().rfind(|hit| **hit < row.unwrap_or(open.scroll)),
+        (row, false) => hits.iter().find(|hit| **hit >= row.map_or(open.scroll, |row| row + 1)),
     };
     match ahead.or(if backwards { hits.last() } else { hits.first() }) {
         Some(hit) => {
-            (*scroll, state.search.row) = (last.min(*hit), Some(*hit));
-            answers::wrapped_round(state, ahead.is_none());
+            open.scroll = last.min(*hit);
+            cx.search.row = Some(*hit);
+            if ahead.is_none() {
+                logs::say_went_round(cx);
+            }
         }
-        None => answers::not_found(state, &words),
+        None => logs::say_not_found(cx, &words),
     }
     None
 }
 
-/// From a log's end, the next error is the latest one.
-pub fn next_trouble(state: &mut State, backwards: bool) -> Option<Effect> {
-    let at_end = state.log.as_ref()?.is_following();
-    find(state, Sought::Trouble, backwards || at_end)
-}
-
-fn find(state: &mut State, sought: Sought, backwards: bool) -> Option<Effect> {
-    let shape = view::log_shape(state);
-    let window = state.log.as_mut().filter(|window| !window.searching)?;
-    window.searching = true;
-    let (log, from) = (window.log.clone(), window.search_from(backwards, shape));
-    let purpose = Purpose::Found(log.clone(), sought.clone());
-    Some(Effect::Errand(Errand::Find { log, sought, from, backwards }, purpose))
-}
-
-pub fn pause(state: &mut State) {
-    let shape = view::log_shape(state);
-    match &mut state.log {
-        Some(window) if window.is_following() => window.pause(shape),
-        Some(window) => window.follow(),
-        None => {}
-    }
-}
-
-pub fn toggle(state: &mut State, toggle: Toggle) {
-    let style = &mut state.log_style;
-    match toggle {
-        Toggle::Wrap => (style.wrap, style.shift) = (!style.wrap, 0),
-        Toggle::Times => style.times = !style.times,
-        Toggle::Fold => style.fold = !style.fold,
-    }
-}
-
-pub fn shift(state: &mut State, by: isize) {
-    let style = &mut state.log_style;
-    style.shift = style.shift.saturating_add_signed(by * SHIFT).min(FURTHEST_SHIFT);
-}
-
-/// What is copied is as visible as what is shown, so that it is safe to paste in a terminal.
-pub fn copy(state: &mut State) -> Option<Effect> {
-    let lines = match state.log.as_ref().filter(|_| state.pane() == Pane::Log) {
-        Some(window) => window.lines_shown(view::log_shape(state)).map(|line| line.text.clone()).collect(),
-        None => view::page_text(state),
+pub fn copy(console: &mut Console) -> Option<Effect> {
+    let lines = match console.cx.log.as_ref().filter(|_| is_log(console)) {
+        Some(window) => {
+            window.lines_shown(log::page_shape(&console.cx)).map(|line| line.text.clone()).collect()
+        }
+        None => body(console)?.text(),
     };
     let copied = text::visible(lines.join("\n").trim_end());
     if copied.len() > LARGEST_COPY {
         let limit = LARGEST_COPY / 1024;
-        state.complain(t!(
+        console.cx.complain(t!(
             "That is over the {limit} KiB that a terminal takes; get it from the command line.",
             "Cela dépasse les {limit} Kio qu'un terminal accepte ; passez par la ligne de commande."
         ));
         return None;
     }
     let count = text::count(copied.lines().count() as u64, "line");
-    state.say(t!(
+    console.cx.say(t!(
         "Sent to your terminal's clipboard: {count}.",
         "Envoyé au presse-papiers de votre terminal : {count}."
     ));

@@ -39,7 +39,7 @@ fn wide_and_combining_text_breaks_no_border() {
                     column += cells[(column, row)].symbol().width().max(1) as u16;
                 }
                 let sides = shown.matches(['│', '╭', '╮', '╰', '╯']).count();
-                let dialog = console.state.layers.last().is_some_and(|layer| layer.is_dialog());
+                let dialog = console.state.layers.has_dialog();
                 assert!(
                     column == width && (dialog || sides >= 2 && shown.ends_with(['│', '╮', '╯'])),
                     "{name} at {width}: {shown}"
@@ -118,7 +118,7 @@ fn a_mission_that_arrives_leaves_a_draft_alone() {
         [Request::from(PhareAdd { bee: "scribe".parse().ok(), text: "Never say ay@ê".into() })]
     );
 
-    let screen = console.send(Event::Answer(Purpose::Submit(String::new()), Err("no room".into()))).screen();
+    let screen = console.answer(Err("no room")).screen();
     assert!(screen.contains("Never say ay@ê") && screen.contains("no room"), "{screen}");
 }
 
@@ -126,9 +126,9 @@ fn a_mission_that_arrives_leaves_a_draft_alone() {
 fn a_paste_fires_nothing() {
     for &(name, keys) in VIEWS {
         let mut console = Console::open(Role::Operatrice, "Tidy");
-        let pane = console.view(keys, "Go.").state.pane();
+        let pane = console.view(keys, "Go.").state.keyboard().name();
         console.send(Event::Input(Input::Paste("a\ny\nq".into())));
-        assert_eq!((console.state.pane(), console.requests), (pane, vec![]), "{name}");
+        assert_eq!((console.state.keyboard().name(), console.requests), (pane, vec![]), "{name}");
     }
 }
 
@@ -147,4 +147,29 @@ fn a_lost_supervisor_shows_until_it_is_back() {
     let mut console = Console::open(Role::Operatrice, "Tidy");
     assert!(console.send(Event::Lost).screen().contains("SUPERVISOR LOST"));
     assert!(!console.change(json!({})).screen().contains("SUPERVISOR LOST"));
+}
+
+#[test]
+fn a_slow_answer_never_takes_the_keyboard_from_what_came_since() {
+    let mut console = Console::open(Role::Operatrice, "Tidy");
+    let journal = console.press("J").last_asked;
+    console.press("p").send(Event::Answer(journal, Ok(json!([])))).sees("New Phare");
+
+    // The answer to a form that was closed is not that of the next one.
+    let first = console.press("One\n").last_asked;
+    console.press("\x1bKsecret\n").send(Event::Answer(first, Err("no room".into())));
+    assert!(console.state.layers.form().is_some_and(|form| form.sent.is_some() && form.error.is_none()));
+    assert_eq!(console.answer(Ok(Value::Null)).state.keyboard().name(), "Overview");
+}
+
+#[test]
+fn a_new_revision_must_be_read_again() {
+    let mut console = Console::open(Role::Operatrice, "Tidy");
+    let long = "line\n".repeat(60);
+    console.press("r").show_mission(&long, "d1").press("G");
+    console
+        .change(json!({"missions": [mission(8, "Changed")]}))
+        .show_mission(&long, "d2")
+        .sees("new revision");
+    assert_eq!(console.press("ay").requests, []);
 }

@@ -4,7 +4,6 @@ use super::*;
 use crate::base::theme_name::ThemeName;
 use crate::model::ids::{AlertId, CycleId, MissionId, RunId};
 use crate::protocol::{AlertAck, BeeResume, BeeState, CycleStop, MissionStop};
-use crate::ui::console::pane::Pane;
 use crate::ui::kit::{Choice, Key, Mouse};
 
 fn with_missions() -> Console {
@@ -22,11 +21,11 @@ fn ids(console: &Console) -> Vec<String> {
 #[test]
 fn the_palette_finds_a_command_by_its_letters_and_offers_only_what_the_role_may_do() {
     let mut console = Console::open(Role::Operatrice, "Tidy");
-    assert_eq!(console.press(":cy\n").state.pane(), Pane::Cycles);
-    assert_eq!(console.press(":mis\n").state.pane(), Pane::Missions);
-    assert_eq!(console.press(":scrb\n").state.pane(), Pane::Bees);
+    assert_eq!(console.press(":cy\n").state.keyboard().name(), "Cycles");
+    assert_eq!(console.press(":mis\n").state.keyboard().name(), "Missions");
+    assert_eq!(console.press(":scrb\n").state.keyboard().name(), "Bees");
     console.press("8:standing\n").sees("New Phare").press("\x1b:xyzzy\n").sees("No command here matches");
-    assert_eq!(console.press(":q\n").state.pane(), Pane::Quit);
+    assert_eq!(console.press(":q\n").state.keyboard().name(), "Quit");
 
     let mut on_call = Console::open(Role::OnCall, "Tidy");
     on_call.press(":phare").sees("Nothing matches").press("\x1b:stop-c\ny");
@@ -77,13 +76,13 @@ fn a_click_hits_the_row_that_was_drawn() {
     console
         .sees("Zip")
         .change(json!({"missions": [mission(11, "New"), mission(10, "Old"), mission(9, "Zip")]}));
-    assert_eq!(console.send(click(20, 5)).state.mission_id(), Some(MissionId(9)));
+    assert_eq!(console.send(click(20, 5)).state.focus().mission_id, Some(MissionId(9)));
     assert_eq!(
-        console.send(Event::Input(Input::Mouse(Mouse::Wheel(-1)))).state.mission_id(),
+        console.send(Event::Input(Input::Mouse(Mouse::Wheel(-1)))).state.focus().mission_id,
         Some(MissionId(10))
     );
-    assert_eq!(console.sees("Zip").send(click(20, 5)).state.pane(), Pane::Review);
-    assert_eq!(console.sees("Mission 10").send(click(3, 1)).state.pane(), Pane::Inbox);
+    assert_eq!(console.sees("Zip").send(click(20, 5)).state.keyboard().name(), "Review");
+    assert_eq!(console.sees("Mission 10").send(click(3, 1)).state.keyboard().name(), "Inbox");
 }
 
 #[test]
@@ -103,16 +102,16 @@ fn the_inbox_opens_each_kind_and_returns_once_it_is_settled() {
     let mut opened = Vec::new();
     console.press("i").sees("Inbox (4)");
     for _ in 0..4 {
-        opened.push(console.press("\n").state.pane());
+        opened.push(console.press("\n").state.keyboard().name());
         console.press("\x1bj");
     }
-    assert_eq!(opened, [Pane::Alert, Pane::Question, Pane::Request, Pane::Review]);
+    assert_eq!(opened, ["Alert", "Question", "Request", "Review"]);
     assert_eq!(
         console.press("g\naok\n").requests,
         [Request::from(AlertAck { id: AlertId(1), note: "ok".into() })]
     );
-    console.send(Event::Answer(Purpose::Settle(Pane::Alert, 1, String::new()), Ok(Value::Null)));
-    assert_eq!(console.change(json!({"alerts": []})).sees("Inbox (3)").state.pane(), Pane::Inbox);
+    console.answer(Ok(Value::Null));
+    assert_eq!(console.change(json!({"alerts": []})).sees("Inbox (3)").state.keyboard().name(), "Inbox");
 }
 
 #[test]
@@ -129,7 +128,7 @@ fn an_arrival_notifies_those_it_concerns_and_a_burst_notifies_once() {
     for minute in ["03", "04"] {
         console.send(Event::Tick(format!("2026-01-05T14:{minute}:00Z").parse().unwrap()));
     }
-    assert_eq!((console.effects.len(), console.state.pane()), (2, Pane::Overview));
+    assert_eq!((console.effects.len(), console.state.keyboard().name()), (2, "Overview"));
 
     let mut on_call = Console::open(Role::OnCall, "Tidy");
     arrive(&mut on_call);
@@ -139,7 +138,10 @@ fn an_arrival_notifies_those_it_concerns_and_a_burst_notifies_once() {
 #[test]
 fn once_an_item_is_settled_the_pick_goes_to_the_next() {
     let mut console = Console::open(Role::Operatrice, "Tidy");
-    assert_eq!(console.press("ij").change(json!({"questions": []})).press("\n").state.pane(), Pane::Request);
+    assert_eq!(
+        console.press("ij").change(json!({"questions": []})).press("\n").state.keyboard().name(),
+        "Request"
+    );
 }
 
 #[test]
@@ -149,7 +151,7 @@ fn an_alert_leads_to_what_it_is_about() {
         let alert = json!({"id": 1, "state": "open", "severity": "warning", "subject": subject, "message": "",
                            "next_step": "", "count": 1, "raised": TIME});
         console.change(json!({"alerts": [alert]})).press("8\n\n");
-        (console.state.log_id(), console.state.mission_id())
+        (console.state.focus().log, console.state.focus().mission_id)
     };
     assert_eq!(opened("mission 8"), (None, Some(MissionId(8))));
     assert_eq!(opened("bee scribe"), (Some(LogId::Cycle(CycleId(214))), None));
@@ -162,7 +164,7 @@ fn an_alert_leads_to_what_it_is_about() {
 fn a_typed_pause_never_resumes_and_a_typed_resume_never_pauses() {
     let mut console = Console::open(Role::Operatrice, "Tidy");
     console.press(":resume\n").sees("No command here matches");
-    let scribe = &mut console.state.live.bees[0];
+    let scribe = &mut console.state.cx.live.bees[0];
     (scribe.state, scribe.paused_by) = (BeeState::Paused, Some(Role::Operatrice));
     assert_eq!(console.press(":pause\n").requests, []);
     let name = Some("scribe".parse().unwrap());

@@ -2,8 +2,7 @@
 
 use super::*;
 use crate::model::ids::CycleId;
-use crate::protocol::Sought;
-use crate::ui::console::event::Errand;
+use crate::protocol::{LogFind, Sought};
 
 #[test]
 fn a_log_folds_wraps_and_shows_times_as_asked() {
@@ -24,7 +23,8 @@ fn a_fold_shows_its_count_after_wide_characters() {
     let lines = [line(6, "結果".repeat(16)), line(7, "two".into()), line(8, "three".into())];
     let page = from_value(json!({"lines": lines, "start": 6, "end": 9, "size": 9, "live": true})).unwrap();
     console.press("\n");
-    console.send(Event::Page(LogAsk { log: LogId::Cycle(CycleId(214)), at: Position::Tail(6) }, Ok(page)));
+    console
+        .send(Event::Page(PageRequest { log: LogId::Cycle(CycleId(214)), at: Position::Tail(6) }, Ok(page)));
     console.sees("…  +2 lines");
 }
 
@@ -34,7 +34,10 @@ fn a_paused_log_holds_still_until_it_is_followed() {
     console.press("\n ").sees("paused, G follows");
     let lines: Vec<_> = (6..60).map(|offset| json!({"offset": offset, "time": TIME, "kind": "output", "text": format!("line {offset}")})).collect();
     let page = from_value(json!({"lines": lines, "start": 6, "end": 60, "size": 60, "live": true})).unwrap();
-    console.send(Event::Page(LogAsk { log: LogId::Cycle(CycleId(214)), at: Position::Follow(6) }, Ok(page)));
+    console.send(Event::Page(
+        PageRequest { log: LogId::Cycle(CycleId(214)), at: Position::Follow(6) },
+        Ok(page),
+    ));
     console.sees("first").lacks("line 59").press(" ").sees("line 59").sees("following");
 }
 
@@ -42,20 +45,12 @@ fn a_paused_log_holds_still_until_it_is_followed() {
 fn a_search_goes_to_the_disk_and_unfolds_what_it_finds() {
     let mut console = Console::open(Role::OnCall, "Tidy");
     let (log, sought) = (LogId::Cycle(CycleId(214)), Sought::Text("passed".into()));
-    let found = Purpose::Found(log.clone(), sought.clone());
-    let find = |from, backwards| {
-        Effect::Errand(
-            Errand::Find { log: log.clone(), sought: sought.clone(), from, backwards },
-            found.clone(),
-        )
-    };
-    console
-        .press("\n/passed\nnn")
-        .sees("searching…")
-        .send(Event::Answer(found.clone(), Ok(json!([3, false]))));
+    let find =
+        |from, backwards| Task::Find(LogFind { log: log.clone(), sought: sought.clone(), from, backwards });
+    console.press("\n/passed\nnn").sees("searching…").answer(Ok(json!([3, false])));
     console.sees("▶14:02:11 │ 48 passed").press("n");
-    assert_eq!(console.effects, [find(u64::MAX, true), find(4, false)]);
-    console.send(Event::Answer(found, Ok(json!([null, true])))).sees("“passed” is nowhere here");
+    assert_eq!(console.tasks, [find(u64::MAX, true), find(4, false)]);
+    console.answer(Ok(json!([null, true]))).sees("“passed” is nowhere here");
 }
 
 #[test]

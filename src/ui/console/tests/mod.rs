@@ -2,6 +2,7 @@
 
 mod faults;
 mod habits;
+mod history;
 mod logs;
 mod views;
 
@@ -12,23 +13,28 @@ use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
 use serde_json::{Value, from_value, json};
 
-use super::event::{Effect, Event, LogAsk, Purpose};
-use super::state::{Hosting, State};
-use super::update::update;
-use super::view::view;
+use super::context::log_window::PageRequest;
+use super::context::{Context, Hosting};
+use super::event::{Effect, Event, Ticket};
+use super::state;
+use super::task::Task;
 use crate::model::ids::{CycleId, MissionId};
-use crate::protocol::{LogId, Position, Request, Role};
-use crate::ui::kit::{Input, Preferences};
+use crate::protocol::{ActivityShow, HorizonShow, LogId, MissionShow, NectarShow, Position, Request, Role};
+use crate::ui::kit::{Input, Preferences, Program};
 
 const TIME: &str = "2026-01-05T14:02:11Z";
 const ODD_TEXT: &str = "日本語 e\u{301} 👩\u{200d}💻 \x1b[2J\r\u{202e}end";
 
 struct Console {
-    state: State,
+    state: state::Console,
     /// Those that change something.
     requests: Vec<Request>,
-    /// All but calls and reads of a log.
+    tasks: Vec<Task>,
+    /// All but calls, tasks and reads of a log.
     effects: Vec<Effect>,
+    /// The requests that only read.
+    unanswered: Vec<(Ticket, Request)>,
+    last_asked: Ticket,
 }
 
 fn cycle() -> Value {
@@ -39,6 +45,13 @@ fn cycle() -> Value {
 fn mission(id: i64, title: &str) -> Value {
     json!({"id": id, "state": "proposed", "bee": "scribe", "title": title, "author": "employee:support", "revision": 1,
            "sha256": "ab".repeat(32), "teinte": "public", "provenance": ["the Cell of support proposed it"], "cycles": 2, "minutes": 60, "runs": 0, "created": TIME})
+}
+
+fn detail(text: &str, digest: &str) -> Value {
+    let mut detail = mission(8, "Tidy the notes");
+    let more = json!({"path": "/r/m.md", "text": text, "digest": digest, "cycle_ids": []});
+    detail.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    detail
 }
 
 impl Console {
@@ -73,15 +86,16 @@ impl Console {
                        "gateway": {"state": "up", "needs_login": false, "version": "2026.9.6", "pid": 9, "up_since": "2026-01-02T14:00:00Z",
                                    "memory_bytes": 1_100_000_000, "restarts": 0, "turns": 12, "failed_turns": 1}}],
         });
-        let state = State::new(
-            from_value(welcome).unwrap(),
-            from_value(live).unwrap(),
-            preferences,
-            Hosting::Hosted,
-            TimeZone::UTC,
-        )
-        .unwrap();
-        let mut console = Self { state, requests: Vec::new(), effects: Vec::new() };
+        let (welcome, live) = (from_value(welcome).unwrap(), from_value(live).unwrap());
+        let cx = Context::new(welcome, Hosting::Hosted, live, preferences.styles().unwrap(), TimeZone::UTC);
+        let mut console = Self {
+            state: state::Console::new(cx, preferences),
+            requests: Vec::new(),
+            tasks: Vec::new(),
+            effects: Vec::new(),
+            unanswered: Vec::new(),
+            last_asked: Ticket(0),
+        };
         console.send(Event::Input(Input::Resize(80, 24)));
         let line = |offset: u64, kind: &str, text: &str| json!({"offset": offset, "time": TIME, "kind": kind, "text": text});
         let lines = [
@@ -93,30 +107,60 @@ impl Console {
         ];
         let page =
             from_value(json!({"lines": lines, "start": 0, "end": 6, "size": 6, "live": true})).unwrap();
-        console
-            .send(Event::Page(LogAsk { log: LogId::Cycle(CycleId(214)), at: Position::Tail(0) }, Ok(page)));
+        console.send(Event::Page(
+            PageRequest { log: LogId::Cycle(CycleId(214)), at: Position::Tail(0) },
+            Ok(page),
+        ));
         let zone = |used: u32, budget: u32| json!({"used": used, "budget": budget, "entries": [{"text": title, "teinte": "none", "source": "cycle 213"}]});
         let horizon = json!({"phares": zone(412, 4000), "recit": zone(3980, 8000), "vif": zone(19300, 24000), "carnet": zone(900, 8000),
             "waiting": 0, "dropped": 2, "next": {"instructions": title, "input": title, "resumes": true},
             "compactions": [{"time": TIME, "from": "cycle 190", "to": "cycle 201", "entries": 12, "characters": 12400, "removed": [title], "added": [title]}]});
-        console.send(Event::Answer(Purpose::Horizon("scribe".parse().unwrap()), Ok(horizon)));
+        console.reply_if_asked(HorizonShow { bee: "scribe".parse().unwrap() }, horizon);
         let hours: Vec<u64> = (0..24).map(|hour| hour % 9).collect();
         let activity = json!({"cycles": hours, "tokens": hours.iter().map(|n| n * n * 900).collect::<Vec<_>>(), "bees": {"scribe": [0, 1, 4, 9, 7, 2, 0, 3]}});
-        console.send(Event::Answer(Purpose::Activity, Ok(activity)));
+        console.reply_if_asked(ActivityShow, activity);
         console
     }
 
     fn send(&mut self, event: Event) -> &mut Self {
-        for effect in update(&mut self.state, event) {
+        for effect in self.state.update(event) {
             match effect {
-                Effect::Call(requests, _) => self
-                    .requests
-                    .extend(requests.into_iter().filter(|request| !Role::OnCall.may(request.right(), true))),
+                Effect::Call(ticket, requests) => {
+                    self.last_asked = ticket;
+                    for request in requests {
+                        match Role::OnCall.may(request.right(), true) {
+                            true => self.unanswered.push((ticket, request)),
+                            false => self.requests.push(request),
+                        }
+                    }
+                }
+                Effect::Start(ticket, task) => {
+                    self.last_asked = ticket;
+                    self.tasks.push(task);
+                }
                 Effect::ReadLog(_) => {}
                 other => self.effects.push(other),
             }
         }
         self
+    }
+
+    /// Answers the latest call or task.
+    fn answer(&mut self, outcome: Result<Value, &str>) -> &mut Self {
+        self.send(Event::Answer(self.last_asked, outcome.map_err(str::to_owned)))
+    }
+
+    fn reply_if_asked(&mut self, request: impl Into<Request>, reply: Value) -> &mut Self {
+        let request = request.into();
+        let asked: Vec<_> = self.unanswered.extract_if(.., |(_, asked)| *asked == request).collect();
+        for (ticket, _) in asked {
+            self.send(Event::Answer(ticket, Ok(reply.clone())));
+        }
+        self
+    }
+
+    fn show_mission(&mut self, text: &str, digest: &str) -> &mut Self {
+        self.reply_if_asked(MissionShow { id: MissionId(8) }, detail(text, digest))
     }
 
     fn press(&mut self, keys: &str) -> &mut Self {
@@ -131,13 +175,6 @@ impl Console {
         self
     }
 
-    fn show_mission(&mut self, text: &str, digest: &str) -> &mut Self {
-        let mut detail = mission(8, "Tidy the notes");
-        let more = json!({"path": "/r/m.md", "text": text, "digest": digest, "cycle_ids": []});
-        detail.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
-        self.send(Event::Answer(Purpose::Mission(MissionId(8)), Ok(detail)))
-    }
-
     /// Opens a view, with the answers that it waits for.
     fn view(&mut self, keys: &str, text: &str) -> &mut Self {
         let row = |name: &str, cost: Value, unpriced: u32| {
@@ -146,20 +183,22 @@ impl Console {
         };
         let ledger = json!({"bees": [row("scribe", json!(4.12), 0)], "missions": [row("7", json!(null), 12400)], "days": [row("2026-01-05", json!(4.12), 9)]});
         let branch = json!({"name": "opencomb/mission-8", "tip": "", "commits": 1, "summary": "1 file changed", "diff": "", "bundle": "", "diff_is_cut": false});
-        self.press(keys).show_mission(text, "d1").send(Event::Answer(Purpose::Ledger, Ok(ledger)));
+        self.press(keys).show_mission(text, "d1").reply_if_asked(NectarShow, ledger);
         if keys == "J" {
             let entry = json!({"format": 1, "id": 1, "time": TIME, "who": "operatrice:ops", "kind": "approval", "what": text, "state": "signed", "previous": "", "hash": ""});
-            self.send(Event::Answer(Purpose::Journal, Ok(json!([entry]))));
+            self.answer(Ok(json!([entry])));
         }
         if keys.starts_with("h/") {
-            let found = json!([{"text": text, "teinte": "none", "source": "cycle 12", "created": TIME}]);
-            self.send(Event::Answer(Purpose::Search, Ok(found)));
+            self.answer(Ok(json!([{"text": text, "teinte": "none", "source": "cycle 12", "created": TIME}])));
         }
         if keys == "6c" {
-            self.press("j").send(Event::Answer(
-                Purpose::Diff(MissionId(8)),
-                Ok(json!([branch, format!("diff --git a/n b/n\n@@ -1 +1 @@\n-old\n+{text}")])),
-            ));
+            // The key applies only once the mission is known to have a branch.
+            let mut detail = detail(text, "d1");
+            detail["branch"] = branch.clone();
+            self.change(json!({"missions": [mission(8, "Done")]}))
+                .reply_if_asked(MissionShow { id: MissionId(8) }, detail);
+            self.press("c")
+                .answer(Ok(json!([branch, format!("diff --git a/n b/n\n@@ -1 +1 @@\n-old\n+{text}")])));
         }
         self
     }
@@ -170,8 +209,8 @@ impl Console {
 
     fn draw(&self) -> TestBackend {
         let mut terminal =
-            Terminal::new(TestBackend::new(self.state.size.width, self.state.size.height)).unwrap();
-        terminal.draw(|frame| view(&self.state, frame)).unwrap();
+            Terminal::new(TestBackend::new(self.state.cx.size.width, self.state.cx.size.height)).unwrap();
+        terminal.draw(|frame| self.state.view(frame)).unwrap();
         terminal.backend().clone()
     }
 
@@ -181,7 +220,7 @@ impl Console {
 
     fn screen(&self) -> String {
         // The test backend cannot print a screen with no columns.
-        if self.state.size.width == 0 { String::new() } else { self.draw().to_string() }
+        if self.state.cx.size.width == 0 { String::new() } else { self.draw().to_string() }
     }
 
     #[track_caller]

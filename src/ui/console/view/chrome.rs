@@ -1,4 +1,5 @@
-//! What surrounds every view: the header, the tabs, the footer and the notice.
+//! What surrounds every pane: the header, the tabs, the footer and the notice.
+//! It names no particular tab.
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
@@ -6,20 +7,20 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Paragraph};
 
-use super::parts::{hanging, plain};
 use crate::base::language::{t, term, tr};
 use crate::base::text;
-use crate::ui::console::actions;
-use crate::ui::console::keys::{self, Action, Binding};
-use crate::ui::console::layer::Layer;
-use crate::ui::console::pane::{Pane, TABS};
-use crate::ui::console::state::{Hosting, State, Target};
+use crate::ui::console::context::{ClickTarget, Context, Hosting};
+use crate::ui::console::keymap::Binding;
+use crate::ui::console::pane::Tab;
+use crate::ui::console::state::Console;
+use crate::ui::console::tabs::{self, TabSpec};
+use crate::ui::console::widgets::parts::{hanging, plain};
 use crate::ui::kit::widgets;
 
 const WIDTH_FOR_SPENDING: u16 = 110;
 
-pub fn header(state: &State, frame: &mut Frame, area: Rect) {
-    let (theme, status, welcome) = (&state.theme, &state.live.status, &state.welcome);
+pub fn header(cx: &Context, frame: &mut Frame, area: Rect) {
+    let (theme, status, welcome) = (&cx.theme, &cx.live.status, &cx.welcome);
     let count = |number: u32, words: String, style| {
         Span::styled(format!("  {words}"), if number > 0 { style } else { theme.muted })
     };
@@ -28,7 +29,7 @@ pub fn header(state: &State, frame: &mut Frame, area: Rect) {
         count(status.to_approve, t!("{} to approve", "{} à approuver", status.to_approve), theme.accent),
         count(status.alerts, text::count(status.alerts, "alert"), theme.bad.bold()),
     ];
-    if !state.connected {
+    if !cx.connected {
         let lost = tr(" ✗ SUPERVISOR LOST · reconnecting ", " ✗ SUPERVISEUR PERDU · reconnexion ");
         figures = vec![Span::styled(lost, theme.bad.reversed())];
     } else if area.width >= WIDTH_FOR_SPENDING {
@@ -39,12 +40,12 @@ pub fn header(state: &State, frame: &mut Frame, area: Rect) {
         };
         figures.push(Span::styled(today, theme.muted));
     }
-    figures.push(Span::raw(state.now.to_zoned_datetime(state.zone.clone()).strftime("  %H:%M ").to_string()));
+    figures.push(Span::raw(cx.now.to_zoned_datetime(cx.zone.clone()).strftime("  %H:%M ").to_string()));
     let figures = Line::from(figures);
     let [left, right] =
         area.layout(&Layout::horizontal([Constraint::Fill(1), Constraint::Length(figures.width() as u16)]));
     let role = if welcome.read_only { "read-only".to_owned() } else { welcome.role.to_string() };
-    let place = if state.hosting == Hosting::Demo { "demo" } else { &welcome.host };
+    let place = if cx.hosting == Hosting::Demo { "demo" } else { &welcome.host };
     let who = vec![
         Span::styled(" OpenComb  ", theme.accent),
         Span::styled(format!("{} @ ", term(&role)), theme.muted),
@@ -54,70 +55,57 @@ pub fn header(state: &State, frame: &mut Frame, area: Rect) {
     frame.render_widget(figures, right);
 }
 
-/// The open tab and the inbox keep their names. The others' are cut to the longest that fits.
-pub fn tabs(state: &State, frame: &mut Frame, area: Rect) {
-    let theme = &state.theme;
-    let label = |tab: Pane, (letters, airy): (usize, bool)| {
-        let key = format!(" {}", state.keys.key(Action::Tab(tab)));
-        let name = match (tab, state.inbox.len()) {
-            (Pane::Inbox, waiting @ 1..) => format!(" {} ({waiting})", tab.name()),
-            _ if tab == state.tab || tab == Pane::Inbox => format!(" {}", tab.name()),
-            _ if letters == 0 => String::new(),
-            _ => format!(" {:.letters$}", tab.name()),
+/// The open tab, and one that shows a count, keep their names. The others' are cut to the longest that fits.
+pub fn tabs(console: &Console, frame: &mut Frame, area: Rect) {
+    let (cx, theme) = (&console.cx, &console.cx.theme);
+    let labels = |letters: usize, airy: bool| -> Vec<Line> {
+        let label = |(spec, tab): (&TabSpec, &dyn Tab)| {
+            let is_open = spec.id == console.tabs.current().id();
+            let key = format!(" {}", cx.keys.of(spec.command));
+            let name = match tab.count(cx) {
+                Some(count @ 1..) => format!(" {} ({count})", spec.id.name()),
+                count if is_open || count.is_some() => format!(" {}", spec.id.name()),
+                _ if letters == 0 => String::new(),
+                _ => format!(" {:.letters$}", spec.id.name()),
+            };
+            let gap = if airy || is_open { " " } else { "" };
+            Line::from(match tab.count(cx) {
+                _ if is_open => vec![Span::styled(format!("{key}{name}{gap}"), theme.selected.bold())],
+                Some(1..) => vec![Span::styled(format!("{key}{name}{gap}"), theme.accent)],
+                _ => vec![Span::styled(key, theme.muted), Span::raw(name + gap)],
+            })
         };
-        let gap = if airy || tab == state.tab { " " } else { "" };
-        Line::from(match tab {
-            _ if tab == state.tab => vec![Span::styled(format!("{key}{name}{gap}"), theme.selected.bold())],
-            Pane::Inbox if !state.inbox.is_empty() => {
-                vec![Span::styled(format!("{key}{name}{gap}"), theme.accent)]
-            }
-            _ => vec![Span::styled(key, theme.muted), Span::raw(name + gap)],
-        })
+        tabs::ALL.iter().zip(console.tabs.iter()).map(label).collect()
     };
-    let fits = |form: &(usize, bool)| {
-        TABS.iter().map(|tab| label(*tab, *form).width()).sum::<usize>() <= area.width.into()
-    };
-    let form = [(20, true), (20, false), (6, false), (3, false), (2, false)]
+    let fitting = [(20, true), (20, false), (6, false), (3, false), (2, false)]
         .into_iter()
-        .find(fits)
-        .unwrap_or_default();
+        .map(|(letters, airy)| labels(letters, airy))
+        .find(|labels| labels.iter().map(Line::width).sum::<usize>() <= area.width.into());
     let mut left = area;
-    for tab in TABS {
-        let line = label(*tab, form);
+    for (at, line) in fitting.unwrap_or_else(|| labels(0, false)).into_iter().enumerate() {
         let place = Rect { width: left.width.min(line.width() as u16), ..left };
         frame.render_widget(line, place);
-        state.targets.borrow_mut().push((place, Target::Tab(*tab)));
+        cx.targets.borrow_mut().push((place, ClickTarget::Tab(at)));
         (left.x, left.width) = (place.right(), left.width - place.width);
     }
 }
 
 /// Only what this role can do here, now. The ways out and the ways to learn more always show.
-pub fn hints(state: &State, width: u16) -> Line<'static> {
-    let usable = |binding: &&Binding| {
-        state.may(binding.right)
-            && actions::applies(state, binding.action)
-            && !state.keys.keys(binding).is_empty()
+pub fn hints(console: &Console, width: u16) -> Line<'static> {
+    let scene = console.scene();
+    let hint = |Binding { command, keys, .. }: &Binding| {
+        let (key, hint) = (keys.first()?, command.hint?);
+        (scene.cx.may(command.right) && command.applies(&scene)).then(|| (key.to_string(), hint.get()))
     };
-    let hints: Vec<_> = keys::of(state.pane())
-        .filter(usable)
-        .filter_map(|binding| Some((state.keys.first(binding), binding.hint?.get())))
-        .collect();
-    let in_dialog = state.layers.last().is_some_and(Layer::is_dialog);
-    widgets::hints(&state.theme, &hints, if in_dialog { 1 } else { 3 }, width)
-}
-
-/// A dialog shows its keys in its own frame.
-pub fn footer(state: &State, frame: &mut Frame, area: Rect) {
-    if !state.layers.last().is_some_and(Layer::is_dialog) {
-        frame.render_widget(hints(state, area.width), area);
-    }
+    let hints: Vec<_> = console.keymap.of(console.keyboard()).filter_map(hint).collect();
+    widgets::hints(&scene.cx.theme, &hints, if console.layers.has_dialog() { 1 } else { 3 }, width)
 }
 
 /// Over the bottom of `area`, so that the view does not jump.
-pub fn notice(state: &State, frame: &mut Frame, area: Rect) {
-    let Some(notice) = &state.notice else { return };
+pub fn notice(cx: &Context, frame: &mut Frame, area: Rect) {
+    let Some(notice) = &cx.notice else { return };
     let (sign, style): (_, Style) =
-        if notice.bad { (" ✗ ", state.theme.bad) } else { (" ✓ ", state.theme.good) };
+        if notice.bad { (" ✗ ", cx.theme.bad) } else { (" ✓ ", cx.theme.good) };
     let lines = hanging(Span::styled(sign, style), &notice.text, area.width, style);
     let [_, area] =
         area.layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(lines.len().min(6) as u16)]));

@@ -1,4 +1,5 @@
 //! Marks what a search looks for, in reverse video, which needs no colour.
+//! It never looks beyond what is drawn.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;

@@ -1,4 +1,5 @@
 //! The line that takes a filter or a search, and the palette.
+//! It never hides the list that a filter applies to.
 
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
@@ -8,11 +9,11 @@ use ratatui::text::Span;
 use ratatui::widgets::{Clear, Row, Table};
 
 use super::chrome;
-use super::parts::plain;
 use crate::base::language::tr;
 use crate::base::text;
-use crate::ui::console::prompt::{Asks, Prompt};
-use crate::ui::console::state::State;
+use crate::ui::console::prompt::{Prompt, PromptKind};
+use crate::ui::console::state::Console;
+use crate::ui::console::widgets::parts::plain;
 use crate::ui::kit::widgets;
 
 const WIDTH: u16 = 100;
@@ -20,20 +21,20 @@ const ROWS: usize = 12;
 const NAME: u16 = 20;
 const KEY: u16 = 6;
 
-pub fn draw(state: &State, prompt: &Prompt, frame: &mut Frame, body: Rect, footer: Rect) {
-    let label = match prompt.asks {
-        Asks::Filter => tr(" filter / ", " filtre / "),
-        Asks::Search => tr(" search / ", " chercher / "),
-        Asks::Command(_) => return palette(state, prompt, frame, body),
+pub fn draw(console: &Console, prompt: &Prompt, frame: &mut Frame, body: Rect, footer: Rect) {
+    let label = match prompt.kind {
+        PromptKind::Filter => tr(" filter / ", " filtre / "),
+        PromptKind::Search => tr(" search / ", " chercher / "),
+        PromptKind::Palette(_) => return palette(console, prompt, frame, body),
     };
-    let hints = chrome::hints(state, footer.width / 2);
+    let hints = chrome::hints(console, footer.width / 2);
     let [line, keys] = footer.layout(&Layout::horizontal([Fill(1), Length(hints.width() as u16)]));
-    typing(state, prompt, label, frame, line);
+    typing(console, prompt, label, frame, line);
     frame.render_widget(hints, keys);
 }
 
-fn typing(state: &State, prompt: &Prompt, label: &'static str, frame: &mut Frame, area: Rect) {
-    let label = Span::styled(label, state.theme.accent);
+fn typing(console: &Console, prompt: &Prompt, label: &'static str, frame: &mut Frame, area: Rect) {
+    let label = Span::styled(label, console.cx.theme.accent);
     let [before, editor] = area.layout(&Layout::horizontal([Length(label.width() as u16), Fill(1)]));
     frame.render_widget(label, before);
     if !editor.is_empty() {
@@ -42,27 +43,27 @@ fn typing(state: &State, prompt: &Prompt, label: &'static str, frame: &mut Frame
 }
 
 /// Its top stays where it is as the matches dwindle.
-fn palette(state: &State, prompt: &Prompt, frame: &mut Frame, body: Rect) {
-    let (theme, matches) = (&state.theme, prompt.matches());
+fn palette(console: &Console, prompt: &Prompt, frame: &mut Frame, body: Rect) {
+    let (theme, matches) = (&console.cx.theme, prompt.matches());
     let tallest = widgets::centred(body, WIDTH, ROWS as u16 + 4);
     let area = Rect { height: tallest.height.min(matches.len().max(1) as u16 + 4), ..tallest };
     let block = widgets::panel(theme, tr("Commands", "Commandes"), true)
-        .title_bottom(chrome::hints(state, area.width.saturating_sub(2)));
+        .title_bottom(chrome::hints(console, area.width.saturating_sub(2)));
     let [line, list] = block.inner(area).layout(&Layout::vertical([Length(1), Fill(1)]).spacing(1));
     frame.render_widget(Clear, area);
     frame.render_widget(block, area);
-    typing(state, prompt, ": ", frame, line);
+    typing(console, prompt, ": ", frame, line);
     if matches.is_empty() {
         return frame
             .render_widget(Span::styled(tr("Nothing matches.", "Rien ne correspond."), theme.muted), list);
     }
     let first = (prompt.chosen + 1).saturating_sub(list.height.into());
     let room = usize::from(list.width.saturating_sub(NAME + KEY + 2));
-    let rows = matches.iter().enumerate().skip(first).take(list.height.into()).map(|(at, command)| {
+    let rows = matches.iter().enumerate().skip(first).take(list.height.into()).map(|(at, entry)| {
         let cells = [
-            plain(&command.name),
-            plain(text::fit(&text::one_line(&command.about), room)).style(theme.muted),
-            plain(&command.key).style(theme.accent),
+            plain(&entry.name),
+            plain(text::fit(&text::one_line(&entry.about), room)).style(theme.muted),
+            plain(&entry.key).style(theme.accent),
         ];
         match at == prompt.chosen {
             true => Row::new(cells.map(|cell| cell.style(Style::new()))).style(theme.selected),

@@ -1,0 +1,13 @@
+//! The commands that several panes share, and those of the shared pages and the dialogs, by subject.
+//! A command that belongs to one tab is in that tab's file.
+
+pub mod cycles;
+pub mod dialogs;
+pub mod general;
+pub mod keys;
+pub mod logs;
+pub mod memory;
+pub mod missions;
+pub mod of_pages;
+pub mod proposals;
+pub mod questions;

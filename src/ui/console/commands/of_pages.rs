@@ -1,0 +1,69 @@
+//! Which commands each shared page offers.
+//! It declares none.
+
+use super::general::{COPY, NEXT_MATCH, OPEN_LOG, PREVIOUS_MATCH, SEARCH};
+use super::{cycles, keys, logs, memory, missions, proposals, questions};
+use crate::ui::console::command::{Command, PaneCommands};
+use crate::ui::console::pages::{details, diff, help, horizon, log, nectar, question, review, text_page};
+
+const OF_A_TEXT: &[Command] = &[SEARCH, NEXT_MATCH, PREVIOUS_MATCH, COPY];
+
+pub const ALL: &[PaneCommands] = &[
+    PaneCommands(
+        log::ID,
+        &[
+            proposals::REVIEW_NEXT,
+            questions::READ_NEXT,
+            SEARCH,
+            NEXT_MATCH,
+            PREVIOUS_MATCH,
+            logs::NEXT_ERROR,
+            logs::PREVIOUS_ERROR,
+            logs::PAUSE,
+            logs::WRAP,
+            logs::FOLD,
+            logs::TIMES,
+            logs::RIGHT,
+            logs::LEFT,
+            memory::NEW_PHARE,
+            cycles::STOP,
+            COPY,
+            logs::SAVE,
+            memory::SHOW_HORIZON,
+        ],
+    ),
+    PaneCommands(
+        horizon::ID,
+        &[
+            memory::SEARCH_ARCHIVE,
+            memory::ADOPT_ITEM,
+            missions::NEW,
+            memory::NEW_PHARE,
+            memory::WITHDRAW_PHARE,
+            COPY,
+        ],
+    ),
+    PaneCommands(
+        review::ID,
+        &[
+            proposals::APPROVE,
+            proposals::ADOPT,
+            proposals::REJECT,
+            missions::SHOW_DIFF,
+            OPEN_LOG,
+            SEARCH,
+            NEXT_MATCH,
+            PREVIOUS_MATCH,
+            missions::STOP,
+            missions::RETRY,
+            keys::SET,
+        ],
+    ),
+    PaneCommands(diff::ID, &[missions::TAKE, SEARCH, NEXT_MATCH, PREVIOUS_MATCH, COPY]),
+    PaneCommands(question::ID, &[questions::ANSWER, COPY]),
+    PaneCommands(text_page::ARCHIVE, OF_A_TEXT),
+    PaneCommands(text_page::JOURNAL, OF_A_TEXT),
+    PaneCommands(nectar::ID, OF_A_TEXT),
+    PaneCommands(details::ID, OF_A_TEXT),
+    PaneCommands(help::ID, &[SEARCH, NEXT_MATCH, PREVIOUS_MATCH]),
+];

@@ -1,0 +1,113 @@
+//! The commands that decide on a proposed mission.
+//! Each request holds the digest that was on screen, so it never covers a later revision.
+
+use serde_json::Value;
+
+use crate::base::language::{t, tr};
+use crate::base::text;
+use crate::protocol::{MissionAdopt, MissionApprove, MissionDetail, MissionReject, MissionState, Right};
+use crate::ui::console::command::{Action, Command, Confirmation, Scene};
+use crate::ui::console::context::lists;
+use crate::ui::console::form::{Field, Form};
+use crate::ui::console::job::{Job, Next};
+use crate::ui::console::pages::review::{self, Review};
+use crate::ui::console::pane::Page;
+use crate::ui::kit::Key;
+
+pub const REVIEW_NEXT: Command =
+    Command::new("review", &[Key::Char('r')], Right::Watch, Action::Open(oldest))
+        .rank(40)
+        .hint("review", "relire")
+        .help("Read the oldest mission that waits for approval", "Lire la plus ancienne mission à approuver")
+        .otherwise(none_waits)
+        .in_every_palette();
+
+pub const APPROVE: Command =
+    Command::new("approve", &[Key::Char('a')], Right::Operate, Action::Confirm(approve))
+        .rank(10)
+        .hint("approve", "approuver")
+        .help(
+            "Approve the mission, once its end has been on screen",
+            "Approuver la mission, une fois sa fin affichée",
+        )
+        .once_read();
+
+pub const ADOPT: Command = Command::new("adopt", &[Key::Char('A')], Right::Operate, Action::Confirm(adopt))
+    .rank(20)
+    .hint("adopt", "adopter")
+    .help(
+        "Sign a tinted mission's words as your own, once its end has been on screen",
+        "Signer comme vôtre le texte d'une mission teintée, une fois sa fin affichée",
+    )
+    .once_read();
+
+pub const REJECT: Command = Command::new("reject", &[Key::Char('d')], Right::Operate, Action::Form(reject))
+    .rank(30)
+    .hint("reject", "rejeter")
+    .help("Reject the mission, with a reason", "Rejeter la mission, avec un motif")
+    .when(|scene| proposal(scene).is_some());
+
+fn oldest(scene: &Scene) -> Option<Box<dyn Page>> {
+    let oldest = scene.cx.live.missions.iter().rfind(|mission| mission.state == MissionState::Proposed)?;
+    Some(Review::open(oldest.id))
+}
+
+fn none_waits(_: &Scene) -> Option<String> {
+    Some(t!("No mission waits for approval.", "Aucune mission n'attend d'approbation."))
+}
+
+fn proposal<'a>(scene: &Scene<'a>) -> Option<&'a MissionDetail> {
+    review::detail(scene.cx, scene.focus.mission_id?)
+        .filter(|detail| detail.mission.state == MissionState::Proposed)
+}
+
+fn approve(scene: &Scene) -> Option<Confirmation> {
+    let MissionDetail { mission, digest, .. } = proposal(scene)?;
+    let id = mission.id;
+    let question = t!(
+        "Approve mission {id}, “{}”?\n\n{} will run it: {}.\nDigest {}",
+        "Approuver la mission {id}, « {} » ?\n\n{} l'exécutera : {}.\nEmpreinte {}",
+        mission.title,
+        mission.bee,
+        mission.limits_in_words(),
+        text::shorten(digest, 17)
+    );
+    let job = Job::call(MissionApprove { id, digest: digest.clone() });
+    Some((question, decided(job, t!("Mission {id} is approved.", "La mission {id} est approuvée."))))
+}
+
+fn reject(scene: &Scene) -> Option<Form> {
+    let detail = proposal(scene)?;
+    let (id, digest) = (detail.mission.id, detail.digest.clone());
+    let hint = tr("Its author will read this.", "Son auteur lira ceci.");
+    let field = Field::sentence(&scene.cx.theme, tr("Reason", "Motif"), hint);
+    Some(Form::new(t!("Reject mission {id}", "Rejeter la mission {id}"), [field], move |[reason]| {
+        let job = Job::call(MissionReject { id, reason: reason.clone(), digest: Some(digest.clone()) });
+        Ok(decided(job, t!("Mission {id} is rejected.", "La mission {id} est rejetée.")))
+    }))
+}
+
+fn decided(job: Job, notice: String) -> Job {
+    job.then(|cx, _: Value| {
+        // So that the overview follows the cycle that starts.
+        cx.lists.change(lists::BEES).picked = None;
+        cx.say(notice);
+        Next::ClosePage
+    })
+}
+
+fn adopt(scene: &Scene) -> Option<Confirmation> {
+    let MissionDetail { mission, digest, .. } =
+        proposal(scene).filter(|detail| detail.mission.teinte.is_public())?;
+    let id = mission.id;
+    let question = t!(
+        "Adopt mission {id} as your own words? A confidential bee may then follow it, once it is approved.\n\nIt is {}.",
+        "Adopter la mission {id} comme vos propres mots ? Une abeille confidentielle pourra la suivre, une fois approuvée.\n\nSa Teinte est {}.",
+        mission.teinte.trace()
+    );
+    let notice = t!(
+        "Mission {id} is adopted, and still needs approval.",
+        "La mission {id} est adoptée, et doit encore être approuvée."
+    );
+    Some((question, Job::call(MissionAdopt { id, digest: digest.clone() }).saying(notice)))
+}

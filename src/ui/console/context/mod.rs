@@ -1,0 +1,127 @@
+//! What all tabs and pages read: the supervisor's live state, the look of the screen, and the parts that they share.
+//! It knows no tab, page or command.
+
+pub mod fetched;
+pub mod key_names;
+pub mod lists;
+pub mod log_window;
+pub mod waiting;
+
+use std::cell::RefCell;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use ratatui::layout::{Rect, Size};
+
+use self::fetched::Fetched;
+use self::key_names::KeyNames;
+use self::lists::Lists;
+use self::log_window::{LogStyle, LogWindow};
+use self::waiting::Waiting;
+use crate::base::name::Name;
+use crate::protocol::{Bee, Right, Snapshot, Welcome};
+use crate::ui::kit::Theme;
+
+pub struct Context {
+    pub welcome: Welcome,
+    pub hosting: Hosting,
+    pub connected: bool,
+    pub live: Snapshot,
+    /// Made from `live`, each time that it changes.
+    pub waiting: Vec<Waiting>,
+    pub fetched: Fetched,
+
+    pub theme: Theme,
+    pub keys: KeyNames,
+    pub zone: TimeZone,
+    pub size: Size,
+    pub now: Timestamp,
+
+    pub lists: Lists,
+    pub zoom: Zoom,
+    /// The log that was last on screen. A tab's pane and the full-screen page share it.
+    pub log: Option<LogWindow>,
+    pub log_style: LogStyle,
+    pub search: Search,
+    pub notice: Option<Notice>,
+    /// Filled as the frame is drawn, so that a click hits what was on screen.
+    pub targets: RefCell<Vec<(Rect, ClickTarget)>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hosting {
+    Attached,
+    Hosted,
+    /// Hosted, and gone when the console quits.
+    Demo,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Zoom {
+    #[default]
+    None,
+    List,
+    Detail,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ClickTarget {
+    /// By its place in the tab bar.
+    Tab(usize),
+    /// By its id, in the open tab's list.
+    Row(String),
+}
+
+#[derive(Default)]
+pub struct Search {
+    pub words: String,
+    /// The row of the open page that was last found.
+    pub row: Option<usize>,
+}
+
+pub struct Notice {
+    pub text: String,
+    pub bad: bool,
+    pub since: Timestamp,
+}
+
+impl Context {
+    pub fn new(welcome: Welcome, hosting: Hosting, live: Snapshot, theme: Theme, zone: TimeZone) -> Self {
+        Self {
+            welcome,
+            hosting,
+            connected: true,
+            now: live.status.started,
+            waiting: waiting::gather(&live),
+            live,
+            fetched: Fetched::default(),
+            theme,
+            keys: KeyNames::default(),
+            zone,
+            size: Size::ZERO,
+            lists: Lists::default(),
+            zoom: Zoom::None,
+            log: None,
+            log_style: LogStyle::default(),
+            search: Search::default(),
+            notice: None,
+            targets: RefCell::default(),
+        }
+    }
+
+    pub fn may(&self, right: Right) -> bool {
+        self.welcome.role.may(right, self.welcome.read_only)
+    }
+
+    pub fn bee_called(&self, name: &Name) -> Option<&Bee> {
+        self.live.bees.iter().find(|bee| bee.name == *name)
+    }
+
+    pub fn say(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice { text: text.into(), bad: false, since: self.now });
+    }
+
+    pub fn complain(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice { text: text.into(), bad: true, since: self.now });
+    }
+}

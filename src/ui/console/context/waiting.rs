@@ -1,0 +1,81 @@
+//! All that waits for a person, as one list: for the inbox, the overview and notifications.
+//! It is made from the live state alone, never from older pages of history.
+
+use std::cmp::Reverse;
+
+use jiff::Timestamp;
+
+use crate::base::language::tr;
+use crate::model::ids::{AlertId, HostRequestId, MissionId, QuestionId};
+use crate::protocol::{AlertState, MissionState, Right, Severity, Snapshot};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Waiting {
+    pub item: Item,
+    /// A bee, or an alert's subject.
+    pub from: String,
+    pub text: String,
+    pub since: Timestamp,
+    /// Of an alert.
+    pub severity: Option<Severity>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Item {
+    Alert(AlertId),
+    Mission(MissionId),
+    Question(QuestionId),
+    Host(HostRequestId),
+}
+
+/// Critical alerts, then the rest, oldest first: what arrives moves no other row but for those.
+pub fn gather(live: &Snapshot) -> Vec<Waiting> {
+    let row = |item, from: &str, text: &str, since| Waiting {
+        item,
+        from: from.to_owned(),
+        text: text.to_owned(),
+        since,
+        severity: None,
+    };
+    let alerts = live.alerts.iter().filter(|alert| alert.state == AlertState::Open).map(|alert| Waiting {
+        severity: Some(alert.severity),
+        ..row(Item::Alert(alert.id), &alert.subject.to_string(), &alert.message, alert.raised)
+    });
+    let proposals = live.missions.iter().filter(|mission| mission.state == MissionState::Proposed);
+    let missions = proposals
+        .map(|mission| row(Item::Mission(mission.id), &mission.bee, &mission.title, mission.created));
+    let questions = live
+        .questions
+        .iter()
+        .map(|asked| row(Item::Question(asked.id), &asked.bee, &asked.text, asked.asked));
+    let hosts =
+        live.host_requests.iter().map(|host| row(Item::Host(host.id), &host.bee, &host.target, host.asked));
+    let mut all: Vec<_> = alerts.chain(missions).chain(questions).chain(hosts).collect();
+    all.sort_by_key(|row| (Reverse(row.severity == Some(Severity::Critical)), row.since, row.item.number()));
+    all
+}
+
+impl Item {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Alert(_) => tr("alert", "alerte"),
+            Self::Mission(_) => "mission",
+            Self::Question(_) => "question",
+            Self::Host(_) => tr("host", "hôte"),
+        }
+    }
+
+    pub fn number(self) -> i64 {
+        match self {
+            Self::Alert(id) => id.0,
+            Self::Mission(id) => id.0,
+            Self::Question(id) => id.0,
+            Self::Host(id) => id.0,
+        }
+    }
+
+    /// What it takes to be told of it. Whoever watches is told of an alert.
+    pub fn concerns(self) -> Right {
+        if matches!(self, Self::Alert(_)) { Right::Watch } else { Right::Operate }
+    }
+}

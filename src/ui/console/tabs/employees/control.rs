@@ -1,0 +1,142 @@
+//! The commands on a Cell, which run through sudo, and those on its Gateway, which go to its keeper.
+//! The console itself never becomes root.
+
+use super::rows::current;
+use crate::base::language::{t, tr};
+use crate::base::name::Name;
+use crate::protocol::{Cell, GatewayOrder, Order, Right};
+use crate::ui::console::command::{Action, Command, Confirmation, Naming, Scene};
+use crate::ui::console::form::{Field, Form, given};
+use crate::ui::console::job::{Job, Work};
+use crate::ui::kit::Key;
+
+pub const ADD: Command = Command::new("add-employee", &[Key::Char('a')], Right::Operate, Action::Form(add))
+    .rank(470)
+    .hint("add", "ajouter")
+    .help("Add an employee, through sudo", "Ajouter un employé, par sudo")
+    .in_every_palette();
+
+pub const VERIFY: Command = Command::new(
+    "verify",
+    &[Key::Char('v')],
+    Right::Operate,
+    Action::Start(|scene| Some(cell_command("verify", current(scene.cx)?))),
+)
+.rank(480)
+.hint("verify", "vérifier")
+.help("Run the Cell's checks, through sudo", "Lancer les contrôles de la Cell, par sudo");
+
+pub const DISABLE: Command =
+    Command::new("disable", &[Key::Char('D')], Right::Operate, Action::Confirm(disable_or_enable))
+        .rank(490)
+        .hint("disable/enable", "fermer/rouvrir")
+        .help(
+            "Shut a leaver out, or let them back, through sudo",
+            "Fermer l'accès d'un partant, ou le rouvrir, par sudo",
+        )
+        .named(name_enable);
+
+pub const RESTART_GATEWAY: Command = Command::new(
+    "restart-gateway",
+    &[Key::Char('R')],
+    Right::Intervene,
+    Action::Confirm(|scene| order_gateway(scene, Order::Restart)),
+)
+.rank(500)
+.hint("restart", "redémarrer")
+.help("Restart the Gateway", "Redémarrer la Gateway");
+
+pub const START_GATEWAY: Command = Command::new(
+    "start-gateway",
+    &[Key::Char('s')],
+    Right::Operate,
+    Action::Confirm(|scene| order_gateway(scene, Order::Start)),
+)
+.rank(510)
+.hint("start", "démarrer")
+.help("Start the Gateway", "Démarrer la Gateway");
+
+pub const STOP_GATEWAY: Command = Command::new(
+    "stop-gateway",
+    &[Key::Char('x')],
+    Right::Operate,
+    Action::Confirm(|scene| order_gateway(scene, Order::Stop)),
+)
+.rank(520)
+.hint("stop", "arrêter")
+.help("Stop the Gateway", "Arrêter la Gateway");
+
+fn cell_command(verb: &str, cell: &Cell) -> Job {
+    Job::new(Work::AsRoot(["cell", verb, &cell.name].map(str::to_owned).into()))
+}
+
+fn add(scene: &Scene) -> Option<Form> {
+    let theme = &scene.cx.theme;
+    let fields = [
+        Field::line(theme, tr("Account", "Compte"), tr("such as ios-dev", "par exemple ios-dev")),
+        Field::line(
+            theme,
+            tr("Full name", "Nom"),
+            tr("as their commits should show it", "tel que ses commits le montreront"),
+        ),
+        Field::line(
+            theme,
+            tr("Email", "Courriel"),
+            tr("as their commits should show it", "tel que ses commits le montreront"),
+        ),
+        Field::line(
+            theme,
+            tr("SSH key", "Clé SSH"),
+            tr("the path of their public key on this host", "le chemin de sa clé publique sur cet hôte"),
+        ),
+    ];
+    let form = Form::new(tr("New employee", "Nouvel employé"), fields, |[name, full_name, email, key]| {
+        let words = [
+            "cell".to_owned(),
+            "add".to_owned(),
+            name.parse::<Name>()?.to_string(),
+            format!("--full-name={full_name}"),
+            format!("--email={email}"),
+        ];
+        let key = given(key).map(|key| format!("--ssh-key={key}"));
+        Ok(Job::new(Work::AsRoot(words.into_iter().chain(key).collect())))
+    });
+    Some(form.keeping_draft().closing_at_once())
+}
+
+fn disable_or_enable(scene: &Scene) -> Option<Confirmation> {
+    let cell = current(scene.cx)?;
+    let name = &cell.name;
+    Some(match cell.enabled {
+        true => (
+            t!(
+                "Shut {name} out? Their data is kept.",
+                "Fermer l'accès de {name} ? Ses données sont gardées."
+            ),
+            cell_command("disable", cell),
+        ),
+        false => (t!("Let {name} back in?", "Rouvrir l'accès de {name} ?"), cell_command("enable", cell)),
+    })
+}
+
+fn name_enable(scene: &Scene) -> Option<Naming> {
+    let about = tr("Let the employee back, through sudo", "Laisser revenir l'employé, par sudo");
+    (!current(scene.cx)?.enabled).then_some(("enable", about))
+}
+
+fn order_gateway(scene: &Scene, order: Order) -> Option<Confirmation> {
+    let cell = current(scene.cx)?.name.clone();
+    let question = match order {
+        Order::Start => t!("Start the Gateway of {cell}?", "Démarrer la Gateway de {cell} ?"),
+        Order::Stop => t!(
+            "Stop the Gateway of {cell}? Its chats are cut off meanwhile.",
+            "Arrêter la Gateway de {cell} ? Ses conversations sont coupées entre-temps."
+        ),
+        Order::Restart => t!(
+            "Restart the Gateway of {cell}? Its chats are cut off meanwhile.",
+            "Redémarrer la Gateway de {cell} ? Ses conversations sont coupées entre-temps."
+        ),
+    };
+    let notice = t!("The keeper of {cell} is told to {order}.", "Le gardien de {cell} a reçu l'ordre.");
+    Some((question, Job::call(GatewayOrder { cell, order }).saying(notice)))
+}

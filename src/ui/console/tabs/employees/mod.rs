@@ -1,0 +1,147 @@
+//! The Employees tab: each Cell, over its checks. The Gateways tab and the overview share its list.
+//! A Cell's state comes from root's probes, never from its keeper's word.
+
+mod control;
+mod rows;
+
+use ratatui::Frame;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+pub use self::control::{RESTART_GATEWAY, START_GATEWAY, STOP_GATEWAY};
+pub use self::rows::{EMPTY, current, gateway, name_width};
+
+use self::rows::readiness;
+use super::spec::TabSpec;
+use crate::base::language::{Words, t, tr};
+use crate::protocol::Cell;
+use crate::ui::console::commands::general;
+use crate::ui::console::context::Context;
+use crate::ui::console::context::lists::{Listed, Listing};
+use crate::ui::console::pages::details::Details;
+use crate::ui::console::pane::{NamedRow, Page, Pane, PaneId, Tab};
+use crate::ui::console::widgets::list::{self, List};
+use crate::ui::console::widgets::parts::{self, hanging, plain};
+use crate::ui::kit::{Key, Theme, widgets};
+
+pub const TAB: TabSpec = TabSpec {
+    id: PaneId::new("Employees", "Employés"),
+    command: "employees",
+    keys: &[Key::Char('2')],
+    help: Words("Employees", "Employés"),
+    commands: &[
+        general::OPEN,
+        control::ADD,
+        control::VERIFY,
+        control::DISABLE,
+        RESTART_GATEWAY,
+        START_GATEWAY,
+        STOP_GATEWAY,
+    ],
+    pages: &[],
+    new: || Box::new(Employees),
+};
+
+const WIDTH_FOR_BOTH_STATES: u16 = 31;
+
+struct Employees;
+
+impl Pane for Employees {
+    fn id(&self) -> PaneId {
+        TAB.id
+    }
+
+    fn open(&self, cx: &Context) -> Option<Box<dyn Page>> {
+        checks_page(cx)
+    }
+}
+
+impl Tab for Employees {
+    fn listing(&self, cx: &Context) -> Listing {
+        cx.lists.listing(&cx.live.cells, current(cx))
+    }
+
+    fn named_rows(&self, cx: &Context) -> Vec<NamedRow> {
+        let row = |cell: &Cell| NamedRow { noun: "employee", id: cell.id(), about: cell.full_name.clone() };
+        cx.live.cells.iter().map(row).collect()
+    }
+
+    fn draw(&self, cx: &Context, frame: &mut Frame, area: Rect) {
+        let (theme, rows) = (&cx.theme, &cx.live.cells);
+        let [top, bottom] = list::over_detail(cx, area, rows.len(), current(cx).is_some());
+        let columns = [
+            (tr("ACCOUNT", "COMPTE"), name_width(cx).max(8)),
+            (tr("CHECKS", "CONTRÔLES"), 12),
+            ("GATEWAY", 14),
+            (tr("EMPLOYEE", "EMPLOYÉ"), 0),
+        ];
+        List { title: tr("Employees", "Employés"), rows, picked: current(cx), columns, empty: EMPTY.get() }
+            .draw(cx, frame, top, |cell| {
+                [
+                    plain(&cell.name),
+                    readiness(theme, cell.state),
+                    gateway(theme, cell),
+                    plain(format!("{} <{}>", cell.full_name, cell.email)),
+                ]
+            });
+        if let Some(cell) = current(cx) {
+            parts::panel(
+                theme,
+                frame,
+                bottom,
+                &t!("What the probes saw of {}", "Ce que les sondes ont vu de {}", cell.name),
+                |width| checks(theme, cell, width),
+            );
+        }
+    }
+}
+
+pub fn summary(cx: &Context, frame: &mut Frame, area: Rect) {
+    let narrow = area.width < name_width(cx) + WIDTH_FOR_BOTH_STATES;
+    let (theme, columns) = (&cx.theme, [("", name_width(cx)), ("", if narrow { 1 } else { 11 }), ("", 0)]);
+    let list = List {
+        title: tr("Employees", "Employés"),
+        rows: &cx.live.cells,
+        picked: None,
+        columns,
+        empty: EMPTY.get(),
+    };
+    list.draw(cx, frame, area, |cell| {
+        [plain(&cell.name), parts::sign_if(narrow, readiness(theme, cell.state)), gateway(theme, cell)]
+    });
+}
+
+pub fn checks_page(cx: &Context) -> Option<Box<dyn Page>> {
+    Some(Box::new(Details::of(current(cx)?, |cx, name, width| {
+        Some(checks(&cx.theme, cx.live.cells.iter().find(|cell| *cell.name == *name)?, width))
+    })))
+}
+
+fn checks(theme: &Theme, cell: &Cell, width: u16) -> Vec<Line<'static>> {
+    let detail = cell.gateway.as_ref().and_then(|report| report.detail.as_ref());
+    let mut lines = detail
+        .map(|detail| {
+            widgets::paragraph(
+                &t!("Its keeper says: {detail}", "Son gardien dit : {detail}"),
+                width,
+                theme.warn,
+            )
+        })
+        .unwrap_or_default();
+    // What needs attention comes first, in case the rest does not fit.
+    let mut checks: Vec<_> = cell.checks.iter().collect();
+    checks.sort_by_key(|check| std::cmp::Reverse(check.state));
+    for check in checks {
+        let state = readiness(theme, check.state);
+        let lead = Span::styled(format!("{:12}", state.content), state.style);
+        let next_step = check.next_step.as_ref().map(|step| format!(" → {step}")).unwrap_or_default();
+        lines.extend(hanging(
+            lead,
+            &format!("{}: {}{next_step}", check.name, check.evidence),
+            width,
+            Style::new(),
+        ));
+    }
+    lines
+}
