@@ -185,7 +185,7 @@ fn relay(ruche: &Ruche) -> Receiver<UnixStream> {
 #[test]
 fn one_connection_carries_all_that_the_console_does_and_one_more_replaces_it() {
     let ruche = Ruche::served();
-    ruche.script_bee("scribe", "", &format!("cat $(find . -name notes.txt); {WAIT}; echo ended"));
+    ruche.script_bee("scribe", "", &format!("cat $OPENCOMB_FILES/notes.txt; {WAIT}; echo ended"));
     let notes = ruche.write("notes.txt", "the needle\n");
     let connections = relay(&ruche);
     let mut console = ruche.console();

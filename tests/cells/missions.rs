@@ -2,7 +2,20 @@
 //! No Gateway runs here: missions never need one.
 
 use crate::host::Host;
-use crate::support::Outcome;
+use crate::support::{Outcome, eventually};
+
+/// The inode of the one connection that the supervisor holds, once those of commands have closed.
+fn only_connection() -> String {
+    eventually("one connection to the supervisor", || {
+        let sockets = std::fs::read_to_string("/proc/net/unix").unwrap();
+        let connected =
+            sockets.lines().filter_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
+                [.., "03", inode, "/var/lib/opencomb/run/control.sock"] => Some(inode.to_owned()),
+                _ => None,
+            });
+        <[String; 1]>::try_from(connected.collect::<Vec<_>>()).ok().map(|[inode]| inode)
+    })
+}
 
 #[test]
 fn an_employee_proposes_a_mission_and_reads_its_result_or_its_rejection() {
@@ -14,6 +27,7 @@ fn an_employee_proposes_a_mission_and_reads_its_result_or_its_rejection() {
 
     host.set_up().ok();
     pane.sees("No bee is open to you");
+    let connection = only_connection();
     let add = |name: &str, open_to: &[&str]| {
         let mut add = host.opencomb(&["bee", "add", name, "--brain", "command"]);
         add.args(open_to).args(["--", "/bin/echo", "Found **three** themes."]).ok();
@@ -40,4 +54,11 @@ fn an_employee_proposes_a_mission_and_reads_its_result_or_its_rejection() {
         .sees("Delete the archive")
         .press("\r")
         .sees("We still need it.");
+    assert_eq!(only_connection(), connection);
+
+    host.opencomb(&["stop"]).ok();
+    pane.sees("Missions are out of reach");
+    host.set_up().ok();
+    pane.until("missions to be in reach", |screen| !screen.contains("out of reach"));
+    assert_ne!(only_connection(), connection);
 }
