@@ -7,7 +7,7 @@ use std::{fs, io, thread};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::support::{Outcome, Ruche, Terminal, WAIT, assert_has, eventually};
+use crate::support::{Outcome, PATIENCE, Ruche, Terminal, WAIT, assert_has, eventually};
 
 fn console_with(ruche: &Ruche, variable: &str, value: &str) -> Terminal {
     let mut command = ruche.run("");
@@ -194,7 +194,7 @@ fn one_connection_carries_all_that_the_console_does_and_one_more_replaces_it() {
     console.paste(notes.to_str().unwrap()).sees("notes.txt").press("\x13").sees("Sealed text");
     console.press("a").sees("Approve mission 1").press("y").sees("the needle");
     // Each of these cancels a read of a log that is silent.
-    console.press("m").sees("All bees").press("1").sees("scribe · cycle 1").press("\r").sees("c copy");
+    console.press("m").sees("All bees").press("1").sees("b add bee").press("\r").sees("c copy");
     console
         .press("/nowhere")
         .sees("/ nowhere")
@@ -206,8 +206,8 @@ fn one_connection_carries_all_that_the_console_does_and_one_more_replaces_it() {
     let [only] = <[_; 1]>::try_from(Vec::from_iter(connections.try_iter())).unwrap();
 
     only.shutdown(Shutdown::Both).unwrap();
-    console.sees("SUPERVISOR LOST");
+    connections.recv_timeout(PATIENCE).expect("the console never reconnected");
     ruche.release("scribe");
     console.sees("ended").press("J").sees("Journal · the latest");
-    assert_eq!(connections.try_iter().count(), 1);
+    assert_eq!(connections.try_iter().count(), 0);
 }
