@@ -161,6 +161,7 @@ fn a_key_that_changes_nothing_writes_nothing() {
 }
 
 /// Takes the place of the control socket, and passes on all that is said. Gives each client's end as it connects.
+#[expect(clippy::disallowed_methods, reason = "the test waits on the console, never on the relay")]
 fn relay(ruche: &Ruche) -> Receiver<UnixStream> {
     let (public, real) = (ruche.socket(), ruche.socket().with_extension("real"));
     fs::rename(&public, &real).unwrap();

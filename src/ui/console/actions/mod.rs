@@ -46,16 +46,11 @@ pub fn run(console: &mut Console, command: Command) -> Vec<Effect> {
 
 /// A key that no command has is for the text field that has the keyboard, if one does.
 pub fn type_in_dialog(console: &mut Console, key: KeyEvent) -> Vec<Effect> {
-    match console.layers.top_mut() {
-        Some(Layer::Form(form)) => {
-            if form.press(key) {
-                return step(console, Step::Submit);
-            }
-        }
-        Some(Layer::Prompt(prompt)) => prompt.press(key),
-        _ => {}
+    if let Some(Layer::Prompt(prompt)) = console.layers.top_mut() {
+        prompt.press(key);
     }
-    Vec::new()
+    let sends = console.layers.form_mut().is_some_and(|form| form.press(key));
+    if sends { step(console, Step::Submit) } else { Vec::new() }
 }
 
 /// A click picks a row or a tab, and a second one opens the row. No click confirms or approves anything.
