@@ -13,7 +13,7 @@ use crate::model::sceau::{self, Kind, SecretKey, Signatory, Statement, Subject};
 use crate::model::teinte::Teinte;
 use crate::propolis::proxy;
 use crate::protocol::{Hello, LineKind, Position, Request, RunInput, decode};
-use crate::ruche::log::{self, Log};
+use crate::ruche::logs::{self, Log};
 use crate::{brain, workflow};
 
 type Target = fn(&[u8]);
@@ -97,7 +97,7 @@ fn journal(export: &[u8]) {
 fn log(bytes: &[u8]) {
     let (file, said) = (tempfile::NamedTempFile::new().unwrap(), String::from_utf8_lossy(bytes));
     std::fs::write(&file, bytes).unwrap();
-    let page = |at| log::read(file.path(), at, false).unwrap();
+    let page = |at| logs::read(file.path(), at, false).unwrap();
     let middle = bytes.len() as u64 / 2;
     for page in [Position::From(middle), Position::Before(middle), Position::Tail(0)].map(page) {
         assert!(page.start <= page.end && page.end <= page.size);

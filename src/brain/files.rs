@@ -53,13 +53,13 @@ impl BrainFiles {
             .collect()
     }
 
-    pub fn lend(self, contrat: &mut ContratDeLancement) {
+    pub fn lend(&self, contrat: &mut ContratDeLancement) {
         contrat.tools.extend(self.node.as_deref().and_then(Path::parent).map(Path::to_owned));
         for needed in self.mounts() {
             if !contrat.mounts.iter().any(|mount| needed.path.starts_with(&mount.path)) {
                 contrat.mounts.push(needed);
             }
         }
-        contrat.program = self.program;
+        contrat.program = self.program.clone();
     }
 }

@@ -8,6 +8,9 @@ use nix::unistd::{User, geteuid};
 use super::output::{local_time, note, say};
 use super::target::{Target, key_folder};
 use crate::base::text;
+use crate::model::author::Author;
+use crate::protocol::Role;
+use crate::ruche::back_up;
 use crate::ruche::{Report, Restore, Ruche};
 
 const MOST_NAMED: usize = 20;
@@ -34,7 +37,7 @@ pub struct RestoreArgs {
 
 pub fn backup(BackupArgs { file, records_only }: &BackupArgs, target: &Target) -> Result<()> {
     let ruche = Ruche::open_read_only(target.layout()?)?;
-    let report = ruche.back_up(file, *records_only).context("no backup was made")?;
+    let report = back_up(&ruche, file, *records_only).context("no backup was made")?;
     list(&report);
     say(format!("Backed up to {} ({}).", file.display(), text::count(file.metadata()?.len(), "byte")))?;
     say(format!(
@@ -63,7 +66,7 @@ pub fn restore(RestoreArgs { file, key, damaged }: &RestoreArgs, target: &Target
         key_file: key.as_deref(),
         key_folder: &key_folder()?,
         damaged: *damaged,
-        by: &format!("operatrice:{user}"),
+        by: &Author::person(Role::Operatrice, &user),
     };
     let report = restore.run().with_context(|| format!("{} was not restored", file.display()))?;
     list(&report);
@@ -78,7 +81,7 @@ pub fn restore(RestoreArgs { file, key, damaged }: &RestoreArgs, target: &Target
         local_time(label.made)
     ))?;
     say(format!("Its Coffre's key is now {}.", ruche.config.coffre.key_file.display()))?;
-    for bee in ruche.bees()? {
+    for bee in ruche.bees().list()? {
         let settings = bee.settings;
         let mounts = settings.walls.mounts.into_iter().map(|mount| mount.path);
         let paths = mounts.chain(settings.program).chain(settings.login);

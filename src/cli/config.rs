@@ -33,7 +33,7 @@ pub fn run(command: Command, target: &Target) -> Result<()> {
         Command::Set { key, value } => {
             target.require_writable()?;
             if let ("horizon.phares", Ok(budget)) = (&*key, value.parse()) {
-                Ruche::open_read_only(target.layout()?)?.check_phares_fit(budget)?;
+                Ruche::open_read_only(target.layout()?)?.phares().check_fit(budget)?;
             }
             Config::set(&target.layout()?, &key, &value)?;
             if let Some(client) = target.try_connect()? {

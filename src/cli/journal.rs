@@ -55,7 +55,8 @@ pub fn run(command: Command, target: &Target) -> Result<()> {
                 .transpose()?
                 .map(|lines| text::normalise(&lines));
             let head = Ruche::open_read_only(target.layout()?)?
-                .verify_journal(export.as_deref())
+                .journal()
+                .verify(export.as_deref())
                 .context("the journal is broken")?;
             say(format!("The journal holds, up to entry {} with hash {}", head.id, head.hash))
         }

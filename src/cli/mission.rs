@@ -13,8 +13,8 @@ use crate::client::mission_transfer::{self, Proposal};
 use crate::model::ids::{CycleId, MissionId};
 use crate::model::mission::LARGEST;
 use crate::protocol::{
-    LogId, Mission, MissionAdopt, MissionApprove, MissionDetail, MissionList, MissionReject, MissionRevise,
-    MissionShow, MissionState, MissionStop, MissionWait, NewMission,
+    LogId, Mission, MissionAdopt, MissionApprove, MissionCycles, MissionDetail, MissionList, MissionReject,
+    MissionRevise, MissionShow, MissionState, MissionStop, MissionWait, NewMission,
 };
 
 #[derive(clap::Subcommand)]
@@ -228,12 +228,19 @@ fn revise(
 fn logs(id: MissionId, follow: bool, client: &Client) -> Result<()> {
     let mut printed = CycleId(0);
     loop {
-        let MissionDetail { mission, cycle_ids, .. } = client.call(MissionShow { id })?;
+        let MissionDetail { mission, mut cycle_ids, earlier_cycles, .. } = client.call(MissionShow { id })?;
+        let lacks_some = earlier_cycles && cycle_ids.first().is_some_and(|first| *first > printed);
+        if lacks_some {
+            cycle_ids = client.call(MissionCycles { id, after: Some(printed) })?;
+        }
         for cycle in cycle_ids {
             if cycle > printed {
                 print_log(LogId::Cycle(cycle), follow, client)?;
                 printed = cycle;
             }
+        }
+        if lacks_some {
+            continue;
         }
         if !follow || mission.state.has_ended() {
             if printed == CycleId(0) {

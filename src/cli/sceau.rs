@@ -7,7 +7,8 @@ use anyhow::{Context, Result, ensure};
 use super::output::{note, say};
 use super::target::Target;
 use crate::base::text;
-use crate::ruche::{Audit, Ruche};
+use crate::ruche::Ruche;
+use crate::ruche::audit::{self, SealReport};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -18,7 +19,8 @@ pub enum Command {
 pub fn run(Command::Verify { file }: Command, target: &Target) -> Result<()> {
     let ruche = Ruche::open_read_only(target.layout()?)?;
     let Some(file) = file else { return say(verify_all(&ruche)?) };
-    let statement = ruche.verify_file(&file).with_context(|| format!("{} fails its seal", file.display()))?;
+    let statement =
+        audit::verify_file(&ruche, &file).with_context(|| format!("{} fails its seal", file.display()))?;
     say(format!(
         "The seal holds: {}, signed by {} ({}), Teinte {}",
         statement.subject,
@@ -29,7 +31,7 @@ pub fn run(Command::Verify { file }: Command, target: &Target) -> Result<()> {
 }
 
 pub fn verify_all(ruche: &Ruche) -> Result<String> {
-    let Audit { seals, broken, blocked, past } = ruche.verify_all()?;
+    let SealReport { seals, broken, blocked, past } = audit::verify_all(&ruche)?;
     broken.iter().chain(&blocked).for_each(note);
     let seals = text::count(seals, "seal");
     ensure!(broken.is_empty(), "{} of {seals} broken; put those files back from a backup", broken.len());

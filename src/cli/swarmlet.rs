@@ -15,7 +15,7 @@ use crate::protocol::{
     CycleState, LogId, RunResult, Swarmlet, SwarmletAdd, SwarmletList, SwarmletRemove, SwarmletRun,
     SwarmletStop, SwarmletTerms,
 };
-use crate::supervisor::swarmlet_runner::{LARGEST_SOURCE, LARGEST_VALUE};
+use crate::supervisor::{LARGEST_SOURCE, LARGEST_VALUE};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -18,10 +18,6 @@ pub trait Call: Serialize + DeserializeOwned {
 
 /// A request that changes something. The supervisor lets no other kind write, and commits its entry with it.
 pub trait Change: Call {
-    /// True for a request that stops something or repairs the ruche. It is carried out even while the journal
-    /// cannot be written, and its entry follows.
-    const URGENT: bool = false;
-
     /// `found` is what only the supervisor knows, such as the title of the mission that an id names.
     fn audit(&self, found: &str) -> Audit;
 }

@@ -29,6 +29,18 @@ pub struct Key {
     bytes: Zeroizing<[u8; 32]>,
 }
 
+/// The key's file cannot be used now. That says nothing against what it locks.
+#[derive(Debug)]
+pub struct KeyUnavailable(anyhow::Error);
+
+impl std::fmt::Display for KeyUnavailable {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{:#}", self.0)
+    }
+}
+
+impl std::error::Error for KeyUnavailable {}
+
 impl Coffre {
     pub fn at(key_file: &Path) -> Self {
         Self { key_file: key_file.to_owned() }
@@ -47,6 +59,10 @@ impl Coffre {
     }
 
     pub fn key(&self) -> Result<Key> {
+        self.read_key().map_err(|cause| KeyUnavailable(cause).into())
+    }
+
+    fn read_key(&self) -> Result<Key> {
         let path = self.key_file.display();
         let metadata = fs::metadata(&self.key_file).with_context(|| {
             format!("cannot read the Coffre's key {path}; put it back, or set coffre.key_file to where it is")

@@ -8,7 +8,7 @@ use jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item, Value};
 
-use super::Layout;
+use super::layout::Layout;
 use crate::base::language::Language;
 use crate::base::theme_name::ThemeName;
 use crate::base::{disk, text, toml_text};

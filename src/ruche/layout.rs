@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::Store;
+use super::store::Store;
 use crate::base::name::Name;
 use crate::model::ids::MissionId;
 use crate::model::records::LogId;

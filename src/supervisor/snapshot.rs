@@ -1,53 +1,47 @@
-//! The live state that watchers get.
-
-use std::sync::Arc;
-use std::sync::atomic::Ordering;
+//! Builds the live state that watchers get.
 
 use anyhow::Result;
 
-use super::core::Core;
-use crate::protocol::{MissionState, Snapshot, Status, join};
+use super::budgets;
+use super::state::State;
+use crate::protocol::{Snapshot, Status, join};
 
-impl Core {
-    pub fn publish(&mut self) -> Result<()> {
-        let ruche = &self.ruche;
-        let snapshot = Snapshot {
-            status: self.status()?,
-            bees: ruche.bees()?,
-            missions: merge(ruche.missions(None, None)?, ruche.open_missions()?, |mission| mission.id),
-            cycles: merge(ruche.cycles(None)?, ruche.running_cycles()?, |cycle| cycle.id),
-            phares: ruche.phares()?,
-            alerts: merge(ruche.alerts(None)?, ruche.open_alerts()?, |alert| alert.id),
-            questions: ruche.open_questions()?,
-            swarmlets: ruche.swarmlets()?,
-            cells: self.cells.list(),
-            host_requests: self.host_requests()?,
-            passages: self.egress.traffic.passages(),
-            workflows: self.workflows()?,
-        };
-        self.handle.live.send_replace(Some(Arc::new(snapshot)));
-        self.handle.live_is_behind.store(false, Ordering::SeqCst);
-        Ok(())
-    }
+pub fn publish(state: &mut State) -> Result<()> {
+    let ruche = &state.ruche;
+    state.live.publish(Snapshot {
+        status: status(state)?,
+        bees: ruche.bees().list()?,
+        missions: merge(ruche.missions().page(None, None)?, ruche.missions().open()?, |mission| mission.id),
+        cycles: merge(ruche.cycles().page(None)?, ruche.cycles().running()?, |cycle| cycle.id),
+        phares: ruche.phares().standing()?,
+        alerts: merge(ruche.alerts().page(None)?, ruche.alerts().open()?, |alert| alert.id),
+        questions: ruche.questions().open()?,
+        swarmlets: ruche.swarmlets().list()?,
+        cells: state.cells.list(),
+        host_requests: state.egress.host_requests(ruche)?,
+        passages: state.egress.traffic.passages(),
+        workflows: state.cell_releases.overview(ruche, state.cells.list())?,
+    });
+    Ok(())
+}
 
-    pub fn status(&self) -> Result<Status> {
-        let open = self.ruche.open_missions()?;
-        Ok(Status {
-            state: if self.stopping { "stopping" } else { "running" }.to_owned(),
-            pid: std::process::id(),
-            version: env!("CARGO_PKG_VERSION").to_owned(),
-            ruche: self.ruche.layout.root.clone(),
-            socket: self.folder.socket(),
-            proxy: self.proxy.address.to_string(),
-            started: self.started,
-            in_flight: self.flights.len() as u32,
-            to_approve: open.iter().filter(|mission| mission.state == MissionState::Proposed).count() as u32,
-            alerts: self.ruche.open_alerts()?.len() as u32,
-            today: self.ruche.spending_today()?,
-            daily_budget: self.ruche_budget(),
-            disk_full: self.room.full,
-        })
-    }
+pub fn status(state: &State) -> Result<Status> {
+    let ruche = &state.ruche;
+    Ok(Status {
+        state: if state.stopping { "stopping" } else { "running" }.to_owned(),
+        pid: std::process::id(),
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        ruche: ruche.layout.root.clone(),
+        socket: state.confiner.folder.socket(),
+        proxy: state.confiner.proxy.address.to_string(),
+        started: state.started,
+        in_flight: state.flights.len() as u32,
+        to_approve: ruche.missions().count_proposed()?,
+        alerts: ruche.alerts().open()?.len() as u32,
+        today: ruche.spending().total_today()?,
+        daily_budget: budgets::of_ruche(&ruche.config),
+        disk_full: state.disk.is_full(),
+    })
 }
 
 /// The latest page, and whatever older rows are still open, newest first.

@@ -108,3 +108,18 @@ fn rows_on_an_older_page_of_the_console_follow_what_becomes_of_them() {
     ruche.run("mission approve 1").ok();
     console.until("mission 1 done again", reads(1, "done"));
 }
+
+#[test]
+fn a_mission_shows_its_latest_cycles_and_its_logs_have_them_all() {
+    let mut ruche = with_past(1200);
+    Connection::open(ruche.root.join("ruche.db"))
+        .unwrap()
+        .execute("UPDATE cycles SET mission = 1", [])
+        .unwrap();
+    ruche.serve();
+    let shown = ruche.json("mission show 1");
+    let ids = shown["cycle_ids"].as_array().unwrap();
+    assert!(shown["earlier_cycles"] == true && ids[0] == 201 && ids.len() == 1000, "{shown}");
+    let logs = ruche.logs(1);
+    assert!(logs.contains("cycle 1 done") && logs.matches("this log was removed").count() == 1199);
+}

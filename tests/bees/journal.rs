@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{Outcome, Ruche, assert_has, eventually};
+use crate::support::{Outcome, Ruche, WAIT, assert_has, eventually};
 
 /// A ruche in which each kind of thing has happened.
 fn eventful() -> Ruche {
@@ -34,21 +34,24 @@ fn the_journal_says_who_did_what_and_any_tampering_shows() {
     let export = ruche.run("journal export").ok();
     let entries: Vec<Value> = export.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let kinds: Vec<_> = entries.iter().map(|entry| entry["kind"].as_str().unwrap()).collect();
-    assert_eq!(kinds, ["phare", "approval", "alert", "host", "role", "role", "acknowledgement"]);
-    assert_eq!([&entries[1]["who"], &entries[2]["who"]], ["operatrice:root", "ruche"]);
+    assert_eq!(
+        kinds,
+        ["bee", "phare", "proposal", "approval", "alert", "host", "role", "role", "acknowledgement"]
+    );
+    assert_eq!([&entries[3]["who"], &entries[4]["who"]], ["operatrice:root", "ruche"]);
     assert_has(
         &ruche.run("journal verify").arg(ruche.write("export", export.replace('\n', "\r\n"))).ok(),
-        "up to entry 7",
+        "up to entry 9",
     );
     assert_has(
         &ruche.run("journal verify").arg(ruche.write("edited", export.replace("brief", "rude"))).refused(),
-        "entry 1 was edited",
+        "entry 2 was edited",
     );
 
     let database = rusqlite::Connection::open(ruche.root.join("ruche.db")).unwrap();
     database.execute_batch("CREATE TEMP TABLE kept AS SELECT * FROM journal").unwrap();
     for (tampering, finding) in [
-        ("UPDATE journal SET entry = replace(entry, 'on-call', 'operatrice')", "entry 5 was edited"),
+        ("UPDATE journal SET entry = replace(entry, 'on-call', 'operatrice')", "entry 7 was edited"),
         ("DELETE FROM journal WHERE id = 2", "entry 2 is missing"),
         ("UPDATE journal SET id = 99 WHERE id = 3", "entry 3 is missing or out of order"),
         ("DELETE FROM journal WHERE id > 5", "the entries after 5 are missing"),
@@ -58,7 +61,7 @@ fn the_journal_says_who_did_what_and_any_tampering_shows() {
         assert_has(&ruche.run("journal verify").refused(), finding);
         database.execute_batch("DELETE FROM journal; INSERT INTO journal SELECT * FROM kept").unwrap();
     }
-    let rewind = "DELETE FROM journal WHERE id = 7; UPDATE ruche SET journal_id = 6, journal_hash = (SELECT entry ->> 'hash' FROM journal WHERE id = 6)";
+    let rewind = "DELETE FROM journal WHERE id = 9; UPDATE ruche SET journal_id = 8, journal_hash = (SELECT entry ->> 'hash' FROM journal WHERE id = 8)";
     database.execute_batch(rewind).unwrap();
     assert_has(&ruche.run("journal verify export").refused(), "which the ruche no longer has");
 }
@@ -102,15 +105,71 @@ fn the_heartbeat_repeats_and_its_failure_is_an_alert() {
 #[test]
 fn an_alert_is_raised_without_the_coffres_key_and_reads_as_unsigned() {
     let ruche = Ruche::served();
-    ruche.script_bee("scribe", "", "true");
-    ruche.run("bee pause scribe").ok();
-    let mission = ruche.launch("scribe", "Go.");
+    ruche.script_bee("scribe", "", &format!("echo begun; {WAIT}"));
+    let [flying, waiting] = ["One.", "Two."].map(|text| ruche.launch("scribe", text));
+    ruche.logs_with(flying, "begun");
     let (keys, aside) = (ruche.home.join(".config"), ruche.path("aside"));
     fs::rename(&keys, &aside).unwrap();
-    ruche.run("bee resume scribe").ok();
-    ruche.ends(mission, "failed");
+    ruche.release("scribe");
+    ruche.ends(flying, "done");
+    assert_has(&ruche.alerts(), "cannot read the Coffre's key");
+    assert_eq!(ruche.json(&format!("mission show {waiting}"))["state"], "approved");
     fs::rename(&aside, &keys).unwrap();
-    assert_has(&ruche.run("journal verify").refused(), "from 2 on are not signed");
+    assert_has(&ruche.run("journal verify").refused(), "from 6 on are not signed");
     ruche.run("alert ack 1").ok();
+    ruche.run("journal verify").ok();
+}
+
+#[test]
+fn every_change_has_an_entry_with_its_new_values() {
+    let ruche = Ruche::served();
+    ruche.script_bee("scribe", "", "true");
+    ruche.set_secret("other", "made-up");
+    fs::create_dir(ruche.path("out")).unwrap();
+    ruche.write("note", "A note.");
+    let last = || ruche.json("journal list")[0].clone();
+    for (line, parts) in [
+        (
+            "bee set scribe --base-url http://127.0.0.1:9 --key other",
+            &["http://127.0.0.1:9", "key \"other\""][..],
+        ),
+        ("bee set scribe --mount-writable out", &["/out", "\"writable\":true"]),
+        ("bee set scribe --program /bin/true", &["program", "/bin/true"]),
+        ("bee set scribe --daily-dollars 2.5 --allow a.example:443", &["2.5", "allowed a.example:443"]),
+        ("bee pause scribe", &["paused scribe"]),
+        ("bee feed scribe note", &["fed scribe"]),
+        ("mission new scribe note", &["proposed mission 1, revision 1"]),
+        ("mission stop 1", &["stopped mission 1"]),
+        ("mission retry 1", &["proposed mission 1, revision 2"]),
+        ("bee resume scribe", &["resumed scribe"]),
+        ("enclos run scribe -- true a-secret", &["ran true in the enclos of scribe"]),
+        ("config set nectar.bee_dollars 7", &["nectar.bee_dollars 7"]),
+        ("config set alerts.command 'true a-secret'", &["alerts.command (sha256 "]),
+        ("bee remove scribe", &["removed scribe"]),
+    ] {
+        let before = last()["id"].as_i64().unwrap();
+        ruche.run(line).ok();
+        let entry = last();
+        assert_eq!(entry["id"], before + 1, "{line}: {entry}");
+        parts.iter().for_each(|part| assert_has(entry["what"].as_str().unwrap(), part));
+    }
+    assert!(!ruche.run("journal export").ok().contains("a-secret"));
+    ruche.run("journal verify").ok();
+}
+
+#[test]
+fn a_stop_needs_no_coffre_and_its_entry_follows_once_the_key_is_back() {
+    let ruche = Ruche::served();
+    ruche.script_bee("scribe", "", &format!("echo begun; {WAIT}"));
+    let mission = ruche.launch("scribe", "Go.");
+    ruche.logs_with(mission, "begun");
+    let (keys, aside) = (ruche.home.join(".config"), ruche.path("aside"));
+    fs::rename(&keys, &aside).unwrap();
+    assert_has(&ruche.run("bee set scribe --about Unrecorded").refused(), "the Coffre's key");
+    ruche.run("mission stop 1").ok();
+    ruche.ends(mission, "stopped");
+    fs::rename(&aside, &keys).unwrap();
+    ruche.until("journal list", |entries| entries.to_string().contains("stopped mission 1"));
+    assert_eq!(ruche.json("bee show scribe")["about"], "");
     ruche.run("journal verify").ok();
 }

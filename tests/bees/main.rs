@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod bac;
+mod channels;
 mod demo;
 mod door;
 mod floods;
@@ -12,6 +13,7 @@ mod horizon;
 mod journal;
 mod limits;
 mod missions;
+mod passing_faults;
 mod results;
 mod roles;
 mod schedules;

@@ -109,3 +109,27 @@ fn a_bad_mission_file_is_refused_with_its_cause() {
     assert_eq!(ruche.json("mission list"), serde_json::json!([]));
     assert_eq!(ruche.run("mission new").ended().status.code(), Some(2));
 }
+
+#[test]
+fn a_retry_or_an_edit_that_never_runs_leaves_finished_work_done() {
+    let ruche = Ruche::served();
+    ruche.script_bee("scribe", "", "echo A report.");
+    ruche.fly("scribe", "The first text.");
+    let done = ruche.json("mission show 1");
+    ruche.write("other.md", "Another text.");
+    for steps in [
+        ["retry 1", "reject 1 --reason No."],
+        ["edit 1 other.md", "reject 1 --reason No."],
+        ["retry 1", "stop 1"],
+    ] {
+        steps.iter().for_each(|step| drop(ruche.run(&format!("mission {step}")).ok()));
+        assert_eq!(ruche.json("mission show 1"), done, "{steps:?}");
+    }
+    assert_has(&ruche.run("journal export").ok(), "rejected mission 1, revision 3");
+    for step in ["retry", "approve"] {
+        ruche.run(&format!("mission {step} 1")).ok();
+    }
+    assert_has(&ruche.ends(1, "done"), "cycle 2 done");
+    assert_eq!(ruche.json("mission show 1")["revision"], 5);
+    ruche.run("sceau verify").ok();
+}

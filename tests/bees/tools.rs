@@ -95,6 +95,19 @@ fn a_mission_waits_for_the_answer_to_its_question() {
 }
 
 #[test]
+fn an_answer_that_comes_just_before_the_cycle_ends_gets_a_cycle_of_its_own() {
+    let ruche = Ruche::served();
+    let script = format!(r#"grep 'answered: 1999' || {{ "$OPENCOMB" tool ask 'Which year?'; {WAIT}; }}"#);
+    ruche.script_bee("scribe", "", &script);
+    let mission = ruche.launch("scribe", "Date the notes.");
+    ruche.logs_with(mission, "it asks question 1");
+    ruche.run("question answer 1 1999").ok();
+    ruche.release("scribe");
+    assert_has(&ruche.ends(mission, "done"), "cycle 2 done");
+    assert_has(ruche.json("mission show 1")["report"].as_str().unwrap(), "answered: 1999");
+}
+
+#[test]
 fn a_question_holds_only_the_round_that_asked_it() {
     let ruche = Ruche::served();
     ruche.script_bee("scribe", "", r#"[ -e asked ] || "$OPENCOMB" tool ask Why; touch asked"#);

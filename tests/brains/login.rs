@@ -104,9 +104,11 @@ fn an_expired_login_is_refused_up_front_and_its_refresh_token_stays_unspent(cli:
     let hosts = log_in(&rig, -1);
     let before = fs::read(&hosts).unwrap();
     rig.run("bee resume scribe").ok();
-    rig.ends(approved, "failed");
+    rig.until("bee show scribe", |bee| bee["state"] == "asleep");
+    let waiting = rig.json(&format!("mission show {approved}"));
+    assert_eq!(waiting["state"], "approved");
     let fix = format!("a bee never refreshes one; run `{cli}` once");
-    assert_has(rig.json("mission show 1")["reason"].as_str().unwrap(), &fix);
+    assert_has(waiting["waits_for"].as_str().unwrap(), &fix);
     assert_has(&rig.run(&format!("mission approve {}", rig.propose("scribe", "Go."))).refused(), &fix);
     assert!(rig.provider.requests().is_empty() && rig.json("cycle list") == json!([]));
     assert_eq!(fs::read(hosts).unwrap(), before);

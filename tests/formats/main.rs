@@ -28,6 +28,20 @@ fn a_ruche_of_format_1_opens_whole_and_flies_what_it_had_approved() {
 }
 
 #[test]
+fn a_ruche_of_format_1_is_checked_and_backed_up_unchanged_before_any_supervisor_migrates_it() {
+    let ruche = unpack(1);
+    let database = || fs::read(ruche.root.join("ruche.db")).unwrap();
+    let before = database();
+    for line in ["sceau verify", "journal verify", "backup again.tar.gz"] {
+        ruche.run(line).ok();
+    }
+    assert!(database() == before);
+    fs::remove_dir_all(&ruche.root).unwrap();
+    ruche.run("restore again.tar.gz").ok();
+    assert_whole(ruche);
+}
+
+#[test]
 fn a_backup_of_format_1_restores_to_the_same() {
     let ruche = unpack(1);
     fs::remove_dir_all(&ruche.root).unwrap();

@@ -13,18 +13,6 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-/// Folders whose circles are still being removed. `--nocapture` shows them.
-const STILL_CIRCULAR: &[&str] = &[
-    "model/horizon",
-    "model/records",
-    "model/vitals",
-    "ruche",
-    "ruche/backup",
-    "supervisor",
-    "supervisor/cells",
-    "supervisor/desk",
-];
-
 fn our_imports() -> BTreeSet<imports::Import> {
     let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     imports::find(&modules::read(&|file| fs::read_to_string(src.join(file)).ok()))
@@ -40,8 +28,6 @@ fn folders_import_only_downwards() {
 
 #[test]
 fn no_folder_has_an_import_circle() {
-    let mut circles = rules::circles(&our_imports());
-    println!("{circles:#?}");
-    circles.retain(|folder, _| !STILL_CIRCULAR.contains(&folder.as_str()));
-    assert!(circles.is_empty(), "these folders have circles: {:?}", circles.keys());
+    let circles = rules::circles(&our_imports());
+    assert!(circles.is_empty(), "these folders have circles: {circles:#?}");
 }

@@ -29,12 +29,12 @@ pub struct Args {
 pub fn run(args: &Args, target: &Target) -> Result<()> {
     let ruche = || Ruche::open_read_only(target.layout()?);
     // Before the first run there is no ruche, and nothing is wrong with that.
-    let bees = ruche().and_then(|ruche| ruche.bees()).unwrap_or_default();
+    let bees = ruche().and_then(|ruche| ruche.bees().list()).unwrap_or_default();
     let mut rows = walls::rows(&bees, args.enclos, args.probes)?;
     if args.enclos.is_none() {
         if target.ruche.exists() {
             rows.push(needed("ruche", ruche().and_then(|ruche| super::sceau::verify_all(&ruche))));
-            let key = ruche().and_then(|ruche| ruche.check_coffre());
+            let key = ruche().and_then(|ruche| ruche.signers().check_coffre());
             rows.push(needed("coffre", key.map(|()| "its key works".to_owned())));
         }
         rows.extend(host::rows(target));

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::{Budgets, used};
+use super::budgets::{Budgets, used};
 use crate::model::teinte::Teinte;
 
 /// How many Vifs' worth of overflow can wait for a summariser.

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::views::words;
+use super::words::words;
 use crate::base::language::tr;
 use crate::base::name::Name;
 use crate::model::ids::{CycleId, HostRequestId};
@@ -65,6 +65,12 @@ pub struct Passage {
 }
 
 words!(PassageState { Open, Closed });
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TrustedHost {
+    pub name: String,
+    pub state: String,
+}
 
 impl Passage {
     /// The bytes sent and received, or nothing for a connection that was never made.

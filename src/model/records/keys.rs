@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::views::words;
+use super::words::words;
 use crate::base::name::Name;
 use crate::model::author::Author;
 
@@ -47,4 +47,12 @@ pub struct Rekeyed {
     pub key_file: PathBuf,
     /// Where the key before it is kept, for the backups that were made under it.
     pub old_key_file: PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Secret {
+    pub name: String,
+    /// `used` if a bee names it, else `unused`.
+    pub state: String,
+    pub updated: Timestamp,
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Branch;
-use super::views::words;
+use super::words::words;
 use crate::base::language::{t, tr};
 use crate::base::text;
 

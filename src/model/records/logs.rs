@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::views::words;
+use super::words::words;
 use crate::base::name::Name;
 use crate::model::ids::{CycleId, RunId};
 

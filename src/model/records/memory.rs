@@ -4,8 +4,8 @@ use anyhow::Context;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::Mission;
-use super::views::words;
+use super::missions::Mission;
+use super::words::words;
 use crate::base::language::{t, tr};
 use crate::base::name::Name;
 use crate::base::text;

@@ -6,8 +6,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
-use super::Facts;
-use super::views::words;
+use super::words::{Facts, words};
 use crate::base::language::{t, term, tr};
 use crate::base::name::Name;
 use crate::base::text;
@@ -82,7 +81,11 @@ pub struct MissionDetail {
     pub seal_error: Option<String>,
     /// Stands for the text, the bee, the limits and the files together.
     pub digest: String,
+    /// Its latest cycles, oldest first.
     pub cycle_ids: Vec<CycleId>,
+    /// It has more, which `mission_cycles` lists.
+    #[serde(default)]
+    pub earlier_cycles: bool,
     /// The last cycle's.
     pub report: Option<String>,
     /// The mark of that report, and of its files and branch.

@@ -1,12 +1,16 @@
 //! What the ruche holds, in the shape in which clients get it and `--json` prints it.
 //! Every field is a released contract, so add and do not change.
 
+mod alerts;
+mod bee_facts;
+mod bees;
 mod brains;
 mod cells;
+mod cycles;
 mod egress;
-mod facts;
 mod keys;
 mod left_out;
+mod live;
 mod logs;
 mod memory;
 mod missions;
@@ -14,16 +18,19 @@ mod role;
 mod spending;
 mod swarmlets;
 mod tools;
-mod views;
 mod walls;
+mod words;
 mod workflows;
 
+pub use alerts::*;
+pub use bees::*;
 pub use brains::*;
 pub use cells::*;
+pub use cycles::*;
 pub use egress::*;
-pub use facts::*;
 pub use keys::*;
 pub use left_out::*;
+pub use live::*;
 pub use logs::*;
 pub use memory::*;
 pub use missions::*;
@@ -31,6 +38,6 @@ pub use role::*;
 pub use spending::*;
 pub use swarmlets::*;
 pub use tools::*;
-pub use views::*;
 pub use walls::*;
+pub use words::*;
 pub use workflows::*;

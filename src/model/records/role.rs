@@ -38,3 +38,11 @@ impl Role {
         granted && (!read_only || matches!(right, Follow | Watch))
     }
 }
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grant {
+    pub name: String,
+    pub state: String,
+    pub role: Role,
+    pub uid: u32,
+}

@@ -4,8 +4,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::views::words;
-use super::{CycleState, Facts, Wall};
+use super::cycles::CycleState;
+use super::walls::Wall;
+use super::words::{Facts, words};
 use crate::base::language::{t, term};
 use crate::base::name::Name;
 use crate::model::author::Author;

@@ -5,9 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::views::words;
-use super::{Bee, Facts};
-use crate::base::language::{t, tr};
+use super::words::words;
 
 words!(
     #[derive(clap::ValueEnum)]
@@ -78,50 +76,4 @@ pub struct WallChange {
     pub undeny: Vec<String>,
     pub presets: Vec<String>,
     pub drop_presets: Vec<String>,
-}
-
-impl Bee {
-    /// All that the bee can reach or change outside its own folders, as an approver must know it.
-    pub fn walls(&self) -> String {
-        let (settings, walls) = (&self.settings, &self.settings.walls);
-        let mut parts = vec![settings.enclos.to_string()];
-        if walls.soft_wall {
-            parts.push(t!(
-                "SOFT WALL: a program that ignores the proxy reaches any host",
-                "MUR SOUPLE : un programme qui ignore le proxy joint tout hôte"
-            ));
-        }
-        if walls.confidential {
-            parts.push(t!("confidential", "confidentielle"));
-        }
-        let presets = walls.presets.iter().map(|preset| t!("the {preset} preset", "le préréglage {preset}"));
-        parts.push(match joined(settings.allow.iter().cloned().chain(presets)) {
-            hosts if hosts.is_empty() => t!("no host allowed", "aucun hôte permis"),
-            hosts => t!("may reach {hosts}", "peut joindre {hosts}"),
-        });
-        if !walls.deny.is_empty() {
-            parts.push(t!("never {}", "jamais {}", walls.deny.join(", ")));
-        }
-        for (verb, writable) in [(tr("reads", "lit"), false), (tr("writes", "écrit"), true)] {
-            let mounts = walls.mounts.iter().filter(|mount| mount.writable == writable);
-            let paths = joined(mounts.map(|mount| mount.path.display().to_string()));
-            parts.extend((!paths.is_empty()).then(|| format!("{verb} {paths}")));
-        }
-        parts.join("; ")
-    }
-
-    pub(super) fn wall_facts(&self) -> Facts {
-        let walls = &self.settings.walls;
-        vec![
-            ("walls", self.walls()),
-            ("image", walls.image.clone().unwrap_or_default()),
-            ("tools", joined(walls.tools.iter().map(|tool| tool.display().to_string()))),
-            ("variables", joined(walls.variables.iter().map(|(name, value)| format!("{name}={value}")))),
-            ("limits", t!("{} MiB, {} processes", "{} Mio, {} processus", walls.memory_mib, walls.processes)),
-        ]
-    }
-}
-
-fn joined(items: impl Iterator<Item = String>) -> String {
-    items.collect::<Vec<_>>().join(", ")
 }

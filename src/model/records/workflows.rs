@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::views::words;
+use super::words::words;
 use crate::base::language::t;
 use crate::base::name::Name;
 use crate::model::author::Author;

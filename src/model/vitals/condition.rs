@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::Vital;
+use super::vital::Vital;
 use crate::base::language::t;
 use crate::base::text;
 
@@ -139,6 +139,12 @@ impl Condition {
             reason,
             until: until.filter(|_| self.rests <= limits.rests),
         });
+    }
+
+    /// A sleep that says nothing against the bee, and so is not held against it.
+    pub fn sleep(&mut self, vital: Vital, reason: String) {
+        self.rest = Some(Rest { vital, reason, until: None });
+        self.paced = false;
     }
 
     /// A wait that says nothing against the bee, and so never leads to sleep.

@@ -13,8 +13,6 @@ request! {
 request! { AlertAck { id: AlertId, #[serde(default)] note: String } -> (), needs Intervene }
 
 impl Change for AlertAck {
-    const URGENT: bool = true;
-
     fn audit(&self, _: &str) -> Audit {
         Audit::new(journal::ACKNOWLEDGEMENT, journal::acknowledgement(self.id, &self.note))
     }

@@ -36,8 +36,6 @@ request! {
 }
 
 impl Change for BeePause {
-    const URGENT: bool = true;
-
     fn audit(&self, _: &str) -> Audit {
         Audit::new("bee", format!("paused {}", self.name.as_deref().unwrap_or("every bee")))
     }

@@ -11,8 +11,6 @@ request! {
 }
 
 impl Change for GatewayOrder {
-    const URGENT: bool = true;
-
     fn audit(&self, _: &str) -> Audit {
         Audit::new("gateway", format!("told the Gateway of {} to {}", self.cell, self.order))
     }

@@ -14,8 +14,6 @@ request! { CycleShow { id: CycleId } -> CycleDetail, needs Watch }
 request! { CycleStop { id: CycleId } -> (), needs Intervene }
 
 impl Change for CycleStop {
-    const URGENT: bool = true;
-
     fn audit(&self, mission: &str) -> Audit {
         Audit::new("stop", format!("stopped cycle {} of {mission}", self.id))
     }

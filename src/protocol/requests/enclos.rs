@@ -11,8 +11,6 @@ request! {
 }
 
 impl Change for EnclosRun {
-    const URGENT: bool = true;
-
     /// On-call reads the journal, and an argument may be a secret.
     fn audit(&self, program: &str) -> Audit {
         let enclos = if self.command.throwaway { "a throwaway enclos" } else { "the enclos" };

@@ -89,8 +89,6 @@ impl Change for MissionReject {
 request! { MissionStop { id: MissionId } -> (), needs Operate }
 
 impl Change for MissionStop {
-    const URGENT: bool = true;
-
     fn audit(&self, mission: &str) -> Audit {
         Audit::new("stop", format!("stopped {mission}"))
     }

@@ -77,3 +77,4 @@ macro_rules! declare_the_enum {
     };
 }
 with_every_request!(declare_the_enum);
+pub(crate) use with_every_request;

@@ -16,8 +16,6 @@ request! {
 }
 
 impl Change for Stop {
-    const URGENT: bool = true;
-
     fn audit(&self, _: &str) -> Audit {
         Audit::new("stop", "stopped the supervisor")
     }
@@ -29,8 +27,6 @@ request! {
 }
 
 impl Change for Reload {
-    const URGENT: bool = true;
-
     fn audit(&self, changes: &str) -> Audit {
         Audit::new("settings", format!("reloaded the settings: {changes}"))
     }

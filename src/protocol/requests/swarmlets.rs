@@ -43,8 +43,6 @@ impl Change for SwarmletRun {
 request! { SwarmletStop { name: Name } -> (), needs Intervene }
 
 impl Change for SwarmletStop {
-    const URGENT: bool = true;
-
     fn audit(&self, _: &str) -> Audit {
         Audit::new("stop", format!("stopped the Swarmlet {}", self.name))
     }

@@ -12,8 +12,8 @@ use flate2::write::GzEncoder;
 use tar::{Builder, EntryType, Header};
 use tempfile::NamedTempFile;
 
+use super::contents::is_a_bees;
 use super::envelope::{Hashed, LABEL, Label};
-use super::is_a_bees;
 use super::walk::{Found, walk};
 use crate::ruche::coffre::Key;
 

@@ -6,13 +6,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::contents::{DATABASE, private_holder};
 use super::envelope::{Envelope, Label};
+use super::report::{Report, backup_report, damage};
 use super::unpack::unpack;
-use super::{DATABASE, Report, private_holder};
 use crate::base::{disk, random};
+use crate::model::author::Author;
 use crate::model::records::Role;
 use crate::ruche::coffre::Key;
-use crate::ruche::{Config, Layout, Ruche};
+use crate::ruche::config::Config;
+use crate::ruche::layout::Layout;
+use crate::ruche::open::Ruche;
 
 const HOLDER: &str = ".restoring-";
 
@@ -25,7 +29,7 @@ pub struct Restore<'a> {
     pub key_folder: &'a Path,
     /// Take a backup of a ruche that was already damaged.
     pub damaged: bool,
-    pub by: &'a str,
+    pub by: &'a Author,
 }
 
 impl Restore<'_> {
@@ -80,19 +84,27 @@ impl Restore<'_> {
 
     /// Checks it, and pauses its bees: their missions may have run since the backup was made.
     fn adopt(&self, ruche: Ruche, label: &Label, left_out: Vec<String>) -> Result<Report> {
-        ruche.check_coffre()?;
-        let damage = ruche.damage()?;
+        ruche.signers().check_coffre()?;
+        let damage = damage(&ruche)?;
         ensure!(
             damage.is_empty() || self.damaged,
             "the ruche was already damaged when it was backed up: {}; use an earlier backup, or pass --damaged",
             damage[..damage.len().min(5)].join("; ")
         );
         let (report, Label { made, host, .. }) =
-            (ruche.backup_report(label.clone(), damage, left_out)?, label);
-        ruche.atomically(|| {
-            ruche.bees()?.iter().try_for_each(|bee| ruche.set_paused(&bee.name, Some(Role::Operatrice)))?;
+            (backup_report(&ruche, label.clone(), damage, left_out)?, label);
+        ruche.db.atomically(|| {
+            ruche
+                .bees()
+                .list()?
+                .iter()
+                .try_for_each(|bee| ruche.bees().set_paused(&bee.name, Some(Role::Operatrice)))?;
             let state = if report.damage.is_empty() { "" } else { ", which was damaged" };
-            ruche.record(self.by, "restore", &format!("restored the backup of {made} from {host}{state}"))
+            ruche.journal().record(
+                self.by,
+                "restore",
+                &format!("restored the backup of {made} from {host}{state}"),
+            )
         })?;
         Ok(report)
     }

@@ -6,36 +6,36 @@ use std::io;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
+use super::contents::{DATABASE, RECORDS};
+use super::report::damage;
 use super::walk::{Found, walk};
-use super::{DATABASE, RECORDS};
 use crate::base::disk;
-use crate::ruche::documents::seal_path;
-use crate::ruche::{Layout, Ruche};
+use crate::ruche::database::Database;
+use crate::ruche::layout::Layout;
+use crate::ruche::open::Ruche;
+use crate::ruche::seals::seal_path;
 
 const MOST_TRIES: usize = 8;
 
-impl Ruche {
-    /// Damage that shows twice running is the ruche's own, and is given with the copy.
-    pub(super) fn stage(&self, folder: &Path) -> Result<(Self, Vec<String>)> {
-        disk::private_folder(folder)?;
-        let (database, mut before) = (folder.join(DATABASE), Vec::new());
-        for _ in 0..MOST_TRIES {
-            let _ = fs::remove_file(&database);
-            let into = database.to_str().context("the backup's path is not UTF-8; choose another folder")?;
-            self.db.execute("VACUUM INTO ?", [into]).context("cannot copy the database")?;
-            RECORDS.iter().try_for_each(|name| mirror(&self.layout.root, name, folder))?;
-            drop_orphans(&self.layout.root, folder)?;
-            let staged = Self::open_read_only(Layout::at(folder)?)?;
-            let damage = staged.damage()?;
-            if damage.is_empty() || damage == before {
-                return Ok((staged, damage));
-            }
-            before = damage;
+/// Damage that shows twice running is the ruche's own, and is given with the copy.
+pub(super) fn stage(ruche: &Ruche, folder: &Path) -> Result<(Ruche, Vec<String>)> {
+    disk::private_folder(folder)?;
+    let (database, mut before) = (folder.join(DATABASE), Vec::new());
+    for _ in 0..MOST_TRIES {
+        let _ = fs::remove_file(&database);
+        Database::copy(&ruche.layout.database(), &database)?;
+        RECORDS.iter().try_for_each(|name| mirror(&ruche.layout.root, name, folder))?;
+        drop_orphans(&ruche.layout.root, folder)?;
+        let staged = Ruche::open_read_only(Layout::at(folder)?)?;
+        let damage = damage(&staged)?;
+        if damage.is_empty() || damage == before {
+            return Ok((staged, damage));
         }
-        bail!("the ruche changes faster than it can be copied; `opencomb bee pause --all`, and run it again")
+        before = damage;
     }
+    bail!("the ruche changes faster than it can be copied; `opencomb bee pause --all`, and run it again")
 }
 
 /// What an earlier try has copied stays, so each try has less to do.

@@ -12,8 +12,8 @@ use flate2::read::GzDecoder;
 use nix::libc::{EEXIST, EILSEQ, ENAMETOOLONG};
 use tar::{Entry, EntryType};
 
+use super::contents::{BEES_FOLDERS, DATABASE, LOGS, RECORDS, is_a_bees};
 use super::pack::TOP;
-use super::{BEES_FOLDERS, DATABASE, LOGS, RECORDS, is_a_bees};
 
 /// Gives the bees' files whose names this file system refuses, such as two that differ only by case.
 pub fn unpack(body: &mut dyn Read, folder: &Path) -> Result<Vec<String>> {

@@ -2,70 +2,72 @@
 //! as the very Gateway that listed its skills is up.
 
 use std::collections::HashMap;
-use std::sync::Arc;
-use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use tokio::time::timeout;
+use anyhow::Result;
 
-use super::selection::label;
+use super::copies::{check_and_publish, label, published};
 use crate::base::name::Name;
 use crate::base::text;
 use crate::protocol::{
-    Cell, GatewayState, KeeperWord, Offer, Reader, ReaderKind, Release, Role, SkillState, Snapshot, Standing,
+    Bee, Cell, GatewayState, KeeperWord, Offer, Reader, ReaderKind, Release, SkillState, Standing, Workflows,
 };
-use crate::supervisor::access::Person;
-use crate::supervisor::core::{Core, Handle};
-
-const LONGEST_WAIT: u64 = 60;
+use crate::ruche::Ruche;
+use crate::supervisor::confinement::RunFolder;
 
 /// Each keeper's last word.
 #[derive(Default)]
-pub struct Sightings(HashMap<Name, KeeperWord>);
+pub struct CellReleases(HashMap<Name, KeeperWord>);
 
-pub async fn hear(word: KeeperWord, core: &Handle, person: &Person) -> Result<Option<Offer>> {
-    ensure!(person.role == Role::Employee, "only a Cell's own account has a keeper");
-    let cell: Name = person.user.parse()?;
-    let (known, patience) = (word.offered.clone(), Duration::from_secs(word.wait_seconds.min(LONGEST_WAIT)));
-    let offer = core.read(move |core| core.offer(cell, word)).await?;
-    let moved = |live: &Option<Arc<Snapshot>>| {
-        live.as_ref().is_some_and(|live| {
-            live.workflows.releases.iter().find(|release| release.selected).map(label) != known
-        })
-    };
-    // The word is stale after the wait, so it pins nothing more: the keeper asks again.
-    if offer.as_ref().map(|offer| &offer.label) == known.as_ref() {
-        let _ = timeout(patience, core.live.subscribe().wait_for(moved)).await;
-    }
-    Ok(offer)
-}
-
-impl Core {
-    fn offer(&mut self, cell: Name, word: KeeperWord) -> Result<Option<Offer>> {
-        let mut releases = self.ruche.releases()?;
+impl CellReleases {
+    /// Also says whether watchers have something new to see.
+    pub fn offer(
+        &mut self,
+        ruche: &Ruche,
+        folder: &RunFolder,
+        cell: Name,
+        word: KeeperWord,
+    ) -> Result<(Option<Offer>, bool)> {
+        let mut releases = ruche.releases().list()?;
         releases.retain(|release| release.selected || word.linked == Some(label(release)));
-        let repinned =
-            self.ruche.pin_for_cell(&cell, &releases.iter().map(|release| release.id).collect::<Vec<_>>())?;
+        let repinned = ruche
+            .releases()
+            .pin_for_cell(&cell, &releases.iter().map(|release| release.id).collect::<Vec<_>>())?;
         // Something cleans the run folder on some hosts.
-        for release in releases.iter().filter(|release| !self.published().join(label(release)).is_dir()) {
-            self.check_and_publish(release)?;
+        for release in releases.iter().filter(|release| !published(folder).join(label(release)).is_dir()) {
+            check_and_publish(ruche, folder, release)?;
         }
 
         let linked = releases.iter().find(|release| Some(label(release)) == word.linked);
         let mut word = KeeperWord { wait_seconds: 0, offered: None, ..word };
         word.skills.retain(|name, _| linked.is_some_and(|release| release.skills.contains(name)));
         word.hindrance = word.hindrance.map(|words| text::shorten(&text::one_line(&words), 300));
-        if repinned | (self.sightings.0.insert(cell, word.clone()) != Some(word)) {
-            // Only news is worth a word to the watchers.
-            self.handle.tell(|_| Ok(()));
-        }
+        let is_news = repinned | (self.0.insert(cell, word.clone()) != Some(word));
         let selected = releases.iter().find(|release| release.selected).map(label);
-        Ok(selected.map(|label| Offer { folder: self.published().join(&label), label }))
+        Ok((selected.map(|label| Offer { folder: published(folder).join(&label), label }), is_news))
     }
-}
 
-impl Sightings {
-    pub(super) fn reader(&self, cell: Cell, releases: &[Release]) -> Reader {
+    pub fn overview(&self, ruche: &Ruche, cells: Vec<Cell>) -> Result<Workflows> {
+        let releases = ruche.releases().list()?;
+        let Some(selected) = releases.iter().find(|release| release.selected) else {
+            return Ok(Workflows { releases, readers: Vec::new() });
+        };
+        let pins = ruche.releases().bee_pins()?;
+        let of_bee = |Bee { name, .. }| {
+            let (state, version, detail) = match pins.iter().find(|(bee, ..)| *bee == *name) {
+                Some((_, mission, version)) => {
+                    (Standing::Pinned, version.clone(), format!("until mission {mission} ends"))
+                }
+                None => (Standing::Free, Some(selected.version.clone()), "for its next mission".to_owned()),
+            };
+            Reader { name, kind: ReaderKind::Bee, state, version, detail, shadowed: Vec::new() }
+        };
+        let cells = cells.into_iter().filter(|cell| cell.enabled);
+        let cells = cells.map(|cell| self.reader(cell, &releases));
+        let readers = cells.chain(ruche.bees().list()?.into_iter().map(of_bee)).collect();
+        Ok(Workflows { releases, readers })
+    }
+
+    fn reader(&self, cell: Cell, releases: &[Release]) -> Reader {
         let up = cell.gateway.filter(|report| report.state == GatewayState::Up);
         let current = |word: &&KeeperWord| up.as_ref().is_some_and(|report| report.pid == word.pid);
         let word = self.0.get(&cell.name).filter(current).cloned().unwrap_or_default();

@@ -264,7 +264,7 @@ fn place(row: &Row) -> Place {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ruche::log::{self, Log};
+    use crate::ruche::logs::{self, Log};
 
     #[test]
     fn a_long_log_is_read_to_both_ends_in_bounded_memory() {
@@ -275,7 +275,7 @@ mod tests {
         let shape = Shape { width: 80, height: 10, style: LogStyle::default() };
         let top = |window: &mut LogWindow| {
             while let Some(request) = window.next_request() {
-                window.receive(&request, Ok(log::read(file.path(), request.at, false).unwrap()));
+                window.receive(&request, Ok(logs::read(file.path(), request.at, false).unwrap()));
             }
             assert!(window.end - window.start <= KEPT + 100);
             window.rows(shape)[0].text.parse::<usize>().unwrap()
@@ -293,7 +293,7 @@ mod tests {
         assert!(window.is_following());
         assert_eq!(top(&mut window), 19_990);
         let sought = crate::protocol::Sought::Text(all[7000].clone());
-        window.go_to(crate::ruche::log_search::find(file.path(), &sought, 0, false).unwrap().unwrap());
+        window.go_to(crate::ruche::logs::find(file.path(), &sought, 0, false).unwrap().unwrap());
         assert_eq!(top(&mut window), 6997);
     }
 }

@@ -1,0 +1,99 @@
+//! A bee in words, so that the console and the command line say the same things.
+
+use jiff::Timestamp;
+
+use super::bees::Bee;
+use super::spending::Allowance;
+use super::words::Facts;
+use crate::base::language::{t, term, tr};
+use crate::base::text;
+
+impl Bee {
+    pub fn facts(&self, now: Timestamp) -> Facts {
+        let settings = &self.settings;
+        let paused_by =
+            self.paused_by.map(|role| t!(" by {}", " par {}", term(&role.to_string()))).unwrap_or_default();
+        let Allowance { daily_tokens, daily_dollars, price } = settings.allowance;
+        let daily = daily_tokens
+            .map(|tokens| text::count(tokens, "token"))
+            .into_iter()
+            .chain(daily_dollars.map(|usd| text::dollars(Some(usd))));
+        let mut facts = vec![
+            ("name", self.name.to_string()),
+            ("about", settings.about.clone()),
+            ("state", format!("{}{paused_by}", term(self.state.into()))),
+            ("vitals", self.rest.as_ref().map(|rest| rest.words(now)).unwrap_or_default()),
+            ("Teinte", self.teinte.trace()),
+            ("brain", settings.brain.to_string()),
+            ("program", self.command_line()),
+            ("model", settings.model.clone().unwrap_or_default()),
+            ("base URL", settings.base_url.clone().unwrap_or_default()),
+            ("key", settings.key.clone().unwrap_or_default()),
+            ("login", settings.login.as_ref().map(|home| home.display().to_string()).unwrap_or_default()),
+            ("each day", daily.collect::<Vec<_>>().join(", ")),
+            ("price", price.map(|price| price.to_string()).unwrap_or_default()),
+        ];
+        facts.extend(self.wall_facts());
+        facts.extend([
+            ("open to", settings.open_to.iter().map(|cell| &**cell).collect::<Vec<_>>().join(", ")),
+            ("workspace", self.workspace.display().to_string()),
+        ]);
+        facts
+    }
+
+    pub fn command_line(&self) -> String {
+        let words = self
+            .settings
+            .program
+            .iter()
+            .filter_map(|path| path.to_str())
+            .chain(self.settings.args.iter().map(String::as_str));
+        shlex::try_join(words).unwrap_or_default()
+    }
+}
+
+impl Bee {
+    /// All that the bee can reach or change outside its own folders, as an approver must know it.
+    pub fn walls(&self) -> String {
+        let (settings, walls) = (&self.settings, &self.settings.walls);
+        let mut parts = vec![settings.enclos.to_string()];
+        if walls.soft_wall {
+            parts.push(t!(
+                "SOFT WALL: a program that ignores the proxy reaches any host",
+                "MUR SOUPLE : un programme qui ignore le proxy joint tout hôte"
+            ));
+        }
+        if walls.confidential {
+            parts.push(t!("confidential", "confidentielle"));
+        }
+        let presets = walls.presets.iter().map(|preset| t!("the {preset} preset", "le préréglage {preset}"));
+        parts.push(match joined(settings.allow.iter().cloned().chain(presets)) {
+            hosts if hosts.is_empty() => t!("no host allowed", "aucun hôte permis"),
+            hosts => t!("may reach {hosts}", "peut joindre {hosts}"),
+        });
+        if !walls.deny.is_empty() {
+            parts.push(t!("never {}", "jamais {}", walls.deny.join(", ")));
+        }
+        for (verb, writable) in [(tr("reads", "lit"), false), (tr("writes", "écrit"), true)] {
+            let mounts = walls.mounts.iter().filter(|mount| mount.writable == writable);
+            let paths = joined(mounts.map(|mount| mount.path.display().to_string()));
+            parts.extend((!paths.is_empty()).then(|| format!("{verb} {paths}")));
+        }
+        parts.join("; ")
+    }
+
+    fn wall_facts(&self) -> Facts {
+        let walls = &self.settings.walls;
+        vec![
+            ("walls", self.walls()),
+            ("image", walls.image.clone().unwrap_or_default()),
+            ("tools", joined(walls.tools.iter().map(|tool| tool.display().to_string()))),
+            ("variables", joined(walls.variables.iter().map(|(name, value)| format!("{name}={value}")))),
+            ("limits", t!("{} MiB, {} processes", "{} Mio, {} processus", walls.memory_mib, walls.processes)),
+        ]
+    }
+}
+
+fn joined(items: impl Iterator<Item = String>) -> String {
+    items.collect::<Vec<_>>().join(", ")
+}

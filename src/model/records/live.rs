@@ -1,0 +1,81 @@
+//! The live state that a watcher gets.
+
+use std::path::PathBuf;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::alerts::Alert;
+use super::bees::Bee;
+use super::cells::Cell;
+use super::cycles::Cycle;
+use super::egress::{HostRequest, Passage};
+use super::memory::{Phare, Question};
+use super::missions::Mission;
+use super::spending::Spending;
+use super::swarmlets::Swarmlet;
+use super::workflows::Workflows;
+use crate::model::vitals::Amount;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Status {
+    pub state: String,
+    pub pid: u32,
+    pub version: String,
+    pub ruche: PathBuf,
+    pub socket: PathBuf,
+    pub proxy: String,
+    pub started: Timestamp,
+    pub in_flight: u32,
+    pub to_approve: u32,
+    pub alerts: u32,
+    /// Since local midnight.
+    pub today: Spending,
+    #[serde(default)]
+    pub daily_budget: Amount,
+    /// No new work starts until there is room.
+    #[serde(default)]
+    pub disk_full: bool,
+}
+
+/// Declares the live state, and the event that replaces some of its sections.
+macro_rules! sections {
+    ($($(#[$meta:meta])* $section:ident: $kind:ty),*) => {
+        /// All that is open or running, and the latest page of history.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        pub struct Snapshot { $($(#[$meta])* pub $section: $kind),* }
+
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+        pub struct Update { $(#[serde(skip_serializing_if = "Option::is_none")] pub $section: Option<$kind>),* }
+
+        impl Snapshot {
+            pub fn changes_since(&self, old: &Self) -> Update {
+                Update { $($section: (self.$section != old.$section).then(|| self.$section.clone())),* }
+            }
+
+            pub fn apply(&mut self, update: Update) {
+                $(if let Some(section) = update.$section { self.$section = section; })*
+            }
+        }
+    };
+}
+
+sections!(
+    status: Status,
+    bees: Vec<Bee>,
+    missions: Vec<Mission>,
+    cycles: Vec<Cycle>,
+    phares: Vec<Phare>,
+    alerts: Vec<Alert>,
+    #[serde(default)]
+    questions: Vec<Question>,
+    #[serde(default)]
+    swarmlets: Vec<Swarmlet>,
+    cells: Vec<Cell>,
+    #[serde(default)]
+    host_requests: Vec<HostRequest>,
+    #[serde(default)]
+    passages: Vec<Passage>,
+    #[serde(default)]
+    workflows: Workflows
+);

@@ -1,0 +1,301 @@
+//! Missions: their sealed revisions, approvals and states.
+
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use rusqlite::{Row, params};
+use serde_json::to_string;
+
+use super::cycles::{CYCLE_IDS, Cycles};
+use super::results::Results;
+use crate::base::name::Name;
+use crate::model::author::Author;
+use crate::model::ids::MissionId;
+use crate::model::mission::{Cargo, Draft, Terms, Verified};
+use crate::model::records::{Mission, MissionDetail, MissionState, PAGE};
+use crate::model::sceau::{self, Kind};
+use crate::model::teinte::Teinte;
+use crate::ruche::database::{Database, json, word};
+use crate::ruche::failures::is_host_failure;
+use crate::ruche::layout::Layout;
+use crate::ruche::seals::{Documents, Trust};
+
+/// The columns that a new revision changes.
+const ENDING: &str =
+    "state, revision, title, sha256, teinte, limits, round, runs, failed_runs, decided_by, reason";
+const OPEN: &str = "state IN ('proposed', 'approved', 'scheduled', 'running')";
+
+#[derive(Clone, Copy)]
+pub struct Missions<'a> {
+    pub(in crate::ruche) db: &'a Database,
+    pub(in crate::ruche) layout: &'a Layout,
+    pub(in crate::ruche) documents: Documents<'a>,
+}
+
+impl Missions<'_> {
+    pub fn propose(
+        &self,
+        bee: &Name,
+        draft: &Draft,
+        cargo: &Cargo,
+        teinte: Teinte,
+        author: &Author,
+    ) -> Result<Mission> {
+        self.db.atomically(|| {
+            self.db.change(
+                "INSERT INTO missions (bee, author, state, revision, title, sha256, teinte, limits, cargo, created)
+                 VALUES (?, ?, 'proposed', 0, '', '', ?, ?, ?, ?)",
+                params![&**bee, author, serde_json::to_string(&teinte)?, to_string(&draft.limits)?, to_string(cargo)?, self.db.now()],
+            )?;
+            self.revise(&self.get(MissionId(self.db.last_id()))?, draft, author)
+        })
+    }
+
+    /// The new revision keeps the mission's Teinte and cargo, and none of its approval.
+    pub fn revise(&self, mission: &Mission, draft: &Draft, author: &Author) -> Result<Mission> {
+        self.db.atomically(|| {
+            let keep_ending = format!(
+                "REPLACE INTO earlier_endings (mission, {ENDING}) SELECT id, {ENDING} FROM missions
+                 WHERE id = ? AND state IN ('done', 'failed', 'stopped')"
+            );
+            self.db.change(&keep_ending, [mission.id])?;
+            let sql = "SELECT MAX(revision, last_revision) FROM missions WHERE id = ?";
+            let revision = self.db.count(sql, [mission.id])? + 1;
+            self.documents.seal(self.documents.subject(Kind::Mission, mission.id, revision), &draft.text, mission.teinte.unadopted(), author)?;
+            self.set_teinte(mission.id, &mission.teinte.unadopted())?;
+            self.db.change(
+                "UPDATE missions SET state = 'proposed', revision = ?, title = ?, sha256 = ?, limits = ?, round = round + 1,
+                     runs = 0, failed_runs = 0, due = NULL, decided_by = NULL, reason = NULL WHERE id = ?",
+                params![revision, draft.title, sceau::sha256(&draft.text), to_string(&draft.limits)?, mission.id],
+            )?;
+            self.get(mission.id)
+        })
+    }
+
+    pub fn approve(&self, mission: &Mission, approver: &Author) -> Result<()> {
+        self.db.atomically(|| {
+            let subject = self.documents.subject(Kind::Approval, mission.id, mission.revision);
+            // First, so that an approval on record is never sealed over.
+            self.db.change(
+                "INSERT INTO approvals (mission, revision) VALUES (?, ?)",
+                params![mission.id, mission.revision],
+            )?;
+            self.documents.seal(subject, &terms(mission).document(), mission.teinte.clone(), approver)?;
+            let due = mission.limits.next_round(self.db.now(), TimeZone::system())?;
+            self.db.change("UPDATE missions SET due = ? WHERE id = ?", params![due, mission.id])?;
+            self.decide(
+                mission.id,
+                if due.is_some() { MissionState::Scheduled } else { MissionState::Approved },
+                approver,
+                None,
+            )
+        })
+    }
+
+    pub fn adopt(&self, mission: &Mission, by: &Author) -> Result<()> {
+        let (subject, teinte) = (
+            self.documents.subject(Kind::Adoption, mission.id, mission.revision),
+            mission.teinte.adopted(by.as_str()),
+        );
+        self.documents.seal(subject, &terms(mission).document(), teinte.clone(), by)?;
+        self.set_teinte(mission.id, &teinte)
+    }
+
+    fn set_teinte(&self, id: MissionId, teinte: &Teinte) -> Result<()> {
+        self.db
+            .change("UPDATE missions SET teinte = ? WHERE id = ?", params![to_string(teinte)?, id])
+            .map(drop)
+    }
+
+    pub fn decide(
+        &self,
+        id: MissionId,
+        state: MissionState,
+        by: &Author,
+        reason: Option<&str>,
+    ) -> Result<()> {
+        let sql = "UPDATE missions SET state = ?, decided_by = ?, reason = ? WHERE id = ?";
+        self.db.change(sql, params![state.to_string(), by, reason, id]).map(drop)
+    }
+
+    /// Drops a revision that has run no cycle, if the mission had ended before it was proposed: finished work stays
+    /// as it was. Says whether it did.
+    pub fn withdraw_revision(&self, id: MissionId) -> Result<bool> {
+        let restore = format!(
+            "UPDATE missions SET last_revision = revision, due = NULL,
+                 ({ENDING}) = (SELECT {ENDING} FROM earlier_endings WHERE mission = ?1)
+             WHERE id = ?1 AND EXISTS (SELECT 1 FROM earlier_endings WHERE mission = ?1)"
+        );
+        self.db.atomically(|| {
+            self.db.change(&restore, [id])?;
+            self.db.change("DELETE FROM earlier_endings WHERE mission = ?", [id])
+        })
+    }
+
+    /// For a mission with no cycle in flight.
+    pub fn stop(&self, id: MissionId, reason: &str) -> Result<()> {
+        if self.withdraw_revision(id)? {
+            Ok(())
+        } else {
+            self.set_state(id, MissionState::Stopped, Some(reason))
+        }
+    }
+
+    pub fn set_state(&self, id: MissionId, state: MissionState, reason: Option<&str>) -> Result<()> {
+        self.db
+            .change(
+                "UPDATE missions SET state = ?, reason = ?, due = NULL WHERE id = ?",
+                params![state.to_string(), reason, id],
+            )
+            .map(drop)
+    }
+
+    /// So that a last cycle which ends on a question has another, to use the answer.
+    pub fn give_back_run(&self, id: MissionId) -> Result<Mission> {
+        self.db.change("UPDATE missions SET runs = runs - 1 WHERE id = ?", [id])?;
+        self.get(id)
+    }
+
+    /// With a time that it is `due` again, its next round starts afresh.
+    pub fn close_round(
+        &self,
+        id: MissionId,
+        state: MissionState,
+        reason: Option<&str>,
+        due: Option<Timestamp>,
+    ) -> Result<()> {
+        self.db.change("UPDATE approvals SET rounds = rounds + 1 WHERE mission = ?1 AND revision = (SELECT revision FROM missions WHERE id = ?1)", [id])?;
+        self.set_state(id, state, reason)?;
+        let again = "UPDATE missions SET due = ?1, round = round + 1, runs = 0, failed_runs = 0 WHERE id = ?2 AND ?1 IS NOT NULL";
+        self.db.change(again, params![due, id]).map(drop)
+    }
+
+    pub fn get(&self, id: MissionId) -> Result<Mission> {
+        self.db.row("SELECT * FROM missions WHERE id = ?", [id], read)?.with_context(|| no_mission(id))
+    }
+
+    pub fn page(&self, before: Option<MissionId>, author: Option<&Author>) -> Result<Vec<Mission>> {
+        // One condition for both cases could not use the index of authors.
+        let whose = if author.is_some() { "author = ?2" } else { "?2 IS NULL" };
+        let sql = format!("SELECT * FROM missions WHERE id < ?1 AND {whose} ORDER BY id DESC LIMIT {PAGE}");
+        self.db.rows(&sql, params![before.map_or(i64::MAX, |id| id.0), author], read)
+    }
+
+    /// Those that have not ended, oldest first.
+    pub fn open(&self) -> Result<Vec<Mission>> {
+        self.db.rows(&format!("SELECT * FROM missions WHERE {OPEN} ORDER BY id"), [], read)
+    }
+
+    pub fn open_of(&self, bee: &Name) -> Result<Vec<Mission>> {
+        self.db.rows(&format!("SELECT * FROM missions WHERE {OPEN} AND bee = ? ORDER BY id"), [&**bee], read)
+    }
+
+    pub fn count_proposed(&self) -> Result<u32> {
+        self.db.count("SELECT COUNT(*) FROM missions WHERE state = 'proposed'", [])
+    }
+
+    pub fn count_proposed_by(&self, author: &Author) -> Result<u32> {
+        let sql = "SELECT COUNT(*) FROM missions INDEXED BY proposals_by_author WHERE state = 'proposed' AND author = ?";
+        self.db.count(sql, [author])
+    }
+
+    /// The current text, if its seal holds.
+    pub fn text(&self, mission: &Mission) -> Result<String> {
+        let sealed = self
+            .documents
+            .unseal(&self.documents.subject(Kind::Mission, mission.id, mission.revision), Trust::Listed)?;
+        ensure!(sealed.statement.sha256 == mission.sha256, "its text is not the text that was proposed");
+        Ok(sealed.text)
+    }
+
+    pub fn detail(&self, mission: Mission) -> Result<MissionDetail> {
+        let text = match self.text(&mission) {
+            Err(error) if is_host_failure(&error) => return Err(error),
+            text => text,
+        };
+        let cycles = Cycles { db: self.db };
+        let results = Results { db: self.db, layout: self.layout };
+        let mut cycle_ids = cycles.latest_of(mission.id, CYCLE_IDS + 1)?;
+        let earlier_cycles = cycle_ids.len() > CYCLE_IDS;
+        cycle_ids.drain(..usize::from(earlier_cycles));
+        Ok(MissionDetail {
+            path: self.layout.document(&self.documents.subject(Kind::Mission, mission.id, mission.revision)),
+            seal_error: text.as_ref().err().map(|error| format!("{error:#}")),
+            text: text.ok(),
+            digest: terms(&mission).digest(),
+            report: cycle_ids.last().map(|id| cycles.report(*id)).transpose()?.flatten(),
+            report_teinte: cycle_ids
+                .last()
+                .map(|id| cycles.get(*id))
+                .transpose()?
+                .map(|cycle| cycle.teinte)
+                .unwrap_or_default(),
+            cycle_ids,
+            earlier_cycles,
+            waits_for: None,
+            budget: None,
+            made: results.made(mission.id)?,
+            branch: results.branch(mission.id)?,
+            mission,
+        })
+    }
+
+    /// Checks both seals again, and that the approval covers one more run.
+    pub fn verify_launch(&self, mission: &Mission) -> Result<Verified> {
+        let unseal = |kind| {
+            self.documents.unseal(&self.documents.subject(kind, mission.id, mission.revision), Trust::Held)
+        };
+        let closing = "SELECT COUNT(*) FROM approvals WHERE mission = ? AND revision = ? AND rounds > 0";
+        let closed = self.db.count(closing, params![mission.id, mission.revision])? > 0;
+        let verified = Verified::check(
+            unseal(Kind::Mission)?,
+            unseal(Kind::Approval)?,
+            terms(mission),
+            mission.tally(),
+            closed,
+        )?;
+        if mission.teinte.adopted_by().is_some() {
+            verified.adopted(&unseal(Kind::Adoption)?)
+        } else {
+            Ok(verified)
+        }
+    }
+}
+
+pub fn no_mission(id: MissionId) -> String {
+    format!("there is no mission {id}; see `opencomb mission list`")
+}
+
+fn terms(mission: &Mission) -> Terms {
+    Terms {
+        mission: mission.id,
+        revision: mission.revision,
+        sha256: mission.sha256.clone(),
+        teinte: mission.teinte.unadopted(),
+        bee: mission.bee.clone(),
+        limits: mission.limits.clone(),
+        cargo: mission.cargo.clone(),
+    }
+}
+
+pub(super) fn read(row: &Row) -> Result<Mission> {
+    Ok(Mission {
+        id: row.get("id")?,
+        state: word(row, "state")?,
+        bee: word(row, "bee")?,
+        title: row.get("title")?,
+        author: row.get("author")?,
+        revision: row.get("revision")?,
+        sha256: row.get("sha256")?,
+        teinte: json(row, "teinte")?,
+        limits: json(row, "limits")?,
+        cargo: json(row, "cargo")?,
+        round: row.get("round")?,
+        failed_runs: row.get("failed_runs")?,
+        due: row.get("due")?,
+        runs: row.get("runs")?,
+        decided_by: row.get("decided_by")?,
+        reason: row.get("reason")?,
+        created: row.get("created")?,
+    })
+}

@@ -1,0 +1,91 @@
+//! Nectar: the budgets of a mission, a bee and the ruche, and what is left of each.
+
+use anyhow::Result;
+
+use crate::base::name::Name;
+use crate::brain;
+use crate::model::ids::MissionId;
+use crate::model::vitals::{Amount, Purse, Scope};
+use crate::protocol::{Bee, Ledger, LedgerRow, Mission};
+use crate::ruche::{Account, Charge, Config, Ruche};
+
+pub fn account(ruche: &Ruche, bee: &Name, mission: Option<&Mission>) -> Account {
+    Account {
+        day: ruche.spending().today(),
+        bee: bee.clone(),
+        mission: mission.map(|mission| mission.id),
+        round: mission.map_or(0, |mission| mission.round),
+        cycle: None,
+    }
+}
+
+/// None, for a bee that has no model to spend on.
+pub fn purses(ruche: &Ruche, account: &Account) -> Result<Vec<Purse>> {
+    let bee = ruche.bees().get(&account.bee)?;
+    if brain::model_access(&bee.settings).is_none() {
+        return Ok(Vec::new());
+    }
+    let mut limits =
+        vec![(Scope::Bee, of_bee(&ruche.config, Some(&bee))), (Scope::Ruche, of_ruche(&ruche.config))];
+    if let Some(mission) = account.mission {
+        limits.insert(0, (Scope::Mission, of_mission(&ruche.config, &ruche.missions().get(mission)?)));
+    }
+    let purse = |(scope, limit)| Ok(Purse { scope, limit, spent: ruche.spending().spent(account, scope)? });
+    limits.into_iter().map(purse).collect()
+}
+
+/// As `purses`, with charges that are not in the ledger yet.
+pub fn purses_with<'a>(
+    ruche: &Ruche,
+    account: &Account,
+    uncommitted: impl Iterator<Item = (&'a Account, &'a Charge)>,
+) -> Result<Vec<Purse>> {
+    let mut purses = purses(ruche, account)?;
+    for (payer, charge) in uncommitted {
+        for purse in purses.iter_mut().filter(|purse| account.shares(purse.scope, payer)) {
+            purse.spent += charge.amount();
+        }
+    }
+    Ok(purses)
+}
+
+pub fn ledger(ruche: &Ruche) -> Result<Ledger> {
+    let config = &ruche.config;
+    let bees = ruche.bees().list()?;
+    let bee_row = |(name, spending): (String, _)| {
+        let budget = of_bee(config, bees.iter().find(|bee| *bee.name == *name));
+        LedgerRow { name, about: String::new(), spending, budget }
+    };
+    let mission_row = |(id, spending): (MissionId, _)| {
+        let mission = ruche.missions().get(id)?;
+        let each = if mission.limits.schedule.is_some() { " (its budget is for each round)" } else { "" };
+        let about = format!("{}{each}", mission.title);
+        Ok(LedgerRow { name: id.to_string(), about, spending, budget: of_mission(config, &mission) })
+    };
+    let day_row =
+        |(name, spending)| LedgerRow { name, about: String::new(), spending, budget: of_ruche(config) };
+    Ok(Ledger {
+        bees: ruche.spending().by_bee()?.into_iter().map(bee_row).collect(),
+        missions: ruche.spending().by_mission()?.into_iter().map(mission_row).collect::<Result<_>>()?,
+        days: ruche.spending().by_day()?.into_iter().map(day_row).collect(),
+    })
+}
+
+pub fn of_ruche(config: &Config) -> Amount {
+    Amount { tokens: config.nectar.ruche_tokens.get() as u64, usd: config.nectar.ruche_dollars.get() }
+}
+
+pub fn of_mission(config: &Config, mission: &Mission) -> Amount {
+    Amount {
+        tokens: mission.limits.tokens.unwrap_or(config.nectar.mission_tokens.get() as u64),
+        usd: mission.limits.dollars.unwrap_or(config.nectar.mission_dollars.get()),
+    }
+}
+
+fn of_bee(config: &Config, bee: Option<&Bee>) -> Amount {
+    let own = bee.map(|bee| bee.settings.allowance).unwrap_or_default();
+    Amount {
+        tokens: own.daily_tokens.unwrap_or(config.nectar.bee_tokens.get() as u64),
+        usd: own.daily_dollars.unwrap_or(config.nectar.bee_dollars.get()),
+    }
+}

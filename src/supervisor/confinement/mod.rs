@@ -1,0 +1,8 @@
+//! A bee's walls and door, for a cycle or for any other launch: all get them from here, so they cannot differ.
+//! It runs no program, and decides nothing about what may run.
+
+mod plan;
+mod run_folder;
+
+pub use plan::{Confinement, Confiner, Folders, Plan, verdict};
+pub use run_folder::RunFolder;

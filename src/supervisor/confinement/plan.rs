@@ -1,0 +1,176 @@
+//! Turns a bee's settings into a contract, a proven wall and an open door.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use tempfile::TempDir;
+
+use super::run_folder::RunFolder;
+use crate::base::disk;
+use crate::base::name::Name;
+use crate::propolis::door_access::DOOR_SOCKET;
+use crate::propolis::enclos::{self, ContratDeLancement, Enveloppe, Folder, Limits, Program, Proofs};
+use crate::propolis::proxy::{Door, Event, Permissions, Provider, Proxy};
+use crate::protocol::{BeeSettings, LineKind, Wall, WallSettings};
+use crate::ruche::Ruche;
+use crate::supervisor::egress::Opening;
+use crate::supervisor::host_check::{HostCheck, lent};
+
+/// What every launch shares.
+pub struct Confiner {
+    pub proxy: Proxy,
+    pub folder: RunFolder,
+    opencomb: PathBuf,
+    proofs: Proofs,
+}
+
+pub enum Folders<'a> {
+    /// That bee's own HOME and workspace.
+    Of(&'a Name),
+    /// Empty ones that are removed afterwards, behind a hard wall. Of the mounts, only the one that holds the program
+    /// stays, read-only.
+    Throwaway,
+}
+
+/// All that a launch needs of the supervisor. Nothing can start from it until its wall is proven.
+pub struct Plan {
+    wall: Wall,
+    walls: WallSettings,
+    home: PathBuf,
+    workspace: PathBuf,
+    hidden: Vec<PathBuf>,
+    opencomb: PathBuf,
+    proxy: Proxy,
+    proofs: Proofs,
+    held: Held,
+}
+
+struct Held {
+    opening: Arc<Opening>,
+    folder: TempDir,
+    throwaway: Option<TempDir>,
+}
+
+/// Dropping it closes the door and removes the launch's folders. It may be launched several times.
+pub struct Confinement {
+    pub enveloppe: Arc<dyn Enveloppe>,
+    /// Still without arguments or variables.
+    pub contrat: ContratDeLancement,
+    pub door: Door,
+    _held: Held,
+}
+
+impl Confiner {
+    pub fn new(proxy: Proxy, folder: RunFolder) -> Result<Self> {
+        Ok(Self {
+            proxy,
+            folder,
+            opencomb: std::env::current_exe()?.canonicalize()?,
+            proofs: Proofs::default(),
+        })
+    }
+
+    pub fn host_check(&self, ruche: &Ruche) -> Result<HostCheck> {
+        let others = ruche.bees().list()?.iter().flat_map(|bee| lent(&bee.settings.walls)).collect();
+        Ok(HostCheck { private: self.private_paths(ruche), opencomb: self.opencomb.clone(), others })
+    }
+
+    pub fn plan(
+        &self,
+        ruche: &Ruche,
+        settings: &BeeSettings,
+        folders: Folders,
+        opening: Arc<Opening>,
+    ) -> Result<Plan> {
+        let (home, workspace, throwaway) = match folders {
+            Folders::Of(bee) => (ruche.layout.home(bee), ruche.layout.workspace(bee), None),
+            Folders::Throwaway => {
+                let folder = self.folder.launch_folder()?;
+                (folder.path().join("home"), folder.path().join("workspace"), Some(folder))
+            }
+        };
+        disk::private_folder(&home)?;
+        disk::private_folder(&workspace)?;
+        Ok(Plan {
+            wall: settings.enclos,
+            walls: settings.walls.clone(),
+            home,
+            workspace,
+            hidden: self.private_paths(ruche),
+            opencomb: self.opencomb.clone(),
+            proxy: self.proxy.clone(),
+            proofs: self.proofs.clone(),
+            held: Held { opening, folder: self.folder.launch_folder()?, throwaway },
+        })
+    }
+
+    fn private_paths(&self, ruche: &Ruche) -> Vec<PathBuf> {
+        let paths = [&ruche.layout.root, &ruche.config.coffre.key_file, &self.folder.path];
+        paths.into_iter().map(|path| resolved(path)).chain(ruche.coffre().other_keys()).collect()
+    }
+}
+
+impl Plan {
+    /// Opens the door, once the wall has held its claims on this host. Only its first use waits for the probes.
+    pub async fn prove(
+        self,
+        program: Program,
+        provider: Option<Provider>,
+        report: impl Fn(Event) + Send + Sync + 'static,
+    ) -> Result<Confinement> {
+        let Self { mut walls, mut hidden, held, .. } = self;
+        if held.throwaway.is_some() {
+            set_aside(&mut walls, &program);
+        }
+        hidden.extend(std::env::home_dir().map(|home| resolved(&home)));
+        let enveloppe = self.proofs.prove(enclos::enveloppe(self.wall, &walls), &self.opencomb).await?;
+        let permissions = Permissions {
+            policy: held.opening.policy.clone(),
+            provider,
+            address: enveloppe.door_address(self.proxy.address),
+            report: Box::new(report),
+        };
+        let door = self.proxy.open(permissions, &held.folder.path().join(DOOR_SOCKET))?;
+        let contrat = ContratDeLancement {
+            program,
+            args: Vec::new(),
+            variables: Vec::new(),
+            home: self.home,
+            workspace: self.workspace,
+            folder: held.folder.path().to_owned(),
+            mounts: lent(&walls),
+            tools: walls.tools,
+            settings: walls.variables.into_iter().collect(),
+            limits: Limits { memory_mib: walls.memory_mib, processes: walls.processes },
+            hidden,
+            opencomb: self.opencomb,
+            returns: vec![Folder::Home, Folder::Workspace],
+        };
+        Ok(Confinement { enveloppe, contrat, door, _held: held })
+    }
+}
+
+/// The log line for a verdict of the door.
+pub fn verdict(event: &Event) -> Option<(LineKind, String)> {
+    match event {
+        Event::Allowed(target) => Some((LineKind::Allowed, format!("egress allowed  {target}"))),
+        Event::Refused { target, reason } => {
+            Some((LineKind::Refused, format!("egress refused  {target}: {reason}")))
+        }
+        Event::Failed { target, reason } => {
+            Some((LineKind::Error, format!("egress failed  {target}: {reason}")))
+        }
+        _ => None,
+    }
+}
+
+fn set_aside(walls: &mut WallSettings, program: &Program) {
+    walls.soft_wall = false;
+    walls.mounts.retain(|mount| matches!(program, Program::Inside(path) if path.starts_with(&mount.path)));
+    walls.mounts.iter_mut().for_each(|mount| mount.writable = false);
+}
+
+fn resolved(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}

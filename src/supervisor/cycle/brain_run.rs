@@ -1,0 +1,206 @@
+//! One brain, from launch to exit: feeds it, logs what it says, and stops it when it must.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use anyhow::Result;
+use memchr::memmem::Finder;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::sync::Notify;
+use tokio::task::spawn_blocking;
+use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::call_gate::{About, CallGate};
+use super::self_reported_usage::{self, SelfReportedUsage};
+use crate::base::lines::Lines;
+use crate::base::text;
+use crate::brain::{self, Conclusion, Invocation, LaunchContext, StreamEvent, Task};
+use crate::model::vitals::{self, Trouble, Vital};
+use crate::propolis::enclos::{self, ContratDeLancement, Pipes};
+use crate::protocol::{BeeSettings, CycleState, LineKind};
+use crate::ruche::logs::Batch;
+use crate::supervisor::confinement::Confinement;
+use crate::supervisor::host_check::Equipment;
+use crate::supervisor::stop_reason::StopReason;
+
+/// How long a brain may stay after its result or a refused call, and its pipes after its exit.
+const LINGER: Duration = Duration::from_secs(5);
+const LONGEST_STDERR_LINE: usize = 8 * 1024;
+
+pub struct BrainRun<'a> {
+    pub settings: &'a BeeSettings,
+    pub equipment: &'a Equipment,
+    pub confinement: &'a Confinement,
+    pub gate: &'a CallGate,
+    pub task: Task,
+    pub input: &'a str,
+    pub session: Option<&'a str>,
+    pub dollars: Option<f64>,
+    pub started: Instant,
+    pub allowed: Duration,
+}
+
+impl BrainRun<'_> {
+    /// `named` hears the brain's session as soon as it is known. Any reason to stop is left with the gate.
+    pub async fn run(&self, mut named: impl FnMut(&str)) -> Result<Conclusion> {
+        let Equipment { files, login } = self.equipment;
+        let door = &self.confinement.door.access;
+        let enveloppe = &*self.confinement.enveloppe;
+        let brain = brain::of(self.settings)?;
+        let Invocation { args, variables, cli_home, mut reader } = brain::invocation(&LaunchContext {
+            settings: self.settings,
+            task: self.task,
+            enveloppe,
+            contrat: &self.confinement.contrat,
+            door,
+            login: login.as_ref(),
+            session: self.session,
+            dollars: self.dollars,
+        })?;
+        let mut contrat = ContratDeLancement { args, variables, ..self.confinement.contrat.clone() };
+        files.lend(&mut contrat);
+        if let Some(cli_home) = cli_home {
+            let (home, folder) = (contrat.home.clone(), contrat.folder.clone());
+            let inside = enveloppe.folder_inside(&folder);
+            spawn_blocking(move || cli_home.renew(&home, &folder, &inside)).await??;
+        }
+        let input = brain.literal(self.input.to_owned());
+        let spent = Notify::new();
+        let mut usage = match login {
+            Some(_) => Some(SelfReportedUsage::new(self.gate, &spent, self.session, &input).await?),
+            None => None,
+        };
+        let cancel = CancellationToken::new();
+        let (mut running, Pipes { mut stdin, stdout, stderr }) =
+            enclos::launch(enveloppe, &contrat, Some(door), &cancel).await?;
+        // Watchers read logs and reports, and a bee may print its environment.
+        let tokens = login.iter().map(|login| &*login.token).chain([&*door.token]);
+        let secrets: Vec<_> = tokens.map(|token| (token, Finder::new(token))).collect();
+        let result_given = Notify::new();
+        self.gate.seen.lock().active = Instant::now();
+
+        let exit_code = {
+            // Some brains never read their input, and others wait until it closes.
+            let feed = async move { stdin.write_all(input.as_bytes()).await };
+            let output = self.pump(stdout, reader.longest_line(), |line, whole, batch| {
+                usage.iter_mut().for_each(|usage| usage.grow(line));
+                reader.read(&without(&secrets, line), whole, &mut |event| {
+                    usage.iter_mut().for_each(|usage| usage.take(&event));
+                    match event {
+                        StreamEvent::Line(kind, text) => batch.push(kind, text),
+                        StreamEvent::Session(id) => named(id),
+                        StreamEvent::Result => result_given.notify_one(),
+                        StreamEvent::Spent(_) | StreamEvent::Answered(..) => {}
+                    }
+                });
+            });
+            let errors = self.pump(stderr, LONGEST_STDERR_LINE, |line, _, batch| {
+                batch.push(LineKind::Stderr, &without(&secrets, line))
+            });
+            let mut streams = Box::pin(async { drop(tokio::join!(feed, output, errors)) });
+            let mut exit = Box::pin(async {
+                tokio::select! {
+                    ended = &mut running => return ended.code(),
+                    () = self_reported_usage::watch_nectar(self.gate, &spent) => cancel.cancel(),
+                    () = self.time_to_stop(&result_given) => cancel.cancel(),
+                }
+                running.await.code()
+            });
+            tokio::select! {
+                exit = &mut exit => { let _ = timeout(LINGER, streams).await; exit }
+                () = &mut streams => exit.await,
+            }
+        };
+        if self.gate.log.progress().borrow().full {
+            self.gate.stop(log_is_full());
+        }
+        let conclusion = reader.conclude(exit_code?);
+        usage.iter().for_each(|usage| usage.conclude(&conclusion));
+        Ok(conclusion)
+    }
+
+    /// A brain that only lingers after its result is stopped with no stop reason: that result stands.
+    async fn time_to_stop(&self, result_given: &Notify) {
+        let (mut stopped, mut progress) = (self.gate.stopped.subscribe(), self.gate.log.progress());
+        let stopped = async {
+            let _ = stopped.wait_for(Option::is_some).await;
+            // With a login, no door refuses its calls meanwhile.
+            if self.settings.login.is_none() {
+                let _ = timeout(
+                    LINGER,
+                    stopped.wait_for(|reason| reason.as_ref().is_some_and(|reason| !reason.gentle)),
+                )
+                .await;
+            }
+        };
+        let lingered = async {
+            result_given.notified().await;
+            sleep(LINGER).await;
+        };
+        let reason = tokio::select! {
+            () = stopped => return,
+            () = lingered => return,
+            _ = progress.wait_for(|log| log.full) => log_is_full(),
+            reason = self.overtime() => reason,
+            reason = self.silence() => reason,
+        };
+        self.gate.stop(reason);
+    }
+
+    async fn overtime(&self) -> StopReason {
+        let allowed = text::duration(self.allowed.as_secs() as i64);
+        sleep_until(self.started + self.allowed * 4 / 5).await;
+        if self.task == Task::Cycle {
+            self.gate.tell(About::Vital(Vital::Fatigue), &vitals::fatigue_warning(&allowed));
+        }
+        sleep_until(self.started + self.allowed).await;
+        StopReason::vital(Trouble::Passing(Vital::Fatigue), format!("it ran past its {allowed}"))
+    }
+
+    async fn silence(&self) -> StopReason {
+        let seconds = self.gate.config.fatigue.silent_seconds.get() as u64;
+        let deadline = || self.gate.seen.lock().active + Duration::from_secs(seconds);
+        while Instant::now() < deadline() {
+            sleep_until(deadline()).await;
+        }
+        let reason = format!("it stalled, with no sign of life for {}", text::duration(seconds as i64));
+        StopReason::vital(Trouble::Passing(Vital::Fatigue), reason)
+    }
+
+    /// Logs a stream, with one write for each read.
+    async fn pump(
+        &self,
+        mut stream: impl AsyncRead + Unpin,
+        longest: usize,
+        mut each: impl FnMut(&str, bool, &mut Batch),
+    ) {
+        let (mut lines, mut buffer) = (Lines::new(longest), vec![0; 1 << 16]);
+        loop {
+            let length = stream.read(&mut buffer).await.unwrap_or(0);
+            let mut batch = Batch::now();
+            if length == 0 {
+                lines.finish(|line, whole| each(line, whole, &mut batch));
+                return self.gate.log.write(&batch);
+            }
+            self.gate.seen.lock().active = Instant::now();
+            lines.push(&buffer[..length], |line, whole| each(line, whole, &mut batch));
+            self.gate.log.write(&batch);
+            // A flood must not keep the door or a console waiting for this thread.
+            tokio::task::yield_now().await;
+        }
+    }
+}
+
+/// `str::contains` would study the token anew for each line.
+fn without<'a>(tokens: &[(&str, Finder)], line: &'a str) -> Cow<'a, str> {
+    let hide = |line: Cow<'a, str>, (token, finder): &(&str, Finder)| {
+        if finder.find(line.as_bytes()).is_some() { line.replace(token, "[token]").into() } else { line }
+    };
+    tokens.iter().fold(line.into(), hide)
+}
+
+/// A bee does not work unrecorded.
+fn log_is_full() -> StopReason {
+    StopReason::new(CycleState::Failed, "its log passed logs.max_mib, or the disk is full".to_owned())
+}

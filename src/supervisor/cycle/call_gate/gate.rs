@@ -1,0 +1,306 @@
+//! Clears each model call, and keeps what has been seen of the launch.
+
+use std::mem;
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+use jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
+use tokio::sync::{Semaphore, watch};
+use tokio::time::{Instant, sleep};
+
+use super::notices::{About, Notices};
+use super::spending::Meter;
+use crate::base::text;
+use crate::model::ids::QuestionId;
+use crate::model::teinte::Teinte;
+use crate::model::vitals::{self, Amount, Level, Purse, Steps, Trouble, Vital};
+use crate::propolis::proxy::{Call, Clearance, Endpoint, Tokens};
+use crate::protocol::{Bee, CycleState, LineKind};
+use crate::ruche::logs::Log;
+use crate::ruche::{Account, Config, Ruche};
+use crate::supervisor::egress::{Egress, GuardSettings, Opening};
+use crate::supervisor::events::{Event, Fact};
+use crate::supervisor::guard;
+use crate::supervisor::mailbox::Mailbox;
+use crate::supervisor::stop_reason::StopReason;
+
+/// How many calls may be with the model at once. Near the end of a budget, it is one.
+const TURNS: u32 = 8;
+/// A rate limit that ends sooner is waited for within the cycle.
+const LONGEST_HOLD: SignedDuration = SignedDuration::from_secs(60);
+
+pub struct CallGate {
+    pub account: Account,
+    pub log: Arc<Log>,
+    pub stopped: watch::Sender<Option<StopReason>>,
+    pub mailbox: Mailbox,
+    pub config: Config,
+    pub seen: Mutex<Seen>,
+    pub meter: Mutex<Meter>,
+    pub notices: Mutex<Notices>,
+    guard: Arc<Mutex<GuardSettings>>,
+    turns: Arc<Semaphore>,
+}
+
+pub struct Seen {
+    pub active: Instant,
+    /// Set by the `finish` tool, with any report.
+    pub finished: Option<Option<String>>,
+    /// The characters of the longest conversation that was sent to the model.
+    pub conversation: usize,
+    pub tool_calls: u32,
+    pub questions: Vec<QuestionId>,
+    /// The mark of all that it has been given or has reached.
+    teinte: Teinte,
+    steps: Steps,
+    last_step: String,
+    /// Model calls in a row that failed.
+    errors: usize,
+    hold_until: Option<Timestamp>,
+}
+
+impl CallGate {
+    pub fn new(
+        ruche: &Ruche,
+        mailbox: &Mailbox,
+        bee: &Bee,
+        account: Account,
+        log: Log,
+        opening: &Opening,
+    ) -> Result<Arc<Self>> {
+        let seen = Seen {
+            active: Instant::now(),
+            finished: None,
+            conversation: 0,
+            tool_calls: 0,
+            questions: Vec::new(),
+            teinte: Teinte::NONE,
+            steps: Steps::default(),
+            last_step: String::new(),
+            errors: 0,
+            hold_until: None,
+        };
+        Ok(Arc::new(Self {
+            account,
+            log: Arc::new(log),
+            stopped: watch::Sender::default(),
+            mailbox: mailbox.clone(),
+            config: ruche.config.clone(),
+            seen: Mutex::new(seen),
+            meter: Mutex::new(Meter::new(bee.settings.allowance.price, ruche.bees().rate(&bee.name)?)),
+            notices: Mutex::default(),
+            guard: opening.guard.clone(),
+            turns: Arc::new(Semaphore::new(TURNS as usize)),
+        }))
+    }
+
+    /// The first reason given is the one that stands, unless a person then asks for a stop.
+    pub fn stop(&self, reason: StopReason) {
+        let overrules = reason.state == CycleState::Stopped;
+        self.stopped.send_modify(|first| *first = first.take().filter(|_| !overrules).or(Some(reason)));
+    }
+
+    pub fn teinte(&self) -> Teinte {
+        self.seen.lock().teinte.clone()
+    }
+
+    /// Says whether the launch's mark has changed.
+    pub fn absorb(&self, teinte: &Teinte) -> bool {
+        let mut seen = self.seen.lock();
+        let mixed = seen.teinte.with(teinte);
+        if mixed.is_public() && !seen.teinte.is_public() {
+            self.log.line(LineKind::Note, &format!("all that it writes is now {}", mixed.trace()));
+        }
+        mem::replace(&mut seen.teinte, mixed) != seen.teinte
+    }
+
+    /// For what a cycle is about to be given. A confidential bee's ways out close before this returns.
+    pub fn mark(&self, ruche: &Ruche, egress: &Egress, teinte: &Teinte) -> Result<()> {
+        self.absorb(teinte);
+        guard::mark(ruche, egress, &self.account.bee, teinte)
+    }
+
+    pub fn reached(&self, host: &Endpoint) {
+        let teinte = guard::reached(&self.account.bee, host, &self.guard.lock().trusted);
+        self.expose(teinte);
+    }
+
+    /// A proposal or a Swarmlet's input would be a way out.
+    pub fn require_may_speak(&self) -> Result<()> {
+        let confidential = self.guard.lock().confidential;
+        ensure!(
+            !(confidential && self.teinte().is_public()),
+            "you are confidential and have read text of public origin, so only the operatrice can hear you; put it in your report"
+        );
+        Ok(())
+    }
+
+    /// Adds to the instructions of every model call from now on.
+    pub fn tell(&self, about: About, text: &str) {
+        if self.notices.lock().add(about, text) {
+            self.log.line(LineKind::Note, &format!("for the bee: {text}"));
+        }
+    }
+
+    /// The notices that the bee has not had, for a brain that asks instead of calling a model.
+    pub fn news(&self) -> String {
+        let news = self.notices.lock().send_new();
+        self.confirm_notices();
+        news.unwrap_or_default()
+    }
+
+    /// Whether it asked a question whose answer it has not had, even if that answer has come.
+    pub fn awaits_answer(&self) -> bool {
+        let questions = self.seen.lock().questions.clone();
+        questions.into_iter().any(|id| !self.notices.lock().was_delivered(About::Answer(id)))
+    }
+
+    pub async fn clear(&self, call: Call) -> Result<Clearance> {
+        if call.reaches_out {
+            ensure!(!self.guard.lock().confidential, "a confidential bee has no provider-side tool");
+            self.expose(Teinte::public(&format!("{} had its provider search or fetch", self.account.bee)));
+        }
+        self.follow(&call);
+        let hold = self
+            .seen
+            .lock()
+            .hold_until
+            .and_then(|until| Timestamp::now().duration_until(until).try_into().ok());
+        if let Some(hold) = hold {
+            sleep(hold).await;
+        }
+        let tokens = call.most_tokens.saturating_mul(TURNS.into());
+        let all_turns =
+            Amount { tokens, usd: self.meter.lock().cost(Tokens { output: tokens, ..Tokens::default() }) };
+        let mut turn = self.turns.clone().acquire_owned().await?;
+        let mut purses = self.purses().await?;
+        if !purses.iter().all(|purse| purse.has_room_for(all_turns)) {
+            drop(turn);
+            turn = self.turns.clone().acquire_many_owned(TURNS).await?;
+            purses = self.purses().await?;
+        }
+        self.enforce(&purses);
+        if let Some(reason) = &*self.stopped.borrow() {
+            bail!("{}", reason.words());
+        }
+        Ok(Clearance {
+            notices: self.notices.lock().send_all(),
+            tools: self.account.cycle.is_some(),
+            turn: Box::new(turn),
+        })
+    }
+
+    /// For a model call that the door will not see, and so cannot refuse. The brain waits until its earlier calls
+    /// are counted, however slow the disk, and one that is being stopped waits until it has been ended.
+    pub async fn clear_unseen(&self) -> Result<()> {
+        let _turn = self.turns.acquire().await?;
+        self.check_nectar().await?;
+        if self.stopped.borrow().is_some() {
+            self.log.progress().wait_for(|log| !log.live).await?;
+            bail!("the cycle has ended");
+        }
+        Ok(())
+    }
+
+    /// Watches the conversation's length, and whether it goes round in circles.
+    pub fn follow(&self, call: &Call) {
+        let mut seen = self.seen.lock();
+        seen.conversation = seen.conversation.max(call.conversation);
+        let Some(step) = call.step.as_ref().filter(|step| step.id != seen.last_step) else { return };
+        seen.last_step.clone_from(&step.id);
+        let repeats = seen.steps.take(step.digest.clone());
+        drop(seen);
+        let limit = self.config.vertige.repeats.get();
+        if repeats >= 2 * limit {
+            let reason = format!("it made the same calls {repeats} times, with the same results");
+            self.stop(StopReason::vital(Trouble::Passing(Vital::Vertige), reason).gently());
+        } else if repeats >= limit {
+            self.tell(About::Vital(Vital::Vertige), &Steps::warning());
+        }
+    }
+
+    pub fn answered(&self, status: u16, reset: Option<Timestamp>) {
+        let mut seen = self.seen.lock();
+        if (200..300).contains(&status) {
+            seen.errors = 0;
+            drop(seen);
+            self.meter.lock().last_reply = Amount::default();
+            return self.confirm_notices();
+        }
+        seen.errors += 1;
+        self.stop(match (status, reset) {
+            (401, _) => StopReason::vital(
+                Trouble::Lasting(Vital::Fievre),
+                "the provider refused its key (401)".to_owned(),
+            ),
+            (429, Some(reset)) if reset > Timestamp::now() + LONGEST_HOLD => {
+                StopReason::rate_limited(Trouble::Until(Vital::Fievre, reset))
+            }
+            _ if seen.errors < self.config.fievre.errors.get() => {
+                seen.hold_until = reset.filter(|_| status == 429).or(seen.hold_until);
+                return;
+            }
+            (429, _) => StopReason::rate_limited(Trouble::Passing(Vital::Fievre)),
+            _ => {
+                let calls = text::count(seen.errors as u64, "model call");
+                StopReason::vital(
+                    Trouble::Passing(Vital::Fievre),
+                    format!("{calls} in a row failed, the last with {status}"),
+                )
+            }
+        });
+    }
+
+    pub fn count(&self, tokens: Tokens) {
+        let charge = self.meter.lock().count(tokens);
+        self.mailbox.record(Fact::Charged { account: self.account.clone(), charge });
+    }
+
+    /// Takes the cost that the brain reported, unless the bee has a price.
+    pub fn settle(&self, cost: f64, covered: Option<u64>, earlier: f64) {
+        let mut meter = self.meter.lock();
+        if meter.price.is_none() {
+            let (charge, rate) = meter.settle(cost, covered, earlier);
+            self.mailbox.record(Fact::Charged { account: self.account.clone(), charge });
+            if let Some(rate) = rate {
+                self.mailbox.record(Fact::RateLearned { bee: self.account.bee.clone(), rate });
+            }
+        }
+    }
+
+    pub async fn check_nectar(&self) -> Result<()> {
+        self.purses().await.map(|purses| self.enforce(&purses))
+    }
+
+    /// The answer comes after every charge that was sent before.
+    async fn purses(&self) -> Result<Vec<Purse>> {
+        self.mailbox.ask(|reply| Event::PursesAsked { account: self.account.clone(), reply }).await
+    }
+
+    /// Tells the bee when its Nectar is low, and stops it when there is none.
+    fn enforce(&self, purses: &[Purse]) {
+        let last_reply = self.meter.lock().last_reply;
+        match vitals::level(purses, last_reply) {
+            Level::Plenty => {}
+            Level::Low(words) => self.tell(About::Vital(Vital::Nectar), &words),
+            Level::Empty(scope, reason) => self.stop(StopReason::no_nectar(scope, reason)),
+        }
+    }
+
+    /// For what the launch gets through its door.
+    fn expose(&self, teinte: Teinte) {
+        if self.absorb(&teinte) && self.account.cycle.is_some() {
+            self.mailbox.record(Fact::Tinted { bee: self.account.bee.clone(), teinte });
+        }
+    }
+
+    fn confirm_notices(&self) {
+        for about in self.notices.lock().confirm() {
+            if let About::Phare(phare) = about {
+                self.log.line(LineKind::Note, &format!("Phare {phare} is delivered"));
+                self.mailbox.record(Fact::PhareDelivered { phare, bee: self.account.bee.clone() });
+            }
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! The supervisor's side of one launch's door. Every model call is cleared here, so this is where a bee is told its
+//! vitals and new Phares, and where its limits hold whatever it does. It carries no call itself.
+
+mod gate;
+mod notices;
+mod spending;
+
+pub use gate::CallGate;
+pub use notices::About;

@@ -1,0 +1,103 @@
+//! The cycles in flight.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+
+use super::call_gate::CallGate;
+use super::tools::Tools;
+use crate::base::name::Name;
+use crate::model::ids::{CycleId, MissionId};
+use crate::protocol::LogId;
+use crate::ruche::logs::MergedLog;
+use crate::ruche::{Ending, Harvest, Layout, Ruche};
+use crate::supervisor::egress::Egress;
+use crate::supervisor::events::CycleEnd;
+use crate::supervisor::upkeep::DiskSpace;
+
+pub struct Flights {
+    cycles: HashMap<CycleId, InFlight>,
+    pub merged_log: Arc<MergedLog>,
+}
+
+pub struct InFlight {
+    pub mission: MissionId,
+    pub gate: Arc<CallGate>,
+    /// As it was at launch.
+    pub carnet_revision: u32,
+}
+
+impl InFlight {
+    pub fn bee(&self) -> &Name {
+        &self.gate.account.bee
+    }
+
+    pub fn end(self, cycle: CycleId, ending: Ending, harvest: Harvest) -> CycleEnd {
+        CycleEnd {
+            cycle,
+            ending,
+            harvest,
+            stop_reason: self.gate.stopped.borrow().clone(),
+            teinte: self.gate.teinte(),
+            awaits_answer: self.gate.awaits_answer(),
+            carnet_revision: self.carnet_revision,
+            log: Some(self.gate.log.clone()),
+        }
+    }
+}
+
+impl Flights {
+    pub fn new(layout: &Layout) -> Self {
+        Self { cycles: HashMap::new(), merged_log: Arc::new(MergedLog::new(layout.log(&LogId::Merged))) }
+    }
+
+    pub fn len(&self) -> usize {
+        self.cycles.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.cycles.is_empty()
+    }
+
+    pub fn get(&self, cycle: CycleId) -> Result<&InFlight> {
+        self.cycles.get(&cycle).context("the cycle has ended")
+    }
+
+    pub(super) fn insert(&mut self, cycle: CycleId, flight: InFlight) {
+        self.cycles.insert(cycle, flight);
+    }
+
+    pub fn remove(&mut self, cycle: CycleId) -> Result<InFlight> {
+        self.cycles.remove(&cycle).context("a cycle ended twice")
+    }
+
+    pub fn gates(&self) -> impl Iterator<Item = &CallGate> {
+        self.cycles.values().map(|flight| &*flight.gate)
+    }
+
+    /// Of one bee, or of all.
+    pub fn gates_of(&self, bee: Option<&Name>) -> impl Iterator<Item = &CallGate> {
+        self.gates().filter(move |gate| bee.is_none_or(|bee| *bee == gate.account.bee))
+    }
+
+    pub fn logs(&self) -> impl Iterator<Item = LogId> {
+        self.cycles.keys().copied().map(LogId::Cycle)
+    }
+
+    /// Shares out the bytes that their logs may still take.
+    pub fn ration_logs(&self, in_all: u64) {
+        self.gates().for_each(|gate| gate.log.ration(in_all / self.len() as u64));
+    }
+
+    pub fn tools<'a>(
+        &'a self,
+        cycle: CycleId,
+        ruche: &'a Ruche,
+        egress: &'a Egress,
+        disk: &'a DiskSpace,
+    ) -> Result<Tools<'a>> {
+        let flight = self.get(cycle)?;
+        Ok(Tools { ruche, egress, disk, gate: &flight.gate, mission: flight.mission })
+    }
+}

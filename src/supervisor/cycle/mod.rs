@@ -1,0 +1,29 @@
+//! A cycle from its start to its record: prepare, run, hand in, finish. Compaction runs a brain the same way.
+//! It never chooses what runs next.
+
+mod brain_run;
+mod brief;
+mod call_gate;
+mod compaction;
+mod door_events;
+mod finish;
+mod flights;
+mod hand_in;
+mod prepare;
+mod recovery;
+mod rounds;
+mod run;
+mod self_reported_usage;
+mod summariser;
+#[cfg(test)]
+mod tests;
+mod tools;
+
+pub use brief::Brief;
+pub use call_gate::About;
+pub use compaction::{Compactions, record_compaction};
+pub use finish::{finish, last_line, pause_for_damage, pause_for_memory};
+pub use flights::Flights;
+pub use prepare::{ClearedCycle, start};
+pub use recovery::recover;
+pub use rounds::fail_round;

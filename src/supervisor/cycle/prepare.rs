@@ -1,0 +1,108 @@
+//! Commits a cycle, gives it a log, a door and a mark, and starts its task.
+
+use anyhow::Result;
+
+use super::brief::Brief;
+use super::call_gate::CallGate;
+use super::flights::{Flights, InFlight};
+use super::run::Flight;
+use crate::model::ids::CycleId;
+use crate::model::mission::Cleared;
+use crate::model::teinte::Teinte;
+use crate::propolis::proxy::Provider;
+use crate::protocol::{Bee, CycleState, LineKind, LogId};
+use crate::ruche::logs::Log;
+use crate::ruche::{Account, Ending, Harvest};
+use crate::supervisor::confinement::Folders;
+use crate::supervisor::egress::Reach;
+use crate::supervisor::events::{CycleEnd, Event, Fact};
+use crate::supervisor::guard;
+use crate::supervisor::host_check::Equipment;
+use crate::supervisor::launcher::Launcher;
+use crate::supervisor::stop_reason::StopReason;
+
+/// A mission that has passed every check for one more cycle.
+pub struct ClearedCycle {
+    pub mission: Cleared,
+    pub account: Account,
+    pub brief: Brief,
+    pub provider: Option<Provider>,
+}
+
+/// The cycle is committed first, so a crash can cut it but never repeat it.
+pub fn start(
+    launcher: &mut Launcher,
+    flights: &mut Flights,
+    bee: &Bee,
+    cleared: ClearedCycle,
+    equipment: Equipment,
+) -> Result<()> {
+    let ruche = launcher.ruche;
+    let cycle = ruche.db.atomically(|| {
+        cleared
+            .brief
+            .phares
+            .iter()
+            .try_for_each(|phare| ruche.phares().mark_delivered(phare.id, &bee.name))?;
+        ruche.cycles().begin(&cleared.mission, cleared.account.round)
+    })?;
+    if let Err(error) = spawn(launcher, flights, cycle, bee, cleared, equipment) {
+        let stop_reason = StopReason::cannot_fly(&error);
+        launcher.mailbox.record(Fact::CycleEnded(Box::new(CycleEnd {
+            cycle,
+            ending: Ending::without_report(stop_reason.state, stop_reason.words()),
+            harvest: Harvest::default(),
+            stop_reason: Some(stop_reason),
+            teinte: Teinte::NONE,
+            awaits_answer: false,
+            carnet_revision: bee.carnet_revision,
+            log: None,
+        })));
+    }
+    Ok(())
+}
+
+fn spawn(
+    launcher: &mut Launcher,
+    flights: &mut Flights,
+    cycle: CycleId,
+    bee: &Bee,
+    ClearedCycle { mission, account, brief, provider }: ClearedCycle,
+    equipment: Equipment,
+) -> Result<()> {
+    let Launcher { ruche, confiner, egress, mailbox } = launcher;
+    let terms = mission.terms();
+    let largest = (ruche.config.logs.max_mib.get() as u64) << 20;
+    let log = Log::open(&ruche.layout.log(&LogId::Cycle(cycle)), largest)?
+        .echoing(flights.merged_log.echo(&bee.name));
+    let run = format!("run {} of {}", mission.run(), terms.limits.cycles);
+    log.line(
+        LineKind::Note,
+        &format!("cycle {cycle} starts: mission {}, {run}, seals verified", terms.mission),
+    );
+
+    let opening = egress.open(ruche, bee, Some(cycle), Reach::OwnRules)?;
+    let gate = CallGate::new(ruche, mailbox, bee, Account { cycle: Some(cycle), ..account }, log, &opening)?;
+    let given = Teinte::mix([&bee.teinte, mission.teinte(), &brief.teinte(), &guard::unwatched(ruche, bee)?]);
+    gate.mark(ruche, egress, &given)?;
+    let plan = confiner.plan(ruche, &bee.settings, Folders::Of(&bee.name), opening)?;
+    let made = ruche.results().made(terms.mission)?;
+
+    flights.insert(
+        cycle,
+        InFlight { mission: terms.mission, gate: gate.clone(), carnet_revision: bee.carnet_revision },
+    );
+    tracing::info!(%cycle, bee = &*bee.name, "launched");
+    let flight =
+        Flight { bee: bee.clone(), mission, brief, gate, equipment, layout: ruche.layout.clone(), made };
+    let mailbox = mailbox.clone();
+    tokio::spawn(async move {
+        // In a task of its own, so that even a panic ends the cycle.
+        let flown = tokio::spawn(flight.run(plan, provider)).await.unwrap_or_else(|panic| Err(panic.into()));
+        let (ending, harvest) = flown.unwrap_or_else(|error| {
+            (Ending::without_report(CycleState::Failed, format!("{error:#}")), Harvest::default())
+        });
+        mailbox.send(Event::CycleEnded { cycle, ending, harvest });
+    });
+    Ok(())
+}

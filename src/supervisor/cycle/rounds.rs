@@ -1,0 +1,79 @@
+//! What becomes of a mission when one of its cycles ends.
+
+use anyhow::Result;
+use jiff::tz::TimeZone;
+
+use crate::model::alert_subject::AlertSubject;
+use crate::protocol::{Cycle, CycleState, Mission, MissionState};
+use crate::ruche::{Ending, Ruche};
+use crate::supervisor::events::NewAlert;
+use crate::supervisor::guard;
+use crate::supervisor::stop_reason::StopReason;
+
+/// How a cycle ended, as far as its mission is concerned.
+pub struct CycleOutcome<'a> {
+    pub ending: &'a Ending,
+    pub stop_reason: Option<&'a StopReason>,
+    pub awaits_answer: bool,
+}
+
+/// Records the cycle's end, and ends its mission's round unless another cycle should follow.
+pub fn end_cycle(
+    ruche: &Ruche,
+    cycle: &Cycle,
+    CycleOutcome { ending, stop_reason, awaits_answer }: CycleOutcome,
+) -> Result<()> {
+    let id = cycle.id;
+    tracing::info!(cycle = %id, state = %ending.state, "ended");
+    ruche.cycles().end(id, ending)?;
+    let mut mission = ruche.missions().get(cycle.mission)?;
+    let has_runs_left = |mission: &Mission| mission.limits.next_run(mission.tally()).is_some();
+    if awaits_answer && ending.state == CycleState::Done && !ending.finished && !has_runs_left(&mission) {
+        mission = ruche.missions().give_back_run(mission.id)?;
+    }
+    let more = has_runs_left(&mission) && !stop_reason.is_some_and(|reason| reason.last);
+    let done = ending.state == CycleState::Done && (ending.finished || !more);
+    // A stop that came just as the cycle ended well still stops what was to follow. A running cycle has a reason
+    // only once somebody has stopped it.
+    let stop = stop_reason.filter(|reason| reason.state == CycleState::Stopped).map(|stop| &stop.reason);
+    let reason = ending.reason.as_deref().unwrap_or_default();
+    match (ending.state, stop.or(cycle.reason.as_ref())) {
+        (_, Some(stop)) if !done || mission.limits.schedule.is_some() => {
+            ruche.missions().close_round(mission.id, MissionState::Stopped, Some(stop), None)
+        }
+        _ if done => end_round(ruche, &mission, MissionState::Done, None),
+        (CycleState::Interrupted, _) => {
+            fail_round(ruche, &mission, &format!("cycle {id} was interrupted: {reason}"))
+        }
+        _ if more => Ok(()),
+        _ => fail_round(ruche, &mission, &format!("cycle {id} failed: {reason}")),
+    }
+}
+
+pub fn fail_round(ruche: &Ruche, mission: &Mission, reason: &str) -> Result<()> {
+    let id = mission.id;
+    let then = match mission.limits.schedule {
+        Some(_) => format!("Its schedule goes on; `opencomb mission stop {id}` ends it."),
+        None => format!("`opencomb mission retry {id}` proposes it again."),
+    };
+    let message = guard::redact_if_confidential(ruche, &mission.bee, reason, "It failed.");
+    let alert = NewAlert::warning(
+        AlertSubject::Mission(id),
+        message,
+        format!("Read `opencomb mission logs {id}`. {then}"),
+    );
+    ruche.db.atomically(|| {
+        end_round(ruche, mission, MissionState::Failed, Some(reason)).and_then(|()| alert.raise(ruche))
+    })
+}
+
+/// A mission with a schedule waits for its next round; any other ends as `state`.
+fn end_round(ruche: &Ruche, mission: &Mission, state: MissionState, reason: Option<&str>) -> Result<()> {
+    let due = mission.limits.next_round(ruche.db.now(), TimeZone::system()).unwrap_or_default();
+    ruche.missions().close_round(
+        mission.id,
+        if due.is_some() { MissionState::Scheduled } else { state },
+        reason,
+        due,
+    )
+}

@@ -1,0 +1,183 @@
+//! One cycle: lays out what its mission brings, runs the brain, and gathers what it made.
+
+use std::fs::{self, File};
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tokio::task::spawn_blocking;
+use tokio::time::Instant;
+
+use super::brain_run::BrainRun;
+use super::brief::Brief;
+use super::call_gate::CallGate;
+use super::door_events;
+use super::hand_in::{Checkout, Survey};
+use crate::brain::{self, Conclusion, FILES, INSTRUCTIONS, Task};
+use crate::model::horizon::prompt;
+use crate::model::mission::{Cleared, Parcel};
+use crate::model::vitals::{Trouble, Vital};
+use crate::propolis::proxy::Provider;
+use crate::protocol::{Bee, CycleState, DOOR_FILE, LineKind};
+use crate::ruche::{Ending, Harvest, Layout, Session};
+use crate::supervisor::confinement::{Confinement, Plan};
+use crate::supervisor::events::Fact;
+use crate::supervisor::host_check::Equipment;
+use crate::supervisor::stop_reason::StopReason;
+use crate::supervisor::workflows;
+
+pub struct Flight {
+    pub bee: Bee,
+    pub mission: Cleared,
+    pub brief: Brief,
+    pub gate: Arc<CallGate>,
+    pub equipment: Equipment,
+    pub layout: Layout,
+    /// What its earlier cycles made.
+    pub made: Vec<Parcel>,
+}
+
+impl Flight {
+    pub async fn run(self, plan: Plan, provider: Option<Provider>) -> Result<(Ending, Harvest)> {
+        let program = self.equipment.files.program.clone();
+        let mut confinement =
+            match plan.prove(program, provider, door_events::listener(self.gate.clone())).await {
+                Ok(confinement) => confinement,
+                Err(fault) => {
+                    // Its other missions would fail alike, so they wait.
+                    self.gate.stop(StopReason::vital(Trouble::Lasting(Vital::Fievre), format!("{fault:#}")));
+                    return Ok((self.ending(Conclusion::default()), Harvest::default()));
+                }
+            };
+        let terms = self.mission.terms().clone();
+        let (store, folder) = (self.layout.store(terms.mission), confinement.contrat.folder.clone());
+        self.gate
+            .notices
+            .lock()
+            .post_instructions(folder.join(INSTRUCTIONS), self.brief.instructions.clone())?;
+        fs::write(
+            folder.join(DOOR_FILE),
+            format!("{}\n{}\n", confinement.door.access.address, confinement.door.access.token),
+        )?;
+        workflows::lend(self.brief.release.clone(), &mut confinement, &self.gate.log).await?;
+        let clone = Checkout::of(&terms, &self.layout);
+        if let Some(clone) = &clone {
+            clone.prepare(&mut confinement).await?;
+        }
+        let (workspace, shelf) = (confinement.contrat.workspace.clone(), store.clone());
+        // A crash leaves a cycle no time to gather what it made.
+        let cut = self
+            .bee
+            .last_cycle
+            .as_ref()
+            .filter(|last| last.state == CycleState::Interrupted && last.mission == terms.mission);
+        let cut_since = cut.map(|last| last.started);
+        let before = spawn_blocking(move || {
+            fs::create_dir(folder.join(FILES))?;
+            for file in &terms.cargo.files {
+                let path = folder.join(FILES).join(&file.path);
+                fs::create_dir_all(path.parent().context("a file has no folder")?)?;
+                io::copy(&mut shelf.open(&file.sha256)?, &mut File::create_new(path)?)?;
+            }
+            Survey::of(&workspace, cut_since)
+        });
+        let before = before.await??;
+
+        let ending = self.run_brain(&confinement).await?;
+        let (gate, made) = (self.gate.clone(), self.made);
+        let harvest = spawn_blocking(move || before.harvest(&store, &made, &gate.log)).await?;
+        let lost = |error: anyhow::Error| {
+            self.gate.log.line(LineKind::Error, &format!("its work was not gathered: {error:#}"))
+        };
+        let mut harvest = harvest.map_err(lost).unwrap_or_default();
+        if let Some(clone) = clone {
+            match clone.gather(&confinement).await {
+                Ok(branch) => harvest.branch = Some(branch),
+                Err(error) if ending.state == CycleState::Done => {
+                    let reason = Some(format!("its branch could not be read: {error:#}"));
+                    return Ok((Ending { state: CycleState::Failed, reason, ..ending }, harvest));
+                }
+                Err(error) => lost(error),
+            }
+        }
+        Ok((ending, harvest))
+    }
+
+    async fn run_brain(&self, confinement: &Confinement) -> Result<Ending> {
+        let (gate, started) = (&*self.gate, Instant::now());
+        let attempt = async |resumed: Option<&Session>| -> Result<(Conclusion, Option<Session>)> {
+            let (input, mut session) = (self.brief.input(&self.bee, Some(&self.mission), resumed), None);
+            let run = BrainRun {
+                settings: &self.bee.settings,
+                equipment: &self.equipment,
+                confinement,
+                gate,
+                task: Task::Cycle,
+                input: &input,
+                session: resumed.map(|session| session.id.as_str()),
+                dollars: self.brief.dollars_left.filter(|_| gate.meter.lock().price.is_none()),
+                started,
+                allowed: Duration::from_secs(60 * u64::from(self.mission.terms().limits.minutes)),
+            };
+            // Saved as soon as the brain names it, so that even a cycle that is cut can be resumed.
+            let named = |id: &str| {
+                session.get_or_insert_with(|| self.save(self.session_called(id, resumed)));
+            };
+            Ok((run.run(named).await?, session))
+        };
+        let (mut conclusion, mut session) = attempt(self.brief.session.as_ref()).await?;
+        if conclusion.session_lost && self.brief.session.is_some() && gate.stopped.borrow().is_none() {
+            gate.log.line(LineKind::Note, "the session is gone; a fresh one starts from the Horizon");
+            (conclusion, session) = attempt(None).await?;
+        }
+        self.close_session(session, conclusion.session_cost, conclusion.session_tokens);
+        if conclusion.failure.is_some() {
+            // It may have stopped at the dollars that it was told to keep to.
+            gate.check_nectar().await?;
+        }
+        Ok(self.ending(conclusion))
+    }
+
+    fn ending(&self, conclusion: Conclusion) -> Ending {
+        let gate = &self.gate;
+        let (state, reason) = match (&*gate.stopped.borrow(), conclusion.failure) {
+            (Some(stop), _) => (stop.state, Some(stop.words())),
+            (None, Some(failure)) => (CycleState::Failed, Some(failure)),
+            (None, None) => (CycleState::Done, None),
+        };
+        let called_finish = gate.seen.lock().finished.clone();
+        let finished = called_finish.is_some() || prompt::says_finished(&conclusion.report);
+        let report = called_finish.flatten().map_or(conclusion.report, |report| {
+            crate::base::text::shorten_middle(&report, brain::LONGEST_REPORT)
+        });
+        Ending { state, reason, report, finished }
+    }
+
+    fn session_called(&self, id: &str, resumed: Option<&Session>) -> Session {
+        let earlier = resumed.filter(|resumed| resumed.id == id).cloned().unwrap_or_default();
+        Session { id: id.to_owned(), seen: self.brief.memory.last_number, ..earlier }
+    }
+
+    /// A brain reports its session's running total, of which only the new part is this cycle's.
+    fn close_session(&self, session: Option<Session>, total: Option<f64>, tokens: Option<u64>) {
+        let (earlier, unsettled) =
+            session.as_ref().map_or((0.0, 0.0), |session| (session.cost, session.unsettled));
+        let earlier_tokens = session.as_ref().map_or(0, |session| session.tokens);
+        if let Some(total) = total {
+            let covered = tokens.map(|tokens| tokens.checked_sub(earlier_tokens).unwrap_or(tokens));
+            self.gate.settle(if total >= earlier { total - earlier } else { total }, covered, unsettled);
+        }
+        if let Some(session) = session {
+            let size = session.size.max(self.gate.seen.lock().conversation);
+            let unsettled = if total.is_some() { 0.0 } else { unsettled + self.gate.meter.lock().weight };
+            let tokens = tokens.unwrap_or(earlier_tokens);
+            self.save(Session { cost: total.unwrap_or(earlier), tokens, size, unsettled, ..session });
+        }
+    }
+
+    fn save(&self, session: Session) -> Session {
+        self.gate.mailbox.record(Fact::SessionSaved { bee: self.bee.name.clone(), session: session.clone() });
+        session
+    }
+}

@@ -1,0 +1,70 @@
+//! Runs a bee's own brain, with no tools and in empty folders, to write a new Récit.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use tokio::time::Instant;
+
+use super::brain_run::BrainRun;
+use super::call_gate::CallGate;
+use super::{door_events, hand_in};
+use crate::brain::{self, INSTRUCTIONS, Task};
+use crate::model::horizon::{Fold, prompt};
+use crate::propolis::proxy::Provider;
+use crate::protocol::Bee;
+use crate::supervisor::confinement::Plan;
+use crate::supervisor::host_check::HostCheck;
+
+pub struct Summariser {
+    pub bee: Bee,
+    pub fold: Fold,
+    pub gate: Arc<CallGate>,
+    pub host: HostCheck,
+    pub plan: Plan,
+    pub provider: Option<Provider>,
+}
+
+impl Summariser {
+    pub async fn run(self) -> Result<String> {
+        let Self { bee, fold, gate, host, plan, provider } = self;
+        let equipment = host.equip(bee.name.clone(), bee.settings.clone()).await.outcome?;
+        let confinement = plan
+            .prove(equipment.files.program.clone(), provider, door_events::listener(gate.clone()))
+            .await?;
+        if brain::of(&bee.settings)?.lives_in_workspace() {
+            let words = bee
+                .settings
+                .program
+                .iter()
+                .map(PathBuf::as_path)
+                .chain(bee.settings.args.iter().map(Path::new));
+            hand_in::copy_named(&bee.workspace, words, &confinement.contrat.workspace)?;
+        }
+        let (instructions, input) = prompt::summary(&fold);
+        gate.notices.lock().post_instructions(confinement.contrat.folder.join(INSTRUCTIONS), instructions)?;
+        let run = BrainRun {
+            settings: &bee.settings,
+            equipment: &equipment,
+            confinement: &confinement,
+            gate: &gate,
+            task: Task::Summarise(fold.budget),
+            input: &input,
+            session: None,
+            dollars: None,
+            started: Instant::now(),
+            allowed: Duration::from_secs(gate.config.horizon.summary_seconds.get() as u64),
+        };
+        let conclusion = run.run(|_| {}).await?;
+        if let Some(cost) = conclusion.session_cost {
+            gate.settle(cost, conclusion.session_tokens, 0.0);
+        }
+        let stopped = gate.stopped.borrow().clone().map(|stop| stop.reason);
+        if let Some(failure) = stopped.or(conclusion.failure) {
+            bail!(failure);
+        }
+        ensure!(!conclusion.shortened, "it answered more than the Récit's {} characters", fold.budget);
+        Ok(conclusion.report)
+    }
+}

@@ -1,0 +1,126 @@
+//! The doors that are open, so that a change of rules reaches them at once.
+
+use std::sync::{Arc, Weak};
+
+use anyhow::Result;
+use parking_lot::Mutex;
+
+use super::rules;
+use super::traffic::Traffic;
+use crate::base::name::Name;
+use crate::model::ids::CycleId;
+use crate::propolis::proxy::{EgressEvent, EgressPolicy, Rule, Ruling};
+use crate::protocol::{Bee, BeeSettings, HostRequest, RequestState};
+use crate::ruche::Ruche;
+use crate::supervisor::events::Event;
+use crate::supervisor::mailbox::Mailbox;
+
+pub struct Egress {
+    openings: Vec<Weak<Opening>>,
+    pub traffic: Traffic,
+    mailbox: Mailbox,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reach {
+    /// What the bee's rules allow, now and as they change.
+    OwnRules,
+    /// No host, whatever its rules. Its model still answers.
+    ModelOnly,
+}
+
+/// A bee's door counts as open while this is held.
+pub struct Opening {
+    bee: Name,
+    reach: Reach,
+    pub policy: Arc<EgressPolicy>,
+    pub guard: Arc<Mutex<GuardSettings>>,
+}
+
+/// What the Guard goes by. It follows the settings, even in mid-cycle.
+#[derive(Clone)]
+pub struct GuardSettings {
+    pub confidential: bool,
+    pub trusted: Vec<Rule>,
+}
+
+impl GuardSettings {
+    fn of(ruche: &Ruche, settings: &BeeSettings) -> Result<Self> {
+        Ok(Self { confidential: settings.walls.confidential, trusted: ruche.teintes().trusted_rules()? })
+    }
+}
+
+impl Egress {
+    pub fn new(mailbox: Mailbox) -> Self {
+        Self { openings: Vec::new(), traffic: Traffic::default(), mailbox }
+    }
+
+    pub fn open(
+        &mut self,
+        ruche: &Ruche,
+        bee: &Bee,
+        cycle: Option<CycleId>,
+        reach: Reach,
+    ) -> Result<Arc<Opening>> {
+        let rules = match reach {
+            Reach::OwnRules => rules::of_bee(ruche, bee)?,
+            Reach::ModelOnly => rules::model_only(&bee.settings)?,
+        };
+        let name = bee.name.clone();
+        let traffic = self.traffic.clone();
+        let mailbox = self.mailbox.clone();
+        let policy = EgressPolicy::new(rules, move |event| match event {
+            EgressEvent::Connection(trace) => traffic.add(&name, cycle, trace, &mailbox),
+            EgressEvent::Unknown(host) => mailbox.send(Event::HostAsked { bee: name.clone(), host, cycle }),
+        });
+        let guard = Arc::new(Mutex::new(GuardSettings::of(ruche, &bee.settings)?));
+        let opening = Arc::new(Opening { bee: bee.name.clone(), reach, policy, guard });
+        self.openings.retain(|opening| opening.strong_count() > 0);
+        self.openings.push(Arc::downgrade(&opening));
+        Ok(opening)
+    }
+
+    pub fn is_open(&self, bee: &Name) -> bool {
+        self.openings_of(bee).next().is_some()
+    }
+
+    pub fn is_any_open(&self) -> bool {
+        self.openings.iter().any(|opening| opening.strong_count() > 0)
+    }
+
+    /// Gives a bee's saved rules to its open doors, and closes the requests that they answer.
+    pub fn apply_rules(&self, ruche: &Ruche, name: &Name) -> Result<()> {
+        let bee = ruche.bees().get(name)?;
+        let rules = rules::of_bee(ruche, &bee)?;
+        for opening in self.openings_of(name).filter(|opening| opening.reach == Reach::OwnRules) {
+            *opening.guard.lock() = GuardSettings::of(ruche, &bee.settings)?;
+            opening.policy.set_rules(rules.clone());
+        }
+        for request in ruche.host_requests().list()?.iter().filter(|request| request.bee == *name) {
+            if rules.judge(&request.target.parse()?) != Ruling::Unknown {
+                ruche.host_requests().close(request.id)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn host_requests(&self, ruche: &Ruche) -> Result<Vec<HostRequest>> {
+        let mut requests = ruche.host_requests().list()?;
+        for request in &mut requests {
+            if !self.askers(request)?.is_empty() {
+                request.state = RequestState::Live;
+            }
+        }
+        Ok(requests)
+    }
+
+    /// The open doors at which this host was asked for.
+    pub fn askers(&self, request: &HostRequest) -> Result<Vec<Arc<Opening>>> {
+        let host = request.target.parse()?;
+        Ok(self.openings_of(&request.bee).filter(|opening| opening.policy.awaits(&host)).collect())
+    }
+
+    fn openings_of(&self, bee: &Name) -> impl Iterator<Item = Arc<Opening>> {
+        self.openings.iter().filter_map(Weak::upgrade).filter(move |opening| opening.bee == *bee)
+    }
+}

@@ -1,0 +1,9 @@
+//! Gives each open door its bee's rules, and keeps the hosts that bees ask for and their latest connections.
+//! It carries no traffic: the proxy does.
+
+mod doors;
+mod rules;
+mod traffic;
+
+pub use doors::{Egress, GuardSettings, Opening, Reach};
+pub use rules::request_host;

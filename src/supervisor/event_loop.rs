@@ -1,0 +1,128 @@
+//! The one thread that owns the ruche. It takes one input at a time, so no two changes ever interleave.
+
+use std::mem;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::mpsc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::events::Event;
+use super::handlers::{self, FollowUp};
+use super::requests::Job;
+use super::state::State;
+use super::{facts, snapshot};
+use crate::ruche;
+
+const TICK: Duration = Duration::from_secs(1);
+/// So that a burst of inputs leads to one look at the queue, and still to one soon.
+const LARGEST_BATCH: usize = 64;
+/// The live state is built again no sooner than this many times what it last took, however much it holds.
+const PUBLISHING_PAUSE: u32 = 10;
+
+pub enum Input {
+    Event(Event),
+    Request(Job),
+}
+
+struct EventLoop {
+    state: State,
+    /// Something has changed that may let new work start.
+    must_schedule: bool,
+    scheduling_failed: bool,
+    next_due: Option<Timestamp>,
+    next_tick: Instant,
+    next_publication: Instant,
+}
+
+pub fn run(state: State, inputs: &mpsc::Receiver<Input>) {
+    let mut event_loop = EventLoop {
+        state,
+        must_schedule: true,
+        scheduling_failed: false,
+        next_due: None,
+        next_tick: Instant::now() + TICK,
+        next_publication: Instant::now(),
+    };
+    // The first pass checks every bee's Horizon, and a console need not wait for that, or for the sweep.
+    event_loop.attempt(snapshot::publish);
+    event_loop.attempt(|state| ruche::sweep_drafts(&state.ruche));
+    while !event_loop.is_over() {
+        event_loop.follow_up();
+        let first = inputs.recv_timeout(event_loop.patience()).ok();
+        let batch: Vec<_> = first.into_iter().chain(inputs.try_iter().take(LARGEST_BATCH)).collect();
+        batch.into_iter().for_each(|input| event_loop.take(input));
+        if event_loop.next_tick <= Instant::now() {
+            event_loop.next_tick = Instant::now() + TICK;
+            event_loop.must_schedule |= event_loop.scheduling_failed;
+            event_loop.take(Input::Event(Event::Tick));
+        }
+    }
+    for input in inputs.try_iter().filter(|input| matches!(input, Input::Event(Event::Fact(_)))) {
+        event_loop.take(input);
+    }
+    event_loop.attempt(|state| facts::flush_pending_writes(state).and_then(|_| state.ruche.db.sync()));
+}
+
+impl EventLoop {
+    fn is_over(&self) -> bool {
+        self.state.stopping && self.state.flights.is_empty() && self.state.compactions.is_empty()
+    }
+
+    fn take(&mut self, input: Input) {
+        let follow_up = self.attempt(|state| match input {
+            Input::Event(event) => handlers::handle(state, event),
+            Input::Request(Job::Read(read)) => {
+                state.ruche.db.reading(|| read(state));
+                Ok(FollowUp::Nothing)
+            }
+            Input::Request(Job::Change(change)) => {
+                change(state);
+                Ok(FollowUp::Schedule)
+            }
+        });
+        match follow_up.unwrap_or(FollowUp::Schedule) {
+            FollowUp::Nothing => {}
+            FollowUp::Publish => self.state.live.fall_behind(),
+            FollowUp::Schedule => {
+                self.state.live.fall_behind();
+                self.must_schedule = true;
+            }
+        }
+    }
+
+    fn follow_up(&mut self) {
+        if mem::take(&mut self.must_schedule)
+            | self.next_due.take_if(|due| *due <= Timestamp::now()).is_some()
+        {
+            let next_due = self.attempt(handlers::start_what_is_due);
+            self.scheduling_failed = next_due.is_none();
+            self.next_due = next_due.flatten();
+            self.state.live.fall_behind();
+            self.state.live.announce_change();
+        }
+        let started = Instant::now();
+        if self.state.live.is_awaited() && self.next_publication <= started {
+            let published = self.attempt(snapshot::publish);
+            let pause = if published.is_some() { started.elapsed() * PUBLISHING_PAUSE } else { TICK };
+            self.next_publication = Instant::now() + pause;
+        }
+    }
+
+    /// How long nothing needs doing.
+    fn patience(&self) -> Duration {
+        let publication = Some(self.next_publication).filter(|_| self.state.live.is_awaited());
+        let timer = publication.map_or(self.next_tick, |time| time.min(self.next_tick));
+        let until_due = |due| Timestamp::now().duration_until(due).try_into().unwrap_or_default();
+        timer.saturating_duration_since(Instant::now()).min(self.next_due.map_or(TICK, until_due))
+    }
+
+    /// The only place where the time enters. One failure must not take the cycles in flight down with it.
+    fn attempt<T>(&mut self, work: impl FnOnce(&mut State) -> Result<T>) -> Option<T> {
+        self.state.ruche.db.set_time(Timestamp::now());
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(&mut self.state)));
+        self.state.ruche.db.abandon();
+        outcome.ok()?.inspect_err(|error| self.state.disk.note_failure(error)).ok()
+    }
+}

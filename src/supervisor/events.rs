@@ -1,0 +1,225 @@
+//! All that the supervisor's tasks can tell the thread that owns the ruche.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde_json::Value;
+use tokio::sync::oneshot;
+
+use super::host_check::HostChecked;
+use super::stop_reason::StopReason;
+use crate::base::name::Name;
+use crate::model::alert_subject::AlertSubject;
+use crate::model::author::Author;
+use crate::model::horizon::Fold;
+use crate::model::ids::{AlertId, CycleId, MissionId, PhareId, RunId};
+use crate::model::teinte::Teinte;
+use crate::model::vitals::Purse;
+use crate::propolis::proxy::Endpoint;
+use crate::protocol::{Audit, Cell, GatewayReport, Grant, KeeperWord, Offer, RunResult, Severity, ToolCall};
+use crate::ruche::logs::{Log, StoredLog};
+use crate::ruche::{Account, Charge, Ending, Harvest, Ruche, Session};
+
+pub type Reply<T> = oneshot::Sender<Result<T>>;
+
+pub enum Event {
+    /// Once a second, for what changes without anybody saying so.
+    Tick,
+    Stop,
+    /// Something that must be committed.
+    Fact(Fact),
+    /// Reads the ruche, and cannot write it.
+    Read(Box<dyn FnOnce(&Ruche) + Send>),
+    /// What is left of an account's budgets, with the charges that are not committed yet.
+    PursesAsked {
+        account: Account,
+        reply: Reply<Vec<Purse>>,
+    },
+    /// A watcher has come, and the live state is behind.
+    SnapshotAsked(Reply<()>),
+    /// A write failed for lack of room.
+    DiskRefused,
+
+    HostChecked(Box<HostChecked>),
+    CycleEnded {
+        cycle: CycleId,
+        ending: Ending,
+        harvest: Harvest,
+    },
+    CompactionEnded {
+        bee: Name,
+        summary: Result<String>,
+    },
+    ToolCalled {
+        cycle: CycleId,
+        call: ToolCall,
+        reply: Reply<String>,
+    },
+    /// A cycle is about to be given text with this mark.
+    CycleReads {
+        cycle: CycleId,
+        teinte: Teinte,
+        reply: Reply<()>,
+    },
+
+    SwarmletCalled {
+        cycle: CycleId,
+        name: Name,
+        input: Value,
+        reply: Reply<oneshot::Receiver<RunResult>>,
+    },
+    SwarmletProposed {
+        swarmlet: Name,
+        bee: Name,
+        text: String,
+        teinte: Teinte,
+        reply: Reply<MissionId>,
+    },
+    SwarmletEnded {
+        run: RunId,
+        outcome: Result<Value>,
+        teinte: Teinte,
+    },
+
+    HostAsked {
+        bee: Name,
+        host: Endpoint,
+        cycle: Option<CycleId>,
+    },
+    TrafficChanged,
+
+    HostSurveyed {
+        survey: HostSurvey,
+        reply: Reply<()>,
+    },
+    KeeperConnected {
+        cell: Name,
+        reply: Reply<()>,
+    },
+    KeeperReported {
+        cell: Name,
+        report: GatewayReport,
+        lines: Vec<String>,
+        reply: Reply<()>,
+    },
+    KeeperAskedForRelease {
+        cell: Name,
+        word: KeeperWord,
+        reply: Reply<Option<Offer>>,
+    },
+    KeeperLeft {
+        cell: Name,
+    },
+
+    Paged {
+        alert: AlertId,
+        outcome: Result<()>,
+    },
+    HeartbeatEnded(Result<()>),
+    LogsListed(Vec<StoredLog>),
+    /// Each with its reason.
+    LogsExpired(Vec<(StoredLog, String)>),
+}
+
+/// What has happened, whatever the database says. One that cannot be committed is tried again.
+pub enum Fact {
+    Charged {
+        account: Account,
+        charge: Charge,
+    },
+    /// What a bee's tokens cost by weight, from the last cost that its brain reported.
+    RateLearned {
+        bee: Name,
+        rate: f64,
+    },
+    SessionSaved {
+        bee: Name,
+        session: Session,
+    },
+    Tinted {
+        bee: Name,
+        teinte: Teinte,
+    },
+    PhareDelivered {
+        phare: PhareId,
+        bee: Name,
+    },
+    CycleEnded(Box<CycleEnd>),
+    /// The last supervisor died during this cycle.
+    CycleCut(CycleId),
+    /// The last supervisor's summarisers and Swarmlets died with it.
+    Restarted,
+    CompactionEnded(Box<CompactionEnd>),
+    SwarmletEnded(Box<SwarmletEnd>),
+    /// Each with its reason.
+    LogsRemoved(Vec<(PathBuf, String)>),
+    Alert(NewAlert),
+    /// The journal entry of an urgent request, which could not be written with it.
+    Requested {
+        by: Author,
+        audit: Audit,
+    },
+}
+
+pub struct CycleEnd {
+    pub cycle: CycleId,
+    pub ending: Ending,
+    pub harvest: Harvest,
+    pub stop_reason: Option<StopReason>,
+    /// The mark of all that it read.
+    pub teinte: Teinte,
+    /// It asked a question, and did not get the answer.
+    pub awaits_answer: bool,
+    /// As it was at launch.
+    pub carnet_revision: u32,
+    /// Absent for a cycle that could not start.
+    pub log: Option<Arc<Log>>,
+}
+
+pub struct CompactionEnd {
+    pub bee: Name,
+    pub fold: Fold,
+    /// The new Récit, or why there is none.
+    pub summary: Result<String, String>,
+    pub teinte: Teinte,
+    pub log: Option<Arc<Log>>,
+}
+
+pub struct SwarmletEnd {
+    pub run: RunId,
+    pub outcome: Result<Value>,
+    pub teinte: Teinte,
+    pub caller: Option<oneshot::Sender<RunResult>>,
+}
+
+pub struct NewAlert {
+    pub severity: Severity,
+    pub subject: AlertSubject,
+    pub message: String,
+    pub next_step: String,
+}
+
+impl NewAlert {
+    pub fn warning(subject: AlertSubject, message: String, next_step: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, subject, message, next_step: next_step.into() }
+    }
+
+    pub fn critical(subject: AlertSubject, message: String, next_step: impl Into<String>) -> Self {
+        Self { severity: Severity::Critical, ..Self::warning(subject, message, next_step) }
+    }
+
+    pub fn raise(&self, ruche: &Ruche) -> Result<()> {
+        ruche.alerts().raise(self.severity, &self.subject, &self.message, &self.next_step)
+    }
+}
+
+/// What root's records and the host's accounts say now.
+#[derive(Default)]
+pub struct HostSurvey {
+    pub cells: Vec<Cell>,
+    /// A message for each record that cannot be read.
+    pub problems: Vec<String>,
+    /// Roles whose account is gone, or now has another uid.
+    pub lapsed_grants: Vec<Grant>,
+}

@@ -1,0 +1,95 @@
+//! Looks on the host for what a bee needs: its wall, its mounts, its program and its login.
+//! A mount can hang, so this never runs on the thread that owns the ruche.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use tokio::task::spawn_blocking;
+use tokio::time::timeout;
+
+use crate::base::name::Name;
+use crate::brain::{self, BrainFiles, Login};
+use crate::propolis::enclos::{self, Mount, Program, lending};
+use crate::protocol::{BeeSettings, WallSettings};
+
+const PATIENCE: Duration = Duration::from_secs(30);
+
+/// All that the look needs to know of the ruche.
+#[derive(Clone)]
+pub struct HostCheck {
+    /// What no enclos may ever see.
+    pub private: Vec<PathBuf>,
+    pub opencomb: PathBuf,
+    /// What is lent to any bee.
+    pub others: Vec<Mount>,
+}
+
+/// What a bee's brain takes from the host.
+pub struct Equipment {
+    pub files: BrainFiles,
+    pub login: Option<Login>,
+}
+
+pub struct HostChecked {
+    pub bee: Name,
+    /// The settings that were checked, which may have changed since.
+    pub settings: BeeSettings,
+    pub outcome: Result<Equipment>,
+}
+
+impl HostCheck {
+    pub async fn run<T: Send + 'static>(
+        self,
+        look: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let looked = timeout(PATIENCE, spawn_blocking(move || look(&self))).await.ok();
+        looked.with_context(|| {
+            format!("a folder that it is lent did not answer in {PATIENCE:?}; check its mounts")
+        })??
+    }
+
+    /// Its outcome names the fix, if the bee's wall, program, login or a mount is missing.
+    pub async fn equip(self, bee: Name, settings: BeeSettings) -> HostChecked {
+        let checked = settings.clone();
+        let look = move |host: &Self| {
+            enclos::enveloppe(checked.enclos, &checked.walls).require()?;
+            host.check_mounts(&checked)?;
+            Ok(Equipment { login: host.login(&checked)?, files: host.brain_files(&checked)? })
+        };
+        HostChecked { bee, settings, outcome: self.run(look).await }
+    }
+
+    pub fn check_mounts(&self, settings: &BeeSettings) -> Result<()> {
+        let mounts = lent(&settings.walls);
+        let all = [&mounts[..], &self.others].concat();
+        mounts.iter().try_for_each(|mount| lending::check(mount, &self.private, &self.opencomb, &all))
+    }
+
+    pub fn login(&self, settings: &BeeSettings) -> Result<Option<Login>> {
+        brain::mounted_login(settings, &self.private, Timestamp::now())
+    }
+
+    pub fn brain_files(&self, settings: &BeeSettings) -> Result<BrainFiles> {
+        let files = BrainFiles::find(settings, &self.private)?;
+        files
+            .mounts()
+            .iter()
+            .try_for_each(|mount| lending::check(mount, &self.private, &self.opencomb, &self.others))?;
+        Ok(files)
+    }
+
+    /// Any other program, as a bee with these walls would find it.
+    pub fn locate(&self, walls: &WallSettings, program: &Path) -> Result<Program> {
+        brain::locate(walls, program, &self.private)
+    }
+}
+
+/// Tools and mounts together.
+pub fn lent(walls: &WallSettings) -> Vec<Mount> {
+    let tools = walls.tools.iter().map(|path| Mount { path: path.clone(), writable: false });
+    tools
+        .chain(walls.mounts.iter().map(|mount| Mount { path: mount.path.clone(), writable: mount.writable }))
+        .collect()
+}

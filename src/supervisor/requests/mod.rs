@@ -1,0 +1,30 @@
+//! Answers each request, in one file for each noun.
+//! A request that reads cannot write, and one that writes cannot leave out its journal entry.
+
+mod alerts;
+mod bee_settings;
+mod bees;
+mod cells;
+mod conversation;
+mod cycles;
+mod dispatch;
+mod egress;
+mod enclos;
+mod entry;
+mod horizon_view;
+mod keys;
+mod logs;
+mod memory;
+mod missions;
+mod notes;
+mod release_upload;
+mod roles;
+mod supervisor;
+mod swarmlets;
+mod teinte;
+mod uploads;
+mod wall_settings;
+mod workflows;
+
+pub use conversation::{Conversation, Job, Services};
+pub use dispatch::answer;

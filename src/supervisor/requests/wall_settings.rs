@@ -1,0 +1,129 @@
+//! Applies a change to a bee's wall settings, and checks the result.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::base::text;
+use crate::brain;
+use crate::propolis::enclos;
+use crate::propolis::proxy::Rule;
+use crate::protocol::{Mount, Wall, WallChange, WallSettings};
+use crate::supervisor::host_check::lent;
+
+const MOST_RULES: usize = 1000;
+const MOST_MOUNTS: usize = 64;
+const MOST_VARIABLES: usize = 100;
+const LONGEST_VARIABLE: usize = 4096;
+
+pub fn canonical_rules(rules: &[String]) -> Result<Vec<String>> {
+    rules.iter().map(|rule| Ok(rule.parse::<Rule>()?.to_string())).collect()
+}
+
+pub fn changed(mut walls: WallSettings, change: WallChange, enclos: Wall) -> Result<WallSettings> {
+    walls.soft_wall = change.soft_wall.unwrap_or(walls.soft_wall);
+    walls.confidential = change.confidential.unwrap_or(walls.confidential);
+    walls.image = change.image.or(walls.image).filter(|image| !image.is_empty());
+    walls.memory_mib = change.memory_mib.unwrap_or(walls.memory_mib);
+    walls.processes = change.processes.unwrap_or(walls.processes);
+    walls.deny = edited(walls.deny, canonical_rules(&change.deny)?, &canonical_rules(&change.undeny)?)?;
+    change.presets.iter().try_for_each(|name| brain::preset(name).map(drop))?;
+    walls.presets = edited(walls.presets, change.presets, &change.drop_presets)?;
+
+    for path in &change.unmount {
+        let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+        ensure!(
+            withdraw(&mut walls, path) || withdraw(&mut walls, &real),
+            "{} is not lent to this bee; see `opencomb bee show`",
+            path.display()
+        );
+    }
+    for tool in &change.tools {
+        let tool = resolved(tool)?;
+        ensure!(tool.is_dir(), "{} is not a folder; --tool takes a toolchain's folder", tool.display());
+        withdraw(&mut walls, &tool);
+        walls.tools.push(tool);
+    }
+    for Mount { path, writable } in change.mounts {
+        let path = resolved(&path)?;
+        withdraw(&mut walls, &path);
+        walls.mounts.push(Mount { path, writable });
+    }
+    for name in &change.unset {
+        walls
+            .variables
+            .remove(name)
+            .with_context(|| format!("this bee has no variable `{name}`; see `opencomb bee show`"))?;
+    }
+    change.variables.iter().try_for_each(|(name, value)| check_variable(name, value))?;
+    walls.variables.extend(change.variables);
+    check(&walls, enclos).map(|()| walls)
+}
+
+fn check(walls: &WallSettings, enclos: Wall) -> Result<()> {
+    ensure!(
+        !(walls.soft_wall && walls.confidential),
+        "a confidential bee cannot have the soft wall; pass --soft-wall=false"
+    );
+    ensure!(
+        !walls.confidential || walls.mounts.iter().all(|mount| !mount.writable),
+        "a confidential bee cannot have a writable mount, which the Guard could not close; lend it read-only"
+    );
+    ensure!(!walls.soft_wall || enclos == Wall::Bac, "only the bac has a soft wall; pass --soft-wall=false");
+    if let Some(image) = &walls.image {
+        ensure!(
+            enclos == Wall::Conteneur,
+            "only the conteneur has an image; pass --enclos conteneur, or --image ''"
+        );
+        enclos::check_image(image)?;
+    }
+    ensure!((32..=1 << 22).contains(&walls.memory_mib), "--memory must be from 32 to 4194304 MiB");
+    ensure!((16..=1 << 16).contains(&walls.processes), "--processes must be from 16 to 65536");
+    ensure!(
+        lent(walls).len() <= MOST_MOUNTS,
+        "a bee is limited to {MOST_MOUNTS} tools and mounts; remove some"
+    );
+    ensure!(
+        walls.variables.len() <= MOST_VARIABLES,
+        "a bee is limited to {MOST_VARIABLES} variables; remove some"
+    );
+    Ok(())
+}
+
+fn check_variable(name: &str, value: &str) -> Result<()> {
+    let well_formed = name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+    let shown = text::shorten(name, 40);
+    ensure!(well_formed, "`{shown}` is not a variable's name; use ASCII letters, digits and `_`");
+    ensure!(!enclos::is_reserved(name), "OpenComb sets {shown} itself; to add to PATH, use --tool DIR");
+    ensure!(
+        name.len() + value.len() <= LONGEST_VARIABLE && !value.contains(char::is_control),
+        "{shown} must be one line of at most {LONGEST_VARIABLE} bytes; put longer text in a file, and --mount it"
+    );
+    Ok(())
+}
+
+fn withdraw(walls: &mut WallSettings, path: &Path) -> bool {
+    let before = lent(walls).len();
+    walls.tools.retain(|tool| tool != path);
+    walls.mounts.retain(|mount| mount.path != path);
+    lent(walls).len() < before
+}
+
+fn resolved(path: &Path) -> Result<PathBuf> {
+    ensure!(path.is_absolute(), "{} is not a full path; start it with /", path.display());
+    path.canonicalize().with_context(|| format!("cannot find {}; check its path", path.display()))
+}
+
+pub fn edited<T: Ord + std::fmt::Display>(mut list: Vec<T>, added: Vec<T>, removed: &[T]) -> Result<Vec<T>> {
+    // A mistyped removal must not look like a door that was closed.
+    if let Some(absent) = removed.iter().find(|item| !list.contains(item)) {
+        anyhow::bail!("`{absent}` is not on this bee's list; see `opencomb bee show`");
+    }
+    list.extend(added);
+    list.retain(|item| !removed.contains(item));
+    list.sort();
+    list.dedup();
+    ensure!(list.len() <= MOST_RULES, "a bee's list is limited to {MOST_RULES} entries; remove some");
+    Ok(list)
+}

@@ -1,0 +1,98 @@
+//! A bee's vitals between cycles: its rests, its sleep, and what it is told of them.
+
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+
+use super::events::NewAlert;
+use crate::base::name::Name;
+use crate::base::text;
+use crate::model::alert_subject::AlertSubject;
+use crate::model::vitals::{self, Amount, Condition, Level, Purse, Rest, Trouble, Vital};
+use crate::ruche::Ruche;
+
+const HOUR: SignedDuration = SignedDuration::from_hours(1);
+
+/// Gives the rest that the bee must now take. Sleep raises an alert.
+pub fn change_condition(
+    ruche: &Ruche,
+    bee: &Name,
+    change: impl FnOnce(&mut Condition),
+) -> Result<Option<Rest>> {
+    let mut condition = ruche.bees().condition(bee)?;
+    change(&mut condition);
+    let rest = condition.rest(ruche.db.now()).cloned();
+    ruche.db.atomically(|| {
+        ruche.bees().set_condition(bee, &condition)?;
+        let Some(Rest { vital, reason, until: None }) = &rest else { return Ok(()) };
+        let remedy = match vital {
+            Vital::Nectar => "Raise the budget (see `opencomb nectar show`) or wait for tomorrow",
+            Vital::Fievre => "Read its last log, and repair its program, key or provider",
+            Vital::Fatigue | Vital::Vertige => {
+                "Read its last logs, and change its mission or send it a Phare"
+            }
+        };
+        let next_step = format!("{remedy}. Then `opencomb bee resume {bee}`.");
+        NewAlert::warning(AlertSubject::Bee(bee.clone()), format!("Asleep with {vital}: {reason}"), next_step)
+            .raise(ruche)
+    })?;
+    Ok(rest)
+}
+
+pub fn suffer(ruche: &Ruche, bee: &Name, trouble: Trouble, reason: String) -> Result<()> {
+    let thresholds = ruche.config.thresholds();
+    change_condition(ruche, bee, |condition| condition.suffer(trouble, reason, thresholds, ruche.db.now()))
+        .map(drop)
+}
+
+/// For a fault of the host, which says nothing against the bee's missions: they wait for it.
+pub fn sleep_until_repaired(ruche: &Ruche, bee: &Name, fault: &anyhow::Error) -> Result<()> {
+    let mut condition = ruche.bees().condition(bee)?;
+    let reason = format!("it cannot fly: {fault:#}");
+    let next_step = format!("Repair that, then `opencomb bee resume {bee}`. Its missions wait.");
+    let alert =
+        NewAlert::warning(AlertSubject::Bee(bee.clone()), format!("Asleep, because {reason}"), next_step);
+    condition.sleep(Vital::Fievre, reason);
+    ruche.db.atomically(|| ruche.bees().set_condition(bee, &condition).and_then(|()| alert.raise(ruche)))
+}
+
+/// Makes a bee that has flown too often wait, and says whether it must.
+pub fn pace(ruche: &Ruche, bee: &Name) -> Result<bool> {
+    let most = ruche.config.fatigue.cycles_per_hour.get();
+    let Some(until) = hour_ends(ruche, bee, most)? else { return Ok(false) };
+    let flown = text::count(most as u64, "cycle");
+    let reason = format!("it has flown {flown} in an hour, which is all of fatigue.cycles_per_hour");
+    change_condition(ruche, bee, |condition| condition.pace(reason, until)).map(|_| true)
+}
+
+/// What a cycle's instructions say of its vitals.
+pub fn in_words(ruche: &Ruche, bee: &Name, purses: &[Purse]) -> Result<Vec<String>> {
+    let fatigue = &ruche.config.fatigue;
+    let mut words = vec![format!(
+        "You are stopped if you give no sign of life for {}, so keep each command shorter than that.",
+        text::duration(fatigue.silent_seconds.get() as i64)
+    )];
+    words.extend(purses.first().map(|Purse { scope, limit, .. }| {
+        format!(
+            "Your Nectar is {scope}: {} or {}.",
+            text::count(limit.tokens, "token"),
+            text::dollars(Some(limit.usd))
+        )
+    }));
+    if let Level::Low(low) = vitals::level(purses, Amount::default()) {
+        words.push(low);
+    }
+    let most = fatigue.cycles_per_hour.get();
+    if hour_ends(ruche, bee, most - most / 5)?.is_some() {
+        words.push(format!(
+            "Fatigue: you are close to {most} cycles in an hour, and must then rest. Do more in each."
+        ));
+    }
+    words.extend(ruche.bees().condition(bee)?.words());
+    Ok(words)
+}
+
+/// When the bee will have flown fewer than `cycles` in the last hour, if it has flown that many.
+fn hour_ends(ruche: &Ruche, bee: &Name, cycles: usize) -> Result<Option<Timestamp>> {
+    let start = ruche.cycles().start_of_recent(bee, cycles)?;
+    Ok(start.map(|start| start + HOUR).filter(|end| *end > ruche.db.now()))
+}

@@ -1,0 +1,106 @@
+//! Checks a mission's seals and its bee's vitals before each cycle.
+
+use anyhow::Result;
+
+use crate::brain;
+use crate::model::mission::Cleared;
+use crate::model::vitals::{self, Amount, Level};
+use crate::propolis::proxy::Provider;
+use crate::protocol::{Bee, Mission, MissionState};
+use crate::ruche::{Ruche, Trust, cannot_write_yet, is_host_failure};
+use crate::supervisor::cycle::{self, Brief, ClearedCycle};
+use crate::supervisor::events::NewAlert;
+use crate::supervisor::stop_reason::StopReason;
+use crate::supervisor::{budgets, guard, proposals, rests};
+
+/// Nothing, if it may not start: then the mission has failed, or its bee rests, sleeps or is paused.
+pub fn admit(ruche: &Ruche, bee: &Bee, mission: &Mission) -> Result<Option<ClearedCycle>> {
+    let provider = ruche
+        .signers()
+        .check_coffre()
+        .and_then(|()| brain::provider(&bee.settings, |name| ruche.secrets().get(name)));
+    let provider = match provider {
+        Ok(provider) => provider,
+        Err(fault) => return refused(rests::sleep_until_repaired(ruche, &bee.name, &fault)),
+    };
+    match check(ruche, bee, mission, provider) {
+        Err(fault) if is_host_failure(&fault) && !cannot_write_yet(&fault) => {
+            refused(rests::sleep_until_repaired(ruche, &bee.name, &fault))
+        }
+        outcome => outcome,
+    }
+}
+
+fn check(
+    ruche: &Ruche,
+    bee: &Bee,
+    mission: &Mission,
+    provider: Option<Provider>,
+) -> Result<Option<ClearedCycle>> {
+    let verified = match damage(ruche.missions().verify_launch(mission))? {
+        Ok(verified) => verified,
+        Err(error) => {
+            let reason = format!("{error:#}");
+            return refused(fail(
+                ruche,
+                mission,
+                &reason,
+                &proposals::broken_seal_alert(mission.id, &reason),
+            ));
+        }
+    };
+    let cleared = match Cleared::clear(verified, bee.settings.walls.confidential) {
+        Ok(cleared) => cleared,
+        Err(objection) => {
+            return refused(fail(
+                ruche,
+                mission,
+                &objection.to_string(),
+                &guard::blocked_alert(mission, &objection),
+            ));
+        }
+    };
+    let account = budgets::account(ruche, &bee.name, Some(mission));
+    if let Level::Empty(scope, reason) = vitals::level(&budgets::purses(ruche, &account)?, Amount::default())
+    {
+        let stop = StopReason::no_nectar(scope, reason);
+        return refused(match stop.trouble {
+            Some(trouble) => rests::suffer(ruche, &bee.name, trouble, stop.reason),
+            None => cycle::fail_round(ruche, mission, &stop.reason),
+        });
+    }
+    if rests::pace(ruche, &bee.name)? {
+        return Ok(None);
+    }
+    if let Err(error) = damage(ruche.releases().pin(mission))? {
+        return refused(cycle::fail_round(ruche, mission, &format!("{error:#}")));
+    }
+    let brief = match damage(Brief::of(ruche, bee, Some((mission, &cleared)), Trust::Held))? {
+        Ok(brief) => brief,
+        Err(error) => return refused(cycle::pause_for_memory(ruche, bee, &error)),
+    };
+    if let Err(error) = damage(ruche.phares().verify(&brief.phares))? {
+        return refused(cycle::pause_for_damage(ruche, &bee.name, &error, "`opencomb phare remove ID`"));
+    }
+    Ok(Some(ClearedCycle { mission: cleared, account, brief, provider }))
+}
+
+/// The outer error is the host's failure, which says nothing against a seal. The inner one is damage.
+fn damage<T>(outcome: Result<T>) -> Result<Result<T>> {
+    match outcome {
+        Err(error) if is_host_failure(&error) => Err(error),
+        outcome => Ok(outcome),
+    }
+}
+
+fn refused(recorded: Result<()>) -> Result<Option<ClearedCycle>> {
+    recorded.map(|()| None)
+}
+
+/// Even its schedule ends.
+fn fail(ruche: &Ruche, mission: &Mission, reason: &str, alert: &NewAlert) -> Result<()> {
+    ruche.db.atomically(|| {
+        ruche.missions().set_state(mission.id, MissionState::Failed, Some(reason))?;
+        alert.raise(ruche)
+    })
+}

@@ -1,0 +1,144 @@
+//! Starts a supervisor: takes the ruche's lock, opens the socket and the proxy, and runs the event loop on a thread.
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
+use std::thread::{self, JoinHandle};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use nix::libc;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use tokio::runtime::Builder;
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::confinement::{Confiner, RunFolder};
+use super::event_loop::{self, Input};
+use super::events::{Event, Fact};
+use super::host_survey::Surveyor;
+use super::mailbox::Mailbox;
+use super::requests::Services;
+use super::state::State;
+use super::{facts, handlers, server, upkeep, workflows};
+use crate::base::disk;
+use crate::propolis::proxy::Proxy;
+use crate::ruche::{Layout, Ruche, cannot_write_yet};
+
+/// The first that the system grants; macOS may stop at the second.
+const WANTED_DESCRIPTORS: [u64; 2] = [65536, 10240];
+
+/// A supervisor that runs on threads of this process.
+pub struct Supervisor {
+    pub socket: PathBuf,
+    mailbox: Mailbox,
+    thread: JoinHandle<()>,
+}
+
+impl Supervisor {
+    /// Nothing, if another supervisor holds the ruche. `run_dir` is a shared host's fixed run folder.
+    pub fn start(layout: Layout, run_dir: Option<&Path>) -> Result<Option<Self>> {
+        ensure!(
+            layout.owner()? == nix::unistd::geteuid().as_raw(),
+            "{} belongs to another user; only its owner runs the supervisor",
+            layout.root.display()
+        );
+        keep_descriptors_from_children();
+        let lock = File::create(layout.lock())
+            .with_context(|| format!("cannot open {}", layout.lock().display()))?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => return Ok(None),
+            outcome => outcome.context("cannot lock the ruche; keep it on a local disk")?,
+        }
+        let ruche = Ruche::open(layout)?;
+        upkeep::start_traces(ruche.layout.traces(), (ruche.config.logs.rotate_mib.get() as u64) << 20);
+        raise_descriptor_limit();
+        let runtime = Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+        let entered = runtime.enter();
+        let proxy = runtime.block_on(Proxy::listen(ruche.config.proxy.port.get() as u16))?;
+        let (folder, listener) = RunFolder::open(&ruche.layout, run_dir)?;
+        let socket = folder.socket();
+        let (sender, inputs) = mpsc::channel();
+        let events = sender.clone();
+        let mailbox = Mailbox::new(move |event| drop(events.send(Input::Event(event))));
+        let surveyor = Surveyor::new(mailbox.clone(), folder.is_shared());
+        let mut state = State::new(ruche, Confiner::new(proxy, folder)?, mailbox.clone());
+        recover(&mut state, &surveyor)?;
+        let services = Services {
+            jobs: Arc::new(move |job| drop(sender.send(Input::Request(job)))),
+            mailbox: mailbox.clone(),
+            live: state.live.clone(),
+            surveyor: surveyor.clone(),
+        };
+        runtime.spawn(server::serve(listener, state.people.directory.subscribe(), services));
+        runtime.spawn(surveyor.keep_refreshing());
+        for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
+            let mut signal = signal(kind)?;
+            let mailbox = mailbox.clone();
+            runtime.spawn(async move { signal.recv().await.map(|()| mailbox.send(Event::Stop)) });
+        }
+        // Once caught, a hang-up no longer ends the process: losing SSH stops nothing.
+        drop(signal(SignalKind::hangup())?);
+        drop(entered);
+        tracing::info!(version = env!("CARGO_PKG_VERSION"), "started");
+
+        let thread = thread::spawn(move || {
+            let entered = runtime.enter();
+            event_loop::run(state, &inputs);
+            drop(entered);
+            // Before the connections close, so that whoever asked to stop can start another at once.
+            drop(lock);
+            tracing::info!("stopped");
+            runtime.shutdown_background();
+        });
+        Ok(Some(Self { socket, mailbox, thread }))
+    }
+
+    /// Returns once it has stopped, on a request or a signal.
+    pub fn wait(self) -> Result<()> {
+        self.thread.join().map_err(|_| anyhow!("the supervisor failed; see supervisor.log in the ruche"))
+    }
+
+    /// Interrupts the cycles in flight.
+    pub fn stop(self) -> Result<()> {
+        self.mailbox.send(Event::Stop);
+        self.wait()
+    }
+}
+
+/// Mends what the last supervisor left, and learns who may connect. What cannot be committed yet is tried again.
+fn recover(state: &mut State, surveyor: &Surveyor) -> Result<()> {
+    disk::remove_folder(&state.ruche.layout.uploads())?;
+    let cut = state.ruche.cycles().running()?.into_iter().map(|cycle| Fact::CycleCut(cycle.id));
+    for fact in cut.chain([Fact::Restarted]) {
+        if let Err(error) = facts::submit(state, fact) {
+            state.disk.note_failure(&error);
+        }
+    }
+    state.compactions.look_at_all(&state.ruche)?;
+    workflows::recover_releases(&state.ruche, &state.confiner.folder, &state.mailbox)?;
+    match handlers::take_survey(state, surveyor.survey(state.ruche.roles().list()?)) {
+        Err(error) if cannot_write_yet(&error) => state.disk.note_failure(&error),
+        surveyed => surveyed?,
+    }
+    state.disk.check(&state.ruche, drop);
+    Ok(())
+}
+
+/// Whatever started us may have left files open, and no enclos may inherit them.
+fn keep_descriptors_from_children() {
+    let open = fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    for number in
+        open.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(|number| *number > 2)
+    {
+        // SAFETY: this only sets a flag, and fails harmlessly on a number that has been closed since.
+        unsafe { libc::fcntl(number, libc::F_SETFD, libc::FD_CLOEXEC) };
+    }
+}
+
+/// Each tunnel takes two descriptors, and macOS starts with 256.
+fn raise_descriptor_limit() {
+    if let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {
+        let granted =
+            |wanted: &u64| setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(*wanted)), hard).is_ok();
+        let _ = WANTED_DESCRIPTORS.into_iter().find(granted);
+    }
+}

@@ -1,0 +1,64 @@
+//! The supervisor's parts, side by side. Only the event loop and the requests see them together: every other
+//! function takes the parts that it needs.
+
+use jiff::Timestamp;
+
+use super::cells::Cells;
+use super::confinement::Confiner;
+use super::cycle::{Compactions, Flights};
+use super::egress::Egress;
+use super::live::Live;
+use super::mailbox::Mailbox;
+use super::pending::Pending;
+use super::people::People;
+use super::schedule::Scheduler;
+use super::swarmlets::Runs;
+use super::upkeep::{DiskSpace, Pager, Retention};
+use super::workflows::CellReleases;
+use crate::ruche::Ruche;
+
+pub struct State {
+    pub ruche: Ruche,
+    pub pending: Pending,
+    pub mailbox: Mailbox,
+    pub live: Live,
+    pub people: People,
+    pub confiner: Confiner,
+    pub egress: Egress,
+    pub scheduler: Scheduler,
+    pub flights: Flights,
+    pub compactions: Compactions,
+    pub runs: Runs,
+    pub cells: Cells,
+    pub cell_releases: CellReleases,
+    pub pager: Pager,
+    pub disk: DiskSpace,
+    pub retention: Retention,
+    pub started: Timestamp,
+    pub stopping: bool,
+}
+
+impl State {
+    pub fn new(ruche: Ruche, confiner: Confiner, mailbox: Mailbox) -> Self {
+        Self {
+            pending: Pending::default(),
+            live: Live::default(),
+            people: People::new(),
+            egress: Egress::new(mailbox.clone()),
+            scheduler: Scheduler::default(),
+            flights: Flights::new(&ruche.layout),
+            compactions: Compactions::default(),
+            runs: Runs::default(),
+            cells: Cells::default(),
+            cell_releases: CellReleases::default(),
+            pager: Pager::default(),
+            disk: DiskSpace::default(),
+            retention: Retention::default(),
+            started: ruche.db.now(),
+            stopping: false,
+            ruche,
+            confiner,
+            mailbox,
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Why a brain is being ended from outside, and what that means for its bee and its mission.
+
+use crate::model::vitals::{Scope, Trouble, Vital};
+use crate::protocol::CycleState;
+
+#[derive(Clone, Debug)]
+pub struct StopReason {
+    pub state: CycleState,
+    pub reason: String,
+    /// What the bee must rest from.
+    pub trouble: Option<Trouble>,
+    /// The mission's round ends, whatever cycles it has left.
+    pub last: bool,
+    /// Its model calls are refused first, so that the brain can end by itself and report its cost.
+    pub gentle: bool,
+}
+
+impl StopReason {
+    pub fn new(state: CycleState, reason: String) -> Self {
+        Self { state, reason, trouble: None, last: false, gentle: false }
+    }
+
+    pub fn vital(trouble: Trouble, reason: String) -> Self {
+        Self { trouble: Some(trouble), ..Self::new(CycleState::Failed, reason) }
+    }
+
+    pub fn rate_limited(trouble: Trouble) -> Self {
+        Self {
+            state: CycleState::Deferred,
+            ..Self::vital(trouble, "the provider's rate limit is reached (429)".to_owned())
+        }
+    }
+
+    /// For a fault of the host before the brain started. The cycle does not count, and its mission waits.
+    pub fn cannot_fly(fault: &anyhow::Error) -> Self {
+        Self {
+            state: CycleState::Deferred,
+            ..Self::vital(Trouble::Lasting(Vital::Fievre), format!("it cannot fly: {fault:#}"))
+        }
+    }
+
+    /// A mission's own budget ends that mission. A daily one puts the bee to sleep.
+    pub fn no_nectar(scope: Scope, reason: String) -> Self {
+        match scope {
+            Scope::Mission => {
+                Self { last: true, ..Self::new(CycleState::Failed, format!("{}: {reason}", Vital::Nectar)) }
+            }
+            Scope::Bee | Scope::Ruche => Self::vital(Trouble::Lasting(Vital::Nectar), reason),
+        }
+        .gently()
+    }
+
+    pub fn gently(self) -> Self {
+        Self { gentle: true, ..self }
+    }
+
+    /// The reason, with the vital that it comes from.
+    pub fn words(&self) -> String {
+        self.trouble
+            .as_ref()
+            .map_or(self.reason.clone(), |trouble| format!("{}: {}", trouble.vital(), self.reason))
+    }
+}
