@@ -9,12 +9,12 @@ use super::input::{self, History};
 use super::output::{self, Format, note, say};
 use crate::base::name::Name;
 use crate::client::Client;
-use crate::client::mission_transfer::{self, Proposal};
+use crate::client::mission_transfer::{self, Proposal, Wanted};
 use crate::model::ids::{CycleId, MissionId};
 use crate::model::mission::LARGEST;
 use crate::protocol::{
-    LogId, Mission, MissionAdopt, MissionApprove, MissionCycles, MissionDetail, MissionList, MissionReject,
-    MissionRevise, MissionShow, MissionState, MissionStop, MissionWait, NewMission,
+    LeftOut, LogId, Mission, MissionAdopt, MissionApprove, MissionCycles, MissionDetail, MissionList,
+    MissionReject, MissionRevise, MissionShow, MissionState, MissionStop, MissionWait, NewMission,
 };
 
 #[derive(clap::Subcommand)]
@@ -73,14 +73,22 @@ pub enum Command {
     Stop { id: MissionId },
     /// Wait until it ends; exits 0 if it is done
     Wait { id: MissionId },
-    /// Write the files that it made into a folder
+    /// Write the files that it made into a folder, and name those that are left out
     Export { id: MissionId, folder: PathBuf },
     /// Print the commits and the diff of its branch
-    Diff { id: MissionId },
-    /// Put its branch in your repository; nothing is merged or checked out
+    Diff {
+        id: MissionId,
+        /// A side branch instead, as `mission show` names it
+        #[arg(long, value_name = "NAME")]
+        branch: Option<String>,
+    },
+    /// Put its branch, and any side branches, in your repository; nothing is merged or checked out
     Take {
         id: MissionId,
-        /// Take it only if this is still its last commit
+        /// Take only this side branch, as `mission show` names it
+        #[arg(long, value_name = "NAME")]
+        branch: Option<String>,
+        /// Take only the one branch, and only if this is still its last commit
         #[arg(long, value_name = "COMMIT")]
         tip: Option<String>,
     },
@@ -122,7 +130,7 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
                     let runs = format!("{}/{}", mission.runs, mission.limits.cycles);
                     [
                         mission.id.to_string(),
-                        mission.state.to_string(),
+                        mission.state_in_words(),
                         mission.bee.to_string(),
                         runs,
                         mission.title.clone(),
@@ -149,8 +157,8 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
             Ok(())
         }
         Command::Export { id, folder } => export(id, &folder, client),
-        Command::Diff { id } => {
-            let (branch, diff) = mission_transfer::diff(client, id)?;
+        Command::Diff { id, branch } => {
+            let (branch, diff) = mission_transfer::diff(client, id, branch.as_deref())?;
             say(diff.trim_end_matches('\n'))?;
             ensure!(
                 !branch.diff_is_cut,
@@ -158,13 +166,25 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
             );
             Ok(())
         }
-        Command::Take { id, tip } => say(mission_transfer::take(client, id, tip.as_deref())?),
+        Command::Take { id, branch, tip } => {
+            say(mission_transfer::take(client, id, &Wanted { side: branch.as_deref(), tip: tip.as_deref() })?)
+        }
         Command::Logs { id, follow } => logs(id, follow, client),
     }
 }
 
 fn export(id: MissionId, folder: &Path, client: &Client) -> Result<()> {
     let detail = client.call(MissionShow { id })?;
+    let left_out = if detail.mission.cargo.repo.is_some() { &detail.not_exported } else { &detail.left_out };
+    for entry in left_out {
+        note(format!("Left out: {}", entry.words()));
+    }
+    if !left_out.is_empty() {
+        note(format!("What is left out is kept in {}.", detail.kept_in.display()));
+    }
+    for side in detail.side_branches() {
+        note(format!("Left out: the side branch {}, which `opencomb mission take {id}` brings.", side.name));
+    }
     mission_transfer::export(client, &detail, folder)?;
     detail.made.iter().try_for_each(|file| say(folder.join(&file.path).display().to_string()))
 }
@@ -174,10 +194,11 @@ fn show(detail: &MissionDetail, format: Format) -> Result<()> {
         return output::json(detail);
     }
     let mut facts = vec![("mission", format!("{}: {}", detail.mission.id, detail.mission.title))];
-    facts.extend(detail.facts());
+    facts.extend(detail.facts().into_iter().filter(|(label, _)| *label != "left out"));
     facts.extend([("sha256", detail.mission.sha256.clone()), ("path", detail.path.display().to_string())]);
     format.record(detail, &facts)?;
-    for (heading, text) in [("Text", &detail.text), ("Report", &detail.report)] {
+    let left_out = detail.left_out.iter().map(LeftOut::words).reduce(|lines, line| lines + "\n" + &line);
+    for (heading, text) in [("Left out", &left_out), ("Text", &detail.text), ("Report", &detail.report)] {
         if let Some(text) = text {
             say(format!("\n{heading}:\n  {}", text.trim_end().replace('\n', "\n  ")))?;
         }

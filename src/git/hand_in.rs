@@ -13,7 +13,7 @@ use super::bee_git::{self, BeeGit};
 use super::job::Report;
 use super::mirror::{Line, Mirror, Unsafe};
 use super::sides::{self, Side, WITHDRAWN};
-use super::snapshot::{self, WorkTree};
+use super::snapshot::{self, Snapshot, WorkTree};
 use super::walk::Paths;
 use crate::model::records::{LeftOut, Omission};
 
@@ -39,6 +39,16 @@ pub struct SideBranch {
     pub tip: String,
 }
 
+/// Where the bee left its clone. Each commit here is one that the mirror has.
+struct Position<'a> {
+    head: Option<&'a str>,
+    /// The mission's branch in the clone, if it still follows the base.
+    own: Option<&'a str>,
+    is_on_branch: bool,
+    /// Whether `.git` is the one that we made.
+    is_ours: bool,
+}
+
 pub fn gather(mirror: &Mirror, work: &Path) -> Result<Gathered> {
     // A bee that locks itself out of its clone locks us out too.
     fs::set_permissions(work, Permissions::from_mode(0o700)).context("cannot open the clone")?;
@@ -46,81 +56,110 @@ pub fn gather(mirror: &Mirror, work: &Path) -> Result<Gathered> {
     let earlier: HashMap<_, _> = mirror.branches()?.into_iter().collect();
     let earlier_tip = earlier.get(&mirror.branch).map(String::as_str);
     let (readable, refusal) = import(mirror, &bee)?;
-    let is_ours = bee.base.as_ref() == Some(&mirror.base);
-    let head = bee.head.commit.as_deref().filter(|head| readable.contains(*head));
-    let own = match bee.branches.get(&mirror.branch) {
-        Some(own) if readable.contains(own) && mirror.is_ancestor(&mirror.base, own)? => Some(own.as_str()),
-        _ => None,
-    };
-
-    let worktrees = bee.worktrees.iter().filter_map(|worktree| worktree.inside.as_ref());
-    let worktrees: Paths = worktrees.map(|path| path.as_os_str().as_bytes().to_vec()).collect();
-    // A repository that the bee made in the place of ours does not know which ignored files are tracked.
-    let trusts_head = is_ours || head.map_or(Ok(false), |head| mirror.is_ancestor(&mirror.base, head))?;
-    let start = head.filter(|_| trusts_head).or(own).or(earlier_tip).unwrap_or(&mirror.base);
-    let bees_index = bee.path.join("index");
-    let snapshot = snapshot::take(
-        mirror,
-        &WorkTree {
-            root: work,
-            start,
-            index: &mirror.index(),
-            bees_index: (trusts_head && head.is_some()).then_some(&bees_index),
-            other_worktrees: &worktrees,
-        },
-    )?;
-    let mut left_out = snapshot.left_out;
-    if (bee.head.commit.is_some() && head.is_none())
-        || (!is_ours && head.is_none() && bee_git::has_history(&bee.path))
-    {
+    let position = Position::of(mirror, &bee, &readable)?;
+    let Snapshot { tree, mut left_out } = position.snapshot(mirror, work, &bee, earlier_tip)?;
+    let had_commits = bee.head.commit.is_some() || (!position.is_ours && bee_git::has_history(&bee.path));
+    if had_commits && position.head.is_none() {
         left_out.push(LeftOut::folder(b".git", Omission::Unreadable));
     }
 
-    let own = own.unwrap_or(&mirror.base);
-    let is_on_branch = bee.head.branch.as_ref() == Some(&mirror.branch);
-    let here = head.map(|head| Line { parent: head.to_owned(), tree: snapshot.tree.clone() });
-    let (mut main, is_whole) = match &here {
-        Some(here) => choose(mirror, own, here, is_on_branch)?,
-        None => (Line { parent: own.to_owned(), tree: snapshot.tree.clone() }, true),
-    };
-    let mut found = sides::find(mirror, work, &bee, &readable, &mut left_out)?;
-    if !is_ours {
-        found.extend(earlier_sides(mirror, &earlier)?);
+    let mut others = sides::find(mirror, work, &bee, &readable, &mut left_out)?;
+    if !position.is_ours {
+        others.extend(earlier_sides(mirror, &earlier)?);
     }
-    let mut sides = Vec::new();
-    for side in found {
-        let is_in_head = here.as_ref().map_or(Ok(false), |here| side.is_in(mirror, here))?;
-        if !is_in_head && !side.is_in(mirror, &main)? {
-            sides.push(side);
-        }
-    }
-    if let Some(line) = here.filter(|_| !is_whole) {
-        let label = bee.head.branch.clone().unwrap_or_else(|| sides::label("detached", &line.parent));
-        sides.insert(0, Side { label, line });
-    }
-
-    let base_tree = mirror.tree(&mirror.base)?;
-    let is_empty = |line: &Line| line.parent == mirror.base && line.tree == base_tree;
-    // The only work that there is belongs on the mission's branch, wherever the bee put it.
-    if let [only] = &sides[..]
-        && is_empty(&main)
-    {
-        main = onto_base(mirror, &only.line, only.label == mirror.branch)?;
-        if main.tree == only.line.tree {
-            sides.clear();
-        }
-    }
-    let tip = if is_empty(&main) {
-        if let Some(tip) = earlier_tip {
-            sides.push(Side::at(mirror, WITHDRAWN, tip)?);
-        }
+    let (main, mut sides) = position.divide(mirror, &bee, &tree, others)?;
+    let tip = if is_empty(mirror, &main)? {
+        sides.extend(earlier_tip.map(|tip| Side::at(mirror, WITHDRAWN, tip)).transpose()?);
         mirror.base.clone()
     } else {
         mirror.advance(&mirror.branch, earlier_tip, &main)?
     };
     let sides = keep(mirror, sides, &earlier, &mut left_out)?;
-    let is_sound = is_ours && bee.commits().iter().all(|commit| readable.contains(*commit));
-    Ok(Gathered { bee, is_sound, tree: snapshot.tree, tip, sides, left_out, refusal })
+    let is_sound = position.is_ours && bee.commits().iter().all(|commit| readable.contains(*commit));
+    Ok(Gathered { bee, is_sound, tree, tip, sides, left_out, refusal })
+}
+
+impl<'a> Position<'a> {
+    fn of(mirror: &Mirror, bee: &'a BeeGit, readable: &HashSet<String>) -> Result<Self> {
+        let own = match bee.branches.get(&mirror.branch) {
+            Some(own) if readable.contains(own) && mirror.is_ancestor(&mirror.base, own)? => {
+                Some(own.as_str())
+            }
+            _ => None,
+        };
+        Ok(Self {
+            head: bee.head.commit.as_deref().filter(|head| readable.contains(*head)),
+            own,
+            is_on_branch: bee.head.branch.as_ref() == Some(&mirror.branch),
+            is_ours: bee.base.as_ref() == Some(&mirror.base),
+        })
+    }
+
+    fn snapshot(
+        &self,
+        mirror: &Mirror,
+        work: &Path,
+        bee: &BeeGit,
+        earlier_tip: Option<&str>,
+    ) -> Result<Snapshot> {
+        // After a `git init` of its own or a reset past the base, the bee's Git has forgotten which ignored files are tracked.
+        let trusted_head = match self.head {
+            Some(head) if mirror.is_ancestor(&mirror.base, head)? => Some(head),
+            Some(head) if self.is_on_branch && mirror.is_ancestor(head, &mirror.base)? => None,
+            head => head.filter(|_| self.is_ours),
+        };
+        let worktrees = bee.worktrees.iter().filter_map(|worktree| worktree.inside.as_ref());
+        let worktrees: Paths = worktrees.map(|path| path.as_os_str().as_bytes().to_vec()).collect();
+        let bees_index = bee.path.join("index");
+        snapshot::take(
+            mirror,
+            &WorkTree {
+                root: work,
+                start: trusted_head.or(self.own).or(earlier_tip).unwrap_or(&mirror.base),
+                index: &mirror.index(),
+                bees_index: trusted_head.map(|_| bees_index.as_path()),
+                other_worktrees: &worktrees,
+            },
+        )
+    }
+
+    /// Divides the working tree and the `others` lines of work between the mission's branch and side branches.
+    fn divide(
+        &self,
+        mirror: &Mirror,
+        bee: &BeeGit,
+        tree: &str,
+        others: Vec<Side>,
+    ) -> Result<(Line, Vec<Side>)> {
+        let own = self.own.unwrap_or(&mirror.base);
+        let here = Line { parent: self.head.unwrap_or(own).to_owned(), tree: tree.to_owned() };
+        let (mut main, is_whole) = choose(mirror, own, &here, self.is_on_branch)?;
+        let mut sides = Vec::new();
+        if !is_whole {
+            let label = bee.head.branch.clone().unwrap_or_else(|| sides::label("detached", &here.parent));
+            sides.push(Side { label, line: here.clone() });
+        }
+        for side in others {
+            if !side.is_in(mirror, &here)? && !side.is_in(mirror, &main)? {
+                sides.push(side);
+            }
+        }
+        // The only work that there is belongs on the mission's branch, unless it is another history altogether.
+        if let [only] = &sides[..]
+            && is_empty(mirror, &main)?
+        {
+            let is_own = only.label == mirror.branch;
+            if is_own || mirror.fork(&mirror.base, &only.line.parent)?.is_some() {
+                main = onto_base(mirror, &only.line, is_own)?;
+                sides.retain(|only| only.line.tree != main.tree);
+            }
+        }
+        Ok((main, sides))
+    }
+}
+
+fn is_empty(mirror: &Mirror, line: &Line) -> Result<bool> {
+    Ok(line.parent == mirror.base && line.tree == mirror.tree(&mirror.base)?)
 }
 
 impl Gathered {

@@ -139,6 +139,7 @@ fn a_bee_that_changed_nothing_hands_in_nothing() {
         "rm -rf .git",
         "rm -rf .git; git init -q; git add -A; git commit -qm Mine",
         "git read-tree --empty",
+        "git reset -q HEAD~1",
     ] {
         check(script, "", "");
     }
@@ -223,6 +224,7 @@ fn other_lines_of_work_are_side_branches() {
         "a side, b side",
     );
     check("git checkout -qb side; commit new; git checkout -q -; git merge -q --squash side", "A new", "");
+    check("git switch -q --orphan pages; commit index; git switch -q opencomb/mission-1", "", "pages side");
     check("commit new; git checkout -qb again refs/base; commit other", "A new", "again side");
 
     let mission = Mission::new();

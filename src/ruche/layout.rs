@@ -92,6 +92,11 @@ impl Layout {
         Store(self.root.join(format!("missions/{mission}/files")))
     }
 
+    /// What the bee's working folder held before a cycle that has yet to be handed in.
+    pub fn survey(&self, mission: MissionId) -> PathBuf {
+        self.root.join(format!("missions/{mission}/survey"))
+    }
+
     pub fn clones(&self, mission: MissionId) -> PathBuf {
         self.root.join(format!("clones/{mission}"))
     }

@@ -20,7 +20,10 @@ mod store;
 
 pub use backup::{Report, Restore, back_up};
 pub use config::Config;
-pub use db::{Account, Admitted, Chain, Charge, Ending, Harvest, Session, check_secret_name, no_mission};
+pub use db::{
+    Account, Admitted, Branches, Chain, Charge, Ending, Export, Harvest, Session, check_secret_name,
+    no_mission,
+};
 pub use disk_space::RESERVE;
 pub use drafts::sweep_drafts;
 pub use failures::{cannot_write_yet, is_host_failure, lacks_room};

@@ -59,12 +59,25 @@ impl Store {
 
     /// Gives its SHA-256.
     pub fn keep(&self, arrival: Arrival) -> Result<String> {
+        let sha256 = self.add(arrival)?;
+        self.sync()?;
+        Ok(sha256)
+    }
+
+    /// `keep`, for one of many files. Its name is safe from a power cut only after `sync`.
+    pub fn add(&self, arrival: Arrival) -> Result<String> {
         let sha256 = arrival.sha256();
         disk::private_folder(&self.0)?;
         arrival.sync()?;
         arrival.file.persist(self.path(&sha256)?).map_err(|failure| failure.error)?;
-        File::open(&self.0)?.sync_all()?;
         Ok(sha256)
+    }
+
+    pub fn sync(&self) -> Result<()> {
+        if self.0.exists() {
+            File::open(&self.0)?.sync_all()?;
+        }
+        Ok(())
     }
 
     /// Fails unless the file still has the hash that names it.

@@ -146,8 +146,8 @@ pub enum Fact {
         bee: Name,
     },
     CycleEnded(Box<CycleEnd>),
-    /// The last supervisor died during this cycle.
-    CycleCut(CycleId),
+    /// The last supervisor died during this cycle, which has now been handed in.
+    CycleCut(CycleId, Box<Harvest>),
     /// The last supervisor's summarisers and Swarmlets died with it.
     Restarted,
     CompactionEnded(Box<CompactionEnd>),

@@ -44,7 +44,7 @@ fn commit(ruche: &Ruche, egress: &Egress, compactions: &mut Compactions, fact: &
         Fact::Tinted { bee, teinte } => guard::mark(ruche, egress, bee, teinte),
         Fact::PhareDelivered { phare, bee } => ruche.phares().mark_delivered(*phare, bee),
         Fact::CycleEnded(end) => cycle::finish(ruche, egress, end).map(|bee| compactions.look_at(bee)),
-        Fact::CycleCut(cycle) => cycle::recover(ruche, egress, *cycle),
+        Fact::CycleCut(cycle, harvest) => cycle::recover(ruche, egress, *cycle, harvest),
         Fact::Restarted => ruche.db.atomically(|| {
             ruche.bees().interrupt_folds()?;
             ruche.swarmlets().interrupt_runs()

@@ -67,6 +67,15 @@ impl HostCheck {
         mounts.iter().try_for_each(|mount| lending::check(mount, &self.private, &self.opencomb, &all))
     }
 
+    /// Whether a path may be lent, and no bee can write it.
+    pub fn is_out_of_reach(&self, path: &Path) -> bool {
+        let mount = Mount { path: path.to_owned(), writable: false };
+        lending::check(&mount, &self.private, &self.opencomb, &self.others).is_ok()
+            && !self.others.iter().any(|other| {
+                other.writable && (lending::holds(&other.path, path) || lending::holds(path, &other.path))
+            })
+    }
+
     pub fn login(&self, settings: &BeeSettings) -> Result<Option<Login>> {
         brain::mounted_login(settings, &self.private, Timestamp::now())
     }

@@ -52,7 +52,7 @@ impl Pending {
     fn keep(&mut self, fact: Fact, error: &anyhow::Error) {
         self.blocked = cannot_write_yet(error);
         // Without its end, a cycle would read as running for ever; without its entry, a change would leave no trace.
-        let indispensable = matches!(fact, Fact::CycleEnded(_) | Fact::CycleCut(_) | Fact::Requested { .. });
+        let indispensable = matches!(fact, Fact::CycleEnded(_) | Fact::CycleCut(..) | Fact::Requested { .. });
         if indispensable || is_host_failure(error) {
             self.facts.push_back(fact);
         }
@@ -73,7 +73,7 @@ mod tests {
     fn retried(pending: &mut Pending) -> Vec<i64> {
         let mut committed = Vec::new();
         pending.retry(|fact| {
-            committed.push(if let Fact::CycleCut(cycle) = fact { cycle.0 } else { 0 });
+            committed.push(if let Fact::CycleCut(cycle, _) = fact { cycle.0 } else { 0 });
             Ok(())
         });
         committed
@@ -83,7 +83,9 @@ mod tests {
     fn facts_wait_in_order_behind_a_busy_database() {
         let mut pending = Pending::default();
         pending.submit(Fact::Restarted, |_| Err(busy())).unwrap_err();
-        pending.submit(Fact::CycleCut(CycleId(2)), |_| panic!("it overtook the first")).unwrap();
+        pending
+            .submit(Fact::CycleCut(CycleId(2), Box::default()), |_| panic!("it overtook the first"))
+            .unwrap();
         assert!(!pending.retry(|_| Err(busy())) && pending.is_blocked());
         assert_eq!(retried(&mut pending), [0, 2]);
         assert!(!pending.is_blocked() && retried(&mut pending).is_empty());
@@ -92,7 +94,7 @@ mod tests {
     #[test]
     fn a_cycles_end_outlasts_any_failure_and_holds_up_nothing() {
         let mut pending = Pending::default();
-        pending.submit(Fact::CycleCut(CycleId(1)), |_| bail!("a fault")).unwrap_err();
+        pending.submit(Fact::CycleCut(CycleId(1), Box::default()), |_| bail!("a fault")).unwrap_err();
         pending.submit(Fact::Restarted, |_| bail!("a fault")).unwrap_err();
         assert!(!pending.is_blocked());
         assert_eq!(retried(&mut pending), [1]);

@@ -12,6 +12,7 @@ use tokio::runtime::Builder;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::confinement::{Confiner, RunFolder};
+use super::cycle;
 use super::event_loop::{self, Input};
 use super::events::{Event, Fact};
 use super::host_survey::Surveyor;
@@ -22,9 +23,16 @@ use super::{facts, handlers, server, upkeep, workflows};
 use crate::base::disk;
 use crate::propolis::proxy::Proxy;
 use crate::ruche::{Layout, Ruche, cannot_write_yet};
+use futures_util::future::join_all;
+use std::time::Duration;
+use tokio::task;
+use tokio::time::timeout;
 
 /// The first that the system grants; macOS may stop at the second.
 const WANTED_DESCRIPTORS: [u64; 2] = [65536, 10240];
+
+/// Less than a client waits for its greeting.
+const RECOVERY_PATIENCE: Duration = Duration::from_secs(8);
 
 /// A supervisor that runs on threads of this process.
 pub struct Supervisor {
@@ -61,7 +69,9 @@ impl Supervisor {
         let mailbox = Mailbox::new(move |event| drop(events.send(Input::Event(event))));
         let surveyor = Surveyor::new(mailbox.clone(), folder.is_shared());
         let mut state = State::new(ruche, Confiner::new(proxy, folder)?, mailbox.clone());
-        recover(&mut state, &surveyor)?;
+        let hand_ins = recover(&mut state, &surveyor)?;
+        // So that the first client finds those cycles ended. A longer hand-in goes on beside the requests.
+        let _ = runtime.block_on(timeout(RECOVERY_PATIENCE, join_all(hand_ins)));
         let services = Services {
             jobs: Arc::new(move |job| drop(sender.send(Input::Request(job)))),
             mailbox: mailbox.clone(),
@@ -105,13 +115,13 @@ impl Supervisor {
 }
 
 /// Mends what the last supervisor left, and learns who may connect. What cannot be committed yet is tried again.
-fn recover(state: &mut State, surveyor: &Surveyor) -> Result<()> {
+/// Gives the tasks that hand in the cycles that it had in flight.
+fn recover(state: &mut State, surveyor: &Surveyor) -> Result<Vec<task::JoinHandle<()>>> {
     disk::remove_folder(&state.ruche.layout.uploads())?;
-    let cut = state.ruche.cycles().running()?.into_iter().map(|cycle| Fact::CycleCut(cycle.id));
-    for fact in cut.chain([Fact::Restarted]) {
-        if let Err(error) = facts::submit(state, fact) {
-            state.disk.note_failure(&error);
-        }
+    let hand_in = |cut| cycle::hand_in_cut_cycle(&state.ruche, &state.confiner, &state.mailbox, cut);
+    let hand_ins = state.ruche.cycles().running()?.into_iter().map(hand_in).collect();
+    if let Err(error) = facts::submit(state, Fact::Restarted) {
+        state.disk.note_failure(&error);
     }
     state.compactions.look_at_all(&state.ruche)?;
     workflows::recover_releases(&state.ruche, &state.confiner.folder, &state.mailbox)?;
@@ -120,7 +130,7 @@ fn recover(state: &mut State, surveyor: &Surveyor) -> Result<()> {
         surveyed => surveyed?,
     }
     state.disk.check(&state.ruche, drop);
-    Ok(())
+    Ok(hand_ins)
 }
 
 /// Whatever started us may have left files open, and no enclos may inherit them.

@@ -8,6 +8,7 @@ mod demo;
 mod door;
 mod floods;
 mod guard;
+mod hand_in;
 mod history;
 mod horizon;
 mod journal;

@@ -5,12 +5,16 @@ use std::process::Command;
 
 use crate::support::{Outcome, Ruche, WAIT, assert_has};
 
-fn shell(ruche: &Ruche, script: &str) -> String {
+pub fn shell(ruche: &Ruche, script: &str) -> String {
     Command::new("sh").args(["-ec", script]).current_dir(ruche.path("")).env("HOME", &ruche.home).ok()
 }
 
-/// The operatrice's repository, with work that is not committed, and mission 1 on it.
 fn with_repository(script: &str, cycles: u32) -> Ruche {
+    with_repository_and("", "", script, cycles)
+}
+
+/// The operatrice's repository, after `history` and with work that is not committed, and mission 1 on it.
+pub fn with_repository_and(history: &str, flags: &str, script: &str, cycles: u32) -> Ruche {
     let ruche = Ruche::served();
     shell(
         &ruche,
@@ -18,7 +22,8 @@ fn with_repository(script: &str, cycles: u32) -> Ruche {
          git init -q -b main site; cd site; echo old > page; git add page; git commit -qm Start
          git remote add origin https://token@git.example/site; echo private > draft",
     );
-    ruche.script_bee("scribe", "", script);
+    shell(&ruche, &format!("cd site; {history}"));
+    ruche.script_bee("scribe", flags, script);
     ruche
         .run(&format!("mission new scribe --repo site --cycles {cycles}"))
         .arg(ruche.write("m.md", "Fix the page."))

@@ -11,10 +11,10 @@ use std::process::Command;
 use serde_json::json;
 use support::{Outcome, Ruche, assert_has};
 
-fn unpack(format: u32) -> Ruche {
+fn unpack(name: &str) -> Ruche {
     let ruche = Ruche::new();
     fs::remove_dir_all(&ruche.root).unwrap();
-    let archive = format!("{}/tests/formats/ruche-{format}.tar.gz", env!("CARGO_MANIFEST_DIR"));
+    let archive = format!("{}/tests/formats/{name}.tar.gz", env!("CARGO_MANIFEST_DIR"));
     Command::new("tar").args(["-xzf", &archive, "-C"]).arg(ruche.path("")).ok();
     let settings = ruche.root.join("opencomb.toml");
     let moved = fs::read_to_string(&settings).unwrap().replace("/srv/home", ruche.home.to_str().unwrap());
@@ -24,12 +24,12 @@ fn unpack(format: u32) -> Ruche {
 
 #[test]
 fn a_ruche_of_format_1_opens_whole_and_flies_what_it_had_approved() {
-    assert_whole(unpack(1));
+    assert_whole(unpack("ruche-1"));
 }
 
 #[test]
 fn a_ruche_of_format_1_is_checked_and_backed_up_unchanged_before_any_supervisor_migrates_it() {
-    let ruche = unpack(1);
+    let ruche = unpack("ruche-1");
     let database = || fs::read(ruche.root.join("ruche.db")).unwrap();
     let before = database();
     for line in ["sceau verify", "journal verify", "backup again.tar.gz"] {
@@ -43,10 +43,38 @@ fn a_ruche_of_format_1_is_checked_and_backed_up_unchanged_before_any_supervisor_
 
 #[test]
 fn a_backup_of_format_1_restores_to_the_same() {
-    let ruche = unpack(1);
+    let ruche = unpack("ruche-1");
     fs::remove_dir_all(&ruche.root).unwrap();
     ruche.run("restore").arg(ruche.path("backup.tar.gz")).ok();
     assert_whole(ruche);
+}
+
+#[test]
+fn the_clones_of_format_1_hand_in_and_go_on_after_a_crash() {
+    let mut ruche = unpack("clones-1");
+    ruche.serve();
+    // As `mission take` would, if the repository were still where the mission says.
+    let taken = |mission: i64| {
+        let bundle = ruche.json(&format!("mission show {mission}"))["branch"]["bundle"].clone();
+        let bundle = ruche.root.join(format!("missions/{mission}/files/{}", bundle.as_str().unwrap()));
+        let git = |args: &[&str]| Command::new("git").current_dir(ruche.path("site")).args(args).ok();
+        let branch = format!("opencomb/mission-{mission}");
+        git(&["fetch", "-q", bundle.to_str().unwrap(), &format!("{branch}:{branch}")]);
+        git(&["diff", "--name-only", "main", &branch])
+    };
+    ruche.ends(1, "failed");
+    assert_eq!(taken(1), "committed\nfirst\nloose\n");
+    ruche.run("mission retry 1").ok();
+    ruche.run("mission approve 1").ok();
+    ruche.ends(1, "done");
+    assert_eq!(taken(1), "committed\nfirst\nloose\nretried\n");
+
+    ruche.run("bee resume paused").ok();
+    ruche.ends(2, "done");
+    assert_eq!(taken(2), "first\nsecond\n");
+
+    ruche.ends(3, "failed");
+    assert_eq!(ruche.run("mission export 3 result").ok(), "result/made\n");
 }
 
 fn assert_whole(mut ruche: Ruche) {

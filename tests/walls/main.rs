@@ -20,6 +20,7 @@ mod conformance;
 mod doctor;
 mod door;
 mod egress;
+mod hand_in;
 mod host;
 mod lending;
 mod limits;

@@ -1,50 +1,106 @@
 //! Reads a mission's branches, and puts them in the person's repository.
 //! It checks nothing out, forces nothing, and writes no ref that is not named after the mission.
 
-use std::path::PathBuf;
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::download::download;
 use super::own_git::{git, output};
 use crate::client::Client;
 use crate::model::ids::MissionId;
 use crate::model::mission;
-use crate::protocol::{Branch, MissionDetail, MissionShow};
+use crate::protocol::{Branch, LeftOut, MissionDetail, MissionShow};
 
-pub fn diff(client: &Client, id: MissionId) -> Result<(Branch, String)> {
-    let (_, branch) = branch_of(client, id)?;
-    let mut bytes = Vec::new();
-    download(client, id, &branch.diff, &mut bytes)?;
-    Ok((branch, String::from_utf8_lossy(&bytes).into_owned()))
+/// Which of a mission's branches to take. With neither field, all of them.
+#[derive(Default)]
+pub struct Wanted<'a> {
+    /// One side branch, by the bee's name for it or by the name that it is taken as.
+    pub side: Option<&'a str>,
+    /// Only the branch that was read, and only if this is still its last commit.
+    pub tip: Option<&'a str>,
 }
 
-/// Adds the mission's branch to its repository, or moves it forward. It checks nothing out. `tip` is the one that was read.
-pub fn take(client: &Client, id: MissionId, tip: Option<&str>) -> Result<String> {
-    let (repo, branch) = branch_of(client, id)?;
+/// The mission's branch or one of its side branches, with its diff.
+pub fn diff(client: &Client, id: MissionId, side: Option<&str>) -> Result<(Branch, String)> {
+    let detail = client.call(MissionShow { id })?;
+    let branch = find(&detail, side)?;
+    let mut bytes = Vec::new();
+    download(client, id, &branch.diff, &mut bytes)?;
+    Ok((branch.clone(), String::from_utf8_lossy(&bytes).into_owned()))
+}
+
+/// Adds branches to the mission's repository, or moves them forward. Gives a line for each.
+pub fn take(client: &Client, id: MissionId, wanted: &Wanted) -> Result<String> {
+    let detail = client.call(MissionShow { id })?;
+    let mut branches: Vec<_> = detail.branch.iter().chain(detail.side_branches()).collect();
+    if wanted.side.is_some() || wanted.tip.is_some() || branches.is_empty() {
+        branches = vec![find(&detail, wanted.side)?];
+    }
+    let repo = repository(&detail)?;
+    let mut lines = Vec::new();
+    for branch in branches {
+        ensure!(
+            wanted.tip.is_none_or(|tip| tip == branch.tip),
+            "the branch has moved since its diff was shown; read it again"
+        );
+        fetch(client, id, branch, repo)?;
+        lines.push(format!("{} is in {}: {}.", branch.name, repo.display(), branch.summary));
+    }
+    Ok(lines.join("\n"))
+}
+
+fn fetch(client: &Client, id: MissionId, branch: &Branch, repo: &Path) -> Result<()> {
+    let is_side = |rest: &str| {
+        rest.starts_with('-')
+            && rest.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+    };
     ensure!(
-        tip.is_none_or(|tip| tip == branch.tip),
-        "the branch has moved since its diff was shown; read it again"
+        branch.name.strip_prefix(&mission::branch(id)).is_some_and(|rest| rest.is_empty() || is_side(rest)),
+        "`{}` is not a branch of mission {id}; do not trust this supervisor",
+        branch.name
     );
     let mut bundle = tempfile::NamedTempFile::new()?;
     download(client, id, &branch.bundle, &mut bundle)?;
-    let reference = format!("refs/heads/{}", mission::branch(id));
     let options =
         ["fetch", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-maintenance"];
-    output(git(&repo).args(options).arg(bundle.path()).arg(format!("{reference}:{reference}")))
-        .with_context(|| format!("cannot put the branch in {}; if {} is checked out there, or has other commits, rename it and try again", repo.display(), branch.name))?;
-    Ok(format!("{} is in {}: {}.", branch.name, repo.display(), branch.summary))
+    let refspec = format!("refs/heads/{0}:refs/heads/{0}", branch.name);
+    output(git(repo).args(options).arg(bundle.path()).arg(refspec)).map(drop).with_context(|| {
+        format!(
+            "cannot put the branch in {}; if {} is checked out there, or has other commits, rename it and try again",
+            repo.display(),
+            branch.name
+        )
+    })
 }
 
-fn branch_of(client: &Client, id: MissionId) -> Result<(PathBuf, Branch)> {
-    let MissionDetail { mission, branch, .. } = client.call(MissionShow { id })?;
-    let repo = mission
-        .cargo
-        .repo
-        .with_context(|| format!("mission {id} has no repository; see `opencomb mission export`"))?;
-    Ok((
-        repo.path.into(),
-        branch
-            .with_context(|| format!("no cycle of mission {id} has handed in a change; it is {}, and its clone is clones/{id}/work in the ruche", mission.state))?,
-    ))
+fn repository(detail: &MissionDetail) -> Result<&Path> {
+    match &detail.mission.cargo.repo {
+        Some(repo) => Ok(Path::new(&repo.path)),
+        None => bail!("mission {} has no repository; see `opencomb mission export`", detail.mission.id),
+    }
+}
+
+fn find<'a>(detail: &'a MissionDetail, side: Option<&str>) -> Result<&'a Branch> {
+    repository(detail)?;
+    let id = detail.mission.id;
+    let Some(side) = side else {
+        return detail.branch.as_ref().with_context(|| {
+            let left_out = match &detail.left_out[..] {
+                [] => String::new(),
+                list => format!("; left out: {}", LeftOut::in_short(list)),
+            };
+            format!(
+                "no cycle of mission {id} has handed in a change; it is {}, and its clone is clones/{id}/work in the ruche{left_out}",
+                detail.mission.state
+            )
+        });
+    };
+    let named =
+        detail.left_out.iter().find(|entry| entry.path == side).and_then(|entry| entry.branch.as_ref());
+    named
+        .or_else(|| detail.branch.iter().chain(detail.side_branches()).find(|branch| branch.name == side))
+        .with_context(|| {
+            format!("mission {id} has no side branch `{side}`; see `opencomb mission show {id}`")
+        })
 }

@@ -16,9 +16,10 @@ pub fn export(client: &Client, detail: &MissionDetail, folder: &Path) -> Result<
     let MissionDetail { made, mission, .. } = detail;
     ensure!(
         !made.is_empty(),
-        "no cycle of mission {} has handed in a file; it is {}, and the rest is in its bee's workspace",
+        "no cycle of mission {} has handed in a file; it is {}, and the rest is in its bee's workspace, {}",
         mission.id,
-        mission.state
+        mission.state,
+        detail.kept_in.display()
     );
     fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     let root = Dir::open_ambient_dir(folder, cap_std::ambient_authority())?;

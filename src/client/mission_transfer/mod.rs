@@ -7,6 +7,6 @@ mod export;
 mod own_git;
 mod propose;
 
-pub use branches::{diff, take};
+pub use branches::{Wanted, diff, take};
 pub use export::export;
 pub use propose::{Proposal, propose};

@@ -7,6 +7,7 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::words::{Facts, words};
+use super::{Branch, LeftOut};
 use crate::base::language::{t, term, tr};
 use crate::base::name::Name;
 use crate::base::text;
@@ -69,6 +70,9 @@ pub struct Mission {
     /// Why it was rejected or stopped, or its last round failed.
     pub reason: Option<String>,
     pub created: Timestamp,
+    /// How many entries its `left_out` list has.
+    #[serde(default)]
+    pub left_out_count: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -94,24 +98,19 @@ pub struct MissionDetail {
     #[serde(default)]
     pub made: Vec<Parcel>,
     pub branch: Option<Branch>,
+    /// What its bee made that is not in its branch or, if it has no repository, in `made`.
+    #[serde(default)]
+    pub left_out: Vec<LeftOut>,
+    /// For a mission with a repository, what is not in `made`. Its branch may well have it.
+    #[serde(default)]
+    pub not_exported: Vec<LeftOut>,
+    /// The bee's working folder on the host, where all of that stays.
+    #[serde(default)]
+    pub kept_in: PathBuf,
     /// What keeps it from its next cycle.
     pub waits_for: Option<String>,
     /// Its own, or else the ruche's default.
     pub budget: Option<Amount>,
-}
-
-/// What a bee has committed for a mission with a repository. Also a stored format.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Branch {
-    pub name: String,
-    pub tip: String,
-    pub commits: u64,
-    /// Such as `2 files changed, 9 insertions(+)`.
-    pub summary: String,
-    /// The SHA-256 of its diff, and of its bundle, by which each is read.
-    pub diff: String,
-    pub bundle: String,
-    pub diff_is_cut: bool,
 }
 
 impl MissionState {
@@ -127,6 +126,15 @@ impl NewMission {
 }
 
 impl Mission {
+    /// Such as `done (2 left out)`.
+    pub fn state_in_words(&self) -> String {
+        let state = term(self.state.into());
+        match self.left_out_count {
+            0 => state.to_owned(),
+            count => t!("{state} ({count} left out)", "{state} ({count} de côté)"),
+        }
+    }
+
     pub fn tally(&self) -> Tally {
         Tally { runs: self.runs, failed: self.failed_runs }
     }
@@ -159,6 +167,10 @@ impl Mission {
 }
 
 impl MissionDetail {
+    pub fn side_branches(&self) -> impl Iterator<Item = &Branch> {
+        self.left_out.iter().filter_map(|entry| entry.branch.as_ref())
+    }
+
     pub fn facts(&self) -> Facts {
         let mission = &self.mission;
         let decided_by = mission
@@ -185,7 +197,7 @@ impl MissionDetail {
                 (self.made.len() > 5).then(|| t!("and {} more", "et {} de plus", self.made.len() - 5)),
             );
         vec![
-            ("state", format!("{}{decided_by}", term(mission.state.into()))),
+            ("state", format!("{}{decided_by}", mission.state_in_words())),
             ("reason", mission.reason.clone().unwrap_or_default()),
             ("waits for", self.waits_for.clone().unwrap_or_default()),
             ("bee", mission.bee.to_string()),
@@ -225,6 +237,11 @@ impl MissionDetail {
             ),
             ("branch", branch.unwrap_or_default()),
             ("made", made.collect::<Vec<_>>().join(", ")),
+            ("left out", LeftOut::in_short(&self.left_out)),
+            (
+                "kept in",
+                if self.left_out.is_empty() { String::new() } else { self.kept_in.display().to_string() },
+            ),
         ]
     }
 }

@@ -25,6 +25,7 @@ pub use contrat::{
     ContratDeLancement, Folder, Limits, Mount, PATH, Program, is_reserved, is_system_path, search_path,
 };
 pub use enveloppe::{Enveloppe, Pipes, Reader, Writer};
+pub use exit::Exit;
 pub use launch::launch;
 pub use podman::{check_image, warden};
 pub use walls::enveloppe;

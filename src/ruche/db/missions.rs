@@ -9,6 +9,7 @@ use serde_json::to_string;
 use super::cycles::{CYCLE_IDS, Cycles};
 use super::results::Results;
 use crate::base::name::Name;
+use crate::git;
 use crate::model::author::Author;
 use crate::model::ids::MissionId;
 use crate::model::mission::{Cargo, Draft, Terms, Verified};
@@ -218,6 +219,12 @@ impl Missions<'_> {
         let mut cycle_ids = cycles.latest_of(mission.id, CYCLE_IDS + 1)?;
         let earlier_cycles = cycle_ids.len() > CYCLE_IDS;
         cycle_ids.drain(..usize::from(earlier_cycles));
+        let export = results.export(mission.id)?;
+        let branches = results.branches(mission.id)?;
+        let (left_out, not_exported, kept_in) = match mission.cargo.repo {
+            Some(_) => (branches.left_out, export.left_out, self.layout.clones(mission.id).join(git::WORK)),
+            None => (export.left_out, Vec::new(), self.layout.workspace(&mission.bee)),
+        };
         Ok(MissionDetail {
             path: self.layout.document(&self.documents.subject(Kind::Mission, mission.id, mission.revision)),
             seal_error: text.as_ref().err().map(|error| format!("{error:#}")),
@@ -234,8 +241,11 @@ impl Missions<'_> {
             earlier_cycles,
             waits_for: None,
             budget: None,
-            made: results.made(mission.id)?,
-            branch: results.branch(mission.id)?,
+            made: export.made,
+            branch: branches.branch,
+            left_out,
+            not_exported,
+            kept_in,
             mission,
         })
     }
@@ -297,5 +307,6 @@ pub(super) fn read(row: &Row) -> Result<Mission> {
         decided_by: row.get("decided_by")?,
         reason: row.get("reason")?,
         created: row.get("created")?,
+        left_out_count: row.get("left_out_count")?,
     })
 }

@@ -1,25 +1,42 @@
-//! What a mission has made: files, and a branch.
+//! What a mission has made: files, a branch, and the lists of what was left out of each.
 
 use anyhow::Result;
 use rusqlite::params;
 
 use crate::model::ids::MissionId;
 use crate::model::mission::{Cargo, Parcel};
-use crate::model::records::Branch;
+use crate::model::records::{Branch, LeftOut};
 use crate::ruche::database::{Database, json};
 use crate::ruche::layout::Layout;
 
-/// What one cycle adds to them.
+/// What one cycle's hand-in gives. A part that is absent was not gathered, and stays as it was.
 #[derive(Debug, Default)]
 pub struct Harvest {
-    pub made: Vec<Parcel>,
-    /// Paths that are deleted, or that changed and could not be kept.
-    pub gone: Vec<String>,
-    /// Absent if it was not read; else the branch, unless it is back where it began.
-    pub branch: Option<Option<Branch>>,
-    /// Stands for all that changed in the workspace, if anything did.
+    pub export: Option<Export>,
+    pub branches: Option<Branches>,
+    /// Stands for all that changed in the working folder, if anything did.
     pub digest: Option<String>,
+    /// Why some or all of the work could not be handed in.
+    pub failure: Option<String>,
 }
+
+#[derive(Debug, Default)]
+pub struct Export {
+    pub made: Vec<Parcel>,
+    pub left_out: Vec<LeftOut>,
+}
+
+#[derive(Debug)]
+pub struct Branches {
+    /// The mission's own, unless it is where it began.
+    pub branch: Option<Branch>,
+    /// With the side branches.
+    pub left_out: Vec<LeftOut>,
+}
+
+/// What a list of `left_out` is about.
+const BRANCH: &str = "branch";
+const EXPORT: &str = "export";
 
 #[derive(Clone, Copy)]
 pub struct Results<'a> {
@@ -27,8 +44,14 @@ pub struct Results<'a> {
     pub(in crate::ruche) layout: &'a Layout,
 }
 
+impl Branches {
+    fn all(&self) -> impl Iterator<Item = &Branch> {
+        self.branch.iter().chain(self.left_out.iter().filter_map(|entry| entry.branch.as_ref()))
+    }
+}
+
 impl Results<'_> {
-    pub fn made(&self, mission: MissionId) -> Result<Vec<Parcel>> {
+    fn made(&self, mission: MissionId) -> Result<Vec<Parcel>> {
         self.db.rows(
             "SELECT path, bytes, sha256, executable FROM made WHERE mission = ? ORDER BY path",
             [mission],
@@ -43,48 +66,103 @@ impl Results<'_> {
         )
     }
 
-    pub fn branch(&self, mission: MissionId) -> Result<Option<Branch>> {
+    fn branch(&self, mission: MissionId) -> Result<Option<Branch>> {
         self.db.row("SELECT branch FROM missions WHERE id = ? AND branch IS NOT NULL", [mission], |row| {
             Ok(serde_json::from_str(&row.get::<_, String>(0)?)?)
         })
     }
 
+    pub fn export(&self, mission: MissionId) -> Result<Export> {
+        Ok(Export { made: self.made(mission)?, left_out: self.left_out(mission, EXPORT)? })
+    }
+
+    pub fn branches(&self, mission: MissionId) -> Result<Branches> {
+        Ok(Branches { branch: self.branch(mission)?, left_out: self.left_out(mission, BRANCH)? })
+    }
+
+    /// The bundles from which a new clone may go on. A Teinte reset takes a bee's clones away, and they must not come back.
+    pub fn untainted_bundles(&self, mission: MissionId) -> Result<Vec<String>> {
+        let bundles: Vec<_> = self.branches(mission)?.all().map(|branch| branch.bundle.clone()).collect();
+        if bundles.is_empty() {
+            return Ok(bundles);
+        }
+        let sql = "SELECT 1 FROM cycles WHERE mission = ? AND teinte ->> 'teinte' != 'none' LIMIT 1";
+        Ok(if self.db.row(sql, [mission], |_| Ok(()))?.is_some() { Vec::new() } else { bundles })
+    }
+
     pub fn record(&self, mission: MissionId, harvest: &Harvest) -> Result<()> {
-        for path in &harvest.gone {
-            self.db.change("DELETE FROM made WHERE mission = ? AND path = ?", params![mission, path])?;
+        if let Some(export) = &harvest.export {
+            if harvest.digest.is_some() {
+                self.replace_made(mission, &export.made)?;
+            }
+            self.set_left_out(mission, EXPORT, &export.left_out)?;
         }
-        for Parcel { path, bytes, sha256, executable } in &harvest.made {
+        if let Some(Branches { branch, left_out }) = &harvest.branches {
+            let branch = branch.as_ref().map(serde_json::to_string).transpose()?;
+            self.db.change("UPDATE missions SET branch = ? WHERE id = ?", params![branch, mission])?;
+            self.set_left_out(mission, BRANCH, left_out)?;
+        }
+        let count =
+            "UPDATE missions SET left_out_count = IFNULL((SELECT json_array_length(entries) FROM left_out
+            WHERE mission = ?1 AND part = IIF(cargo ->> 'repo' IS NULL, ?2, ?3)), 0) WHERE id = ?1";
+        self.db.change(count, params![mission, EXPORT, BRANCH]).map(drop)
+    }
+
+    /// Removes what a recorded harvest has made useless: the survey, and the stored files that nothing names.
+    /// Call it only after the commit.
+    pub fn tidy(&self, mission: MissionId, harvest: &Harvest) {
+        if harvest.export.is_some() {
+            let _ = std::fs::remove_file(self.layout.survey(mission));
+        }
+        if harvest.digest.is_some() || harvest.branches.is_some() {
+            match self.stored_files(mission) {
+                Ok(wanted) => self.layout.store(mission).retain(&wanted.iter().map(String::as_str).collect()),
+                Err(error) => tracing::error!("{error:#}"),
+            }
+        }
+    }
+
+    fn replace_made(&self, mission: MissionId, made: &[Parcel]) -> Result<()> {
+        self.db.change("DELETE FROM made WHERE mission = ?", [mission])?;
+        for Parcel { path, bytes, sha256, executable } in made {
             self.db.change(
-                "REPLACE INTO made VALUES (?, ?, ?, ?, ?)",
+                "INSERT INTO made VALUES (?, ?, ?, ?, ?)",
                 params![mission, path, bytes, sha256, executable],
-            )?;
-        }
-        if let Some(branch) = &harvest.branch {
-            self.db.change(
-                "UPDATE missions SET branch = ? WHERE id = ?",
-                params![branch.as_ref().map(serde_json::to_string).transpose()?, mission],
             )?;
         }
         Ok(())
     }
 
-    /// Removes the stored files that nothing names. Call it only after a commit.
-    pub fn tidy_store(&self, mission: MissionId) -> Result<()> {
-        self.layout.store(mission).retain(&self.stored_files(mission)?.iter().map(String::as_str).collect());
-        Ok(())
+    fn left_out(&self, mission: MissionId, part: &str) -> Result<Vec<LeftOut>> {
+        let sql = "SELECT entries FROM left_out WHERE mission = ? AND part = ?";
+        Ok(self.db.row(sql, params![mission, part], |row| json(row, "entries"))?.unwrap_or_default())
+    }
+
+    fn set_left_out(&self, mission: MissionId, part: &str, entries: &[LeftOut]) -> Result<()> {
+        match entries {
+            [] => {
+                self.db.change("DELETE FROM left_out WHERE mission = ? AND part = ?", params![mission, part])
+            }
+            _ => self.db.change(
+                "REPLACE INTO left_out VALUES (?, ?, ?)",
+                params![mission, part, serde_json::to_string(entries)?],
+            ),
+        }
+        .map(drop)
     }
 
     /// The SHA-256 of each file that a mission names.
     pub fn stored_files(&self, mission: MissionId) -> Result<Vec<String>> {
         let sql = "SELECT cargo FROM missions WHERE id = ?";
         let cargo: Cargo = self.db.row(sql, [mission], |row| json(row, "cargo"))?.unwrap_or_default();
-        let (made, branch) = (self.made(mission)?, self.branch(mission)?);
+        let made = self.made(mission)?;
+        let branches = self.branches(mission)?;
         let parcels = cargo.files.iter().chain(&made).map(|parcel| &parcel.sha256);
         let others = cargo
             .repo
             .iter()
             .map(|repo| &repo.sha256)
-            .chain(branch.iter().flat_map(|branch| [&branch.bundle, &branch.diff]));
+            .chain(branches.all().flat_map(|branch| [&branch.bundle, &branch.diff]));
         Ok(parcels.chain(others).cloned().collect())
     }
 }

@@ -1,8 +1,10 @@
 //! A bee's walls and door, for a cycle or for any other launch: all get them from here, so they cannot differ.
 //! It runs no program, and decides nothing about what may run.
 
+mod doorless;
 mod plan;
 mod run_folder;
 
+pub use doorless::DoorlessPlan;
 pub use plan::{Confinement, Confiner, Folders, Plan, verdict};
 pub use run_folder::RunFolder;

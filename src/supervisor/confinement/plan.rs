@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use tempfile::TempDir;
 
+use super::doorless::DoorlessPlan;
 use super::run_folder::RunFolder;
 use crate::base::disk;
 use crate::base::name::Name;
@@ -102,6 +103,16 @@ impl Confiner {
             proxy: self.proxy.clone(),
             proofs: self.proofs.clone(),
             held: Held { opening, folder: self.folder.launch_folder()?, throwaway },
+        })
+    }
+
+    pub fn plan_without_door(&self, ruche: &Ruche, settings: &BeeSettings) -> Result<DoorlessPlan> {
+        Ok(DoorlessPlan {
+            wall: settings.enclos,
+            walls: settings.walls.clone(),
+            host: self.host_check(ruche)?,
+            proofs: self.proofs.clone(),
+            scratch: self.folder.launch_folder()?,
         })
     }
 

@@ -28,6 +28,7 @@ pub fn finish(ruche: &Ruche, egress: &Egress, end: &CycleEnd) -> Result<Name> {
         ending: &end.ending,
         stop_reason: end.stop_reason.as_ref(),
         awaits_answer: end.awaits_answer,
+        hand_in_failure: end.harvest.failure.as_deref(),
     };
     ruche.db.atomically(|| {
         ruche.cycles().set_teinte(cycle.id, &end.teinte)?;
@@ -43,11 +44,7 @@ pub fn finish(ruche: &Ruche, egress: &Egress, end: &CycleEnd) -> Result<Name> {
             remembered => remembered,
         }
     })?;
-    if (end.harvest.digest.is_some() || end.harvest.branch.is_some())
-        && let Err(error) = ruche.results().tidy_store(cycle.mission)
-    {
-        tracing::error!("{error:#}");
-    }
+    ruche.results().tidy(cycle.mission, &end.harvest);
     Ok(cycle.bee)
 }
 

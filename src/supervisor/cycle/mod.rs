@@ -25,5 +25,5 @@ pub use compaction::{Compactions, record_compaction};
 pub use finish::{finish, last_line, pause_for_damage, pause_for_memory};
 pub use flights::Flights;
 pub use prepare::{ClearedCycle, start};
-pub use recovery::recover;
+pub use recovery::{hand_in_cut_cycle, recover};
 pub use rounds::fail_round;

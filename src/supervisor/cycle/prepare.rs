@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::brief::Brief;
 use super::call_gate::CallGate;
 use super::flights::{Flights, InFlight};
+use super::hand_in::HandIn;
 use super::run::Flight;
 use crate::model::ids::CycleId;
 use crate::model::mission::Cleared;
@@ -20,6 +21,9 @@ use crate::supervisor::guard;
 use crate::supervisor::host_check::Equipment;
 use crate::supervisor::launcher::Launcher;
 use crate::supervisor::stop_reason::StopReason;
+use anyhow::anyhow;
+use futures_util::FutureExt;
+use std::panic::AssertUnwindSafe;
 
 /// A mission that has passed every check for one more cycle.
 pub struct ClearedCycle {
@@ -86,22 +90,24 @@ fn spawn(
     let given = Teinte::mix([&bee.teinte, mission.teinte(), &brief.teinte(), &guard::unwatched(ruche, bee)?]);
     gate.mark(ruche, egress, &given)?;
     let plan = confiner.plan(ruche, &bee.settings, Folders::Of(&bee.name), opening)?;
-    let made = ruche.results().made(terms.mission)?;
+    let mut hand_in = HandIn::new(ruche, confiner, bee, &ruche.missions().get(terms.mission)?)?;
 
     flights.insert(
         cycle,
         InFlight { mission: terms.mission, gate: gate.clone(), carnet_revision: bee.carnet_revision },
     );
     tracing::info!(%cycle, bee = &*bee.name, "launched");
-    let flight =
-        Flight { bee: bee.clone(), mission, brief, gate, equipment, layout: ruche.layout.clone(), made };
+    let log = gate.log.clone();
+    let flight = Flight { bee: bee.clone(), mission, brief, gate, equipment, layout: ruche.layout.clone() };
     let mailbox = mailbox.clone();
     tokio::spawn(async move {
-        // In a task of its own, so that even a panic ends the cycle.
-        let flown = tokio::spawn(flight.run(plan, provider)).await.unwrap_or_else(|panic| Err(panic.into()));
-        let (ending, harvest) = flown.unwrap_or_else(|error| {
-            (Ending::without_report(CycleState::Failed, format!("{error:#}")), Harvest::default())
-        });
+        // Even a panic is followed by the hand-in, and ends the cycle.
+        let flown = AssertUnwindSafe(flight.run(plan, provider, &mut hand_in)).catch_unwind().await;
+        let ending = flown
+            .unwrap_or_else(|_| Err(anyhow!("the supervisor failed; see supervisor.log in the ruche")))
+            .unwrap_or_else(|error| Ending::without_report(CycleState::Failed, format!("{error:#}")));
+        let harvest = hand_in.gather(Some(&log)).await;
+        let ending = ending.after(&harvest);
         mailbox.send(Event::CycleEnded { cycle, ending, harvest });
     });
     Ok(())

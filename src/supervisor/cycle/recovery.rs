@@ -1,18 +1,49 @@
-//! A cycle during which the last supervisor died. It is not run again, and a crash in here is mended by the next start.
+//! A cycle during which the last supervisor died. It is handed in but not run again,, and a crash in here is mended by the next start.
 
 use anyhow::Result;
 
 use super::finish::last_line;
+use super::hand_in::HandIn;
 use super::rounds::{self, CycleOutcome};
 use crate::model::ids::CycleId;
 use crate::model::teinte::Teinte;
 use crate::protocol::{BeeSettings, Cycle, CycleState, LogId};
+use crate::ruche::Harvest;
 use crate::ruche::logs::Log;
 use crate::ruche::{Ending, Ruche};
+use crate::supervisor::confinement::Confiner;
 use crate::supervisor::egress::Egress;
+use crate::supervisor::events::Fact;
 use crate::supervisor::guard;
+use crate::supervisor::mailbox::Mailbox;
+use tokio::task::JoinHandle;
 
-pub fn recover(ruche: &Ruche, egress: &Egress, id: CycleId) -> Result<()> {
+/// The cycle stays `running`, so its bee takes no other, until the task has reported what it made.
+pub fn hand_in_cut_cycle(
+    ruche: &Ruche,
+    confiner: &Confiner,
+    mailbox: &Mailbox,
+    cycle: Cycle,
+) -> JoinHandle<()> {
+    let hand_in = ruche
+        .bees()
+        .get(&cycle.bee)
+        .and_then(|bee| HandIn::new(ruche, confiner, &bee, &ruche.missions().get(cycle.mission)?));
+    let log = Log::open(&ruche.layout.log(&LogId::Cycle(cycle.id)), u64::MAX).ok();
+    let mailbox = mailbox.clone();
+    tokio::spawn(async move {
+        let harvest = match hand_in {
+            Ok(hand_in) => hand_in.recover(cycle.started, log.as_ref()).await,
+            Err(error) => Harvest {
+                failure: Some(format!("its work could not be handed in: {error:#}")),
+                ..Harvest::default()
+            },
+        };
+        mailbox.record(Fact::CycleCut(cycle.id, Box::new(harvest)));
+    })
+}
+
+pub fn recover(ruche: &Ruche, egress: &Egress, id: CycleId, harvest: &Harvest) -> Result<()> {
     let cycle = ruche.cycles().get(id)?;
     let ending = match cycle.reason.clone() {
         Some(stop) => Ending::without_report(CycleState::Stopped, stop),
@@ -21,15 +52,19 @@ pub fn recover(ruche: &Ruche, egress: &Egress, id: CycleId) -> Result<()> {
             "the supervisor ended during the cycle".to_owned(),
         ),
     };
+    let ending = ending.after(harvest);
     // Together, or a second crash would lose the mark.
     ruche.db.atomically(|| {
+        ruche.results().record(cycle.mission, harvest)?;
+        let hand_in_failure = harvest.failure.as_deref();
         rounds::end_cycle(
             ruche,
             &cycle,
-            CycleOutcome { ending: &ending, stop_reason: None, awaits_answer: false },
+            CycleOutcome { ending: &ending, stop_reason: None, awaits_answer: false, hand_in_failure },
         )?;
         mark_what_was_hidden(ruche, egress, &cycle)
     })?;
+    ruche.results().tidy(cycle.mission, harvest);
     let (kind, line) = last_line(ruche, id, &ending);
     match Log::open(&ruche.layout.log(&LogId::Cycle(id)), 0) {
         Ok(log) => log.close(kind, &line),

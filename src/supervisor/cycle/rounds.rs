@@ -15,13 +15,15 @@ pub struct CycleOutcome<'a> {
     pub ending: &'a Ending,
     pub stop_reason: Option<&'a StopReason>,
     pub awaits_answer: bool,
+    /// Why its work could not be handed in.
+    pub hand_in_failure: Option<&'a str>,
 }
 
 /// Records the cycle's end, and ends its mission's round unless another cycle should follow.
 pub fn end_cycle(
     ruche: &Ruche,
     cycle: &Cycle,
-    CycleOutcome { ending, stop_reason, awaits_answer }: CycleOutcome,
+    CycleOutcome { ending, stop_reason, awaits_answer, hand_in_failure }: CycleOutcome,
 ) -> Result<()> {
     let id = cycle.id;
     tracing::info!(cycle = %id, state = %ending.state, "ended");
@@ -37,7 +39,13 @@ pub fn end_cycle(
     // only once somebody has stopped it.
     let stop = stop_reason.filter(|reason| reason.state == CycleState::Stopped).map(|stop| &stop.reason);
     let reason = ending.reason.as_deref().unwrap_or_default();
-    match (ending.state, stop.or(cycle.reason.as_ref())) {
+    let stop = stop.or(cycle.reason.as_ref());
+    if let Some(failure) = hand_in_failure {
+        // Whoever stopped a schedule still gets no further round.
+        mission.limits.schedule.take_if(|_| stop.is_some());
+        return fail_round(ruche, &mission, &format!("cycle {id} failed: {failure}"));
+    }
+    match (ending.state, stop) {
         (_, Some(stop)) if !done || mission.limits.schedule.is_some() => {
             ruche.missions().close_round(mission.id, MissionState::Stopped, Some(stop), None)
         }

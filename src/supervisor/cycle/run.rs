@@ -1,4 +1,4 @@
-//! One cycle: lays out what its mission brings, runs the brain, and gathers what it made.
+//! One cycle: lays out what its mission brings, and runs the brain.
 
 use std::fs::{self, File};
 use std::io;
@@ -13,19 +13,20 @@ use super::brain_run::BrainRun;
 use super::brief::Brief;
 use super::call_gate::CallGate;
 use super::door_events;
-use super::hand_in::{Checkout, Survey};
+use super::hand_in::HandIn;
 use crate::brain::{self, Conclusion, FILES, INSTRUCTIONS, Task};
 use crate::model::horizon::prompt;
-use crate::model::mission::{Cleared, Parcel};
+use crate::model::mission::Cleared;
 use crate::model::vitals::{Trouble, Vital};
 use crate::propolis::proxy::Provider;
 use crate::protocol::{Bee, CycleState, DOOR_FILE, LineKind};
-use crate::ruche::{Ending, Harvest, Layout, Session};
+use crate::ruche::{Ending, Layout, Session};
 use crate::supervisor::confinement::{Confinement, Plan};
 use crate::supervisor::events::Fact;
 use crate::supervisor::host_check::Equipment;
 use crate::supervisor::stop_reason::StopReason;
 use crate::supervisor::workflows;
+use futures_util::FutureExt;
 
 pub struct Flight {
     pub bee: Bee,
@@ -34,12 +35,11 @@ pub struct Flight {
     pub gate: Arc<CallGate>,
     pub equipment: Equipment,
     pub layout: Layout,
-    /// What its earlier cycles made.
-    pub made: Vec<Parcel>,
 }
 
 impl Flight {
-    pub async fn run(self, plan: Plan, provider: Option<Provider>) -> Result<(Ending, Harvest)> {
+    /// When it returns, the enclos has ended and its door is closed.
+    pub async fn run(self, plan: Plan, provider: Option<Provider>, hand_in: &mut HandIn) -> Result<Ending> {
         let program = self.equipment.files.program.clone();
         let mut confinement =
             match plan.prove(program, provider, door_events::listener(self.gate.clone())).await {
@@ -47,7 +47,7 @@ impl Flight {
                 Err(fault) => {
                     // Its other missions would fail alike, so they wait.
                     self.gate.stop(StopReason::vital(Trouble::Lasting(Vital::Fievre), format!("{fault:#}")));
-                    return Ok((self.ending(Conclusion::default()), Harvest::default()));
+                    return Ok(self.ending(Conclusion::default()));
                 }
             };
         let terms = self.mission.terms().clone();
@@ -61,47 +61,23 @@ impl Flight {
             format!("{}\n{}\n", confinement.door.access.address, confinement.door.access.token),
         )?;
         workflows::lend(self.brief.release.clone(), &mut confinement, &self.gate.log).await?;
-        let clone = Checkout::of(&terms, &self.layout);
-        if let Some(clone) = &clone {
-            clone.prepare(&mut confinement).await?;
-        }
-        let (workspace, shelf) = (confinement.contrat.workspace.clone(), store.clone());
-        // A crash leaves a cycle no time to gather what it made.
-        let cut = self
-            .bee
-            .last_cycle
-            .as_ref()
-            .filter(|last| last.state == CycleState::Interrupted && last.mission == terms.mission);
-        let cut_since = cut.map(|last| last.started);
-        let before = spawn_blocking(move || {
+        let lay_out_files = move || -> Result<()> {
             fs::create_dir(folder.join(FILES))?;
             for file in &terms.cargo.files {
                 let path = folder.join(FILES).join(&file.path);
                 fs::create_dir_all(path.parent().context("a file has no folder")?)?;
-                io::copy(&mut shelf.open(&file.sha256)?, &mut File::create_new(path)?)?;
+                io::copy(&mut store.open(&file.sha256)?, &mut File::create_new(path)?)?;
             }
-            Survey::of(&workspace, cut_since)
-        });
-        let before = before.await??;
-
-        let ending = self.run_brain(&confinement).await?;
-        let (gate, made) = (self.gate.clone(), self.made);
-        let harvest = spawn_blocking(move || before.harvest(&store, &made, &gate.log)).await?;
-        let lost = |error: anyhow::Error| {
-            self.gate.log.line(LineKind::Error, &format!("its work was not gathered: {error:#}"))
+            Ok(())
         };
-        let mut harvest = harvest.map_err(lost).unwrap_or_default();
-        if let Some(clone) = clone {
-            match clone.gather(&confinement).await {
-                Ok(branch) => harvest.branch = Some(branch),
-                Err(error) if ending.state == CycleState::Done => {
-                    let reason = Some(format!("its branch could not be read: {error:#}"));
-                    return Ok((Ending { state: CycleState::Failed, reason, ..ending }, harvest));
-                }
-                Err(error) => lost(error),
-            }
+        spawn_blocking(lay_out_files).await??;
+        let mut stopped = self.gate.stopped.subscribe();
+        tokio::select! {
+            prepared = hand_in.prepare(&self.gate.log) => prepared?,
+            () = stopped.wait_for(Option::is_some).map(drop) => return Ok(self.ending(Conclusion::default())),
         }
-        Ok((ending, harvest))
+        confinement.contrat.workspace = hand_in.working_folder.clone();
+        self.run_brain(&confinement).await
     }
 
     async fn run_brain(&self, confinement: &Confinement) -> Result<Ending> {

@@ -9,13 +9,16 @@ use tokio::time::Instant;
 
 use super::brain_run::BrainRun;
 use super::call_gate::CallGate;
-use super::{door_events, hand_in};
+use super::door_events;
 use crate::brain::{self, INSTRUCTIONS, Task};
 use crate::model::horizon::{Fold, prompt};
 use crate::propolis::proxy::Provider;
 use crate::protocol::Bee;
 use crate::supervisor::confinement::Plan;
 use crate::supervisor::host_check::HostCheck;
+use cap_std::fs::Dir;
+
+const LARGEST_COPY: u64 = 256 << 20;
 
 pub struct Summariser {
     pub bee: Bee,
@@ -40,7 +43,7 @@ impl Summariser {
                 .iter()
                 .map(PathBuf::as_path)
                 .chain(bee.settings.args.iter().map(Path::new));
-            hand_in::copy_named(&bee.workspace, words, &confinement.contrat.workspace)?;
+            copy_named(&bee.workspace, words, &confinement.contrat.workspace)?;
         }
         let (instructions, input) = prompt::summary(&fold);
         gate.notices.lock().post_instructions(confinement.contrat.folder.join(INSTRUCTIONS), instructions)?;
@@ -67,4 +70,18 @@ impl Summariser {
         ensure!(!conclusion.shortened, "it answered more than the Récit's {} characters", fold.budget);
         Ok(conclusion.report)
     }
+}
+
+/// Copies the files of a workspace that a command line names, so that a brain that lives there can run elsewhere.
+fn copy_named<'a>(workspace: &Path, words: impl Iterator<Item = &'a Path>, elsewhere: &Path) -> Result<()> {
+    let [from, to] =
+        [workspace, elsewhere].map(|folder| Dir::open_ambient_dir(folder, cap_std::ambient_authority()));
+    let (from, to) = (from?, to?);
+    for file in words.filter(|word| {
+        from.symlink_metadata(word).is_ok_and(|found| found.is_file() && found.len() <= LARGEST_COPY)
+    }) {
+        to.create_dir_all(file.parent().unwrap_or(Path::new("")))?;
+        from.copy(file, &to, file)?;
+    }
+    Ok(())
 }

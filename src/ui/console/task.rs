@@ -35,8 +35,13 @@ impl Task {
         Ok(match self {
             Self::Request(request) => send(client, &request)?,
             Self::Propose(proposal) => to_value(mission_transfer::propose(client, proposal)?)?,
-            Self::Diff(mission) => to_value(mission_transfer::diff(client, mission)?)?,
-            Self::Take { mission, tip } => mission_transfer::take(client, mission, Some(&tip))?.into(),
+            Self::Diff(mission) => to_value(mission_transfer::diff(client, mission, None)?)?,
+            Self::Take { mission, tip } => mission_transfer::take(
+                client,
+                mission,
+                &mission_transfer::Wanted { side: None, tip: Some(&tip) },
+            )?
+            .into(),
             Self::SaveLog(log) => save(client, &log)?.into(),
             Self::Find(find) => match client.call(find.clone())? {
                 Some(offset) => json!([offset, false]),

@@ -1,8 +1,11 @@
-//! Brings what a bee made into its mission's branch or export.
-//! Git reads what a bee wrote only inside an enclos.
+//! Hand-in: brings what a bee made into its mission's branch and export, and names what it leaves out.
+//! It follows every ending, runs none of the bee's code, and can be run again after a crash.
 
-mod repo;
-mod workspace;
+mod branch;
+mod files;
+mod git_enclos;
+mod selection;
+mod steps;
+mod survey;
 
-pub use repo::Checkout;
-pub use workspace::{Survey, copy_named};
+pub use steps::HandIn;

@@ -44,7 +44,7 @@ pub(super) fn one(page: &mut Writer, detail: &MissionDetail) {
     let mission = &detail.mission;
     let (meaning, style) = standing(page.theme, mission.state);
     page.say(&mission.title, Style::new().bold());
-    page.say(&format!("{} · {} · {meaning}", term(mission.state.into()), mission.bee), style);
+    page.say(&format!("{} · {} · {meaning}", mission.state_in_words(), mission.bee), style);
     if let Some(reason) = &mission.reason {
         page.heading(tr("Reason", "Motif"));
         page.say(reason, Style::new());

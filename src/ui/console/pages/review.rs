@@ -101,8 +101,10 @@ pub fn detail(cx: &Context, id: MissionId) -> Option<&MissionDetail> {
 pub fn preview(cx: &Context, id: MissionId, width: u16) -> Vec<Line<'static>> {
     with_facts(cx, id, width, |detail| {
         let notable = |(label, _): &(&str, String)| {
-            matches!(*label, "reason" | "waits for" | "Teinte" | "results" | "next round" | "branch" | "made")
-                || (*label == "seal" && detail.seal_error.is_some())
+            matches!(
+                *label,
+                "reason" | "waits for" | "Teinte" | "results" | "next round" | "branch" | "made" | "left out"
+            ) || (*label == "seal" && detail.seal_error.is_some())
         };
         detail.facts().into_iter().filter(notable).collect()
     })

@@ -127,7 +127,7 @@ impl Tab for Missions {
         .draw(cx, frame, top, |mission| {
             [
                 plain(mission.id),
-                mission_badge(theme, mission.state),
+                mission_badge(theme, mission),
                 plain(&mission.bee),
                 plain(format!("{}/{}", mission.runs, mission.limits.cycles)),
                 plain(parts::when(cx, mission.created)),

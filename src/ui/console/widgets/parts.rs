@@ -11,7 +11,7 @@ use ratatui::widgets::Paragraph;
 use crate::base::language::{term, tr};
 use crate::base::text;
 use crate::model::teinte::Teinte;
-use crate::protocol::{CycleState, Facts, MissionState, Severity};
+use crate::protocol::{CycleState, Facts, Mission, MissionState, Severity};
 use crate::ui::console::context::Context;
 use crate::ui::kit::{Theme, widgets};
 
@@ -57,8 +57,10 @@ pub fn cycle_badge(theme: &Theme, state: CycleState) -> Span<'static> {
     }
 }
 
-pub fn mission_badge(theme: &Theme, state: MissionState) -> Span<'static> {
-    match state {
+/// A `*` says that some of its work was left out.
+pub fn mission_badge(theme: &Theme, mission: &Mission) -> Span<'static> {
+    let state = mission.state;
+    let badge = match state {
         MissionState::Proposed => badge("◆", state, theme.accent),
         MissionState::Approved => badge("◇", state, theme.info),
         MissionState::Scheduled => badge("↻", state, theme.info),
@@ -66,6 +68,13 @@ pub fn mission_badge(theme: &Theme, state: MissionState) -> Span<'static> {
         MissionState::Done => badge("✓", state, theme.good),
         MissionState::Failed => badge("✗", state, theme.bad),
         MissionState::Rejected | MissionState::Stopped => badge("■", state, theme.muted),
+    };
+    match mission.left_out_count {
+        0 => badge,
+        _ => Span::styled(
+            format!("{}*", badge.content),
+            if state == MissionState::Done { theme.warn } else { badge.style },
+        ),
     }
 }
 

@@ -1,18 +1,32 @@
-//! What a bee made that is in neither its mission's branch nor its export, and why.
-//! It is also a stored format. The list is bounded, but nothing drops out of it: neighbours merge into their folder.
+//! A mission's branch, and the list of what its bee made that was left out, with each reason.
+//! Both are also stored formats. The list is bounded, but nothing drops out of it: neighbours merge into their folder.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Branch;
 use super::words::words;
 use crate::base::language::{t, tr};
 use crate::base::text;
 
 /// The most entries of a list that are files or folders.
 const MOST_NAMED: usize = 100;
+const MOST_IN_SHORT: usize = 5;
 const LONGEST_PATH: usize = 300;
+
+/// What a bee has committed for a mission with a repository.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Branch {
+    pub name: String,
+    pub tip: String,
+    pub commits: u64,
+    /// Such as `2 files changed, 9 insertions(+)`.
+    pub summary: String,
+    /// The SHA-256 of its diff, and of its bundle, by which each is read.
+    pub diff: String,
+    pub bundle: String,
+    pub diff_is_cut: bool,
+}
 
 words!(
     /// In the order in which they are listed: first what is most likely to be missed.
@@ -86,6 +100,15 @@ impl LeftOut {
             }
             None => format!("{path} ({reason})"),
         }
+    }
+
+    /// The first few of a list, on one line.
+    pub fn in_short(list: &[Self]) -> String {
+        let more = list
+            .len()
+            .checked_sub(MOST_IN_SHORT + 1)
+            .map(|more| t!("and {} more", "et {} de plus", more + 1));
+        list.iter().take(MOST_IN_SHORT).map(Self::words).chain(more).collect::<Vec<_>>().join(", ")
     }
 
     /// Sorts a list and bounds it. The most crowded folders merge first, so a lone file keeps its own name.

@@ -1,0 +1,69 @@
+//! An enclos for our own work on what a bee wrote: the bee's kind of wall, always hard, with no door.
+//! It takes nothing that the bee could have changed.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use tempfile::TempDir;
+
+use crate::base::disk;
+use crate::model::records::{Wall, WallSettings};
+use crate::propolis::enclos::{self, ContratDeLancement, Enveloppe, Folder, Limits, Mount, Program, Proofs};
+use crate::supervisor::host_check::HostCheck;
+
+pub struct DoorlessPlan {
+    pub(super) wall: Wall,
+    pub(super) walls: WallSettings,
+    pub(super) host: HostCheck,
+    pub(super) proofs: Proofs,
+    pub(super) scratch: TempDir,
+}
+
+impl DoorlessPlan {
+    /// The proven wall, and a contract that runs OpenComb's own binary with `workspace` and an empty HOME.
+    pub async fn prove(
+        &self,
+        args: Vec<String>,
+        workspace: &Path,
+        limits: Limits,
+    ) -> Result<(Arc<dyn Enveloppe>, ContratDeLancement)> {
+        let opencomb = &self.host.opencomb;
+        let hard = WallSettings { soft_wall: false, ..self.walls.clone() };
+        let enveloppe = self.proofs.prove(enclos::enveloppe(self.wall, &hard), opencomb).await?;
+        let tools = self.tools_with_git().await;
+        let host_home = std::env::home_dir().map(|home| home.canonicalize().unwrap_or(home));
+        let contrat = ContratDeLancement {
+            program: Program::Inside(enveloppe.opencomb_inside(opencomb)),
+            args,
+            variables: Vec::new(),
+            home: self.scratch.path().join("home"),
+            workspace: workspace.to_owned(),
+            folder: self.scratch.path().join("run"),
+            mounts: tools.iter().map(|path| Mount { path: path.clone(), writable: false }).collect(),
+            tools,
+            settings: Vec::new(),
+            limits,
+            hidden: self.host.private.iter().cloned().chain(host_home).collect(),
+            opencomb: opencomb.clone(),
+            returns: vec![Folder::Workspace],
+        };
+        for folder in [&contrat.home, &contrat.folder] {
+            disk::remove_folder(folder)?;
+            disk::private_folder(folder)?;
+        }
+        Ok((enveloppe, contrat))
+    }
+
+    /// For a host or an image whose only Git is in one of the bee's toolchains.
+    async fn tools_with_git(&self) -> Vec<PathBuf> {
+        let mut tools = self.walls.tools.clone();
+        let look = move |host: &HostCheck| {
+            tools.retain(|tool| {
+                (tool.join("bin/git").is_file() || tool.join("git").is_file()) && host.is_out_of_reach(tool)
+            });
+            Ok(tools)
+        };
+        self.host.clone().run(look).await.unwrap_or_default()
+    }
+}
