@@ -88,6 +88,14 @@ fn resume(mirror: &Mirror, work: &Path) -> Result<()> {
 fn mend(mirror: &Mirror, gathered: &Gathered) -> Result<()> {
     let Gathered { bee, tip, sides, .. } = gathered;
     mirror::remove_leftovers(&bee.path)?;
+    // Either of these would leave the bee with no working tree. Git edits the file as data, and follows no include.
+    let settings = bee.path.join("config");
+    ensure!(bee_git::is_file(&settings), "the bee's Git folder has no settings");
+    let settings = mirror.git.with("GIT_CONFIG", settings);
+    settings.text(&["config", "--replace-all", "core.bare", "false"])?;
+    if settings.ask(&["config", "core.worktree"], b"")?.0 {
+        settings.text(&["config", "--unset-all", "core.worktree"])?;
+    }
     let bees_objects = mirror.git.with("GIT_OBJECT_DIRECTORY", bee.path.join("objects"));
     let held = bee.commits().into_iter().chain([mirror.base.as_str()]);
     let held: Vec<_> = held.map(|commit| format!("{commit}^{{tree}}")).collect();

@@ -160,6 +160,8 @@ fn uncommitted_work_comes_back_whatever_is_left_in_dot_git() {
         ": > .git/index.lock; : > .git/HEAD.lock; : > .git/refs/heads/opencomb/mission-1.lock",
         "echo garbage > .git/index",
         "echo garbage > .git/HEAD",
+        "echo '[garbage' > .git/config",
+        r"printf '[core]\nbare = true\nworktree = /nowhere\n' >> .git/config",
         "rm .git/index; mkdir .git/index",
         "rm -rf .git",
         "rm -rf .git/objects/pack",

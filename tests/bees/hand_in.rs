@@ -102,7 +102,7 @@ fn what_is_left_out_is_named_in_the_log_the_lists_the_export_and_the_console() {
         assert_has(&shown, named);
     }
     assert_has(&ruche.run("mission list").ok(), "done (6 left out)");
-    let export = ruche.run("mission export 1 result").output().unwrap();
+    let export = ruche.run("mission export 1 result").ended();
     assert_has(&String::from_utf8(export.stderr).unwrap(), "Left out: .venv/ (an environment)");
     assert!(ruche.path("result/lib/patch.c").exists() && ruche.path("result/notes").exists());
     ruche.console().sees("scribe").press("6").sees("done*").sees("idea (a side branch");
@@ -250,7 +250,7 @@ fn source_files_are_exported_whatever_lies_beside_them_and_the_rest_is_named() {
     let logs = ruche.fly("scribe", "Write the handler.");
     let all = "model.bin too_large, data/ too_many, caf\\xe9 bad_name, link link, venv/ environment";
     assert_eq!(left_out(&ruche, 1), all);
-    let export = ruche.run("mission export 1 result").output().unwrap();
+    let export = ruche.run("mission export 1 result").ended();
     let named = String::from_utf8(export.stderr).unwrap();
     for part in ["model.bin (too large", "500 under data/", "caf\\xe9", "venv/", "workspaces/scribe"] {
         assert_has(&named, part);

@@ -174,6 +174,7 @@ pub fn walk(root: &Dir, mut each: impl FnMut(Vec<u8>, Found)) -> Result<()> {
                 (true, true) => folders.push_back(path),
                 (true, false) if name == b".git" => each(path, Found::Folder(Omission::GitFolder)),
                 (true, false) => each(path, Found::Folder(Omission::BadName)),
+                (false, false) if name == b".git" => each(path, Found::Other(stamp, Omission::GitFolder)),
                 (false, false) => each(path, Found::Other(stamp, Omission::BadName)),
                 _ if found.is_file() => each(path, Found::File(stamp)),
                 _ if found.is_symlink() => each(path, Found::Other(stamp, Omission::Link)),
