@@ -96,7 +96,11 @@ pub fn take(mirror: &Mirror, work: &WorkTree) -> Result<Snapshot> {
                 (Some(before), Some(after)) => before.id != after.id && before.mode == after.mode,
                 _ => false,
             };
-            let changed: Vec<_> = readable.into_iter().filter(differs).collect();
+            let changed: Vec<_> = readable
+                .into_iter()
+                .filter(differs)
+                .filter(|path| may_be_converted(&on_disk(work.root, path)))
+                .collect();
             let untouched = as_checked_out(mirror, work, &changed)?;
             update(&git, &["--index-info"], untouched.iter().map(|path| committed[path].record))?;
         }
@@ -164,6 +168,15 @@ fn add(mirror: &Mirror, git: &Git, paths: &[&[u8]]) -> Result<()> {
 
 fn is_readable(path: &Path) -> bool {
     path.is_symlink() || File::open(path).is_ok()
+}
+
+/// Git reads a file back unchanged unless it holds a carriage return or an `$Id$`. A large one is not read to find out.
+fn may_be_converted(file: &Path) -> bool {
+    let is_small = file.symlink_metadata().is_ok_and(|found| found.is_file() && found.len() <= 1 << 20);
+    let is_plain = |bytes: Vec<u8>| {
+        memchr::memchr(b'\r', &bytes).is_none() && memchr::memmem::find(&bytes, b"$Id").is_none()
+    };
+    !(is_small && fs::read(file).is_ok_and(is_plain))
 }
 
 /// Those of `paths` that are just as a checkout writes them. With rules for line ends, Git can read a file back as
