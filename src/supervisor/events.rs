@@ -45,7 +45,7 @@ pub enum Event {
     CycleEnded {
         cycle: CycleId,
         ending: Ending,
-        harvest: Harvest,
+        harvest: Box<Harvest>,
     },
     CompactionEnded {
         bee: Name,

@@ -53,7 +53,7 @@ pub fn handle(state: &mut State, event: Event) -> Result<FollowUp> {
             state.scheduler.take_check(*checked);
             Schedule
         }
-        Event::CycleEnded { cycle, ending, harvest } => end_cycle(state, cycle, ending, harvest)?,
+        Event::CycleEnded { cycle, ending, harvest } => end_cycle(state, cycle, ending, *harvest)?,
         Event::CompactionEnded { bee, summary } => match state.compactions.remove(&bee, summary) {
             // The next supervisor tries again.
             Some(end) if end.summary.is_ok() || !state.stopping => {

@@ -108,7 +108,7 @@ fn spawn(
             .unwrap_or_else(|error| Ending::without_report(CycleState::Failed, format!("{error:#}")));
         let harvest = hand_in.gather(Some(&log)).await;
         let ending = ending.after(&harvest);
-        mailbox.send(Event::CycleEnded { cycle, ending, harvest });
+        mailbox.send(Event::CycleEnded { cycle, ending, harvest: Box::new(harvest) });
     });
     Ok(())
 }
