@@ -49,10 +49,17 @@ pub fn run(state: State, inputs: &mpsc::Receiver<Input>) {
     event_loop.attempt(snapshot::publish);
     event_loop.attempt(|state| ruche::sweep_drafts(&state.ruche));
     while !event_loop.is_over() {
-        event_loop.follow_up();
+        event_loop.schedule();
+        event_loop.publish();
         let first = inputs.recv_timeout(event_loop.patience()).ok();
         let batch: Vec<_> = first.into_iter().chain(inputs.try_iter().take(LARGEST_BATCH)).collect();
-        batch.into_iter().for_each(|input| event_loop.take(input));
+        for input in batch {
+            // So that an answer shows what the last change has started, such as a compaction.
+            if matches!(input, Input::Request(Job::Read(_))) {
+                event_loop.schedule();
+            }
+            event_loop.take(input);
+        }
         if event_loop.next_tick <= Instant::now() {
             event_loop.next_tick = Instant::now() + TICK;
             event_loop.must_schedule |= event_loop.scheduling_failed;
@@ -92,7 +99,7 @@ impl EventLoop {
         }
     }
 
-    fn follow_up(&mut self) {
+    fn schedule(&mut self) {
         if mem::take(&mut self.must_schedule)
             | self.next_due.take_if(|due| *due <= Timestamp::now()).is_some()
         {
@@ -102,6 +109,9 @@ impl EventLoop {
             self.state.live.fall_behind();
             self.state.live.announce_change();
         }
+    }
+
+    fn publish(&mut self) {
         let started = Instant::now();
         if self.state.live.is_awaited() && self.next_publication <= started {
             let published = self.attempt(snapshot::publish);
