@@ -246,11 +246,24 @@ def queue(binary: str) -> list[Target]:
         ruche.complete("worker")
         return ruche.settled_cpu_seconds() - before
 
-    peer, ours = in_turns(partial(mission_cpu, empty), partial(mission_cpu, crowded))
+    def compare(case: str) -> Target:
+        peer, ours = in_turns(partial(mission_cpu, empty), partial(mission_cpu, crowded))
+        print(f"a mission's CPU, {case}: {peer * 1e3:.1f} ms with none waiting, {ours * 1e3:.1f} ms with {WAITING}")
+        return Target(f"{WAITING} waiting, {case}, times none", ours / peer, 2)
+
+    targets = [compare("unwatched")]
+    # It watches the live state as a console does, and needs no terminal.
+    watchers = [
+        subprocess.Popen([binary, "--ruche", str(ruche.root), "egress", "follow"], stderr=subprocess.DEVNULL)
+        for ruche in (empty, crowded)
+    ]
+    targets.append(compare("watched"))
+    assert all(watcher.poll() is None for watcher in watchers), "a watcher left"
     empty.run("stop")
     crowded.run("stop")
-    print(f"a mission's CPU: {peer * 1e3:.1f} ms with none waiting, {ours * 1e3:.1f} ms with {WAITING}")
-    return [Target(f"a mission with {WAITING} waiting, times none", ours / peer, 2)]
+    for watcher in watchers:
+        watcher.wait(PATIENCE)
+    return targets
 
 
 def rounds(binary: str) -> list[Target]:

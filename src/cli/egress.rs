@@ -8,11 +8,10 @@ use serde::Serialize;
 use super::output::{Format, local_time, say};
 use super::target::Target;
 use crate::brain;
-use crate::client::Client;
+use crate::client::{Client, Watcher};
 use crate::model::ids::HostRequestId;
 use crate::protocol::{
-    Decision, EgressDecide, EgressList, EgressRequests, HostRequest, Passage, PassageState, Request, Update,
-    Watch,
+    Decision, EgressDecide, EgressList, EgressRequests, HostRequest, Passage, PassageState,
 };
 
 #[derive(clap::Subcommand)]
@@ -77,12 +76,11 @@ pub fn run(command: Command, target: &Target) -> Result<()> {
 }
 
 fn follow(client: &Client) -> Result<()> {
-    let channel = client.channel()?;
-    channel.send(&Request::from(Watch))?;
+    let mut watcher = Watcher::start(client)?;
     let key = |passage: &Passage| (passage.id, passage.state == PassageState::Open);
     let mut printed = HashSet::new();
     loop {
-        let Some(passages) = channel.receive::<Update>()?.passages else { continue };
+        let Some(passages) = watcher.next_update()?.passages else { continue };
         for passage in passages.iter().rev().filter(|passage| !printed.contains(&key(passage))) {
             say(row(passage).into_iter().filter(|cell| !cell.is_empty()).collect::<Vec<_>>().join("  "))?;
         }

@@ -147,7 +147,14 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
             let digest = signing.digest("Adopt it as your own words", client)?;
             client.call(MissionAdopt { id: signing.id, digest })
         }
-        Command::Reject { id, reason } => client.call(MissionReject { id, reason, digest: None }),
+        Command::Reject { id, reason } => {
+            client.call(MissionReject { id, reason, digest: None })?;
+            let Mission { state, revision, .. } = client.call(MissionShow { id })?.mission;
+            if state != MissionState::Rejected {
+                note(format!("Mission {id} is back as it had ended: revision {revision}, {state}."));
+            }
+            Ok(())
+        }
         Command::Edit { id, file, course } => revise(id, Some(input::text(&file, LARGEST)?), course, client),
         Command::Retry { id } => revise(id, None, Course::default(), client),
         Command::Stop { id } => client.call(MissionStop { id }),

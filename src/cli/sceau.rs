@@ -18,7 +18,7 @@ pub enum Command {
 
 pub fn run(Command::Verify { file }: Command, target: &Target) -> Result<()> {
     let ruche = Ruche::open_read_only(target.layout()?)?;
-    let Some(file) = file else { return say(verify_all(&ruche)?) };
+    let Some(file) = file else { return say(verify_all(ruche)?) };
     let statement =
         audit::verify_file(&ruche, &file).with_context(|| format!("{} fails its seal", file.display()))?;
     say(format!(
@@ -31,7 +31,7 @@ pub fn run(Command::Verify { file }: Command, target: &Target) -> Result<()> {
 }
 
 pub fn verify_all(ruche: &Ruche) -> Result<String> {
-    let SealReport { seals, broken, blocked, past } = audit::verify_all(&ruche)?;
+    let SealReport { seals, broken, blocked, past } = audit::verify_all(ruche)?;
     broken.iter().chain(&blocked).for_each(note);
     let seals = text::count(seals, "seal");
     ensure!(broken.is_empty(), "{} of {seals} broken; put those files back from a backup", broken.len());

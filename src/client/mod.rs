@@ -8,6 +8,8 @@ pub mod mission_transfer;
 mod multiplexer;
 pub mod release_transfer;
 mod transport;
+mod watcher;
 
 pub use channel::Channel;
 pub use connection::Client;
+pub use watcher::Watcher;

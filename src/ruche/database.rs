@@ -1,12 +1,16 @@
 //! The SQLite file: its migrations, its transactions, and the time that stamps its rows.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
+use std::mem;
 use std::path::Path;
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags, Params, Row};
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
@@ -28,6 +32,7 @@ pub struct Database {
     syncs: Cell<bool>,
     /// A commit has not reached the drive yet.
     unsynced: Cell<bool>,
+    changed_missions: Arc<Mutex<ChangedRows>>,
     _migrated_copy: Option<TempDir>,
 }
 
@@ -47,7 +52,14 @@ impl Database {
             transaction.pragma_update(None, "user_version", index + 1)?;
             transaction.commit()?;
         }
-        Ok(Self::over(connection, true))
+        let mut database = Self::over(connection, true);
+        let changed = database.changed_missions.clone();
+        database.connection.update_hook(Some(move |_, _: &str, table: &str, row| {
+            if table == "missions" {
+                changed.lock().add(row);
+            }
+        }))?;
+        Ok(database)
     }
 
     /// A database of an earlier format is read through a migrated copy, since only a supervisor may change it.
@@ -80,6 +92,7 @@ impl Database {
             wants_sync: Cell::new(true),
             syncs: Cell::new(true),
             unsynced: Cell::new(false),
+            changed_missions: Arc::default(),
             _migrated_copy: None,
         }
     }
@@ -126,6 +139,10 @@ impl Database {
             let _ = self.connection.execute_batch(undo);
         }
         kept
+    }
+
+    pub(super) fn is_in_transaction(&self) -> bool {
+        self.depth.get() > 0
     }
 
     /// Undoes whatever a panic left half done.
@@ -203,8 +220,13 @@ impl Database {
             self.choose_sync()?;
         }
         // After some failures SQLite undoes the whole transaction, and what followed would be committed alone.
-        ensure!(self.depth.get() == 0 || !self.connection.is_autocommit(), TransactionLost);
+        ensure!(self.depth.get() == 0 || !self.connection.is_autocommit(), NotWritten);
         Ok(self.connection.prepare_cached(sql)?.execute(values)? > 0)
+    }
+
+    /// The rows that may have changed since the last call.
+    pub(super) fn take_changed_missions(&self) -> ChangedRows {
+        mem::replace(&mut self.changed_missions.lock(), ChangedRows::These(BTreeSet::new()))
     }
 
     pub(super) fn last_id(&self) -> i64 {
@@ -221,16 +243,35 @@ impl Database {
     }
 }
 
-#[derive(Debug)]
-pub(super) struct TransactionLost;
+#[derive(Default)]
+pub enum ChangedRows {
+    #[default]
+    Any,
+    These(BTreeSet<i64>),
+}
 
-impl std::fmt::Display for TransactionLost {
+impl ChangedRows {
+    /// Past this, reading them all again costs little more.
+    const MOST: usize = 1000;
+
+    fn add(&mut self, row: i64) {
+        match self {
+            Self::These(rows) if rows.len() < Self::MOST => drop(rows.insert(row)),
+            _ => *self = Self::Any,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct NotWritten;
+
+impl std::fmt::Display for NotWritten {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         out.write_str("the disk refused a write, so the whole change was undone")
     }
 }
 
-impl std::error::Error for TransactionLost {}
+impl std::error::Error for NotWritten {}
 
 fn with_flag<T>(flag: &Cell<bool>, value: bool, work: impl FnOnce() -> T) -> T {
     let before = flag.replace(value);

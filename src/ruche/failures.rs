@@ -6,7 +6,7 @@ use nix::libc;
 use rusqlite::ErrorCode;
 
 use super::coffre::KeyUnavailable;
-use super::database::TransactionLost;
+use super::database::NotWritten;
 
 /// Whether it came of a full disk or quota, so that the same work may do later.
 pub fn lacks_room(error: &anyhow::Error) -> bool {
@@ -15,7 +15,7 @@ pub fn lacks_room(error: &anyhow::Error) -> bool {
     // SQLite says "full" only of a plain write. A quota, or a full disk under its index, is an I/O failure.
     matches!(sqlite_code(error), Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure))
         || error.chain().filter_map(|cause| cause.downcast_ref()).any(is_full)
-        || error.is::<TransactionLost>()
+        || error.is::<NotWritten>()
 }
 
 /// Whether the database takes no write now, and should later: its disk is full, or another program holds it.

@@ -21,6 +21,9 @@ const LARGEST_BATCH: usize = 64;
 /// The live state is built again no sooner than this many times what it last took, however much it holds.
 const PUBLISHING_PAUSE: u32 = 10;
 
+/// How long a supervisor that is stopping waits for a database that takes no write.
+const LAST_COMMITS: Duration = Duration::from_secs(30);
+
 pub enum Input {
     Event(Event),
     Request(Job),
@@ -32,6 +35,8 @@ struct EventLoop {
     must_schedule: bool,
     scheduling_failed: bool,
     next_due: Option<Timestamp>,
+    /// When a supervisor that is stopping had nothing left in flight.
+    idle_since: Option<Instant>,
     next_tick: Instant,
     next_publication: Instant,
 }
@@ -42,6 +47,7 @@ pub fn run(state: State, inputs: &mpsc::Receiver<Input>) {
         must_schedule: true,
         scheduling_failed: false,
         next_due: None,
+        idle_since: None,
         next_tick: Instant::now() + TICK,
         next_publication: Instant::now(),
     };
@@ -73,8 +79,18 @@ pub fn run(state: State, inputs: &mpsc::Receiver<Input>) {
 }
 
 impl EventLoop {
-    fn is_over(&self) -> bool {
-        self.state.stopping && self.state.flights.is_empty() && self.state.compactions.is_empty()
+    fn is_over(&mut self) -> bool {
+        let State { stopping, flights, compactions, pending, .. } = &self.state;
+        if !*stopping || !flights.is_empty() || !compactions.is_empty() {
+            return false;
+        }
+        let gave_up = self.idle_since.get_or_insert_with(Instant::now).elapsed() > LAST_COMMITS;
+        if gave_up {
+            tracing::error!(
+                "the database takes no write, so what waited for it is lost; cycles that ended read interrupted"
+            );
+        }
+        gave_up || !pending.is_blocked()
     }
 
     fn take(&mut self, input: Input) {
@@ -104,6 +120,7 @@ impl EventLoop {
             | self.next_due.take_if(|due| *due <= Timestamp::now()).is_some()
         {
             let next_due = self.attempt(handlers::start_what_is_due);
+            self.state.scheduler.forget_checks();
             self.scheduling_failed = next_due.is_none();
             self.next_due = next_due.flatten();
             self.state.live.fall_behind();

@@ -49,7 +49,7 @@ pub enum Event {
     },
     CompactionEnded {
         bee: Name,
-        summary: Result<String>,
+        summary: Summary,
     },
     ToolCalled {
         cycle: CycleId,
@@ -95,7 +95,6 @@ pub enum Event {
     },
     KeeperConnected {
         cell: Name,
-        reply: Reply<()>,
     },
     KeeperReported {
         cell: Name,
@@ -180,10 +179,18 @@ pub struct CycleEnd {
 pub struct CompactionEnd {
     pub bee: Name,
     pub fold: Fold,
-    /// The new Récit, or why there is none.
-    pub summary: Result<String, String>,
+    pub summary: Summary,
     pub teinte: Teinte,
-    pub log: Option<Arc<Log>>,
+    pub log: Arc<Log>,
+}
+
+pub enum Summary {
+    /// The new Récit.
+    Written(String),
+    /// The brain gave none, so the Vif is cut.
+    Failed(anyhow::Error),
+    /// A fault of the host kept the brain from starting. The Vif waits until it is repaired.
+    CannotStart(anyhow::Error),
 }
 
 pub struct SwarmletEnd {

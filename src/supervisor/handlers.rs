@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-use super::events::{Event, Fact, HostSurvey, Reply};
+use super::events::{Event, Fact, HostSurvey, Reply, Summary};
 use super::launcher::Launcher;
 use super::state::State;
 use super::stop_reason::StopReason;
@@ -56,7 +56,7 @@ pub fn handle(state: &mut State, event: Event) -> Result<FollowUp> {
         Event::CycleEnded { cycle, ending, harvest } => end_cycle(state, cycle, ending, *harvest)?,
         Event::CompactionEnded { bee, summary } => match state.compactions.remove(&bee, summary) {
             // The next supervisor tries again.
-            Some(end) if end.summary.is_ok() || !state.stopping => {
+            Some(end) if matches!(end.summary, Summary::Written(_)) || !state.stopping => {
                 record(state, Fact::CompactionEnded(Box::new(end)))?
             }
             _ => Nothing,
@@ -97,7 +97,7 @@ pub fn handle(state: &mut State, event: Event) -> Result<FollowUp> {
         }
 
         Event::HostSurveyed { survey, reply } => answer(reply, take_survey(state, survey), Schedule),
-        Event::KeeperConnected { cell, reply } => answer(reply, cells.connect(&cell), Nothing),
+        Event::KeeperConnected { cell } => cells.connect(&cell).map(|()| Nothing)?,
         Event::KeeperReported { cell, report, lines, reply } => {
             answer(reply, cells.take_report(ruche, &cell, report, &lines), Schedule)
         }
@@ -136,7 +136,6 @@ pub fn start_what_is_due(state: &mut State) -> Result<Option<Timestamp>> {
         due.push(state.runs.start_due(&mut launcher)?);
         due.push(state.scheduler.start_due(&mut launcher, flights, compactions)?);
     }
-    state.scheduler.forget_checks();
     paged.map(|()| due.into_iter().flatten().min())
 }
 

@@ -1,5 +1,5 @@
 //! The supervisor: the ruche's only writer, which runs cycles and answers on the control socket.
-//! It commits before it acknowledges, and the thread that owns the ruche never waits for a client or a mount.
+//! It commits before it acknowledges, and the thread that owns the ruche never waits for a client or for Git.
 
 mod budgets;
 mod cells;

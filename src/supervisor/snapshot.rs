@@ -8,20 +8,24 @@ use crate::protocol::{Snapshot, Status, join};
 
 pub fn publish(state: &mut State) -> Result<()> {
     let ruche = &state.ruche;
-    state.live.publish(Snapshot {
-        status: status(state)?,
-        bees: ruche.bees().list()?,
-        missions: merge(ruche.missions().page(None, None)?, ruche.missions().open()?, |mission| mission.id),
-        cycles: merge(ruche.cycles().page(None)?, ruche.cycles().running()?, |cycle| cycle.id),
-        phares: ruche.phares().standing()?,
-        alerts: merge(ruche.alerts().page(None)?, ruche.alerts().open()?, |alert| alert.id),
-        questions: ruche.questions().open()?,
-        swarmlets: ruche.swarmlets().list()?,
-        cells: state.cells.list(),
-        host_requests: state.egress.host_requests(ruche)?,
-        passages: state.egress.traffic.passages(),
-        workflows: state.cell_releases.overview(ruche, state.cells.list())?,
-    });
+    state.live_missions.refresh(ruche)?;
+    state.live.publish(
+        state.live_missions.clone(),
+        Snapshot {
+            status: status(state)?,
+            bees: ruche.bees().list()?,
+            missions: Vec::new(),
+            cycles: merge(ruche.cycles().page(None)?, ruche.cycles().running()?, |cycle| cycle.id),
+            phares: ruche.phares().standing()?,
+            alerts: merge(ruche.alerts().page(None)?, ruche.alerts().open()?, |alert| alert.id),
+            questions: ruche.questions().open()?,
+            swarmlets: ruche.swarmlets().list()?,
+            cells: state.cells.list(),
+            host_requests: state.egress.host_requests(ruche)?,
+            passages: state.egress.traffic.passages(),
+            workflows: state.cell_releases.overview(ruche, state.cells.list())?,
+        },
+    );
     Ok(())
 }
 

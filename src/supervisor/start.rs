@@ -4,29 +4,28 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use futures_util::future::join_all;
 use nix::libc;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::runtime::Builder;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::task;
+use tokio::time::timeout;
 
 use super::confinement::{Confiner, RunFolder};
-use super::cycle;
 use super::event_loop::{self, Input};
 use super::events::{Event, Fact};
 use super::host_survey::Surveyor;
 use super::mailbox::Mailbox;
 use super::requests::Services;
 use super::state::State;
-use super::{facts, handlers, server, upkeep, workflows};
+use super::{cycle, facts, handlers, server, upkeep, workflows};
 use crate::base::disk;
 use crate::propolis::proxy::Proxy;
 use crate::ruche::{Layout, Ruche, cannot_write_yet};
-use futures_util::future::join_all;
-use std::time::Duration;
-use tokio::task;
-use tokio::time::timeout;
 
 /// The first that the system grants; macOS may stop at the second.
 const WANTED_DESCRIPTORS: [u64; 2] = [65536, 10240];

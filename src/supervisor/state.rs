@@ -7,7 +7,7 @@ use super::cells::Cells;
 use super::confinement::Confiner;
 use super::cycle::{Compactions, Flights};
 use super::egress::Egress;
-use super::live::Live;
+use super::live::{Live, LiveMissions};
 use super::mailbox::Mailbox;
 use super::pending::Pending;
 use super::people::People;
@@ -22,6 +22,7 @@ pub struct State {
     pub pending: Pending,
     pub mailbox: Mailbox,
     pub live: Live,
+    pub live_missions: LiveMissions,
     pub people: People,
     pub confiner: Confiner,
     pub egress: Egress,
@@ -43,6 +44,7 @@ impl State {
         Self {
             pending: Pending::default(),
             live: Live::default(),
+            live_missions: LiveMissions::default(),
             people: People::new(),
             egress: Egress::new(mailbox.clone()),
             scheduler: Scheduler::default(),

@@ -3,6 +3,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
+use nix::sys::signal::SIGTERM;
 use serde_json::json;
 
 use crate::support::{Outcome, Ruche, WAIT, assert_has, eventually};
@@ -91,4 +92,50 @@ fn a_cycles_end_is_committed_once_the_database_is_free() {
     ruche.ends(mission, "done");
     assert_has(&ruche.json("horizon show scribe")["vif"].to_string(), "A report.");
     assert_has(&ruche.run("mission export 1 out").ok(), "result.txt");
+}
+
+#[test]
+fn a_supervisor_that_stops_waits_for_the_database_to_take_a_cycles_end() {
+    let mut ruche = Ruche::served();
+    ruche.script_bee("scribe", "", &format!("echo begun; {WAIT}"));
+    let mission = ruche.launch("scribe", "Go.");
+    ruche.logs_with(mission, "begun");
+    let database = rusqlite::Connection::open(ruche.root.join("ruche.db")).unwrap();
+    database.execute_batch("BEGIN IMMEDIATE").unwrap();
+    ruche.release("scribe");
+    ruche.logs_with(mission, "cycle 1 done");
+    assert_eq!(ruche.ask(&json!({"op": "stop"})), json!({"ok": null}));
+    ruche.until("status", |status| status["state"] == "stopping");
+
+    drop(database);
+    ruche.signal(SIGTERM);
+    ruche.serve();
+    ruche.ends(mission, "done");
+    assert_has(&ruche.run("journal export").ok(), "stopped the supervisor");
+}
+
+#[test]
+fn a_summariser_that_cannot_start_cuts_nothing_and_holds_up_no_other_bee() {
+    for missing_key in [true, false] {
+        let ruche = Ruche::served();
+        ruche.configure("horizon.vif 20");
+        ruche.set_secret("model", "made-up");
+        ruche.script_bee("scribe", "--key model", "echo A summary.");
+        ruche.script_bee("other", "", "true");
+        match missing_key {
+            true => drop(ruche.run("coffre remove model").ok()),
+            false => fs::rename(ruche.path("scribe.sh"), ruche.path("aside")).unwrap(),
+        }
+        for note in ["The first note.", "The second note."] {
+            ruche.run("bee feed scribe").arg(ruche.write("note", note)).ok();
+        }
+        ruche.until("bee show scribe", |bee| bee["state"] == "asleep");
+        ruche.fly("other", "Go.");
+
+        ruche.set_secret("model", "made-up");
+        let _ = fs::rename(ruche.path("aside"), ruche.path("scribe.sh"));
+        ruche.run("bee resume scribe").ok();
+        let horizon = ruche.until("horizon show scribe", |horizon| horizon["recit"]["used"] != 0);
+        assert_eq!(horizon["dropped"], 0);
+    }
 }

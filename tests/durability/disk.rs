@@ -169,8 +169,11 @@ fn a_supervisor_starts_on_a_full_disk_and_says_so() {
 
     ruche.serve();
     paged(&ruche, 1);
-    assert_eq!(disk_alerts(&ruche)[0]["state"], "open");
+    let alert = &disk_alerts(&ruche)[0];
+    assert_eq!(alert["state"], "open");
+    ruche.run(&format!("alert ack {} --note Seen.", alert["id"])).ok();
     make_room(&ruche);
+    assert_has(&ruche.run("journal export").ok(), "Seen.");
     assert_has(&ruche.ends(cut, "failed"), "interrupted");
     ruche.release("scribe");
     ruche.ends(queued, "done");

@@ -14,7 +14,9 @@ use super::memory::{Phare, Question};
 use super::missions::Mission;
 use super::spending::Spending;
 use super::swarmlets::Swarmlet;
+use super::words::join;
 use super::workflows::Workflows;
+use crate::model::ids::MissionId;
 use crate::model::vitals::Amount;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,6 +40,24 @@ pub struct Status {
     pub disk_full: bool,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct MissionChanges {
+    /// New ones too.
+    pub changed: Vec<Mission>,
+    /// Those that have left the live state.
+    pub removed: Vec<MissionId>,
+}
+
+impl MissionChanges {
+    /// `missions` are newest first, and stay so.
+    pub fn apply(mut self, missions: &mut Vec<Mission>) {
+        self.removed.sort();
+        missions.retain(|mission| self.removed.binary_search(&mission.id).is_err());
+        join(&mut self.changed, std::mem::take(missions), |mission| mission.id);
+        *missions = self.changed;
+    }
+}
+
 /// Declares the live state, and the event that replaces some of its sections.
 macro_rules! sections {
     ($($(#[$meta:meta])* $section:ident: $kind:ty),*) => {
@@ -46,11 +66,16 @@ macro_rules! sections {
         pub struct Snapshot { $($(#[$meta])* pub $section: $kind),* }
 
         #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-        pub struct Update { $(#[serde(skip_serializing_if = "Option::is_none")] pub $section: Option<$kind>),* }
+        pub struct Update {
+            $(#[serde(skip_serializing_if = "Option::is_none")] pub $section: Option<$kind>,)*
+            /// In the place of `missions`, for a watcher that asked.
+            #[serde(skip_serializing_if = "Option::is_none")]
+            pub mission_changes: Option<MissionChanges>,
+        }
 
         impl Snapshot {
             pub fn changes_since(&self, old: &Self) -> Update {
-                Update { $($section: (self.$section != old.$section).then(|| self.$section.clone())),* }
+                Update { $($section: (self.$section != old.$section).then(|| self.$section.clone()),)* mission_changes: None }
             }
 
             pub fn apply(&mut self, update: Update) {

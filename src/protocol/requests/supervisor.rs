@@ -5,10 +5,15 @@ use crate::protocol::call::{Audit, Change, request};
 
 request! { StatusShow -> Status, needs Watch }
 
-request! {
-    /// Answers with every section, then with those that change, until the client leaves.
-    Watch -> Update, needs Watch
+/// Answers with every section, then with those that change, until the client leaves. It ignores other fields.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct Watch {
+    /// Asks for the missions that change, in the place of their whole section.
+    #[serde(default)]
+    pub mission_changes: bool,
 }
+
+request! { @call Watch, Update, needs Watch }
 
 request! {
     /// The connection closes once the supervisor has stopped.

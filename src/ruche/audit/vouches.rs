@@ -10,6 +10,7 @@ use crate::base::text;
 use crate::model::author::Author;
 use crate::model::records::{KeyState, MissionState, Signed, SignedState, SigningKey};
 use crate::model::sceau::{self, Kind, Subject};
+use crate::ruche::failures::is_host_failure;
 use crate::ruche::open::Ruche;
 use crate::ruche::seals::Trust;
 
@@ -106,7 +107,11 @@ fn seals_by(ruche: &Ruche, key: &SigningKey, past: bool) -> Result<Vec<(Signed, 
     let mut found = Vec::new();
     for subject in subjects {
         let path = ruche.layout.document(&subject);
-        let Ok((sealed, seal, _)) = ruche.documents().read_sealed(&path, Trust::Listed) else { continue };
+        let (sealed, seal, _) = match ruche.documents().read_sealed(&path, Trust::Listed) {
+            Ok(read) => read,
+            Err(error) if is_host_failure(&error) => return Err(error),
+            Err(_) => continue,
+        };
         if sealed.statement.key != key.id || sealed.statement.subject != subject {
             continue;
         }

@@ -12,7 +12,7 @@ use crate::model::author::Author;
 use crate::model::ids::AlertId;
 use crate::model::journal;
 use crate::model::records::{Alert, AlertState, PAGE, Severity};
-use crate::ruche::database::{Database, word};
+use crate::ruche::database::{Database, NotWritten, word};
 use crate::ruche::failures::cannot_write_yet;
 use crate::ruche::seals::Journal;
 
@@ -85,17 +85,19 @@ impl Alerts<'_> {
         Ok(())
     }
 
+    /// Outside a transaction, one that cannot be written is kept in memory, which no rollback could undo.
     pub fn acknowledge(&self, id: AlertId, by: &Author, note: &str) -> Result<()> {
         let open = self.open()?.iter().any(|alert| alert.id == id);
         ensure!(open, "there is no open alert {id}; see `opencomb alert list`");
-        if id != UNSAVED {
-            match self.save_acknowledgement(id, by, note) {
-                Err(error) if cannot_write_yet(&error) => {}
-                outcome => return outcome,
+        let saved =
+            if id == UNSAVED { Err(NotWritten.into()) } else { self.save_acknowledgement(id, by, note) };
+        match saved {
+            Err(error) if cannot_write_yet(&error) && !self.db.is_in_transaction() => {
+                self.unsaved.borrow_mut().acknowledged.insert(id, (by.clone(), note.to_owned()));
+                Ok(())
             }
+            saved => saved,
         }
-        self.unsaved.borrow_mut().acknowledged.insert(id, (by.clone(), note.to_owned()));
-        Ok(())
     }
 
     /// The ruche acknowledges an alert whose cause has gone, so that the next one is new, and pages again.

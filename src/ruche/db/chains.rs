@@ -99,12 +99,17 @@ impl Chains<'_> {
             Bees { db: self.db, layout: self.layout }.forget_session(&bee.name)?;
             self.extend(chain, bee, &text, teinte, &Author::RUCHE)
         })?;
+        Ok(Some(good))
+    }
+
+    /// Renames the revisions that `restore` went back over, once that is committed. `bee` is as it was before.
+    pub fn set_aside(&self, chain: Chain, bee: &Bee, good: u32) -> Result<()> {
         for revision in good + 1..=chain.current(bee) {
             let document = self.layout.document(&self.documents.subject(chain.kind(), &bee.name, revision));
             for path in [seal_path(&document), document].iter().filter(|path| path.exists()) {
                 fs::rename(path, path.with_added_extension("damaged"))?;
             }
         }
-        Ok(Some(good))
+        Ok(())
     }
 }

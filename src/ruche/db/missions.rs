@@ -16,7 +16,7 @@ use crate::model::mission::{Cargo, Draft, Terms, Verified};
 use crate::model::records::{Mission, MissionDetail, MissionState, PAGE};
 use crate::model::sceau::{self, Kind};
 use crate::model::teinte::Teinte;
-use crate::ruche::database::{Database, json, word};
+use crate::ruche::database::{ChangedRows, Database, json, word};
 use crate::ruche::failures::is_host_failure;
 use crate::ruche::layout::Layout;
 use crate::ruche::seals::{Documents, Trust};
@@ -59,6 +59,11 @@ impl Missions<'_> {
                 "REPLACE INTO earlier_endings (mission, {ENDING}) SELECT id, {ENDING} FROM missions
                  WHERE id = ? AND state IN ('done', 'failed', 'stopped')"
             );
+            // The revision ends a schedule's approval, and the rounds that it has run stand.
+            let end_schedule = "UPDATE missions SET state = 'stopped', reason = 'its schedule ended when it was edited'
+                                WHERE id = ?1 AND state = 'scheduled'
+                                    AND (SELECT revision FROM cycles WHERE mission = ?1 ORDER BY id DESC LIMIT 1) = revision";
+            self.db.change(end_schedule, [mission.id])?;
             self.db.change(&keep_ending, [mission.id])?;
             let sql = "SELECT MAX(revision, last_revision) FROM missions WHERE id = ?";
             let revision = self.db.count(sql, [mission.id])? + 1;
@@ -185,6 +190,14 @@ impl Missions<'_> {
     /// Those that have not ended, oldest first.
     pub fn open(&self) -> Result<Vec<Mission>> {
         self.db.rows(&format!("SELECT * FROM missions WHERE {OPEN} ORDER BY id"), [], read)
+    }
+
+    /// Those that may have changed since the last call; nothing, if any may have.
+    pub fn take_changed(&self) -> Result<Option<Vec<Mission>>> {
+        let ChangedRows::These(ids) = self.db.take_changed_missions() else { return Ok(None) };
+        // A row that was added and rolled back is not there.
+        let find = |id| self.db.row("SELECT * FROM missions WHERE id = ?", [id], read).transpose();
+        ids.into_iter().filter_map(find).collect::<Result<_>>().map(Some)
     }
 
     pub fn open_of(&self, bee: &Name) -> Result<Vec<Mission>> {

@@ -115,16 +115,27 @@ impl Swarmlets<'_> {
     }
 
     pub fn begin_run(&self, name: &Name, by: &Author) -> Result<RunId> {
-        let old = "DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE swarmlet = ? ORDER BY id DESC LIMIT -1 OFFSET ?)
-                   AND state != 'running' RETURNING id";
-        for id in self.db.rows(old, params![&**name, KEPT_RUNS - 1], |row| Ok(row.get::<_, RunId>(0)?))? {
-            let output = self.layout.document(&self.documents.subject(Kind::Output, id, 1));
-            let _ = [seal_path(&output), output, self.layout.log(&LogId::Swarmlet(id))].map(fs::remove_file);
-            self.db.change("DELETE FROM removed_logs WHERE name = ?", [format!("swarmlet-{id}.log")])?;
-        }
         let sql = "INSERT INTO runs (swarmlet, by, state, started, teinte) VALUES (?, ?, 'running', ?, ?)";
         self.db.change(sql, params![&**name, by, self.db.now(), to_string(&Teinte::NONE)?])?;
         Ok(RunId(self.db.last_id()))
+    }
+
+    /// Keeps a Swarmlet's latest runs. It removes files, so it must not be inside a transaction.
+    pub fn forget_old_runs(&self, name: &Name) -> Result<()> {
+        let old = "DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE swarmlet = ? ORDER BY id DESC LIMIT -1 OFFSET ?)
+                   AND state != 'running' RETURNING id";
+        let forgotten = self.db.atomically(|| {
+            let ids: Vec<RunId> = self.db.rows(old, params![&**name, KEPT_RUNS], |row| Ok(row.get(0)?))?;
+            for id in &ids {
+                self.db.change("DELETE FROM removed_logs WHERE name = ?", [format!("swarmlet-{id}.log")])?;
+            }
+            Ok(ids)
+        })?;
+        for id in forgotten {
+            let output = self.layout.document(&self.documents.subject(Kind::Output, id, 1));
+            let _ = [seal_path(&output), output, self.layout.log(&LogId::Swarmlet(id))].map(fs::remove_file);
+        }
+        Ok(())
     }
 
     pub fn end_run(&self, id: RunId, outcome: &Result<Value>, teinte: &Teinte) -> Result<()> {

@@ -6,10 +6,10 @@ use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::merged::Echo;
@@ -116,7 +116,7 @@ impl Log {
     }
 
     fn append(&self, batch: &Batch, limit: u64) {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut file = self.file.lock();
         let Progress { size, full, .. } = *self.progress.borrow();
         if full || batch.bytes.is_empty() {
             return;

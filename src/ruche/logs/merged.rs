@@ -5,8 +5,9 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::progress::{HEADER, Progress};
@@ -50,7 +51,7 @@ impl MergedLog {
 
     /// After a failed write, the next one starts afresh.
     fn append(&self, records: &str) -> io::Result<()> {
-        let mut slot = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = self.file.lock();
         let size = self.progress.borrow().size;
         let (mut file, size) = match slot.take().filter(|_| size < LARGEST) {
             Some(file) => (file, size),
@@ -72,7 +73,7 @@ impl MergedLog {
 impl Echo {
     /// `records` were written together to the cycle's own log.
     pub(super) fn repeat(&self, records: &str) {
-        let mut pace = self.pace.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut pace = self.pace.lock();
         let mut merged = String::new();
         for record in records.lines() {
             let Some((time, (kind, text))) =

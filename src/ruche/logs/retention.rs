@@ -15,7 +15,7 @@ pub struct StoredLog {
 }
 
 impl Layout {
-    /// The longest untouched first. It reads a whole folder, so it is not for the core's thread.
+    /// The longest untouched first. It reads a whole folder, so it is not for the event loop.
     pub fn stored_logs(&self) -> Vec<StoredLog> {
         let stored = |entry: fs::DirEntry| {
             Self::log_named(entry.file_name().to_str()?)?;

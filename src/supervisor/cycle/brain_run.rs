@@ -1,9 +1,11 @@
 //! One brain, from launch to exit: feeds it, logs what it says, and stops it when it must.
 
 use std::borrow::Cow;
+use std::pin::pin;
 use std::time::Duration;
 
 use anyhow::Result;
+use futures_util::FutureExt;
 use memchr::memmem::Finder;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::sync::Notify;
@@ -72,8 +74,17 @@ impl BrainRun<'_> {
             None => None,
         };
         let cancel = CancellationToken::new();
-        let (mut running, Pipes { mut stdin, stdout, stderr }) =
-            enclos::launch(enveloppe, &contrat, Some(door), &cancel).await?;
+        let mut stopped = self.gate.stopped.subscribe();
+        let mut launch = pin!(enclos::launch(enveloppe, &contrat, Some(door), &cancel));
+        // A stop is looked at first, so that the program never starts after one.
+        let (mut running, Pipes { mut stdin, stdout, stderr }) = tokio::select! {
+            biased;
+            () = stopped.wait_for(Option::is_some).map(drop) => {
+                cancel.cancel();
+                launch.await?
+            }
+            launched = &mut launch => launched?,
+        };
         // Watchers read logs and reports, and a bee may print its environment.
         let tokens = login.iter().map(|login| &*login.token).chain([&*door.token]);
         let secrets: Vec<_> = tokens.map(|token| (token, Finder::new(token))).collect();

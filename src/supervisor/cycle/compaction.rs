@@ -8,21 +8,21 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::call_gate::CallGate;
+use super::finish::pause_for_memory;
 use super::summariser::Summariser;
 use crate::base::name::Name;
 use crate::brain;
 use crate::model::alert_subject::AlertSubject;
 use crate::model::author::Author;
 use crate::model::horizon::{self, Entry, Fold};
-use crate::model::teinte::Teinte;
 use crate::protocol::{Bee, BeeState, Compaction, LineKind, LogId, Severity};
 use crate::ruche::logs::Log;
 use crate::ruche::{Ruche, Trust, cannot_write_yet};
 use crate::supervisor::confinement::Folders;
 use crate::supervisor::egress::Reach;
-use crate::supervisor::events::{CompactionEnd, Event, NewAlert};
+use crate::supervisor::events::{CompactionEnd, Event, NewAlert, Summary};
 use crate::supervisor::launcher::Launcher;
-use crate::supervisor::{budgets, guard};
+use crate::supervisor::{budgets, guard, rests};
 
 const LARGEST_LOG: u64 = 16 << 20;
 
@@ -80,31 +80,18 @@ impl Compactions {
                 self.may_overflow.remove(&name);
                 continue;
             };
-            match self.start(launcher, &bee, fold.clone()) {
+            match self.start(launcher, &bee, fold) {
                 Ok(()) => drop(self.may_overflow.remove(&name)),
                 Err(error) if cannot_write_yet(&error) => return Err(error),
-                Err(error) => {
-                    let summary = Err(format!("{error:#}"));
-                    record_compaction(
-                        ruche,
-                        &CompactionEnd { bee: name, fold, summary, teinte: Teinte::NONE, log: None },
-                    )?;
-                }
+                Err(fault) => rests::sleep_until_repaired(ruche, &name, &fault)?,
             }
         }
         Ok(())
     }
 
-    pub fn remove(&mut self, bee: &Name, summary: Result<String>) -> Option<CompactionEnd> {
+    pub fn remove(&mut self, bee: &Name, summary: Summary) -> Option<CompactionEnd> {
         let (fold, gate) = self.running.remove(bee)?;
-        let summary = summary.map_err(|error| format!("{error:#}"));
-        Some(CompactionEnd {
-            bee: bee.clone(),
-            fold,
-            summary,
-            teinte: gate.teinte(),
-            log: Some(gate.log.clone()),
-        })
+        Some(CompactionEnd { bee: bee.clone(), fold, summary, teinte: gate.teinte(), log: gate.log.clone() })
     }
 
     fn start(
@@ -123,35 +110,59 @@ impl Compactions {
         if brain::of(&bee.settings)?.lives_in_workspace() {
             gate.absorb(&bee.teinte);
         }
-        let summariser = Summariser {
-            bee: bee.clone(),
-            fold: fold.clone(),
-            gate: gate.clone(),
-            host: confiner.host_check(ruche)?,
-            plan: confiner.plan(ruche, &bee.settings, Folders::Throwaway, opening)?,
-            provider: brain::provider(&bee.settings, |name| ruche.secrets().get(name))?,
-        };
+        let summariser = Summariser { bee: bee.clone(), fold: fold.clone(), gate: gate.clone() }.run(
+            confiner.host_check(ruche)?,
+            confiner.plan(ruche, &bee.settings, Folders::Throwaway, opening)?,
+            brain::provider(&bee.settings, |name| ruche.secrets().get(name))?,
+        );
         ruche.bees().set_folding(&bee.name, true)?;
         self.running.insert(bee.name.clone(), (fold, gate));
         let mailbox = mailbox.clone();
         let bee = bee.name.clone();
         tokio::spawn(async move {
-            let summary = tokio::spawn(summariser.run()).await.unwrap_or_else(|panic| Err(panic.into()));
+            let summary =
+                tokio::spawn(summariser).await.unwrap_or_else(|panic| Summary::Failed(panic.into()));
             mailbox.send(Event::CompactionEnded { bee, summary });
         });
         Ok(())
     }
 }
 
+/// Commits all of it or none.
 pub fn record_compaction(ruche: &Ruche, end: &CompactionEnd) -> Result<()> {
-    ruche.bees().set_folding(&end.bee, false)?;
-    let CompactionEnd { bee: name, fold, .. } = end;
-    let bee = ruche.bees().get(name)?;
-    let mut memory = ruche.horizons().memory(&bee, Trust::Held)?;
-    let failure = match &end.summary {
-        Ok(summary) => memory.fold(fold, summary, &end.teinte).err().map(|error| format!("{error:#}")),
-        Err(failure) => Some(failure.clone()),
-    };
+    let bee = ruche.bees().get(&end.bee)?;
+    let last_line = ruche.db.atomically(|| {
+        ruche.bees().set_folding(&bee.name, false)?;
+        let summary = match &end.summary {
+            Summary::Written(summary) => Ok(&**summary),
+            Summary::Failed(failure) => Err(format!("{failure:#}")),
+            Summary::CannotStart(fault) => {
+                return rests::sleep_until_repaired(ruche, &bee.name, fault).map(|()| format!("{fault:#}"));
+            }
+        };
+        match shorten_vif(ruche, &bee, end, summary) {
+            Err(error) if !cannot_write_yet(&error) => {
+                pause_for_memory(ruche, &bee, &error).map(|()| format!("{error:#}"))
+            }
+            compaction => Ok(compaction?.summary()),
+        }
+    })?;
+    end.log.close(LineKind::Note, &last_line);
+    Ok(())
+}
+
+/// Folds the overflow into the summary, or cuts it if there is none.
+fn shorten_vif(
+    ruche: &Ruche,
+    bee: &Bee,
+    end: &CompactionEnd,
+    summary: Result<&str, String>,
+) -> Result<Compaction> {
+    let CompactionEnd { bee: name, fold, teinte, .. } = end;
+    let mut memory = ruche.horizons().memory(bee, Trust::Held)?;
+    let failure = summary
+        .and_then(|summary| memory.fold(fold, summary, teinte).map_err(|error| format!("{error:#}")))
+        .err();
     let left = if failure.is_some() { memory.cut() } else { fold.entries.clone() };
     let compaction = describe(&left, fold.recit.as_ref(), memory.recit.as_ref(), failure, ruche.db.now());
     ruche.db.atomically(|| {
@@ -160,13 +171,12 @@ pub fn record_compaction(ruche: &Ruche, end: &CompactionEnd) -> Result<()> {
         } else if let Some(old) = &fold.recit {
             ruche.archive().add(name, &format!("Récit {}", old.source), &old.text, &old.teinte)?;
         }
-        ruche.horizons().save(&bee, memory, &Author::bee(name))?;
+        ruche.horizons().save(bee, memory, &Author::bee(name))?;
         // The session still holds what has left the Horizon.
         ruche.bees().forget_session(name)?;
         ruche.archive().record_compaction(name, &compaction)
     })?;
-    end.log.iter().for_each(|log| log.close(LineKind::Note, &compaction.summary()));
-    Ok(())
+    Ok(compaction)
 }
 
 fn cut_alert(ruche: &Ruche, bee: &Name, compaction: &Compaction) -> NewAlert {

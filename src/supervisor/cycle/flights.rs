@@ -34,11 +34,12 @@ impl InFlight {
     }
 
     pub fn end(self, cycle: CycleId, ending: Ending, harvest: Harvest) -> CycleEnd {
+        let stop_reason = self.gate.stopped.borrow().clone();
         CycleEnd {
             cycle,
             ending,
             harvest,
-            stop_reason: self.gate.stopped.borrow().clone(),
+            stop_reason,
             teinte: self.gate.teinte(),
             awaits_answer: self.gate.awaits_answer(),
             carnet_revision: self.carnet_revision,

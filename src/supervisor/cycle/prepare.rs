@@ -1,6 +1,9 @@
 //! Commits a cycle, gives it a log, a door and a mark, and starts its task.
 
-use anyhow::Result;
+use std::panic::AssertUnwindSafe;
+
+use anyhow::{Result, anyhow};
+use futures_util::FutureExt;
 
 use super::brief::Brief;
 use super::call_gate::CallGate;
@@ -21,9 +24,6 @@ use crate::supervisor::guard;
 use crate::supervisor::host_check::Equipment;
 use crate::supervisor::launcher::Launcher;
 use crate::supervisor::stop_reason::StopReason;
-use anyhow::anyhow;
-use futures_util::FutureExt;
-use std::panic::AssertUnwindSafe;
 
 /// A mission that has passed every check for one more cycle.
 pub struct ClearedCycle {

@@ -1,6 +1,7 @@
 //! A cycle during which the last supervisor died. It is handed in but not run again,, and a crash in here is mended by the next start.
 
 use anyhow::Result;
+use tokio::task::JoinHandle;
 
 use super::finish::last_line;
 use super::hand_in::HandIn;
@@ -8,15 +9,13 @@ use super::rounds::{self, CycleOutcome};
 use crate::model::ids::CycleId;
 use crate::model::teinte::Teinte;
 use crate::protocol::{BeeSettings, Cycle, CycleState, LogId};
-use crate::ruche::Harvest;
 use crate::ruche::logs::Log;
-use crate::ruche::{Ending, Ruche};
+use crate::ruche::{Ending, Harvest, Ruche};
 use crate::supervisor::confinement::Confiner;
 use crate::supervisor::egress::Egress;
 use crate::supervisor::events::Fact;
 use crate::supervisor::guard;
 use crate::supervisor::mailbox::Mailbox;
-use tokio::task::JoinHandle;
 
 /// The cycle stays `running`, so its bee takes no other, until the task has reported what it made.
 pub fn hand_in_cut_cycle(

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use futures_util::FutureExt;
 use tokio::task::spawn_blocking;
 use tokio::time::Instant;
 
@@ -20,13 +21,12 @@ use crate::model::mission::Cleared;
 use crate::model::vitals::{Trouble, Vital};
 use crate::propolis::proxy::Provider;
 use crate::protocol::{Bee, CycleState, DOOR_FILE, LineKind};
-use crate::ruche::{Ending, Layout, Session};
+use crate::ruche::{Ending, Layout, Session, is_host_failure};
 use crate::supervisor::confinement::{Confinement, Plan};
 use crate::supervisor::events::Fact;
 use crate::supervisor::host_check::Equipment;
 use crate::supervisor::stop_reason::StopReason;
 use crate::supervisor::workflows;
-use futures_util::FutureExt;
 
 pub struct Flight {
     pub bee: Bee,
@@ -50,6 +50,18 @@ impl Flight {
                     return Ok(self.ending(Conclusion::default()));
                 }
             };
+        match self.lay_out(&mut confinement, hand_in).await {
+            Err(fault) if is_host_failure(&fault) => self.gate.stop(StopReason::cannot_fly(&fault)),
+            laid_out => laid_out?,
+        }
+        if self.gate.stopped.borrow().is_some() {
+            return Ok(self.ending(Conclusion::default()));
+        }
+        self.run_brain(&confinement).await
+    }
+
+    /// Puts in place all that the brain is given. A stop cuts it short.
+    async fn lay_out(&self, confinement: &mut Confinement, hand_in: &mut HandIn) -> Result<()> {
         let terms = self.mission.terms().clone();
         let (store, folder) = (self.layout.store(terms.mission), confinement.contrat.folder.clone());
         self.gate
@@ -60,7 +72,7 @@ impl Flight {
             folder.join(DOOR_FILE),
             format!("{}\n{}\n", confinement.door.access.address, confinement.door.access.token),
         )?;
-        workflows::lend(self.brief.release.clone(), &mut confinement, &self.gate.log).await?;
+        workflows::lend(self.brief.release.clone(), confinement, &self.gate.log).await?;
         let lay_out_files = move || -> Result<()> {
             fs::create_dir(folder.join(FILES))?;
             for file in &terms.cargo.files {
@@ -74,10 +86,10 @@ impl Flight {
         let mut stopped = self.gate.stopped.subscribe();
         tokio::select! {
             prepared = hand_in.prepare(&self.gate.log) => prepared?,
-            () = stopped.wait_for(Option::is_some).map(drop) => return Ok(self.ending(Conclusion::default())),
+            () = stopped.wait_for(Option::is_some).map(drop) => {}
         }
         confinement.contrat.workspace = hand_in.working_folder.clone();
-        self.run_brain(&confinement).await
+        Ok(())
     }
 
     async fn run_brain(&self, confinement: &Confinement) -> Result<Ending> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
+use cap_std::fs::Dir;
 use tokio::time::Instant;
 
 use super::brain_run::BrainRun;
@@ -14,9 +15,9 @@ use crate::brain::{self, INSTRUCTIONS, Task};
 use crate::model::horizon::{Fold, prompt};
 use crate::propolis::proxy::Provider;
 use crate::protocol::Bee;
-use crate::supervisor::confinement::Plan;
-use crate::supervisor::host_check::HostCheck;
-use cap_std::fs::Dir;
+use crate::supervisor::confinement::{Confinement, Plan};
+use crate::supervisor::events::Summary;
+use crate::supervisor::host_check::{Equipment, HostCheck};
 
 const LARGEST_COPY: u64 = 256 << 20;
 
@@ -24,18 +25,25 @@ pub struct Summariser {
     pub bee: Bee,
     pub fold: Fold,
     pub gate: Arc<CallGate>,
-    pub host: HostCheck,
-    pub plan: Plan,
-    pub provider: Option<Provider>,
 }
 
 impl Summariser {
-    pub async fn run(self) -> Result<String> {
-        let Self { bee, fold, gate, host, plan, provider } = self;
-        let equipment = host.equip(bee.name.clone(), bee.settings.clone()).await.outcome?;
-        let confinement = plan
-            .prove(equipment.files.program.clone(), provider, door_events::listener(gate.clone()))
-            .await?;
+    pub async fn run(self, host: HostCheck, plan: Plan, provider: Option<Provider>) -> Summary {
+        let confined = async {
+            let equipment = host.equip(self.bee.name.clone(), self.bee.settings.clone()).await.outcome?;
+            let listener = door_events::listener(self.gate.clone());
+            anyhow::Ok((plan.prove(equipment.files.program.clone(), provider, listener).await?, equipment))
+        };
+        match confined.await {
+            Ok((confinement, equipment)) => {
+                self.summarise(confinement, equipment).await.map_or_else(Summary::Failed, Summary::Written)
+            }
+            Err(fault) => Summary::CannotStart(fault),
+        }
+    }
+
+    async fn summarise(self, confinement: Confinement, equipment: Equipment) -> Result<String> {
+        let Self { bee, fold, gate } = self;
         if brain::of(&bee.settings)?.lives_in_workspace() {
             let words = bee
                 .settings

@@ -113,3 +113,16 @@ fn a_revision_that_never_ran_leaves_finished_work_as_it_was_and_its_number_is_no
     fixture.begin(id);
     assert!(!missions.withdraw_revision(id).unwrap());
 }
+
+#[test]
+fn the_rounds_of_a_schedule_are_not_relabelled_by_an_edit_that_is_withdrawn() {
+    let fixture = Fixture::with_bees(&["a"]);
+    let missions = fixture.ruche.missions();
+    let id = fixture.approve("a", "schedule = '* * * * *'");
+    fixture.fly(id, CycleState::Done);
+    let draft = Draft::parse("Other work.", Overrides::default()).unwrap();
+    missions.revise(&fixture.mission(id), &draft, &Fixture::operatrice()).unwrap();
+    assert!(missions.withdraw_revision(id).unwrap());
+    let mission = fixture.mission(id);
+    assert_eq!((mission.state, &*mission.title, mission.due), (MissionState::Stopped, "Work.", None));
+}

@@ -44,8 +44,9 @@ impl Serve for KeeperReport {
         let cell = conversation.person.cell()?;
         let mailbox = &conversation.services.mailbox;
         if conversation.keeper_of.is_none() {
-            mailbox.ask(|reply| Event::KeeperConnected { cell: cell.clone(), reply }).await?;
+            // First, since the conversation may be dropped while it waits, and must still say that it left.
             conversation.keeper_of = Some(cell.clone());
+            mailbox.send(Event::KeeperConnected { cell: cell.clone() });
         }
         ensure!(
             self.log.len() <= MOST_LINES,

@@ -84,13 +84,23 @@ impl Conversation {
     }
 
     /// As `change`, for what stops something or repairs the ruche. If the journal cannot be written now, `change` runs
-    /// again by itself, and its entry follows as soon as it can.
+    /// again outside any transaction, and its entry follows as soon as it can. So `change` must be safe to repeat: what
+    /// it does in memory belongs in `Recorded::then`.
     pub async fn change_urgently<C: Change + Send + 'static, T: Send + 'static>(
         &self,
         request: C,
         change: impl Fn(&C, &mut State, &mut Entry<C>) -> Result<Recorded<T>> + Send + 'static,
     ) -> Result<T> {
         self.write(move |state, person| entry::commit_urgently(state, &request, person, change)).await
+    }
+
+    /// For a request that starts a program and has nothing to commit. Its entry is committed while that program starts.
+    pub async fn launch<C: Change + Send + 'static, T: Send + 'static>(
+        &self,
+        request: C,
+        prepare: impl FnOnce(&C, &mut State, &mut Entry<C>) -> Result<Recorded<T>> + Send + 'static,
+    ) -> Result<T> {
+        self.write(move |state, person| entry::record_afterwards(state, &request, person, prepare)).await
     }
 
     /// For a request that must look at the host before it changes anything.

@@ -77,7 +77,7 @@ async fn confine(
         let guard = opening.guard.clone();
         entry.record(ruche, &program, (confiner.plan(ruche, &bee.settings, folders, opening)?, guard))
     };
-    let (plan, guard) = conversation.change_urgently(request, open).await?;
+    let (plan, guard) = conversation.launch(request, open).await?;
 
     let mailbox = conversation.services.mailbox.clone();
     let report = move |event| {

@@ -76,6 +76,15 @@ pub fn commit_urgently<C: Change, T>(
             outcome => return (outcome?.0)(state),
         }
     }
+    record_afterwards(state, request, person, change)
+}
+
+pub fn record_afterwards<C: Change, T>(
+    state: &mut State,
+    request: &C,
+    person: &Person,
+    change: impl FnOnce(&C, &mut State, &mut Entry<C>) -> Result<Recorded<T>>,
+) -> Result<T> {
     let mut entry = Entry { request, person, postponed: Some(Vec::new()) };
     let recorded = change(request, state, &mut entry)?;
     for audit in entry.postponed.into_iter().flatten() {

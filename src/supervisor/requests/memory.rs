@@ -16,7 +16,7 @@ use crate::protocol::{
     BeeFeed, Found, Horizon, HorizonRestore, HorizonSearch, HorizonShow, Phare, PhareAdd, PhareList,
     PhareRemove, Question, QuestionAnswer, QuestionList,
 };
-use crate::ruche::{Chain, Trust};
+use crate::ruche::{Chain, Trust, is_host_failure};
 use crate::supervisor::cycle::About;
 use crate::supervisor::state::State;
 
@@ -66,7 +66,10 @@ fn remove_phare(
 ) -> Result<Recorded<()>> {
     let phares = state.ruche.phares();
     let phare = phares.get(request.id)?;
-    let sealed = phares.verify(std::slice::from_ref(&phare)).is_ok();
+    let sealed = match phares.verify(std::slice::from_ref(&phare)) {
+        Err(error) if is_host_failure(&error) => return Err(error),
+        verified => verified.is_ok(),
+    };
     phares.remove(phare.id)?;
     let found = format!("{}: {}", phare.bee.as_deref().unwrap_or("every bee"), phare.text);
     Ok(entry.record(&state.ruche, &found, ())?.then(move |state, ()| {
@@ -137,18 +140,25 @@ fn restore(
 ) -> Result<Recorded<BTreeMap<String, u32>>> {
     let ruche = &state.ruche;
     let name = &request.bee;
-    let mut restored = BTreeMap::new();
+    let bee = ruche.bees().get(name)?;
+    let mut restored = Vec::new();
     for chain in [Chain::Horizon, Chain::Carnet] {
-        let revision = ruche.chains().restore(chain, &ruche.bees().get(name)?)?;
-        restored.extend(revision.map(|revision| (chain.to_string().to_lowercase(), revision)));
+        restored.extend(ruche.chains().restore(chain, &bee)?.map(|revision| (chain, revision)));
     }
     ensure!(
         !restored.is_empty(),
         "the Horizon and the carnet of {name} pass their seals; there is nothing to restore"
     );
+    let reply: BTreeMap<_, _> =
+        restored.iter().map(|(chain, good)| (chain.to_string().to_lowercase(), *good)).collect();
     let revisions: Vec<_> =
-        restored.iter().map(|(chain, revision)| format!("its {chain} to revision {revision}")).collect();
-    entry.record(ruche, &revisions.join(", "), restored)
+        reply.iter().map(|(chain, revision)| format!("its {chain} to revision {revision}")).collect();
+    Ok(entry.record(ruche, &revisions.join(", "), reply)?.then(move |state, reply| {
+        restored
+            .into_iter()
+            .try_for_each(|(chain, good)| state.ruche.chains().set_aside(chain, &bee, good))
+            .map(|()| reply)
+    }))
 }
 
 impl Serve for QuestionList {

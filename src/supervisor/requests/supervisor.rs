@@ -25,7 +25,7 @@ impl Serve for Watch {
 
     async fn serve(self, conversation: &mut Conversation) -> Result<Update> {
         let Conversation { incoming, outgoing, services, .. } = conversation;
-        match incoming.while_open(serve_watcher(&services.live, &services.mailbox, outgoing)).await? {}
+        match incoming.while_open(serve_watcher(&self, &services.live, &services.mailbox, outgoing)).await? {}
     }
 }
 

@@ -1,7 +1,6 @@
 //! Fills the free places: first with compactions, then with the bees that have waited longest.
 
 use std::collections::{HashMap, HashSet};
-use std::mem;
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -39,7 +38,7 @@ impl Scheduler {
         self.checking.contains(bee)
     }
 
-    /// For a pass in which nothing may start: what was found would be stale by the next.
+    /// After each pass, since what was found would be stale by the next.
     pub fn forget_checks(&mut self) {
         self.checked.clear();
     }
@@ -52,14 +51,13 @@ impl Scheduler {
         compactions: &mut Compactions,
     ) -> Result<Option<Timestamp>> {
         let ruche = launcher.ruche;
-        let mut checked = mem::take(&mut self.checked);
         let places = ruche.config.supervisor.max_in_flight.get();
         compactions.start_due(launcher, places.saturating_sub(flights.len() + self.checking.len()))?;
         // Each turn starts a check or a cycle, or takes the mission or its bee out of the queue.
         while flights.len() + compactions.len() + self.checking.len() < places
             && let Some((bee, mission)) = self.next(ruche)?
         {
-            match checked.remove(&bee.name).filter(|checked| checked.settings == bee.settings) {
+            match self.checked.remove(&bee.name).filter(|checked| checked.settings == bee.settings) {
                 None => self.start_check(launcher, bee)?,
                 Some(HostChecked { outcome: Err(fault), .. }) => {
                     rests::sleep_until_repaired(ruche, &bee.name, &fault)?

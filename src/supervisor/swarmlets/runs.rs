@@ -210,6 +210,9 @@ pub fn record_end(
         }
         Ok(result)
     })?;
+    if let Err(error) = ruche.swarmlets().forget_old_runs(&result.run.swarmlet) {
+        tracing::error!("{error:#}");
+    }
     if let Some(caller) = caller.take() {
         let _ = caller.send(result);
     }

@@ -14,8 +14,8 @@ use serde_json::Value;
 use super::context::log_window::PageRequest;
 use super::event::{Event, Ticket};
 use super::task::{self, Task};
-use crate::client::{Channel, Client};
-use crate::protocol::{LogPage, LogRead, Position, Request, Snapshot, Watch};
+use crate::client::{Channel, Client, Watcher};
+use crate::protocol::{LogPage, LogRead, Position, Request, Snapshot};
 
 const RETRY: Duration = Duration::from_millis(500);
 /// Keeps a flood to about thirty frames a second.
@@ -46,8 +46,8 @@ impl Link {
         reconnect: impl Fn() -> Result<Client> + Send + 'static,
         events: Sender<Event>,
     ) -> Result<(Self, Snapshot)> {
-        let updates = subscribe(&client)?;
-        let live = updates.receive()?;
+        let mut updates = Watcher::start(&client)?;
+        let live = updates.first()?;
         let connection = Connection { client: Arc::new(Mutex::new(client)), events };
         let (calls, queued_calls) = mpsc::channel();
         let (reads, queued_reads) = mpsc::channel();
@@ -89,18 +89,18 @@ impl Connection {
         self.events.send(Event::Page(wanted, page.map_err(|error| format!("{error:#}")))).ok()
     }
 
-    fn watch(&self, mut updates: Channel, reconnect: impl Fn() -> Result<Client>) -> Option<()> {
+    fn watch(&self, mut updates: Watcher, reconnect: impl Fn() -> Result<Client>) -> Option<()> {
         loop {
-            while let Ok(update) = updates.receive() {
+            while let Ok(update) = updates.next_update() {
                 let (receipt, taken) = mpsc::sync_channel(0);
-                self.events.send(Event::Live(update, Some(receipt))).ok()?;
+                self.events.send(Event::Live(Box::new(update), Some(receipt))).ok()?;
                 let _ = taken.recv();
             }
             updates = loop {
                 self.events.send(Event::Lost).ok()?;
                 thread::sleep(RETRY);
                 if let Ok(client) = reconnect()
-                    && let Ok(updates) = subscribe(&client)
+                    && let Ok(updates) = Watcher::start(&client)
                 {
                     let welcome = client.welcome.clone();
                     *self.client.lock() = client;
@@ -153,10 +153,4 @@ impl Connection {
         });
         started
     }
-}
-
-fn subscribe(client: &Client) -> Result<Channel> {
-    let updates = client.channel()?;
-    updates.send(&Request::from(Watch))?;
-    Ok(updates)
 }

@@ -229,7 +229,7 @@ impl CallGate {
             return self.confirm_notices();
         }
         seen.errors += 1;
-        self.stop(match (status, reset) {
+        let reason = match (status, reset) {
             (401, _) => StopReason::vital(
                 Trouble::Lasting(Vital::Fievre),
                 "the provider refused its key (401)".to_owned(),
@@ -249,7 +249,9 @@ impl CallGate {
                     format!("{calls} in a row failed, the last with {status}"),
                 )
             }
-        });
+        };
+        drop(seen);
+        self.stop(reason);
     }
 
     pub fn count(&self, tokens: Tokens) {
