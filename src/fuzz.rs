@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use crate::base::text;
 use crate::model::ids::MissionId;
 use crate::model::journal;
-use crate::model::mission::{Cargo, Draft, Overrides, Terms};
+use crate::model::mission::{Attachments, Draft, Overrides, Terms};
 use crate::model::sceau::{self, Kind, SecretKey, Signatory, Statement, Subject};
 use crate::model::teinte::Teinte;
 use crate::propolis::proxy;
@@ -57,7 +57,7 @@ fn mission(bytes: &[u8]) {
     assert_eq!(Draft::parse(&draft.text, Overrides::default()).unwrap(), draft);
     assert!(!draft.title.is_empty() && !draft.title.contains(char::is_control));
     let (bee, limits) = ("scribe".parse().unwrap(), draft.limits.clone());
-    let (sha256, teinte, cargo) = (String::new(), Teinte::NONE, Cargo::default());
+    let (sha256, teinte, cargo) = (String::new(), Teinte::NONE, Attachments::default());
     let document =
         Terms { mission: MissionId(1), revision: 1, sha256, teinte, bee, limits, cargo }.document();
     toml::from_str::<toml::Table>(&document).unwrap();

@@ -18,7 +18,7 @@ pub enum Command {
 
 pub fn run(Command::Verify { file }: Command, target: &Target) -> Result<()> {
     let ruche = Ruche::open_read_only(target.layout()?)?;
-    let Some(file) = file else { return say(verify_all(ruche)?) };
+    let Some(file) = file else { return say(verify_all(&ruche)?) };
     let statement =
         audit::verify_file(&ruche, &file).with_context(|| format!("{} fails its seal", file.display()))?;
     say(format!(

@@ -17,8 +17,8 @@ pub fn sweep_drafts(ruche: &Ruche) -> Result<()> {
     // `config set` holds this lock while it writes.
     let top = fs::File::open(root)?;
     folders.extend(top.try_lock().is_ok().then(|| root.clone()));
-    for shelf in ["horizons", "swarmlets"] {
-        folders.extend(inside(&root.join(shelf)).map(|entry| entry.path()));
+    for kind in ["horizons", "swarmlets"] {
+        folders.extend(inside(&root.join(kind)).map(|entry| entry.path()));
     }
     // The next id may have been given and not committed.
     let next = MissionId(ruche.db.count("SELECT IFNULL(MAX(id), 0) + 1 FROM missions", [])?.into());

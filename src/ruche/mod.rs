@@ -21,7 +21,7 @@ mod store;
 pub use backup::{Report, Restore, back_up};
 pub use config::Config;
 pub use db::{
-    Account, Admitted, Branches, Chain, Charge, Ending, Export, Harvest, Session, check_secret_name,
+    Account, Admitted, Branches, Chain, Charge, CycleResults, Ending, Export, Session, check_secret_name,
     no_mission,
 };
 pub use disk_space::RESERVE;
@@ -30,4 +30,4 @@ pub use failures::{cannot_write_yet, is_host_failure, lacks_room};
 pub use layout::Layout;
 pub use open::Ruche;
 pub use seals::{Revoked, Trust};
-pub use store::{Arrival, Store};
+pub use store::{IncomingFile, Store};

@@ -16,13 +16,13 @@ use crate::base::disk;
 pub struct Store(pub(super) PathBuf);
 
 /// A file on its way into a store. Dropping it leaves nothing.
-pub struct Arrival {
+pub struct IncomingFile {
     file: NamedTempFile,
     hash: Sha256,
     pub bytes: u64,
 }
 
-impl Arrival {
+impl IncomingFile {
     /// `folder` is on the ruche's file system.
     pub fn new(folder: &Path) -> Result<Self> {
         disk::private_folder(folder)?;
@@ -39,7 +39,7 @@ impl Arrival {
     }
 }
 
-impl Write for Arrival {
+impl Write for IncomingFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let written = self.file.write(bytes)?;
         self.hash.update(&bytes[..written]);
@@ -53,23 +53,23 @@ impl Write for Arrival {
 }
 
 impl Store {
-    pub fn arrival(&self) -> Result<Arrival> {
-        Arrival::new(&self.0)
+    pub fn incoming(&self) -> Result<IncomingFile> {
+        IncomingFile::new(&self.0)
     }
 
     /// Gives its SHA-256.
-    pub fn keep(&self, arrival: Arrival) -> Result<String> {
-        let sha256 = self.add(arrival)?;
+    pub fn keep(&self, incoming: IncomingFile) -> Result<String> {
+        let sha256 = self.add(incoming)?;
         self.sync()?;
         Ok(sha256)
     }
 
     /// `keep`, for one of many files. Its name is safe from a power cut only after `sync`.
-    pub fn add(&self, arrival: Arrival) -> Result<String> {
-        let sha256 = arrival.sha256();
+    pub fn add(&self, incoming: IncomingFile) -> Result<String> {
+        let sha256 = incoming.sha256();
         disk::private_folder(&self.0)?;
-        arrival.sync()?;
-        arrival.file.persist(self.path(&sha256)?).map_err(|failure| failure.error)?;
+        incoming.sync()?;
+        incoming.file.persist(self.path(&sha256)?).map_err(|failure| failure.error)?;
         Ok(sha256)
     }
 

@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::base::name::Name;
 use crate::brain;
 use crate::model::ids::MissionId;
-use crate::model::vitals::{Amount, Purse, Scope};
+use crate::model::vitals::{Amount, BudgetUse, Scope};
 use crate::protocol::{Bee, Ledger, LedgerRow, Mission};
 use crate::ruche::{Account, Charge, Config, Ruche};
 
@@ -20,7 +20,7 @@ pub fn account(ruche: &Ruche, bee: &Name, mission: Option<&Mission>) -> Account 
 }
 
 /// None, for a bee that has no model to spend on.
-pub fn purses(ruche: &Ruche, account: &Account) -> Result<Vec<Purse>> {
+pub fn budget_uses(ruche: &Ruche, account: &Account) -> Result<Vec<BudgetUse>> {
     let bee = ruche.bees().get(&account.bee)?;
     if brain::model_access(&bee.settings).is_none() {
         return Ok(Vec::new());
@@ -30,23 +30,25 @@ pub fn purses(ruche: &Ruche, account: &Account) -> Result<Vec<Purse>> {
     if let Some(mission) = account.mission {
         limits.insert(0, (Scope::Mission, of_mission(&ruche.config, &ruche.missions().get(mission)?)));
     }
-    let purse = |(scope, limit)| Ok(Purse { scope, limit, spent: ruche.spending().spent(account, scope)? });
-    limits.into_iter().map(purse).collect()
+    let budget_use =
+        |(scope, limit)| Ok(BudgetUse { scope, limit, spent: ruche.spending().spent(account, scope)? });
+    limits.into_iter().map(budget_use).collect()
 }
 
-/// As `purses`, with charges that are not in the ledger yet.
-pub fn purses_with<'a>(
+/// As `budget_uses`, with charges that are not in the ledger yet.
+pub fn budget_uses_with<'a>(
     ruche: &Ruche,
     account: &Account,
     uncommitted: impl Iterator<Item = (&'a Account, &'a Charge)>,
-) -> Result<Vec<Purse>> {
-    let mut purses = purses(ruche, account)?;
+) -> Result<Vec<BudgetUse>> {
+    let mut budget_uses = budget_uses(ruche, account)?;
     for (payer, charge) in uncommitted {
-        for purse in purses.iter_mut().filter(|purse| account.shares(purse.scope, payer)) {
-            purse.spent += charge.amount();
+        for budget_use in budget_uses.iter_mut().filter(|budget_use| account.shares(budget_use.scope, payer))
+        {
+            budget_use.spent += charge.amount();
         }
     }
-    Ok(purses)
+    Ok(budget_uses)
 }
 
 pub fn ledger(ruche: &Ruche) -> Result<Ledger> {

@@ -12,14 +12,16 @@ use super::stop_reason::StopReason;
 use crate::base::name::Name;
 use crate::model::alert_subject::AlertSubject;
 use crate::model::author::Author;
-use crate::model::horizon::Fold;
+use crate::model::horizon::CompactionBatch;
 use crate::model::ids::{AlertId, CycleId, MissionId, PhareId, RunId};
 use crate::model::teinte::Teinte;
-use crate::model::vitals::Purse;
+use crate::model::vitals::BudgetUse;
 use crate::propolis::proxy::Endpoint;
-use crate::protocol::{Audit, Cell, GatewayReport, Grant, KeeperWord, Offer, RunResult, Severity, ToolCall};
+use crate::protocol::{
+    Audit, Cell, GatewayReport, Grant, Offer, ReleaseStatus, RunResult, Severity, ToolCall,
+};
 use crate::ruche::logs::{Log, StoredLog};
-use crate::ruche::{Account, Charge, Ending, Harvest, Ruche, Session};
+use crate::ruche::{Account, Charge, CycleResults, Ending, Ruche, Session};
 
 pub type Reply<T> = oneshot::Sender<Result<T>>;
 
@@ -32,9 +34,9 @@ pub enum Event {
     /// Reads the ruche, and cannot write it.
     Read(Box<dyn FnOnce(&Ruche) + Send>),
     /// What is left of an account's budgets, with the charges that are not committed yet.
-    PursesAsked {
+    BudgetsAsked {
         account: Account,
-        reply: Reply<Vec<Purse>>,
+        reply: Reply<Vec<BudgetUse>>,
     },
     /// A watcher has come, and the live state is behind.
     SnapshotAsked(Reply<()>),
@@ -45,7 +47,7 @@ pub enum Event {
     CycleEnded {
         cycle: CycleId,
         ending: Ending,
-        harvest: Box<Harvest>,
+        cycle_results: Box<CycleResults>,
     },
     CompactionEnded {
         bee: Name,
@@ -104,7 +106,7 @@ pub enum Event {
     },
     KeeperAskedForRelease {
         cell: Name,
-        word: KeeperWord,
+        word: ReleaseStatus,
         reply: Reply<Option<Offer>>,
     },
     KeeperLeft {
@@ -146,7 +148,7 @@ pub enum Fact {
     },
     CycleEnded(Box<CycleEnd>),
     /// The last supervisor died during this cycle, which has now been handed in.
-    CycleCut(CycleId, Box<Harvest>),
+    CycleCut(CycleId, Box<CycleResults>),
     /// The last supervisor's summarisers and Swarmlets died with it.
     Restarted,
     CompactionEnded(Box<CompactionEnd>),
@@ -164,7 +166,7 @@ pub enum Fact {
 pub struct CycleEnd {
     pub cycle: CycleId,
     pub ending: Ending,
-    pub harvest: Harvest,
+    pub cycle_results: CycleResults,
     pub stop_reason: Option<StopReason>,
     /// The mark of all that it read.
     pub teinte: Teinte,
@@ -178,7 +180,7 @@ pub struct CycleEnd {
 
 pub struct CompactionEnd {
     pub bee: Name,
-    pub fold: Fold,
+    pub batch: CompactionBatch,
     pub summary: Summary,
     pub teinte: Teinte,
     pub log: Arc<Log>,

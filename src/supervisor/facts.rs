@@ -44,9 +44,9 @@ fn commit(ruche: &Ruche, egress: &Egress, compactions: &mut Compactions, fact: &
         Fact::Tinted { bee, teinte } => guard::mark(ruche, egress, bee, teinte),
         Fact::PhareDelivered { phare, bee } => ruche.phares().mark_delivered(*phare, bee),
         Fact::CycleEnded(end) => cycle::finish(ruche, egress, end).map(|bee| compactions.look_at(bee)),
-        Fact::CycleCut(cycle, harvest) => cycle::recover(ruche, egress, *cycle, harvest),
+        Fact::CycleCut(cycle, cycle_results) => cycle::recover(ruche, egress, *cycle, cycle_results),
         Fact::Restarted => ruche.db.atomically(|| {
-            ruche.bees().interrupt_folds()?;
+            ruche.bees().interrupt_compactions()?;
             ruche.swarmlets().interrupt_runs()
         }),
         Fact::CompactionEnded(end) => {

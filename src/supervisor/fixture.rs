@@ -10,10 +10,10 @@ use crate::base::name::Name;
 use crate::brain::BrainKind;
 use crate::model::author::Author;
 use crate::model::ids::{CycleId, MissionId};
-use crate::model::mission::{Cargo, Draft, Overrides};
+use crate::model::mission::{Attachments, Draft, Overrides};
 use crate::model::teinte::Teinte;
 use crate::protocol::{Bee, BeeSettings, CycleState, Mission, Role};
-use crate::ruche::{Ending, Harvest, Layout, Ruche};
+use crate::ruche::{CycleResults, Ending, Layout, Ruche};
 
 pub struct Fixture {
     pub ruche: Ruche,
@@ -59,8 +59,9 @@ impl Fixture {
         let bee: Name = bee.parse().unwrap();
         let draft = Draft::parse(&format!("+++\n{front_matter}\n+++\nWork."), Overrides::default()).unwrap();
         let missions = self.ruche.missions();
-        let mission =
-            missions.propose(&bee, &draft, &Cargo::default(), Teinte::NONE, &Self::operatrice()).unwrap();
+        let mission = missions
+            .propose(&bee, &draft, &Attachments::default(), Teinte::NONE, &Self::operatrice())
+            .unwrap();
         missions.approve(&mission, &Self::operatrice()).unwrap();
         mission.id
     }
@@ -78,7 +79,7 @@ impl Fixture {
         CycleEnd {
             cycle,
             ending: Ending { state, reason: None, report: "Nothing new.".to_owned(), finished: false },
-            harvest: Harvest::default(),
+            cycle_results: CycleResults::default(),
             stop_reason: None,
             teinte: Teinte::NONE,
             awaits_answer: false,

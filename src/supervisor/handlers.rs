@@ -18,7 +18,7 @@ use crate::model::author::Author;
 use crate::model::ids::CycleId;
 use crate::protocol::{CycleState, RunResult};
 use crate::ruche::logs::StoredLog;
-use crate::ruche::{Ending, Harvest};
+use crate::ruche::{CycleResults, Ending};
 
 /// What the event loop must do after an event.
 pub enum FollowUp {
@@ -40,8 +40,8 @@ pub fn handle(state: &mut State, event: Event) -> Result<FollowUp> {
             ruche.db.reading(|| read(ruche));
             Nothing
         }
-        Event::PursesAsked { account, reply } => {
-            answer(reply, budgets::purses_with(ruche, &account, state.pending.charges()), Nothing)
+        Event::BudgetsAsked { account, reply } => {
+            answer(reply, budgets::budget_uses_with(ruche, &account, state.pending.charges()), Nothing)
         }
         Event::SnapshotAsked(reply) => answer(reply, snapshot::publish(state), Nothing),
         Event::DiskRefused => {
@@ -53,7 +53,9 @@ pub fn handle(state: &mut State, event: Event) -> Result<FollowUp> {
             state.scheduler.take_check(*checked);
             Schedule
         }
-        Event::CycleEnded { cycle, ending, harvest } => end_cycle(state, cycle, ending, *harvest)?,
+        Event::CycleEnded { cycle, ending, cycle_results } => {
+            end_cycle(state, cycle, ending, *cycle_results)?
+        }
         Event::CompactionEnded { bee, summary } => match state.compactions.remove(&bee, summary) {
             // The next supervisor tries again.
             Some(end) if matches!(end.summary, Summary::Written(_)) || !state.stopping => {
@@ -175,13 +177,18 @@ fn stop(state: &mut State) -> FollowUp {
     FollowUp::Schedule
 }
 
-fn end_cycle(state: &mut State, cycle: CycleId, ending: Ending, harvest: Harvest) -> Result<FollowUp> {
+fn end_cycle(
+    state: &mut State,
+    cycle: CycleId,
+    ending: Ending,
+    cycle_results: CycleResults,
+) -> Result<FollowUp> {
     let flight = state.flights.remove(cycle)?;
     let log = flight.gate.log.clone();
     state.runs.stop(|run| run.by == Author::bee(flight.bee()));
     state.retention.add(log.progress().borrow().size);
     let (kind, line) = cycle::last_line(&state.ruche, cycle, &ending);
-    let recorded = record(state, Fact::CycleEnded(Box::new(flight.end(cycle, ending, harvest))));
+    let recorded = record(state, Fact::CycleEnded(Box::new(flight.end(cycle, ending, cycle_results))));
     // Its followers are told even if its end must wait to be committed.
     log.close(kind, &line);
     recorded

@@ -9,7 +9,7 @@ use crate::base::name::Name;
 use crate::model::alert_subject::AlertSubject;
 use crate::model::author::Author;
 use crate::model::ids::MissionId;
-use crate::model::mission::{Cargo, Draft, Overrides};
+use crate::model::mission::{Attachments, Draft, Overrides};
 use crate::model::teinte::Teinte;
 use crate::protocol::{Change, Mission, MissionNew, NewMission};
 use crate::ruche::Ruche;
@@ -22,7 +22,7 @@ pub fn propose(
     author: &Author,
     bee: &Name,
     draft: &Draft,
-    cargo: &Cargo,
+    cargo: &Attachments,
     teinte: Teinte,
 ) -> Result<Mission> {
     ruche.db.atomically(|| {
@@ -50,7 +50,7 @@ pub fn propose_unattended(
     let draft = Draft::parse(text, Overrides::default())?;
     let teinte = teinte.then(&format!("{author} proposed it to {bee}"));
     ruche.db.atomically(|| {
-        let mission = propose(ruche, author, bee, &draft, &Cargo::default(), teinte)?;
+        let mission = propose(ruche, author, bee, &draft, &Attachments::default(), teinte)?;
         let audit = MissionNew(NewMission::new(bee.clone(), String::new())).audit(&describe(&mission));
         ruche.journal().record(author, audit.kind, &audit.what)?;
         Ok(mission.id)

@@ -7,7 +7,7 @@ use super::events::NewAlert;
 use crate::base::name::Name;
 use crate::base::text;
 use crate::model::alert_subject::AlertSubject;
-use crate::model::vitals::{self, Amount, Condition, Level, Purse, Rest, Trouble, Vital};
+use crate::model::vitals::{self, Amount, BudgetUse, Condition, Level, Rest, Trouble, Vital};
 use crate::ruche::Ruche;
 
 const HOUR: SignedDuration = SignedDuration::from_hours(1);
@@ -38,10 +38,12 @@ pub fn change_condition(
     Ok(rest)
 }
 
-pub fn suffer(ruche: &Ruche, bee: &Name, trouble: Trouble, reason: String) -> Result<()> {
+pub fn record_trouble(ruche: &Ruche, bee: &Name, trouble: Trouble, reason: String) -> Result<()> {
     let thresholds = ruche.config.thresholds();
-    change_condition(ruche, bee, |condition| condition.suffer(trouble, reason, thresholds, ruche.db.now()))
-        .map(drop)
+    change_condition(ruche, bee, |condition| {
+        condition.record_trouble(trouble, reason, thresholds, ruche.db.now())
+    })
+    .map(drop)
 }
 
 /// For a fault of the host, which says nothing against the bee's missions: they wait for it.
@@ -65,20 +67,20 @@ pub fn pace(ruche: &Ruche, bee: &Name) -> Result<bool> {
 }
 
 /// What a cycle's instructions say of its vitals.
-pub fn in_words(ruche: &Ruche, bee: &Name, purses: &[Purse]) -> Result<Vec<String>> {
+pub fn in_words(ruche: &Ruche, bee: &Name, budget_uses: &[BudgetUse]) -> Result<Vec<String>> {
     let fatigue = &ruche.config.fatigue;
     let mut words = vec![format!(
         "You are stopped if you give no sign of life for {}, so keep each command shorter than that.",
         text::duration(fatigue.silent_seconds.get() as i64)
     )];
-    words.extend(purses.first().map(|Purse { scope, limit, .. }| {
+    words.extend(budget_uses.first().map(|BudgetUse { scope, limit, .. }| {
         format!(
             "Your Nectar is {scope}: {} or {}.",
             text::count(limit.tokens, "token"),
             text::dollars(Some(limit.usd))
         )
     }));
-    if let Level::Low(low) = vitals::level(purses, Amount::default()) {
+    if let Level::Low(low) = vitals::level(budget_uses, Amount::default()) {
         words.push(low);
     }
     let most = fatigue.cycles_per_hour.get();

@@ -58,10 +58,11 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// The files are read-only, for anyone who can enter `shelf`. A `durable` one survives a power cut.
-    pub fn write(bundle: &Bundle, shelf: &Path, durable: bool) -> Result<Self> {
+    /// The files are read-only, for anyone who can enter `releases_folder`. A `durable` one survives a power cut.
+    pub fn write(bundle: &Bundle, releases_folder: &Path, durable: bool) -> Result<Self> {
         let write = || -> Result<Self> {
-            let draft = Self { holder: tempfile::Builder::new().prefix(DRAFT).tempdir_in(shelf)?, durable };
+            let draft =
+                Self { holder: tempfile::Builder::new().prefix(DRAFT).tempdir_in(releases_folder)?, durable };
             let (root, mut folders) = (draft.root(), HashSet::new());
             for (path, bundle::File { content, executable }) in &bundle.files {
                 let path = root.join(path);
@@ -79,7 +80,7 @@ impl Draft {
             folders.iter().try_for_each(|folder| draft.close(&File::open(folder)?, 0o755))?;
             Ok(draft)
         };
-        write().with_context(|| format!("cannot write a release in {}", shelf.display()))
+        write().with_context(|| format!("cannot write a release in {}", releases_folder.display()))
     }
 
     /// What is there already is replaced, so call it only when that is absent or damaged.
@@ -97,14 +98,18 @@ impl Draft {
         put().with_context(|| format!("cannot write {}", folder.display()))
     }
 
-    /// Removes all from `shelf` that is not `kept`. A folder loses its name before its first file.
-    pub fn sweep(shelf: &Path, kept: impl Fn(&str) -> bool) -> Result<()> {
-        let names: Vec<_> =
-            fs::read_dir(shelf).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
+    /// Removes all from `releases_folder` that is not `kept`. A folder loses its name before its first file.
+    pub fn sweep(releases_folder: &Path, kept: impl Fn(&str) -> bool) -> Result<()> {
+        let names: Vec<_> = fs::read_dir(releases_folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.file_name())
+            .collect();
         for name in names.iter().filter(|name| !kept(&name.to_string_lossy())) {
-            let bin = tempfile::Builder::new().prefix(DRAFT).tempdir_in(shelf)?;
-            fs::rename(shelf.join(name), bin.path().join(name))
-                .with_context(|| format!("cannot remove {}", shelf.join(name).display()))?;
+            let bin = tempfile::Builder::new().prefix(DRAFT).tempdir_in(releases_folder)?;
+            fs::rename(releases_folder.join(name), bin.path().join(name))
+                .with_context(|| format!("cannot remove {}", releases_folder.join(name).display()))?;
         }
         Ok(())
     }

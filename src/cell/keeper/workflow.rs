@@ -15,7 +15,7 @@ use tokio::time::{sleep, timeout};
 use super::outbox::Outbox;
 use super::uplink;
 use crate::cell::gateway::{Client, Gateway, ListedSkill, SkillSource};
-use crate::protocol::{KeeperWord, KeeperWorkflow, Offer, SkillState};
+use crate::protocol::{KeeperWorkflow, Offer, ReleaseStatus, SkillState};
 use crate::workflow::MARKER;
 
 /// How often the skills are read when nothing happens: an employee may add one at any time.
@@ -32,7 +32,7 @@ const BUSY: &str = "it moves on once its tasks, sub-agents and background comman
 pub(super) async fn link_the_first(gateway: &Gateway) {
     let link = gateway.skills_link();
     if !link.is_symlink()
-        && let Ok(Ok(Some(offer))) = timeout(RETRY, ask(KeeperWord::default())).await
+        && let Ok(Ok(Some(offer))) = timeout(RETRY, ask(ReleaseStatus::default())).await
     {
         // `follow` tries again, and reports the cause.
         let _ = point(&link, &offer.folder);
@@ -45,7 +45,8 @@ pub(super) async fn follow(
     client: &Client,
     turn_ended: &Notify,
 ) -> Infallible {
-    let (link, mut word) = (gateway.skills_link(), KeeperWord { pid: outbox.pid(), ..KeeperWord::default() });
+    let (link, mut word) =
+        (gateway.skills_link(), ReleaseStatus { pid: outbox.pid(), ..ReleaseStatus::default() });
     loop {
         let folder = fs::read_link(&link).ok();
         read_skills(&mut word, folder.as_deref(), client).await;
@@ -81,7 +82,7 @@ async fn take(offer: &Offer, link: &Path, client: &Client, outbox: &Outbox) -> R
 }
 
 /// Only for the names in the release: an employee's other skills are their own business.
-async fn read_skills(word: &mut KeeperWord, folder: Option<&Path>, client: &Client) {
+async fn read_skills(word: &mut ReleaseStatus, folder: Option<&Path>, client: &Client) {
     let listed = if folder.is_some() { client.skills().await.unwrap_or_default() } else { Vec::new() };
     let state = |skill: &ListedSkill| match skill.source {
         SkillSource::Personal => SkillState::Shadowed,
@@ -98,7 +99,7 @@ async fn read_skills(word: &mut KeeperWord, folder: Option<&Path>, client: &Clie
 }
 
 /// On a thread of its own, since the answer may be long in coming.
-async fn ask(word: KeeperWord) -> Result<Option<Offer>> {
+async fn ask(word: ReleaseStatus) -> Result<Option<Offer>> {
     let (answer, answered) = oneshot::channel();
     thread::spawn(move || {
         answer.send(uplink::channel().and_then(|channel| channel.call(KeeperWorkflow(word))))

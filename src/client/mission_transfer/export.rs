@@ -9,7 +9,7 @@ use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
 
 use super::download::download;
 use crate::client::Client;
-use crate::model::mission::{self, Parcel};
+use crate::model::mission::{self, MissionFile};
 use crate::protocol::MissionDetail;
 
 pub fn export(client: &Client, detail: &MissionDetail, folder: &Path) -> Result<()> {
@@ -23,7 +23,7 @@ pub fn export(client: &Client, detail: &MissionDetail, folder: &Path) -> Result<
     );
     fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
     let root = Dir::open_ambient_dir(folder, cap_std::ambient_authority())?;
-    for Parcel { path, .. } in made {
+    for MissionFile { path, .. } in made {
         mission::check_path(path)?;
         ensure!(
             root.symlink_metadata(path).is_err(),
@@ -31,7 +31,7 @@ pub fn export(client: &Client, detail: &MissionDetail, folder: &Path) -> Result<
             folder.join(path).display()
         );
     }
-    for Parcel { path, sha256, executable, .. } in made {
+    for MissionFile { path, sha256, executable, .. } in made {
         let write = || {
             root.create_dir_all(Path::new(path).parent().unwrap_or(Path::new("")))?;
             let mode = if *executable { 0o777 } else { 0o666 };

@@ -35,7 +35,7 @@ pub struct Memory {
 
 /// The oldest part of a memory, as a summariser gets it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fold {
+pub struct CompactionBatch {
     pub recit: Option<Entry>,
     pub entries: Vec<Entry>,
     pub budget: usize,
@@ -69,30 +69,34 @@ impl Memory {
         }
     }
 
-    /// True once so much has overflowed that nothing more should be added before a fold.
+    /// True once so much has overflowed that nothing more should be added before a compaction.
     pub fn is_backed_up(&self, budgets: Budgets) -> bool {
         excess(&self.waiting, MOST_WAITING * budgets.vif) > 0
     }
 
     /// Takes enough to leave the Vif half empty, so that a summary is not needed after every cycle.
-    pub fn next_fold(&self, budgets: Budgets) -> Option<Fold> {
+    pub fn next_batch(&self, budgets: Budgets) -> Option<CompactionBatch> {
         let older = &self.vif[..excess(&self.vif, budgets.vif / 2)];
         let entries = self.waiting.iter().chain(older).cloned().collect();
-        (!self.waiting.is_empty()).then(|| Fold { recit: self.recit.clone(), entries, budget: budgets.recit })
+        (!self.waiting.is_empty()).then(|| CompactionBatch {
+            recit: self.recit.clone(),
+            entries,
+            budget: budgets.recit,
+        })
     }
 
     /// Changes nothing unless the summary can be the Récit. `writer` is the mark of whatever else its author read.
-    pub fn fold(&mut self, fold: &Fold, summary: &str, writer: &Teinte) -> Result<()> {
-        let (text, number) = (summary.trim().to_owned(), fold.through());
+    pub fn compact(&mut self, batch: &CompactionBatch, summary: &str, writer: &Teinte) -> Result<()> {
+        let (text, number) = (summary.trim().to_owned(), batch.through());
         ensure!(!text.is_empty(), "it answered nothing");
         ensure!(
-            used([&*text]) <= fold.budget,
+            used([&*text]) <= batch.budget,
             "it answered more than the Récit's {} characters",
-            fold.budget
+            batch.budget
         );
         let teinte =
-            Teinte::mix(fold.recit.iter().chain(&fold.entries).map(|entry| &entry.teinte)).with(writer);
-        let source = format!("up to {}", fold.entries.last().map_or("", |entry| &entry.source));
+            Teinte::mix(batch.recit.iter().chain(&batch.entries).map(|entry| &entry.teinte)).with(writer);
+        let source = format!("up to {}", batch.entries.last().map_or("", |entry| &entry.source));
         self.recit = Some(Entry { number, source, text, teinte });
         self.waiting.retain(|entry| entry.number > number);
         self.vif.retain(|entry| entry.number > number || entry.number == self.last_number);
@@ -118,7 +122,7 @@ impl Memory {
     }
 }
 
-impl Fold {
+impl CompactionBatch {
     fn through(&self) -> u64 {
         self.entries.last().map_or(0, |entry| entry.number)
     }
@@ -154,8 +158,10 @@ mod tests {
         for (text, summary) in steps {
             memory.remember("feed".into(), text.clone(), Teinte::public_if(text.starts_with('é'), "a page"));
             memory.settle(budgets);
-            if let Some(fold) = memory.next_fold(budgets)
-                && summary.as_ref().is_none_or(|summary| memory.fold(&fold, summary, &Teinte::NONE).is_err())
+            if let Some(batch) = memory.next_batch(budgets)
+                && summary
+                    .as_ref()
+                    .is_none_or(|summary| memory.compact(&batch, summary, &Teinte::NONE).is_err())
             {
                 memory.cut();
             }
@@ -210,8 +216,8 @@ mod tests {
             prop_assert!(used(texts(&memory.vif)) <= vif && used(texts(memory.recit.as_slice())) <= recit);
             prop_assert_eq!(memory.vif.last().unwrap().number, steps.len() as u64);
             prop_assert!(memory.waiting.is_empty());
-            let brief = prompt::Brief { bee: "scribe", phares: std::slice::from_ref(&phare), ..Default::default() };
-            prop_assert!(prompt::instructions(&brief).contains(&phare));
+            let parts = prompt::InstructionParts { bee: "scribe", phares: std::slice::from_ref(&phare), ..Default::default() };
+            prop_assert!(prompt::instructions(&parts).contains(&phare));
         }
 
         #[test]

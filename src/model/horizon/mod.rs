@@ -6,4 +6,4 @@ mod memory;
 pub mod prompt;
 
 pub use budgets::{Budgets, admit_phare, used};
-pub use memory::{Entry, Fold, Memory};
+pub use memory::{CompactionBatch, Entry, Memory};

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Cargo, Limits, Tally, draft};
+use super::{Attachments, Limits, Tally, draft};
 use crate::base::name::Name;
 use crate::model::ids::MissionId;
 use crate::model::sceau::{self, Statement};
@@ -17,7 +17,7 @@ pub struct Terms {
     pub teinte: Teinte,
     pub bee: Name,
     pub limits: Limits,
-    pub cargo: Cargo,
+    pub cargo: Attachments,
 }
 
 impl Terms {
@@ -151,7 +151,7 @@ mod tests {
             teinte: Teinte::NONE,
             bee,
             limits,
-            cargo: Cargo::default(),
+            cargo: Attachments::default(),
         }
     }
 

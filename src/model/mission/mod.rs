@@ -2,13 +2,13 @@
 //! Pure: it never reads a file, and only `Verified::check` can vouch for a launch.
 
 mod approval;
-mod cargo;
+mod attachments;
 mod draft;
 mod guard;
 mod limits;
 
 pub use approval::{Sealed, Terms, Verified};
-pub use cargo::{Cargo, Parcel, Repo, branch, check_path, is_commit};
+pub use attachments::{Attachments, MissionFile, Repo, branch, check_path, is_commit};
 pub use draft::{Draft, LARGEST, Overrides};
 pub use guard::{Cleared, check as guard};
 pub use limits::{Limits, Tally, next_time};

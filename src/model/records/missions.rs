@@ -13,7 +13,7 @@ use crate::base::name::Name;
 use crate::base::text;
 use crate::model::author::Author;
 use crate::model::ids::{CycleId, MissionId};
-use crate::model::mission::{Cargo, Limits, Parcel, Tally};
+use crate::model::mission::{Attachments, Limits, MissionFile, Tally};
 use crate::model::teinte::Teinte;
 use crate::model::vitals::Amount;
 
@@ -55,7 +55,7 @@ pub struct Mission {
     #[serde(flatten)]
     pub limits: Limits,
     #[serde(flatten)]
-    pub cargo: Cargo,
+    pub cargo: Attachments,
     /// Goes up with each revision, and each time that a schedule starts it.
     #[serde(default)]
     pub round: u32,
@@ -96,7 +96,7 @@ pub struct MissionDetail {
     #[serde(default)]
     pub report_teinte: Teinte,
     #[serde(default)]
-    pub made: Vec<Parcel>,
+    pub made: Vec<MissionFile>,
     pub branch: Option<Branch>,
     /// What its bee made that is not in its branch or, if it has no repository, in `made`.
     #[serde(default)]
@@ -191,7 +191,7 @@ impl MissionDetail {
         let branch = self.branch.as_ref().map(|branch| {
             format!("{}: {}, {}", branch.name, text::count(branch.commits, "commit"), branch.summary)
         });
-        let sized = |file: &Parcel| format!("{} ({})", file.path, text::count(file.bytes, "byte"));
+        let sized = |file: &MissionFile| format!("{} ({})", file.path, text::count(file.bytes, "byte"));
         let made =
             self.made.iter().take(5).map(sized).chain(
                 (self.made.len() > 5).then(|| t!("and {} more", "et {} de plus", self.made.len() - 5)),

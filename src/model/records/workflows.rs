@@ -112,7 +112,7 @@ pub struct ReleasePiece {
 /// Releases are named by their labels here. It never names a skill that is only the employee's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct KeeperWord {
+pub struct ReleaseStatus {
     /// The release that its link names.
     pub linked: Option<String>,
     /// The release that its Gateway says it has read.

@@ -67,7 +67,7 @@ pub enum Outcome {
         report: String,
     },
     Failed,
-    Halted(Trouble, String),
+    Stopped(Trouble, String),
 }
 
 /// A stored format: add fields, and rename none.
@@ -104,7 +104,7 @@ impl Condition {
                 self.recent.splice(..0, changes.into_iter().chain([report]));
                 self.recent.truncate(2 * REMEMBERED);
                 if self.staleness >= limits.idle_cycles * STALE {
-                    self.suffer(
+                    self.record_trouble(
                         Trouble::Passing(Vital::Vertige),
                         "its cycles change nothing".into(),
                         limits,
@@ -116,14 +116,14 @@ impl Condition {
                 self.failures += 1;
                 if self.failures >= limits.failed_cycles {
                     let reason = format!("{} cycles in a row have failed", self.failures);
-                    self.suffer(Trouble::Passing(Vital::Fievre), reason, limits, now);
+                    self.record_trouble(Trouble::Passing(Vital::Fievre), reason, limits, now);
                 }
             }
-            Outcome::Halted(trouble, reason) => self.suffer(trouble, reason, limits, now),
+            Outcome::Stopped(trouble, reason) => self.record_trouble(trouble, reason, limits, now),
         }
     }
 
-    pub fn suffer(&mut self, trouble: Trouble, reason: String, limits: Thresholds, now: Timestamp) {
+    pub fn record_trouble(&mut self, trouble: Trouble, reason: String, limits: Thresholds, now: Timestamp) {
         let back_off = now.saturating_add(limits.rest.saturating_mul(1 << self.rests.min(20))).ok();
         let until = match trouble {
             Trouble::Passing(_) => back_off,
@@ -231,7 +231,7 @@ mod tests {
 
     #[test]
     fn a_lasting_trouble_sleeps_at_once_and_a_known_wait_is_kept() {
-        let halted = |trouble| Outcome::Halted(trouble, String::new());
+        let halted = |trouble| Outcome::Stopped(trouble, String::new());
         assert_eq!(course([halted(Trouble::Lasting(Vital::Fievre))]), "z");
         let reset = Trouble::Until(Vital::Fievre, Timestamp::constant(540, 0));
         assert_eq!(course([(); 3].map(|()| halted(reset.clone()))), "99z");

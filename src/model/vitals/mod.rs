@@ -7,6 +7,6 @@ mod vertige;
 mod vital;
 
 pub use condition::{Condition, Outcome, Rest, Thresholds, Trouble};
-pub use nectar::{Amount, Level, Price, Purse, Scope, level};
+pub use nectar::{Amount, BudgetUse, Level, Price, Scope, level};
 pub use vertige::Steps;
 pub use vital::{Vital, fatigue_warning};

@@ -25,7 +25,7 @@ pub enum Scope {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Purse {
+pub struct BudgetUse {
     pub scope: Scope,
     pub limit: Amount,
     pub spent: Amount,
@@ -41,9 +41,9 @@ pub enum Level {
 }
 
 /// `reply` is what the last reply cost. A bee with room for only two more is told, however much is left.
-pub fn level(purses: &[Purse], reply: Amount) -> Level {
+pub fn level(budget_uses: &[BudgetUse], reply: Amount) -> Level {
     let first = |reached: &dyn Fn(f64, f64, f64) -> bool| {
-        purses.iter().find_map(|Purse { scope, limit, spent }| {
+        budget_uses.iter().find_map(|BudgetUse { scope, limit, spent }| {
             let tokens = reached(spent.tokens as f64, limit.tokens as f64, reply.tokens as f64);
             let budget =
                 if tokens { text::count(limit.tokens, "token") } else { text::dollars(Some(limit.usd)) };
@@ -70,7 +70,7 @@ impl std::ops::AddAssign for Amount {
     }
 }
 
-impl Purse {
+impl BudgetUse {
     pub fn has_room_for(&self, more: Amount) -> bool {
         self.spent.tokens.saturating_add(more.tokens) < self.limit.tokens
             && self.spent.usd + more.usd < self.limit.usd
@@ -134,16 +134,18 @@ mod tests {
         Amount { tokens, usd: 0.0 }
     }
 
-    fn purse(scope: Scope, spent: Amount) -> Purse {
-        Purse { scope, limit: Amount { tokens: 10_000, usd: 2.0 }, spent }
+    fn budget_use(scope: Scope, spent: Amount) -> BudgetUse {
+        BudgetUse { scope, limit: Amount { tokens: 10_000, usd: 2.0 }, spent }
     }
 
     #[test]
-    fn any_empty_purse_wins_and_is_named() {
-        let purses =
-            [purse(Scope::Mission, tokens(9000)), purse(Scope::Ruche, Amount { tokens: 1, usd: 2.0 })];
+    fn any_spent_budget_wins_and_is_named() {
+        let budget_uses = [
+            budget_use(Scope::Mission, tokens(9000)),
+            budget_use(Scope::Ruche, Amount { tokens: 1, usd: 2.0 }),
+        ];
         let reason = "the ruche's daily budget of $2.00 is spent".to_owned();
-        assert_eq!(level(&purses, tokens(1)), Level::Empty(Scope::Ruche, reason));
+        assert_eq!(level(&budget_uses, tokens(1)), Level::Empty(Scope::Ruche, reason));
     }
 
     #[test]
@@ -158,7 +160,7 @@ mod tests {
         #![proptest_config(crate::seeded())]
         #[test]
         fn a_loop_is_told_before_it_is_stopped(reply in 1u64..10_000) {
-            let levels = (1..).map(|replies| level(&[purse(Scope::Bee, tokens(replies * reply))], tokens(reply)));
+            let levels = (1..).map(|replies| level(&[budget_use(Scope::Bee, tokens(replies * reply))], tokens(reply)));
             let last = levels.take_while(|level| !matches!(level, Level::Empty(..))).last();
             prop_assert!(matches!(last, Some(Level::Low(_))));
         }

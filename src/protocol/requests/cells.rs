@@ -1,7 +1,7 @@
 //! Requests about Cells, and those that a keeper sends about its own.
 
 use crate::base::name::Name;
-use crate::model::records::{Cell, GatewayReport, KeeperWord, Offer, Order};
+use crate::model::records::{Cell, GatewayReport, Offer, Order, ReleaseStatus};
 use crate::protocol::call::{Audit, Change, request};
 
 request! { CellList -> Vec<Cell>, needs Watch }
@@ -28,5 +28,5 @@ request! {
 
 request! {
     /// Answers with the selected release, which is kept until this keeper's next word.
-    KeeperWorkflow(KeeperWord) -> Option<Offer>, needs Keep
+    KeeperWorkflow(ReleaseStatus) -> Option<Offer>, needs Keep
 }

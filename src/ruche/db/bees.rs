@@ -159,11 +159,11 @@ impl Bees<'_> {
         disk::private_folder(&self.layout.workspace(name))
     }
 
-    pub fn set_folding(&self, bee: &Name, folding: bool) -> Result<()> {
+    pub fn set_compacting(&self, bee: &Name, folding: bool) -> Result<()> {
         self.set("folding", bee, folding)
     }
 
-    pub fn interrupt_folds(&self) -> Result<()> {
+    pub fn interrupt_compactions(&self) -> Result<()> {
         self.db.change("UPDATE bees SET folding = 0 WHERE folding", []).map(drop)
     }
 

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use rusqlite::{Row, params};
 
 use super::activity::ActivityLog;
-use super::results::Harvest;
+use super::results::CycleResults;
 use crate::base::name::Name;
 use crate::model::ids::{CycleId, MissionId};
 use crate::model::mission::Verified;
@@ -31,8 +31,8 @@ pub struct Ending {
 
 impl Ending {
     /// A cycle whose work could not be handed in has failed, however its brain ended.
-    pub fn after(self, harvest: &Harvest) -> Self {
-        let Some(failure) = &harvest.failure else { return self };
+    pub fn after(self, cycle_results: &CycleResults) -> Self {
+        let Some(failure) = &cycle_results.failure else { return self };
         let reason = self.reason.map_or(failure.clone(), |reason| format!("{reason}; then {failure}"));
         Self { state: CycleState::Failed, reason: Some(reason), ..self }
     }

@@ -12,7 +12,7 @@ use crate::base::name::Name;
 use crate::git;
 use crate::model::author::Author;
 use crate::model::ids::MissionId;
-use crate::model::mission::{Cargo, Draft, Terms, Verified};
+use crate::model::mission::{Attachments, Draft, Terms, Verified};
 use crate::model::records::{Mission, MissionDetail, MissionState, PAGE};
 use crate::model::sceau::{self, Kind};
 use crate::model::teinte::Teinte;
@@ -38,7 +38,7 @@ impl Missions<'_> {
         &self,
         bee: &Name,
         draft: &Draft,
-        cargo: &Cargo,
+        cargo: &Attachments,
         teinte: Teinte,
         author: &Author,
     ) -> Result<Mission> {

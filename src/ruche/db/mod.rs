@@ -37,7 +37,7 @@ pub use questions::Questions;
 pub use queue::Queue;
 pub use releases::{Admitted, Releases};
 pub use removed_logs::RemovedLogs;
-pub use results::{Branches, Export, Harvest, Results};
+pub use results::{Branches, CycleResults, Export, Results};
 pub use roles::Roles;
 pub use secrets::{Secrets, check_secret_name};
 pub use spending::{Account, Charge, Spendings};

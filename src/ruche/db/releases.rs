@@ -163,9 +163,9 @@ impl Releases<'_> {
             let document = self.layout.document(&self.documents.subject(Kind::Workflow, &release.version, 1));
             named.extend([seal_path(&document), document, self.master(&release.version, &release.sha256)]);
         }
-        let shelf = self.layout.workflows();
-        Draft::sweep(&shelf, |name| {
-            named.contains(&shelf.join(name)) || (keep_drafts && Draft::is_named(name))
+        let releases_folder = self.layout.workflows();
+        Draft::sweep(&releases_folder, |name| {
+            named.contains(&releases_folder.join(name)) || (keep_drafts && Draft::is_named(name))
         })
     }
 

@@ -4,14 +4,14 @@ use anyhow::Result;
 use rusqlite::params;
 
 use crate::model::ids::MissionId;
-use crate::model::mission::{Cargo, Parcel};
+use crate::model::mission::{Attachments, MissionFile};
 use crate::model::records::{Branch, LeftOut};
 use crate::ruche::database::{Database, json};
 use crate::ruche::layout::Layout;
 
 /// What one cycle's hand-in gives. A part that is absent was not gathered, and stays as it was.
 #[derive(Debug, Default)]
-pub struct Harvest {
+pub struct CycleResults {
     pub export: Option<Export>,
     pub branches: Option<Branches>,
     /// Stands for all that changed in the working folder, if anything did.
@@ -22,7 +22,7 @@ pub struct Harvest {
 
 #[derive(Debug, Default)]
 pub struct Export {
-    pub made: Vec<Parcel>,
+    pub made: Vec<MissionFile>,
     pub left_out: Vec<LeftOut>,
 }
 
@@ -51,12 +51,12 @@ impl Branches {
 }
 
 impl Results<'_> {
-    fn made(&self, mission: MissionId) -> Result<Vec<Parcel>> {
+    fn made(&self, mission: MissionId) -> Result<Vec<MissionFile>> {
         self.db.rows(
             "SELECT path, bytes, sha256, executable FROM made WHERE mission = ? ORDER BY path",
             [mission],
             |row| {
-                Ok(Parcel {
+                Ok(MissionFile {
                     path: row.get(0)?,
                     bytes: row.get(1)?,
                     sha256: row.get(2)?,
@@ -90,14 +90,14 @@ impl Results<'_> {
         Ok(if self.db.row(sql, [mission], |_| Ok(()))?.is_some() { Vec::new() } else { bundles })
     }
 
-    pub fn record(&self, mission: MissionId, harvest: &Harvest) -> Result<()> {
-        if let Some(export) = &harvest.export {
-            if harvest.digest.is_some() {
+    pub fn record(&self, mission: MissionId, cycle_results: &CycleResults) -> Result<()> {
+        if let Some(export) = &cycle_results.export {
+            if cycle_results.digest.is_some() {
                 self.replace_made(mission, &export.made)?;
             }
             self.set_left_out(mission, EXPORT, &export.left_out)?;
         }
-        if let Some(Branches { branch, left_out }) = &harvest.branches {
+        if let Some(Branches { branch, left_out }) = &cycle_results.branches {
             let branch = branch.as_ref().map(serde_json::to_string).transpose()?;
             self.db.change("UPDATE missions SET branch = ? WHERE id = ?", params![branch, mission])?;
             self.set_left_out(mission, BRANCH, left_out)?;
@@ -108,13 +108,13 @@ impl Results<'_> {
         self.db.change(count, params![mission, EXPORT, BRANCH]).map(drop)
     }
 
-    /// Removes what a recorded harvest has made useless: the survey, and the stored files that nothing names.
+    /// Removes what recorded results have made useless: the survey, and the stored files that nothing names.
     /// Call it only after the commit.
-    pub fn tidy(&self, mission: MissionId, harvest: &Harvest) {
-        if harvest.export.is_some() {
+    pub fn tidy(&self, mission: MissionId, cycle_results: &CycleResults) {
+        if cycle_results.export.is_some() {
             let _ = std::fs::remove_file(self.layout.survey(mission));
         }
-        if harvest.digest.is_some() || harvest.branches.is_some() {
+        if cycle_results.digest.is_some() || cycle_results.branches.is_some() {
             match self.stored_files(mission) {
                 Ok(wanted) => self.layout.store(mission).retain(&wanted.iter().map(String::as_str).collect()),
                 Err(error) => tracing::error!("{error:#}"),
@@ -122,9 +122,9 @@ impl Results<'_> {
         }
     }
 
-    fn replace_made(&self, mission: MissionId, made: &[Parcel]) -> Result<()> {
+    fn replace_made(&self, mission: MissionId, made: &[MissionFile]) -> Result<()> {
         self.db.change("DELETE FROM made WHERE mission = ?", [mission])?;
-        for Parcel { path, bytes, sha256, executable } in made {
+        for MissionFile { path, bytes, sha256, executable } in made {
             self.db.change(
                 "INSERT INTO made VALUES (?, ?, ?, ?, ?)",
                 params![mission, path, bytes, sha256, executable],
@@ -154,15 +154,15 @@ impl Results<'_> {
     /// The SHA-256 of each file that a mission names.
     pub fn stored_files(&self, mission: MissionId) -> Result<Vec<String>> {
         let sql = "SELECT cargo FROM missions WHERE id = ?";
-        let cargo: Cargo = self.db.row(sql, [mission], |row| json(row, "cargo"))?.unwrap_or_default();
+        let cargo: Attachments = self.db.row(sql, [mission], |row| json(row, "cargo"))?.unwrap_or_default();
         let made = self.made(mission)?;
         let branches = self.branches(mission)?;
-        let parcels = cargo.files.iter().chain(&made).map(|parcel| &parcel.sha256);
+        let mission_files = cargo.files.iter().chain(&made).map(|mission_file| &mission_file.sha256);
         let others = cargo
             .repo
             .iter()
             .map(|repo| &repo.sha256)
             .chain(branches.all().flat_map(|branch| [&branch.bundle, &branch.diff]));
-        Ok(parcels.chain(others).cloned().collect())
+        Ok(mission_files.chain(others).cloned().collect())
     }
 }

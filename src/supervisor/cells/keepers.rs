@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::watch;
 
-use super::troubles::{self, Sign, Trouble};
+use super::troubles::{self, KeeperContact, Trouble};
 use crate::base::name::Name;
 use crate::base::text;
 use crate::protocol::{Cell, GatewayReport, LineKind, LogId, Order};
@@ -121,7 +121,8 @@ impl Cells {
             let keeper = self.keeper(&cell.name)?;
             let silence =
                 (keeper.connections == 0).then(|| ruche.db.now().duration_since(keeper.silent_since));
-            current.extend(troubles::of_cell(cell, &Sign { report: keeper.report.as_ref(), silence }));
+            current
+                .extend(troubles::of_cell(cell, &KeeperContact { report: keeper.report.as_ref(), silence }));
         }
         for alert in current.iter().filter(|alert| !self.troubles.contains(&Trouble::of(alert))) {
             alert.raise(ruche)?;

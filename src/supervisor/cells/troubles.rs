@@ -24,7 +24,7 @@ impl Trouble {
 }
 
 /// What has been heard from a keeper.
-pub struct Sign<'a> {
+pub struct KeeperContact<'a> {
     pub report: Option<&'a GatewayReport>,
     /// For how long it has not been connected.
     pub silence: Option<SignedDuration>,
@@ -35,7 +35,7 @@ pub fn of_host(problems: &[String]) -> Option<NewAlert> {
         .then(|| NewAlert::warning(AlertSubject::Host, problems.join("; "), "Repair the file, as root."))
 }
 
-pub fn of_cell(cell: &Cell, keeper: &Sign) -> Vec<NewAlert> {
+pub fn of_cell(cell: &Cell, keeper: &KeeperContact) -> Vec<NewAlert> {
     let name = &cell.name;
     let subject = AlertSubject::Cell(name.clone());
     let failed = cell.checks.iter().find(|check| check.state == Readiness::Failed).map(|check| {
@@ -112,7 +112,7 @@ mod tests {
             "state": state, "detail": detail, "needs_login": false, "memory_bytes": 0, "restarts": 0,
             "turns": 0, "failed_turns": 0,
         });
-        let keeper = Sign { report: Some(&from_value(report).unwrap()), silence: Some(silence) };
+        let keeper = KeeperContact { report: Some(&from_value(report).unwrap()), silence: Some(silence) };
         of_cell(&cell, &keeper).into_iter().map(|alert| alert.severity).collect()
     }
 

@@ -15,7 +15,7 @@ use crate::propolis::enclos::{self, ContratDeLancement, Enveloppe, Folder, Limit
 use crate::propolis::proxy::{Door, Event, Permissions, Provider, Proxy};
 use crate::protocol::{BeeSettings, LineKind, Wall, WallSettings};
 use crate::ruche::Ruche;
-use crate::supervisor::egress::Opening;
+use crate::supervisor::egress::OpenMark;
 use crate::supervisor::host_check::{HostCheck, lent};
 
 /// What every launch shares.
@@ -48,7 +48,7 @@ pub struct Plan {
 }
 
 struct Held {
-    opening: Arc<Opening>,
+    opening: Arc<OpenMark>,
     folder: TempDir,
     throwaway: Option<TempDir>,
 }
@@ -82,7 +82,7 @@ impl Confiner {
         ruche: &Ruche,
         settings: &BeeSettings,
         folders: Folders,
-        opening: Arc<Opening>,
+        opening: Arc<OpenMark>,
     ) -> Result<Plan> {
         let (home, workspace, throwaway) = match folders {
             Folders::Of(bee) => (ruche.layout.home(bee), ruche.layout.workspace(bee), None),

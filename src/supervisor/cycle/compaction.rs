@@ -1,4 +1,4 @@
-//! Compaction: when a Vif overflows, the bee's own brain folds its oldest part into the Récit, or else it is cut.
+//! Compaction: when a Vif overflows, the bee's own brain summarises its oldest part into the Récit, or else it is cut.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
@@ -14,7 +14,7 @@ use crate::base::name::Name;
 use crate::brain;
 use crate::model::alert_subject::AlertSubject;
 use crate::model::author::Author;
-use crate::model::horizon::{self, Entry, Fold};
+use crate::model::horizon::{self, CompactionBatch, Entry};
 use crate::protocol::{Bee, BeeState, Compaction, LineKind, LogId, Severity};
 use crate::ruche::logs::Log;
 use crate::ruche::{Ruche, Trust, cannot_write_yet};
@@ -28,7 +28,7 @@ const LARGEST_LOG: u64 = 16 << 20;
 
 #[derive(Default)]
 pub struct Compactions {
-    running: HashMap<Name, (Fold, Arc<CallGate>)>,
+    running: HashMap<Name, (CompactionBatch, Arc<CallGate>)>,
     /// The bees whose Vif has changed since it was last looked at.
     may_overflow: BTreeSet<Name>,
 }
@@ -76,11 +76,11 @@ impl Compactions {
             }
             // A broken seal is dealt with at the next launch.
             let memory = ruche.horizons().memory(&bee, Trust::Held).ok();
-            let Some(fold) = memory.and_then(|memory| memory.next_fold(ruche.config.budgets())) else {
+            let Some(batch) = memory.and_then(|memory| memory.next_batch(ruche.config.budgets())) else {
                 self.may_overflow.remove(&name);
                 continue;
             };
-            match self.start(launcher, &bee, fold) {
+            match self.start(launcher, &bee, batch) {
                 Ok(()) => drop(self.may_overflow.remove(&name)),
                 Err(error) if cannot_write_yet(&error) => return Err(error),
                 Err(fault) => rests::sleep_until_repaired(ruche, &name, &fault)?,
@@ -90,15 +90,15 @@ impl Compactions {
     }
 
     pub fn remove(&mut self, bee: &Name, summary: Summary) -> Option<CompactionEnd> {
-        let (fold, gate) = self.running.remove(bee)?;
-        Some(CompactionEnd { bee: bee.clone(), fold, summary, teinte: gate.teinte(), log: gate.log.clone() })
+        let (batch, gate) = self.running.remove(bee)?;
+        Some(CompactionEnd { bee: bee.clone(), batch, summary, teinte: gate.teinte(), log: gate.log.clone() })
     }
 
     fn start(
         &mut self,
         Launcher { ruche, confiner, egress, mailbox }: &mut Launcher,
         bee: &Bee,
-        fold: Fold,
+        batch: CompactionBatch,
     ) -> Result<()> {
         let path = ruche.layout.log(&LogId::Summariser(bee.name.clone()));
         let _ = fs::remove_file(&path);
@@ -110,13 +110,13 @@ impl Compactions {
         if brain::of(&bee.settings)?.lives_in_workspace() {
             gate.absorb(&bee.teinte);
         }
-        let summariser = Summariser { bee: bee.clone(), fold: fold.clone(), gate: gate.clone() }.run(
+        let summariser = Summariser { bee: bee.clone(), batch: batch.clone(), gate: gate.clone() }.run(
             confiner.host_check(ruche)?,
             confiner.plan(ruche, &bee.settings, Folders::Throwaway, opening)?,
             brain::provider(&bee.settings, |name| ruche.secrets().get(name))?,
         );
-        ruche.bees().set_folding(&bee.name, true)?;
-        self.running.insert(bee.name.clone(), (fold, gate));
+        ruche.bees().set_compacting(&bee.name, true)?;
+        self.running.insert(bee.name.clone(), (batch, gate));
         let mailbox = mailbox.clone();
         let bee = bee.name.clone();
         tokio::spawn(async move {
@@ -132,7 +132,7 @@ impl Compactions {
 pub fn record_compaction(ruche: &Ruche, end: &CompactionEnd) -> Result<()> {
     let bee = ruche.bees().get(&end.bee)?;
     let last_line = ruche.db.atomically(|| {
-        ruche.bees().set_folding(&bee.name, false)?;
+        ruche.bees().set_compacting(&bee.name, false)?;
         let summary = match &end.summary {
             Summary::Written(summary) => Ok(&**summary),
             Summary::Failed(failure) => Err(format!("{failure:#}")),
@@ -151,24 +151,24 @@ pub fn record_compaction(ruche: &Ruche, end: &CompactionEnd) -> Result<()> {
     Ok(())
 }
 
-/// Folds the overflow into the summary, or cuts it if there is none.
+/// Replaces the overflow with its summary, or cuts it if there is none.
 fn shorten_vif(
     ruche: &Ruche,
     bee: &Bee,
     end: &CompactionEnd,
     summary: Result<&str, String>,
 ) -> Result<Compaction> {
-    let CompactionEnd { bee: name, fold, teinte, .. } = end;
+    let CompactionEnd { bee: name, batch, teinte, .. } = end;
     let mut memory = ruche.horizons().memory(bee, Trust::Held)?;
     let failure = summary
-        .and_then(|summary| memory.fold(fold, summary, teinte).map_err(|error| format!("{error:#}")))
+        .and_then(|summary| memory.compact(batch, summary, teinte).map_err(|error| format!("{error:#}")))
         .err();
-    let left = if failure.is_some() { memory.cut() } else { fold.entries.clone() };
-    let compaction = describe(&left, fold.recit.as_ref(), memory.recit.as_ref(), failure, ruche.db.now());
+    let left = if failure.is_some() { memory.cut() } else { batch.entries.clone() };
+    let compaction = describe(&left, batch.recit.as_ref(), memory.recit.as_ref(), failure, ruche.db.now());
     ruche.db.atomically(|| {
         if compaction.cut_because.is_some() {
             cut_alert(ruche, name, &compaction).raise(ruche)?;
-        } else if let Some(old) = &fold.recit {
+        } else if let Some(old) = &batch.recit {
             ruche.archive().add(name, &format!("Récit {}", old.source), &old.text, &old.teinte)?;
         }
         ruche.horizons().save(bee, memory, &Author::bee(name))?;

@@ -28,12 +28,12 @@ pub fn finish(ruche: &Ruche, egress: &Egress, end: &CycleEnd) -> Result<Name> {
         ending: &end.ending,
         stop_reason: end.stop_reason.as_ref(),
         awaits_answer: end.awaits_answer,
-        hand_in_failure: end.harvest.failure.as_deref(),
+        hand_in_failure: end.cycle_results.failure.as_deref(),
     };
     ruche.db.atomically(|| {
         ruche.cycles().set_teinte(cycle.id, &end.teinte)?;
         guard::mark(ruche, egress, &cycle.bee, &end.teinte)?;
-        ruche.results().record(cycle.mission, &end.harvest)?;
+        ruche.results().record(cycle.mission, &end.cycle_results)?;
         rounds::end_cycle(ruche, &cycle, outcome)?;
         update_vitals(ruche, &cycle, end)?;
         // The report stays with the cycle even if the Vif cannot take it.
@@ -44,7 +44,7 @@ pub fn finish(ruche: &Ruche, egress: &Egress, end: &CycleEnd) -> Result<Name> {
             remembered => remembered,
         }
     })?;
-    ruche.results().tidy(cycle.mission, &end.harvest);
+    ruche.results().tidy(cycle.mission, &end.cycle_results);
     Ok(cycle.bee)
 }
 
@@ -111,7 +111,7 @@ fn update_vitals(ruche: &Ruche, cycle: &Cycle, end: &CycleEnd) -> Result<()> {
         mission.state == MissionState::Done || mission.due.is_some_and(|due| due > now + LEISURELY);
     let outcome = match (end.ending.state, end.stop_reason.clone()) {
         (CycleState::Stopped | CycleState::Interrupted, _) => return Ok(()),
-        (_, Some(StopReason { trouble: Some(trouble), reason, .. })) => Outcome::Halted(trouble, reason),
+        (_, Some(StopReason { trouble: Some(trouble), reason, .. })) => Outcome::Stopped(trouble, reason),
         (CycleState::Done, _) if at_leisure || mission.limits.may_idle => Outcome::Finished,
         (CycleState::Done, _) => Outcome::Worked {
             changes: digest_of_changes(ruche, &ruche.bees().get(&cycle.bee)?, end),
@@ -133,6 +133,6 @@ fn digest_of_changes(ruche: &Ruche, bee: &Bee, end: &CycleEnd) -> Option<String>
     let written = bee.carnet_revision != end.carnet_revision;
     let carnet = ruche.horizons().carnet(bee, Trust::Listed).ok().flatten().filter(|_| written);
     let changes: Vec<_> =
-        end.harvest.digest.iter().cloned().chain(carnet.map(|carnet| carnet.text)).collect();
+        end.cycle_results.digest.iter().cloned().chain(carnet.map(|carnet| carnet.text)).collect();
     (!changes.is_empty()).then(|| sceau::sha256(changes.concat()))
 }

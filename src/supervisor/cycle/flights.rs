@@ -11,7 +11,7 @@ use crate::base::name::Name;
 use crate::model::ids::{CycleId, MissionId};
 use crate::protocol::LogId;
 use crate::ruche::logs::MergedLog;
-use crate::ruche::{Ending, Harvest, Layout, Ruche};
+use crate::ruche::{CycleResults, Ending, Layout, Ruche};
 use crate::supervisor::egress::Egress;
 use crate::supervisor::events::CycleEnd;
 use crate::supervisor::upkeep::DiskSpace;
@@ -33,12 +33,12 @@ impl InFlight {
         &self.gate.account.bee
     }
 
-    pub fn end(self, cycle: CycleId, ending: Ending, harvest: Harvest) -> CycleEnd {
+    pub fn end(self, cycle: CycleId, ending: Ending, cycle_results: CycleResults) -> CycleEnd {
         let stop_reason = self.gate.stopped.borrow().clone();
         CycleEnd {
             cycle,
             ending,
-            harvest,
+            cycle_results,
             stop_reason,
             teinte: self.gate.teinte(),
             awaits_answer: self.gate.awaits_answer(),

@@ -2,13 +2,13 @@
 //! It never chooses what runs next.
 
 mod brain_run;
-mod brief;
 mod call_gate;
 mod compaction;
 mod door_events;
 mod finish;
 mod flights;
 mod hand_in;
+mod input;
 mod prepare;
 mod recovery;
 mod rounds;
@@ -19,11 +19,11 @@ mod summariser;
 mod tests;
 mod tools;
 
-pub use brief::Brief;
 pub use call_gate::About;
 pub use compaction::{Compactions, record_compaction};
 pub use finish::{finish, last_line, pause_for_damage, pause_for_memory};
 pub use flights::Flights;
+pub use input::CycleInput;
 pub use prepare::{ClearedCycle, start};
 pub use recovery::{hand_in_cut_cycle, recover};
 pub use rounds::fail_round;

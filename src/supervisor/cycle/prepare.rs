@@ -5,10 +5,10 @@ use std::panic::AssertUnwindSafe;
 use anyhow::{Result, anyhow};
 use futures_util::FutureExt;
 
-use super::brief::Brief;
 use super::call_gate::CallGate;
 use super::flights::{Flights, InFlight};
 use super::hand_in::HandIn;
+use super::input::CycleInput;
 use super::run::Flight;
 use crate::model::ids::CycleId;
 use crate::model::mission::Cleared;
@@ -16,7 +16,7 @@ use crate::model::teinte::Teinte;
 use crate::propolis::proxy::Provider;
 use crate::protocol::{Bee, CycleState, LineKind, LogId};
 use crate::ruche::logs::Log;
-use crate::ruche::{Account, Ending, Harvest};
+use crate::ruche::{Account, CycleResults, Ending};
 use crate::supervisor::confinement::Folders;
 use crate::supervisor::egress::Reach;
 use crate::supervisor::events::{CycleEnd, Event, Fact};
@@ -29,7 +29,7 @@ use crate::supervisor::stop_reason::StopReason;
 pub struct ClearedCycle {
     pub mission: Cleared,
     pub account: Account,
-    pub brief: Brief,
+    pub cycle_input: CycleInput,
     pub provider: Option<Provider>,
 }
 
@@ -44,7 +44,7 @@ pub fn start(
     let ruche = launcher.ruche;
     let cycle = ruche.db.atomically(|| {
         cleared
-            .brief
+            .cycle_input
             .phares
             .iter()
             .try_for_each(|phare| ruche.phares().mark_delivered(phare.id, &bee.name))?;
@@ -55,7 +55,7 @@ pub fn start(
         launcher.mailbox.record(Fact::CycleEnded(Box::new(CycleEnd {
             cycle,
             ending: Ending::without_report(stop_reason.state, stop_reason.words()),
-            harvest: Harvest::default(),
+            cycle_results: CycleResults::default(),
             stop_reason: Some(stop_reason),
             teinte: Teinte::NONE,
             awaits_answer: false,
@@ -71,7 +71,7 @@ fn spawn(
     flights: &mut Flights,
     cycle: CycleId,
     bee: &Bee,
-    ClearedCycle { mission, account, brief, provider }: ClearedCycle,
+    ClearedCycle { mission, account, cycle_input, provider }: ClearedCycle,
     equipment: Equipment,
 ) -> Result<()> {
     let Launcher { ruche, confiner, egress, mailbox } = launcher;
@@ -87,7 +87,8 @@ fn spawn(
 
     let opening = egress.open(ruche, bee, Some(cycle), Reach::OwnRules)?;
     let gate = CallGate::new(ruche, mailbox, bee, Account { cycle: Some(cycle), ..account }, log, &opening)?;
-    let given = Teinte::mix([&bee.teinte, mission.teinte(), &brief.teinte(), &guard::unwatched(ruche, bee)?]);
+    let given =
+        Teinte::mix([&bee.teinte, mission.teinte(), &cycle_input.teinte(), &guard::unwatched(ruche, bee)?]);
     gate.mark(ruche, egress, &given)?;
     let plan = confiner.plan(ruche, &bee.settings, Folders::Of(&bee.name), opening)?;
     let mut hand_in = HandIn::new(ruche, confiner, bee, &ruche.missions().get(terms.mission)?)?;
@@ -98,7 +99,8 @@ fn spawn(
     );
     tracing::info!(%cycle, bee = &*bee.name, "launched");
     let log = gate.log.clone();
-    let flight = Flight { bee: bee.clone(), mission, brief, gate, equipment, layout: ruche.layout.clone() };
+    let flight =
+        Flight { bee: bee.clone(), mission, cycle_input, gate, equipment, layout: ruche.layout.clone() };
     let mailbox = mailbox.clone();
     tokio::spawn(async move {
         // Even a panic is followed by the hand-in, and ends the cycle.
@@ -106,9 +108,9 @@ fn spawn(
         let ending = flown
             .unwrap_or_else(|_| Err(anyhow!("the supervisor failed; see supervisor.log in the ruche")))
             .unwrap_or_else(|error| Ending::without_report(CycleState::Failed, format!("{error:#}")));
-        let harvest = hand_in.gather(Some(&log)).await;
-        let ending = ending.after(&harvest);
-        mailbox.send(Event::CycleEnded { cycle, ending, harvest: Box::new(harvest) });
+        let cycle_results = hand_in.gather(Some(&log)).await;
+        let ending = ending.after(&cycle_results);
+        mailbox.send(Event::CycleEnded { cycle, ending, cycle_results: Box::new(cycle_results) });
     });
     Ok(())
 }

@@ -10,7 +10,7 @@ use crate::model::ids::CycleId;
 use crate::model::teinte::Teinte;
 use crate::protocol::{BeeSettings, Cycle, CycleState, LogId};
 use crate::ruche::logs::Log;
-use crate::ruche::{Ending, Harvest, Ruche};
+use crate::ruche::{CycleResults, Ending, Ruche};
 use crate::supervisor::confinement::Confiner;
 use crate::supervisor::egress::Egress;
 use crate::supervisor::events::Fact;
@@ -31,18 +31,18 @@ pub fn hand_in_cut_cycle(
     let log = Log::open(&ruche.layout.log(&LogId::Cycle(cycle.id)), u64::MAX).ok();
     let mailbox = mailbox.clone();
     tokio::spawn(async move {
-        let harvest = match hand_in {
+        let cycle_results = match hand_in {
             Ok(hand_in) => hand_in.recover(cycle.started, log.as_ref()).await,
-            Err(error) => Harvest {
+            Err(error) => CycleResults {
                 failure: Some(format!("its work could not be handed in: {error:#}")),
-                ..Harvest::default()
+                ..CycleResults::default()
             },
         };
-        mailbox.record(Fact::CycleCut(cycle.id, Box::new(harvest)));
+        mailbox.record(Fact::CycleCut(cycle.id, Box::new(cycle_results)));
     })
 }
 
-pub fn recover(ruche: &Ruche, egress: &Egress, id: CycleId, harvest: &Harvest) -> Result<()> {
+pub fn recover(ruche: &Ruche, egress: &Egress, id: CycleId, cycle_results: &CycleResults) -> Result<()> {
     let cycle = ruche.cycles().get(id)?;
     let ending = match cycle.reason.clone() {
         Some(stop) => Ending::without_report(CycleState::Stopped, stop),
@@ -51,11 +51,11 @@ pub fn recover(ruche: &Ruche, egress: &Egress, id: CycleId, harvest: &Harvest) -
             "the supervisor ended during the cycle".to_owned(),
         ),
     };
-    let ending = ending.after(harvest);
+    let ending = ending.after(cycle_results);
     // Together, or a second crash would lose the mark.
     ruche.db.atomically(|| {
-        ruche.results().record(cycle.mission, harvest)?;
-        let hand_in_failure = harvest.failure.as_deref();
+        ruche.results().record(cycle.mission, cycle_results)?;
+        let hand_in_failure = cycle_results.failure.as_deref();
         rounds::end_cycle(
             ruche,
             &cycle,
@@ -63,7 +63,7 @@ pub fn recover(ruche: &Ruche, egress: &Egress, id: CycleId, harvest: &Harvest) -
         )?;
         mark_what_was_hidden(ruche, egress, &cycle)
     })?;
-    ruche.results().tidy(cycle.mission, harvest);
+    ruche.results().tidy(cycle.mission, cycle_results);
     let (kind, line) = last_line(ruche, id, &ending);
     match Log::open(&ruche.layout.log(&LogId::Cycle(id)), 0) {
         Ok(log) => log.close(kind, &line),

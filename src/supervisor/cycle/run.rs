@@ -11,10 +11,10 @@ use tokio::task::spawn_blocking;
 use tokio::time::Instant;
 
 use super::brain_run::BrainRun;
-use super::brief::Brief;
 use super::call_gate::CallGate;
 use super::door_events;
 use super::hand_in::HandIn;
+use super::input::CycleInput;
 use crate::brain::{self, Conclusion, FILES, INSTRUCTIONS, Task};
 use crate::model::horizon::prompt;
 use crate::model::mission::Cleared;
@@ -31,7 +31,7 @@ use crate::supervisor::workflows;
 pub struct Flight {
     pub bee: Bee,
     pub mission: Cleared,
-    pub brief: Brief,
+    pub cycle_input: CycleInput,
     pub gate: Arc<CallGate>,
     pub equipment: Equipment,
     pub layout: Layout,
@@ -67,12 +67,12 @@ impl Flight {
         self.gate
             .notices
             .lock()
-            .post_instructions(folder.join(INSTRUCTIONS), self.brief.instructions.clone())?;
+            .post_instructions(folder.join(INSTRUCTIONS), self.cycle_input.instructions.clone())?;
         fs::write(
             folder.join(DOOR_FILE),
             format!("{}\n{}\n", confinement.door.access.address, confinement.door.access.token),
         )?;
-        workflows::lend(self.brief.release.clone(), confinement, &self.gate.log).await?;
+        workflows::lend(self.cycle_input.release.clone(), confinement, &self.gate.log).await?;
         let lay_out_files = move || -> Result<()> {
             fs::create_dir(folder.join(FILES))?;
             for file in &terms.cargo.files {
@@ -95,7 +95,8 @@ impl Flight {
     async fn run_brain(&self, confinement: &Confinement) -> Result<Ending> {
         let (gate, started) = (&*self.gate, Instant::now());
         let attempt = async |resumed: Option<&Session>| -> Result<(Conclusion, Option<Session>)> {
-            let (input, mut session) = (self.brief.input(&self.bee, Some(&self.mission), resumed), None);
+            let (input, mut session) =
+                (self.cycle_input.input(&self.bee, Some(&self.mission), resumed), None);
             let run = BrainRun {
                 settings: &self.bee.settings,
                 equipment: &self.equipment,
@@ -104,7 +105,7 @@ impl Flight {
                 task: Task::Cycle,
                 input: &input,
                 session: resumed.map(|session| session.id.as_str()),
-                dollars: self.brief.dollars_left.filter(|_| gate.meter.lock().price.is_none()),
+                dollars: self.cycle_input.dollars_left.filter(|_| gate.meter.lock().price.is_none()),
                 started,
                 allowed: Duration::from_secs(60 * u64::from(self.mission.terms().limits.minutes)),
             };
@@ -114,8 +115,8 @@ impl Flight {
             };
             Ok((run.run(named).await?, session))
         };
-        let (mut conclusion, mut session) = attempt(self.brief.session.as_ref()).await?;
-        if conclusion.session_lost && self.brief.session.is_some() && gate.stopped.borrow().is_none() {
+        let (mut conclusion, mut session) = attempt(self.cycle_input.session.as_ref()).await?;
+        if conclusion.session_lost && self.cycle_input.session.is_some() && gate.stopped.borrow().is_none() {
             gate.log.line(LineKind::Note, "the session is gone; a fresh one starts from the Horizon");
             (conclusion, session) = attempt(None).await?;
         }
@@ -144,7 +145,7 @@ impl Flight {
 
     fn session_called(&self, id: &str, resumed: Option<&Session>) -> Session {
         let earlier = resumed.filter(|resumed| resumed.id == id).cloned().unwrap_or_default();
-        Session { id: id.to_owned(), seen: self.brief.memory.last_number, ..earlier }
+        Session { id: id.to_owned(), seen: self.cycle_input.memory.last_number, ..earlier }
     }
 
     /// A brain reports its session's running total, of which only the new part is this cycle's.

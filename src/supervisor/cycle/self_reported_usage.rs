@@ -76,7 +76,7 @@ impl<'a> SelfReportedUsage<'a> {
     }
 }
 
-/// Checks the purses at each sign of spending. It ends only if they cannot be read.
+/// Checks the budgets at each sign of spending. It ends only if they cannot be read.
 pub async fn watch_nectar(gate: &CallGate, spent: &Notify) {
     loop {
         spent.notified().await;

@@ -12,7 +12,7 @@ use super::brain_run::BrainRun;
 use super::call_gate::CallGate;
 use super::door_events;
 use crate::brain::{self, INSTRUCTIONS, Task};
-use crate::model::horizon::{Fold, prompt};
+use crate::model::horizon::{CompactionBatch, prompt};
 use crate::propolis::proxy::Provider;
 use crate::protocol::Bee;
 use crate::supervisor::confinement::{Confinement, Plan};
@@ -23,7 +23,7 @@ const LARGEST_COPY: u64 = 256 << 20;
 
 pub struct Summariser {
     pub bee: Bee,
-    pub fold: Fold,
+    pub batch: CompactionBatch,
     pub gate: Arc<CallGate>,
 }
 
@@ -43,7 +43,7 @@ impl Summariser {
     }
 
     async fn summarise(self, confinement: Confinement, equipment: Equipment) -> Result<String> {
-        let Self { bee, fold, gate } = self;
+        let Self { bee, batch, gate } = self;
         if brain::of(&bee.settings)?.lives_in_workspace() {
             let words = bee
                 .settings
@@ -53,14 +53,14 @@ impl Summariser {
                 .chain(bee.settings.args.iter().map(Path::new));
             copy_named(&bee.workspace, words, &confinement.contrat.workspace)?;
         }
-        let (instructions, input) = prompt::summary(&fold);
+        let (instructions, input) = prompt::summary(&batch);
         gate.notices.lock().post_instructions(confinement.contrat.folder.join(INSTRUCTIONS), instructions)?;
         let run = BrainRun {
             settings: &bee.settings,
             equipment: &equipment,
             confinement: &confinement,
             gate: &gate,
-            task: Task::Summarise(fold.budget),
+            task: Task::Summarise(batch.budget),
             input: &input,
             session: None,
             dollars: None,
@@ -75,7 +75,7 @@ impl Summariser {
         if let Some(failure) = stopped.or(conclusion.failure) {
             bail!(failure);
         }
-        ensure!(!conclusion.shortened, "it answered more than the Récit's {} characters", fold.budget);
+        ensure!(!conclusion.shortened, "it answered more than the Récit's {} characters", batch.budget);
         Ok(conclusion.report)
     }
 }

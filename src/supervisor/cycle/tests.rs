@@ -2,7 +2,7 @@ use super::{finish, recover};
 use crate::model::mission::{Draft, Overrides};
 use crate::model::vitals::Vital;
 use crate::protocol::{BeeSettings, BeeState, CycleState, MissionState};
-use crate::ruche::Harvest;
+use crate::ruche::CycleResults;
 use crate::supervisor::fixture::Fixture;
 
 #[test]
@@ -10,7 +10,7 @@ fn a_cut_cycle_fails_its_mission_and_is_not_run_again() {
     let fixture = Fixture::with_bees(&["a"]);
     let id = fixture.approve("a", "cycles = 3");
     let cycle = fixture.begin(id);
-    recover(&fixture.ruche, &fixture.egress, cycle, &Harvest::default()).unwrap();
+    recover(&fixture.ruche, &fixture.egress, cycle, &CycleResults::default()).unwrap();
     assert_eq!(fixture.ruche.cycles().get(cycle).unwrap().state, CycleState::Interrupted);
     assert_eq!((fixture.mission(id).state, fixture.bee("a").state), (MissionState::Failed, BeeState::Idle));
     assert!(!fixture.bee("a").teinte.is_public());
@@ -25,7 +25,7 @@ fn a_crash_keeps_a_schedule_unless_it_was_being_stopped() {
         if stopped {
             fixture.ruche.cycles().note_stop(cycle, "stopped by ops").unwrap();
         }
-        recover(&fixture.ruche, &fixture.egress, cycle, &Harvest::default()).unwrap();
+        recover(&fixture.ruche, &fixture.egress, cycle, &CycleResults::default()).unwrap();
         assert_eq!(fixture.mission(id).state, state);
     }
 }
@@ -36,8 +36,13 @@ fn a_crash_tints_a_bee_that_could_have_read_an_untrusted_host() {
     let bee = fixture.bee("a");
     let settings = BeeSettings { allow: vec!["news.example:443".to_owned()], ..bee.settings };
     fixture.ruche.bees().save(&bee.name, &settings).unwrap();
-    recover(&fixture.ruche, &fixture.egress, fixture.begin(fixture.approve("a", "")), &Harvest::default())
-        .unwrap();
+    recover(
+        &fixture.ruche,
+        &fixture.egress,
+        fixture.begin(fixture.approve("a", "")),
+        &CycleResults::default(),
+    )
+    .unwrap();
     assert!(fixture.bee("a").teinte.trace().contains("a crash hid"));
 }
 

@@ -16,7 +16,7 @@ use crate::supervisor::events::Event;
 use crate::supervisor::mailbox::Mailbox;
 
 pub struct Egress {
-    openings: Vec<Weak<Opening>>,
+    openings: Vec<Weak<OpenMark>>,
     pub traffic: Traffic,
     mailbox: Mailbox,
 }
@@ -30,7 +30,7 @@ pub enum Reach {
 }
 
 /// A bee's door counts as open while this is held.
-pub struct Opening {
+pub struct OpenMark {
     bee: Name,
     reach: Reach,
     pub policy: Arc<EgressPolicy>,
@@ -61,7 +61,7 @@ impl Egress {
         bee: &Bee,
         cycle: Option<CycleId>,
         reach: Reach,
-    ) -> Result<Arc<Opening>> {
+    ) -> Result<Arc<OpenMark>> {
         let rules = match reach {
             Reach::OwnRules => rules::of_bee(ruche, bee)?,
             Reach::ModelOnly => rules::model_only(&bee.settings)?,
@@ -74,7 +74,7 @@ impl Egress {
             EgressEvent::Unknown(host) => mailbox.send(Event::HostAsked { bee: name.clone(), host, cycle }),
         });
         let guard = Arc::new(Mutex::new(GuardSettings::of(ruche, &bee.settings)?));
-        let opening = Arc::new(Opening { bee: bee.name.clone(), reach, policy, guard });
+        let opening = Arc::new(OpenMark { bee: bee.name.clone(), reach, policy, guard });
         self.openings.retain(|opening| opening.strong_count() > 0);
         self.openings.push(Arc::downgrade(&opening));
         Ok(opening)
@@ -115,12 +115,12 @@ impl Egress {
     }
 
     /// The open doors at which this host was asked for.
-    pub fn askers(&self, request: &HostRequest) -> Result<Vec<Arc<Opening>>> {
+    pub fn askers(&self, request: &HostRequest) -> Result<Vec<Arc<OpenMark>>> {
         let host = request.target.parse()?;
         Ok(self.openings_of(&request.bee).filter(|opening| opening.policy.awaits(&host)).collect())
     }
 
-    fn openings_of(&self, bee: &Name) -> impl Iterator<Item = Arc<Opening>> {
+    fn openings_of(&self, bee: &Name) -> impl Iterator<Item = Arc<OpenMark>> {
         self.openings.iter().filter_map(Weak::upgrade).filter(move |opening| opening.bee == *bee)
     }
 }

@@ -5,5 +5,5 @@ mod doors;
 mod rules;
 mod traffic;
 
-pub use doors::{Egress, GuardSettings, Opening, Reach};
+pub use doors::{Egress, GuardSettings, OpenMark, Reach};
 pub use rules::request_host;

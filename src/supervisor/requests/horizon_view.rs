@@ -8,7 +8,7 @@ use crate::model::mission::Cleared;
 use crate::model::teinte::Teinte;
 use crate::protocol::{Entry, Horizon, Mission, Phare, Prompt, Zone};
 use crate::ruche::{Ruche, Trust};
-use crate::supervisor::cycle::Brief;
+use crate::supervisor::cycle::CycleInput;
 
 pub fn horizon_view(ruche: &Ruche, name: &Name) -> Result<Horizon> {
     let bee = ruche.bees().get(name)?;
@@ -17,12 +17,12 @@ pub fn horizon_view(ruche: &Ruche, name: &Name) -> Result<Horizon> {
         Some((mission, Cleared::clear(verified, bee.settings.walls.confidential).ok()?))
     };
     let (mission, cleared) = ruche.queue().heads(name)?.into_iter().find_map(clear).unzip();
-    let brief = Brief::of(ruche, &bee, mission.as_ref().zip(cleared.as_ref()), Trust::Listed)?;
+    let cycle_input = CycleInput::of(ruche, &bee, mission.as_ref().zip(cleared.as_ref()), Trust::Listed)?;
     let next = Prompt {
         mission: mission.map(|mission| mission.id),
-        input: brief.input(&bee, cleared.as_ref(), brief.session.as_ref()),
-        resumes: brief.session.is_some(),
-        instructions: brief.instructions,
+        input: cycle_input.input(&bee, cleared.as_ref(), cycle_input.session.as_ref()),
+        resumes: cycle_input.session.is_some(),
+        instructions: cycle_input.instructions,
     };
     let budgets = &ruche.config.horizon;
     let phare = |phare: Phare| {
@@ -42,12 +42,12 @@ pub fn horizon_view(ruche: &Ruche, name: &Name) -> Result<Horizon> {
     };
     let numbered = |numbered: horizon::Entry| Entry { number: Some(numbered.number), ..entry(numbered) };
     Ok(Horizon {
-        phares: zone(budgets.phares.get(), brief.phares.into_iter().map(phare)),
-        recit: zone(budgets.recit.get(), brief.memory.recit.map(entry)),
-        vif: zone(budgets.vif.get(), brief.memory.vif.into_iter().map(numbered)),
-        carnet: zone(budgets.carnet.get(), brief.carnet.map(entry)),
-        waiting: brief.memory.waiting.len() as u64,
-        dropped: brief.memory.dropped,
+        phares: zone(budgets.phares.get(), cycle_input.phares.into_iter().map(phare)),
+        recit: zone(budgets.recit.get(), cycle_input.memory.recit.map(entry)),
+        vif: zone(budgets.vif.get(), cycle_input.memory.vif.into_iter().map(numbered)),
+        carnet: zone(budgets.carnet.get(), cycle_input.carnet.map(entry)),
+        waiting: cycle_input.memory.waiting.len() as u64,
+        dropped: cycle_input.memory.dropped,
         compactions: ruche.archive().compactions(name)?,
         next,
     })

@@ -13,7 +13,7 @@ use super::entry::{Entry, Recorded};
 use super::notes::note;
 use crate::brain;
 use crate::model::ids::{CycleId, MissionId};
-use crate::model::mission::{Cargo, Draft, Overrides};
+use crate::model::mission::{Attachments, Draft, Overrides};
 use crate::model::teinte::Teinte;
 use crate::protocol::{
     Mission, MissionAdopt, MissionApprove, MissionAttach, MissionCycles, MissionDetail, MissionList,
@@ -58,7 +58,7 @@ impl Serve for MissionNew {
     }
 }
 
-fn propose(ruche: &Ruche, new: &NewMission, cargo: &Cargo, person: &Person) -> Result<Mission> {
+fn propose(ruche: &Ruche, new: &NewMission, cargo: &Attachments, person: &Person) -> Result<Mission> {
     let bee = &new.bee;
     let teinte = if person.role == Role::Employee {
         let open = offered(ruche, person)?.iter().any(|offered| offered.name == *bee);

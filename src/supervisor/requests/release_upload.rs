@@ -23,14 +23,14 @@ impl ReleaseUpload {
         added.inspect_err(|error| self.refusal = Some(format!("{error:#}")))
     }
 
-    /// Checks the files, and syncs them to a draft in `shelf`.
-    pub fn into_draft(self, version: &str, shelf: &Path) -> Result<(workflow::Manifest, Draft)> {
+    /// Checks the files, and syncs them to a draft in `releases_folder`.
+    pub fn into_draft(self, version: &str, releases_folder: &Path) -> Result<(workflow::Manifest, Draft)> {
         let Self { mut bundle, refusal } = self;
         if let Some(refusal) = refusal {
             bail!("a file was refused, so send them all again: {refusal}");
         }
         let manifest = bundle.finish(version)?;
-        disk::private_folder(shelf)?;
-        Ok((manifest, Draft::write(&bundle, shelf, true)?))
+        disk::private_folder(releases_folder)?;
+        Ok((manifest, Draft::write(&bundle, releases_folder, true)?))
     }
 }

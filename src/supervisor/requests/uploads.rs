@@ -6,9 +6,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::model::mission::{self, Cargo, Parcel, Repo};
+use crate::model::mission::{self, Attachments, MissionFile, Repo};
 use crate::protocol::Origin;
-use crate::ruche::Arrival;
+use crate::ruche::IncomingFile;
 
 const MOST_FILES: usize = 200;
 const MOST_BYTES: u64 = 64 << 20;
@@ -18,8 +18,8 @@ const OUT_OF_ORDER: &str = "this piece does not follow the last; send each file 
 
 #[derive(Default)]
 pub struct Uploads {
-    files: Vec<(String, Arrival)>,
-    bundle: Option<Arrival>,
+    files: Vec<(String, IncomingFile)>,
+    bundle: Option<IncomingFile>,
 }
 
 impl Uploads {
@@ -27,7 +27,7 @@ impl Uploads {
     pub fn add(mut self, folder: &Path, path: Option<String>, offset: u64, data: &str) -> Result<Self> {
         let piece = BASE64_STANDARD.decode(data).context("a file's data must be Base64")?;
         let Some(path) = path else {
-            let mut bundle = self.bundle.take().map_or_else(|| Arrival::new(folder), Ok)?;
+            let mut bundle = self.bundle.take().map_or_else(|| IncomingFile::new(folder), Ok)?;
             ensure!(
                 bundle.bytes + piece.len() as u64 <= LARGEST_BUNDLE,
                 "the repository's history is over 2 GiB; use a smaller one"
@@ -44,7 +44,7 @@ impl Uploads {
             );
             let same = |other: &(String, _)| other.0.to_lowercase() == path.to_lowercase();
             ensure!(!self.files.iter().any(same), "two of the files are called `{path}`; rename one");
-            self.files.push((path.clone(), Arrival::new(folder)?));
+            self.files.push((path.clone(), IncomingFile::new(folder)?));
         }
         let total: u64 = self.files.iter().map(|(_, file)| file.bytes).sum();
         ensure!(
@@ -58,7 +58,7 @@ impl Uploads {
     }
 
     /// What the mission will say that it carries, and the files themselves, synced.
-    pub fn into_cargo(self, origin: Option<Origin>) -> Result<(Cargo, Vec<Arrival>)> {
+    pub fn into_cargo(self, origin: Option<Origin>) -> Result<(Attachments, Vec<IncomingFile>)> {
         ensure!(
             origin.is_some() == self.bundle.is_some(),
             "a repository needs both its bundle and its `repo`"
@@ -67,7 +67,7 @@ impl Uploads {
             origin.iter().all(|origin| mission::is_commit(&origin.base)),
             "`base` must be the full id of a commit"
         );
-        let parcel = |(path, file): &(String, Arrival)| Parcel {
+        let mission_file = |(path, file): &(String, IncomingFile)| MissionFile {
             path: path.clone(),
             bytes: file.bytes,
             executable: false,
@@ -78,9 +78,9 @@ impl Uploads {
             base,
             sha256: bundle.sha256(),
         });
-        let cargo = Cargo { files: self.files.iter().map(parcel).collect(), repo };
+        let cargo = Attachments { files: self.files.iter().map(mission_file).collect(), repo };
         let arrivals: Vec<_> = self.files.into_iter().map(|(_, file)| file).chain(self.bundle).collect();
-        arrivals.iter().try_for_each(Arrival::sync)?;
+        arrivals.iter().try_for_each(IncomingFile::sync)?;
         Ok((cargo, arrivals))
     }
 }

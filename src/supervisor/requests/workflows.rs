@@ -24,11 +24,12 @@ impl Serve for WorkflowAttach {
 impl Serve for WorkflowAdmit {
     async fn serve(self, conversation: &mut Conversation) -> Result<Release> {
         let upload = mem::take(&mut conversation.release_upload);
-        let shelf = conversation
+        let releases_folder = conversation
             .read(|state| state.disk.require_room(&state.ruche).map(|()| state.ruche.layout.workflows()))
             .await?;
         let version = self.version.clone();
-        let (manifest, draft) = spawn_blocking(move || upload.into_draft(&version, &shelf)).await??;
+        let (manifest, draft) =
+            spawn_blocking(move || upload.into_draft(&version, &releases_folder)).await??;
         conversation
             .change(self, move |_, state, entry| {
                 let release = state.ruche.releases().admit(&manifest, draft, &entry.person.author())?;

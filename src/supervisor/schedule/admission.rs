@@ -8,7 +8,7 @@ use crate::model::vitals::{self, Amount, Level};
 use crate::propolis::proxy::Provider;
 use crate::protocol::{Bee, Mission, MissionState};
 use crate::ruche::{Ruche, Trust, cannot_write_yet, is_host_failure};
-use crate::supervisor::cycle::{self, Brief, ClearedCycle};
+use crate::supervisor::cycle::{self, ClearedCycle, CycleInput};
 use crate::supervisor::events::NewAlert;
 use crate::supervisor::stop_reason::StopReason;
 use crate::supervisor::{budgets, guard, proposals, rests};
@@ -21,11 +21,11 @@ pub fn admit(ruche: &Ruche, bee: &Bee, mission: &Mission) -> Result<Option<Clear
         .and_then(|()| brain::provider(&bee.settings, |name| ruche.secrets().get(name)));
     let provider = match provider {
         Ok(provider) => provider,
-        Err(fault) => return refused(rests::sleep_until_repaired(ruche, &bee.name, &fault)),
+        Err(fault) => return not_admitted(rests::sleep_until_repaired(ruche, &bee.name, &fault)),
     };
     match check(ruche, bee, mission, provider) {
         Err(fault) if is_host_failure(&fault) && !cannot_write_yet(&fault) => {
-            refused(rests::sleep_until_repaired(ruche, &bee.name, &fault))
+            not_admitted(rests::sleep_until_repaired(ruche, &bee.name, &fault))
         }
         outcome => outcome,
     }
@@ -37,11 +37,11 @@ fn check(
     mission: &Mission,
     provider: Option<Provider>,
 ) -> Result<Option<ClearedCycle>> {
-    let verified = match damage(ruche.missions().verify_launch(mission))? {
+    let verified = match unless_host_failed(ruche.missions().verify_launch(mission))? {
         Ok(verified) => verified,
         Err(error) => {
             let reason = format!("{error:#}");
-            return refused(fail(
+            return not_admitted(fail(
                 ruche,
                 mission,
                 &reason,
@@ -52,7 +52,7 @@ fn check(
     let cleared = match Cleared::clear(verified, bee.settings.walls.confidential) {
         Ok(cleared) => cleared,
         Err(objection) => {
-            return refused(fail(
+            return not_admitted(fail(
                 ruche,
                 mission,
                 &objection.to_string(),
@@ -61,43 +61,45 @@ fn check(
         }
     };
     let account = budgets::account(ruche, &bee.name, Some(mission));
-    if let Level::Empty(scope, reason) = vitals::level(&budgets::purses(ruche, &account)?, Amount::default())
+    if let Level::Empty(scope, reason) =
+        vitals::level(&budgets::budget_uses(ruche, &account)?, Amount::default())
     {
         let stop = StopReason::no_nectar(scope, reason);
-        return refused(match stop.trouble {
-            Some(trouble) => rests::suffer(ruche, &bee.name, trouble, stop.reason),
+        return not_admitted(match stop.trouble {
+            Some(trouble) => rests::record_trouble(ruche, &bee.name, trouble, stop.reason),
             None => cycle::fail_round(ruche, mission, &stop.reason),
         });
     }
     if rests::pace(ruche, &bee.name)? {
         return Ok(None);
     }
-    if let Err(error) = damage(ruche.releases().pin(mission))? {
-        return refused(cycle::fail_round(ruche, mission, &format!("{error:#}")));
+    if let Err(error) = unless_host_failed(ruche.releases().pin(mission))? {
+        return not_admitted(cycle::fail_round(ruche, mission, &format!("{error:#}")));
     }
-    let brief = match damage(Brief::of(ruche, bee, Some((mission, &cleared)), Trust::Held))? {
-        Ok(brief) => brief,
-        Err(error) => return refused(cycle::pause_for_memory(ruche, bee, &error)),
-    };
-    if let Err(error) = damage(ruche.phares().verify(&brief.phares))? {
-        return refused(cycle::pause_for_damage(ruche, &bee.name, &error, "`opencomb phare remove ID`"));
+    let cycle_input =
+        match unless_host_failed(CycleInput::of(ruche, bee, Some((mission, &cleared)), Trust::Held))? {
+            Ok(cycle_input) => cycle_input,
+            Err(error) => return not_admitted(cycle::pause_for_memory(ruche, bee, &error)),
+        };
+    if let Err(error) = unless_host_failed(ruche.phares().verify(&cycle_input.phares))? {
+        return not_admitted(cycle::pause_for_damage(ruche, &bee.name, &error, "`opencomb phare remove ID`"));
     }
-    Ok(Some(ClearedCycle { mission: cleared, account, brief, provider }))
+    Ok(Some(ClearedCycle { mission: cleared, account, cycle_input, provider }))
 }
 
-/// The outer error is the host's failure, which says nothing against a seal. The inner one is damage.
-fn damage<T>(outcome: Result<T>) -> Result<Result<T>> {
+/// Gives two errors. The outer is a failure of the host, which says nothing against a seal. The inner is real damage.
+fn unless_host_failed<T>(outcome: Result<T>) -> Result<Result<T>> {
     match outcome {
         Err(error) if is_host_failure(&error) => Err(error),
         outcome => Ok(outcome),
     }
 }
 
-fn refused(recorded: Result<()>) -> Result<Option<ClearedCycle>> {
+fn not_admitted(recorded: Result<()>) -> Result<Option<ClearedCycle>> {
     recorded.map(|()| None)
 }
 
-/// Even its schedule ends.
+/// Fails the whole mission, and not only this round of its schedule.
 fn fail(ruche: &Ruche, mission: &Mission, reason: &str, alert: &NewAlert) -> Result<()> {
     ruche.db.atomically(|| {
         ruche.missions().set_state(mission.id, MissionState::Failed, Some(reason))?;

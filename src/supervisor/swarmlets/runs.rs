@@ -122,12 +122,12 @@ impl Runs {
                 mailbox.record(Fact::Alert(broken_seal_alert(name, error)));
             }
         })?;
-        let stand_in = stand_in(&swarmlet);
-        let settings = &stand_in.settings;
+        let empty_bee = empty_bee(&swarmlet);
+        let settings = &empty_bee.settings;
         enclos::enveloppe(settings.enclos, &settings.walls).require()?;
         let python = confiner.host_check(ruche)?.locate(&settings.walls, "python3".as_ref());
         let python = python.context("a Swarmlet needs Python 3")?;
-        let opening = egress.open(ruche, &stand_in, None, Reach::ModelOnly)?;
+        let opening = egress.open(ruche, &empty_bee, None, Reach::ModelOnly)?;
         let plan = confiner.plan(ruche, settings, Folders::Throwaway, opening)?;
         let rules = Rules::allowing(terms::hosts(&swarmlet.terms)?);
 
@@ -239,7 +239,7 @@ pub fn next_due(terms: &SwarmletTerms, now: Timestamp) -> Option<Timestamp> {
 }
 
 /// A Swarmlet gets the walls of a bee that has nothing: no host, model, mount or lasting folder.
-fn stand_in(swarmlet: &Swarmlet) -> Bee {
+fn empty_bee(swarmlet: &Swarmlet) -> Bee {
     let walls = WallSettings { memory_mib: MEMORY_MIB, processes: PROCESSES, ..WallSettings::default() };
     Bee {
         name: swarmlet.name.clone(),

@@ -9,14 +9,15 @@ use super::copies::{check_and_publish, label, published};
 use crate::base::name::Name;
 use crate::base::text;
 use crate::protocol::{
-    Bee, Cell, GatewayState, KeeperWord, Offer, Reader, ReaderKind, Release, SkillState, Standing, Workflows,
+    Bee, Cell, GatewayState, Offer, Reader, ReaderKind, Release, ReleaseStatus, SkillState, Standing,
+    Workflows,
 };
 use crate::ruche::Ruche;
 use crate::supervisor::confinement::RunFolder;
 
 /// Each keeper's last word.
 #[derive(Default)]
-pub struct CellReleases(HashMap<Name, KeeperWord>);
+pub struct CellReleases(HashMap<Name, ReleaseStatus>);
 
 impl CellReleases {
     /// Also says whether watchers have something new to see.
@@ -25,7 +26,7 @@ impl CellReleases {
         ruche: &Ruche,
         folder: &RunFolder,
         cell: Name,
-        word: KeeperWord,
+        word: ReleaseStatus,
     ) -> Result<(Option<Offer>, bool)> {
         let mut releases = ruche.releases().list()?;
         releases.retain(|release| release.selected || word.linked == Some(label(release)));
@@ -38,7 +39,7 @@ impl CellReleases {
         }
 
         let linked = releases.iter().find(|release| Some(label(release)) == word.linked);
-        let mut word = KeeperWord { wait_seconds: 0, offered: None, ..word };
+        let mut word = ReleaseStatus { wait_seconds: 0, offered: None, ..word };
         word.skills.retain(|name, _| linked.is_some_and(|release| release.skills.contains(name)));
         word.hindrance = word.hindrance.map(|words| text::shorten(&text::one_line(&words), 300));
         let is_news = repinned | (self.0.insert(cell, word.clone()) != Some(word));
@@ -69,7 +70,7 @@ impl CellReleases {
 
     fn reader(&self, cell: Cell, releases: &[Release]) -> Reader {
         let up = cell.gateway.filter(|report| report.state == GatewayState::Up);
-        let current = |word: &&KeeperWord| up.as_ref().is_some_and(|report| report.pid == word.pid);
+        let current = |word: &&ReleaseStatus| up.as_ref().is_some_and(|report| report.pid == word.pid);
         let word = self.0.get(&cell.name).filter(current).cloned().unwrap_or_default();
         let loaded = releases.iter().find(|release| Some(label(release)) == word.loaded);
         let linked = loaded.filter(|_| word.loaded == word.linked);

@@ -50,14 +50,14 @@ pub fn published(folder: &RunFolder) -> PathBuf {
 /// A copy that is whole is left alone, since a Gateway may be reading it.
 pub fn check_and_publish(ruche: &Ruche, folder: &RunFolder, release: &Release) -> Result<()> {
     let admitted = ruche.releases().open(release)?;
-    let (mut files, shelf) = (admitted.files()?, published(folder));
-    let copy = shelf.join(label(release));
+    let (mut files, releases_folder) = (admitted.files()?, published(folder));
+    let copy = releases_folder.join(label(release));
     if !folder.is_shared() || admitted.manifest.marked(&mut files).read(&copy).is_ok() {
         return Ok(());
     }
-    fs::create_dir_all(&shelf)?;
-    fs::set_permissions(&shelf, Permissions::from_mode(0o755))?;
-    Draft::write(&files, &shelf, false)?.put(&copy)
+    fs::create_dir_all(&releases_folder)?;
+    fs::set_permissions(&releases_folder, Permissions::from_mode(0o755))?;
+    Draft::write(&files, &releases_folder, false)?.put(&copy)
 }
 
 pub fn sweep_releases(ruche: &Ruche, folder: &RunFolder, keep_drafts: bool) -> Result<()> {

@@ -123,6 +123,9 @@ impl Connection {
     }
 
     fn serve_reads(&self, reads: &Receiver<PageRequest>) -> Option<()> {
+        // One lasting thread waits for every page: a new thread for each would leave memory in ever more arenas.
+        let (started, waiting) = mpsc::channel();
+        self.spawn(move |connection| connection.wait_for_pages(&waiting));
         let mut current: Option<Arc<Read>> = None;
         loop {
             let next = reads.recv();
@@ -136,21 +139,22 @@ impl Connection {
             }
             let wanted = reads.try_iter().last().unwrap_or(wanted);
             match self.client().channel() {
-                Ok(channel) => current = Some(self.start_read(channel, wanted)),
+                Ok(channel) => {
+                    let read = current.insert(Arc::new(Read { channel, cancelled: AtomicBool::new(false) }));
+                    started.send((read.clone(), wanted)).ok()?;
+                }
                 Err(error) => self.page(wanted, Err(error))?,
             }
         }
     }
 
-    fn start_read(&self, channel: Channel, wanted: PageRequest) -> Arc<Read> {
-        let read = Arc::new(Read { channel, cancelled: AtomicBool::new(false) });
-        let started = read.clone();
-        self.spawn(move |connection| {
+    fn wait_for_pages(&self, reads: &Receiver<(Arc<Read>, PageRequest)>) -> Option<()> {
+        loop {
+            let (read, wanted) = reads.recv().ok()?;
             match read.channel.call(LogRead { log: wanted.log.clone(), at: wanted.at }) {
-                Err(_) if read.cancelled.load(Ordering::SeqCst) => Some(()),
-                page => connection.page(wanted, page),
+                Err(_) if read.cancelled.load(Ordering::SeqCst) => {}
+                page => self.page(wanted, page)?,
             }
-        });
-        started
+        }
     }
 }

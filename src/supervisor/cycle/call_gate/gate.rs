@@ -14,12 +14,12 @@ use super::spending::Meter;
 use crate::base::text;
 use crate::model::ids::QuestionId;
 use crate::model::teinte::Teinte;
-use crate::model::vitals::{self, Amount, Level, Purse, Steps, Trouble, Vital};
+use crate::model::vitals::{self, Amount, BudgetUse, Level, Steps, Trouble, Vital};
 use crate::propolis::proxy::{Call, Clearance, Endpoint, Tokens};
 use crate::protocol::{Bee, CycleState, LineKind};
 use crate::ruche::logs::Log;
 use crate::ruche::{Account, Config, Ruche};
-use crate::supervisor::egress::{Egress, GuardSettings, Opening};
+use crate::supervisor::egress::{Egress, GuardSettings, OpenMark};
 use crate::supervisor::events::{Event, Fact};
 use crate::supervisor::guard;
 use crate::supervisor::mailbox::Mailbox;
@@ -67,7 +67,7 @@ impl CallGate {
         bee: &Bee,
         account: Account,
         log: Log,
-        opening: &Opening,
+        opening: &OpenMark,
     ) -> Result<Arc<Self>> {
         let seen = Seen {
             active: Instant::now(),
@@ -174,13 +174,13 @@ impl CallGate {
         let all_turns =
             Amount { tokens, usd: self.meter.lock().cost(Tokens { output: tokens, ..Tokens::default() }) };
         let mut turn = self.turns.clone().acquire_owned().await?;
-        let mut purses = self.purses().await?;
-        if !purses.iter().all(|purse| purse.has_room_for(all_turns)) {
+        let mut budget_uses = self.budget_uses().await?;
+        if !budget_uses.iter().all(|budget_use| budget_use.has_room_for(all_turns)) {
             drop(turn);
             turn = self.turns.clone().acquire_many_owned(TURNS).await?;
-            purses = self.purses().await?;
+            budget_uses = self.budget_uses().await?;
         }
-        self.enforce(&purses);
+        self.enforce(&budget_uses);
         if let Some(reason) = &*self.stopped.borrow() {
             bail!("{}", reason.words());
         }
@@ -272,18 +272,18 @@ impl CallGate {
     }
 
     pub async fn check_nectar(&self) -> Result<()> {
-        self.purses().await.map(|purses| self.enforce(&purses))
+        self.budget_uses().await.map(|budget_uses| self.enforce(&budget_uses))
     }
 
     /// The answer comes after every charge that was sent before.
-    async fn purses(&self) -> Result<Vec<Purse>> {
-        self.mailbox.ask(|reply| Event::PursesAsked { account: self.account.clone(), reply }).await
+    async fn budget_uses(&self) -> Result<Vec<BudgetUse>> {
+        self.mailbox.ask(|reply| Event::BudgetsAsked { account: self.account.clone(), reply }).await
     }
 
     /// Tells the bee when its Nectar is low, and stops it when there is none.
-    fn enforce(&self, purses: &[Purse]) {
+    fn enforce(&self, budget_uses: &[BudgetUse]) {
         let last_reply = self.meter.lock().last_reply;
-        match vitals::level(purses, last_reply) {
+        match vitals::level(budget_uses, last_reply) {
             Level::Plenty => {}
             Level::Low(words) => self.tell(About::Vital(Vital::Nectar), &words),
             Level::Empty(scope, reason) => self.stop(StopReason::no_nectar(scope, reason)),

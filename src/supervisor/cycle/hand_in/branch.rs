@@ -107,9 +107,9 @@ fn store_branch(packed: Packed, transit: &Dir, store: &Store) -> Result<Branch> 
         let found = transit.symlink_metadata(&name)?;
         ensure!(found.is_file(), "Git left no {name}");
         ensure!(found.len() <= LARGEST_BUNDLE, "its commits are over {} MiB", LARGEST_BUNDLE >> 20);
-        let mut arrival = store.arrival()?;
-        io::copy(&mut transit.open(&name)?, &mut arrival)?;
-        store.add(arrival)
+        let mut incoming = store.incoming()?;
+        io::copy(&mut transit.open(&name)?, &mut incoming)?;
+        store.add(incoming)
     };
     Ok(Branch {
         diff: keep(packed.diff_file())?,

@@ -11,7 +11,7 @@ use nix::libc;
 
 use super::selection::select;
 use super::survey::{self, Found, Survey};
-use crate::model::mission::Parcel;
+use crate::model::mission::MissionFile;
 use crate::model::records::{LeftOut, Omission};
 use crate::model::sceau;
 use crate::ruche::{Export, Store};
@@ -47,10 +47,12 @@ pub fn gather(
 ) -> Result<Gathered> {
     let Changes { files, gone, mut left_out, still_left_out } = changes(root, before, earlier, is_clone)?;
     let stale: HashSet<&str> = gone.iter().chain(files.keys()).map(String::as_str).collect();
-    let unchanged: Vec<_> = earlier.made.iter().filter(|parcel| !stale.contains(&*parcel.path)).collect();
-    let candidates: Vec<_> = (unchanged.iter().map(|parcel| (parcel.path.as_str(), parcel.bytes)))
-        .chain(files.iter().map(|(path, bytes)| (path.as_str(), *bytes)))
-        .collect();
+    let unchanged: Vec<_> =
+        earlier.made.iter().filter(|mission_file| !stale.contains(&*mission_file.path)).collect();
+    let candidates: Vec<_> =
+        (unchanged.iter().map(|mission_file| (mission_file.path.as_str(), mission_file.bytes)))
+            .chain(files.iter().map(|(path, bytes)| (path.as_str(), *bytes)))
+            .collect();
     let verdicts =
         select(&candidates, if is_clone { MOST_SOURCE_FILES_OF_A_CLONE } else { MOST_SOURCE_FILES });
 
@@ -59,18 +61,18 @@ pub fn gather(
     for (index, ((path, bytes), verdict)) in candidates.into_iter().zip(verdicts).enumerate() {
         let kept = match (verdict, unchanged.get(index)) {
             (Some(reason), _) => Err(reason),
-            (None, Some(parcel)) => Ok((*parcel).clone()),
+            (None, Some(mission_file)) => Ok((*mission_file).clone()),
             (None, None) => match open(root, path) {
                 Ok(file) => Ok(keep(file, path, bytes, store)?),
                 Err(_) => Err(Omission::Unreadable),
             },
         };
         if index >= unchanged.len() {
-            let content = kept.as_ref().map_or(bytes.to_string(), |parcel| parcel.sha256.clone());
+            let content = kept.as_ref().map_or(bytes.to_string(), |mission_file| mission_file.sha256.clone());
             account.push(format!("{path} {content}"));
         }
         match kept {
-            Ok(parcel) => made.push(parcel),
+            Ok(mission_file) => made.push(mission_file),
             Err(reason) => left_out.push(LeftOut::new(path.as_bytes(), reason)),
         }
     }
@@ -138,11 +140,11 @@ fn open(root: &Dir, path: &str) -> io::Result<File> {
     if file.metadata()?.is_file() { Ok(file) } else { Err(io::ErrorKind::InvalidInput.into()) }
 }
 
-fn keep(file: File, path: &str, bytes: u64, store: &Store) -> Result<Parcel> {
+fn keep(file: File, path: &str, bytes: u64, store: &Store) -> Result<MissionFile> {
     let executable = file.metadata()?.mode() & 0o100 != 0;
-    let mut arrival = store.arrival()?;
-    io::copy(&mut file.take(bytes), &mut arrival)?;
-    Ok(Parcel { path: path.to_owned(), bytes: arrival.bytes, executable, sha256: store.add(arrival)? })
+    let mut incoming = store.incoming()?;
+    io::copy(&mut file.take(bytes), &mut incoming)?;
+    Ok(MissionFile { path: path.to_owned(), bytes: incoming.bytes, executable, sha256: store.add(incoming)? })
 }
 
 #[cfg(test)]
@@ -172,7 +174,7 @@ mod tests {
             shell(script);
             export = gather(&root, &before, &export, false, &store).unwrap().export;
         }
-        let mut made: Vec<_> = export.made.iter().map(|parcel| parcel.path.as_str()).collect();
+        let mut made: Vec<_> = export.made.iter().map(|mission_file| mission_file.path.as_str()).collect();
         made.sort();
         let named: Vec<_> =
             export.left_out.iter().map(|entry| format!("{} {}", entry.path, entry.reason)).collect();

@@ -16,7 +16,7 @@ use super::survey::Survey;
 use crate::model::mission;
 use crate::model::records::{Bee, Cycle, CycleState, LeftOut, LineKind, Mission};
 use crate::ruche::logs::Log;
-use crate::ruche::{Export, Harvest, Ruche, Store};
+use crate::ruche::{CycleResults, Export, Ruche, Store};
 use crate::supervisor::confinement::Confiner;
 
 pub struct HandIn {
@@ -91,9 +91,9 @@ impl HandIn {
     }
 
     /// For a cycle that began at `started`, under a supervisor that died.
-    pub async fn recover(mut self, started: Timestamp, log: Option<&Log>) -> Harvest {
+    pub async fn recover(mut self, started: Timestamp, log: Option<&Log>) -> CycleResults {
         if !self.working_folder.exists() {
-            return Harvest::default();
+            return CycleResults::default();
         }
         // With no survey, the time tells what is new; but a clone is made after its cycle has started.
         let cloned = self.clone.as_ref().and_then(|clone| fs::metadata(&clone.folder).ok()?.modified().ok());
@@ -106,40 +106,42 @@ impl HandIn {
         });
         match survey.await.unwrap_or_else(|panic| Err(panic.into())) {
             Ok(survey) => self.survey = Some(Arc::new(survey)),
-            Err(error) => return Harvest { failure: Some(self.failure(&error)), ..Harvest::default() },
+            Err(error) => {
+                return CycleResults { failure: Some(self.failure(&error)), ..CycleResults::default() };
+            }
         }
         self.gather(log).await
     }
 
     /// Call it once the bee's enclos has ended. The branch and the export do not depend on each other.
-    pub async fn gather(&self, log: Option<&Log>) -> Harvest {
-        let mut harvest = Harvest::default();
-        let Some(survey) = self.survey.clone() else { return harvest };
+    pub async fn gather(&self, log: Option<&Log>) -> CycleResults {
+        let mut cycle_results = CycleResults::default();
+        let Some(survey) = self.survey.clone() else { return cycle_results };
         if let Some(clone) = &self.clone {
             match clone.gather().await {
                 Ok(gathered) => {
-                    harvest.branches = Some(gathered.branches);
-                    harvest.failure = gathered.refusal.map(|refusal| {
+                    cycle_results.branches = Some(gathered.branches);
+                    cycle_results.failure = gathered.refusal.map(|refusal| {
                         format!(
                             "its commits were refused, and stay in {}: {refusal}",
                             self.working_folder.display()
                         )
                     });
                 }
-                Err(error) => harvest.failure = Some(self.failure(&error)),
+                Err(error) => cycle_results.failure = Some(self.failure(&error)),
             }
         }
         match self.gather_files(survey).await {
             Ok(Gathered { export, digest }) => {
-                harvest.export = Some(export);
-                harvest.digest = digest;
+                cycle_results.export = Some(export);
+                cycle_results.digest = digest;
             }
-            Err(error) => harvest.failure = harvest.failure.or(Some(self.failure(&error))),
+            Err(error) => cycle_results.failure = cycle_results.failure.or(Some(self.failure(&error))),
         }
         if let Some(log) = log {
-            self.name_what_is_left_out(&harvest, log);
+            self.name_what_is_left_out(&cycle_results, log);
         }
-        harvest
+        cycle_results
     }
 
     async fn gather_files(&self, survey: Arc<Survey>) -> Result<Gathered> {
@@ -154,10 +156,10 @@ impl HandIn {
         format!("its work could not be handed in, and stays in {}: {error:#}", self.working_folder.display())
     }
 
-    fn name_what_is_left_out(&self, harvest: &Harvest, log: &Log) {
+    fn name_what_is_left_out(&self, cycle_results: &CycleResults, log: &Log) {
         let left_out: &[LeftOut] = match self.clone {
-            Some(_) => harvest.branches.as_ref().map_or(&[], |branches| &branches.left_out),
-            None => harvest.export.as_ref().map_or(&[], |export| &export.left_out),
+            Some(_) => cycle_results.branches.as_ref().map_or(&[], |branches| &branches.left_out),
+            None => cycle_results.export.as_ref().map_or(&[], |export| &export.left_out),
         };
         for entry in left_out {
             log.line(LineKind::Note, &format!("left out: {}", entry.words()));

@@ -10,7 +10,7 @@ use crate::protocol::{Bee, Mission, Phare};
 use crate::ruche::{Admitted, Ruche, Session, Trust};
 use crate::supervisor::{budgets, rests};
 
-pub struct Brief {
+pub struct CycleInput {
     pub instructions: String,
     pub phares: Vec<Phare>,
     pub release: Option<Admitted>,
@@ -18,22 +18,22 @@ pub struct Brief {
     pub carnet: Option<Entry>,
     /// The session to resume.
     pub session: Option<Session>,
-    /// In the emptiest of its purses.
+    /// In the budget that has least left.
     pub dollars_left: Option<f64>,
 }
 
-impl Brief {
+impl CycleInput {
     /// `next` is the mission that the bee would fly, as it is recorded and as it was cleared.
     pub fn of(ruche: &Ruche, bee: &Bee, next: Option<(&Mission, &Cleared)>, trust: Trust) -> Result<Self> {
         let (mission, cleared) = next.unzip();
         let phares = ruche.phares().of_bee(&bee.name)?;
-        let purses = budgets::purses(ruche, &budgets::account(ruche, &bee.name, mission))?;
+        let budget_uses = budgets::budget_uses(ruche, &budgets::account(ruche, &bee.name, mission))?;
         let release = ruche.releases().of_mission(mission)?;
         let mut swarmlets = ruche.swarmlets().list()?;
         swarmlets.retain(|swarmlet| {
             swarmlet.terms.grant.contains(&bee.name) && ruche.swarmlets().verified_source(swarmlet).is_ok()
         });
-        let instructions = prompt::instructions(&prompt::Brief {
+        let instructions = prompt::instructions(&prompt::InstructionParts {
             bee: &bee.name,
             phares: &phares.iter().map(|phare| phare.text.clone()).collect::<Vec<_>>(),
             mission: cleared,
@@ -42,7 +42,7 @@ impl Brief {
                 .into_iter()
                 .map(|swarmlet| (swarmlet.name.to_string(), swarmlet.terms.about))
                 .collect::<Vec<_>>(),
-            vitals: &rests::in_words(ruche, &bee.name, &purses)?,
+            vitals: &rests::in_words(ruche, &bee.name, &budget_uses)?,
         });
         let longest_session = ruche.config.horizon.session.get();
         Ok(Self {
@@ -52,7 +52,10 @@ impl Brief {
             memory: ruche.horizons().memory(bee, trust)?,
             carnet: ruche.horizons().carnet(bee, trust)?,
             session: ruche.bees().session(&bee.name)?.filter(|session| session.size <= longest_session),
-            dollars_left: purses.iter().map(|purse| purse.limit.usd - purse.spent.usd).min_by(f64::total_cmp),
+            dollars_left: budget_uses
+                .iter()
+                .map(|budget_use| budget_use.limit.usd - budget_use.spent.usd)
+                .min_by(f64::total_cmp),
         })
     }
 

@@ -10,14 +10,14 @@ const LONGEST_PATH: usize = 1024;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Cargo {
-    pub files: Vec<Parcel>,
+pub struct Attachments {
+    pub files: Vec<MissionFile>,
     pub repo: Option<Repo>,
 }
 
 /// A file that goes to a bee, or comes from one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Parcel {
+pub struct MissionFile {
     pub path: String,
     pub bytes: u64,
     /// Kept only for a file that a bee made.
@@ -36,7 +36,7 @@ pub struct Repo {
     pub sha256: String,
 }
 
-/// A parcel's path stays under the folder that it is put in, and cannot make that folder a Git repository.
+/// A file's path stays under the folder that it is put in, and cannot make that folder a Git repository.
 pub fn check_path(path: &str) -> Result<()> {
     let plain = |part: &str| !matches!(part, "" | "." | "..") && !part.eq_ignore_ascii_case(".git");
     ensure!(
