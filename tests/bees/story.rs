@@ -2,6 +2,9 @@
 
 use std::fs;
 
+use nix::sys::signal::Signal;
+
+use crate::results::shell;
 use crate::support::anthropic::{self, INPUT_TOKENS, OUTPUT_TOKENS, bash, say};
 use crate::support::{KEY, Outcome, Ruche, Terminal, WAIT, assert_has, claude, processes};
 
@@ -83,6 +86,40 @@ fn the_real_claude_flies_a_mission_that_was_approved_in_the_console() {
 }
 
 #[test]
+fn the_real_claude_changes_these_sources_and_its_work_comes_home_after_a_crash() {
+    let provider = anthropic::model(false, |_, number| match number {
+        0 => bash("echo '// Committed.' >> src/main.rs && git commit -qam 'Add a comment'"),
+        1 => bash("echo 'Not committed.' > docs/new.md; mkdir target; touch target/CACHEDIR.TAG; echo saved"),
+        _ => bash("sleep 9999"),
+    });
+    let mut ruche = Ruche::served();
+    let sources = env!("CARGO_MANIFEST_DIR");
+    shell(
+        &ruche,
+        &format!(
+            "git init -q -b main comb; cd comb; cp -r '{sources}/src' '{sources}/docs' '{sources}/Cargo.toml' .
+             git add .; git -c user.name=Ops -c user.email=ops@corp.example commit -qm Start"
+        ),
+    );
+    ruche.claude_bee("scribe", &provider.url());
+
+    let mut console = ruche.console();
+    console.sees("scribe").press("n").sees("New mission").paste("Add a comment and a page.");
+    console.press("\t\t\t\t").paste(ruche.path("comb").to_str().unwrap()).press(CTRL_S);
+    console.sees("holds, revision 1").press("a").sees("Approve mission").press("y").sees("Bash  sleep 9999");
+    ruche.signal(Signal::SIGKILL);
+    console.sees("SUPERVISOR LOST");
+    ruche.serve();
+    assert_has(&ruche.ends(1, "failed"), "target/ (a cache)");
+
+    ruche.run("mission take 1").ok();
+    let changes =
+        shell(&ruche, "cd comb; git status --short; git diff --name-status main opencomb/mission-1");
+    assert_eq!(changes, "A\tdocs/new.md\nM\tsrc/main.rs\n");
+    assert_has(&shell(&ruche, "git -C comb log --format=%s opencomb/mission-1"), "Add a comment\nStart\n");
+}
+
+#[test]
 fn two_consoles_show_the_same_live_lines_and_closing_one_loses_none() {
     let ruche = Ruche::new();
     let mut hosting = ruche.console();
@@ -127,7 +164,7 @@ fn a_console_finds_a_restarted_supervisor_by_itself() {
     let mut ruche = Ruche::served();
     let mut console = ruche.console();
     console.sees("Add a bee");
-    ruche.signal(nix::sys::signal::Signal::SIGKILL);
+    ruche.signal(Signal::SIGKILL);
     console.sees("SUPERVISOR LOST");
     ruche.serve();
     ruche.script_bee("latecomer", "", "true");

@@ -172,12 +172,13 @@ fn a_silent_bee_is_recorded_as_stalled_and_goes_on_after_a_rest() {
 }
 
 #[test]
-fn a_cycle_is_told_that_its_time_is_ending_and_then_stopped() {
+fn a_cycle_is_told_that_its_time_is_ending_and_then_stopped_and_handed_in() {
     let ruche = Ruche::served();
-    ruche.script_bee("scribe", "", "while sleep 1; do \"$OPENCOMB\" tool news; done");
+    ruche.script_bee("scribe", "", "echo x > made; while sleep 1; do \"$OPENCOMB\" tool news; done");
     let logs = ruche.ends(ruche.launch("scribe", "+++\nminutes = 1\n+++\nGo."), "failed");
     assert_has(&logs, "  Fatigue: you have flown for most");
     assert_has(&logs, "it ran past its 1m00s");
+    assert_eq!(ruche.run("mission export 1 result").ok(), "result/made\n");
 }
 
 #[test]

@@ -50,6 +50,15 @@ fn a_backup_of_format_1_restores_to_the_same() {
 }
 
 #[test]
+fn a_ruche_of_format_2_and_its_backup_open_whole() {
+    assert_whole(unpack("ruche-2"));
+    let ruche = unpack("ruche-2");
+    fs::remove_dir_all(&ruche.root).unwrap();
+    ruche.run("restore").arg(ruche.path("backup.tar.gz")).ok();
+    assert_whole(ruche);
+}
+
+#[test]
 fn the_clones_of_format_1_hand_in_and_go_on_after_a_crash() {
     let mut ruche = unpack("clones-1");
     ruche.serve();
