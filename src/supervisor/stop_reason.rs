@@ -3,6 +3,9 @@
 use crate::model::vitals::{Scope, Trouble, Vital};
 use crate::protocol::CycleState;
 
+/// Begins the reason of a bee that sleeps for a fault of the host.
+pub const CANNOT_FLY: &str = "it cannot fly";
+
 #[derive(Clone, Debug)]
 pub struct StopReason {
     pub state: CycleState,
@@ -33,10 +36,12 @@ impl StopReason {
 
     /// For a fault of the host before the brain started. The cycle does not count, and its mission waits.
     pub fn cannot_fly(fault: &anyhow::Error) -> Self {
-        Self {
-            state: CycleState::Deferred,
-            ..Self::vital(Trouble::Lasting(Vital::Fievre), format!("it cannot fly: {fault:#}"))
-        }
+        Self { state: CycleState::Deferred, ..Self::broken_wall(fault) }
+    }
+
+    /// The cycle fails. The bee sleeps, since its other missions would fail alike.
+    pub fn broken_wall(fault: &anyhow::Error) -> Self {
+        Self::vital(Trouble::Lasting(Vital::Fievre), format!("{CANNOT_FLY}: {fault:#}"))
     }
 
     /// A mission's own budget ends that mission. A daily one puts the bee to sleep.

@@ -18,7 +18,6 @@ use super::input::CycleInput;
 use crate::brain::{self, Conclusion, FILES, INSTRUCTIONS, Task};
 use crate::model::horizon::prompt;
 use crate::model::mission::Cleared;
-use crate::model::vitals::{Trouble, Vital};
 use crate::propolis::proxy::Provider;
 use crate::protocol::{Bee, CycleState, DOOR_FILE, LineKind};
 use crate::ruche::{Ending, Layout, Session, is_host_failure};
@@ -45,8 +44,7 @@ impl Flight {
             match plan.prove(program, provider, door_events::listener(self.gate.clone())).await {
                 Ok(confinement) => confinement,
                 Err(fault) => {
-                    // Its other missions would fail alike, so they wait.
-                    self.gate.stop(StopReason::vital(Trouble::Lasting(Vital::Fievre), format!("{fault:#}")));
+                    self.gate.stop(StopReason::broken_wall(&fault));
                     return Ok(self.ending(Conclusion::default()));
                 }
             };
