@@ -248,7 +248,7 @@ def queue(binary: str) -> list[Target]:
 
     def compare(case: str) -> Target:
         peer, ours = in_turns(partial(mission_cpu, empty), partial(mission_cpu, crowded))
-        print(f"a mission's CPU, {case}: {peer * 1e3:.1f} ms with none waiting, {ours * 1e3:.1f} ms with {WAITING}")
+        print(f"a mission's CPU, {case}: {peer * 1e3:.1f} ms alone, {ours * 1e3:.1f} ms beside {WAITING}")
         return Target(f"{WAITING} waiting, {case}, times none", ours / peer, 2)
 
     targets = [compare("unwatched")]
