@@ -114,8 +114,8 @@ fn an_expired_login_is_refused_up_front_and_its_refresh_token_stays_unspent(cli:
     assert_eq!(fs::read(hosts).unwrap(), before);
 
     log_in(&rig, 60);
-    rig.run("mission approve 2").ok();
-    rig.ends(2, "done");
+    rig.run("bee resume scribe").ok();
+    rig.ends(approved, "done");
     assert!(!format!("{:?}", rig.provider.requests()).contains(REFRESH));
 }
 
