@@ -9,6 +9,7 @@ use crate::model::ids::AlertId;
 use crate::protocol::{Alert, AlertAck, AlertList, AlertState, AlertTest};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List alerts, newest first
     List {

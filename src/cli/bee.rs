@@ -16,6 +16,7 @@ use crate::protocol::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Add a bee
     #[command(mut_arg("brain", |brain| brain.required(true)))]

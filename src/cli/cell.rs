@@ -22,6 +22,7 @@ pub struct Args {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 enum Verb {
     /// Make an employee's account and Gateway, or finish a half-made Cell (needs root)
     Add(Add),

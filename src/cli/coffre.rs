@@ -8,6 +8,7 @@ use crate::client::Client;
 use crate::protocol::{CoffreList, CoffreRemove, CoffreRotate, CoffreSet, Rekeyed, Secret};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Store a secret; its value comes on standard input
     Set { name: String },

@@ -9,6 +9,7 @@ use crate::protocol::Reload;
 use crate::ruche::{Config, Ruche};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Change one setting, such as `proxy.port 0`; `openclaw.node` and `openclaw.entry` are the host's, and need root
     Set {

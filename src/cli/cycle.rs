@@ -13,6 +13,7 @@ use crate::protocol::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List cycles, newest first
     List {

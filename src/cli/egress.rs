@@ -15,6 +15,7 @@ use crate::protocol::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the latest connections, newest first
     List(Format),

@@ -19,6 +19,7 @@ use crate::propolis::enclos::{entry, warden};
 use crate::protocol::{EnclosRun, Request, RunCommand, RunInput, RunOutput};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Run a program inside a bee's walls, and exit as it does
     Run {
@@ -33,6 +34,7 @@ pub enum Command {
 
 /// The parts of an enclos that are OpenComb's own binary.
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Helper {
     #[command(hide = true, name = entry::COMMAND)]
     Entry(entry::Args),

@@ -11,6 +11,7 @@ use crate::client::Client;
 use crate::protocol::{Entry, Found, Horizon, HorizonRestore, HorizonSearch, HorizonShow, LogId};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Print a bee's Phares, Récit de Soi, Vif and carnet, and its last compactions
     Show {

@@ -15,6 +15,7 @@ use crate::ruche::Ruche;
 const LARGEST_EXPORT: usize = 1 << 30;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List who did what, newest first
     List {

@@ -8,6 +8,7 @@ use crate::client::Client;
 use crate::protocol::{KeyList, KeyRevoke, KeyRotate, KeyShow, KeyVouch, Signed, SignedState, SigningKey};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List every author's keys
     List(Format),

@@ -89,11 +89,26 @@ mod tests {
 
     use super::*;
 
+    /// A doc comment on a struct of arguments would replace it, once the deferred arguments are built.
+    #[test]
+    fn each_command_keeps_its_own_summary() {
+        fn check(command: &Command) {
+            for declared in visible(command) {
+                let mut built = declared.clone().disable_help_subcommand(true);
+                built.build();
+                assert_eq!(built.get_about(), declared.get_about(), "{declared}");
+                check(declared);
+            }
+        }
+        check(&crate::cli::Cli::command());
+    }
+
     #[test]
     fn the_docs_name_every_command() {
         let rows = include_str!("../../docs/commands.md").lines().filter(|line| line.starts_with("| `"));
         let named: Vec<_> = rows.flat_map(|row| row.split(" | ").next().unwrap().split('`')).collect();
-        let root = crate::cli::Cli::command();
+        let mut root = crate::cli::Cli::command().disable_help_subcommand(true);
+        root.build();
         for noun in visible(&root) {
             let mut commands: Vec<_> = visible(noun).map(|verb| format!("{noun} {verb} ")).collect();
             commands.extend(commands.is_empty().then(|| format!("{noun} ")));

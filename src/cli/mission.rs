@@ -18,6 +18,7 @@ use crate::protocol::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Seal a mission and propose it; prints its id
     New {
@@ -101,7 +102,7 @@ pub enum Command {
     },
 }
 
-/// These win over the front matter.
+// These win over the front matter.
 #[derive(Default, clap::Args)]
 pub struct Course {
     /// Run up to N cycles, until the bee says that it has finished

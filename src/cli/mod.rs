@@ -53,7 +53,7 @@ use self::target::Target;
     about,
     after_help = "With no command, it opens the console. New here? Try `opencomb demo`."
 )]
-struct Cli {
+pub struct Cli {
     /// The folder that holds the installation's state [default: ~/.local/share/opencomb]
     #[arg(long, global = true, env = "OPENCOMB_RUCHE", value_name = "DIR")]
     ruche: Option<PathBuf>,
@@ -64,7 +64,9 @@ struct Cli {
     command: Option<Command>,
 }
 
+// Only the arguments of the command that is asked for are built, since every enclos starts this program several times.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Open the console on a throwaway ruche with scripted bees; needs no key
     Demo,
@@ -157,23 +159,8 @@ enum Command {
     Helper(enclos::Helper),
 }
 
-/// The helpers alone. Two start with every enclos, so they do not wait for the whole tree of commands to be built.
-#[derive(Parser)]
-struct HelperCli {
-    #[command(subcommand)]
-    helper: enclos::Helper,
-}
-
-pub fn run() -> Result<()> {
-    let first = std::env::args_os().nth(1);
-    match first.as_ref().and_then(|word| word.to_str()) {
-        Some(word) if enclos::Helper::has_subcommand(word) => enclos::help(HelperCli::parse().helper),
-        _ => Cli::parse().run(),
-    }
-}
-
 impl Cli {
-    fn run(self) -> Result<()> {
+    pub fn run(self) -> Result<()> {
         let target = || Target::find(self.ruche.clone(), self.read_only);
         let Some(command) = self.command else { return console::run(&target()?) };
         match command {

@@ -7,6 +7,7 @@ use crate::client::Client;
 use crate::protocol::{Ledger, LedgerRow, NectarShow};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Print what has been spent by bee, mission and day, beside each budget
     Show(Format),

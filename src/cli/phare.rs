@@ -9,6 +9,7 @@ use crate::model::ids::PhareId;
 use crate::protocol::{Phare, PhareAdd, PhareList, PhareRemove};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Give a standing instruction to one bee, or to all; prints its id
     #[command(override_usage = "opencomb phare add BEE TEXT\n       opencomb phare add --all TEXT")]

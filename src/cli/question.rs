@@ -9,6 +9,7 @@ use crate::model::ids::QuestionId;
 use crate::protocol::{Question, QuestionAnswer, QuestionList};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the bees' questions, newest first
     List {

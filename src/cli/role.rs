@@ -10,6 +10,7 @@ use crate::client::Client;
 use crate::protocol::{Grant, Right, Role, RoleGrant, RoleList, RoleRevoke};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Let an account of this host use the console
     Grant {

@@ -11,6 +11,7 @@ use crate::ruche::Ruche;
 use crate::ruche::audit::{self, SealReport};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Check one file's seal, or every seal in the ruche
     Verify { file: Option<PathBuf> },

@@ -18,6 +18,7 @@ use crate::protocol::{
 use crate::supervisor::{LARGEST_SOURCE, LARGEST_VALUE};
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Seal a Python file with all that it may use; adding it again replaces both
     Add {

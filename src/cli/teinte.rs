@@ -12,6 +12,7 @@ use crate::protocol::{
 };
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Say that what comes from a host is not public, so that reaching it tints nothing
     Trust {

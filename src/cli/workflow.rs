@@ -13,6 +13,7 @@ const NO_RELEASE: &str =
     "No release yet. `opencomb workflow admit DIR --version V` admits a folder of skills.";
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Check a folder of skills, each NAME/SKILL.md, and store it sealed and read-only
     Admit {

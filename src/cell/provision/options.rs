@@ -21,7 +21,7 @@ pub struct AddOptions {
     pub adopt: bool,
 }
 
-/// What is absent stays as it is.
+// What is absent stays as it is.
 #[derive(clap::Args, Default, PartialEq)]
 pub struct Change {
     /// The author of their commits

@@ -22,6 +22,7 @@ pub struct Args {
 }
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Replace the carnet with a file's text, or - for standard input
     Carnet { file: PathBuf },

@@ -59,7 +59,7 @@ pub struct Allowance {
     pub price: Option<Price>,
 }
 
-/// As text, so that an empty one can clear a setting.
+// As text, so that an empty one can clear a setting.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
 pub struct AllowanceChange {

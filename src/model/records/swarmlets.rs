@@ -15,7 +15,7 @@ use crate::model::teinte::Teinte;
 
 words!(SwarmletState { Idle, Running });
 
-/// All that a Swarmlet may use, sealed with it. Also a stored format.
+// All that a Swarmlet may use, sealed with it. Also a stored format.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, clap::Args)]
 #[serde(default)]
 pub struct SwarmletTerms {
