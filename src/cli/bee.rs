@@ -16,7 +16,7 @@ use crate::protocol::{
 };
 
 #[derive(clap::Subcommand)]
-#[command(defer = true)]
+// Not deferred: `mut_arg` below needs the arguments.
 pub enum Command {
     /// Add a bee
     #[command(mut_arg("brain", |brain| brain.required(true)))]

@@ -64,9 +64,9 @@ pub struct Cli {
     command: Option<Command>,
 }
 
-// Only the arguments of the command that is asked for are built, since every enclos starts this program several times.
+// Each noun defers its verbs, so that only the arguments of the verb that is asked for are built. Deferring the nouns
+// too would drop the verbs of `cell` from the completions of `help`.
 #[derive(Subcommand)]
-#[command(defer = true)]
 enum Command {
     /// Open the console on a throwaway ruche with scripted bees; needs no key
     Demo,

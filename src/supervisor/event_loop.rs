@@ -20,6 +20,8 @@ const TICK: Duration = Duration::from_secs(1);
 const LARGEST_BATCH: usize = 64;
 /// The live state is built again no sooner than this many times what it last took, however much it holds.
 const PUBLISHING_PAUSE: u32 = 10;
+/// The first pass checks every bee's Horizon. Unless an input comes, it leaves the cores to a hosting console for this long.
+const FIRST_FRAME: Duration = Duration::from_millis(30);
 
 /// How long a supervisor that is stopping waits for a database that takes no write.
 const LAST_COMMITS: Duration = Duration::from_secs(30);
@@ -51,9 +53,11 @@ pub fn run(state: State, inputs: &mpsc::Receiver<Input>) {
         next_tick: Instant::now() + TICK,
         next_publication: Instant::now(),
     };
-    // The first pass checks every bee's Horizon, and a console need not wait for that, or for the sweep.
     event_loop.attempt(snapshot::publish);
+    let early = inputs.recv_timeout(FIRST_FRAME).ok();
     event_loop.attempt(|state| ruche::sweep_drafts(&state.ruche));
+    event_loop.schedule();
+    early.into_iter().for_each(|input| event_loop.take(input));
     while !event_loop.is_over() {
         event_loop.schedule();
         event_loop.publish();
