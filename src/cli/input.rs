@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::output;
 use crate::base::{disk, text};
 use crate::client::Client;
+use crate::model::mission::{Draft, LARGEST};
 use crate::protocol::{Call, PAGE, Request};
 
 /// `-` is standard input.
@@ -16,6 +17,13 @@ pub fn text(file: &Path, limit: usize) -> Result<String> {
         return disk::read_stream(io::stdin(), limit).context("cannot read standard input");
     }
     disk::read_text(file, limit)
+}
+
+/// A mission's text. Says what in it will not apply; refusing it is left to the supervisor.
+pub fn mission(file: &Path) -> Result<String> {
+    let text = text(file, LARGEST)?;
+    Draft::notices(&text).iter().for_each(output::note);
+    Ok(text)
 }
 
 /// The supervisor has another working folder, so a path to a file here is made absolute.

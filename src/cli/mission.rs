@@ -11,7 +11,6 @@ use crate::base::name::Name;
 use crate::client::Client;
 use crate::client::mission_transfer::{self, Proposal, Wanted};
 use crate::model::ids::{CycleId, MissionId};
-use crate::model::mission::LARGEST;
 use crate::protocol::{
     LeftOut, LogId, Mission, MissionAdopt, MissionApprove, MissionCycles, MissionDetail, MissionList,
     MissionReject, MissionRevise, MissionShow, MissionState, MissionStop, MissionWait, NewMission,
@@ -117,7 +116,7 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
     match command {
         Command::New { bee, file, course: Course { cycles, schedule }, files, repo, public } => {
             let mission =
-                NewMission { cycles, schedule, public, ..NewMission::new(bee, input::text(&file, LARGEST)?) };
+                NewMission { cycles, schedule, public, ..NewMission::new(bee, input::mission(&file)?) };
             say(mission_transfer::propose(client, Proposal { mission, files, repo })?.id.to_string())
         }
         Command::List { history, format } => {
@@ -156,7 +155,7 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
             }
             Ok(())
         }
-        Command::Edit { id, file, course } => revise(id, Some(input::text(&file, LARGEST)?), course, client),
+        Command::Edit { id, file, course } => revise(id, Some(input::mission(&file)?), course, client),
         Command::Retry { id } => revise(id, None, Course::default(), client),
         Command::Stop { id } => client.call(MissionStop { id }),
         Command::Wait { id } => {

@@ -38,6 +38,7 @@ fn a_missions_text_and_front_matter() {
         ("cycles", 10_000),
         ("minutes", 1440),
         ("retries", 100),
+        ("mends", 20),
         ("tokens", 1_000_000_000_000),
         ("dollars", 1_000_000_000),
     ] {
@@ -51,6 +52,18 @@ fn a_missions_text_and_front_matter() {
 
     ruche.run("mission new scribe").arg(ruche.write("at", "é".repeat(64 << 10))).ok();
     assert_has(&ruche.run("mission new scribe /dev/zero").refused(), "limit of 131 072 bytes");
+}
+
+#[test]
+fn another_tools_front_matter_is_accepted_with_a_notice() {
+    let ruche = with_bee("true");
+    let file = ruche.write("command.md", "---\nargument-hint: [tag] [kind]\ndollars: 1\n---\nShip it.");
+    for command in ["mission new scribe", "mission edit 1"] {
+        let ended = ruche.run(command).arg(&file).ended();
+        assert!(ended.status.success());
+        assert_has(&String::from_utf8_lossy(&ended.stderr), "not OpenComb's: `argument-hint`");
+    }
+    assert_has(&ruche.run("mission show 1").ok(), "$1.00");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Attachments, Limits, Tally, draft};
+use super::{Attachments, Limits, Tally, front_matter};
 use crate::base::name::Name;
 use crate::model::ids::MissionId;
 use crate::model::sceau::{self, Statement};
@@ -24,7 +24,7 @@ impl Terms {
     /// The document that gets sealed. A stored format: launches compare it byte for byte.
     pub fn document(&self) -> String {
         let Self { mission, revision, sha256, teinte, bee, limits, cargo } = self;
-        let Limits { cycles, minutes, retries, schedule, tokens, dollars, may_idle } = limits;
+        let Limits { cycles, minutes, retries, schedule, tokens, dollars, may_idle, mends } = limits;
         // A JSON string is a TOML string too.
         let quoted = |text: &str| serde_json::Value::from(text).to_string();
         let mut text = format!(
@@ -35,6 +35,7 @@ impl Terms {
         text.extend(tokens.map(|tokens| format!("tokens = {tokens}\n")));
         text.extend(dollars.map(|dollars| format!("dollars = {dollars}\n")));
         text.extend(may_idle.then_some("may_idle = true\n"));
+        text.extend(mends.map(|mends| format!("mends = {mends}\n")));
         for file in &cargo.files {
             text +=
                 &format!("\n[[file]]\npath = {}\nsha256 = {}\n", quoted(&file.path), quoted(&file.sha256));
@@ -89,7 +90,7 @@ impl Verified {
         let run = terms.limits.next_run(tally).filter(|_| !closed || terms.limits.schedule.is_some());
         let run = run.with_context(|| format!("its approval does not cover run {}", tally.runs + 1))?;
         Ok(Self {
-            orders: draft::split(&mission.text)?.1.trim().to_owned(),
+            orders: front_matter::split(&mission.text)?.1.trim().to_owned(),
             teinte: terms.teinte.clone(),
             terms,
             run,
@@ -168,6 +169,21 @@ mod tests {
     #[test]
     fn the_approved_terms_launch() {
         assert_eq!(check(TEXT, "operatrice:ops", terms(), 2, false).unwrap().orders(), "Go.");
+    }
+
+    #[test]
+    fn mends_are_in_the_document_only_when_they_were_stated() {
+        let stated = Terms { limits: Limits { mends: Some(2), ..Limits::example() }, ..terms() };
+        assert_eq!(stated.document(), terms().document() + "mends = 2\n");
+    }
+
+    #[test]
+    fn a_text_that_only_an_earlier_release_accepted_still_launches() {
+        let text = "---\ncycles = 2\n---\n# Go\ndollars = 1\n";
+        let terms = Terms { sha256: sceau::sha256(text), ..terms() };
+        let (mission, approval) = (sealed(text, "bee:a"), sealed(&terms.document(), "operatrice:ops"));
+        let verified = Verified::check(mission, approval, terms, Tally::default(), false).unwrap();
+        assert_eq!(verified.orders(), "# Go\ndollars = 1");
     }
 
     #[test]

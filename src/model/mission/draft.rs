@@ -1,10 +1,10 @@
-//! A mission as its author wrote it: Markdown, with optional TOML front matter.
+//! A mission as its author wrote it: Markdown, with optional front matter.
 
-use anyhow::{Context, Result, bail, ensure};
-use serde::Deserialize;
+use anyhow::{Context, Result, ensure};
 
 use super::Limits;
-use crate::base::{text, toml_text};
+use super::front_matter::{self, FrontMatter, Settings};
+use crate::base::text;
 
 /// In bytes.
 pub const LARGEST: usize = 128 * 1024;
@@ -24,19 +24,8 @@ pub struct Draft {
     pub text: String,
     pub title: String,
     pub limits: Limits,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct FrontMatter {
-    title: Option<String>,
-    cycles: Option<u32>,
-    minutes: Option<u32>,
-    retries: Option<u32>,
-    schedule: Option<String>,
-    tokens: Option<u64>,
-    dollars: Option<f64>,
-    may_idle: Option<bool>,
+    /// What the text holds that does not apply, in sentences for its author.
+    pub notices: Vec<String>,
 }
 
 impl Draft {
@@ -44,14 +33,7 @@ impl Draft {
         ensure!(source.len() <= LARGEST, "the mission is over {} KiB; shorten it", LARGEST / 1024);
         ensure!(!source.contains('\0'), "the mission holds NUL bytes; save it as UTF-8 text");
         let text = text::normalise(source).replace('\r', "\n");
-        let (front, body) = split(&text)?;
-        let front: FrontMatter =
-            toml_text::parse(&front).context("the front matter must be TOML, such as `cycles = 3`")?;
-        let misplaced = body.len() == text.len()
-            && body.split("\n+++").nth(1).is_some_and(|block| {
-                block.contains('=') && !body.contains("```") && toml_text::parse::<FrontMatter>(block).is_ok()
-            });
-        ensure!(!misplaced, "the front matter must come first; move its `+++` block above the title");
+        let FrontMatter { settings: front, notices, body } = FrontMatter::read(&text)?;
         let heading =
             body.lines().map(|line| line.trim().trim_start_matches('#').trim()).find(|l| !l.is_empty());
         let heading = heading.context("the mission is empty; write what the bee should do")?;
@@ -66,42 +48,29 @@ impl Draft {
             tokens: front.tokens,
             dollars: front.dollars,
             may_idle: front.may_idle.unwrap_or(false),
+            mends: front.mends,
         };
         limits.check()?;
-        Ok(Self { text, title, limits })
+        Ok(Self { text, title, limits, notices })
+    }
+
+    /// For a client to show. Flags may replace the two limits that they set, so those are not judged here.
+    pub fn notices(source: &str) -> Vec<String> {
+        let overrides = Overrides { cycles: Some(1), schedule: Some(String::new()) };
+        Self::parse(source, overrides).map(|draft| draft.notices).unwrap_or_default()
     }
 
     /// What was given beside the old text, and not in it, holds for the new text too, unless that says otherwise.
     pub fn revise(source: &str, overrides: Overrides, old_text: Option<&str>, old: &Limits) -> Result<Self> {
-        let stated = |text: &str| toml_text::parse::<FrontMatter>(&split(text).ok()?.0).ok();
-        let (before, after) =
-            (old_text.and_then(stated), stated(&Self::parse(source, overrides.clone())?.text));
-        let unstated = |has: fn(&FrontMatter) -> bool| !before.iter().chain(&after).any(has);
+        let before = old_text.and_then(front_matter::stated);
+        let after = front_matter::stated(&Self::parse(source, overrides.clone())?.text);
+        let unstated = |has: fn(&Settings) -> bool| !before.iter().chain(&after).any(has);
         let cycles = overrides.cycles.or(unstated(|front| front.cycles.is_some()).then_some(old.cycles));
         let schedule = overrides
             .schedule
             .or(old.schedule.clone().filter(|_| unstated(|front| front.schedule.is_some())));
         Self::parse(source, Overrides { cycles, schedule })
     }
-}
-
-/// The front matter, padded so that its line numbers are the file's, and the Markdown after it.
-pub(super) fn split(text: &str) -> Result<(String, &str)> {
-    let start = text.trim_start();
-    let (first, rest) = start.split_once('\n').unwrap_or((start, ""));
-    let fence = first.trim_end();
-    if fence != "+++" && fence != "---" {
-        return Ok((String::new(), text));
-    }
-    let padding = "\n".repeat(text[..text.len() - rest.len()].matches('\n').count());
-    let mut end = 0;
-    for line in rest.split_inclusive('\n') {
-        if line.trim() == fence {
-            return Ok((padding + &rest[..end], &rest[end + line.len()..]));
-        }
-        end += line.len();
-    }
-    bail!("the front matter never ends; close it with a `{fence}` line")
 }
 
 #[cfg(test)]
@@ -156,9 +125,10 @@ mod tests {
     #[test]
     fn mistakes_are_named_with_their_line() {
         assert!(
-            error("\n+++\ntitle = 'x'\nCycles = 3\n+++\ngo").contains("line 4 (`Cycles = 3`): unknown field")
+            error("\n+++\ntitle = 'x'\nCycles = 3\n+++\ngo")
+                .contains("line 4 (`Cycles = 3`): the key is spelled")
         );
-        assert!(error("---\ncycles: 3\n---\ngo").contains("must be TOML"));
+        assert!(error("+++\ncycles: 3\n+++\ngo").contains("must be TOML"));
         assert!(error("# Title\n+++\ndollars = 1\n+++\ngo").contains("must come first"));
         assert!(error("+++\ncycles = 3\ngo").contains("never ends"));
         assert!(error("+++\ncycles = 0\n+++\ngo").contains("from 1 to 1000"));

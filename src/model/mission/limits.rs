@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 const MOST_CYCLES: u32 = 10_000;
 const MOST_MINUTES: u32 = 24 * 60;
 const MOST_RETRIES: u32 = 100;
+const DEFAULT_MENDS: u32 = 2;
+const MOST_MENDS: u32 = 20;
 const MOST_TOKENS: u64 = 1_000_000_000_000;
 const MOST_DOLLARS: f64 = 1e9;
 const LONGEST_SCHEDULE: usize = 200;
@@ -32,6 +34,9 @@ pub struct Limits {
     /// Its cycles may find nothing to do, without Vertige.
     #[serde(default)]
     pub may_idle: bool,
+    /// Absent unless the front matter states it, so that earlier approvals read the same.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mends: Option<u32>,
 }
 
 /// The cycles of one round so far.
@@ -46,6 +51,7 @@ impl Limits {
         ensure!((1..=MOST_CYCLES).contains(&self.cycles), "cycles must be from 1 to {MOST_CYCLES}");
         ensure!((1..=MOST_MINUTES).contains(&self.minutes), "minutes must be from 1 to {MOST_MINUTES}");
         ensure!(self.retries <= MOST_RETRIES, "retries must be at most {MOST_RETRIES}");
+        ensure!(self.mends() <= MOST_MENDS, "mends must be from 0 to {MOST_MENDS}");
         ensure!(
             self.tokens.is_none_or(|tokens| (1..=MOST_TOKENS).contains(&tokens)),
             "tokens must be above 0, and at most {MOST_TOKENS}"
@@ -55,6 +61,11 @@ impl Limits {
             "dollars must be above 0, and at most {MOST_DOLLARS}"
         );
         self.next_round(Timestamp::UNIX_EPOCH, TimeZone::UTC).map(drop)
+    }
+
+    /// How many times a red check goes back to the bee.
+    pub fn mends(&self) -> u32 {
+        self.mends.unwrap_or(DEFAULT_MENDS)
     }
 
     /// The number of the next cycle, from 1, if these limits cover one more.
@@ -90,6 +101,7 @@ impl Limits {
             tokens: None,
             dollars: None,
             may_idle: false,
+            mends: None,
         }
     }
 }

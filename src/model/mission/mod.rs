@@ -4,6 +4,7 @@
 mod approval;
 mod attachments;
 mod draft;
+mod front_matter;
 mod guard;
 mod limits;
 

@@ -140,7 +140,7 @@ impl Mission {
     }
 
     pub fn limits_in_words(&self) -> String {
-        let Limits { cycles, minutes, retries, schedule, tokens, dollars, may_idle } = &self.limits;
+        let Limits { cycles, minutes, retries, schedule, tokens, dollars, may_idle, mends } = &self.limits;
         let mut parts = vec![match cycles {
             1 => t!("1 cycle of at most {minutes} min", "1 cycle d'au plus {minutes} min"),
             _ => t!(
@@ -150,6 +150,9 @@ impl Mission {
         }];
         parts.extend((*retries > 0).then(|| {
             t!("up to {retries} more after failures", "jusqu'à {retries} de plus après des échecs")
+        }));
+        parts.extend(mends.map(|mends| {
+            t!("up to {mends} more after a red check", "jusqu'à {mends} de plus après un contrôle en échec")
         }));
         parts.extend(tokens.map(|tokens| text::count(tokens, "token")));
         parts.extend(dollars.map(|dollars| text::dollars(Some(dollars))));
