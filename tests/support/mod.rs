@@ -5,6 +5,7 @@
 pub mod anthropic;
 mod dice;
 pub mod gemini;
+pub mod gitea;
 pub mod http;
 pub mod openai;
 mod ruche;
