@@ -1,9 +1,12 @@
-//! A mission's clone, and the hand-in of what a bee did there. All of it runs inside an enclos, as `opencomb enclos-git`.
+//! A mission's clone, and the hand-in of what a bee did there. Those run inside an enclos, as `opencomb enclos-git`;
+//! `forge` runs in the supervisor.
 //! It never runs Git on the bee's `.git`: that folder is read as data, so no hook or setting of the bee's can run.
 
 mod bee_git;
 mod checkout;
 mod command;
+#[allow(dead_code, unused_imports)]
+pub mod forge;
 mod hand_in;
 mod job;
 mod mirror;

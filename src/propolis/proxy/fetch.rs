@@ -1,7 +1,8 @@
-//! One HTTP request that the supervisor makes on a Swarmlet's behalf, under the same address rules as egress.
+//! One HTTP request that the supervisor makes: to a forge, or for a Swarmlet under the same address rules as egress.
 //! It follows no redirect, so a secret reaches its own host and nobody else.
 
 use std::collections::BTreeMap;
+use std::net::SocketAddr;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytes::Bytes;
@@ -89,7 +90,17 @@ impl Fetch {
         {
             bail!(objection);
         }
-        let stream = dial::dial(&fit).await?;
+        self.send_to(&fit).await
+    }
+
+    /// Only for a host that an operatrice has set herself, which may well be on a private network.
+    pub async fn send_to_any_address(self) -> Result<Fetched> {
+        let addresses = dial::resolve(&self.endpoint).await?;
+        self.send_to(&addresses).await
+    }
+
+    async fn send_to(self, addresses: &[SocketAddr]) -> Result<Fetched> {
+        let stream = dial::dial(addresses).await?;
         match self.tls {
             true => {
                 let stream = dial::secure(stream, &self.endpoint.host).await?;

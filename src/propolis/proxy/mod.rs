@@ -32,7 +32,7 @@ pub use answer::cap_reset;
 pub use dialect::{Call, Dialect, Step, ToolNoise};
 pub use endpoint::Endpoint;
 pub use event::{CallEvent, Clearance, Event};
-pub use fetch::Fetch;
+pub use fetch::{Fetch, Fetched};
 pub use model::MODEL_PREFIX;
 pub use open_door::Permissions;
 pub use policy::{EgressEvent, EgressPolicy};
