@@ -34,7 +34,7 @@ pub(super) struct Bubblewrap {
 
 impl Enveloppe for Bubblewrap {
     fn name(&self) -> String {
-        if self.soft { "soft bac" } else { "bac" }.to_owned()
+        local::name_of_bac(self.soft)
     }
 
     fn require(&self) -> Result<PathBuf> {
@@ -62,10 +62,6 @@ impl Enveloppe for Bubblewrap {
 }
 
 impl LocalWall for Bubblewrap {
-    fn prepare_files(&self, contrat: &ContratDeLancement) -> Result<()> {
-        Ok(inside::write_etc(&contrat.folder)?)
-    }
-
     fn command(&self, contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> Result<WallCommand> {
         let soft = self.soft && door.is_some();
         let tini = which::which("tini").ok();

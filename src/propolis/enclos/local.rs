@@ -9,14 +9,22 @@ use tokio_util::sync::CancellationToken;
 use super::contrat::ContratDeLancement;
 use super::enveloppe::{Outputs, Pipes, Staged};
 use super::exit::Exit;
+use super::inside;
 use super::process::{Process, WallCommand};
 use crate::propolis::door_access::DoorAccess;
 
 pub(super) trait LocalWall: Clone + Send + Sync + 'static {
     /// Makes the files that the wall mounts beside the contract's own.
-    fn prepare_files(&self, contrat: &ContratDeLancement) -> Result<()>;
+    fn prepare_files(&self, contrat: &ContratDeLancement) -> Result<()> {
+        Ok(inside::write_etc(&contrat.folder)?)
+    }
 
     fn command(&self, contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> Result<WallCommand>;
+}
+
+/// The bac has one name, whichever program raises it.
+pub(super) fn name_of_bac(soft: bool) -> String {
+    if soft { "soft bac" } else { "bac" }.to_owned()
 }
 
 pub(super) fn stage<'a>(

@@ -38,7 +38,7 @@ pub(super) struct Seatbelt {
 
 impl Enveloppe for Seatbelt {
     fn name(&self) -> String {
-        if self.soft { "soft bac" } else { "bac" }.to_owned()
+        local::name_of_bac(self.soft)
     }
 
     fn require(&self) -> Result<PathBuf> {

@@ -131,10 +131,6 @@ impl Enveloppe for Podman {
 }
 
 impl LocalWall for Podman {
-    fn prepare_files(&self, contrat: &ContratDeLancement) -> Result<()> {
-        Ok(inside::write_etc(&contrat.folder)?)
-    }
-
     fn command(&self, contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> Result<WallCommand> {
         let image = self.image.as_deref();
         let network = if door.is_some() { self.network } else { Network::Relay };
