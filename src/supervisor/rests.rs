@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 
 use super::events::NewAlert;
-use super::stop_reason::CANNOT_FLY;
+use super::stop_reason::StopReason;
 use crate::base::name::Name;
 use crate::base::text;
 use crate::model::alert_subject::AlertSubject;
@@ -27,7 +27,7 @@ pub fn change_condition(
         let Some(Rest { vital, reason, until: None }) = &rest else { return Ok(()) };
         let remedy = match vital {
             Vital::Nectar => "Raise the budget (see `opencomb nectar show`) or wait for tomorrow",
-            Vital::Fievre if reason.starts_with(CANNOT_FLY) => "Its missions wait. Repair that",
+            Vital::Fievre if condition.has_host_fault() => "Its missions wait. Repair that",
             Vital::Fievre => "Read its last log, and repair its program, key or provider",
             Vital::Fatigue | Vital::Vertige => {
                 "Read its last logs, and change its mission or send it a Phare"
@@ -50,10 +50,7 @@ pub fn record_trouble(ruche: &Ruche, bee: &Name, trouble: Trouble, reason: Strin
 
 /// For a fault of the host, which says nothing against the bee's missions: they wait for it.
 pub fn sleep_until_repaired(ruche: &Ruche, bee: &Name, fault: &anyhow::Error) -> Result<()> {
-    change_condition(ruche, bee, |condition| {
-        condition.sleep(Vital::Fievre, format!("{CANNOT_FLY}: {fault:#}"))
-    })
-    .map(drop)
+    record_trouble(ruche, bee, Trouble::Host, StopReason::cannot_fly(fault).reason)
 }
 
 /// Makes a bee that has flown too often wait, and says whether it must.

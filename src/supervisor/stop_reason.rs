@@ -3,9 +3,6 @@
 use crate::model::vitals::{Scope, Trouble, Vital};
 use crate::protocol::CycleState;
 
-/// Begins the reason of a bee that sleeps for a fault of the host.
-pub const CANNOT_FLY: &str = "it cannot fly";
-
 #[derive(Clone, Debug)]
 pub struct StopReason {
     pub state: CycleState,
@@ -41,7 +38,7 @@ impl StopReason {
 
     /// The cycle fails. The bee sleeps, since its other missions would fail alike.
     pub fn broken_wall(fault: &anyhow::Error) -> Self {
-        Self::vital(Trouble::Lasting(Vital::Fievre), format!("{CANNOT_FLY}: {fault:#}"))
+        Self::vital(Trouble::Host, format!("it cannot fly: {fault:#}"))
     }
 
     /// A mission's own budget ends that mission. A daily one puts the bee to sleep.

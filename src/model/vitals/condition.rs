@@ -39,6 +39,8 @@ pub enum Trouble {
     Lasting(Vital),
     /// It ends at a known time.
     Until(Vital, Timestamp),
+    /// A fault of the host, which a person must repair. It is not held against the bee.
+    Host,
 }
 
 impl Rest {
@@ -52,8 +54,10 @@ impl Rest {
 
 impl Trouble {
     pub fn vital(&self) -> Vital {
-        let (Self::Passing(vital) | Self::Lasting(vital) | Self::Until(vital, _)) = self;
-        *vital
+        match self {
+            Self::Passing(vital) | Self::Lasting(vital) | Self::Until(vital, _) => *vital,
+            Self::Host => Vital::Fievre,
+        }
     }
 }
 
@@ -82,6 +86,8 @@ pub struct Condition {
     recent: Vec<String>,
     /// The rest is only a wait for the hour to pass.
     paced: bool,
+    /// The rest is a sleep for a fault of the host.
+    host_fault: bool,
 }
 
 impl Condition {
@@ -90,7 +96,7 @@ impl Condition {
     }
 
     pub fn after(&mut self, outcome: Outcome, limits: Thresholds, now: Timestamp) {
-        (self.rest, self.paced) = (None, false);
+        (self.rest, self.paced, self.host_fault) = (None, false, false);
         match outcome {
             Outcome::Finished => *self = Self::default(),
             Outcome::Worked { changes, report } => {
@@ -127,13 +133,14 @@ impl Condition {
         let back_off = now.saturating_add(limits.rest.saturating_mul(1 << self.rests.min(20))).ok();
         let until = match trouble {
             Trouble::Passing(_) => back_off,
-            Trouble::Lasting(_) => None,
+            Trouble::Lasting(_) | Trouble::Host => None,
             // Rests are looked at to the second.
             Trouble::Until(_, time) => {
                 Timestamp::from_second(time.as_second() + i64::from(time.subsec_nanosecond() > 0)).ok()
             }
         };
-        (self.rests, self.paced) = (self.rests + 1, false);
+        (self.paced, self.host_fault) = (false, trouble == Trouble::Host);
+        self.rests += u32::from(!self.host_fault);
         self.rest = Some(Rest {
             vital: trouble.vital(),
             reason,
@@ -141,16 +148,14 @@ impl Condition {
         });
     }
 
-    /// A sleep that says nothing against the bee, and so is not held against it.
-    pub fn sleep(&mut self, vital: Vital, reason: String) {
-        self.rest = Some(Rest { vital, reason, until: None });
-        self.paced = false;
+    pub fn has_host_fault(&self) -> bool {
+        self.host_fault
     }
 
     /// A wait that says nothing against the bee, and so never leads to sleep.
     pub fn pace(&mut self, reason: String, until: Timestamp) {
         self.rest = Some(Rest { vital: Vital::Fatigue, reason, until: Some(until) });
-        self.paced = true;
+        (self.paced, self.host_fault) = (true, false);
     }
 
     pub fn end_pacing(&mut self) {
@@ -235,5 +240,16 @@ mod tests {
         assert_eq!(course([halted(Trouble::Lasting(Vital::Fievre))]), "z");
         let reset = Trouble::Until(Vital::Fievre, Timestamp::constant(540, 0));
         assert_eq!(course([(); 3].map(|()| halted(reset.clone()))), "99z");
+    }
+
+    #[test]
+    fn a_fault_of_the_host_sleeps_at_once_and_does_not_lengthen_the_next_rest() {
+        let stopped = |trouble| Outcome::Stopped(trouble, String::new());
+        assert_eq!(course([Trouble::Host, Trouble::Passing(Vital::Fievre)].map(stopped)), "z1");
+        let mut condition: Condition = serde_json::from_str(r#"{"rests":1,"paced":false}"#).unwrap();
+        for (trouble, host_fault) in [(Trouble::Host, true), (Trouble::Lasting(Vital::Fievre), false)] {
+            condition.record_trouble(trouble, "it cannot fly".into(), LIMITS, NOW);
+            assert_eq!(condition.has_host_fault(), host_fault);
+        }
     }
 }
