@@ -4,6 +4,9 @@ use anyhow::{Result, anyhow};
 
 pub fn bytes<const N: usize>() -> Result<[u8; N]> {
     let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).map_err(|error| anyhow!("the system gave no random bytes: {error}"))?;
-    Ok(bytes)
+    fill(&mut bytes).map(|()| bytes)
+}
+
+pub fn fill(bytes: &mut [u8]) -> Result<()> {
+    getrandom::fill(bytes).map_err(|error| anyhow!("the system gave no random bytes: {error}"))
 }

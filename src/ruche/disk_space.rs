@@ -33,7 +33,9 @@ impl Layout {
         let fill = || -> Result<()> {
             let mut file =
                 File::options().write(true).create(true).truncate(true).mode(0o600).open(self.reserve())?;
-            let block = random::bytes::<BLOCK>()?;
+            // On the stack, its pages would stay resident for the life of the supervisor.
+            let mut block = vec![0; BLOCK];
+            random::fill(&mut block)?;
             Ok((0..RESERVE / BLOCK as u64).try_for_each(|_| file.write_all(&block))?)
         };
         fill().inspect_err(|_| self.give_up_reserve())
