@@ -11,9 +11,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use rusqlite::{Connection, OpenFlags, Params, Row};
+use rusqlite::{Connection, OpenFlags, Params};
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
+
+use super::row::{ColumnNames, Row};
 
 /// Append only: a released step never changes. The count is the ruche's format version.
 const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
@@ -185,9 +187,13 @@ impl Database {
         &self,
         sql: &str,
         values: impl Params,
-        read: impl FnMut(&Row) -> Result<T>,
+        mut read: impl FnMut(&Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.connection.prepare_cached(sql)?.query_and_then(values, read)?.collect()
+        let names = ColumnNames::default();
+        self.connection
+            .prepare_cached(sql)?
+            .query_and_then(values, |row| read(&Row::new(row, &names)))?
+            .collect()
     }
 
     pub(super) fn row<T>(

@@ -15,6 +15,7 @@ mod layout;
 pub mod logs;
 mod open;
 pub mod rekey;
+mod row;
 mod seals;
 mod store;
 

@@ -38,7 +38,7 @@ impl ActivityLog<'_> {
         let hours: Vec<(usize, u64, u64)> = self.db.rows(
             "SELECT (?1 - slot) / ?2, SUM(cycles), SUM(tokens) FROM activity WHERE slot <= ?1 AND slot > ?1 - ?3 GROUP BY 1",
             [slot(self.db.now()), SLOTS_AN_HOUR, SLOTS_A_DAY],
-            |row| Ok(row.try_into()?),
+            |row| Ok(row.tuple()?),
         )?;
         for (ago, cycles, tokens) in hours {
             (activity.cycles[HOURS - 1 - ago], activity.tokens[HOURS - 1 - ago]) = (cycles, tokens);
@@ -46,7 +46,7 @@ impl ActivityLog<'_> {
         let slots: Vec<(usize, String, u64)> = self.db.rows(
             "SELECT ?1 - slot, bee, cycles + calls FROM activity WHERE slot <= ?1 AND slot > ?1 - ?2",
             [slot(self.db.now()), SLOTS_OF_A_BEE as i64],
-            |row| Ok(row.try_into()?),
+            |row| Ok(row.tuple()?),
         )?;
         for (ago, bee, beats) in slots {
             activity.bees.entry(bee.parse()?).or_insert(vec![0; SLOTS_OF_A_BEE])[SLOTS_OF_A_BEE - 1 - ago] =

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use anyhow::{Result, ensure};
 use jiff::Timestamp;
-use rusqlite::{Row, params};
+use rusqlite::params;
 
 use super::unsaved::{UNSAVED, Unsaved};
 use crate::model::alert_subject::AlertSubject;
@@ -14,6 +14,7 @@ use crate::model::journal;
 use crate::model::records::{Alert, AlertState, PAGE, Severity};
 use crate::ruche::database::{Database, NotWritten, word};
 use crate::ruche::failures::cannot_write_yet;
+use crate::ruche::row::Row;
 use crate::ruche::seals::Journal;
 
 #[derive(Clone, Copy)]

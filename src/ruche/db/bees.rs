@@ -1,21 +1,23 @@
 //! Bees: their settings, pauses, sessions and folders.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use rusqlite::{Row, ToSql, params};
+use rusqlite::{ToSql, params};
 use serde_json::to_string;
 
 use super::cycles::Cycles;
 use crate::base::disk;
 use crate::base::name::Name;
 use crate::model::ids::CycleId;
-use crate::model::records::{Bee, BeeSettings, BeeState, CycleState, Role};
+use crate::model::records::{Bee, BeeSettings, BeeState, Cycle, CycleState, Role};
 use crate::model::teinte::Teinte;
 use crate::model::vitals::Condition;
 use crate::ruche::database::{Database, json, optional_word, word};
 use crate::ruche::layout::Layout;
+use crate::ruche::row::Row;
 
 /// A brain's own conversation, which the next cycle resumes.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -41,7 +43,12 @@ pub struct Bees<'a> {
 
 impl Bees<'_> {
     pub fn list(&self) -> Result<Vec<Bee>> {
-        self.db.rows("SELECT * FROM bees ORDER BY name", [], |row| self.read(row))
+        let cycles = Cycles { db: self.db };
+        let mut last: HashMap<_, _> =
+            cycles.last_of_each_bee()?.into_iter().map(|cycle| (cycle.id, cycle)).collect();
+        self.db.rows("SELECT * FROM bees ORDER BY name", [], |row| {
+            self.read(row, |id| last.remove(&id).map_or_else(|| cycles.get(id), Ok))
+        })
     }
 
     pub fn names(&self) -> Result<Vec<Name>> {
@@ -50,7 +57,9 @@ impl Bees<'_> {
 
     pub fn get(&self, name: &Name) -> Result<Bee> {
         self.db
-            .row("SELECT * FROM bees WHERE name = ?", [&**name], |row| self.read(row))?
+            .row("SELECT * FROM bees WHERE name = ?", [&**name], |row| {
+                self.read(row, |id| Cycles { db: self.db }.get(id))
+            })?
             .with_context(|| format!("there is no bee `{name}`; see `opencomb bee list`"))
     }
 
@@ -221,13 +230,10 @@ impl Bees<'_> {
         Ok(())
     }
 
-    fn read(&self, row: &Row) -> Result<Bee> {
+    fn read(&self, row: &Row, cycle: impl FnOnce(CycleId) -> Result<Cycle>) -> Result<Bee> {
         let name = word(row, "name")?;
         let paused_by = optional_word(row, "paused_by")?;
-        let last_cycle = row
-            .get::<_, Option<CycleId>>("last_cycle")?
-            .map(|id| Cycles { db: self.db }.get(id))
-            .transpose()?;
+        let last_cycle = row.get::<_, Option<CycleId>>("last_cycle")?.map(cycle).transpose()?;
         let flying = last_cycle.as_ref().is_some_and(|cycle| cycle.state == CycleState::Running);
         let rest = json::<Condition>(row, "condition")?.rest(self.db.now()).cloned();
         Ok(Bee {

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
-use rusqlite::{Row, params};
+use rusqlite::params;
 
 use super::activity::ActivityLog;
 use super::results::CycleResults;
@@ -12,6 +12,7 @@ use crate::model::mission::Verified;
 use crate::model::records::{Cycle, CycleState, PAGE, Spending};
 use crate::model::teinte::Teinte;
 use crate::ruche::database::{Database, json, word};
+use crate::ruche::row::Row;
 
 const SELECT: &str =
     "SELECT id, bee, mission, state, started, ended, input_tokens, output_tokens, cost_usd, reason, teinte,
@@ -109,6 +110,10 @@ impl Cycles<'_> {
 
     pub fn running(&self) -> Result<Vec<Cycle>> {
         self.db.rows(&format!("{SELECT} WHERE state = 'running' ORDER BY id"), [], read)
+    }
+
+    pub(super) fn last_of_each_bee(&self) -> Result<Vec<Cycle>> {
+        self.db.rows(&format!("{SELECT} WHERE id IN (SELECT last_cycle FROM bees)"), [], read)
     }
 
     /// Oldest first.

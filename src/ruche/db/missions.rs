@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use rusqlite::{Row, params};
+use rusqlite::params;
 use serde_json::to_string;
 
 use super::cycles::{CYCLE_IDS, Cycles};
@@ -19,6 +19,7 @@ use crate::model::teinte::Teinte;
 use crate::ruche::database::{ChangedRows, Database, json, word};
 use crate::ruche::failures::is_host_failure;
 use crate::ruche::layout::Layout;
+use crate::ruche::row::Row;
 use crate::ruche::seals::{Documents, Trust};
 
 /// The columns that a new revision changes.

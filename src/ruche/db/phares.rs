@@ -1,7 +1,7 @@
 //! Phares. They are instructions, so each is sealed by the operatrice who sent it.
 
 use anyhow::{Context, Result, ensure};
-use rusqlite::{Row, params};
+use rusqlite::params;
 
 use crate::base::name::Name;
 use crate::model::author::Author;
@@ -11,6 +11,7 @@ use crate::model::records::{Phare, PhareState};
 use crate::model::sceau::Kind;
 use crate::model::teinte::Teinte;
 use crate::ruche::database::{Database, json, optional_word};
+use crate::ruche::row::Row;
 use crate::ruche::seals::{Documents, Trust};
 
 const STANDING: &str = "SELECT *, (

@@ -1,7 +1,7 @@
 //! The questions that bees ask the operatrice.
 
 use anyhow::{Context, Result, ensure};
-use rusqlite::{Row, params};
+use rusqlite::params;
 
 use crate::base::name::Name;
 use crate::model::author::Author;
@@ -9,6 +9,7 @@ use crate::model::ids::{MissionId, QuestionId};
 use crate::model::records::{PAGE, Question, QuestionState};
 use crate::model::teinte::Teinte;
 use crate::ruche::database::{Database, json, word};
+use crate::ruche::row::Row;
 
 #[derive(Clone, Copy)]
 pub struct Questions<'a> {

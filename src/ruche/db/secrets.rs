@@ -6,6 +6,7 @@ use zeroize::Zeroizing;
 
 use crate::ruche::coffre;
 use crate::ruche::database::Database;
+use crate::ruche::row::Row;
 use crate::ruche::seals::Signers;
 
 const LONGEST_NAME: usize = 64;
@@ -39,8 +40,7 @@ impl Secrets<'_> {
     }
 
     pub fn get(&self, name: &str) -> Result<Zeroizing<Vec<u8>>> {
-        let unlock =
-            |row: &rusqlite::Row| self.signers.coffre().unlock(&label(name), &row.get::<_, Vec<u8>>(0)?);
+        let unlock = |row: &Row| self.signers.coffre().unlock(&label(name), &row.get::<_, Vec<u8>>(0)?);
         self.db.row("SELECT locked FROM secrets WHERE name = ?", [name], unlock)?.with_context(|| {
             format!("the Coffre has no secret `{name}`; add it with `opencomb coffre set {name}`")
         })

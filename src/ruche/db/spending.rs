@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use jiff::tz::TimeZone;
-use rusqlite::{Params, Row, params};
+use rusqlite::{Params, params};
 
 use super::activity::ActivityLog;
 use crate::base::name::Name;
@@ -10,6 +10,7 @@ use crate::model::ids::{CycleId, MissionId};
 use crate::model::records::Spending;
 use crate::model::vitals::{Amount, Scope};
 use crate::ruche::database::Database;
+use crate::ruche::row::Row;
 
 const SUMS: &str = "IFNULL(SUM(input), 0), IFNULL(SUM(output), 0), SUM(cost), IFNULL(SUM(unpriced), 0)";
 const MOST_ROWS: usize = 30;

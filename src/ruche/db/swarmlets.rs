@@ -4,7 +4,7 @@ use std::fs;
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
-use rusqlite::{Row, params};
+use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, to_string};
 
@@ -16,6 +16,7 @@ use crate::model::sceau::{self, Kind};
 use crate::model::teinte::Teinte;
 use crate::ruche::database::{Database, json, word};
 use crate::ruche::layout::Layout;
+use crate::ruche::row::Row;
 use crate::ruche::seals::{Documents, Trust, seal_path};
 
 const FORMAT: u32 = 1;

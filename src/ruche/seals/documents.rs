@@ -111,7 +111,7 @@ impl Documents<'_> {
     pub fn is_vouched(&self, seal: &str, trust: Trust) -> Result<bool> {
         let sql = "SELECT principal, signature FROM vouches WHERE seal = ?";
         let genuine = self.db.row(sql, [sceau::sha256(seal)], |row| {
-            let (by, signature): (Author, String) = row.try_into()?;
+            let (by, signature): (Author, String) = row.tuple()?;
             let signed = |signer: &Signer| {
                 signer.state != KeyState::Revoked
                     && signer.key.verify(VOUCH_NAMESPACE, seal.as_bytes(), &signature).is_ok()

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use rusqlite::{Row, params};
+use rusqlite::params;
 use zeroize::Zeroizing;
 
 use crate::base::{disk, random, text};
@@ -15,6 +15,7 @@ use crate::ruche::coffre::{self, Coffre};
 use crate::ruche::database::{Database, word};
 use crate::ruche::failures::lacks_room;
 use crate::ruche::layout::Layout;
+use crate::ruche::row::Row;
 
 const OF_AUTHOR: &str = "SELECT * FROM signers WHERE principal = ? ORDER BY rowid DESC";
 
@@ -114,14 +115,18 @@ impl Signers<'_> {
 
     /// Writes the file that `ssh-keygen -Y verify -f` takes, if it has changed: the disk may be full.
     pub fn export(&self) -> Result<()> {
-        let trusted = self.list()?.into_iter().filter(|key| key.state != KeyState::Revoked);
-        let lines: String = trusted
-            .map(|key| format!("{} namespaces=\"{}\" {}\n", key.author, sceau::NAMESPACE, key.public_key))
-            .collect();
+        let sql = "SELECT principal, public_key FROM signers WHERE state != 'revoked' ORDER BY principal, rowid DESC";
+        let line = |row: &Row| {
+            let (author, key): (String, String) = row.tuple()?;
+            Ok(format!("{author} namespaces=\"{}\" {key}\n", sceau::NAMESPACE))
+        };
+        let lines = self.db.rows(sql, [], line)?.concat();
         let path = self.layout.allowed_signers();
         if disk::read_text(&path, lines.len()).is_ok_and(|written| written == lines) {
             return Ok(());
         }
+        // It refuses a damaged key. That check is slow, so a start that has nothing to write goes without.
+        self.list()?;
         disk::write(&path, lines.as_bytes(), 0o600)
     }
 
