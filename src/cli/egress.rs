@@ -77,7 +77,7 @@ pub fn run(command: Command, target: &Target) -> Result<()> {
 }
 
 fn follow(client: &Client) -> Result<()> {
-    let mut watcher = Watcher::start(client)?;
+    let watcher = Watcher::start(client)?;
     let key = |passage: &Passage| (passage.id, passage.state == PassageState::Open);
     let mut printed = HashSet::new();
     loop {

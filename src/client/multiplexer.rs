@@ -77,6 +77,20 @@ impl Multiplexer {
         self.routes.lock().is_some()
     }
 
+    /// Fails for what is not a frame.
+    fn take(&self, mut frame: String) -> Result<()> {
+        let Some((channel, line)) = Frame::find_line(&frame) else {
+            self.deliver(&serde_json::from_str(&frame)?);
+            return Ok(());
+        };
+        frame.truncate(line.end);
+        frame.drain(..line.start);
+        if let Some(route) = self.routes.lock().as_ref().and_then(|routes| routes.get(&channel)) {
+            let _ = route.lines.send(frame);
+        }
+        Ok(())
+    }
+
     fn deliver(&self, frame: &Frame) {
         if let Some(route) = self.routes.lock().as_ref().and_then(|routes| routes.get(&frame.channel)) {
             if let Some(line) = frame.line {
@@ -108,12 +122,10 @@ impl Drop for Multiplexer {
 }
 
 fn read_frames(mut stream: BufReader<UnixStream>, multiplexer: &Weak<Multiplexer>) {
-    while let Ok(line) = transport::read_line(&mut stream)
-        && let Ok(frame) = serde_json::from_str(&line)
+    while let Ok(frame) = transport::read_line(&mut stream)
         && let Some(multiplexer) = multiplexer.upgrade()
-    {
-        multiplexer.deliver(&frame);
-    }
+        && multiplexer.take(frame).is_ok()
+    {}
     if let Some(multiplexer) = multiplexer.upgrade() {
         multiplexer.routes.lock().take();
     }

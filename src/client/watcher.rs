@@ -1,39 +1,26 @@
-//! Follows the live state. The supervisor sends only the missions that change, and the whole list is kept here.
+//! Follows the live state. The supervisor sends only what changes, and `Snapshot::apply` takes it in.
 
 use anyhow::Result;
 
 use super::channel::Channel;
 use super::connection::Client;
-use crate::protocol::{Mission, Request, Snapshot, Update, Watch};
+use crate::protocol::{Request, Snapshot, Update, Watch};
 
-pub struct Watcher {
-    channel: Channel,
-    missions: Vec<Mission>,
-}
+pub struct Watcher(Channel);
 
 impl Watcher {
     pub fn start(client: &Client) -> Result<Self> {
         let channel = client.channel()?;
         channel.send(&Request::from(Watch { mission_changes: true }))?;
-        Ok(Self { channel, missions: Vec::new() })
+        Ok(Self(channel))
     }
 
     /// The first answer, which has every section.
-    pub fn first(&mut self) -> Result<Snapshot> {
-        let snapshot: Snapshot = self.channel.receive()?;
-        self.missions.clone_from(&snapshot.missions);
-        Ok(snapshot)
+    pub fn first(&self) -> Result<Snapshot> {
+        self.0.receive()
     }
 
-    /// Each section that has changed, whole.
-    pub fn next_update(&mut self) -> Result<Update> {
-        let mut update: Update = self.channel.receive()?;
-        if let Some(changes) = update.mission_changes.take() {
-            changes.apply(&mut self.missions);
-            update.missions = Some(self.missions.clone());
-        } else if let Some(missions) = &update.missions {
-            self.missions.clone_from(missions);
-        }
-        Ok(update)
+    pub fn next_update(&self) -> Result<Update> {
+        self.0.receive()
     }
 }

@@ -12,7 +12,6 @@ pub fn publish(state: &mut State) -> Result<()> {
     state.live.publish(
         state.live_missions.clone(),
         Snapshot {
-            status: status(state)?,
             bees: ruche.bees().list()?,
             missions: Vec::new(),
             cycles: merge(ruche.cycles().page(None)?, ruche.cycles().running()?, |cycle| cycle.id),
@@ -24,6 +23,8 @@ pub fn publish(state: &mut State) -> Result<()> {
             host_requests: state.egress.host_requests(ruche)?,
             passages: state.egress.traffic.passages(),
             workflows: state.cell_releases.overview(ruche, state.cells.list())?,
+            // Last, since it needs the time zone, which a hosting console is finding meanwhile.
+            status: status(state)?,
         },
     );
     Ok(())

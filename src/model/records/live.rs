@@ -80,6 +80,9 @@ macro_rules! sections {
 
             pub fn apply(&mut self, update: Update) {
                 $(if let Some(section) = update.$section { self.$section = section; })*
+                if let Some(changes) = update.mission_changes {
+                    changes.apply(&mut self.missions);
+                }
             }
         }
     };

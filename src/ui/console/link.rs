@@ -46,7 +46,7 @@ impl Link {
         reconnect: impl Fn() -> Result<Client> + Send + 'static,
         events: Sender<Event>,
     ) -> Result<(Self, Snapshot)> {
-        let mut updates = Watcher::start(&client)?;
+        let updates = Watcher::start(&client)?;
         let live = updates.first()?;
         let connection = Connection { client: Arc::new(Mutex::new(client)), events };
         let (calls, queued_calls) = mpsc::channel();

@@ -30,6 +30,7 @@ mod widgets;
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::thread;
 
 use anyhow::Result;
 use jiff::tz::TimeZone;
@@ -73,8 +74,11 @@ pub fn run(
     preferences.language.speak();
     let events = EventLoop::new();
     let welcome = client.welcome.clone();
+    // Finding the time zone reads many folders, and takes about as long as a large live state.
+    let zone = thread::spawn(TimeZone::system);
     let (link, live) = Link::open(client, reconnect, events.sender())?;
-    let cx = Context::new(welcome, hosting, live, preferences.styles()?, TimeZone::system());
+    let zone = zone.join().unwrap_or(TimeZone::UTC);
+    let cx = Context::new(welcome, hosting, live, preferences.styles()?, zone);
     let mut console = Console::new(cx, preferences.clone());
     // Ctrl-C can only be a signal while the terminal is lent, and is then meant for the borrower.
     signal_hook::flag::register(SIGINT, Arc::default())?;
