@@ -1,0 +1,75 @@
+//! Has the linker of a release on Linux lay the code out by subject.
+//!
+//! The kernel maps a program 64 KiB at a time, so code that never runs takes memory if it lies among code that does.
+//! This only moves functions: a name that matches nothing, or a linker that takes no script, costs some memory.
+
+#![allow(clippy::disallowed_methods, reason = "the list is of waits that tests/ must not use")]
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+/// Code that is used together, or not at all. A function goes with the first group that has a part of its name, which
+/// for generic code includes the type that it is for.
+const GROUPS: &[&[&str]] = &[
+    &["unlikely", "fmt::Debug", "gimli", "addr2line", "rustc_demangle"],
+    &["rmcp", "schemars"],
+    &["rustls", "webpki", "ring_core", "tungstenite"],
+    &["yaml_rust2", "pulldown_cmark", "tui_markdown", "ratatui_textarea", "nucleo_matcher", "toml_edit"],
+    &["clap_complete", "clap_mangen", "plist", "croner", "miniz_oxide", "sysinfo", "fts3", "fts5", "rtree"],
+    &["opencomb::cell", "opencomb::workflow", "opencomb::ui::chat"],
+    &["opencomb::cli", "clap_builder"],
+    &["opencomb::ui", "ratatui", "crossterm", "kasuari"],
+    &["opencomb::supervisor"],
+    &["opencomb::propolis", "opencomb::brain", "opencomb::git"],
+    &["opencomb::ruche", "sqlite"],
+    &["hyper"],
+    &["tokio"],
+    &["toml"],
+    &["serde"],
+];
+
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=build.rs");
+    if variable("PROFILE") != "release" || variable("CARGO_CFG_TARGET_OS") != "linux" {
+        return Ok(());
+    }
+    let folder = PathBuf::from(variable("OUT_DIR"));
+    let path = folder.join("groups.ld");
+    fs::write(&path, script())?;
+    let argument = format!("-T{}", path.display());
+    if links_with(&argument, &folder)? {
+        println!("cargo::rustc-link-arg-bins={argument}");
+    }
+    Ok(())
+}
+
+fn script() -> String {
+    let rule = |group: &&[&str]| {
+        let names = group.iter().flat_map(|path| spellings(path));
+        format!("*({})\n", names.map(|name| format!(".text.*{name}* ")).collect::<String>())
+    };
+    let rules: String = GROUPS.iter().map(rule).collect();
+    format!("SECTIONS {{ .text.grouped : {{\n{rules}}} }} INSERT AFTER .text;\n")
+}
+
+/// A symbol spells its own path as `a1b`, and that of a type as `a..b`.
+fn spellings(path: &str) -> Vec<String> {
+    let Some((first, rest)) = path.split_once("::") else { return vec![path.to_owned()] };
+    let counted: String = rest.split("::").map(|part| format!("{}{part}", part.len())).collect();
+    vec![format!("{first}{counted}"), path.replace("::", "..")]
+}
+
+/// Tries an empty program, with the linker and the flags of this build.
+fn links_with(argument: &str, folder: &Path) -> io::Result<bool> {
+    fs::write(folder.join("empty.rs"), "fn main() {}")?;
+    let mut rustc = Command::new(variable("RUSTC"));
+    rustc.arg(folder.join("empty.rs")).arg("--out-dir").arg(folder).args(["--target", &variable("TARGET")]);
+    rustc.args(variable("CARGO_ENCODED_RUSTFLAGS").split('\x1f').filter(|flag| !flag.is_empty()));
+    rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    Ok(rustc.arg(format!("-Clink-arg={argument}")).output()?.status.success())
+}
+
+fn variable(name: &str) -> String {
+    env::var(name).unwrap_or_default()
+}
