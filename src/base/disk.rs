@@ -39,13 +39,30 @@ pub fn private_folder(path: &Path) -> Result<()> {
     make().with_context(|| format!("cannot make the folder {}", path.display()))
 }
 
-/// Removes a folder that may already be gone.
+/// Removes a folder that may already be gone, even with read-only folders in it, such as Go's cache has.
 pub fn remove_folder(path: &Path) -> Result<()> {
-    match fs::remove_dir_all(path) {
+    let removed = fs::remove_dir_all(path).or_else(|error| match error.kind() {
+        std::io::ErrorKind::PermissionDenied => {
+            make_writable(path);
+            fs::remove_dir_all(path)
+        }
+        _ => Err(error),
+    });
+    match removed {
         Err(error) if error.kind() != std::io::ErrorKind::NotFound => {
             Err(error).with_context(|| format!("cannot remove {}", path.display()))
         }
         _ => Ok(()),
+    }
+}
+
+fn make_writable(top: &Path) {
+    let mut folders = vec![top.to_owned()];
+    while let Some(folder) = folders.pop() {
+        if folder.symlink_metadata().is_ok_and(|found| found.is_dir()) {
+            let _ = fs::set_permissions(&folder, Permissions::from_mode(0o700));
+            folders.extend(fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()));
+        }
     }
 }
 
