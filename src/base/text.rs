@@ -179,6 +179,11 @@ pub fn count(number: impl Into<u64>, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if singular { "" } else { "s" })
 }
 
+/// A commit's id, as Git shortens it.
+pub fn commit(id: &str) -> &str {
+    id.get(..7).unwrap_or(id)
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -73,7 +73,9 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
                 output::note("It has stopped. That will be recorded once the disk has room.");
                 return Ok(());
             }
-            client.call(MissionWait { id: cycle.mission, after_cycle: Some(id) }).map(drop)
+            client
+                .call(MissionWait { after_cycle: Some(id), ..MissionWait::until_settled(cycle.mission) })
+                .map(drop)
         }
     }
 }

@@ -44,6 +44,8 @@ pub enum Helper {
     Warden(warden::Args),
     #[command(hide = true, name = git::COMMAND)]
     Git { job: String },
+    #[command(hide = true, name = git::lfs::COMMAND)]
+    Lfs(git::lfs::Args),
 }
 
 pub fn help(helper: Helper) -> Result<()> {
@@ -51,6 +53,7 @@ pub fn help(helper: Helper) -> Result<()> {
         Helper::Entry(args) => match entry::run(args)? {},
         Helper::Warden(args) => match warden::run(args)? {},
         Helper::Probe(args) => probe::run(&args),
+        Helper::Lfs(args) => git::lfs::filter(&args),
         Helper::Git { job } => {
             let report = git::run(&serde_json::from_str(&job)?, &std::env::current_dir()?)?;
             super::output::json(&report)

@@ -25,6 +25,7 @@ mod mission;
 mod nectar;
 mod output;
 mod phare;
+mod project;
 mod question;
 mod role;
 mod sceau;
@@ -94,6 +95,9 @@ enum Command {
     /// Unattended agents
     #[command(subcommand)]
     Bee(Box<bee::Command>),
+    /// Git repositories that bees work on
+    #[command(subcommand)]
+    Project(Box<project::Command>),
     /// Sealed orders for a bee
     #[command(subcommand)]
     Mission(mission::Command),
@@ -176,6 +180,7 @@ impl Cli {
             Command::Chat(args) => chat::run(args, &target()?),
             Command::Config(command) => config::run(command, &target()?),
             Command::Bee(command) => bee::run(*command, &target()?.connect()?),
+            Command::Project(command) => project::run(*command, &target()?.connect()?),
             Command::Mission(command) => mission::run(command, &target()?.connect()?),
             Command::Cycle(command) => cycle::run(command, &target()?.connect()?),
             Command::Phare(command) => phare::run(command, &target()?.connect()?),

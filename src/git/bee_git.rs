@@ -1,7 +1,7 @@
 //! Reads a bee's `.git` as plain files: its HEAD, branches, stash and worktrees.
 //! Nothing here fails or follows a link: what cannot be read is taken to be absent.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -25,6 +25,8 @@ pub struct BeeGit {
     /// Commits at which a detached HEAD was left.
     pub abandoned: Vec<String>,
     pub worktrees: Vec<Worktree>,
+    /// The other side of a merge that is half done.
+    pub merging: Option<String>,
 }
 
 #[derive(Default)]
@@ -79,8 +81,20 @@ impl BeeGit {
             autostashes: autostashes.into_iter().filter(|id| is_commit(id)).collect(),
             abandoned: abandoned(&text(&path.join("logs/HEAD"))),
             worktrees: read_worktrees(work, &branches),
+            merging: Some(text(&path.join("MERGE_HEAD")).trim().to_owned()).filter(|id| is_commit(id)),
             branches,
             path,
+        }
+    }
+
+    /// From now on, as if it pointed at the commits that hand-in has made of its own.
+    pub fn rename(&mut self, renamed: &HashMap<String, String>) {
+        let heads = self.worktrees.iter_mut().map(|worktree| &mut worktree.head).chain([&mut self.head]);
+        let others = self.branches.values_mut().chain(&mut self.stashes).chain(&mut self.autostashes);
+        for commit in heads.filter_map(|head| head.commit.as_mut()).chain(others).chain(&mut self.abandoned) {
+            if let Some(new) = renamed.get(commit) {
+                commit.clone_from(new);
+            }
         }
     }
 

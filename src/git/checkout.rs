@@ -2,17 +2,21 @@
 //! It changes the bee's `.git` as plain files, and removes none of the bee's work that the mirror lacks.
 
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::bee_git;
-use super::command::Git;
+use super::bee_git::{self, BeeGit};
+use super::command::{Git, joined, lines};
 use super::hand_in::{self, Gathered};
+use super::lent::Lent;
+use super::merge::Merged;
 use super::mirror::{self, Mirror};
 use super::sides::{self, WITHDRAWN};
+use super::{clone_folder, submodules};
 use crate::base::disk;
 
+const MOST_CONFLICTS: usize = 1000;
 /// What Git keeps while a rebase, a merge or the like is half done.
 const UNFINISHED: [&str; 12] = [
     "AUTO_MERGE",
@@ -52,7 +56,8 @@ fn clone(mirror: &Mirror, work: &Path) -> Result<()> {
         }
     }
     remove(&mirror.index())?;
-    working(mirror, &draft).text(&["read-tree", "--reset", "-u", &tip])?;
+    working(mirror, &draft).with_setting("checkout.workers=0").text(&["read-tree", "--reset", "-u", &tip])?;
+    submodules::check_out(mirror, &draft, &tip)?;
     put_on_branch(mirror, &git_folder, &tip)?;
     Ok(fs::rename(draft, work)?)
 }
@@ -81,12 +86,65 @@ fn resume(mirror: &Mirror, work: &Path) -> Result<()> {
     if !absent.is_empty() {
         git.ask(&["checkout-index", "-q", "-u", "-z", "--stdin"], &absent)?;
     }
-    put_on_branch(mirror, git_folder, &gathered.tip)
+    put_on_branch(mirror, git_folder, &gathered.tip)?;
+    submodules::check_out(mirror, work, &gathered.tip)
+}
+
+/// Gives the files that are left in conflict. A hand-in concludes that merge, if the bee has not.
+pub fn catch_up(mirror: &Mirror, work: &Path) -> Result<Vec<String>> {
+    let project = mirror.project.as_ref().context("the mission has no project")?;
+    let BeeGit { path: git_folder, head, .. } = BeeGit::read(work);
+    let (tip, upstream) = (head.commit.context("the clone has no commit")?, &project.upstream);
+    set_ref(&git_folder, &format!("remotes/origin/{}", project.branch), upstream)?;
+    if mirror.is_ancestor(upstream, &tip)? {
+        return Ok(Vec::new());
+    }
+    let merged = Merged::of(&mirror.git, &tip, upstream)?;
+    let conflicts = merged.conflicts();
+    let head = match (mirror.is_ancestor(&tip, upstream)?, conflicts.is_empty()) {
+        (true, _) => upstream.clone(),
+        (false, true) => mirror.commit_catch_up(&merged.tree, &tip, project)?,
+        (false, false) => tip.clone(),
+    };
+    give_objects(mirror, &git_folder, &[&head, &merged.tree], &[&tip, upstream])?;
+    // First, so that a job which is cut still hands in a merge, and not the project's changes as the bee's.
+    disk::write(&git_folder.join("MERGE_HEAD"), format!("{upstream}\n").as_bytes(), 0o644)?;
+    working(mirror, work).text(&["read-tree", "--reset", &tip])?;
+    working(mirror, work).text(&["read-tree", "--reset", "-u", &merged.tree])?;
+    put_on_branch(mirror, &git_folder, &head)?;
+    submodules::check_out(mirror, work, &merged.tree)?;
+    if conflicts.is_empty() {
+        return remove(&git_folder.join("MERGE_HEAD")).map(|()| Vec::new());
+    }
+    let removed =
+        conflicts.iter().map(|path| [format!("0 {}\t", "0".repeat(tip.len())).as_bytes(), path].concat());
+    let bees = mirror.git.with_index(&git_folder.join("index"));
+    bees.feed(
+        &["update-index", "-z", "--index-info"],
+        &joined(removed.chain(merged.stages.iter().cloned())),
+    )?;
+    disk::write(&git_folder.join("MERGE_MSG"), (mirror.catch_up_message(project) + "\n").as_bytes(), 0o644)?;
+    Ok(conflicts
+        .into_iter()
+        .take(MOST_CONFLICTS)
+        .map(|path| String::from_utf8_lossy(path).into_owned())
+        .collect())
+}
+
+/// Copies to the bee's Git folder what `wanted` reach and `held` do not.
+fn give_objects(mirror: &Mirror, git_folder: &Path, wanted: &[&str], held: &[&str]) -> Result<()> {
+    let bees = mirror.git.with("GIT_OBJECT_DIRECTORY", git_folder.join("objects"));
+    let revisions = wanted.iter().map(|id| (*id).to_owned()).chain(held.iter().map(|id| format!("^{id}")));
+    mirror.git.stream(&["pack-objects", "-q", "--local", "--revs", "--stdout"], &lines(revisions), |pack| {
+        let indexed = bees.command(&["index-pack", "--stdin"]).stdin(pack).output()?;
+        ensure!(indexed.status.success(), "the bee's Git folder takes no new object");
+        Ok(())
+    })
 }
 
 /// Keeps the bee's own settings, hooks, branches and stash, and gives it the commits that hand-in made.
 fn mend(mirror: &Mirror, gathered: &Gathered) -> Result<()> {
-    let Gathered { bee, tip, sides, .. } = gathered;
+    let Gathered { bee, held, tip, sides, .. } = gathered;
     mirror::remove_leftovers(&bee.path)?;
     // Either of these would leave the bee with no working tree. Git edits the file as data, and follows no include.
     let settings = bee.path.join("config");
@@ -96,25 +154,18 @@ fn mend(mirror: &Mirror, gathered: &Gathered) -> Result<()> {
     if settings.ask(&["config", "core.worktree"], b"")?.0 {
         settings.text(&["config", "--unset-all", "core.worktree"])?;
     }
+    clone_folder::borrow(mirror, &bee.path, &borrowed(mirror))?;
     let bees_objects = mirror.git.with("GIT_OBJECT_DIRECTORY", bee.path.join("objects"));
-    let held = bee.commits().into_iter().chain([mirror.base.as_str()]);
-    let held: Vec<_> = held.map(|commit| format!("{commit}^{{tree}}")).collect();
+    let held: Vec<_> = held.iter().chain([&mirror.base]).map(String::as_str).collect();
+    let trees: Vec<_> = held.iter().map(|commit| format!("{commit}^{{tree}}")).collect();
     let mut check = vec!["rev-parse"];
-    check.extend(held.iter().map(String::as_str));
+    check.extend(trees.iter().map(String::as_str));
     bees_objects.text(&check)?;
 
-    let wanted = sides.iter().map(|side| &side.tip).chain([tip]);
-    let wanted: Vec<_> = wanted
-        .filter(|commit| **commit != mirror.base && !bee.commits().contains(&commit.as_str()))
-        .collect();
+    let wanted = sides.iter().map(|side| &*side.tip).chain([&**tip]).filter(|commit| !held.contains(commit));
+    let wanted: Vec<_> = wanted.collect();
     if !wanted.is_empty() {
-        let unwanted = bee.head.commit.iter().chain([&mirror.base]).map(|commit| format!("^{commit}\n"));
-        let revisions: String = wanted.iter().map(|commit| format!("{commit}\n")).chain(unwanted).collect();
-        mirror.git.stream(&["pack-objects", "-q", "--revs", "--stdout"], revisions.as_bytes(), |pack| {
-            let indexed = bees_objects.command(&["index-pack", "--stdin"]).stdin(pack).output()?;
-            ensure!(indexed.status.success(), "the bee's Git folder takes no new object");
-            Ok(())
-        })?;
+        give_objects(mirror, &bee.path, &wanted, &held)?;
     }
 
     // What the next steps take away from the bee stays within its reach, as a branch.
@@ -153,19 +204,21 @@ fn working(mirror: &Mirror, work: &Path) -> Git {
 
 /// With copies of the mirror's objects: a link would let the bee change those that check its work.
 fn create_git_folder(mirror: &Mirror, path: &Path) -> Result<()> {
-    let git = Git::on(path);
-    git.text(&["init", "-q", "--bare", "--template=", mirror.object_format()])?;
-    for (key, value) in [
-        ("core.bare", "false"),
-        ("core.logAllRefUpdates", "true"),
-        ("user.name", &mirror::user_name(&mirror.bee)),
-        ("user.email", &mirror::user_email(&mirror.bee)),
-        ("gc.auto", "0"),
-    ] {
-        git.text(&["config", key, value])?;
-    }
     copy_folder(&mirror.path.join("objects"), &path.join("objects"))?;
+    // The mirror borrows the submodules' objects too.
+    remove(&path.join("objects/info/alternates"))?;
+    clone_folder::create(mirror, path, &mirror.base, &borrowed(mirror))?;
+    let given = mirror
+        .git
+        .feed(&["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags", "refs/remotes"], b"")?;
+    if !given.is_empty() {
+        fs::write(path.join("packed-refs"), given)?;
+    }
     Ok(fs::write(path.join("refs/base"), format!("{}\n", mirror.base))?)
+}
+
+fn borrowed(mirror: &Mirror) -> Vec<PathBuf> {
+    mirror.lent.iter().map(Lent::objects).collect()
 }
 
 fn copy_folder(from: &Path, to: &Path) -> Result<()> {
@@ -198,8 +251,12 @@ fn put_on_branch(mirror: &Mirror, git_folder: &Path, tip: &str) -> Result<()> {
 }
 
 fn set_branch(git_folder: &Path, name: &str, commit: &str) -> Result<()> {
+    set_ref(git_folder, &format!("heads/{name}"), commit)
+}
+
+fn set_ref(git_folder: &Path, name: &str, commit: &str) -> Result<()> {
     ensure!(name.split('/').all(|part| !matches!(part, "" | "." | "..")), "`{name}` is no branch's name");
-    let path = git_folder.join("refs/heads").join(name);
+    let path = git_folder.join("refs").join(name);
     fs::create_dir_all(path.parent().context("a branch has no folder")?)?;
     disk::write(&path, format!("{commit}\n").as_bytes(), 0o644)
 }

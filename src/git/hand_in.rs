@@ -15,13 +15,17 @@ use super::mirror::{Line, Mirror, Unsafe};
 use super::sides::{self, Side, WITHDRAWN};
 use super::snapshot::{self, Snapshot, WorkTree};
 use super::walk::Paths;
+use super::{pack, set_up};
 use crate::model::records::{LeftOut, Omission};
 
 /// Any more are named, and stay in the clone.
 const MOST_SIDES: usize = 20;
 
 pub struct Gathered {
+    /// With each commit as it is handed in.
     pub bee: BeeGit,
+    /// Its commits, as its own `.git` has them.
+    pub held: Vec<String>,
     /// Whether the bee's `.git` is still the one that we made, with all its commits readable.
     pub is_sound: bool,
     /// The working tree as it was found. The mirror's index holds it.
@@ -52,12 +56,30 @@ struct Position<'a> {
 pub fn gather(mirror: &Mirror, work: &Path) -> Result<Gathered> {
     // A bee that locks itself out of its clone locks us out too.
     fs::set_permissions(work, Permissions::from_mode(0o700)).context("cannot open the clone")?;
-    let bee = BeeGit::read(work);
+    set_up::note(mirror, work)?;
+    let mut bee = BeeGit::read(work);
+    let held: Vec<_> = bee.commits().into_iter().map(str::to_owned).collect();
     let earlier: HashMap<_, _> = mirror.branches()?.into_iter().collect();
     let earlier_tip = earlier.get(&mirror.branch).map(String::as_str);
-    let (readable, refusal) = import(mirror, &bee)?;
+    let (mut readable, refusal) = import(mirror, &bee)?;
+    if let Some(trailers) = mirror.trailers() {
+        let (commits, given) = (readable.iter().map(String::as_str).collect::<Vec<_>>(), mirror.held()?);
+        let renamed =
+            trailers.add_to(&mirror.git, &commits, &given.iter().map(String::as_str).collect::<Vec<_>>())?;
+        bee.rename(&renamed);
+        readable.extend(renamed.into_values());
+    }
+    let catching_up =
+        mirror.project.as_ref().filter(|project| bee.merging.as_ref() == Some(&project.upstream));
     let position = Position::of(mirror, &bee, &readable)?;
-    let Snapshot { tree, mut left_out } = position.snapshot(mirror, work, &bee, earlier_tip)?;
+    let snapshot = position.snapshot(mirror, work, &bee, earlier_tip)?;
+    let starts: Vec<_> = position
+        .head
+        .or(earlier_tip)
+        .into_iter()
+        .chain(catching_up.map(|project| &*project.upstream))
+        .collect();
+    let Snapshot { tree, mut left_out } = set_up::leave_out(mirror, work, snapshot, &starts)?;
     let had_commits = bee.head.commit.is_some() || (!position.is_ours && bee_git::has_history(&bee.path));
     if had_commits && position.head.is_none() {
         left_out.push(LeftOut::folder(b".git", Omission::Unreadable));
@@ -67,7 +89,13 @@ pub fn gather(mirror: &Mirror, work: &Path) -> Result<Gathered> {
     if !position.is_ours {
         others.extend(earlier_sides(mirror, &earlier)?);
     }
-    let (main, mut sides) = position.divide(mirror, &bee, &tree, others)?;
+    let (mut main, mut sides) = position.divide(mirror, &bee, &tree, others)?;
+    if let Some(project) = catching_up
+        && position.head == Some(&main.parent)
+        && !mirror.is_ancestor(&project.upstream, &main.parent)?
+    {
+        main.parent = mirror.commit_catch_up(&main.tree, &main.parent, project)?;
+    }
     let tip = if is_empty(mirror, &main)? {
         sides.extend(earlier_tip.map(|tip| Side::at(mirror, WITHDRAWN, tip)).transpose()?);
         mirror.base.clone()
@@ -76,7 +104,7 @@ pub fn gather(mirror: &Mirror, work: &Path) -> Result<Gathered> {
     };
     let sides = keep(mirror, sides, &earlier, &mut left_out)?;
     let is_sound = position.is_ours && bee.commits().iter().all(|commit| readable.contains(*commit));
-    Ok(Gathered { bee, is_sound, tree, tip, sides, left_out, refusal })
+    Ok(Gathered { bee, held, is_sound, tree, tip, sides, left_out, refusal })
 }
 
 impl<'a> Position<'a> {
@@ -164,19 +192,29 @@ fn is_empty(mirror: &Mirror, line: &Line) -> Result<bool> {
 
 impl Gathered {
     pub fn pack(self, mirror: &Mirror) -> Result<Report> {
-        let branch = (self.tip != mirror.base).then(|| mirror.pack(&mirror.branch, &self.tip)).transpose()?;
+        let pack = |name: &str, tip: &str| pack::pack(mirror, name, tip, &self.bee.path);
+        let branch = (self.tip != mirror.base).then(|| pack(&mirror.branch, &self.tip)).transpose()?;
         let mut sides = Vec::new();
         for side in self.sides {
-            sides.push((side.label, mirror.pack(&side.name, &side.tip)?));
+            sides.push((side.label, pack(&side.name, &side.tip)?));
         }
-        Ok(Report { branch, sides, left_out: LeftOut::bounded(self.left_out), refusal: self.refusal })
+        let mut left_out = self.left_out;
+        let missing = branch.iter().flat_map(|branch| &branch.notable.lfs_missing);
+        left_out.extend(missing.map(|path| LeftOut::new(path.as_bytes(), Omission::Unreadable)));
+        Ok(Report {
+            branch,
+            sides,
+            left_out: LeftOut::bounded(left_out),
+            refusal: self.refusal,
+            conflicts: Vec::new(),
+        })
     }
 }
 
 /// Gives the bee's commits that the mirror now has, and why any was refused as unsafe.
 fn import(mirror: &Mirror, bee: &BeeGit) -> Result<(HashSet<String>, Option<String>)> {
     let commits = bee.commits();
-    let known = mirror.known(commits.iter().copied())?;
+    let known = mirror.git.known(commits.iter().copied())?;
     let wanted: Vec<_> = commits.iter().copied().filter(|commit| !known.contains(*commit)).collect();
     if wanted.is_empty() {
         return Ok((known, None));
@@ -195,7 +233,7 @@ fn import(mirror: &Mirror, bee: &BeeGit) -> Result<(HashSet<String>, Option<Stri
             }
         }
     }
-    Ok((mirror.known(commits.into_iter())?, refusal))
+    Ok((mirror.git.known(commits.into_iter())?, refusal))
 }
 
 /// The line for the mission's branch, and whether it has all that is `here`: HEAD with the working tree.

@@ -3,7 +3,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::records::LeftOut;
+use super::lent::Lent;
+use crate::model::ids::MissionId;
+use crate::model::records::{LeftOut, NotableChanges};
 
 /// The hidden command that takes a `Job` as its argument and prints a `Report`.
 pub const COMMAND: &str = "enclos-git";
@@ -15,11 +17,17 @@ pub const MIRROR: &str = "mirror";
 pub const TRANSIT: &str = "transit";
 /// In `transit`, while there is no mirror. Any other `.bundle` beside it is a branch that was handed in earlier.
 pub const BASE_BUNDLE: &str = "base";
+/// There from before a project's set-up starts until what it made has been noted.
+pub const SETTING_UP: &str = "setting-up";
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Step {
     /// Makes the clone, or puts it on the mission's branch with all its work committed.
     Prepare,
+    /// Notes what the project's set-up has made, which is none of the bee's work.
+    NoteSetUp,
+    /// Merges the project's branch into a clone that was just prepared, and leaves any conflict to the bee.
+    CatchUp,
     HandIn,
 }
 
@@ -29,6 +37,19 @@ pub struct Job {
     pub base: String,
     pub branch: String,
     pub bee: String,
+    pub lent: Option<Lent>,
+    pub project: Option<ProjectJob>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ProjectJob {
+    pub mission: MissionId,
+    /// The project's own.
+    pub branch: String,
+    /// The newest commit of that branch that is lent.
+    pub upstream: String,
+    pub check: Option<String>,
+    pub setup: Option<String>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -40,6 +61,8 @@ pub struct Report {
     pub left_out: Vec<LeftOut>,
     /// Why the bee's commits were refused as unsafe. Its files are in `branch` all the same.
     pub refusal: Option<String>,
+    /// The files that catching up left in conflict.
+    pub conflicts: Vec<String>,
 }
 
 /// A branch whose diff and bundle wait in `transit`.
@@ -50,6 +73,8 @@ pub struct Packed {
     pub commits: u64,
     pub summary: String,
     pub diff_is_cut: bool,
+    /// The content of each of its LFS files waits in `transit` too, under its SHA-256.
+    pub notable: NotableChanges,
 }
 
 impl Packed {

@@ -2,17 +2,18 @@
 //! An object of the bee's gets in only through Git's strict checks, and a branch here only ever moves forward.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use super::command::{Git, complaint, joined, records};
-use super::job::{BASE_BUNDLE, Job, MIRROR, Packed, TRANSIT};
-use crate::base::{disk, text};
-
-const LARGEST_DIFF: u64 = 8 << 20;
+use super::job::{BASE_BUNDLE, Job, MIRROR, ProjectJob, TRANSIT};
+use super::lent::{Lent, quoted};
+use super::lfs;
+use super::trailers::Trailers;
+use crate::base::disk;
 
 pub struct Mirror {
     pub git: Git,
@@ -22,6 +23,8 @@ pub struct Mirror {
     pub base: String,
     pub branch: String,
     pub bee: String,
+    pub lent: Option<Lent>,
+    pub project: Option<ProjectJob>,
 }
 
 /// A tree, and the commit that it is to follow.
@@ -35,11 +38,17 @@ impl Mirror {
     /// Makes it from the bundles in `transit`, the first time.
     pub fn open(job: &Job, folder: &Path) -> Result<Self> {
         let path = folder.join(MIRROR);
-        let mut git = Git::on(&path);
-        for (name, email) in
-            [("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"), ("GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL")]
+        let mut git = Git::on(&path).as_user(&user_name(&job.bee), &user_email(&job.bee));
+        for (key, value) in job
+            .lent
+            .as_ref()
+            .filter(|lent| lent.lfs().exists())
+            .map(|lent| lfs::settings(Some(&path), lent))
+            .transpose()?
+            .into_iter()
+            .flatten()
         {
-            git = git.with(name, user_name(&job.bee)).with(email, user_email(&job.bee));
+            git = git.with_setting(format!("{key}={value}"));
         }
         let mirror = Self {
             git,
@@ -48,11 +57,14 @@ impl Mirror {
             base: job.base.clone(),
             branch: job.branch.clone(),
             bee: job.bee.clone(),
+            lent: job.lent.clone(),
+            project: job.project.clone(),
         };
         if !mirror.path.exists() {
             mirror.create().context("cannot clone the repository")?;
         }
         remove_leftovers(&mirror.path)?;
+        mirror.borrow(&mirror.path)?;
         Ok(mirror)
     }
 
@@ -60,23 +72,53 @@ impl Mirror {
         let draft = self.transit.join("mirror");
         disk::remove_folder(&draft)?;
         let git = Git::on(&draft);
-        git.text(&["init", "-q", "--bare", "--template=", self.object_format()])?;
-        let fetch = |bundle: &Path, refs: &str| {
+        git.init(&self.base)?;
+        self.borrow(&draft)?;
+        let fetch = |bundle: &Path, refs: &[&str]| {
             let bundle = bundle.to_str().context("the clone's path is not UTF-8")?;
-            git.text(&["fetch", "-q", "--no-write-fetch-head", "--no-auto-maintenance", bundle, refs])
+            git.text(
+                &[&["fetch", "-q", "--no-write-fetch-head", "--no-auto-maintenance", bundle], refs].concat(),
+            )
         };
-        fetch(&self.transit.join(BASE_BUNDLE), "HEAD:refs/base")?;
+        match self.project {
+            Some(_) => fs::write(draft.join("refs/base"), format!("{}\n", self.base))?,
+            None => {
+                drop(fetch(&self.transit.join(BASE_BUNDLE), &["HEAD:refs/base", "refs/tags/*:refs/tags/*"])?)
+            }
+        }
         for entry in fs::read_dir(&self.transit)? {
             let path = entry?.path();
             if path.extension().is_some_and(|extension| extension == "bundle") {
-                fetch(&path, "refs/heads/*:refs/heads/*")?;
+                fetch(&path, &["refs/heads/*:refs/heads/*"])?;
             }
         }
         Ok(fs::rename(draft, &self.path)?)
     }
 
-    pub fn object_format(&self) -> &'static str {
-        if self.base.len() == 40 { "--object-format=sha1" } else { "--object-format=sha256" }
+    /// Done at each job, since the ruche may have moved and the project's branch too.
+    fn borrow(&self, git_folder: &Path) -> Result<()> {
+        let Some(lent) = &self.lent else { return Ok(()) };
+        if self.project.is_some() {
+            // No branch of ours is ever packed.
+            fs::write(git_folder.join("packed-refs"), fs::read(lent.refs())?)?;
+        }
+        Lent::lend(git_folder, &[lent.objects(), lent.modules()])
+    }
+
+    /// The commits that the bee was given, and all that it has handed in.
+    pub fn held(&self) -> Result<Vec<String>> {
+        let upstream = self.project.iter().map(|project| project.upstream.clone());
+        Ok(self
+            .branches()?
+            .into_iter()
+            .map(|(_, tip)| tip)
+            .chain([self.base.clone()])
+            .chain(upstream)
+            .collect())
+    }
+
+    pub fn trailers(&self) -> Option<Trailers> {
+        self.project.as_ref().map(|project| Trailers::new(&self.bee, project.mission))
     }
 
     /// Remembers the size and time of each file of the clone, so that only those that changed are read.
@@ -92,19 +134,10 @@ impl Mirror {
         Ok(pairs.map(|(name, tip)| (name.to_owned(), tip.to_owned())).collect())
     }
 
-    /// Those of `ids` that are commits here.
-    pub fn known<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Result<HashSet<String>> {
-        let ids: String = ids.map(|id| format!("{id}\n")).collect();
-        let found =
-            self.git.feed(&["cat-file", "--batch-check=%(objectname) %(objecttype)"], ids.as_bytes())?;
-        let found = String::from_utf8(found)?;
-        Ok(found.lines().filter_map(|line| line.strip_suffix(" commit")).map(str::to_owned).collect())
-    }
-
     /// Copies what `commits` reach in another object folder. Each object is hashed again and checked.
     pub fn import(&self, objects: &Path, commits: &[&str]) -> Result<()> {
         let source = self.git.with("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted(objects));
-        let held = self.branches()?.into_iter().map(|(_, tip)| tip).chain([self.base.clone()]);
+        let held = self.held()?.into_iter();
         let revisions: String = commits
             .iter()
             .map(|commit| format!("{commit}\n"))
@@ -125,9 +158,8 @@ impl Mirror {
         self.git.text(&["rev-parse", "--verify", &format!("{commit}^{{tree}}")])
     }
 
-    /// True of a commit and itself.
     pub fn is_ancestor(&self, older: &str, newer: &str) -> Result<bool> {
-        Ok(older == newer || self.git.ask(&["merge-base", "--is-ancestor", older, newer], b"")?.0)
+        self.git.is_ancestor(older, newer)
     }
 
     /// Where two commits' histories part, if they share any.
@@ -148,10 +180,20 @@ impl Mirror {
 
     /// The tree of `target`, with each file that changed between `from` and `to` as it is in `to`.
     pub fn overlay(&self, target: &str, from: &str, to: &str) -> Result<String> {
+        self.overlay_some(target, from, to, |_| true)
+    }
+
+    pub fn overlay_some(
+        &self,
+        target: &str,
+        from: &str,
+        to: &str,
+        is_wanted: impl Fn(&[u8]) -> bool,
+    ) -> Result<String> {
         let changes = self.git.feed(&["diff-tree", "-r", "-z", from, to], b"")?;
         let changes: Vec<_> = records(&changes).collect();
         let mut entries = Vec::new();
-        for [change, path] in changes.as_chunks().0 {
+        for [change, path] in changes.as_chunks().0.iter().filter(|[_, path]| is_wanted(path)) {
             let [_, mode, _, id, _] = std::str::from_utf8(change)?.split(' ').collect::<Vec<_>>()[..] else {
                 bail!("Git's list of changes is not understood");
             };
@@ -192,9 +234,23 @@ impl Mirror {
     }
 
     fn commit(&self, tree: &str, parents: &[&str], message: &str) -> Result<String> {
-        let mut args = vec!["commit-tree", "-m", message, tree];
-        args.extend(parents.iter().flat_map(|parent| ["-p", parent]));
-        self.git.text(&args)
+        self.git.commit(
+            tree,
+            parents,
+            &self.trailers().map_or(message.to_owned(), |trailers| trailers.after(message)),
+        )
+    }
+
+    /// Concludes the merge of the project's branch. It takes the date of `head`, so that it is the same each time.
+    pub fn commit_catch_up(&self, tree: &str, head: &str, project: &ProjectJob) -> Result<String> {
+        let date = self.git.text(&["log", "-1", "--format=@%ct +0000", head])?;
+        let git = self.git.with("GIT_AUTHOR_DATE", &date).with("GIT_COMMITTER_DATE", &date);
+        let message = Trailers::new(&self.bee, project.mission).after(&self.catch_up_message(project));
+        git.commit(tree, &[head, &project.upstream], &message)
+    }
+
+    pub fn catch_up_message(&self, project: &ProjectJob) -> String {
+        format!("Merge {} into {}", project.branch, self.branch)
     }
 
     /// Git checked each path as it entered our index, but not what a `.gitmodules` says.
@@ -204,34 +260,6 @@ impl Mirror {
             self.import(&self.path.join("objects"), &[tip])?;
         }
         Ok(())
-    }
-
-    /// Writes a branch's diff and its bundle from the same objects, so that what is read is what is taken.
-    pub fn pack(&self, name: &str, tip: &str) -> Result<Packed> {
-        let commits = format!("{}..{tip}", self.base);
-        let from = self.fork(&self.base, tip)?.unwrap_or_else(|| self.base.clone());
-        let log = self.git.text(&["log", "--reverse", "--format=%h %s", &commits])?;
-        let summary = self.git.text(&["diff", "--shortstat", &from, tip])?;
-        let mut packed = Packed {
-            name: name.to_owned(),
-            tip: tip.to_owned(),
-            commits: log.lines().count() as u64,
-            summary: if summary.is_empty() { "no file changed" } else { summary.trim() }.to_owned(),
-            diff_is_cut: false,
-        };
-        let mut diff = File::create(self.transit.join(packed.diff_file()))?;
-        writeln!(diff, "{}\n", text::shorten_middle(&log, LARGEST_DIFF as usize / 8))?;
-        let patch = ["diff", "--stat=100", "--summary", "--patch", &from, tip];
-        let written = self
-            .git
-            .stream(&patch, b"", |patch| Ok(io::copy(&mut patch.take(LARGEST_DIFF + 1), &mut diff)?))?;
-        packed.diff_is_cut = written > LARGEST_DIFF;
-
-        let bundle = File::create(self.transit.join(packed.bundle_file()))?;
-        let range = format!("{}..refs/heads/{name}", self.base);
-        let bundled = self.git.command(&["bundle", "create", "-q", "-", &range]).stdout(bundle).output()?;
-        ensure!(bundled.status.success(), "git bundle: {}", complaint(&bundled.stderr));
-        Ok(packed)
     }
 }
 
@@ -255,13 +283,18 @@ pub fn user_email(bee: &str) -> String {
     format!("{bee}@bee.invalid")
 }
 
-/// In a list of folders, Git would split an unquoted one at a colon.
-fn quoted(path: &Path) -> String {
-    format!("\"{}\"", path.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\""))
-}
-
 /// Removes the locks and half-written packs that a killed Git left. No Git may be running there.
 pub fn remove_leftovers(git_folder: &Path) -> Result<()> {
+    remove_leftovers_older_than(git_folder, Duration::ZERO)
+}
+
+pub fn remove_leftovers_older_than(git_folder: &Path, age: Duration) -> Result<()> {
+    let is_old = |entry: &fs::DirEntry| {
+        entry
+            .metadata()
+            .and_then(|found| found.modified())
+            .is_ok_and(|time| time.elapsed().unwrap_or_default() >= age)
+    };
     for entry in fs::read_dir(git_folder)? {
         let entry = entry?;
         let name = entry.file_name();
@@ -269,9 +302,9 @@ pub fn remove_leftovers(git_folder: &Path) -> Result<()> {
         let holds_loose_objects = name.len() == 2 && git_folder.ends_with("objects");
         if entry.file_type()?.is_dir() {
             if !holds_loose_objects {
-                remove_leftovers(&entry.path())?;
+                remove_leftovers_older_than(&entry.path(), age)?;
             }
-        } else if name.ends_with(b".lock") || name.starts_with(b"tmp_pack_") {
+        } else if (name.ends_with(b".lock") || name.starts_with(b"tmp_pack_")) && is_old(&entry) {
             fs::remove_file(entry.path())?;
         }
     }

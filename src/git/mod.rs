@@ -1,19 +1,28 @@
-//! A mission's clone, and the hand-in of what a bee did there. Those run inside an enclos, as `opencomb enclos-git`;
-//! `forge` runs in the supervisor.
-//! It never runs Git on the bee's `.git`: that folder is read as data, so no hook or setting of the bee's can run.
+//! Git. At this level, a mission's clone and the hand-in of what a bee did there, which run inside an enclos as
+//! `opencomb enclos-git`. `project` and `forge` are the supervisor's side, on the host.
+//! Nothing here runs Git on the bee's `.git`: that folder is read as data, so no hook or setting of the bee's can run.
 
 mod bee_git;
 mod checkout;
+mod clone_folder;
 mod command;
-#[allow(dead_code, unused_imports)]
 pub mod forge;
 mod hand_in;
 mod job;
+mod lent;
+pub mod lfs;
+mod listing;
+mod merge;
 mod mirror;
+mod pack;
+pub mod project;
+mod set_up;
 mod sides;
 mod snapshot;
+mod submodules;
 #[cfg(test)]
 mod tests;
+mod trailers;
 mod walk;
 
 use std::fs::{self, File};
@@ -21,7 +30,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-pub use job::{BASE_BUNDLE, COMMAND, Job, MIRROR, Packed, Report, Step, TRANSIT, WORK};
+pub use job::{
+    BASE_BUNDLE, COMMAND, Job, MIRROR, Packed, ProjectJob, Report, SETTING_UP, Step, TRANSIT, WORK,
+};
+pub use lent::{Lent, link};
+pub use merge::in_short;
 
 use self::mirror::Mirror;
 
@@ -34,6 +47,9 @@ pub fn run(job: &Job, folder: &Path) -> Result<Report> {
     let mirror = Mirror::open(job, folder)?;
     match job.step {
         Step::Prepare => checkout::prepare(&mirror, &folder.join(WORK)).map(|()| Report::default()),
+        Step::NoteSetUp => set_up::note(&mirror, &folder.join(WORK)).map(|()| Report::default()),
+        Step::CatchUp => checkout::catch_up(&mirror, &folder.join(WORK))
+            .map(|conflicts| Report { conflicts, ..Report::default() }),
         Step::HandIn => hand_in::gather(&mirror, &folder.join(WORK))?.pack(&mirror),
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::bee_git;
+use super::bee_git::{self, BeeGit};
 use super::command::{Git, joined, records};
 use super::mirror::Mirror;
 use super::walk::{self, Found, Known, Paths, on_disk};
@@ -67,6 +67,19 @@ pub fn take(mirror: &Mirror, work: &WorkTree) -> Result<Snapshot> {
     let known = Known { tracked, staged, submodules, worktrees: work.other_worktrees };
     let Found { present, new, unreadable, mut left_out } = walk::walk(&git, work.root, &known)?;
 
+    for path in known.submodules.iter().filter(|path| present.contains(**path)) {
+        let folder = on_disk(work.root, path);
+        let is_at_pointer =
+            BeeGit::read(&folder).head.commit.is_some_and(|head| head.as_bytes() == meant[path].id);
+        if is_at_pointer && let Some(changes) = changes_in_submodule(mirror, &folder)? {
+            let whole = LeftOut::folder(path, Omission::Submodule);
+            left_out.retain(|entry| *entry != whole);
+            left_out.extend(
+                changes.into_iter().map(|entry| LeftOut { path: whole.path.clone() + &entry.path, ..entry }),
+            );
+        }
+    }
+
     let is_new: HashSet<&[u8]> = new.iter().map(Vec::as_slice).collect();
     let is_out_of_sight = |path: &[u8]| {
         meant.get(path).is_some_and(|entry| entry.is_sparse)
@@ -106,6 +119,30 @@ pub fn take(mirror: &Mirror, work: &WorkTree) -> Result<Snapshot> {
         }
     }
     Ok(Snapshot { tree: git.text(&["write-tree"])?, left_out })
+}
+
+/// How a submodule's files differ from its commit. Nothing, if it has any commit that was not lent to the bee.
+pub fn changes_in_submodule(mirror: &Mirror, folder: &Path) -> Result<Option<Vec<LeftOut>>> {
+    let submodule = BeeGit::read(folder);
+    let lent = mirror.lent.as_ref().filter(|lent| lent.modules().exists());
+    let Some((lent, start)) = lent.zip(submodule.head.commit.as_deref()) else { return Ok(None) };
+    let commits = submodule.commits();
+    if mirror.git.with("GIT_OBJECT_DIRECTORY", lent.modules()).known(commits.iter().copied())?.len()
+        < commits.len()
+    {
+        return Ok(None);
+    }
+    let scratch = tempfile::tempdir_in(&mirror.transit)?;
+    let index = &scratch.path().join("index");
+    let Snapshot { tree, mut left_out } = take(
+        mirror,
+        &WorkTree { root: folder, start, index, bees_index: None, other_worktrees: &Paths::new() },
+    )?;
+    left_out.extend(
+        mirror.changed_paths(start, &tree)?.iter().map(|path| LeftOut::new(path, Omission::Submodule)),
+    );
+    left_out.sort_by(|one, other| one.path.cmp(&other.path));
+    Ok(Some(left_out))
 }
 
 fn entries(listing: &[u8]) -> Entries<'_> {

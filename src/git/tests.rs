@@ -52,7 +52,14 @@ impl Mission {
     }
 
     fn try_run(&self, step: Step) -> Result<Report> {
-        let job = Job { step, base: self.base.clone(), branch: BRANCH.into(), bee: "scribe".into() };
+        let job = Job {
+            step,
+            base: self.base.clone(),
+            branch: BRANCH.into(),
+            bee: "scribe".into(),
+            lent: None,
+            project: None,
+        };
         run(&job, &self.scratch.path().join("mission"))
     }
 

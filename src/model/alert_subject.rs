@@ -14,6 +14,7 @@ use crate::base::name::Name;
 pub enum AlertSubject {
     Bee(Name),
     Mission(MissionId),
+    Project(Name),
     Cell(Name),
     Swarmlet(Name),
     /// By its version.
@@ -34,6 +35,7 @@ impl fmt::Display for AlertSubject {
         match self {
             Self::Bee(name) => write!(out, "bee {name}"),
             Self::Mission(id) => write!(out, "mission {id}"),
+            Self::Project(name) => write!(out, "project {name}"),
             Self::Cell(name) => write!(out, "cell {name}"),
             Self::Swarmlet(name) => write!(out, "swarmlet {name}"),
             Self::Release(version) => write!(out, "release {version}"),
@@ -52,6 +54,7 @@ impl From<String> for AlertSubject {
         let known = match text.split_once(' ').unwrap_or((&text, "")) {
             ("bee", name) => name.parse().ok().map(Self::Bee),
             ("mission", id) => id.parse().ok().map(Self::Mission),
+            ("project", name) => name.parse().ok().map(Self::Project),
             ("cell", name) => name.parse().ok().map(Self::Cell),
             ("swarmlet", name) => name.parse().ok().map(Self::Swarmlet),
             ("release", version) => Some(Self::Release(version.to_owned())),
@@ -80,11 +83,11 @@ mod tests {
     fn every_stored_subject_reads_back_as_it_was_written() {
         let known =
             ["bee w1", "mission 7", "cell it", "swarmlet feeds", "release 1.4", "key of bee:w1", "disk"];
-        for text in known.into_iter().chain(["host", "pager", "test"]) {
+        for text in known.into_iter().chain(["host", "pager", "test", "project app"]) {
             let subject = AlertSubject::from(text.to_owned());
             assert!(!matches!(subject, AlertSubject::Other(_)), "{text}");
             assert_eq!(subject.to_string(), text);
         }
-        assert_eq!(AlertSubject::from("project app".to_owned()).to_string(), "project app");
+        assert_eq!(AlertSubject::from("cluster lab".to_owned()).to_string(), "cluster lab");
     }
 }

@@ -35,6 +35,10 @@ ids!(
     QuestionId,
     AlertId,
     HostRequestId,
+    /// A later project of the same name has another.
+    ProjectId,
+    /// One check of a mission's branch, or one turn of it in the merge queue.
+    CheckId,
     /// One run of a Swarmlet.
     RunId
 );

@@ -5,7 +5,9 @@ use rusqlite::types::{Assign, FromSql, FromSqlResult, ValueRef};
 
 use crate::model::alert_subject::AlertSubject;
 use crate::model::author::Author;
-use crate::model::ids::{AlertId, CycleId, HostRequestId, MissionId, PhareId, QuestionId, RunId};
+use crate::model::ids::{
+    AlertId, CheckId, CycleId, HostRequestId, MissionId, PhareId, ProjectId, QuestionId, RunId,
+};
 
 macro_rules! stored_as_integers {
     ($($id:ident),*) => {$(
@@ -39,5 +41,15 @@ macro_rules! stored_as_text {
     )*};
 }
 
-stored_as_integers!(AlertId, CycleId, HostRequestId, MissionId, PhareId, QuestionId, RunId);
+stored_as_integers!(
+    AlertId,
+    CheckId,
+    CycleId,
+    HostRequestId,
+    MissionId,
+    PhareId,
+    ProjectId,
+    QuestionId,
+    RunId
+);
 stored_as_text!(AlertSubject, Author);

@@ -111,6 +111,7 @@ section!(Logs {
     total_mib: Within<1, 100_000_000> = Within(10240),
     rotate_mib: Within<1, 4096> = Within(16),
 });
+section!(Projects { sync_seconds: Seconds = Within(120) });
 section!(Disk { floor_mib: Within<1, 100_000_000> = Within(256) });
 section!(Console { theme: ThemeName = ThemeName::Honey, language: Language = Language::Auto });
 section!(Coffre { key_file: PathBuf = PathBuf::new() });
@@ -126,6 +127,7 @@ section!(Config {
     rest: Rest = Rest::default(),
     alerts: Alerts = Alerts::default(),
     logs: Logs = Logs::default(),
+    projects: Projects = Projects::default(),
     disk: Disk = Disk::default(),
     console: Console = Console::default(),
     coffre: Coffre = Coffre::default(),

@@ -18,7 +18,8 @@ use tempfile::TempDir;
 use super::row::{ColumnNames, Row};
 
 /// Append only: a released step never changes. The count is the ruche's format version.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
+const MIGRATIONS: &[&str] =
+    &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql"), include_str!("migrations/3.sql")];
 /// How long a write waits while another program holds the database.
 const PATIENCE: Duration = Duration::from_secs(5);
 
@@ -305,4 +306,8 @@ pub(super) fn optional_word<T: FromStr<Err: Into<anyhow::Error>>>(
 
 pub(super) fn json<T: DeserializeOwned>(row: &Row, column: &str) -> Result<T> {
     Ok(serde_json::from_str(&row.get::<_, String>(column)?)?)
+}
+
+pub(super) fn optional_json<T: DeserializeOwned>(row: &Row, column: &str) -> Result<Option<T>> {
+    Ok(row.get::<_, Option<String>>(column)?.map(|text| serde_json::from_str(&text)).transpose()?)
 }

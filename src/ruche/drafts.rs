@@ -13,7 +13,7 @@ use crate::model::ids::MissionId;
 pub fn sweep_drafts(ruche: &Ruche) -> Result<()> {
     let root = &ruche.layout.root;
     let inside = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut folders = vec![root.join("phares"), root.join("outputs")];
+    let mut folders = vec![root.join("phares"), root.join("outputs"), root.join("projects")];
     // `config set` holds this lock while it writes.
     let top = fs::File::open(root)?;
     folders.extend(top.try_lock().is_ok().then(|| root.clone()));

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::store::Store;
+use crate::base::disk;
 use crate::base::name::Name;
-use crate::model::ids::MissionId;
+use crate::model::ids::{MissionId, ProjectId};
 use crate::model::records::LogId;
 use crate::model::sceau::{Kind, Subject};
 
@@ -73,6 +74,7 @@ impl Layout {
         let (kind, id) = name.trim_end_matches(".old").strip_suffix(".log")?.split_once('-')?;
         match kind {
             "cycle" => id.parse().ok().map(LogId::Cycle),
+            "check" => id.parse().ok().map(LogId::Check),
             "summariser" => id.parse().ok().map(LogId::Summariser),
             "swarmlet" => id.parse().ok().map(LogId::Swarmlet),
             "gateway" => id.parse().ok().map(LogId::Gateway),
@@ -99,6 +101,35 @@ impl Layout {
 
     pub fn clones(&self, mission: MissionId) -> PathBuf {
         self.root.join(format!("clones/{mission}"))
+    }
+
+    pub fn mirror(&self, project: ProjectId) -> PathBuf {
+        self.root.join(format!("mirrors/{project}"))
+    }
+
+    /// What a mission's clone borrows. It can be made again, like `shared_packs`.
+    pub fn lent(&self, mission: MissionId) -> PathBuf {
+        self.root.join(format!("lent/mission-{mission}"))
+    }
+
+    pub fn shared_packs(&self, project: ProjectId) -> PathBuf {
+        self.root.join(format!("lent/project-{project}"))
+    }
+
+    /// For each project, the HOME that the checks of this bee's work start from.
+    pub fn check_caches(&self, bee: &Name) -> PathBuf {
+        self.root.join("caches").join(&**bee)
+    }
+
+    /// Checkouts that are being checked, and folders on their way in or out. A supervisor empties it as it starts.
+    pub fn scratch(&self) -> PathBuf {
+        self.root.join("scratch")
+    }
+
+    /// A new folder there, which the caller removes.
+    pub fn scratch_folder(&self) -> Result<PathBuf> {
+        disk::private_folder(&self.scratch())?;
+        Ok(tempfile::Builder::new().prefix("").tempdir_in(self.scratch())?.keep())
     }
 
     pub fn uploads(&self) -> PathBuf {
@@ -133,6 +164,7 @@ impl Layout {
             Kind::Terms => (self.root.join("swarmlets").join(id), "json"),
             Kind::Output => (self.root.join("outputs"), "json"),
             Kind::Phare => (self.root.join("phares"), "md"),
+            Kind::Project => (self.root.join("projects"), "json"),
             Kind::Workflow => (self.workflows(), "json"),
             Kind::Evidence => (self.root.join("evidence"), "json"),
         };

@@ -11,8 +11,9 @@ use super::coffre::Coffre;
 use super::config::Config;
 use super::database::Database;
 use super::db::{
-    ActivityLog, Alerts, Archive, Bees, Chains, Cycles, Horizons, HostRequests, Missions, Phares, Questions,
-    Queue, Releases, RemovedLogs, Results, Roles, Secrets, Spendings, Swarmlets, Teintes, Unsaved,
+    ActivityLog, Alerts, Approvals, Archive, Bees, Chains, Clones, Cycles, Deliveries, Horizons,
+    HostRequests, Missions, Phares, Projects, Questions, Queue, Releases, RemovedLogs, Results, Roles,
+    Secrets, Spendings, Swarmlets, Teintes, Unsaved,
 };
 use super::disk_space::RESERVE;
 use super::failures::lacks_room;
@@ -121,6 +122,10 @@ impl Ruche {
         Alerts { db: &self.db, journal: self.journal(), unsaved: &self.unsaved }
     }
 
+    pub fn approvals(&self) -> Approvals<'_> {
+        Approvals { missions: self.missions() }
+    }
+
     pub fn archive(&self) -> Archive<'_> {
         Archive { db: &self.db }
     }
@@ -133,8 +138,16 @@ impl Ruche {
         Chains { db: &self.db, layout: &self.layout, documents: self.documents() }
     }
 
+    pub fn clones(&self) -> Clones<'_> {
+        Clones { db: &self.db }
+    }
+
     pub fn cycles(&self) -> Cycles<'_> {
         Cycles { db: &self.db }
+    }
+
+    pub fn deliveries(&self) -> Deliveries<'_> {
+        Deliveries { db: &self.db }
     }
 
     pub fn horizons(&self) -> Horizons<'_> {
@@ -151,6 +164,10 @@ impl Ruche {
 
     pub fn phares(&self) -> Phares<'_> {
         Phares { db: &self.db, documents: self.documents() }
+    }
+
+    pub fn projects(&self) -> Projects<'_> {
+        Projects { db: &self.db, documents: self.documents() }
     }
 
     pub fn questions(&self) -> Questions<'_> {

@@ -93,6 +93,11 @@ impl Store {
         Ok(file)
     }
 
+    /// Gives another folder the same file, under the same name.
+    pub fn link(&self, sha256: &str, folder: &Path) -> Result<()> {
+        crate::git::link(&self.path(sha256)?, folder)
+    }
+
     /// Empty at the end of the file.
     pub fn piece(&self, sha256: &str, offset: u64, length: usize) -> Result<Vec<u8>> {
         let file = File::open(self.path(sha256)?)

@@ -13,15 +13,17 @@ use crate::base::name::Name;
 use crate::model::alert_subject::AlertSubject;
 use crate::model::author::Author;
 use crate::model::horizon::CompactionBatch;
-use crate::model::ids::{AlertId, CycleId, MissionId, PhareId, RunId};
+use crate::model::ids::{AlertId, CycleId, MissionId, PhareId, ProjectId, RunId};
+use crate::model::project::{Feedback, Work};
 use crate::model::teinte::Teinte;
 use crate::model::vitals::BudgetUse;
 use crate::propolis::proxy::Endpoint;
 use crate::protocol::{
-    Audit, Cell, GatewayReport, Grant, Offer, ReleaseStatus, RunResult, Severity, ToolCall,
+    Audit, Cell, CheckResult, GatewayReport, Grant, Mission, Offer, Project, PullRequest, ReleaseStatus,
+    RunResult, Severity, Stage, ToolCall,
 };
 use crate::ruche::logs::{Log, StoredLog};
-use crate::ruche::{Account, Charge, CycleResults, Ending, Ruche, Session};
+use crate::ruche::{Account, Charge, CycleResults, Ending, Fetched, Ruche, Session};
 
 pub type Reply<T> = oneshot::Sender<Result<T>>;
 
@@ -43,7 +45,9 @@ pub enum Event {
     /// A write failed for lack of room.
     DiskRefused,
 
-    HostChecked(Box<HostChecked>),
+    /// With where the bee's next mission starts, if that had to be fetched.
+    HostChecked(Box<HostChecked>, Option<(Box<Mission>, Start)>),
+    StageEnded(Box<StageEnd>),
     CycleEnded {
         cycle: CycleId,
         ending: Ending,
@@ -147,6 +151,10 @@ pub enum Fact {
         bee: Name,
     },
     CycleEnded(Box<CycleEnd>),
+    /// The project's branch was merged into a mission's clone, and left these files in conflict.
+    CaughtUp(MissionId, Vec<String>),
+    StageEnded(Box<StageEnd>),
+    ProjectSynced(Box<Synced>),
     /// The last supervisor died during this cycle, which has now been handed in.
     CycleCut(CycleId, Box<CycleResults>),
     /// The last supervisor's summarisers and Swarmlets died with it.
@@ -176,6 +184,58 @@ pub struct CycleEnd {
     pub carnet_revision: u32,
     /// Absent for a cycle that could not start.
     pub log: Option<Arc<Log>>,
+}
+
+pub enum Start {
+    Now {
+        work: Box<Work>,
+        lacks: Option<Vec<String>>,
+        fetched: Option<Fetched>,
+    },
+    /// Why its project cannot be fetched now.
+    Later(String),
+    /// Why it cannot start as it was approved.
+    Never(String),
+}
+
+pub struct StageEnd {
+    pub mission: MissionId,
+    pub stage: Stage,
+    pub outcome: StageOutcome,
+}
+
+pub enum StageOutcome {
+    Checked(CheckResult, Option<Feedback>),
+    /// With the commit that the project's branch has had since.
+    Merged(String),
+    PullRequested(PullRequest),
+    /// With what the bee would need, if only a rework can mend it.
+    Refused(String, Option<Feedback>),
+    /// Whether the clone is gone.
+    Cleaned(bool),
+    Stopped,
+}
+
+pub struct Synced {
+    pub project: ProjectId,
+    pub revision: u32,
+    pub fetched: Option<Fetched>,
+    pub problem: Option<String>,
+    /// Those that have changed.
+    pub pulls: Vec<(MissionId, PullRequest)>,
+}
+
+impl Synced {
+    pub fn of(project: &Project, fetched: Result<Fetched>) -> Self {
+        let problem = fetched.as_ref().err().map(|error| format!("{error:#}"));
+        Self {
+            project: project.id,
+            revision: project.revision,
+            fetched: fetched.ok(),
+            problem,
+            pulls: Vec::new(),
+        }
+    }
 }
 
 pub struct CompactionEnd {

@@ -6,7 +6,7 @@ use super::cycle::{self, Compactions};
 use super::egress::Egress;
 use super::events::Fact;
 use super::state::State;
-use super::{guard, swarmlets};
+use super::{delivery, guard, projects, swarmlets};
 use crate::ruche::{Ruche, cannot_write_yet, lacks_room};
 
 pub fn submit(state: &mut State, fact: Fact) -> Result<()> {
@@ -44,6 +44,15 @@ fn commit(ruche: &Ruche, egress: &Egress, compactions: &mut Compactions, fact: &
         Fact::Tinted { bee, teinte } => guard::mark(ruche, egress, bee, teinte),
         Fact::PhareDelivered { phare, bee } => ruche.phares().mark_delivered(*phare, bee),
         Fact::CycleEnded(end) => cycle::finish(ruche, egress, end).map(|bee| compactions.look_at(bee)),
+        Fact::CaughtUp(mission, conflicts) => ruche.db.atomically(|| {
+            ruche.clones().change_work(*mission, |work| {
+                work.conflicts.extend(conflicts.iter().cloned());
+                work.conflicts.sort();
+                work.conflicts.dedup();
+            })
+        }),
+        Fact::StageEnded(end) => delivery::record_outcome(ruche, end),
+        Fact::ProjectSynced(synced) => projects::record_sync(ruche, synced),
         Fact::CycleCut(cycle, cycle_results) => cycle::recover(ruche, egress, *cycle, cycle_results),
         Fact::Restarted => ruche.db.atomically(|| {
             ruche.bees().interrupt_compactions()?;

@@ -70,7 +70,7 @@ impl Fixture {
         let mission = self.mission(id);
         self.ruche
             .cycles()
-            .begin(&self.ruche.missions().verify_launch(&mission).unwrap(), mission.round)
+            .begin(&self.ruche.approvals().verify_launch(&mission).unwrap(), mission.round)
             .unwrap()
     }
 

@@ -13,7 +13,7 @@ use crate::model::mission;
 use crate::model::teinte::Teinte;
 use crate::propolis::enclos::lending::holds;
 use crate::propolis::proxy::{Endpoint, Rule};
-use crate::protocol::{Bee, Mission};
+use crate::protocol::{Bee, Mission, Project};
 use crate::ruche::Ruche;
 
 /// Adds to the mark of a bee's session, HOME and workspace. A confidential bee's ways out close before this returns.
@@ -58,6 +58,22 @@ pub fn unwatched(ruche: &Ruche, bee: &Bee) -> Result<Teinte> {
         }
     }
     Ok(Teinte::mix(&marks))
+}
+
+pub fn of_project(project: &Project) -> Teinte {
+    Teinte::public_if(project.settings.public, &format!("the project {} is public", project.name))
+}
+
+/// The mark of what a mission's clone holds as its next cycle starts: its project, its base, and work that comes back.
+pub fn of_clone(ruche: &Ruche, mission: &Mission) -> Result<Teinte> {
+    let project = mission.cargo.project.as_ref().map(|terms| ruche.projects().get(terms.id)).transpose()?;
+    let comes_back =
+        ruche.results().is_remade(mission.id)? && !ruche.results().restorable(mission.id)?.is_empty();
+    let work = match comes_back {
+        true => ruche.clones().marks(mission.id)?,
+        false => ruche.clones().work(mission.id)?.unwrap_or_default().marks,
+    };
+    Ok(work.teinte.with(&project.as_ref().map(of_project).unwrap_or_default()))
 }
 
 /// The mark of what `reader` gets from a host.

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-use super::events::{Event, Fact, HostSurvey, Reply, Summary};
+use super::events::{Event, Fact, HostSurvey, Reply, StageOutcome, Summary};
 use super::launcher::Launcher;
 use super::state::State;
 use super::stop_reason::StopReason;
@@ -49,9 +49,17 @@ pub fn handle(state: &mut State, event: Event) -> Result<FollowUp> {
             Schedule
         }
 
-        Event::HostChecked(checked) => {
-            state.scheduler.take_check(*checked);
+        Event::HostChecked(checked, start) => {
+            state.scheduler.take_check(*checked, start);
             Schedule
+        }
+        Event::StageEnded(end) => {
+            state.retention.add(state.stages.remove(end.mission));
+            match end.outcome {
+                // The next supervisor runs it again.
+                StageOutcome::Stopped if state.stopping => Nothing,
+                _ => record(state, Fact::StageEnded(end))?,
+            }
         }
         Event::CycleEnded { cycle, ending, cycle_results } => {
             end_cycle(state, cycle, ending, *cycle_results)?
@@ -80,7 +88,7 @@ pub fn handle(state: &mut State, event: Event) -> Result<FollowUp> {
             let author = Author::swarmlet(&swarmlet);
             answer(
                 reply,
-                proposals::propose_unattended(ruche, &state.disk, &author, &bee, &text, &teinte),
+                proposals::propose_unattended(ruche, &state.disk, &author, &bee, &text, &teinte, None),
                 Schedule,
             )
         }
@@ -133,10 +141,14 @@ pub fn start_what_is_due(state: &mut State) -> Result<Option<Timestamp>> {
     disk.check(ruche, |bytes| flights.ration_logs(bytes));
     let paged = state.pager.page(ruche, mailbox);
     let mut due = vec![state.pager.beat(ruche, mailbox)];
-    if !(state.stopping || disk.is_full() || state.pending.is_blocked()) {
-        let mut launcher = Launcher { ruche, confiner, egress, mailbox };
+    let (may_start, mut launcher) =
+        (!state.stopping && !state.pending.is_blocked(), Launcher { ruche, confiner, egress, mailbox });
+    if may_start && !disk.is_full() {
         due.push(state.runs.start_due(&mut launcher)?);
         due.push(state.scheduler.start_due(&mut launcher, flights, compactions)?);
+    }
+    if may_start {
+        state.stages.start_due(&mut launcher, !disk.is_full())?;
     }
     paged.map(|()| due.into_iter().flatten().min())
 }
@@ -158,6 +170,7 @@ fn tick(state: &mut State) -> Result<FollowUp> {
     let was_full = state.disk.is_full();
     state.retention.list_logs_if_due(&state.ruche, &state.mailbox);
     state.disk.check(&state.ruche, |bytes| state.flights.ration_logs(bytes));
+    state.sync_timer.sync_if_due(&state.ruche, &state.mailbox)?;
     let committed = facts::flush_pending_writes(state)?;
     state.ruche.db.sync()?;
     let resumed = !state.pending.is_blocked()
@@ -171,6 +184,7 @@ fn tick(state: &mut State) -> Result<FollowUp> {
 
 fn stop(state: &mut State) -> FollowUp {
     state.stopping = true;
+    state.stages.cancel_all();
     for gate in state.flights.gates().chain(state.compactions.gates()) {
         gate.stop(StopReason::new(CycleState::Interrupted, "the supervisor was stopped".to_owned()));
     }
@@ -211,6 +225,7 @@ fn logs_in_use(state: &State) -> Vec<PathBuf> {
         .flights
         .logs()
         .chain(state.compactions.logs())
+        .chain(state.stages.logs())
         .chain(state.runs.logs())
         .chain(state.cells.logs());
     logs.map(|log| state.ruche.layout.log(&log)).collect()

@@ -3,8 +3,10 @@
 
 mod budgets;
 mod cells;
+mod clones;
 mod confinement;
 mod cycle;
+mod delivery;
 mod egress;
 mod event_loop;
 mod events;
@@ -20,6 +22,7 @@ mod live;
 mod mailbox;
 mod pending;
 mod people;
+mod projects;
 mod proposals;
 mod requests;
 mod rests;

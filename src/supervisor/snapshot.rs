@@ -22,6 +22,7 @@ pub fn publish(state: &mut State) -> Result<()> {
             cells: state.cells.list(),
             host_requests: state.egress.host_requests(ruche)?,
             passages: state.egress.traffic.passages(),
+            projects: ruche.projects().list()?,
             workflows: state.cell_releases.overview(ruche, state.cells.list())?,
             // Last, since it needs the time zone, which a hosting console is finding meanwhile.
             status: status(state)?,

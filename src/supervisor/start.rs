@@ -117,6 +117,13 @@ impl Supervisor {
 /// Gives the tasks that hand in the cycles that it had in flight.
 fn recover(state: &mut State, surveyor: &Surveyor) -> Result<Vec<task::JoinHandle<()>>> {
     disk::remove_folder(&state.ruche.layout.uploads())?;
+    let scratch: Vec<_> =
+        fs::read_dir(state.ruche.layout.scratch()).into_iter().flatten().flatten().collect();
+    if !scratch.is_empty() {
+        task::spawn_blocking(move || {
+            scratch.iter().for_each(|entry| drop(disk::remove_folder(&entry.path())))
+        });
+    }
     let hand_in = |cut| cycle::hand_in_cut_cycle(&state.ruche, &state.confiner, &state.mailbox, cut);
     let hand_ins = state.ruche.cycles().running()?.into_iter().map(hand_in).collect();
     if let Err(error) = facts::submit(state, Fact::Restarted) {

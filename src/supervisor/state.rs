@@ -6,11 +6,13 @@ use jiff::Timestamp;
 use super::cells::Cells;
 use super::confinement::Confiner;
 use super::cycle::{Compactions, Flights};
+use super::delivery::Stages;
 use super::egress::Egress;
 use super::live::{Live, LiveMissions};
 use super::mailbox::Mailbox;
 use super::pending::Pending;
 use super::people::People;
+use super::projects::SyncTimer;
 use super::schedule::Scheduler;
 use super::swarmlets::Runs;
 use super::upkeep::{DiskSpace, Pager, Retention};
@@ -29,6 +31,8 @@ pub struct State {
     pub scheduler: Scheduler,
     pub flights: Flights,
     pub compactions: Compactions,
+    pub stages: Stages,
+    pub sync_timer: SyncTimer,
     pub runs: Runs,
     pub cells: Cells,
     pub cell_releases: CellReleases,
@@ -50,6 +54,8 @@ impl State {
             scheduler: Scheduler::default(),
             flights: Flights::new(&ruche.layout),
             compactions: Compactions::default(),
+            stages: Stages::default(),
+            sync_timer: SyncTimer::default(),
             runs: Runs::default(),
             cells: Cells::default(),
             cell_releases: CellReleases::default(),

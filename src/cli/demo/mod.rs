@@ -74,7 +74,7 @@ fn begin(target: &Target, scratch: &Path) -> Result<()> {
     let builder = stage.add("builder", "gets stuck in a loop", include_str!("builder.sh"), with_model)?;
     stage.add("payroll", "is confidential", include_str!("payroll.sh"), confidential)?;
     let text = "Never change the notes themselves.".to_owned();
-    stage.client.call(PhareAdd { bee: None, text })?;
+    stage.client.call(PhareAdd { bee: None, text, mission: None })?;
 
     let id = stage.propose(&veille, include_str!("check-links.md"))?;
     stage.launch(&scribe, include_str!("index-notes.md"))?;
@@ -83,7 +83,7 @@ fn begin(target: &Target, scratch: &Path) -> Result<()> {
     stage.launch(&builder, include_str!("fix-build.md"))?;
     let client = stage.client;
     thread::spawn(move || {
-        client.call(MissionWait { id, after_cycle: None })?;
+        client.call(MissionWait::until_settled(id))?;
         client.call(BeeResume { name: Some(builder) })
     });
     Ok(())

@@ -1,16 +1,17 @@
 //! Reads a mission's branches, and puts them in the person's repository.
 //! It checks nothing out, forces nothing, and writes no ref that is not named after the mission.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::download::download;
 use super::own_git::{git, output};
+use super::prerequisites::bring_what_it_needs;
 use crate::client::Client;
 use crate::model::ids::MissionId;
 use crate::model::mission;
-use crate::protocol::{Branch, LeftOut, MissionDetail, MissionShow};
+use crate::protocol::{Branch, Delivery, LeftOut, MissionDetail, MissionShow, MissionTaken, Right};
 
 /// Which of a mission's branches to take. With neither field, all of them.
 #[derive(Default)]
@@ -19,6 +20,8 @@ pub struct Wanted<'a> {
     pub side: Option<&'a str>,
     /// Only the branch that was read, and only if this is still its last commit.
     pub tip: Option<&'a str>,
+    /// The repository to put them in. Otherwise the mission's own, its local project's, or that of the current folder.
+    pub into: Option<&'a Path>,
 }
 
 /// The mission's branch or one of its side branches, with its diff.
@@ -37,17 +40,34 @@ pub fn take(client: &Client, id: MissionId, wanted: &Wanted) -> Result<String> {
     if wanted.side.is_some() || wanted.tip.is_some() || branches.is_empty() {
         branches = vec![find(&detail, wanted.side)?];
     }
-    let repo = repository(&detail)?;
+    let repo = &destination(&detail, wanted.into)?;
+    let takes_its_own =
+        wanted.side.is_none() || branches.iter().any(|branch| Some(*branch) == detail.branch.as_ref());
     let mut lines = Vec::new();
     for branch in branches {
         ensure!(
             wanted.tip.is_none_or(|tip| tip == branch.tip),
             "the branch has moved since its diff was shown; read it again"
         );
+        bring_what_it_needs(client, &detail, branch, repo)?;
         fetch(client, id, branch, repo)?;
         lines.push(format!("{} is in {}: {}.", branch.name, repo.display(), branch.summary));
     }
+    if takes_its_own {
+        mark_taken(client, &detail)?;
+    }
     Ok(lines.join("\n"))
+}
+
+/// Tells the supervisor that the work needs no more decision, if this person may decide. Its clone is then cleaned.
+pub fn mark_taken(client: &Client, MissionDetail { mission, branch, .. }: &MissionDetail) -> Result<()> {
+    if mission.delivery == Some(Delivery::Waiting)
+        && client.welcome.role.may(Right::Operate, client.welcome.read_only)
+    {
+        client
+            .call(MissionTaken { id: mission.id, tip: branch.as_ref().map(|branch| branch.tip.clone()) })?;
+    }
+    Ok(())
 }
 
 fn fetch(client: &Client, id: MissionId, branch: &Branch, repo: &Path) -> Result<()> {
@@ -74,16 +94,30 @@ fn fetch(client: &Client, id: MissionId, branch: &Branch, repo: &Path) -> Result
     })
 }
 
-fn repository(detail: &MissionDetail) -> Result<&Path> {
-    match &detail.mission.cargo.repo {
-        Some(repo) => Ok(Path::new(&repo.path)),
-        None => bail!("mission {} has no repository; see `opencomb mission export`", detail.mission.id),
+fn destination(detail: &MissionDetail, into: Option<&Path>) -> Result<PathBuf> {
+    let local_project =
+        detail.address.as_deref().map(Path::new).filter(|path| path.is_absolute() && path.is_dir());
+    let own = detail.mission.cargo.repo.as_ref().map(|repo| Path::new(&repo.path));
+    if let Some(repo) = into.or(own).or(local_project) {
+        return Ok(repo.to_owned());
     }
+    let here = output(git(Path::new(".")).args(["rev-parse", "--show-toplevel"]));
+    Ok(here
+        .context("run this in your own clone of the project, or name that with --into PATH")?
+        .trim_end()
+        .into())
 }
 
 fn find<'a>(detail: &'a MissionDetail, side: Option<&str>) -> Result<&'a Branch> {
-    repository(detail)?;
     let id = detail.mission.id;
+    ensure!(
+        detail.mission.cargo.has_clone(),
+        "mission {id} has no repository; see `opencomb mission export`"
+    );
+    ensure!(
+        detail.rounds.is_empty(),
+        "mission {id} is a schedule; `opencomb mission show {id}` lists its rounds"
+    );
     let Some(side) = side else {
         return detail.branch.as_ref().with_context(|| {
             let left_out = match &detail.left_out[..] {
@@ -91,7 +125,7 @@ fn find<'a>(detail: &'a MissionDetail, side: Option<&str>) -> Result<&'a Branch>
                 list => format!("; left out: {}", LeftOut::in_short(list)),
             };
             format!(
-                "no cycle of mission {id} has handed in a change; it is {}, and its clone is clones/{id}/work in the ruche{left_out}",
+                "no cycle of mission {id} has handed in a change; it is {}, and any clone that it has is clones/{id}/work in the ruche{left_out}",
                 detail.mission.state
             )
         });

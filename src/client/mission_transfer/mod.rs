@@ -5,8 +5,9 @@ mod branches;
 mod download;
 mod export;
 mod own_git;
+mod prerequisites;
 mod propose;
 
-pub use branches::{Wanted, diff, take};
+pub use branches::{Wanted, diff, mark_taken, take};
 pub use export::export;
 pub use propose::{Proposal, propose};

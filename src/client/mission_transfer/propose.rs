@@ -2,7 +2,7 @@
 //! It writes nothing in the person's folders.
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
@@ -11,6 +11,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::own_git::{git, output};
 use crate::client::{Channel, Client};
+use crate::git::in_short;
+use crate::git::project::supplies_of_checkout;
 use crate::protocol::{Mission, MissionAttach, MissionNew, NewMission, Origin, PIECE};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,7 +41,9 @@ fn name_of(path: &Path) -> Result<String> {
 fn attach(channel: &Channel, path: &Path, name: &str) -> Result<()> {
     let unreadable = || format!("cannot read {}", path.display());
     match path.symlink_metadata().with_context(unreadable)?.file_type() {
-        kind if kind.is_file() => send(channel, Some(name), File::open(path).with_context(unreadable)?),
+        kind if kind.is_file() => {
+            send(channel, Some(name), false, File::open(path).with_context(unreadable)?)
+        }
         kind if kind.is_dir() => {
             let mut entries: Vec<_> = fs::read_dir(path)
                 .with_context(unreadable)?
@@ -55,13 +59,14 @@ fn attach(channel: &Channel, path: &Path, name: &str) -> Result<()> {
     }
 }
 
-fn send(channel: &Channel, path: Option<&str>, mut source: impl Read) -> Result<()> {
+fn send(channel: &Channel, path: Option<&str>, supplies: bool, mut source: impl Read) -> Result<()> {
     for offset in (0..).step_by(PIECE) {
         let mut piece = Vec::new();
         (&mut source).take(PIECE as u64).read_to_end(&mut piece)?;
         channel.call(MissionAttach {
             path: path.map(str::to_owned),
             offset,
+            supplies,
             data: BASE64_STANDARD.encode(&piece),
         })?;
         if piece.len() < PIECE {
@@ -71,17 +76,19 @@ fn send(channel: &Channel, path: Option<&str>, mut source: impl Read) -> Result<
     Ok(())
 }
 
-/// Sends what is committed at HEAD, with its history: no setting, hook, remote or other branch.
+/// Sends what is committed at HEAD, with its history, tags, submodules and LFS content: no setting, hook, remote or other branch.
 fn send_repo(channel: &Channel, repo: &Path) -> Result<Origin> {
     let facts = output(git(repo).args([
         "rev-parse",
         "--is-shallow-repository",
         "--show-toplevel",
         "--show-prefix",
+        "--path-format=absolute",
+        "--git-common-dir",
         "HEAD^{commit}",
     ]))
     .with_context(|| format!("{} must be a Git working tree with a commit", repo.display()))?;
-    let [shallow, path, subfolder, base] = facts.lines().collect::<Vec<_>>()[..] else {
+    let [shallow, path, subfolder, git_folder, base] = facts.lines().collect::<Vec<_>>()[..] else {
         bail!("Git's answer is not understood: {facts}")
     };
     ensure!(
@@ -90,14 +97,46 @@ fn send_repo(channel: &Channel, repo: &Path) -> Result<Origin> {
         repo.display()
     );
     ensure!(shallow == "false", "{path} is a shallow clone; first run `git fetch --unshallow` there");
+    let mut revisions = tempfile::tempfile()?;
+    write!(
+        revisions,
+        "HEAD
+{}",
+        output(git(repo).args(["for-each-ref", "--merged=HEAD", "--format=%(refname)", "refs/tags"]))?
+    )?;
+    revisions.rewind()?;
     let mut bundler = git(repo)
-        .args(["bundle", "create", "-q", "-", "HEAD"])
+        .args(["bundle", "create", "-q", "-", "--stdin"])
+        .stdin(revisions)
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
         .spawn()?;
-    let sent = bundler.stdout.take().map_or(Ok(()), |bundle| send(channel, None, bundle));
+    let sent = bundler.stdout.take().map_or(Ok(()), |bundle| send(channel, None, false, bundle));
     let bundled = bundler.wait()?.success();
     sent?;
     ensure!(bundled, "Git cannot bundle {path}; run `git fsck` there");
-    Ok(Origin { path: path.to_owned(), base: base.to_owned() })
+
+    let scratch = tempfile::tempdir()?;
+    let (supplies, mut lacks) =
+        supplies_of_checkout(path.as_ref(), git_folder.as_ref(), base, scratch.path())?;
+    if let Some(supplies) = supplies {
+        let mut archive = tempfile::tempfile()?;
+        supplies.pack(&mut archive)?;
+        archive.rewind()?;
+        send(channel, None, true, archive)?;
+    }
+    let changes = output(git(repo).args([
+        "--no-optional-locks",
+        "-c",
+        "core.quotePath=false",
+        "status",
+        "--porcelain",
+    ]));
+    let changes = changes.map(|changes| in_short(changes.lines().filter_map(|line| line.get(3..))));
+    lacks.extend(match changes {
+        Ok(files) => (!files.is_empty())
+            .then(|| format!("the uncommitted changes to {files}; commit them first if the bee needs them")),
+        Err(error) => Some(format!("any uncommitted change, which Git could not list: {error:#}")),
+    });
+    Ok(Origin { path: path.to_owned(), base: base.to_owned(), lacks })
 }

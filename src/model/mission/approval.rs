@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Attachments, Limits, Tally, front_matter};
+use super::{Attachments, Limits, ProjectTerms, Tally, front_matter};
 use crate::base::name::Name;
 use crate::model::ids::MissionId;
 use crate::model::sceau::{self, Statement};
@@ -43,6 +43,13 @@ impl Terms {
         if let Some(repo) = &cargo.repo {
             let [path, base, sha256] = [&repo.path, &repo.base, &repo.sha256].map(|value| quoted(value));
             text += &format!("\n[repo]\npath = {path}\nbase = {base}\nsha256 = {sha256}\n");
+            text.extend(repo.supplies.iter().map(|supplies| format!("supplies = {}\n", quoted(supplies))));
+        }
+        if let Some(ProjectTerms { id, name, branch, base, after }) = &cargo.project {
+            text += &format!("\n[project]\nid = {id}\nname = \"{name}\"\nbranch = {}\n", quoted(branch));
+            text.extend(base.iter().map(|base| format!("base = {}\n", quoted(base))));
+            let after: Vec<_> = after.iter().map(MissionId::to_string).collect();
+            text.extend((!after.is_empty()).then(|| format!("after = [{}]\n", after.join(", "))));
         }
         text
     }
@@ -105,6 +112,12 @@ impl Verified {
             "its adoption is not an operatrice's, of this text"
         );
         Ok(Self { teinte: self.teinte.adopted(by), ..self })
+    }
+
+    /// One round of a verified schedule, which is a mission of its own under the schedule's approval.
+    pub fn into_round(self, mission: MissionId, revision: u32) -> Self {
+        let limits = Limits { schedule: None, ..self.terms.limits };
+        Self { terms: Terms { mission, revision, limits, ..self.terms }, ..self }
     }
 
     pub fn teinte(&self) -> &Teinte {

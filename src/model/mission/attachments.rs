@@ -1,10 +1,11 @@
-//! What comes with a mission besides its text: files, and a repository.
+//! What comes with a mission besides its text: files, and a repository or a project.
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::base::name::Name;
 use crate::base::text;
-use crate::model::ids::MissionId;
+use crate::model::ids::{MissionId, ProjectId};
 
 const LONGEST_PATH: usize = 1024;
 
@@ -13,6 +14,27 @@ const LONGEST_PATH: usize = 1024;
 pub struct Attachments {
     pub files: Vec<MissionFile>,
     pub repo: Option<Repo>,
+    #[serde(rename = "project_terms", skip_serializing_if = "Option::is_none")]
+    pub project: Option<ProjectTerms>,
+}
+
+impl Attachments {
+    /// Whether its bee works in a clone, and hands in a branch.
+    pub fn has_clone(&self) -> bool {
+        self.repo.is_some() || self.project.is_some()
+    }
+}
+
+/// What an approval covers of a project.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ProjectTerms {
+    pub id: ProjectId,
+    pub name: Name,
+    pub branch: String,
+    /// The commit to start from, in the place of the branch's tip.
+    pub base: Option<String>,
+    /// The missions whose work it starts from.
+    pub after: Vec<MissionId>,
 }
 
 /// A file that goes to a bee, or comes from one.
@@ -32,8 +54,11 @@ pub struct Repo {
     pub path: String,
     /// The commit that the bee starts from.
     pub base: String,
-    /// Of the Git bundle that holds that commit and its history.
+    /// Of the Git bundle that holds that commit, its history and its tags.
     pub sha256: String,
+    /// The SHA-256 of the archive of its submodules and LFS content, if it has either.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub supplies: Option<String>,
 }
 
 /// A file's path stays under the folder that it is put in, and cannot make that folder a Git repository.

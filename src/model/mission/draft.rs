@@ -60,6 +60,22 @@ impl Draft {
         Self::parse(source, overrides).map(|draft| draft.notices).unwrap_or_default()
     }
 
+    /// The old text, then the operatrice's words. Nothing in them is read as a setting.
+    pub fn reworked(old_text: &str, words: &str, title: &str, limits: Limits) -> Result<Self> {
+        let words = text::normalise(words).replace('\r', "\n");
+        ensure!(!words.trim().is_empty(), "the rework is empty; write what the bee should change");
+        ensure!(!words.contains('\0'), "the rework holds NUL bytes; give it as UTF-8 text");
+        let lead = "The operatrice has read your work, which is still in your working folder. Go on from it, and do this:";
+        let text = format!("{}\n\n# Rework\n\n{lead}\n\n{}\n", old_text.trim_end(), words.trim());
+        ensure!(
+            text.len() <= LARGEST,
+            "with its reworks, the mission would be over {} KiB; shorten this one",
+            LARGEST / 1024
+        );
+        limits.check()?;
+        Ok(Self { text, title: title.to_owned(), limits, notices: Vec::new() })
+    }
+
     /// What was given beside the old text, and not in it, holds for the new text too, unless that says otherwise.
     pub fn revise(source: &str, overrides: Overrides, old_text: Option<&str>, old: &Limits) -> Result<Self> {
         let before = old_text.and_then(front_matter::stated);

@@ -12,6 +12,7 @@ use super::cycles::Cycle;
 use super::egress::{HostRequest, Passage};
 use super::memory::{Phare, Question};
 use super::missions::Mission;
+use super::projects::Project;
 use super::spending::Spending;
 use super::swarmlets::Swarmlet;
 use super::words::join;
@@ -105,5 +106,7 @@ sections!(
     #[serde(default)]
     passages: Vec<Passage>,
     #[serde(default)]
-    workflows: Workflows
+    workflows: Workflows,
+    #[serde(default)]
+    projects: Vec<Project>
 );

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::words::words;
 use crate::base::name::Name;
-use crate::model::ids::{CycleId, RunId};
+use crate::model::ids::{CheckId, CycleId, RunId};
 
 words!(LineKind { Output, Stderr, Tool, Result, Error, Allowed, Refused, Note });
 
@@ -13,6 +13,7 @@ words!(LineKind { Output, Stderr, Tool, Result, Error, Allowed, Refused, Note })
 #[serde(rename_all = "snake_case")]
 pub enum LogId {
     Cycle(CycleId),
+    Check(CheckId),
     Gateway(Name),
     /// A bee's last one.
     Summariser(Name),
@@ -87,6 +88,7 @@ impl LogId {
     pub fn file_stem(&self) -> String {
         match self {
             Self::Cycle(id) => format!("cycle-{id}"),
+            Self::Check(id) => format!("check-{id}"),
             Self::Summariser(bee) => format!("summariser-{bee}"),
             Self::Swarmlet(run) => format!("swarmlet-{run}"),
             Self::Gateway(cell) => format!("gateway-{cell}"),

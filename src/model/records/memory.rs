@@ -22,11 +22,27 @@ pub struct Phare {
     pub state: PhareState,
     /// Absent for a Phare to every bee.
     pub bee: Option<Name>,
+    /// The one mission that it steers, and ends with.
+    #[serde(default)]
+    pub mission: Option<MissionId>,
     pub text: String,
     pub author: Author,
     pub created: Timestamp,
     /// The bees that have not been given it yet.
     pub queued_for: Vec<Name>,
+}
+
+impl Phare {
+    /// One that is for a schedule steers each of its rounds.
+    pub fn steers(&self, mission: &Mission) -> bool {
+        self.bee.as_ref().is_none_or(|bee| *bee == mission.bee)
+            && self.mission.is_none_or(|id| id == mission.id || Some(id) == mission.round_of)
+    }
+
+    /// Such as `scribe` or `mission 7`. Nothing for every bee.
+    pub fn addressee(&self) -> Option<String> {
+        self.mission.map(|id| format!("mission {id}")).or(self.bee.as_ref().map(Name::to_string))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::words::{Facts, words};
-use super::{Branch, LeftOut};
+use super::{Branch, CheckLog, CheckResult, Delivery, Flagged, LeftOut, PullRequest, Stage};
 use crate::base::language::{t, term, tr};
 use crate::base::name::Name;
 use crate::base::text;
@@ -32,6 +32,13 @@ pub struct NewMission {
     #[serde(default)]
     pub public: bool,
     pub repo: Option<Origin>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<Name>,
+    /// A branch, a tag or a commit of the project, to start from in the place of its tip.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<MissionId>,
 }
 
 /// Where the bundle that was just attached comes from.
@@ -39,6 +46,9 @@ pub struct NewMission {
 pub struct Origin {
     pub path: String,
     pub base: String,
+    /// What the checkout has and the bee will not get.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lacks: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +83,27 @@ pub struct Mission {
     /// How many entries its `left_out` list has.
     #[serde(default)]
     pub left_out_count: u64,
+    #[serde(default)]
+    pub project: Option<Name>,
+    /// The commit of its project that it started from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
+    /// The schedule that it is one round of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub round_of: Option<MissionId>,
+    /// That of its last hand-in.
+    #[serde(default)]
+    pub check: Option<CheckResult>,
+    /// Absent until it has ended with work to decide on.
+    #[serde(default)]
+    pub delivery: Option<Delivery>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stage: Option<Stage>,
+    /// Why its last merge or pull request was refused.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pull_request: Option<PullRequest>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -111,6 +142,18 @@ pub struct MissionDetail {
     pub waits_for: Option<String>,
     /// Its own, or else the ruche's default.
     pub budget: Option<Amount>,
+    /// What its bee's clone lacks, each with the reason.
+    #[serde(default)]
+    pub lacks: Vec<String>,
+    /// Its latest checks, oldest first.
+    #[serde(default)]
+    pub check_logs: Vec<CheckLog>,
+    /// For a schedule on a project, the missions that are its latest rounds, oldest first.
+    #[serde(default)]
+    pub rounds: Vec<MissionId>,
+    /// Its project's address.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub address: Option<String>,
 }
 
 impl MissionState {
@@ -121,7 +164,17 @@ impl MissionState {
 
 impl NewMission {
     pub fn new(bee: Name, text: String) -> Self {
-        Self { bee, text, cycles: None, schedule: None, public: false, repo: None }
+        Self {
+            bee,
+            text,
+            cycles: None,
+            schedule: None,
+            public: false,
+            repo: None,
+            project: None,
+            base: None,
+            after: Vec::new(),
+        }
     }
 }
 
@@ -133,6 +186,41 @@ impl Mission {
             0 => state.to_owned(),
             count => t!("{state} ({count} left out)", "{state} ({count} de côté)"),
         }
+    }
+
+    /// Such as `passed` or `not checked`. Empty for a mission that no check is about.
+    pub fn check_in_words(&self) -> &'static str {
+        match (&self.check, self.stage) {
+            (_, Some(Stage::Checking)) => Stage::Checking.words(),
+            (Some(check), _) => check.state.words(),
+            _ if self.project.is_some() && self.delivery.is_some() => tr("not checked", "non vérifiée"),
+            _ => "",
+        }
+    }
+
+    /// Such as `waiting` or `merging`. Empty for a mission with nothing to decide on.
+    pub fn delivery_in_words(&self) -> &'static str {
+        match (self.stage, self.delivery) {
+            (Some(stage @ (Stage::Merging | Stage::OpeningPullRequest)), _) => stage.words(),
+            (_, delivery) => delivery.map_or("", Delivery::words),
+        }
+    }
+
+    /// Such as `app, from the tip of main, after mission 3`.
+    pub fn project_in_words(&self) -> Option<String> {
+        let terms = self.cargo.project.as_ref()?;
+        let (name, branch) = (&terms.name, &terms.branch);
+        let mut words = match self.base.as_ref().or(terms.base.as_ref()) {
+            Some(base) => {
+                t!("{name}, from {}, for {branch}", "{name}, depuis {}, pour {branch}", text::commit(base))
+            }
+            None => t!("{name}, from the tip of {branch}", "{name}, depuis la tête de {branch}"),
+        };
+        words.extend(terms.after.iter().map(|id| t!(", after mission {id}", ", après la mission {id}")));
+        words.extend(
+            self.round_of.map(|id| t!(", as a round of mission {id}", ", comme tour de la mission {id}")),
+        );
+        Some(words)
     }
 
     pub fn tally(&self) -> Tally {
@@ -174,6 +262,13 @@ impl MissionDetail {
         self.left_out.iter().filter_map(|entry| entry.branch.as_ref())
     }
 
+    /// The changed files that decide what the check does or what the forge runs, in words.
+    pub fn flagged(&self) -> Vec<String> {
+        let Some(Branch { notable, .. }) = &self.branch else { return Vec::new() };
+        let more = notable.flagged_is_cut.then(|| t!("and more", "et d'autres"));
+        notable.flagged.iter().map(Flagged::words).chain(more).collect()
+    }
+
     pub fn facts(&self) -> Facts {
         let mission = &self.mission;
         let decided_by = mission
@@ -194,6 +289,8 @@ impl MissionDetail {
         let branch = self.branch.as_ref().map(|branch| {
             format!("{}: {}, {}", branch.name, text::count(branch.commits, "commit"), branch.summary)
         });
+        let pull_request = mission.pull_request.as_ref().map(|pull| format!("{} ({})", pull.url, pull.state));
+        let rounds = self.rounds.iter().rev().take(10).map(MissionId::to_string);
         let sized = |file: &MissionFile| format!("{} ({})", file.path, text::count(file.bytes, "byte"));
         let made =
             self.made.iter().take(5).map(sized).chain(
@@ -203,7 +300,13 @@ impl MissionDetail {
             ("state", format!("{}{decided_by}", mission.state_in_words())),
             ("reason", mission.reason.clone().unwrap_or_default()),
             ("waits for", self.waits_for.clone().unwrap_or_default()),
+            ("check", mission.check.as_ref().map_or(mission.check_in_words().to_owned(), CheckResult::words)),
+            ("delivery", mission.delivery_in_words().to_owned()),
+            ("refused", mission.obstacle.clone().unwrap_or_default()),
+            ("pull request", pull_request.unwrap_or_default()),
             ("bee", mission.bee.to_string()),
+            ("project", mission.project_in_words().unwrap_or_default()),
+            ("rounds", rounds.collect::<Vec<_>>().join(", ")),
             ("limits", mission.limits_in_words()),
             (
                 "budget",

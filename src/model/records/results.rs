@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::delivery::{Flagged, Submodule};
 use super::words::words;
 use crate::base::language::{t, tr};
 use crate::base::text;
@@ -26,6 +27,29 @@ pub struct Branch {
     pub diff: String,
     pub bundle: String,
     pub diff_is_cut: bool,
+    #[serde(flatten)]
+    pub notable: NotableChanges,
+}
+
+/// What a branch changes that its review or its delivery must attend to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct NotableChanges {
+    /// CI files come first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub flagged: Vec<Flagged>,
+    /// `flagged` lacks some.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub flagged_is_cut: bool,
+    /// The SHA-256 of each LFS file that its commits add, by which its content is read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lfs: Vec<String>,
+    /// The LFS files that it points at, and whose content was not handed in.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lfs_missing: Vec<String>,
+    /// Those that it points at a commit which the bee was not given.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub moved_submodules: Vec<Submodule>,
 }
 
 words!(

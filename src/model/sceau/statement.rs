@@ -27,6 +27,7 @@ pub enum Kind {
     Terms,
     Output,
     Workflow,
+    Project,
 }
 
 /// Which document a seal belongs to, so that it cannot vouch for another.

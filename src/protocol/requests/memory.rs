@@ -3,18 +3,25 @@
 use std::collections::BTreeMap;
 
 use crate::base::name::Name;
-use crate::model::ids::{PhareId, QuestionId};
+use crate::model::ids::{MissionId, PhareId, QuestionId};
 use crate::model::records::{Found, Horizon, Phare, Question};
 use crate::protocol::call::{Audit, Change, request};
 
 request! {
-    /// No bee means every bee.
-    PhareAdd { bee: Option<Name>, text: String } -> Phare, needs Operate
+    /// With neither a bee nor a mission, it goes to every bee.
+    PhareAdd {
+        bee: Option<Name>,
+        text: String,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        mission: Option<MissionId>,
+    } -> Phare, needs Operate
 }
 
 impl Change for PhareAdd {
     fn audit(&self, _: &str) -> Audit {
-        Audit::new("phare", format!("sent to {}: {}", self.bee.as_deref().unwrap_or("every bee"), self.text))
+        let mission = self.mission.map(|id| format!("mission {id}"));
+        let to = mission.as_deref().or(self.bee.as_deref()).unwrap_or("every bee");
+        Audit::new("phare", format!("sent to {to}: {}", self.text))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Requests about missions.
 
-use crate::model::ids::{CycleId, MissionId};
+use crate::model::ids::{CheckId, CycleId, MissionId};
 use crate::model::records::{Mission, MissionDetail, NewMission};
 use crate::protocol::call::{Audit, Change, request};
 
@@ -12,10 +12,13 @@ request! {
         #[serde(default)]
         offset: u64,
         data: String,
+        /// With no `path`: the archive of the repository's submodules and LFS content, in the place of its bundle.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        supplies: bool,
     } -> (), needs Operate
 }
 
-request! { MissionNew(NewMission) -> Mission, needs Propose, or Operate if |new| new.0.repo.is_some() }
+request! { MissionNew(NewMission) -> Mission, needs Propose, or Operate if |new| new.0.repo.is_some() || new.0.base.is_some() }
 
 impl Change for MissionNew {
     fn audit(&self, mission: &str) -> Audit {
@@ -95,6 +98,21 @@ impl Change for MissionStop {
 }
 
 request! {
-    /// Answers once the mission has ended, or has a cycle with an id above `after_cycle`.
-    MissionWait { id: MissionId, after_cycle: Option<CycleId> } -> Mission, needs Follow
+    /// Answers once the mission has ended and has no `stage` left, or has a cycle with an id above `after_cycle`.
+    MissionWait {
+        id: MissionId,
+        after_cycle: Option<CycleId>,
+        /// Answer also once it has a check with an id above this.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        after_check: Option<CheckId>,
+        /// For a schedule on a project, answer also once it has a round with an id above this.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        after_round: Option<MissionId>,
+    } -> Mission, needs Follow
+}
+
+impl MissionWait {
+    pub fn until_settled(id: MissionId) -> Self {
+        Self { id, after_cycle: None, after_check: None, after_round: None }
+    }
 }

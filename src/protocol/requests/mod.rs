@@ -4,11 +4,13 @@ mod alerts;
 mod bees;
 mod cells;
 mod cycles;
+mod delivery;
 mod egress;
 mod enclos;
 mod keys;
 mod memory;
 mod missions;
+mod projects;
 mod supervisor;
 mod swarmlets;
 mod teinte;
@@ -20,11 +22,13 @@ pub use alerts::*;
 pub use bees::*;
 pub use cells::*;
 pub use cycles::*;
+pub use delivery::*;
 pub use egress::*;
 pub use enclos::*;
 pub use keys::*;
 pub use memory::*;
 pub use missions::*;
+pub use projects::*;
 pub use supervisor::*;
 pub use swarmlets::*;
 pub use teinte::*;
@@ -42,6 +46,8 @@ macro_rules! with_every_request {
             NectarShow, ActivityShow,
             MissionAttach, MissionNew, MissionRevise, MissionList, MissionShow, MissionCycles, MissionRead,
             MissionApprove, MissionAdopt, MissionReject, MissionStop, MissionWait,
+            MissionRework, MissionCheck, MissionMerge, MissionPr, MissionDiscard, MissionTaken, MissionHistory,
+            ProjectAdd, ProjectSet, ProjectSync, ProjectList, ProjectShow, ProjectRemove,
             CycleList, CycleShow, CycleStop, LogRead, LogFind,
             PhareAdd, PhareList, PhareRemove, HorizonShow, HorizonSearch, HorizonRestore,
             QuestionList, QuestionAnswer,

@@ -18,13 +18,16 @@ pub fn named(ruche: &Ruche) -> Result<Vec<Subject>> {
     subjects.extend(select(Kind::Phare, "SELECT CAST(id AS TEXT), 1 FROM phares")?);
     subjects.extend(select(
         Kind::Adoption,
-        "SELECT CAST(id AS TEXT), revision FROM missions WHERE teinte ->> 'adopted_by' IS NOT NULL",
+        "SELECT CAST(id AS TEXT), revision FROM missions WHERE teinte ->> 'adopted_by' IS NOT NULL
+            AND (round_of IS NULL OR revision > 1)",
     )?);
     subjects.extend(select(Kind::Output, "SELECT CAST(id AS TEXT), 1 FROM runs WHERE state = 'done'")?);
     for kind in [Kind::Swarmlet, Kind::Terms] {
         subjects
             .extend(select(kind, "SELECT name, revision FROM swarmlets")?.into_iter().flat_map(with_earlier));
     }
+    let projects = select(Kind::Project, "SELECT CAST(id AS TEXT), revision FROM projects")?;
+    subjects.extend(projects.into_iter().flat_map(with_earlier));
     let missions =
         select(Kind::Mission, "SELECT CAST(id AS TEXT), MAX(revision, last_revision) FROM missions")?;
     subjects.extend(missions.into_iter().flat_map(with_earlier));

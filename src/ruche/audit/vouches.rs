@@ -49,12 +49,16 @@ pub fn in_force(ruche: &Ruche) -> Result<HashMap<Subject, Vec<Name>>> {
     };
     for mission in ruche.missions().open()? {
         let approved = mission.state != MissionState::Proposed;
+        let signed = ruche.approvals().signed_terms(&mission)?;
         let bee = Vec::from_iter(approved.then_some(mission.bee));
         let adoption = mission.teinte.adopted_by().map(|_| Kind::Adoption);
         for kind in [Some(Kind::Mission), approved.then_some(Kind::Approval), adoption].into_iter().flatten()
         {
-            add(kind, &mission.id, mission.revision, &bee);
+            add(kind, &signed.mission, signed.revision, &bee);
         }
+    }
+    for project in ruche.projects().list()? {
+        add(Kind::Project, &project.id, project.revision, &[]);
     }
     for phare in ruche.phares().standing()? {
         add(Kind::Phare, &phare.id, 1, &phare.bee.map_or(all.clone(), |bee| vec![bee]));

@@ -5,12 +5,13 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 /// What the supervisor wrote, but for the database.
-pub const RECORDS: [&str; 8] = [
+pub const RECORDS: [&str; 9] = [
     "horizons",
     "outputs",
     "opencomb.toml",
     "allowed_signers",
     "phares",
+    "projects",
     "swarmlets",
     "workflows",
     "missions",
@@ -18,6 +19,8 @@ pub const RECORDS: [&str; 8] = [
 pub const DATABASE: &str = "ruche.db";
 /// What bees wrote.
 pub const BEES_FOLDERS: [&str; 3] = [".home", "workspaces", "clones"];
+/// They hold the base of each mission of a project.
+pub const MIRRORS: &str = "mirrors";
 pub const LOGS: &str = "logs";
 
 /// Strictly inside a folder that an enclos is given.

@@ -8,7 +8,7 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
-use super::contents::{BEES_FOLDERS, DATABASE, LOGS, RECORDS, private_holder};
+use super::contents::{BEES_FOLDERS, DATABASE, LOGS, MIRRORS, RECORDS, private_holder};
 use super::envelope::{self, Label};
 use super::pack::Pack;
 use super::report::{Report, backup_report};
@@ -61,10 +61,17 @@ pub fn back_up(ruche: &Ruche, file: &Path, records_only: bool) -> Result<Report>
     for name in RECORDS.iter().chain([&DATABASE]) {
         pack.add(&staged.layout.root, name, |_| true)?;
     }
+    // After the database, so that they hold every base that it names, and locked, so that no fetch changes them.
+    let mirrors = fs::read_dir(root.join(MIRRORS)).into_iter().flatten().flatten().map(|entry| entry.path());
+    let lock = |folder| File::open(folder).and_then(|file| file.lock_shared().map(|()| file));
+    let locks: Vec<_> = mirrors.map(lock).collect::<Result<_, _>>()?;
+    pack.add(root, MIRRORS, |_| true)?;
+    drop(locks);
     // After it, so that an ended cycle has all its log. A later cycle's id will be given again.
     let is_known =
         |path: &Path| match Layout::log_named(&path.file_name().unwrap_or_default().to_string_lossy()) {
             Some(LogId::Cycle(id)) => staged.cycles().get(id).is_ok(),
+            Some(LogId::Check(id)) => staged.deliveries().has_check(id).unwrap_or(false),
             Some(LogId::Swarmlet(id)) => staged.swarmlets().run(id).is_ok(),
             Some(_) => true,
             None => path == Path::new(LOGS),

@@ -12,7 +12,7 @@ use flate2::read::GzDecoder;
 use nix::libc::{EEXIST, EILSEQ, ENAMETOOLONG};
 use tar::{Entry, EntryType};
 
-use super::contents::{BEES_FOLDERS, DATABASE, LOGS, RECORDS, is_a_bees};
+use super::contents::{BEES_FOLDERS, DATABASE, LOGS, MIRRORS, RECORDS, is_a_bees};
 use super::pack::TOP;
 
 /// Gives the bees' files whose names this file system refuses, such as two that differ only by case.
@@ -46,7 +46,7 @@ pub fn unpack(body: &mut dyn Read, folder: &Path) -> Result<Vec<String>> {
 }
 
 fn belongs(path: &Path, kind: EntryType) -> bool {
-    let mut tops = RECORDS.iter().chain(&BEES_FOLDERS).chain(&[DATABASE, LOGS]);
+    let mut tops = RECORDS.iter().chain(&BEES_FOLDERS).chain(&[DATABASE, LOGS, MIRRORS]);
     path.components().all(|part| matches!(part, Component::Normal(_)))
         && tops.any(|top| path.starts_with(top))
         && (matches!(kind, EntryType::Regular | EntryType::Directory) || kind.is_symlink() && is_a_bees(path))

@@ -211,11 +211,13 @@ impl Bees<'_> {
     /// Moves them to `removed/`, so that a new bee of that name starts clean.
     pub fn retire_folders(&self, name: &Name, with_memory: bool) -> Result<()> {
         let mut folders = self.db.rows(
-            "SELECT id FROM missions WHERE bee = ? AND cargo ->> 'repo' IS NOT NULL",
+            "SELECT id FROM missions WHERE bee = ?1 AND cargo ->> 'repo' IS NOT NULL
+             UNION ALL SELECT id FROM missions WHERE bee = ?1 AND project IS NOT NULL AND clone != 'absent'",
             [&**name],
             |row| row.get(0).map(|id| (format!("clone-{id}"), self.layout.clones(id))).map_err(Into::into),
         )?;
         folders.extend([
+            ("check-caches".to_owned(), self.layout.check_caches(name)),
             ("home".to_owned(), self.layout.home(name)),
             ("workspace".to_owned(), self.layout.workspace(name)),
         ]);

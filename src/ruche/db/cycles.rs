@@ -59,7 +59,12 @@ impl Cycles<'_> {
             let id = CycleId(self.db.last_id());
             ActivityLog { db: self.db }.count_cycle(&terms.bee)?;
             self.db.change("UPDATE bees SET last_cycle = ? WHERE name = ?", params![id, &*terms.bee])?;
-            self.db.change("UPDATE missions SET state = 'running', runs = runs + 1, due = NULL, reason = NULL WHERE id = ?", [terms.mission])?;
+            self.db.change(
+                "UPDATE missions SET state = 'running', runs = runs + 1, due = NULL, reason = NULL, last_check = NULL,
+                     delivery = NULL, obstacle = NULL,
+                     clone = IIF(project IS NOT NULL OR clone IN ('absent', 'made'), 'made', NULL) WHERE id = ?",
+                [terms.mission],
+            )?;
             self.db.change("DELETE FROM earlier_endings WHERE mission = ?", [terms.mission])?;
             Ok(id)
         })

@@ -6,17 +6,20 @@ use jiff::tz::TimeZone;
 use rusqlite::params;
 use serde_json::to_string;
 
+use super::clones::Clones;
 use super::cycles::{CYCLE_IDS, Cycles};
+use super::deliveries::Deliveries;
+use super::projects::Projects;
 use super::results::Results;
 use crate::base::name::Name;
 use crate::git;
 use crate::model::author::Author;
-use crate::model::ids::MissionId;
-use crate::model::mission::{Attachments, Draft, Terms, Verified};
+use crate::model::ids::{MissionId, ProjectId};
+use crate::model::mission::{Attachments, Draft, Terms};
 use crate::model::records::{Mission, MissionDetail, MissionState, PAGE};
 use crate::model::sceau::{self, Kind};
 use crate::model::teinte::Teinte;
-use crate::ruche::database::{ChangedRows, Database, json, word};
+use crate::ruche::database::{ChangedRows, Database, json, optional_json, optional_word, word};
 use crate::ruche::failures::is_host_failure;
 use crate::ruche::layout::Layout;
 use crate::ruche::row::Row;
@@ -45,9 +48,9 @@ impl Missions<'_> {
     ) -> Result<Mission> {
         self.db.atomically(|| {
             self.db.change(
-                "INSERT INTO missions (bee, author, state, revision, title, sha256, teinte, limits, cargo, created)
-                 VALUES (?, ?, 'proposed', 0, '', '', ?, ?, ?, ?)",
-                params![&**bee, author, serde_json::to_string(&teinte)?, to_string(&draft.limits)?, to_string(cargo)?, self.db.now()],
+                "INSERT INTO missions (bee, author, state, revision, title, sha256, teinte, limits, cargo, created, project, clone)
+                 VALUES (?1, ?2, 'proposed', 0, '', '', ?3, ?4, ?5, ?6, ?7, IIF(?7 IS NULL, NULL, 'absent'))",
+                params![&**bee, author, serde_json::to_string(&teinte)?, to_string(&draft.limits)?, to_string(cargo)?, self.db.now(), cargo.project.as_ref().map(|project| project.id)],
             )?;
             self.revise(&self.get(MissionId(self.db.last_id()))?, draft, author)
         })
@@ -63,7 +66,8 @@ impl Missions<'_> {
             // The revision ends a schedule's approval, and the rounds that it has run stand.
             let end_schedule = "UPDATE missions SET state = 'stopped', reason = 'its schedule ended when it was edited'
                                 WHERE id = ?1 AND state = 'scheduled'
-                                    AND (SELECT revision FROM cycles WHERE mission = ?1 ORDER BY id DESC LIMIT 1) = revision";
+                                    AND revision IN ((SELECT revision FROM cycles WHERE mission = ?1 ORDER BY id DESC LIMIT 1),
+                                        (SELECT round_revision FROM missions WHERE round_of = ?1 ORDER BY id DESC LIMIT 1))";
             self.db.change(end_schedule, [mission.id])?;
             self.db.change(&keep_ending, [mission.id])?;
             let sql = "SELECT MAX(revision, last_revision) FROM missions WHERE id = ?";
@@ -122,7 +126,8 @@ impl Missions<'_> {
         reason: Option<&str>,
     ) -> Result<()> {
         let sql = "UPDATE missions SET state = ?, decided_by = ?, reason = ? WHERE id = ?";
-        self.db.change(sql, params![state.to_string(), by, reason, id]).map(drop)
+        self.db.change(sql, params![state.to_string(), by, reason, id])?;
+        self.close_if_ended(id)
     }
 
     /// Drops a revision that has run no cycle, if the mission had ended before it was proposed: finished work stays
@@ -134,7 +139,9 @@ impl Missions<'_> {
              WHERE id = ?1 AND EXISTS (SELECT 1 FROM earlier_endings WHERE mission = ?1)"
         );
         self.db.atomically(|| {
-            self.db.change(&restore, [id])?;
+            if self.db.change(&restore, [id])? {
+                self.end_phares(id)?;
+            }
             self.db.change("DELETE FROM earlier_endings WHERE mission = ?", [id])
         })
     }
@@ -149,17 +156,38 @@ impl Missions<'_> {
     }
 
     pub fn set_state(&self, id: MissionId, state: MissionState, reason: Option<&str>) -> Result<()> {
-        self.db
-            .change(
-                "UPDATE missions SET state = ?, reason = ?, due = NULL WHERE id = ?",
-                params![state.to_string(), reason, id],
-            )
-            .map(drop)
+        let sql = "UPDATE missions SET state = ?, reason = ?, due = NULL WHERE id = ?";
+        self.db.change(sql, params![state.to_string(), reason, id])?;
+        self.close_if_ended(id)
     }
 
-    /// So that a last cycle which ends on a question has another, to use the answer.
+    /// Its Phares and any check end with it, and what its cycles made now waits for a decision.
+    fn close_if_ended(&self, id: MissionId) -> Result<()> {
+        let has_work = "IIF(project IS NULL AND cargo ->> 'repo' IS NULL,
+            EXISTS (SELECT 1 FROM made WHERE mission = ?1),
+            branch IS NOT NULL OR EXISTS (SELECT 1 FROM left_out, json_each(entries)
+                WHERE mission = ?1 AND part = 'branch' AND value ->> 'branch' IS NOT NULL))";
+        let close = format!(
+            "UPDATE missions SET stage = NULLIF(stage, 'checking'), delivery = IFNULL(delivery, IIF({has_work}, 'waiting', NULL))
+             WHERE id = ?1 AND NOT {OPEN}"
+        );
+        if self.db.change(&close, [id])? { self.end_phares(id) } else { Ok(()) }
+    }
+
+    fn end_phares(&self, id: MissionId) -> Result<()> {
+        let sql = "UPDATE phares SET removed = ? WHERE removed IS NULL AND mission = ?";
+        self.db.change(sql, params![self.db.now(), id]).map(drop)
+    }
+
+    /// For a new revision, whose approval is to cover the branch that its project has now.
+    pub fn set_project_branch(&self, id: MissionId, branch: &str) -> Result<()> {
+        let sql = "UPDATE missions SET cargo = json_set(cargo, '$.project_terms.branch', ?) WHERE id = ?";
+        self.db.change(sql, params![branch, id]).map(drop)
+    }
+
+    /// So that a last cycle has another: to use the answer to its question, or to mend a red check.
     pub fn give_back_run(&self, id: MissionId) -> Result<Mission> {
-        self.db.change("UPDATE missions SET runs = runs - 1 WHERE id = ?", [id])?;
+        self.db.change("UPDATE missions SET runs = MAX(runs - 1, failed_runs) WHERE id = ?", [id])?;
         self.get(id)
     }
 
@@ -205,6 +233,22 @@ impl Missions<'_> {
         self.db.rows(&format!("SELECT * FROM missions WHERE {OPEN} AND bee = ? ORDER BY id"), [&**bee], read)
     }
 
+    pub fn open_on(&self, project: ProjectId) -> Result<Vec<Mission>> {
+        self.db.rows(
+            &format!("SELECT * FROM missions WHERE {OPEN} AND +project = ? ORDER BY id"),
+            [project],
+            read,
+        )
+    }
+
+    /// The latest rounds of a schedule on a project, oldest first.
+    pub fn rounds(&self, schedule: MissionId, count: usize) -> Result<Vec<MissionId>> {
+        let sql = "SELECT id FROM missions WHERE round_of = ? ORDER BY id DESC LIMIT ?";
+        let mut ids = self.db.rows(sql, params![schedule, count], |row| Ok(row.get(0)?))?;
+        ids.reverse();
+        Ok(ids)
+    }
+
     pub fn count_proposed(&self) -> Result<u32> {
         self.db.count("SELECT COUNT(*) FROM missions WHERE state = 'proposed'", [])
     }
@@ -235,10 +279,12 @@ impl Missions<'_> {
         cycle_ids.drain(..usize::from(earlier_cycles));
         let export = results.export(mission.id)?;
         let branches = results.branches(mission.id)?;
-        let (left_out, not_exported, kept_in) = match mission.cargo.repo {
-            Some(_) => (branches.left_out, export.left_out, self.layout.clones(mission.id).join(git::WORK)),
-            None => (export.left_out, Vec::new(), self.layout.workspace(&mission.bee)),
+        let (left_out, not_exported, kept_in) = match mission.cargo.has_clone() {
+            true => (branches.left_out, export.left_out, self.layout.clones(mission.id).join(git::WORK)),
+            false => (export.left_out, Vec::new(), self.layout.workspace(&mission.bee)),
         };
+        let projects = Projects { db: self.db, documents: self.documents };
+        let project = mission.cargo.project.as_ref().map(|terms| projects.get(terms.id)).transpose()?;
         Ok(MissionDetail {
             path: self.layout.document(&self.documents.subject(Kind::Mission, mission.id, mission.revision)),
             seal_error: text.as_ref().err().map(|error| format!("{error:#}")),
@@ -260,29 +306,12 @@ impl Missions<'_> {
             left_out,
             not_exported,
             kept_in,
+            lacks: Clones { db: self.db }.lacks(mission.id)?,
+            check_logs: Deliveries { db: self.db }.check_logs(mission.id)?,
+            rounds: self.rounds(mission.id, PAGE)?,
+            address: project.map(|project| project.settings.address),
             mission,
         })
-    }
-
-    /// Checks both seals again, and that the approval covers one more run.
-    pub fn verify_launch(&self, mission: &Mission) -> Result<Verified> {
-        let unseal = |kind| {
-            self.documents.unseal(&self.documents.subject(kind, mission.id, mission.revision), Trust::Held)
-        };
-        let closing = "SELECT COUNT(*) FROM approvals WHERE mission = ? AND revision = ? AND rounds > 0";
-        let closed = self.db.count(closing, params![mission.id, mission.revision])? > 0;
-        let verified = Verified::check(
-            unseal(Kind::Mission)?,
-            unseal(Kind::Approval)?,
-            terms(mission),
-            mission.tally(),
-            closed,
-        )?;
-        if mission.teinte.adopted_by().is_some() {
-            verified.adopted(&unseal(Kind::Adoption)?)
-        } else {
-            Ok(verified)
-        }
     }
 }
 
@@ -290,7 +319,7 @@ pub fn no_mission(id: MissionId) -> String {
     format!("there is no mission {id}; see `opencomb mission list`")
 }
 
-fn terms(mission: &Mission) -> Terms {
+pub(super) fn terms(mission: &Mission) -> Terms {
     Terms {
         mission: mission.id,
         revision: mission.revision,
@@ -303,6 +332,7 @@ fn terms(mission: &Mission) -> Terms {
 }
 
 pub(super) fn read(row: &Row) -> Result<Mission> {
+    let cargo: Attachments = json(row, "cargo")?;
     Ok(Mission {
         id: row.get("id")?,
         state: word(row, "state")?,
@@ -313,7 +343,8 @@ pub(super) fn read(row: &Row) -> Result<Mission> {
         sha256: row.get("sha256")?,
         teinte: json(row, "teinte")?,
         limits: json(row, "limits")?,
-        cargo: json(row, "cargo")?,
+        project: cargo.project.as_ref().map(|project| project.name.clone()),
+        cargo,
         round: row.get("round")?,
         failed_runs: row.get("failed_runs")?,
         due: row.get("due")?,
@@ -322,5 +353,12 @@ pub(super) fn read(row: &Row) -> Result<Mission> {
         reason: row.get("reason")?,
         created: row.get("created")?,
         left_out_count: row.get("left_out_count")?,
+        base: row.get("base")?,
+        round_of: row.get("round_of")?,
+        check: optional_json(row, "last_check")?,
+        delivery: optional_word(row, "delivery")?,
+        stage: optional_word(row, "stage")?,
+        obstacle: row.get("obstacle")?,
+        pull_request: optional_json(row, "pull_request")?,
     })
 }

@@ -3,14 +3,18 @@
 
 mod activity;
 mod alerts;
+mod approvals;
 mod archive;
 mod bees;
 mod chains;
+mod clones;
 mod cycles;
+mod deliveries;
 mod horizons;
 mod host_requests;
 mod missions;
 mod phares;
+mod projects;
 mod questions;
 mod queue;
 mod releases;
@@ -25,14 +29,18 @@ mod unsaved;
 
 pub use activity::ActivityLog;
 pub use alerts::Alerts;
+pub use approvals::Approvals;
 pub use archive::Archive;
 pub use bees::{Bees, Session};
 pub use chains::{Chain, Chains};
+pub use clones::Clones;
 pub use cycles::{Cycles, Ending};
+pub use deliveries::{Deliveries, Staged};
 pub use horizons::Horizons;
 pub use host_requests::HostRequests;
 pub use missions::{Missions, no_mission};
 pub use phares::Phares;
+pub use projects::{Fetched, Projects, no_project};
 pub use questions::Questions;
 pub use queue::Queue;
 pub use releases::{Admitted, Releases};

@@ -6,7 +6,7 @@ use rusqlite::params;
 use crate::base::name::Name;
 use crate::model::author::Author;
 use crate::model::horizon;
-use crate::model::ids::PhareId;
+use crate::model::ids::{MissionId, PhareId};
 use crate::model::records::{Phare, PhareState};
 use crate::model::sceau::Kind;
 use crate::model::teinte::Teinte;
@@ -26,11 +26,19 @@ pub struct Phares<'a> {
 }
 
 impl Phares<'_> {
-    pub fn add(&self, bee: Option<&Name>, text: &str, author: &Author) -> Result<Phare> {
+    pub fn add(
+        &self,
+        bee: Option<&Name>,
+        mission: Option<MissionId>,
+        text: &str,
+        author: &Author,
+    ) -> Result<Phare> {
         self.db.atomically(|| {
-            let (sql, created) =
-                ("INSERT INTO phares (bee, text, author, created) VALUES (?, ?, ?, ?)", self.db.now());
-            self.db.change(sql, params![bee.map(|name| &**name), text, author, created])?;
+            let (sql, created) = (
+                "INSERT INTO phares (bee, mission, text, author, created) VALUES (?, ?, ?, ?, ?)",
+                self.db.now(),
+            );
+            self.db.change(sql, params![bee.map(|name| &**name), mission, text, author, created])?;
             let phare = self.get(PhareId(self.db.last_id()))?;
             self.documents.seal(
                 self.documents.subject(Kind::Phare, phare.id, 1),
@@ -90,7 +98,12 @@ impl Phares<'_> {
 
 /// A stored format: launches compare it byte for byte.
 fn document(phare: &Phare) -> String {
-    format!("+++\nformat = 1\nbee = \"{}\"\n+++\n{}\n", phare.bee.as_deref().unwrap_or("*"), phare.text)
+    let mission = phare.mission.map(|id| format!("mission = {id}\n")).unwrap_or_default();
+    format!(
+        "+++\nformat = 1\nbee = \"{}\"\n{mission}+++\n{}\n",
+        phare.bee.as_deref().unwrap_or("*"),
+        phare.text
+    )
 }
 
 fn read(row: &Row) -> Result<Phare> {
@@ -100,6 +113,7 @@ fn read(row: &Row) -> Result<Phare> {
         state: if queued_for.is_empty() { PhareState::Delivered } else { PhareState::Queued },
         queued_for,
         bee: optional_word(row, "bee")?,
+        mission: row.get("mission")?,
         text: row.get("text")?,
         author: row.get("author")?,
         created: row.get("created")?,

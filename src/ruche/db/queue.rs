@@ -2,14 +2,26 @@
 
 use anyhow::Result;
 use jiff::Timestamp;
+use rusqlite::params;
 
 use super::missions::read;
 use crate::base::name::Name;
+use crate::model::ids::{MissionId, ProjectId};
 use crate::model::records::{Mission, MissionState};
 use crate::ruche::database::Database;
 
 /// A round that has asked a question waits for the answer.
 const NOT_ASKING: &str = "NOT EXISTS (SELECT 1 FROM questions WHERE answer IS NULL AND mission = missions.id AND round = missions.round)";
+/// A mission waits while it is checked or its clone is cleaned, and while its project cannot be fetched.
+const NOT_HELD: &str = "stage IS NULL AND (state = 'scheduled' OR IFNULL(due, '') <= ?2)";
+/// It waits for the missions that it comes after, unless one of them can no longer end well.
+const NOT_EARLY: &str = "(project IS NULL OR base IS NOT NULL OR NOT EXISTS (
+    SELECT 1 FROM json_each(missions.cargo, '$.project_terms.after') JOIN missions earlier ON earlier.id = value
+    WHERE NOT (earlier.state = 'done' AND IFNULL(earlier.last_check ->> 'state', 'passed') = 'passed')
+        AND earlier.state != 'rejected' AND IFNULL(earlier.delivery, '') NOT IN ('merged', 'discarded')))";
+/// A schedule on a project has one round at a time.
+const NO_OPEN_ROUND: &str = "NOT EXISTS (SELECT 1 FROM missions round INDEXED BY open_rounds
+    WHERE round_of = missions.id AND round.state IN ('approved', 'running'))";
 
 #[derive(Clone, Copy)]
 pub struct Queue<'a> {
@@ -21,13 +33,15 @@ impl Queue<'_> {
     /// that are due, oldest first, then a round that is not due yet.
     pub fn heads(&self, bee: &Name) -> Result<Vec<Mission>> {
         let first = |condition: &str| {
-            let sql =
-                format!("SELECT * FROM missions WHERE bee = ? AND {NOT_ASKING} AND {condition} LIMIT 1");
-            self.db.row(&sql, [&**bee], read)
+            let sql = format!(
+                "SELECT * FROM missions WHERE bee = ?1 AND {NOT_ASKING} AND {NOT_HELD} AND {condition} LIMIT 1"
+            );
+            self.db.row(&sql, params![&**bee, self.db.now()], read)
         };
         let begun = first("state = 'running' ORDER BY id")?;
-        let approved = first("state = 'approved' ORDER BY id")?;
-        let scheduled = first("+state = 'scheduled' AND due IS NOT NULL ORDER BY due")?;
+        let approved = first(&format!("state = 'approved' AND {NOT_EARLY} ORDER BY id"))?;
+        let scheduled =
+            first(&format!("+state = 'scheduled' AND due IS NOT NULL AND {NO_OPEN_ROUND} ORDER BY due"))?;
         let mut heads: Vec<_> = [begun, approved, scheduled].into_iter().flatten().collect();
         heads.sort_by_key(|mission| {
             (mission.state != MissionState::Running, !self.is_due(mission), mission.id)
@@ -39,9 +53,22 @@ impl Queue<'_> {
         Ok(self.heads(bee)?.into_iter().find(|mission| self.is_due(mission)))
     }
 
-    /// The next time at which a schedule starts a round.
+    /// The next time at which a schedule starts a round, or a mission that is held tries again.
     pub fn next_round(&self) -> Result<Option<Timestamp>> {
         self.db.value("SELECT due FROM missions WHERE due > ? ORDER BY due LIMIT 1", [self.db.now()])
+    }
+
+    /// For a mission whose project cannot be fetched now.
+    pub fn hold(&self, id: MissionId, until: Timestamp, reason: &str) -> Result<()> {
+        self.db
+            .change("UPDATE missions SET due = ?, reason = ? WHERE id = ?", params![until, reason, id])
+            .map(drop)
+    }
+
+    pub fn release_held(&self, project: ProjectId) -> Result<()> {
+        let sql = "UPDATE missions SET due = NULL, reason = NULL
+            WHERE due IS NOT NULL AND +state IN ('approved', 'running') AND +project = ?";
+        self.db.change(sql, [project]).map(drop)
     }
 
     pub fn is_due(&self, mission: &Mission) -> bool {

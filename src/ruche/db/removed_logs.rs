@@ -47,6 +47,7 @@ impl RemovedLogs<'_> {
                     .value("SELECT started FROM runs WHERE id = ?", [run])?
                     .with_context(|| no_run(*run))?,
             ),
+            LogId::Check(_) => Some(self.db.now()),
             LogId::Summariser(_) | LogId::Gateway(_) | LogId::Merged => None,
         };
         let why = "it was left out of a backup, deleted by hand, or could not be written";

@@ -45,7 +45,7 @@ pub struct Results<'a> {
 }
 
 impl Branches {
-    fn all(&self) -> impl Iterator<Item = &Branch> {
+    pub fn all(&self) -> impl Iterator<Item = &Branch> {
         self.branch.iter().chain(self.left_out.iter().filter_map(|entry| entry.branch.as_ref()))
     }
 }
@@ -80,14 +80,20 @@ impl Results<'_> {
         Ok(Branches { branch: self.branch(mission)?, left_out: self.left_out(mission, BRANCH)? })
     }
 
-    /// The bundles from which a new clone may go on. A Teinte reset takes a bee's clones away, and they must not come back.
-    pub fn untainted_bundles(&self, mission: MissionId) -> Result<Vec<String>> {
-        let bundles: Vec<_> = self.branches(mission)?.all().map(|branch| branch.bundle.clone()).collect();
-        if bundles.is_empty() {
-            return Ok(bundles);
+    /// The branches from which a new clone may go on. A Teinte reset takes a bee's clones away, and what they held
+    /// does not come back, unless the mission's work is on a project or its clone was cleaned once.
+    pub fn restorable(&self, mission: MissionId) -> Result<Vec<Branch>> {
+        let branches: Vec<_> = self.branches(mission)?.all().cloned().collect();
+        if branches.is_empty() || self.is_remade(mission)? {
+            return Ok(branches);
         }
         let sql = "SELECT 1 FROM cycles WHERE mission = ? AND teinte ->> 'teinte' != 'none' LIMIT 1";
-        Ok(if self.db.row(sql, [mission], |_| Ok(()))?.is_some() { Vec::new() } else { bundles })
+        Ok(if self.db.row(sql, [mission], |_| Ok(()))?.is_some() { Vec::new() } else { branches })
+    }
+
+    /// Whether its clone is one that gets its earlier work back, with that work's mark.
+    pub fn is_remade(&self, mission: MissionId) -> Result<bool> {
+        Ok(self.db.count("SELECT clone IS 'made' FROM missions WHERE id = ?", [mission])? > 0)
     }
 
     pub fn record(&self, mission: MissionId, cycle_results: &CycleResults) -> Result<()> {
@@ -104,7 +110,7 @@ impl Results<'_> {
         }
         let count =
             "UPDATE missions SET left_out_count = IFNULL((SELECT json_array_length(entries) FROM left_out
-            WHERE mission = ?1 AND part = IIF(cargo ->> 'repo' IS NULL, ?2, ?3)), 0) WHERE id = ?1";
+            WHERE mission = ?1 AND part = IIF(project IS NULL AND cargo ->> 'repo' IS NULL, ?2, ?3)), 0) WHERE id = ?1";
         self.db.change(count, params![mission, EXPORT, BRANCH]).map(drop)
     }
 
@@ -158,11 +164,12 @@ impl Results<'_> {
         let made = self.made(mission)?;
         let branches = self.branches(mission)?;
         let mission_files = cargo.files.iter().chain(&made).map(|mission_file| &mission_file.sha256);
-        let others = cargo
-            .repo
-            .iter()
-            .map(|repo| &repo.sha256)
-            .chain(branches.all().flat_map(|branch| [&branch.bundle, &branch.diff]));
+        let others =
+            cargo.repo.iter().flat_map(|repo| [&repo.sha256].into_iter().chain(&repo.supplies)).chain(
+                branches
+                    .all()
+                    .flat_map(|branch| [&branch.bundle, &branch.diff].into_iter().chain(&branch.notable.lfs)),
+            );
         Ok(mission_files.chain(others).cloned().collect())
     }
 }

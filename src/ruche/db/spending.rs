@@ -105,6 +105,14 @@ impl Spendings<'_> {
             .unwrap_or_default())
     }
 
+    /// Over its whole life.
+    pub fn of_mission(&self, mission: MissionId) -> Result<Spending> {
+        Ok(self
+            .db
+            .row(&format!("SELECT {SUMS} FROM spending WHERE mission = ?"), [mission], read)?
+            .unwrap_or_default())
+    }
+
     pub fn total_today(&self) -> Result<Spending> {
         Ok(self
             .db

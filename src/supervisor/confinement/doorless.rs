@@ -12,12 +12,13 @@ use crate::model::records::{Wall, WallSettings};
 use crate::propolis::enclos::{self, ContratDeLancement, Enveloppe, Folder, Limits, Mount, Program, Proofs};
 use crate::supervisor::host_check::HostCheck;
 
+#[derive(Clone)]
 pub struct DoorlessPlan {
     pub(super) wall: Wall,
     pub(super) walls: WallSettings,
     pub(super) host: HostCheck,
     pub(super) proofs: Proofs,
-    pub(super) scratch: TempDir,
+    pub(super) scratch: Arc<TempDir>,
 }
 
 impl DoorlessPlan {

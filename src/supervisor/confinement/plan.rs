@@ -29,6 +29,8 @@ pub struct Confiner {
 pub enum Folders<'a> {
     /// That bee's own HOME and workspace.
     Of(&'a Name),
+    /// A `home` and a `workspace` in this folder, which the caller removes.
+    Under(&'a Path),
     /// Empty ones that are removed afterwards, behind a hard wall. Of the mounts, only the one that holds the program
     /// stays, read-only.
     Throwaway,
@@ -86,6 +88,7 @@ impl Confiner {
     ) -> Result<Plan> {
         let (home, workspace, throwaway) = match folders {
             Folders::Of(bee) => (ruche.layout.home(bee), ruche.layout.workspace(bee), None),
+            Folders::Under(folder) => (folder.join("home"), folder.join("workspace"), None),
             Folders::Throwaway => {
                 let folder = self.folder.launch_folder()?;
                 (folder.path().join("home"), folder.path().join("workspace"), Some(folder))
@@ -112,7 +115,7 @@ impl Confiner {
             walls: settings.walls.clone(),
             host: self.host_check(ruche)?,
             proofs: self.proofs.clone(),
-            scratch: self.folder.launch_folder()?,
+            scratch: Arc::new(self.folder.launch_folder()?),
         })
     }
 

@@ -11,7 +11,7 @@ use crate::model::author::Author;
 use crate::model::ids::CycleId;
 use crate::model::sceau;
 use crate::model::vitals::Outcome;
-use crate::protocol::{Bee, Cycle, CycleState, LineKind, MissionState, Role};
+use crate::protocol::{Bee, Cycle, CycleState, LineKind, MissionState, Role, Stage};
 use crate::ruche::{Chain, Ending, Revoked, Ruche, Session, Trust, cannot_write_yet, is_host_failure};
 use crate::supervisor::egress::Egress;
 use crate::supervisor::events::{CycleEnd, NewAlert};
@@ -107,8 +107,11 @@ fn remember(ruche: &Ruche, cycle: &Cycle, CycleEnd { ending, teinte, .. }: &Cycl
 fn update_vitals(ruche: &Ruche, cycle: &Cycle, end: &CycleEnd) -> Result<()> {
     let now = ruche.db.now();
     let mission = ruche.missions().get(cycle.mission)?;
-    let at_leisure =
-        mission.state == MissionState::Done || mission.due.is_some_and(|due| due > now + LEISURELY);
+    let schedule = mission.round_of.map(|id| ruche.missions().get(id)).transpose()?;
+    let at_leisure = match schedule.and_then(|schedule| schedule.due).or(mission.due) {
+        Some(due) => due > now + LEISURELY,
+        None => mission.state == MissionState::Done || mission.stage == Some(Stage::Checking),
+    };
     let outcome = match (end.ending.state, end.stop_reason.clone()) {
         (CycleState::Stopped | CycleState::Interrupted, _) => return Ok(()),
         (_, Some(StopReason { trouble: Some(trouble), reason, .. })) => Outcome::Stopped(trouble, reason),

@@ -9,7 +9,7 @@ use super::call_gate::CallGate;
 use super::tools::Tools;
 use crate::base::name::Name;
 use crate::model::ids::{CycleId, MissionId};
-use crate::protocol::LogId;
+use crate::protocol::{LogId, Phare};
 use crate::ruche::logs::MergedLog;
 use crate::ruche::{CycleResults, Ending, Layout, Ruche};
 use crate::supervisor::egress::Egress;
@@ -77,9 +77,12 @@ impl Flights {
         self.cycles.values().map(|flight| &*flight.gate)
     }
 
-    /// Of one bee, or of all.
-    pub fn gates_of(&self, bee: Option<&Name>) -> impl Iterator<Item = &CallGate> {
-        self.gates().filter(move |gate| bee.is_none_or(|bee| *bee == gate.account.bee))
+    /// Those of the cycles that a Phare steers.
+    pub fn steered_by(&self, ruche: &Ruche, phare: &Phare) -> impl Iterator<Item = &CallGate> {
+        let is_steered = |flight: &&InFlight| {
+            ruche.missions().get(flight.mission).is_ok_and(|mission| phare.steers(&mission))
+        };
+        self.cycles.values().filter(is_steered).map(|flight| &*flight.gate)
     }
 
     pub fn logs(&self) -> impl Iterator<Item = LogId> {

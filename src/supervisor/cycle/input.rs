@@ -5,6 +5,7 @@ use anyhow::Result;
 use crate::brain;
 use crate::model::horizon::{Entry, Memory, prompt};
 use crate::model::mission::Cleared;
+use crate::model::project::Feedback;
 use crate::model::teinte::Teinte;
 use crate::protocol::{Bee, Mission, Phare};
 use crate::ruche::{Admitted, Ruche, Session, Trust};
@@ -14,6 +15,7 @@ pub struct CycleInput {
     pub instructions: String,
     pub phares: Vec<Phare>,
     pub release: Option<Admitted>,
+    pub feedback: Option<Feedback>,
     pub memory: Memory,
     pub carnet: Option<Entry>,
     /// The session to resume.
@@ -26,7 +28,18 @@ impl CycleInput {
     /// `next` is the mission that the bee would fly, as it is recorded and as it was cleared.
     pub fn of(ruche: &Ruche, bee: &Bee, next: Option<(&Mission, &Cleared)>, trust: Trust) -> Result<Self> {
         let (mission, cleared) = next.unzip();
-        let phares = ruche.phares().of_bee(&bee.name)?;
+        let mut phares = ruche.phares().of_bee(&bee.name)?;
+        phares
+            .retain(|phare| phare.mission.is_none() || mission.is_some_and(|mission| phare.steers(mission)));
+        let (mut project, mut feedback) = (Vec::new(), None);
+        if let Some((mission, terms)) =
+            mission.and_then(|mission| Some((mission, mission.cargo.project.as_ref()?)))
+        {
+            let work = ruche.clones().work(mission.id)?.unwrap_or_default();
+            project =
+                prompt::project(&ruche.projects().get(terms.id)?.settings, &work, mission.limits.mends());
+            feedback = work.feedback;
+        }
         let budget_uses = budgets::budget_uses(ruche, &budgets::account(ruche, &bee.name, mission))?;
         let release = ruche.releases().of_mission(mission)?;
         let mut swarmlets = ruche.swarmlets().list()?;
@@ -37,6 +50,7 @@ impl CycleInput {
             bee: &bee.name,
             phares: &phares.iter().map(|phare| phare.text.clone()).collect::<Vec<_>>(),
             mission: cleared,
+            project: &project,
             skills: &release.as_ref().map(|release| release.manifest.catalogue()).unwrap_or_default(),
             swarmlets: &swarmlets
                 .into_iter()
@@ -49,6 +63,7 @@ impl CycleInput {
             instructions,
             phares,
             release,
+            feedback,
             memory: ruche.horizons().memory(bee, trust)?,
             carnet: ruche.horizons().carnet(bee, trust)?,
             session: ruche.bees().session(&bee.name)?.filter(|session| session.size <= longest_session),
@@ -63,10 +78,19 @@ impl CycleInput {
     pub fn input(&self, bee: &Bee, mission: Option<&Cleared>, resumed: Option<&Session>) -> String {
         let carnet = self.carnet.as_ref().filter(|_| resumed.is_none());
         let memory = prompt::memory(&self.memory, carnet, resumed.map_or(0, |session| session.seen));
-        brain::input(&bee.settings, memory, mission)
+        brain::input(
+            &bee.settings,
+            memory + &self.feedback.as_ref().map(prompt::feedback).unwrap_or_default(),
+            mission,
+        )
     }
 
     pub fn teinte(&self) -> Teinte {
-        self.memory.teinte().with(&Teinte::mix(self.carnet.iter().map(|carnet| &carnet.teinte)))
+        let others = self
+            .carnet
+            .iter()
+            .map(|carnet| &carnet.teinte)
+            .chain(self.feedback.iter().map(|feedback| &feedback.teinte));
+        self.memory.teinte().with(&Teinte::mix(others))
     }
 }

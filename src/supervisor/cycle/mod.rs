@@ -10,6 +10,7 @@ mod flights;
 mod hand_in;
 mod input;
 mod prepare;
+mod readying;
 mod recovery;
 mod rounds;
 mod run;

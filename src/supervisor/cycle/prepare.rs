@@ -9,6 +9,7 @@ use super::call_gate::CallGate;
 use super::flights::{Flights, InFlight};
 use super::hand_in::HandIn;
 use super::input::CycleInput;
+use super::readying::Readying;
 use super::run::Flight;
 use crate::model::ids::CycleId;
 use crate::model::mission::Cleared;
@@ -48,6 +49,11 @@ pub fn start(
             .phares
             .iter()
             .try_for_each(|phare| ruche.phares().mark_delivered(phare.id, &bee.name))?;
+        if bee.settings.walls.confidential {
+            ruche
+                .clones()
+                .change_work(cleared.mission.terms().mission, |work| work.marks.confidential = true)?;
+        }
         ruche.cycles().begin(&cleared.mission, cleared.account.round)
     })?;
     if let Err(error) = spawn(launcher, flights, cycle, bee, cleared, equipment) {
@@ -87,11 +93,13 @@ fn spawn(
 
     let opening = egress.open(ruche, bee, Some(cycle), Reach::OwnRules)?;
     let gate = CallGate::new(ruche, mailbox, bee, Account { cycle: Some(cycle), ..account }, log, &opening)?;
-    let given =
-        Teinte::mix([&bee.teinte, mission.teinte(), &cycle_input.teinte(), &guard::unwatched(ruche, bee)?]);
+    let recorded = ruche.missions().get(terms.mission)?;
+    let (unwatched, cloned) = (guard::unwatched(ruche, bee)?, guard::of_clone(ruche, &recorded)?);
+    let given = Teinte::mix([&bee.teinte, mission.teinte(), &cycle_input.teinte(), &unwatched, &cloned]);
     gate.mark(ruche, egress, &given)?;
     let plan = confiner.plan(ruche, &bee.settings, Folders::Of(&bee.name), opening)?;
-    let mut hand_in = HandIn::new(ruche, confiner, bee, &ruche.missions().get(terms.mission)?)?;
+    let mut hand_in = HandIn::new(ruche, confiner, bee, &recorded)?;
+    let readying = Readying::of(ruche, &recorded)?;
 
     flights.insert(
         cycle,
@@ -99,8 +107,15 @@ fn spawn(
     );
     tracing::info!(%cycle, bee = &*bee.name, "launched");
     let log = gate.log.clone();
-    let flight =
-        Flight { bee: bee.clone(), mission, cycle_input, gate, equipment, layout: ruche.layout.clone() };
+    let flight = Flight {
+        bee: bee.clone(),
+        mission,
+        cycle_input,
+        gate,
+        equipment,
+        readying,
+        layout: ruche.layout.clone(),
+    };
     let mailbox = mailbox.clone();
     tokio::spawn(async move {
         // Even a panic is followed by the hand-in, and ends the cycle.

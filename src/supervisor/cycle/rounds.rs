@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::tz::TimeZone;
 
 use crate::model::alert_subject::AlertSubject;
-use crate::protocol::{Cycle, CycleState, Mission, MissionState};
+use crate::protocol::{Cycle, CycleState, Mission, MissionState, Stage};
 use crate::ruche::{Ending, Ruche};
 use crate::supervisor::events::NewAlert;
 use crate::supervisor::guard;
@@ -34,7 +34,15 @@ pub fn end_cycle(
         mission = ruche.missions().give_back_run(mission.id)?;
     }
     let more = has_runs_left(&mission) && !stop_reason.is_some_and(|reason| reason.last);
-    let done = ending.state == CycleState::Done && (ending.finished || !more);
+    let mut has_mended = false;
+    if ending.state == CycleState::Done && (ending.finished || !awaits_answer) {
+        ruche.clones().change_work(mission.id, |work| {
+            has_mended = std::mem::take(&mut work.is_mending);
+            (work.feedback, work.must_catch_up) = (None, false);
+        })?;
+    }
+    let done = ending.state == CycleState::Done && (ending.finished || has_mended || !more);
+    let must_check = done && needs_check(ruche, &mission)?;
     // A stop that came just as the cycle ended well still stops what was to follow. A running cycle has a reason
     // only once somebody has stopped it.
     let stop = stop_reason.filter(|reason| reason.state == CycleState::Stopped).map(|stop| &stop.reason);
@@ -46,9 +54,10 @@ pub fn end_cycle(
         return fail_round(ruche, &mission, &format!("cycle {id} failed: {failure}"));
     }
     match (ending.state, stop) {
-        (_, Some(stop)) if !done || mission.limits.schedule.is_some() => {
+        (_, Some(stop)) if !done || must_check || mission.limits.schedule.is_some() => {
             ruche.missions().close_round(mission.id, MissionState::Stopped, Some(stop), None)
         }
+        _ if must_check => ruche.deliveries().enter(mission.id, Stage::Checking),
         _ if done => end_round(ruche, &mission, MissionState::Done, None),
         (CycleState::Interrupted, _) => {
             fail_round(ruche, &mission, &format!("cycle {id} was interrupted: {reason}"))
@@ -58,10 +67,20 @@ pub fn end_cycle(
     }
 }
 
+/// A round of a schedule that changed nothing needs none.
+fn needs_check(ruche: &Ruche, mission: &Mission) -> Result<bool> {
+    let Some(terms) = &mission.cargo.project else { return Ok(false) };
+    Ok(ruche.projects().get(terms.id)?.settings.check.is_some()
+        && (mission.round_of.is_none() || ruche.results().branches(mission.id)?.branch.is_some()))
+}
+
 pub fn fail_round(ruche: &Ruche, mission: &Mission, reason: &str) -> Result<()> {
     let id = mission.id;
     let then = match mission.limits.schedule {
         Some(_) => format!("Its schedule goes on; `opencomb mission stop {id}` ends it."),
+        None if ruche.missions().get(id)?.check.is_some() => {
+            format!("Its work is kept; `opencomb mission rework {id} TEXT` sends it back.")
+        }
         None => format!("`opencomb mission retry {id}` proposes it again."),
     };
     let message = guard::redact_if_confidential(ruche, &mission.bee, reason, "It failed.");

@@ -15,12 +15,14 @@ use super::call_gate::CallGate;
 use super::door_events;
 use super::hand_in::HandIn;
 use super::input::CycleInput;
+use super::readying::Readying;
 use crate::brain::{self, Conclusion, FILES, INSTRUCTIONS, Task};
 use crate::model::horizon::prompt;
 use crate::model::mission::Cleared;
 use crate::propolis::proxy::Provider;
 use crate::protocol::{Bee, CycleState, DOOR_FILE, LineKind};
 use crate::ruche::{Ending, Layout, Session, is_host_failure};
+use crate::supervisor::clones::MissionClone;
 use crate::supervisor::confinement::{Confinement, Plan};
 use crate::supervisor::events::Fact;
 use crate::supervisor::host_check::Equipment;
@@ -33,6 +35,7 @@ pub struct Flight {
     pub cycle_input: CycleInput,
     pub gate: Arc<CallGate>,
     pub equipment: Equipment,
+    pub readying: Readying,
     pub layout: Layout,
 }
 
@@ -82,12 +85,19 @@ impl Flight {
         };
         spawn_blocking(lay_out_files).await??;
         let mut stopped = self.gate.stopped.subscribe();
-        tokio::select! {
-            prepared = hand_in.prepare(&self.gate.log) => prepared?,
-            () = stopped.wait_for(Option::is_some).map(drop) => {}
-        }
         confinement.contrat.workspace = hand_in.working_folder.clone();
-        Ok(())
+        confinement.contrat.mounts.extend(hand_in.clone.as_ref().and_then(MissionClone::mount));
+        let prepare = async {
+            if let Some(clone) = hand_in.prepare(&self.gate.log).await? {
+                self.readying.run(clone, confinement, &self.gate).await?;
+            }
+            let is_stopped = self.gate.stopped.borrow().is_some();
+            if is_stopped { Ok(()) } else { hand_in.survey().await }
+        };
+        tokio::select! {
+            prepared = prepare => prepared,
+            () = stopped.wait_for(Option::is_some).map(drop) => Ok(()),
+        }
     }
 
     async fn run_brain(&self, confinement: &Confinement) -> Result<Ending> {

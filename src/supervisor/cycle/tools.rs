@@ -109,8 +109,16 @@ impl Tools<'_> {
         };
         self.gate.require_may_speak()?;
         let author = Author::bee(self.bee());
-        let id =
-            proposals::propose_unattended(self.ruche, self.disk, &author, other, text, &self.gate.teinte())?;
+        let project = self.ruche.missions().get(self.mission)?.cargo.project.map(|terms| terms.id);
+        let id = proposals::propose_unattended(
+            self.ruche,
+            self.disk,
+            &author,
+            other,
+            text,
+            &self.gate.teinte(),
+            project,
+        )?;
         self.note(&format!("it proposes mission {id} to {other}"));
         Ok(format!("Mission {id} is sealed in your name, and waits for the operatrice's approval."))
     }

@@ -9,7 +9,7 @@ use super::rules;
 use super::traffic::Traffic;
 use crate::base::name::Name;
 use crate::model::ids::CycleId;
-use crate::propolis::proxy::{EgressEvent, EgressPolicy, Rule, Ruling};
+use crate::propolis::proxy::{EgressEvent, EgressPolicy, Rule, Rules, Ruling};
 use crate::protocol::{Bee, BeeSettings, HostRequest, RequestState};
 use crate::ruche::Ruche;
 use crate::supervisor::events::Event;
@@ -27,6 +27,18 @@ pub enum Reach {
     OwnRules,
     /// No host, whatever its rules. Its model still answers.
     ModelOnly,
+    /// For a check: the bee's rules, but bounded by the marks of the work that it holds, and with no login.
+    Work { confidential: bool, tinted: bool },
+}
+
+impl Reach {
+    fn rules(self, ruche: &Ruche, bee: &Bee) -> Result<Rules> {
+        match self {
+            Self::OwnRules => rules::of_bee(ruche, bee),
+            Self::ModelOnly => rules::model_only(&bee.settings),
+            Self::Work { confidential, tinted } => rules::of_work(ruche, &bee.settings, confidential, tinted),
+        }
+    }
 }
 
 /// A bee's door counts as open while this is held.
@@ -62,19 +74,37 @@ impl Egress {
         cycle: Option<CycleId>,
         reach: Reach,
     ) -> Result<Arc<OpenMark>> {
-        let rules = match reach {
-            Reach::OwnRules => rules::of_bee(ruche, bee)?,
-            Reach::ModelOnly => rules::model_only(&bee.settings)?,
-        };
-        let name = bee.name.clone();
+        let rules = reach.rules(ruche, bee)?;
+        self.open_with(ruche, (&bee.name, &bee.settings), cycle, reach, rules)
+    }
+
+    /// For a check of work whose bee has been removed. It reaches nothing.
+    pub fn open_closed(
+        &mut self,
+        ruche: &Ruche,
+        bee: &Name,
+        settings: &BeeSettings,
+    ) -> Result<Arc<OpenMark>> {
+        self.open_with(ruche, (bee, settings), None, Reach::ModelOnly, rules::model_only(settings)?)
+    }
+
+    fn open_with(
+        &mut self,
+        ruche: &Ruche,
+        (bee, settings): (&Name, &BeeSettings),
+        cycle: Option<CycleId>,
+        reach: Reach,
+        rules: Rules,
+    ) -> Result<Arc<OpenMark>> {
+        let name = bee.clone();
         let traffic = self.traffic.clone();
         let mailbox = self.mailbox.clone();
         let policy = EgressPolicy::new(rules, move |event| match event {
             EgressEvent::Connection(trace) => traffic.add(&name, cycle, trace, &mailbox),
             EgressEvent::Unknown(host) => mailbox.send(Event::HostAsked { bee: name.clone(), host, cycle }),
         });
-        let guard = Arc::new(Mutex::new(GuardSettings::of(ruche, &bee.settings)?));
-        let opening = Arc::new(OpenMark { bee: bee.name.clone(), reach, policy, guard });
+        let guard = Arc::new(Mutex::new(GuardSettings::of(ruche, settings)?));
+        let opening = Arc::new(OpenMark { bee: bee.clone(), reach, policy, guard });
         self.openings.retain(|opening| opening.strong_count() > 0);
         self.openings.push(Arc::downgrade(&opening));
         Ok(opening)
@@ -92,9 +122,9 @@ impl Egress {
     pub fn apply_rules(&self, ruche: &Ruche, name: &Name) -> Result<()> {
         let bee = ruche.bees().get(name)?;
         let rules = rules::of_bee(ruche, &bee)?;
-        for opening in self.openings_of(name).filter(|opening| opening.reach == Reach::OwnRules) {
+        for opening in self.openings_of(name).filter(|opening| opening.reach != Reach::ModelOnly) {
             *opening.guard.lock() = GuardSettings::of(ruche, &bee.settings)?;
-            opening.policy.set_rules(rules.clone());
+            opening.policy.set_rules(opening.reach.rules(ruche, &bee)?);
         }
         for request in ruche.host_requests().list()?.iter().filter(|request| request.bee == *name) {
             if rules.judge(&request.target.parse()?) != Ruling::Unknown {

@@ -11,7 +11,15 @@ use crate::ruche::Ruche;
 
 /// All that it may reach, within the Guard's bound.
 pub fn of_bee(ruche: &Ruche, bee: &Bee) -> Result<Rules> {
-    Ok(Rules { bound: bound(ruche, bee)?, ..own_rules(&bee.settings)? })
+    Ok(Rules {
+        bound: bound(ruche, bee.settings.walls.confidential, bee.teinte.is_public())?,
+        ..own_rules(&bee.settings)?
+    })
+}
+
+pub fn of_work(ruche: &Ruche, settings: &BeeSettings, confidential: bool, tinted: bool) -> Result<Rules> {
+    let bound = bound(ruche, confidential || settings.walls.confidential, tinted)?;
+    Ok(Rules { bound, ..own_rules(&BeeSettings { login: None, ..settings.clone() })? })
 }
 
 /// Nothing, but for the provider of a mounted login.
@@ -42,8 +50,8 @@ fn own_rules(settings: &BeeSettings) -> Result<Rules> {
 }
 
 /// What bounds a confidential bee's egress, whatever its own rules allow.
-fn bound(ruche: &Ruche, bee: &Bee) -> Result<Option<Bound>> {
-    Ok(match (bee.settings.walls.confidential, bee.teinte.is_public()) {
+fn bound(ruche: &Ruche, confidential: bool, tinted: bool) -> Result<Option<Bound>> {
+    Ok(match (confidential, tinted) {
         (false, _) => None,
         (true, true) => {
             Some(Bound { within: Vec::new(), reason: "this confidential bee has read text of public origin" })

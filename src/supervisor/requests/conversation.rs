@@ -1,5 +1,6 @@
 //! What a request can use: who asked, the lines to and from them, and two ways into the event loop.
 
+use std::fs::File;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -47,6 +48,8 @@ pub struct Conversation {
     pub(super) services: Services,
     pub(super) uploads: Uploads,
     pub(super) release_upload: ReleaseUpload,
+    /// The pack that `MissionHistory` is sending.
+    pub(super) history: Option<File>,
     /// The Cell whose keeper reports here. Its Gateway reads as unknown once the conversation ends.
     pub(super) keeper_of: Option<Name>,
 }
@@ -60,6 +63,7 @@ impl Conversation {
             services,
             uploads: Uploads::default(),
             release_upload: ReleaseUpload::default(),
+            history: None,
             keeper_of: None,
         }
     }

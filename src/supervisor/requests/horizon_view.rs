@@ -13,7 +13,7 @@ use crate::supervisor::cycle::CycleInput;
 pub fn horizon_view(ruche: &Ruche, name: &Name) -> Result<Horizon> {
     let bee = ruche.bees().get(name)?;
     let clear = |mission: Mission| {
-        let verified = ruche.missions().verify_launch(&mission).ok()?;
+        let verified = ruche.approvals().verify_launch(&mission).ok()?;
         Some((mission, Cleared::clear(verified, bee.settings.walls.confidential).ok()?))
     };
     let (mission, cleared) = ruche.queue().heads(name)?.into_iter().find_map(clear).unzip();

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
@@ -61,6 +61,10 @@ fn find(state: &State, id: &LogId) -> Result<LogFile> {
         }
         LogId::Summariser(bee) => {
             state.compactions.gate_of(&ruche.bees().get(bee)?.name).map(|gate| gate.log.progress())
+        }
+        LogId::Check(check) => {
+            ensure!(ruche.deliveries().has_check(*check)?, "there is no check {check}");
+            state.stages.progress(*check)
         }
         LogId::Swarmlet(run) => state.runs.progress(*run),
         LogId::Merged => Some(state.flights.merged_log.progress()),

@@ -13,7 +13,7 @@ use crate::model::author::Author;
 use crate::model::horizon::{self, prompt};
 use crate::model::teinte::Teinte;
 use crate::protocol::{
-    BeeFeed, Found, Horizon, HorizonRestore, HorizonSearch, HorizonShow, Phare, PhareAdd, PhareList,
+    BeeFeed, Found, Horizon, HorizonRestore, HorizonSearch, HorizonShow, Mission, Phare, PhareAdd, PhareList,
     PhareRemove, Question, QuestionAnswer, QuestionList,
 };
 use crate::ruche::{Chain, Trust, is_host_failure};
@@ -33,14 +33,26 @@ fn add_phare(request: &PhareAdd, state: &mut State, entry: &mut Entry<PhareAdd>)
     let admit = |standing: Vec<Phare>| {
         horizon::admit_phare(standing.iter().map(|phare| &*phare.text), &text, ruche.config.budgets().phares)
     };
-    for bee in ruche.bees().one_or_all(request.bee.as_ref())? {
+    let mission = request.mission.map(|id| ruche.missions().get(id)).transpose()?;
+    if let Some(Mission { id, state, bee, .. }) = &mission {
+        ensure!(
+            !state.has_ended(),
+            "mission {id} is {state}, so nothing would read it; use `opencomb mission rework {id} TEXT`"
+        );
+        ensure!(
+            request.bee.as_ref().is_none_or(|named| named == bee),
+            "mission {id} is {bee}'s; name no bee"
+        );
+    }
+    let addressee = mission.as_ref().map(|mission| &mission.bee).or(request.bee.as_ref());
+    for bee in ruche.bees().one_or_all(addressee)? {
         admit(ruche.phares().of_bee(&bee.name)?).with_context(|| format!("{} has no room", bee.name))?;
     }
     // It must fit the bees that are not yet added, too.
     admit(ruche.phares().standing()?.into_iter().filter(|phare| phare.bee.is_none()).collect())?;
-    let phare = ruche.phares().add(request.bee.as_ref(), &text, &entry.person.author())?;
+    let phare = ruche.phares().add(addressee, request.mission, &text, &entry.person.author())?;
     Ok(entry.record(ruche, "", phare)?.then(|state, phare| {
-        for gate in state.flights.gates_of(phare.bee.as_ref()) {
+        for gate in state.flights.steered_by(&state.ruche, &phare) {
             gate.tell(About::Phare(phare.id), &prompt::new_phare(&phare.text));
         }
         Ok(phare)
@@ -71,9 +83,9 @@ fn remove_phare(
         verified => verified.is_ok(),
     };
     phares.remove(phare.id)?;
-    let found = format!("{}: {}", phare.bee.as_deref().unwrap_or("every bee"), phare.text);
+    let found = format!("{}: {}", phare.addressee().as_deref().unwrap_or("every bee"), phare.text);
     Ok(entry.record(&state.ruche, &found, ())?.then(move |state, ()| {
-        for gate in state.flights.gates_of(phare.bee.as_ref()).filter(|_| sealed) {
+        for gate in state.flights.steered_by(&state.ruche, &phare).filter(|_| sealed) {
             gate.tell(About::Other, &prompt::withdrawn_phare(&phare.text));
         }
         Ok(())

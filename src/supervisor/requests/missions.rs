@@ -1,24 +1,18 @@
-//! Requests about a mission's life up to its launch, and about what it has made.
-
-use std::mem;
+//! Requests about a mission's life from its proposal to its launch, and about what it has made.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use tokio::task::spawn_blocking;
 
-use super::bees::offered;
 use super::conversation::{Conversation, Serve};
 use super::cycles::{stop_cycle, stopped_by};
 use super::entry::{Entry, Recorded};
 use super::notes::note;
 use crate::brain;
 use crate::model::ids::{CycleId, MissionId};
-use crate::model::mission::{Attachments, Draft, Overrides};
-use crate::model::teinte::Teinte;
+use crate::model::mission::{Draft, Overrides};
 use crate::protocol::{
-    Mission, MissionAdopt, MissionApprove, MissionAttach, MissionCycles, MissionDetail, MissionList,
-    MissionNew, MissionRead, MissionReject, MissionRevise, MissionShow, MissionState, MissionStop,
-    MissionWait, NewMission, PIECE, Role,
+    Mission, MissionAdopt, MissionApprove, MissionCycles, MissionDetail, MissionList, MissionRead,
+    MissionReject, MissionRevise, MissionShow, MissionState, MissionStop, MissionWait, PIECE, Role, Stage,
 };
 use crate::ruche::{Ruche, no_mission};
 use crate::supervisor::events::Fact;
@@ -27,55 +21,6 @@ use crate::supervisor::people::Person;
 use crate::supervisor::proposals::{self, describe};
 use crate::supervisor::state::State;
 use crate::supervisor::{budgets, guard, schedule};
-
-const MOST_WAITING_PER_EMPLOYEE: u32 = 20;
-
-impl Serve for MissionAttach {
-    async fn serve(self, conversation: &mut Conversation) -> Result<()> {
-        let folder = conversation
-            .read(|state| state.disk.require_room(&state.ruche).map(|()| state.ruche.layout.uploads()))
-            .await?;
-        conversation.uploads =
-            mem::take(&mut conversation.uploads).add(&folder, self.path, self.offset, &self.data)?;
-        Ok(())
-    }
-}
-
-impl Serve for MissionNew {
-    async fn serve(self, conversation: &mut Conversation) -> Result<Mission> {
-        let uploads = mem::take(&mut conversation.uploads);
-        let origin = self.0.repo.clone();
-        let (cargo, files) = spawn_blocking(|| uploads.into_cargo(origin)).await??;
-        conversation
-            .change(self, move |MissionNew(new), state, entry| {
-                let ruche = &state.ruche;
-                state.disk.require_room(ruche)?;
-                let mission = propose(ruche, new, &cargo, entry.person)?;
-                files.into_iter().try_for_each(|file| ruche.layout.store(mission.id).keep(file).map(drop))?;
-                entry.record(ruche, &describe(&mission), mission)
-            })
-            .await
-    }
-}
-
-fn propose(ruche: &Ruche, new: &NewMission, cargo: &Attachments, person: &Person) -> Result<Mission> {
-    let bee = &new.bee;
-    let teinte = if person.role == Role::Employee {
-        let open = offered(ruche, person)?.iter().any(|offered| offered.name == *bee);
-        ensure!(open, "no bee `{bee}` is open to you; an operatrice can open one");
-        ensure!(
-            ruche.missions().count_proposed_by(&person.author())? < MOST_WAITING_PER_EMPLOYEE,
-            "{MOST_WAITING_PER_EMPLOYEE} of your missions already wait for approval; wait for an answer"
-        );
-        // A Cell reads the web freely, so what it proposes is of public origin.
-        Teinte::public(&format!("the Cell of {} proposed it", person.user))
-    } else {
-        Teinte::public_if(new.public, &format!("{} proposed it as public", person.user))
-    };
-    ruche.bees().get(bee)?;
-    let draft = Draft::parse(&new.text, Overrides { cycles: new.cycles, schedule: new.schedule.clone() })?;
-    proposals::propose(ruche, &person.author(), bee, &draft, cargo, teinte)
-}
 
 impl Serve for MissionRevise {
     async fn serve(self, conversation: &mut Conversation) -> Result<Mission> {
@@ -95,6 +40,7 @@ fn revise(
         mission.state != MissionState::Running,
         "mission {id} is running; first `opencomb mission stop {id}`"
     );
+    require_not_delivering(&mission)?;
     state.ruche.bees().get(&mission.bee)?;
     let draft = match text {
         Some(text) => Draft::revise(
@@ -106,10 +52,16 @@ fn revise(
         None => {
             ensure!(mission.state.has_ended(), "mission {id} has not ended: it is {}", mission.state);
             let cycles = cycles.or(Some(mission.limits.cycles));
-            let schedule = schedule.or(mission.limits.schedule.clone());
+            // The text of a round may name the schedule that it came from.
+            let schedule =
+                schedule.or(mission.limits.schedule.clone()).or(mission.round_of.map(|_| String::new()));
             Draft::parse(&missions.text(&mission)?, Overrides { cycles, schedule })?
         }
     };
+    if let Some(terms) = &mission.cargo.project {
+        missions.set_project_branch(id, &state.ruche.projects().get(terms.id)?.settings.branch)?;
+        state.ruche.clones().change_work(id, |work| (work.mends, work.is_mending) = (0, false))?;
+    }
     let revised = missions.revise(&mission, &draft, &entry.person.author())?;
     entry.record(&state.ruche, &describe(&revised), revised)
 }
@@ -169,9 +121,18 @@ impl Serve for MissionWait {
                 let mission = visible_to(&state.ruche, self.id, &person)?;
                 let last_cycle = state.ruche.cycles().latest_of(mission.id, 1)?.pop();
                 let new_cycle = self.after_cycle.is_some() && last_cycle > self.after_cycle;
-                // So that whoever waited finds the Horizon as the mission left it.
-                let settled = mission.state.has_ended() && state.compactions.gate_of(&mission.bee).is_none();
-                Ok((new_cycle || settled).then_some(mission))
+                let ruche = &state.ruche;
+                let new_check = self.after_check.is_some()
+                    && ruche.deliveries().check_logs(mission.id)?.last().map(|log| log.id) > self.after_check;
+                let new_round = self.after_round.is_some()
+                    && ruche.missions().rounds(mission.id, 1)?.pop() > self.after_round;
+                // So that whoever waited finds the Horizon as the mission left it, and the disk as a decision did.
+                let is_cleaned = mission.delivery.is_none() || !ruche.clones().awaits_cleaning(mission.id)?;
+                let settled = mission.state.has_ended()
+                    && mission.stage.is_none_or(|stage| stage == Stage::Cleaning)
+                    && is_cleaned
+                    && state.compactions.gate_of(&mission.bee).is_none();
+                Ok((new_cycle || new_check || new_round || settled).then_some(mission))
             };
             if let Some(mission) = conversation.read(look).await? {
                 return Ok(mission);
@@ -181,7 +142,16 @@ impl Serve for MissionWait {
     }
 }
 
-fn visible_to(ruche: &Ruche, id: MissionId, person: &Person) -> Result<Mission> {
+/// What she asked to merge or push must stay as she saw it.
+pub(super) fn require_not_delivering(Mission { id, stage, .. }: &Mission) -> Result<()> {
+    ensure!(
+        !matches!(stage, Some(Stage::Merging | Stage::OpeningPullRequest)),
+        "mission {id} is being merged or pushed; `opencomb mission wait {id}`, or stop it"
+    );
+    Ok(())
+}
+
+pub(super) fn visible_to(ruche: &Ruche, id: MissionId, person: &Person) -> Result<Mission> {
     let mission = ruche.missions().get(id)?;
     ensure!(person.role != Role::Employee || mission.author == person.author(), no_mission(id));
     Ok(mission)
@@ -283,10 +253,26 @@ impl Serve for MissionStop {
 fn stop(request: &MissionStop, state: &mut State, entry: &mut Entry<MissionStop>) -> Result<Recorded<()>> {
     let ruche = &state.ruche;
     let mission = ruche.missions().get(request.id)?;
+    if matches!(mission.stage, Some(Stage::Merging | Stage::OpeningPullRequest)) {
+        // One that is running says itself how far it came.
+        if !state.stages.cancel(mission.id) {
+            ruche.deliveries().leave_stage(mission.id)?;
+            ruche.deliveries().set_obstacle(mission.id, "it was stopped")?;
+        }
+        return entry.record(ruche, &describe(&mission), ());
+    }
     ensure!(!mission.state.has_ended(), "mission {} has already ended: it is {}", mission.id, mission.state);
-    match ruche.cycles().running()?.iter().find(|cycle| cycle.mission == mission.id) {
-        Some(cycle) => stop_cycle(ruche, &state.flights, cycle.id, entry.person)?,
-        None => ruche.missions().stop(mission.id, &stopped_by(entry.person))?,
+    let round =
+        ruche.missions().rounds(mission.id, 1)?.pop().map(|id| ruche.missions().get(id)).transpose()?;
+    for open in round.iter().filter(|round| !round.state.has_ended() && round.revision == 1).chain([&mission])
+    {
+        match ruche.cycles().running()?.iter().find(|cycle| cycle.mission == open.id) {
+            Some(cycle) => stop_cycle(ruche, &state.flights, cycle.id, entry.person)?,
+            None => ruche.missions().stop(open.id, &stopped_by(entry.person))?,
+        }
+        if open.stage == Some(Stage::Checking) {
+            state.stages.cancel(open.id);
+        }
     }
     entry.record(ruche, &describe(&mission), ())
 }

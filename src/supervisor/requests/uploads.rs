@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::model::mission::{self, Attachments, MissionFile, Repo};
-use crate::protocol::Origin;
+use crate::protocol::{MissionAttach, Origin};
 use crate::ruche::IncomingFile;
 
 const MOST_FILES: usize = 200;
@@ -20,21 +20,31 @@ const OUT_OF_ORDER: &str = "this piece does not follow the last; send each file 
 pub struct Uploads {
     files: Vec<(String, IncomingFile)>,
     bundle: Option<IncomingFile>,
+    supplies: Option<IncomingFile>,
 }
 
 impl Uploads {
-    /// Adds a piece to the last file, or starts a new one. No `path` means the repository's bundle.
-    pub fn add(mut self, folder: &Path, path: Option<String>, offset: u64, data: &str) -> Result<Self> {
+    /// Adds a piece to the last file, or starts a new one.
+    pub fn add(
+        mut self,
+        folder: &Path,
+        MissionAttach { path, offset, data, supplies }: MissionAttach,
+    ) -> Result<Self> {
         let piece = BASE64_STANDARD.decode(data).context("a file's data must be Base64")?;
         let Some(path) = path else {
-            let mut bundle = self.bundle.take().map_or_else(|| IncomingFile::new(folder), Ok)?;
+            let (slot, what) = match supplies {
+                true => (&mut self.supplies, "submodules and LFS content are"),
+                false => (&mut self.bundle, "history is"),
+            };
+            let mut file = slot.take().map_or_else(|| IncomingFile::new(folder), Ok)?;
             ensure!(
-                bundle.bytes + piece.len() as u64 <= LARGEST_BUNDLE,
-                "the repository's history is over 2 GiB; use a smaller one"
+                file.bytes + piece.len() as u64 <= LARGEST_BUNDLE,
+                "the repository's {what} over 2 GiB; use a smaller one, or make it a project"
             );
-            ensure!(bundle.bytes == offset, OUT_OF_ORDER);
-            bundle.write_all(&piece)?;
-            return Ok(Self { bundle: Some(bundle), ..self });
+            ensure!(file.bytes == offset, OUT_OF_ORDER);
+            file.write_all(&piece)?;
+            *slot = Some(file);
+            return Ok(self);
         };
         if offset == 0 {
             mission::check_path(&path)?;
@@ -60,7 +70,7 @@ impl Uploads {
     /// What the mission will say that it carries, and the files themselves, synced.
     pub fn into_cargo(self, origin: Option<Origin>) -> Result<(Attachments, Vec<IncomingFile>)> {
         ensure!(
-            origin.is_some() == self.bundle.is_some(),
+            origin.is_some() == self.bundle.is_some() && (origin.is_some() || self.supplies.is_none()),
             "a repository needs both its bundle and its `repo`"
         );
         ensure!(
@@ -73,13 +83,15 @@ impl Uploads {
             executable: false,
             sha256: file.sha256(),
         };
-        let repo = origin.zip(self.bundle.as_ref()).map(|(Origin { path, base }, bundle)| Repo {
+        let repo = origin.zip(self.bundle.as_ref()).map(|(Origin { path, base, .. }, bundle)| Repo {
             path,
             base,
             sha256: bundle.sha256(),
+            supplies: self.supplies.as_ref().map(IncomingFile::sha256),
         });
-        let cargo = Attachments { files: self.files.iter().map(mission_file).collect(), repo };
-        let arrivals: Vec<_> = self.files.into_iter().map(|(_, file)| file).chain(self.bundle).collect();
+        let cargo = Attachments { files: self.files.iter().map(mission_file).collect(), repo, project: None };
+        let arrivals: Vec<_> =
+            self.files.into_iter().map(|(_, file)| file).chain(self.bundle).chain(self.supplies).collect();
         arrivals.iter().try_for_each(IncomingFile::sync)?;
         Ok((cargo, arrivals))
     }

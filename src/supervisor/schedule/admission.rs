@@ -37,7 +37,14 @@ fn check(
     mission: &Mission,
     provider: Option<Provider>,
 ) -> Result<Option<ClearedCycle>> {
-    let verified = match unless_host_failed(ruche.missions().verify_launch(mission))? {
+    let verified = match unless_host_failed(ruche.approvals().verify_launch(mission).and_then(|verified| {
+        mission
+            .cargo
+            .project
+            .iter()
+            .try_for_each(|terms| ruche.projects().verified(terms.id).map(drop))
+            .map(|()| verified)
+    }))? {
         Ok(verified) => verified,
         Err(error) => {
             let reason = format!("{error:#}");
@@ -60,6 +67,12 @@ fn check(
             ));
         }
     };
+    if ruche.clones().work(mission.id)?.is_some_and(|work| work.marks.confidential)
+        && !bee.settings.walls.confidential
+    {
+        let reason = format!("its work is confidential, and {} no longer is", bee.name);
+        return not_admitted(cycle::fail_round(ruche, mission, &reason));
+    }
     let account = budgets::account(ruche, &bee.name, Some(mission));
     if let Level::Empty(scope, reason) =
         vitals::level(&budgets::budget_uses(ruche, &account)?, Amount::default())
@@ -85,6 +98,13 @@ fn check(
         return not_admitted(cycle::pause_for_damage(ruche, &bee.name, &error, "`opencomb phare remove ID`"));
     }
     Ok(Some(ClearedCycle { mission: cleared, account, cycle_input, provider }))
+}
+
+/// A schedule on a project flies no cycle itself: each of its rounds is a mission.
+pub fn open_round(ruche: &Ruche, schedule: &Mission) -> Result<()> {
+    let Err(error) = unless_host_failed(ruche.approvals().open_round(schedule))? else { return Ok(()) };
+    let reason = format!("{error:#}");
+    fail(ruche, schedule, &reason, &proposals::broken_seal_alert(schedule.id, &reason))
 }
 
 /// Gives two errors. The outer is a failure of the host, which says nothing against a seal. The inner is real damage.

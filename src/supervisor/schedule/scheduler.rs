@@ -3,16 +3,19 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
+use futures_util::future::OptionFuture;
 use jiff::Timestamp;
+use tokio::task::spawn_blocking;
 
-use super::admission::admit;
+use super::admission::{admit, open_round};
 use crate::base::name::Name;
 use crate::protocol::{Bee, BeeState, Mission};
-use crate::ruche::Ruche;
+use crate::ruche::{Ruche, is_host_failure};
 use crate::supervisor::cycle::{self, Compactions, Flights};
-use crate::supervisor::events::Event;
+use crate::supervisor::events::{Event, Start};
 use crate::supervisor::host_check::HostChecked;
 use crate::supervisor::launcher::Launcher;
+use crate::supervisor::projects::{self, StartPlan};
 use crate::supervisor::rests;
 
 #[derive(Default)]
@@ -21,11 +24,14 @@ pub struct Scheduler {
     checking: HashSet<Name>,
     /// What was found, until the end of the next pass.
     checked: HashMap<Name, HostChecked>,
+    /// Where a bee's next mission starts, with that mission as it was. It lasts no longer.
+    starts: HashMap<Name, (Box<Mission>, Start)>,
 }
 
 impl Scheduler {
-    pub fn take_check(&mut self, checked: HostChecked) {
+    pub fn take_check(&mut self, checked: HostChecked, start: Option<(Box<Mission>, Start)>) {
         self.checking.remove(&checked.bee);
+        self.starts.extend(start.map(|start| (checked.bee.clone(), start)));
         self.offer_check(checked);
     }
 
@@ -41,6 +47,7 @@ impl Scheduler {
     /// After each pass, since what was found would be stale by the next.
     pub fn forget_checks(&mut self) {
         self.checked.clear();
+        self.starts.clear();
     }
 
     /// Gives the time at which something more comes due by itself.
@@ -57,13 +64,29 @@ impl Scheduler {
         while flights.len() + compactions.len() + self.checking.len() < places
             && let Some((bee, mission)) = self.next(ruche)?
         {
-            match self.checked.remove(&bee.name).filter(|checked| checked.settings == bee.settings) {
-                None => self.start_check(launcher, bee)?,
+            if mission.project.is_some() && mission.limits.schedule.is_some() {
+                open_round(ruche, &mission)?;
+                continue;
+            }
+            let start = self
+                .starts
+                .remove(&bee.name)
+                .filter(|(planned, _)| **planned == mission)
+                .map(|(_, start)| start);
+            let lacks_start = start.is_none() && StartPlan::is_needed(ruche, &mission)?;
+            match self
+                .checked
+                .remove(&bee.name)
+                .filter(|checked| checked.settings == bee.settings && !lacks_start)
+            {
+                None => self.start_check(launcher, bee, mission)?,
                 Some(HostChecked { outcome: Err(fault), .. }) => {
                     rests::sleep_until_repaired(ruche, &bee.name, &fault)?
                 }
                 Some(HostChecked { outcome: Ok(equipment), .. }) => {
-                    if let Some(cleared) = admit(ruche, &bee, &mission)? {
+                    if take_start(ruche, &mission, start)?
+                        && let Some(cleared) = admit(ruche, &bee, &mission)?
+                    {
                         cycle::start(launcher, flights, &bee, cleared, equipment)?;
                     }
                 }
@@ -85,15 +108,38 @@ impl Scheduler {
             .min_by_key(|(bee, mission)| (bee.last_cycle.as_ref().map(|cycle| cycle.id), mission.id)))
     }
 
-    fn start_check(&mut self, launcher: &Launcher, bee: Bee) -> Result<()> {
-        let host = launcher.confiner.host_check(launcher.ruche)?;
-        let mailbox = launcher.mailbox.clone();
+    /// Looks for what the bee needs, and fetches the mission's project meanwhile.
+    fn start_check(&mut self, launcher: &Launcher, bee: Bee, mission: Mission) -> Result<()> {
+        let (ruche, mailbox) = (launcher.ruche, launcher.mailbox.clone());
+        let host = launcher.confiner.host_check(ruche)?;
+        let is_needed = StartPlan::is_needed(ruche, &mission)?;
+        let terms = mission.cargo.project.as_ref().filter(|_| is_needed);
+        let start = terms.map(|terms| StartPlan::of(ruche, &bee, &mission, terms)).map(|plan| {
+            spawn_blocking(move || match plan {
+                Ok(plan) => plan.run(),
+                Err(fault) if is_host_failure(&fault) => Start::Later(format!("{fault:#}")),
+                Err(error) => Start::Never(format!("{error:#}")),
+            })
+        });
         self.checking.insert(bee.name.clone());
         tokio::spawn(async move {
-            mailbox.send(Event::HostChecked(Box::new(host.equip(bee.name, bee.settings).await)))
+            let checked = host.equip(bee.name, bee.settings).await;
+            let start = OptionFuture::from(start)
+                .await
+                .map(|start| start.unwrap_or_else(|panic| Start::Later(panic.to_string())));
+            mailbox.send(Event::HostChecked(Box::new(checked), start.map(|start| (Box::new(mission), start))))
         });
         Ok(())
     }
+}
+
+/// Says whether the mission can go on to its admission.
+fn take_start(ruche: &Ruche, mission: &Mission, start: Option<Start>) -> Result<bool> {
+    let Some((terms, start)) = mission.cargo.project.as_ref().zip(start) else { return Ok(true) };
+    if let Start::Never(reason) = &start {
+        cycle::fail_round(ruche, mission, reason)?;
+    }
+    projects::record_start(ruche, mission.id, terms, &start)
 }
 
 /// When a rest next ends, or a schedule next starts a round.

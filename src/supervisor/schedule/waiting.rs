@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::scheduler::Scheduler;
-use crate::protocol::{BeeState, Mission, MissionState};
+use crate::protocol::{BeeState, CheckState, Delivery, Mission, MissionState, Stage};
 use crate::ruche::Ruche;
 use crate::supervisor::guard;
 use crate::supervisor::upkeep::DiskSpace;
@@ -18,6 +18,9 @@ pub fn waits_for(
         let adoption = "your adoption: the Guard blocks its approval until then";
         return Ok(guard::objection(ruche, mission).map(|_| adoption.to_owned()));
     }
+    if let Some(words) = waits_on_project(ruche, mission)? {
+        return Ok(Some(words));
+    }
     if mission.state.has_ended() || !ruche.queue().is_due(mission) {
         return Ok(None);
     }
@@ -30,10 +33,44 @@ pub fn waits_for(
         (Some(question), ..) => format!("the answer to question {}", question.id),
         (_, Some(rest), _) => format!("{}, which is {}", bee.name, rest.words(ruche.db.now())),
         (.., BeeState::Idle) if disk.is_full() => "room on the ruche's disk".to_owned(),
+        (.., BeeState::Idle) if scheduler.is_checking(&bee.name) && mission.project.is_some() => {
+            "the fetch of its project".to_owned()
+        }
         (.., BeeState::Idle) if scheduler.is_checking(&bee.name) => {
             format!("the check of the program and mounts of {}", bee.name)
         }
         (.., BeeState::Idle) => "a free place, under supervisor.max_in_flight".to_owned(),
         (.., state) => format!("{}, which is {state}", bee.name),
     }))
+}
+
+fn waits_on_project(ruche: &Ruche, mission: &Mission) -> Result<Option<String>> {
+    let Some(terms) = mission.cargo.project.as_ref().filter(|_| !mission.state.has_ended()) else {
+        return Ok(None);
+    };
+    if mission.stage == Some(Stage::Checking) {
+        return Ok(Some("its check".to_owned()));
+    }
+    if mission.state == MissionState::Scheduled {
+        let last =
+            ruche.missions().rounds(mission.id, 1)?.pop().map(|id| ruche.missions().get(id)).transpose()?;
+        return Ok(last
+            .filter(|round| !round.state.has_ended())
+            .map(|round| format!("its round, mission {}", round.id)));
+    }
+    if mission.due.is_some() {
+        return Ok(Some(format!("the project {}, which could not be fetched", terms.name)));
+    }
+    for id in terms.after.iter().filter(|_| mission.base.is_none()) {
+        let earlier = ruche.missions().get(*id)?;
+        match (earlier.state, earlier.check.map(|check| check.state)) {
+            _ if earlier.delivery == Some(Delivery::Merged) => {}
+            (MissionState::Done, Some(CheckState::Error)) => {
+                return Ok(Some(format!("mission {id}, whose check could not run")));
+            }
+            (MissionState::Done, _) => {}
+            (state, _) => return Ok(Some(format!("mission {id} to end well; it is {state}"))),
+        }
+    }
+    Ok(None)
 }

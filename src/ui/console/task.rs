@@ -39,7 +39,7 @@ impl Task {
             Self::Take { mission, tip } => mission_transfer::take(
                 client,
                 mission,
-                &mission_transfer::Wanted { side: None, tip: Some(&tip) },
+                &mission_transfer::Wanted { side: None, tip: Some(&tip), into: None },
             )?
             .into(),
             Self::SaveLog(log) => save(client, &log)?.into(),

@@ -1,9 +1,7 @@
 //! Hand-in: brings what a bee made into its mission's branch and export, and names what it leaves out.
 //! It follows every ending, runs none of the bee's code, and can be run again after a crash.
 
-mod branch;
 mod files;
-mod git_enclos;
 mod selection;
 mod steps;
 mod survey;

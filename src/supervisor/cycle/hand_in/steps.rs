@@ -10,19 +10,21 @@ use cap_std::fs::Dir;
 use jiff::Timestamp;
 use tokio::task::spawn_blocking;
 
-use super::branch::MissionClone;
 use super::files::{self, Gathered};
 use super::survey::Survey;
-use crate::model::mission;
+use crate::git::Step;
 use crate::model::records::{Bee, Cycle, CycleState, LeftOut, LineKind, Mission};
 use crate::ruche::logs::Log;
 use crate::ruche::{CycleResults, Export, Ruche, Store};
+use crate::supervisor::clones::MissionClone;
 use crate::supervisor::confinement::Confiner;
 
 pub struct HandIn {
     /// The bee's workspace, or the mission's clone.
     pub working_folder: PathBuf,
-    clone: Option<MissionClone>,
+    pub clone: Option<MissionClone>,
+    /// Whether the working folder was there before this cycle.
+    existed: bool,
     store: Store,
     /// Where the survey waits, so that it outlasts a crash.
     survey_file: PathBuf,
@@ -36,20 +38,11 @@ pub struct HandIn {
 impl HandIn {
     pub fn new(ruche: &Ruche, confiner: &Confiner, bee: &Bee, mission: &Mission) -> Result<Self> {
         let store = ruche.layout.store(mission.id);
-        let clone = match &mission.cargo.repo {
-            Some(repo) => Some(MissionClone {
-                repo: repo.clone(),
-                branch: mission::branch(mission.id),
-                bee: bee.name.to_string(),
-                folder: ruche.layout.clones(mission.id),
-                store: store.clone(),
-                earlier_bundles: ruche.results().untainted_bundles(mission.id)?,
-                plan: confiner.plan_without_door(ruche, &bee.settings)?,
-            }),
-            None => None,
-        };
+        let clone = MissionClone::of(ruche, confiner, &bee.settings, mission)?;
+        let working_folder = clone.as_ref().map_or(bee.workspace.clone(), MissionClone::work);
         Ok(Self {
-            working_folder: clone.as_ref().map_or(bee.workspace.clone(), MissionClone::work),
+            existed: working_folder.exists(),
+            working_folder,
             clone,
             store,
             survey_file: ruche.layout.survey(mission.id),
@@ -59,19 +52,22 @@ impl HandIn {
         })
     }
 
-    /// Makes or mends the clone, and surveys the working folder. It is safe to drop half way.
-    pub async fn prepare(&mut self, log: &Log) -> Result<()> {
-        let existed = self.working_folder.exists();
-        if let Some(clone) = &self.clone {
-            match clone.prepare().await {
-                // The bee may be able to mend what we cannot.
-                Err(error) if existed => {
-                    log.line(LineKind::Error, &format!("its clone stays as it was left: {error:#}"))
-                }
-                prepared => prepared?,
+    /// Makes or mends the clone, and gives it if it is ready. It is safe to drop half way.
+    pub async fn prepare(&self, log: &Log) -> Result<Option<&MissionClone>> {
+        let Some(clone) = &self.clone else { return Ok(None) };
+        match clone.step(Step::Prepare).await {
+            // The bee may be able to mend what we cannot.
+            Err(error) if self.existed => {
+                log.line(LineKind::Error, &format!("its clone stays as it was left: {error:#}"));
+                Ok(None)
             }
+            prepared => prepared.map(|_| Some(clone)),
         }
-        let last_cycle = self.last_cycle.as_ref().filter(|_| existed);
+    }
+
+    /// What changes from here on is the bee's.
+    pub async fn survey(&mut self) -> Result<()> {
+        let last_cycle = self.last_cycle.as_ref().filter(|_| self.existed);
         let goes_on = last_cycle.is_some();
         // The first release recorded a cycle that a crash had cut without handing it in.
         let cut = last_cycle.filter(|cycle| cycle.state == CycleState::Interrupted && self.clone.is_none());

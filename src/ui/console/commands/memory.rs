@@ -71,7 +71,7 @@ fn new_phare(scene: &Scene) -> Option<Form> {
             "The Phare stands for {to}, from the next step on.",
             "Le Phare vaut pour {to}, dès le prochain pas."
         );
-        Ok(Job::call(PhareAdd { bee, text: text.clone() }).saying(notice))
+        Ok(Job::call(PhareAdd { bee, text: text.clone(), mission: None }).saying(notice))
     });
     Some(form.keeping_draft())
 }

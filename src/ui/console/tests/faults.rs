@@ -115,7 +115,11 @@ fn a_mission_that_arrives_leaves_a_draft_alone() {
     console.send(Event::Input(Input::Key(alt_gr))).press("ê\n");
     assert_eq!(
         console.requests,
-        [Request::from(PhareAdd { bee: "scribe".parse().ok(), text: "Never say ay@ê".into() })]
+        [Request::from(PhareAdd {
+            mission: None,
+            bee: "scribe".parse().ok(),
+            text: "Never say ay@ê".into()
+        })]
     );
 
     let screen = console.answer(Err("no room")).screen();

@@ -66,6 +66,7 @@ fn title(cx: &Context, focus: &Focus, window: Option<&LogWindow>) -> String {
     let subject = match (&focus.log, focus.cycle) {
         (_, Some(cycle)) => format!("{} · cycle {}", cycle.bee, cycle.id),
         (Some(LogId::Cycle(id)), None) => format!("cycle {id}"),
+        (Some(LogId::Check(id)), _) => t!("check {id}", "vérification {id}"),
         (Some(LogId::Gateway(cell)), _) => t!("Gateway of {cell}", "Gateway de {cell}"),
         (Some(LogId::Summariser(bee)), _) => t!("summariser of {bee}", "résumé de {bee}"),
         (Some(LogId::Swarmlet(run)), _) => t!("run {run}", "exécution {run}"),

@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::base::text;
 use crate::git::{self, Job, Report};
-use crate::propolis::enclos::{self, Exit, Limits, Pipes, Reader};
+use crate::propolis::enclos::{self, Exit, Limits, Mount, Pipes, Reader};
 use crate::supervisor::confinement::DoorlessPlan;
 
 const PATIENCE: Duration = Duration::from_secs(600);
@@ -20,7 +20,8 @@ const LONGEST_OUTPUT: u64 = 4 << 20;
 
 pub async fn run(plan: &DoorlessPlan, job: &Job, clones: &Path) -> Result<Report> {
     let args = vec![git::COMMAND.to_owned(), serde_json::to_string(job)?];
-    let (enveloppe, contrat) = plan.prove(args, clones, LIMITS).await?;
+    let (enveloppe, mut contrat) = plan.prove(args, clones, LIMITS).await?;
+    contrat.mounts.extend(job.lent.iter().map(|lent| Mount { path: lent.0.clone(), writable: false }));
     let (running, Pipes { stdout, stderr, .. }) =
         enclos::launch(&*enveloppe, &contrat, None, &CancellationToken::new()).await?;
     let ended = timeout(PATIENCE, async { tokio::join!(running, read(stdout), read(stderr)) });

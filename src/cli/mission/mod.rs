@@ -1,18 +1,20 @@
 //! `opencomb mission`
 
+mod decisions;
+mod logs;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::cycle::print_log;
 use super::input::{self, History};
 use super::output::{self, Format, note, say};
 use crate::base::name::Name;
 use crate::client::Client;
 use crate::client::mission_transfer::{self, Proposal, Wanted};
-use crate::model::ids::{CycleId, MissionId};
+use crate::model::ids::MissionId;
 use crate::protocol::{
-    LeftOut, LogId, Mission, MissionAdopt, MissionApprove, MissionCycles, MissionDetail, MissionList,
+    CheckState, Delivery, LeftOut, Mission, MissionAdopt, MissionApprove, MissionDetail, MissionList,
     MissionReject, MissionRevise, MissionShow, MissionState, MissionStop, MissionWait, NewMission,
 };
 
@@ -32,6 +34,15 @@ pub enum Command {
         /// A Git repository; the bee works on its own clone of what is committed at HEAD
         #[arg(long, value_name = "PATH")]
         repo: Option<PathBuf>,
+        /// A project; the bee works on its own clone of its branch, and the work is checked
+        #[arg(long, value_name = "NAME", conflicts_with = "repo")]
+        project: Option<Name>,
+        /// Start from this commit, or from the commit that this branch or tag has now
+        #[arg(long, value_name = "REF", requires = "project")]
+        base: Option<String>,
+        /// Wait for that mission to end well, and start from its work
+        #[arg(long, value_name = "ID", requires = "project")]
+        after: Vec<MissionId>,
         /// Mark its text as of public origin
         #[arg(long)]
         public: bool,
@@ -69,9 +80,19 @@ pub enum Command {
     },
     /// Propose a mission that has ended again; it needs a new approval
     Retry { id: MissionId },
-    /// Withdraw a mission, and stop its cycle
+    /// Send finished work back with your own words; it goes on at once, on the same branch
+    Rework(decisions::Rework),
+    /// Run its project's check on its branch again, and wait; exits 0 if it passes
+    Check { id: MissionId },
+    /// Merge into the project's branch through the merge queue, and wait; exits 0 if all were merged
+    Merge(decisions::Several),
+    /// Push its branch, and open or update its pull request; prints the address
+    Pr(decisions::Pr),
+    /// Decide against finished work; its branch can still be read and taken
+    Discard(decisions::Several),
+    /// Withdraw a mission, and stop its cycle, check or merge
     Stop { id: MissionId },
-    /// Wait until it ends; exits 0 if it is done
+    /// Wait until it ends, its check too; exits 0 if it is done
     Wait { id: MissionId },
     /// Write the files that it made into a folder, and name those that are left out
     Export { id: MissionId, folder: PathBuf },
@@ -91,8 +112,11 @@ pub enum Command {
         /// Take only the one branch, and only if this is still its last commit
         #[arg(long, value_name = "COMMIT")]
         tip: Option<String>,
+        /// The repository to put it in [default: the mission's own, its local project's, or the current one]
+        #[arg(long, value_name = "PATH")]
+        into: Option<PathBuf>,
     },
-    /// Print the logs of its cycles
+    /// Print the logs of its cycles and checks
     Logs {
         id: MissionId,
         /// Keep printing until the mission ends
@@ -114,29 +138,36 @@ pub struct Course {
 
 pub fn run(command: Command, client: &Client) -> Result<()> {
     match command {
-        Command::New { bee, file, course: Course { cycles, schedule }, files, repo, public } => {
-            let mission =
-                NewMission { cycles, schedule, public, ..NewMission::new(bee, input::mission(&file)?) };
-            say(mission_transfer::propose(client, Proposal { mission, files, repo })?.id.to_string())
+        Command::New {
+            bee,
+            file,
+            course: Course { cycles, schedule },
+            files,
+            repo,
+            project,
+            base,
+            after,
+            public,
+        } => {
+            let mission = NewMission {
+                cycles,
+                schedule,
+                public,
+                project,
+                base,
+                after,
+                ..NewMission::new(bee, input::mission(&file)?)
+            };
+            let mission = mission_transfer::propose(client, Proposal { mission, files, repo })?;
+            if mission.cargo.has_clone() {
+                note_lacks(&client.call(MissionShow { id: mission.id })?);
+            }
+            say(mission.id.to_string())
         }
         Command::List { history, format } => {
             let missions =
                 history.fetch(client, |before| MissionList { before }, |mission: &Mission| mission.id)?;
-            format.list(
-                &missions,
-                "No missions yet; see `opencomb mission new --help`.",
-                ["ID", "STATE", "BEE", "RUNS", "TITLE"],
-                |mission| {
-                    let runs = format!("{}/{}", mission.runs, mission.limits.cycles);
-                    [
-                        mission.id.to_string(),
-                        mission.state_in_words(),
-                        mission.bee.to_string(),
-                        runs,
-                        mission.title.clone(),
-                    ]
-                },
-            )
+            list(&missions, format)
         }
         Command::Show { id, format } => show(&client.call(MissionShow { id })?, format),
         Command::Approve(signing) => {
@@ -157,15 +188,32 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
         }
         Command::Edit { id, file, course } => revise(id, Some(input::mission(&file)?), course, client),
         Command::Retry { id } => revise(id, None, Course::default(), client),
+        Command::Rework(rework) => decisions::rework(rework, client),
+        Command::Check { id } => decisions::check(id, client),
+        Command::Merge(several) => decisions::merge(&several, client),
+        Command::Pr(pr) => decisions::pull_request(pr, client),
+        Command::Discard(several) => decisions::discard(&several, client),
         Command::Stop { id } => client.call(MissionStop { id }),
         Command::Wait { id } => {
-            let Mission { state, reason, .. } = client.call(MissionWait { id, after_cycle: None })?;
+            let Mission { state, reason, check, .. } = client.call(MissionWait::until_settled(id))?;
             ensure!(state == MissionState::Done, "mission {id} is {state}: {}", reason.unwrap_or_default());
+            for check in check.iter().filter(|check| check.state == CheckState::Error) {
+                note(format!(
+                    "Its check could not run ({}); `opencomb mission check {id}` runs it again.",
+                    check.words()
+                ));
+            }
             Ok(())
         }
         Command::Export { id, folder } => export(id, &folder, client),
         Command::Diff { id, branch } => {
             let (branch, diff) = mission_transfer::diff(client, id, branch.as_deref())?;
+            let flagged =
+                branch.notable.flagged.iter().map(|file| format!("! Read with care: {}", file.words()));
+            match client.call(MissionShow { id })?.mission.project {
+                Some(_) => flagged.into_iter().try_for_each(say)?,
+                None => flagged.for_each(note),
+            }
             say(diff.trim_end_matches('\n'))?;
             ensure!(
                 !branch.diff_is_cut,
@@ -173,16 +221,58 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
             );
             Ok(())
         }
-        Command::Take { id, branch, tip } => {
-            say(mission_transfer::take(client, id, &Wanted { side: branch.as_deref(), tip: tip.as_deref() })?)
+        Command::Take { id, branch, tip, into } => {
+            let wanted = Wanted { side: branch.as_deref(), tip: tip.as_deref(), into: into.as_deref() };
+            say(mission_transfer::take(client, id, &wanted)?)?;
+            if client.call(MissionShow { id })?.mission.delivery == Some(Delivery::Taken) {
+                client.call(MissionWait::until_settled(id))?;
+            }
+            Ok(())
         }
-        Command::Logs { id, follow } => logs(id, follow, client),
+        Command::Logs { id, follow } => logs::print(id, follow, client),
     }
+}
+
+/// The columns about projects are there only once a mission has one.
+fn list(missions: &[Mission], format: Format) -> Result<()> {
+    const EMPTY: &str = "No missions yet; see `opencomb mission new --help`.";
+    let row = |mission: &Mission| {
+        let runs = format!("{}/{}", mission.runs, mission.limits.cycles);
+        [
+            mission.id.to_string(),
+            mission.state_in_words(),
+            mission.bee.to_string(),
+            runs,
+            mission.title.clone(),
+        ]
+    };
+    if missions.iter().all(|mission| mission.project.is_none()) {
+        return format.list(missions, EMPTY, ["ID", "STATE", "BEE", "RUNS", "TITLE"], row);
+    }
+    format.list(
+        missions,
+        EMPTY,
+        ["ID", "STATE", "BEE", "RUNS", "PROJECT", "CHECK", "DELIVERY", "TITLE"],
+        |mission| {
+            let [id, state, bee, runs, title] = row(mission);
+            let [project, check, delivery] = [
+                mission.project.as_deref().unwrap_or_default(),
+                mission.check_in_words(),
+                mission.delivery_in_words(),
+            ]
+            .map(|word| if word.is_empty() { "-" } else { word }.to_owned());
+            [id, state, bee, runs, project, check, delivery, title]
+        },
+    )
+}
+
+fn note_lacks(detail: &MissionDetail) {
+    detail.lacks.iter().for_each(|lack| note(format!("Its clone will lack {lack}.")));
 }
 
 fn export(id: MissionId, folder: &Path, client: &Client) -> Result<()> {
     let detail = client.call(MissionShow { id })?;
-    let left_out = if detail.mission.cargo.repo.is_some() { &detail.not_exported } else { &detail.left_out };
+    let left_out = if detail.mission.cargo.has_clone() { &detail.not_exported } else { &detail.left_out };
     for entry in left_out {
         note(format!("Left out: {}", entry.words()));
     }
@@ -193,6 +283,9 @@ fn export(id: MissionId, folder: &Path, client: &Client) -> Result<()> {
         note(format!("Left out: the side branch {}, which `opencomb mission take {id}` brings.", side.name));
     }
     mission_transfer::export(client, &detail, folder)?;
+    if !detail.mission.cargo.has_clone() {
+        mission_transfer::mark_taken(client, &detail)?;
+    }
     detail.made.iter().try_for_each(|file| say(folder.join(&file.path).display().to_string()))
 }
 
@@ -205,7 +298,15 @@ fn show(detail: &MissionDetail, format: Format) -> Result<()> {
     facts.extend([("sha256", detail.mission.sha256.clone()), ("path", detail.path.display().to_string())]);
     format.record(detail, &facts)?;
     let left_out = detail.left_out.iter().map(LeftOut::words).reduce(|lines, line| lines + "\n" + &line);
-    for (heading, text) in [("Left out", &left_out), ("Text", &detail.text), ("Report", &detail.report)] {
+    let [flagged, lacks] = [&detail.flagged(), &detail.lacks]
+        .map(|lines| Some(lines.join("\n")).filter(|text| !text.is_empty()));
+    for (heading, text) in [
+        ("Read with care", &flagged),
+        ("Its clone lacks", &lacks),
+        ("Left out", &left_out),
+        ("Text", &detail.text),
+        ("Report", &detail.report),
+    ] {
         if let Some(text) = text {
             say(format!("\n{heading}:\n  {}", text.trim_end().replace('\n', "\n  ")))?;
         }
@@ -238,6 +339,8 @@ impl Signing {
                 detail.mission.bee,
                 detail.mission.limits_in_words()
             ))?;
+        } else {
+            note_lacks(&detail);
         }
         Ok(detail.digest)
     }
@@ -251,35 +354,4 @@ fn revise(
 ) -> Result<()> {
     let Mission { revision, .. } = client.call(MissionRevise { id, text, cycles, schedule })?;
     say(format!("Revision {revision} waits for `opencomb mission approve {id}`."))
-}
-
-fn logs(id: MissionId, follow: bool, client: &Client) -> Result<()> {
-    let mut printed = CycleId(0);
-    loop {
-        let MissionDetail { mission, mut cycle_ids, earlier_cycles, .. } = client.call(MissionShow { id })?;
-        let lacks_some = earlier_cycles && cycle_ids.first().is_some_and(|first| *first > printed);
-        if lacks_some {
-            cycle_ids = client.call(MissionCycles { id, after: Some(printed) })?;
-        }
-        for cycle in cycle_ids {
-            if cycle > printed {
-                print_log(LogId::Cycle(cycle), follow, client)?;
-                printed = cycle;
-            }
-        }
-        if lacks_some {
-            continue;
-        }
-        if !follow || mission.state.has_ended() {
-            if printed == CycleId(0) {
-                note(format!(
-                    "Mission {id} has run no cycle: it is {}. {}",
-                    mission.state,
-                    mission.reason.unwrap_or_default()
-                ));
-            }
-            return Ok(());
-        }
-        client.call(MissionWait { id, after_cycle: Some(printed) })?;
-    }
 }

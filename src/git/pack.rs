@@ -1,0 +1,124 @@
+//! Writes what the supervisor keeps of a branch: its diff, its bundle and its LFS content, all from the same objects.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use super::command::{complaint, records};
+use super::job::Packed;
+use super::lent;
+use super::lfs;
+use super::listing::Listing;
+use super::merge::Merged;
+use super::mirror::Mirror;
+use crate::base::text;
+use crate::model::project;
+use crate::model::records::{NotableChanges, Submodule};
+
+const LARGEST_DIFF: u64 = 8 << 20;
+const MOST_NAMED: usize = 200;
+
+/// `bees_git` is where the bee's Git stored the content of its LFS files.
+pub fn pack(mirror: &Mirror, name: &str, tip: &str, bees_git: &Path) -> Result<Packed> {
+    let given = [&mirror.base].into_iter().chain(mirror.project.iter().map(|project| &project.upstream));
+    let commits: Vec<_> = [tip, "--not"].into_iter().chain(given.map(String::as_str)).collect();
+    let from = start_of_diff(mirror, tip)?;
+    let log = mirror.git.text(&[&["log", "--reverse", "--format=%h %s"], &commits[..]].concat())?;
+    let summary = mirror.git.text(&["diff", "--shortstat", &from, tip])?;
+    let mut packed = Packed {
+        name: name.to_owned(),
+        tip: tip.to_owned(),
+        commits: log.lines().count() as u64,
+        summary: if summary.is_empty() { "no file changed" } else { summary.trim() }.to_owned(),
+        diff_is_cut: false,
+        notable: notable_changes(mirror, &from, tip)?,
+    };
+    pack_lfs_content(mirror, tip, &commits, bees_git, &mut packed.notable)?;
+    let mut diff = File::create(mirror.transit.join(packed.diff_file()))?;
+    writeln!(diff, "{}\n", text::shorten_middle(&log, LARGEST_DIFF as usize / 8))?;
+    let patch = ["diff", "--stat=100", "--summary", "--patch", "--ignore-submodules=none", &from, tip];
+    let written = mirror
+        .git
+        .stream(&patch, b"", |patch| Ok(io::copy(&mut patch.take(LARGEST_DIFF + 1), &mut diff)?))?;
+    packed.diff_is_cut = written > LARGEST_DIFF;
+
+    let bundle = File::create(mirror.transit.join(packed.bundle_file()))?;
+    let range = format!("{}..refs/heads/{name}", mirror.base);
+    let bundled = mirror.git.command(&["bundle", "create", "-q", "-", &range]).stdout(bundle).output()?;
+    ensure!(bundled.status.success(), "git bundle: {}", complaint(&bundled.stderr));
+    Ok(packed)
+}
+
+/// The base, with as much of the project's branch as `tip` has merged since.
+fn start_of_diff(mirror: &Mirror, tip: &str) -> Result<String> {
+    let base = mirror.fork(&mirror.base, tip)?.unwrap_or_else(|| mirror.base.clone());
+    let upstream =
+        mirror.project.as_ref().map(|project| &project.upstream).filter(|upstream| **upstream != base);
+    Ok(match upstream.map(|upstream| mirror.fork(upstream, tip)).transpose()?.flatten() {
+        Some(merged) if mirror.is_ancestor(&base, &merged)? => merged,
+        Some(merged) if !mirror.is_ancestor(&merged, &base)? => {
+            Merged::of(&mirror.git, &base, &merged).map_or(base, |both| both.tree)
+        }
+        _ => base,
+    })
+}
+
+fn notable_changes(mirror: &Mirror, from: &str, tip: &str) -> Result<NotableChanges> {
+    let changes = mirror.git.feed(&["diff-tree", "-r", "-z", "--ignore-submodules=none", from, tip], b"")?;
+    let changes: Vec<_> = records(&changes).map(String::from_utf8_lossy).collect();
+    let changes = changes.as_chunks().0;
+    let pointer = |[change, path]: &[std::borrow::Cow<str>; 2]| match change.split(' ').collect::<Vec<_>>()[..]
+    {
+        [_, "160000", _, commit, _] => Some(Submodule { path: path.to_string(), commit: commit.to_owned() }),
+        _ => None,
+    };
+    let mut moved_submodules: Vec<_> = changes.iter().filter_map(pointer).collect();
+    if let Some(lent) = mirror.lent.as_ref().filter(|lent| lent.modules().exists()) {
+        let modules = mirror.git.with("GIT_OBJECT_DIRECTORY", lent.modules());
+        let given = modules.known(moved_submodules.iter().map(|submodule| &*submodule.commit))?;
+        moved_submodules.retain(|submodule| !given.contains(&submodule.commit));
+    }
+    ensure!(moved_submodules.len() <= MOST_NAMED, "it moves over {MOST_NAMED} submodules");
+    let project = mirror.project.as_ref();
+    let [check, setup] =
+        [project.and_then(|job| job.check.as_deref()), project.and_then(|job| job.setup.as_deref())];
+    let mut flagged = project::flag(changes.iter().map(|[_, path]| &**path), check, setup);
+    let flagged_is_cut = flagged.len() > MOST_NAMED;
+    flagged.truncate(MOST_NAMED);
+    Ok(NotableChanges { flagged, flagged_is_cut, moved_submodules, ..NotableChanges::default() })
+}
+
+/// For every commit and not only the last, since a forge refuses a push that points at content which it lacks.
+fn pack_lfs_content(
+    mirror: &Mirror,
+    tip: &str,
+    commits: &[&str],
+    bees_git: &Path,
+    notable: &mut NotableChanges,
+) -> Result<()> {
+    let added = mirror.git.text(&[&["rev-list", "--objects"], commits].concat())?;
+    let paths: HashMap<_, _> = added.lines().filter_map(|line| line.split_once(' ')).collect();
+    let small = mirror.git.objects("blob", paths.keys().copied(), lfs::LARGEST_POINTER)?;
+    let pointers: BTreeMap<_, _> =
+        small.iter().filter_map(|(id, bytes)| Some((lfs::pointed_at(bytes)?, *paths.get(&**id)?))).collect();
+    if pointers.is_empty() || !Listing::of(&mirror.git, tip)?.uses_lfs(&mirror.git)? {
+        return Ok(());
+    }
+    for (sha256, path) in pointers {
+        let lent = mirror.lent.iter().map(|lent| lent.lfs().join(&sha256));
+        let mut is_here = false;
+        for place in [lfs::stored(bees_git, &sha256)].into_iter().chain(lent) {
+            is_here = is_here || lfs::copy(&place, &sha256, &mirror.path)?;
+        }
+        if is_here {
+            lent::link(&lfs::stored(&mirror.path, &sha256), &mirror.transit)?;
+            notable.lfs.push(sha256);
+        } else if notable.lfs_missing.len() < MOST_NAMED {
+            notable.lfs_missing.push(path.to_owned());
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,103 @@
+//! Fills the folder that a clone borrows from. It gets what the project's branch, its tags and its own commits reach,
+//! and nothing else that the mirror holds.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::mirror::{ProjectMirror, TIP};
+use super::source::Source;
+use super::supplies::{Supplies, write_pack};
+use crate::base::disk;
+use crate::git::command::{Git, lines};
+use crate::git::lent::{self, Lent};
+use crate::model::project::Address;
+
+/// Past this, they are packed as one again.
+const MOST_SHARED_PACKS: usize = 16;
+
+#[derive(Clone)]
+pub struct Lending {
+    pub mirror: PathBuf,
+    /// The packs that all the project's clones have links to, so that a clone costs no copy of its history.
+    pub shared: PathBuf,
+    pub branch: String,
+    pub base: String,
+    pub upstream: String,
+}
+
+impl Lending {
+    /// Takes nothing away, since the clone may rely on what it was lent before.
+    pub fn fill(&self, lent: &Lent) -> Result<()> {
+        let (filled, commits) = (lent.filled(), format!("{} {}", self.base, self.upstream));
+        if fs::read_to_string(&filled).is_ok_and(|filled| filled == commits) {
+            return Ok(());
+        }
+        let mirror = ProjectMirror::open(&self.mirror)?;
+        let tags = mirror.git.text(&["for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"])?;
+        let tip = mirror.git.text(&["rev-parse", "--verify", TIP])?;
+        let public: BTreeSet<_> =
+            tags.lines().filter_map(|line| line.split(' ').next()).chain([&*tip]).collect();
+        let packs = lent.objects().join("pack");
+        for entry in fs::read_dir(self.share(&mirror.git, &public)?)? {
+            lent::link(&entry?.path(), &packs)?;
+        }
+        let own: BTreeSet<_> = [&*self.base, &self.upstream].into();
+        if !own.is_subset(&public) {
+            write_pack(&mirror.git, revisions(&own, &public), &packs)?;
+        }
+        mirror.supplies().lend(&mirror.git, &Vec::from_iter(own), lent)?;
+        let branch = format!("{} refs/remotes/origin/{}", self.upstream, self.branch);
+        disk::write(&lent.refs(), &lines([&*branch].into_iter().chain(tags.lines())), 0o644)?;
+        disk::write(&filled, commits.as_bytes(), 0o644)
+    }
+
+    /// Gives a folder of packs that hold exactly what `public` reach. After a forced push, it starts afresh.
+    fn share(&self, git: &Git, public: &BTreeSet<&str>) -> Result<PathBuf> {
+        let (record, packs) = (self.shared.join("tips"), self.shared.join("packs"));
+        let recorded = fs::read_to_string(&record).unwrap_or_default();
+        let mut packed: BTreeSet<_> = recorded.lines().collect();
+        if packed == *public {
+            return Ok(packs);
+        }
+        let dropped = git.feed(&["rev-list", "--objects", "--stdin"], &lines(revisions(&packed, public)));
+        let count = fs::read_dir(&packs)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| entry.path().extension() == Some("pack".as_ref()))
+            .count();
+        // Until the new record is written, what is here must not be trusted.
+        let _ = fs::remove_file(&record);
+        if packed.is_empty() || !dropped.is_ok_and(|dropped| dropped.is_empty()) || count >= MOST_SHARED_PACKS
+        {
+            disk::remove_folder(&self.shared)?;
+            packed.clear();
+        }
+        write_pack(git, revisions(public, &packed), &packs)?;
+        disk::write(&record, &lines(public), 0o600).map(|()| packs)
+    }
+}
+
+fn revisions<'a>(wanted: &'a BTreeSet<&str>, held: &'a BTreeSet<&str>) -> impl Iterator<Item = String> {
+    wanted.iter().map(|id| (*id).to_owned()).chain(held.iter().map(|id| format!("^{id}")))
+}
+
+/// For `--repo`: fills `scratch/lent` from a person's own checkout, and contacts no other repository.
+/// Gives that folder, unless the commit needs none, and a sentence for each thing that the checkout lacks.
+pub fn supplies_of_checkout(
+    top: &Path,
+    git_folder: &Path,
+    commit: &str,
+    scratch: &Path,
+) -> Result<(Option<Lent>, Vec<String>)> {
+    let advice = "it is not checked out at that commit; run `git submodule update --init --recursive`";
+    let (git, supplies) = (Git::on(git_folder), Supplies { folder: scratch, if_unlisted: Some(advice) });
+    let lacks = supplies.fetch(&git, commit, &Source::at(Address::Local(top.to_owned())))?;
+    let lent = Lent(scratch.join("lent"));
+    fs::create_dir(&lent.0)?;
+    supplies.lend(&git, &[commit], &lent)?;
+    Ok((fs::read_dir(&lent.0)?.next().map(|_| lent), lacks))
+}

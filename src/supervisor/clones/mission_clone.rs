@@ -1,0 +1,224 @@
+//! One clone: it brings bundles and what is lent to Git's enclos, and stores what comes back.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use cap_std::fs::Dir;
+use tokio::task::spawn_blocking;
+
+use super::git_enclos;
+use crate::base::disk;
+use crate::git::project::Lending;
+use crate::git::{BASE_BUNDLE, Job, Lent, MIRROR, Packed, ProjectJob, Report, Step, TRANSIT, WORK};
+use crate::model::mission::{self, Repo};
+use crate::model::records::{BeeSettings, Branch, LeftOut, Mission, Omission};
+use crate::propolis::enclos::Mount;
+use crate::ruche::{Branches, Ruche, Store};
+use crate::supervisor::confinement::{Confiner, DoorlessPlan};
+
+const LARGEST_BUNDLE: u64 = 1 << 30;
+
+#[derive(Clone)]
+pub enum CloneSource {
+    Repo(Repo),
+    Project(Lending, ProjectJob),
+}
+
+#[derive(Clone)]
+pub struct MissionClone {
+    pub source: CloneSource,
+    pub branch: String,
+    pub bee: String,
+    /// Holds the bee's clone and the mirror.
+    pub folder: PathBuf,
+    pub lent: Lent,
+    pub store: Store,
+    /// From which a clone that was lost or cleaned gets its earlier work back.
+    pub earlier: Vec<Branch>,
+    pub plan: DoorlessPlan,
+}
+
+pub struct Gathered {
+    pub branches: Branches,
+    /// Why the bee's own commits were refused.
+    pub refusal: Option<String>,
+}
+
+impl MissionClone {
+    /// Nothing, for a mission that has no repository, or has not started on its project.
+    pub fn of(
+        ruche: &Ruche,
+        confiner: &Confiner,
+        settings: &BeeSettings,
+        mission: &Mission,
+    ) -> Result<Option<Self>> {
+        let (id, layout) = (mission.id, &ruche.layout);
+        let source = match (&mission.cargo.repo, &mission.cargo.project) {
+            (Some(repo), _) => CloneSource::Repo(repo.clone()),
+            (_, Some(terms)) => {
+                let Some(work) = ruche.clones().work(id)? else { return Ok(None) };
+                let (settings, branch) = (ruche.projects().get(terms.id)?.settings, terms.branch.clone());
+                let (mirror, shared) = (layout.mirror(terms.id), layout.shared_packs(terms.id));
+                CloneSource::Project(
+                    Lending {
+                        mirror,
+                        shared,
+                        branch: branch.clone(),
+                        base: work.base,
+                        upstream: work.upstream.clone(),
+                    },
+                    ProjectJob {
+                        mission: id,
+                        branch,
+                        upstream: work.upstream,
+                        check: settings.check,
+                        setup: settings.setup,
+                    },
+                )
+            }
+            (None, None) => return Ok(None),
+        };
+        Ok(Some(Self {
+            source,
+            branch: mission::branch(id),
+            bee: mission.bee.to_string(),
+            folder: layout.clones(id),
+            lent: Lent(layout.lent(id)),
+            store: layout.store(id),
+            earlier: ruche.results().restorable(id)?,
+            plan: confiner.plan_without_door(ruche, settings)?,
+        }))
+    }
+
+    /// A clean checkout of one commit of the same project, in `folder`.
+    pub fn checkout_of(&self, commit: &str, upstream: &str, folder: &Path) -> Self {
+        let mut source = self.source.clone();
+        if let CloneSource::Project(lending, job) = &mut source {
+            (lending.base, lending.upstream, job.upstream) =
+                (commit.into(), upstream.into(), upstream.into());
+        }
+        Self {
+            source,
+            folder: folder.join("clone"),
+            lent: Lent(folder.join("lent")),
+            earlier: Vec::new(),
+            ..self.clone()
+        }
+    }
+
+    pub fn work(&self) -> PathBuf {
+        self.folder.join(WORK)
+    }
+
+    /// What an enclos must be lent, for Git to work in this clone.
+    pub fn mount(&self) -> Option<Mount> {
+        let borrows = !matches!(self.source, CloneSource::Repo(Repo { supplies: None, .. }));
+        borrows.then(|| Mount { path: self.lent.0.clone(), writable: false })
+    }
+
+    /// Keeps nothing of what the step made for the supervisor.
+    pub async fn step(&self, step: Step) -> Result<Report> {
+        let report = self.run(step).await;
+        self.empty_transit().await.and(report)
+    }
+
+    pub async fn gather(&self) -> Result<Gathered> {
+        let gathered = async {
+            let report = self.run(Step::HandIn).await?;
+            let (transit, store) = (self.folder.join(TRANSIT), self.store.clone());
+            spawn_blocking(move || store_report(report, &transit, &store)).await?
+        };
+        let gathered = gathered.await;
+        self.empty_transit().await.and(gathered)
+    }
+
+    async fn run(&self, step: Step) -> Result<Report> {
+        let clone = self.clone();
+        spawn_blocking(move || clone.bring()).await??;
+        let (base, project) = match &self.source {
+            CloneSource::Repo(repo) => (repo.base.clone(), None),
+            CloneSource::Project(lending, job) => (lending.base.clone(), Some(job.clone())),
+        };
+        let lent = self.mount().map(|_| self.lent.clone());
+        let job = Job { step, base, branch: self.branch.clone(), bee: self.bee.clone(), lent, project };
+        git_enclos::run(&self.plan, &job, &self.folder).await
+    }
+
+    /// Puts in place all that a job reads.
+    fn bring(&self) -> Result<()> {
+        let transit = self.folder.join(TRANSIT);
+        disk::remove_folder(&transit)?;
+        disk::private_folder(&transit)?;
+        let mut bundles: Vec<_> =
+            self.earlier.iter().map(|branch| (&branch.bundle, format!("{}.bundle", branch.bundle))).collect();
+        match &self.source {
+            CloneSource::Project(lending, _) => lending.fill(&self.lent)?,
+            CloneSource::Repo(repo) => {
+                bundles.push((&repo.sha256, BASE_BUNDLE.to_owned()));
+                repo.supplies
+                    .iter()
+                    .try_for_each(|sha256| self.lent.unpack_once(|| self.store.open(sha256)))?;
+            }
+        }
+        let mut lfs_files =
+            self.earlier.iter().flat_map(|branch| &branch.notable.lfs).filter(|_| self.mount().is_some());
+        lfs_files.try_for_each(|sha256| self.store.link(sha256, &self.lent.lfs()))?;
+        for (sha256, name) in bundles.into_iter().filter(|_| !self.folder.join(MIRROR).exists()) {
+            io::copy(&mut self.store.open(sha256)?, &mut File::create(transit.join(name))?)?;
+        }
+        Ok(())
+    }
+
+    async fn empty_transit(&self) -> Result<()> {
+        let transit = self.folder.join(TRANSIT);
+        spawn_blocking(move || disk::remove_folder(&transit)).await?
+    }
+}
+
+fn store_report(report: Report, transit: &Path, store: &Store) -> Result<Gathered> {
+    ensure!(fs::symlink_metadata(transit)?.is_dir(), "{} is not a folder", transit.display());
+    let transit = Dir::open_ambient_dir(transit, cap_std::ambient_authority())?;
+    let branch = report.branch.map(|packed| store_branch(packed, &transit, store)).transpose()?;
+    let mut left_out = report.left_out;
+    for (label, packed) in report.sides {
+        let fits = transit.metadata(packed.bundle_file())?.len() <= LARGEST_BUNDLE;
+        let branch = fits.then(|| store_branch(packed, &transit, store)).transpose()?;
+        left_out.push(LeftOut { branch, ..LeftOut::new(label.as_bytes(), Omission::SideBranch) });
+    }
+    store.sync()?;
+    Ok(Gathered {
+        branches: Branches { branch, left_out: LeftOut::bounded(left_out) },
+        refusal: report.refusal,
+    })
+}
+
+fn store_branch(packed: Packed, transit: &Dir, store: &Store) -> Result<Branch> {
+    ensure!(mission::is_commit(&packed.tip), "Git named no commit");
+    let keep = |name: String| -> Result<String> {
+        let found = transit.symlink_metadata(&name)?;
+        ensure!(found.is_file(), "Git left no {name}");
+        ensure!(
+            found.len() <= LARGEST_BUNDLE,
+            "its commits, or one of its LFS files, are over {} MiB",
+            LARGEST_BUNDLE >> 20
+        );
+        let mut incoming = store.incoming()?;
+        io::copy(&mut transit.open(&name)?, &mut incoming)?;
+        store.add(incoming)
+    };
+    for sha256 in &packed.notable.lfs {
+        ensure!(keep(sha256.clone())? == *sha256, "an LFS file is not the one that its pointer names");
+    }
+    Ok(Branch {
+        diff: keep(packed.diff_file())?,
+        bundle: keep(packed.bundle_file())?,
+        name: packed.name,
+        tip: packed.tip,
+        commits: packed.commits,
+        summary: packed.summary,
+        diff_is_cut: packed.diff_is_cut,
+        notable: packed.notable,
+    })
+}

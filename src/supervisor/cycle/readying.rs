@@ -1,0 +1,95 @@
+//! What a project's clone needs before the brain starts: its set-up, once, and any merge of the project's branch.
+
+use std::fs;
+
+use anyhow::Result;
+use tokio_util::sync::CancellationToken;
+
+use super::call_gate::CallGate;
+use crate::base::disk;
+use crate::git::{self, SETTING_UP, Step};
+use crate::model::ids::MissionId;
+use crate::protocol::{CycleState, LineKind, Mission, ProjectSettings};
+use crate::ruche::Ruche;
+use crate::supervisor::clones::MissionClone;
+use crate::supervisor::confinement::{Confinement, ProjectCommand};
+use crate::supervisor::events::Fact;
+use crate::supervisor::stop_reason::StopReason;
+
+/// Beside the clone, with the last set-up that passed in it.
+const SET_UP: &str = "set-up";
+
+pub struct Readying {
+    mission: MissionId,
+    settings: ProjectSettings,
+    must_catch_up: bool,
+    lacks: Vec<String>,
+}
+
+impl Readying {
+    pub fn of(ruche: &Ruche, mission: &Mission) -> Result<Self> {
+        let project =
+            mission.cargo.project.as_ref().map(|terms| ruche.projects().get(terms.id)).transpose()?;
+        Ok(Self {
+            mission: mission.id,
+            settings: project.map(|project| project.settings).unwrap_or_default(),
+            must_catch_up: ruche.clones().work(mission.id)?.is_some_and(|work| work.must_catch_up),
+            lacks: if mission.cargo.has_clone() { ruche.clones().lacks(mission.id)? } else { Vec::new() },
+        })
+    }
+
+    /// A set-up that fails stops the cycle, and its mission with it.
+    pub async fn run(&self, clone: &MissionClone, confinement: &Confinement, gate: &CallGate) -> Result<()> {
+        self.lacks.iter().for_each(|lack| gate.log.line(LineKind::Note, &format!("its clone lacks {lack}")));
+        if let Some(failure) = self.set_up(clone, confinement, gate).await? {
+            gate.stop(StopReason { last: true, ..StopReason::new(CycleState::Failed, failure) });
+        } else if self.must_catch_up {
+            self.catch_up(clone, gate).await;
+        }
+        Ok(())
+    }
+
+    async fn set_up(
+        &self,
+        clone: &MissionClone,
+        confinement: &Confinement,
+        gate: &CallGate,
+    ) -> Result<Option<String>> {
+        let passed = clone.folder.join(SET_UP);
+        let command = self
+            .settings
+            .setup
+            .as_ref()
+            .filter(|setup| fs::read_to_string(&passed).ok().as_ref() != Some(setup));
+        let Some(command) = command else { return Ok(None) };
+        disk::write(&clone.folder.join(SETTING_UP), b"", 0o600)?;
+        let (minutes, log, cancel) = (self.settings.minutes, &*gate.log, &CancellationToken::new());
+        let ran = ProjectCommand { name: "set-up", command, minutes, log, cancel }
+            .run(confinement, &confinement.contrat)
+            .await?;
+        clone.step(Step::NoteSetUp).await?;
+        if ran.failure.is_none() {
+            disk::write(&passed, command.as_bytes(), 0o600)?;
+        }
+        Ok(ran.failure)
+    }
+
+    async fn catch_up(&self, clone: &MissionClone, gate: &CallGate) {
+        let branch = &self.settings.branch;
+        match clone.step(Step::CatchUp).await {
+            Ok(report) if report.conflicts.is_empty() => {
+                gate.log.line(LineKind::Note, &format!("its clone has caught up with {branch}"))
+            }
+            Ok(report) => {
+                gate.log.line(
+                    LineKind::Note,
+                    &format!("merging {branch} leaves it conflicts in {}", git::in_short(&report.conflicts)),
+                );
+                gate.mailbox.record(Fact::CaughtUp(self.mission, report.conflicts));
+            }
+            Err(error) => {
+                gate.log.line(LineKind::Error, &format!("{branch} was not merged into its clone: {error:#}"))
+            }
+        }
+    }
+}

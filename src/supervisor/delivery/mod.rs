@@ -1,0 +1,13 @@
+//! What follows a mission's last cycle: its check, the merge queue, its pull request, and the cleaning of its clone.
+//! Each is a stage that the ruche records first, and that can be run again after a crash.
+
+mod check;
+mod check_cache;
+mod cleaning;
+mod merge;
+mod outcome;
+mod pull_request;
+mod stages;
+
+pub use outcome::record_outcome;
+pub use stages::Stages;
