@@ -7,6 +7,7 @@ use serde_json::to_string;
 use crate::model::ids::{CheckId, MissionId, ProjectId};
 use crate::model::records::{CheckLog, CheckResult, Delivery, PullRequest, Stage};
 use crate::ruche::database::{Database, json, word};
+use crate::ruche::row::Row;
 
 const MOST_CHECK_LOGS: usize = 1000;
 
@@ -61,7 +62,7 @@ impl Deliveries<'_> {
     /// The latest, oldest first.
     pub fn check_logs(&self, id: MissionId) -> Result<Vec<CheckLog>> {
         let sql = "SELECT id, after_cycle FROM checks WHERE mission = ? ORDER BY id DESC LIMIT ?";
-        let log = |row: &rusqlite::Row| Ok(CheckLog { id: row.get(0)?, after_cycle: row.get(1)? });
+        let log = |row: &Row| Ok(CheckLog { id: row.get(0)?, after_cycle: row.get(1)? });
         let mut logs = self.db.rows(sql, params![id, MOST_CHECK_LOGS], log)?;
         logs.reverse();
         Ok(logs)

@@ -1,7 +1,7 @@
 //! Projects. Their settings decide what runs and where code goes, so each revision is sealed by an operatrice.
 
 use anyhow::{Context, Result, ensure};
-use rusqlite::{Row, params};
+use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use serde_json::to_string;
 
@@ -12,6 +12,7 @@ use crate::model::records::{Project, ProjectSettings, ProjectState};
 use crate::model::sceau::Kind;
 use crate::model::teinte::Teinte;
 use crate::ruche::database::{Database, json, word};
+use crate::ruche::row::Row;
 use crate::ruche::seals::{Documents, Trust};
 
 const FORMAT: u32 = 1;
