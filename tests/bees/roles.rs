@@ -166,6 +166,35 @@ fn an_employee_follows_only_their_own_missions_to_bees_that_are_open_to_them() {
 }
 
 #[test]
+fn a_closed_project_and_a_colleagues_mission_are_refused_to_an_employee_as_if_they_did_not_exist() {
+    let _host = Host::new();
+    let propose = |uid, after: &[u32]| {
+        let request =
+            json!({"op": "mission_new", "bee": "scribe", "text": "Look.", "project": "app", "after": after});
+        ask(uid, false, &request)
+    };
+    let no_project = propose(EMPLOYEE, &[]);
+    assert_has(&no_project.to_string(), "there is no project `app`");
+    let script = "git init -q app; git -C app -c user.name=Ops -c user.email=ops@corp.example commit -qm 1 --allow-empty";
+    let mut shell = Command::new("sh");
+    shell.args(["-ec", script]).uid(OWNER).gid(OWNER).env("HOME", "/mnt/home").current_dir("/mnt/home").ok();
+    run(OWNER, "project add app /mnt/home/app --open-to sales").ok();
+    assert_eq!(propose(EMPLOYEE, &[]), no_project);
+
+    run(OWNER, "project set app --open-to sales --open-to support").ok();
+    let no_mission = propose(EMPLOYEE, &[1]);
+    assert_has(&no_mission.to_string(), "there is no mission 1");
+    assert_eq!(propose(COLLEAGUE, &[])["ok"]["id"], 1);
+    assert_eq!(propose(EMPLOYEE, &[1]), no_mission);
+
+    assert_eq!(propose(COLLEAGUE, &[1])["ok"]["project"], "app");
+    for line in ["mission approve 1", "mission approve 2"] {
+        run(OWNER, line).ok();
+    }
+    run(COLLEAGUE, "mission wait 2").ok();
+}
+
+#[test]
 fn an_employee_has_300_lines_in_ten_seconds_understood_or_not_and_32_connections() {
     let _host = Host::new();
     let greeted = |uid| {
