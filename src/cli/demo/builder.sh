@@ -1,8 +1,6 @@
 # It runs each command that its model asks for, for ever.
-guide "Last, a loop: my model asks for one command again and again."
+guide "Now a loop: my model asks for one command again and again."
 guide "That is Vertige. The proxy warns the model, then stops me."
-guide "Then see the alerts, the question and the refused host."
-guide "? lists the keys. q quits, and removes all of this."
 messages='{"role": "user", "content": "Start."}'
 while reply=$(model "$messages"); do
     id=$(echo "$reply" | field id)

@@ -1,6 +1,7 @@
 //! `opencomb demo`: the real supervisor, walls, seals and proxy, on a throwaway ruche with scripted bees.
 //! It only sets the scene, through the protocol: every alert, request and compaction is the supervisor's own.
 
+mod project;
 mod servers;
 
 use std::net::SocketAddr;
@@ -72,21 +73,48 @@ fn begin(target: &Target, scratch: &Path) -> Result<()> {
     let scribe = stage.add("scribe", "indexes notes", include_str!("scribe.sh"), with_model.clone())?;
     let veille = stage.add("veille", "checks links", include_str!("veille.sh"), with_site)?;
     let builder = stage.add("builder", "gets stuck in a loop", include_str!("builder.sh"), with_model)?;
+    let coder = stage.add("coder", "works on a project", include_str!("coder.sh"), BeeChange::default())?;
     stage.add("payroll", "is confidential", include_str!("payroll.sh"), confidential)?;
     let text = "Never change the notes themselves.".to_owned();
     stage.client.call(PhareAdd { bee: None, text, mission: None })?;
 
-    let id = stage.propose(&veille, include_str!("check-links.md"))?;
-    stage.launch(&scribe, include_str!("index-notes.md"))?;
-    // The log pane follows the newest cycle, so the last scene waits for the visitor's mission to end.
-    stage.client.call(BeePause { name: Some(builder.clone()) })?;
-    stage.launch(&builder, include_str!("fix-build.md"))?;
     let client = stage.client;
+    let visitors = propose(&client, &veille, include_str!("check-links.md"), None)?;
+    // The log pane follows the newest cycle, so each scene waits for the one before.
+    for bee in [&scribe, &builder] {
+        client.call(BeePause { name: Some(bee.clone()) })?;
+    }
+    launch(&client, &scribe, include_str!("index-notes.md"), None)?;
+    let looping = launch(&client, &builder, include_str!("fix-build.md"), None)?;
+    let project = project::add(&client, &scratch.join("slug"));
+    let first = match &project {
+        Ok(project) => launch(&client, &coder, include_str!("drop-punctuation.md"), Some(project))?,
+        Err(error) => {
+            launch(&client, &coder, &format!("# Say why there is no project\n\nNo project: {error:#}"), None)?
+        }
+    };
     thread::spawn(move || {
-        client.call(MissionWait::until_settled(id))?;
-        client.call(BeeResume { name: Some(builder) })
+        client.call(MissionWait::until_settled(first))?;
+        // The visitor may have stopped that mission. The other scenes go on.
+        let project = project.and_then(|name| project::rework_and_merge(&client, first).map(|()| name));
+        client.call(BeeResume { name: Some(scribe) })?;
+        client.call(MissionWait::until_settled(visitors))?;
+        client.call(BeeResume { name: Some(builder) })?;
+        client.call(MissionWait::until_settled(looping))?;
+        launch(&client, &coder, include_str!("squeeze-dashes.md"), Some(&project?))
     });
     Ok(())
+}
+
+fn propose(client: &Client, bee: &Name, text: &str, project: Option<&Name>) -> Result<MissionId> {
+    let new = NewMission { project: project.cloned(), ..NewMission::new(bee.clone(), text.to_owned()) };
+    Ok(client.call(MissionNew(new))?.id)
+}
+
+fn launch(client: &Client, bee: &Name, text: &str, project: Option<&Name>) -> Result<MissionId> {
+    let id = propose(client, bee, text, project)?;
+    let MissionDetail { digest, .. } = client.call(MissionShow { id })?;
+    client.call(MissionApprove { id, digest }).map(|()| id)
 }
 
 struct Stage<'a> {
@@ -108,16 +136,5 @@ impl Stage<'_> {
             disk::write(&notes.join(file), text.replace("SITE", &self.site.to_string()).as_bytes(), 0o600)?;
         }
         Ok(name)
-    }
-
-    fn propose(&mut self, bee: &Name, text: &str) -> Result<MissionId> {
-        let new = NewMission::new(bee.clone(), text.to_owned());
-        Ok(self.client.call(MissionNew(new))?.id)
-    }
-
-    fn launch(&mut self, bee: &Name, text: &str) -> Result<()> {
-        let id = self.propose(bee, text)?;
-        let MissionDetail { digest, .. } = self.client.call(MissionShow { id })?;
-        self.client.call(MissionApprove { id, digest })
     }
 }

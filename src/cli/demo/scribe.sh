@@ -3,7 +3,6 @@ horizon=$(cat)
 for note in notes/*.md; do
     ! grep -qs "($note)" INDEX.md || continue
     if [ ! -e INDEX.md ]; then
-        guide "The bees and their model are scripts; all else is real."
         guide "One mission waits for you: r reads it, a then y approves."
     fi
     guide "Each report fills my memory, the Horizon. Watch its Vif."
