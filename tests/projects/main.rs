@@ -3,6 +3,12 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod checks;
+mod cleaning;
+mod crashes;
+mod guard;
+mod merges;
+mod reworks;
 mod rig;
+mod starts;
 #[path = "../support/mod.rs"]
 mod support;

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{Outcome, Ruche};
+use crate::support::{Outcome, Ruche, eventually};
 
 /// It fails if any `.txt` file holds the word `bad`.
 pub const CHECK: &str = "--check 'sh check.sh'";
@@ -103,6 +103,25 @@ impl Rig {
     #[track_caller]
     pub fn show(&self, id: i64) -> Value {
         self.json(&format!("mission show {id}"))
+    }
+
+    /// Makes each check that finds the file `hold.txt` print "holding", and wait while `gate/closed` is there.
+    pub fn hold_checks(&self) {
+        let gate = self.path("gate");
+        self.shell("mkdir gate; touch gate/closed");
+        self.run("bee set w1 --mount").arg(&gate).ok();
+        let wait = format!("while [ -e {}/closed ]; do sleep 0.02; done", gate.display());
+        self.run("project set app --check")
+            .arg(format!("if [ -e hold.txt ]; then echo hold''ing; {wait}; fi; sh check.sh"))
+            .ok();
+    }
+
+    /// Waits until the mission's checks have been held that many times.
+    #[track_caller]
+    pub fn held(&self, id: i64, times: usize) {
+        eventually("a check that is held", || {
+            (self.logs(id).matches("holding").count() == times).then_some(())
+        });
     }
 
     pub fn has_clone(&self, id: i64) -> bool {
