@@ -206,8 +206,8 @@ pub struct StageEnd {
 
 pub enum StageOutcome {
     Checked(CheckResult, Option<Feedback>),
-    /// With the commit that the project's branch has had since.
-    Merged(String),
+    /// With the commit that the project's branch has had since, and the check that it passed.
+    Merged(String, Option<CheckResult>),
     PullRequested(PullRequest),
     /// With what the bee would need, if only a rework can mend it.
     Refused(String, Option<Feedback>),

@@ -13,11 +13,13 @@ pub struct StopReason {
     pub last: bool,
     /// Its model calls are refused first, so that the brain can end by itself and report its cost.
     pub gentle: bool,
+    /// The bee had no part in it, so its vitals stay as they are.
+    pub blameless: bool,
 }
 
 impl StopReason {
     pub fn new(state: CycleState, reason: String) -> Self {
-        Self { state, reason, trouble: None, last: false, gentle: false }
+        Self { state, reason, trouble: None, last: false, gentle: false, blameless: false }
     }
 
     pub fn vital(trouble: Trouble, reason: String) -> Self {

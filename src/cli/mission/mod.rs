@@ -276,14 +276,14 @@ fn export(id: MissionId, folder: &Path, client: &Client) -> Result<()> {
     for entry in left_out {
         note(format!("Left out: {}", entry.words()));
     }
-    if !left_out.is_empty() {
+    if !left_out.is_empty() && !detail.cleaned {
         note(format!("What is left out is kept in {}.", detail.kept_in.display()));
     }
     for side in detail.side_branches() {
         note(format!("Left out: the side branch {}, which `opencomb mission take {id}` brings.", side.name));
     }
     mission_transfer::export(client, &detail, folder)?;
-    if !detail.mission.cargo.has_clone() {
+    if detail.branch.is_none() && detail.side_branches().next().is_none() {
         mission_transfer::mark_taken(client, &detail)?;
     }
     detail.made.iter().try_for_each(|file| say(folder.join(&file.path).display().to_string()))

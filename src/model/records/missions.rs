@@ -138,6 +138,9 @@ pub struct MissionDetail {
     /// The bee's working folder on the host, where all of that stays.
     #[serde(default)]
     pub kept_in: PathBuf,
+    /// That folder was its clone, and has been removed since the decision.
+    #[serde(default)]
+    pub cleaned: bool,
     /// What keeps it from its next cycle.
     pub waits_for: Option<String>,
     /// Its own, or else the ruche's default.
@@ -346,7 +349,14 @@ impl MissionDetail {
             ("left out", LeftOut::in_short(&self.left_out)),
             (
                 "kept in",
-                if self.left_out.is_empty() { String::new() } else { self.kept_in.display().to_string() },
+                match (self.left_out.is_empty(), self.cleaned) {
+                    (true, _) => String::new(),
+                    (_, true) => t!(
+                        "its export and side branches; its clone is gone",
+                        "son export et ses branches annexes ; son clone a disparu"
+                    ),
+                    (_, false) => self.kept_in.display().to_string(),
+                },
             ),
         ]
     }

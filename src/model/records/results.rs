@@ -109,6 +109,17 @@ impl LeftOut {
         Self::new(&[path, b"/"].concat(), reason)
     }
 
+    /// Whether it is that path, lies under it, or may hold it. A name that was shortened may hold any.
+    pub fn overlaps(&self, path: &str) -> bool {
+        let holds = |outer: &str, inner: &str| {
+            outer == inner
+                || outer == "./"
+                || outer.contains('…')
+                || outer.ends_with('/') && inner.starts_with(outer)
+        };
+        holds(&self.path, path) || holds(path, &self.path)
+    }
+
     pub fn words(&self) -> String {
         let (path, reason) = (&self.path, self.reason.words());
         match &self.branch {

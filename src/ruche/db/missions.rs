@@ -165,7 +165,7 @@ impl Missions<'_> {
     fn close_if_ended(&self, id: MissionId) -> Result<()> {
         let has_work = "IIF(project IS NULL AND cargo ->> 'repo' IS NULL,
             EXISTS (SELECT 1 FROM made WHERE mission = ?1),
-            branch IS NOT NULL OR EXISTS (SELECT 1 FROM left_out, json_each(entries)
+            branch IS NOT NULL OR round_of IS NULL AND left_out_count > 0 OR EXISTS (SELECT 1 FROM left_out, json_each(entries)
                 WHERE mission = ?1 AND part = 'branch' AND value ->> 'branch' IS NOT NULL))";
         let close = format!(
             "UPDATE missions SET stage = NULLIF(stage, 'checking'), delivery = IFNULL(delivery, IIF({has_work}, 'waiting', NULL))
@@ -297,6 +297,7 @@ impl Missions<'_> {
                 .transpose()?
                 .map(|cycle| cycle.teinte)
                 .unwrap_or_default(),
+            cleaned: !cycle_ids.is_empty() && Clones { db: self.db }.is_absent(mission.id)?,
             cycle_ids,
             earlier_cycles,
             waits_for: None,

@@ -44,6 +44,15 @@ pub struct Results<'a> {
     pub(in crate::ruche) layout: &'a Layout,
 }
 
+impl Export {
+    /// Whether it has, or names, anything that this entry stands for.
+    pub fn has_any_of(&self, entry: &LeftOut) -> bool {
+        let mut paths =
+            self.made.iter().map(|file| &file.path).chain(self.left_out.iter().map(|other| &other.path));
+        paths.any(|path| entry.overlaps(path))
+    }
+}
+
 impl Branches {
     pub fn all(&self) -> impl Iterator<Item = &Branch> {
         self.branch.iter().chain(self.left_out.iter().filter_map(|entry| entry.branch.as_ref()))

@@ -114,6 +114,7 @@ fn update_vitals(ruche: &Ruche, cycle: &Cycle, end: &CycleEnd) -> Result<()> {
     };
     let outcome = match (end.ending.state, end.stop_reason.clone()) {
         (CycleState::Stopped | CycleState::Interrupted, _) => return Ok(()),
+        (_, Some(StopReason { blameless: true, .. })) => return Ok(()),
         (_, Some(StopReason { trouble: Some(trouble), reason, .. })) => Outcome::Stopped(trouble, reason),
         (CycleState::Done, _) if at_leisure || mission.limits.may_idle => Outcome::Finished,
         (CycleState::Done, _) => Outcome::Worked {

@@ -34,7 +34,7 @@ impl Readying {
             mission: mission.id,
             settings: project.map(|project| project.settings).unwrap_or_default(),
             must_catch_up: ruche.clones().work(mission.id)?.is_some_and(|work| work.must_catch_up),
-            lacks: if mission.cargo.has_clone() { ruche.clones().lacks(mission.id)? } else { Vec::new() },
+            lacks: if mission.project.is_some() { ruche.clones().lacks(mission.id)? } else { Vec::new() },
         })
     }
 
@@ -42,7 +42,11 @@ impl Readying {
     pub async fn run(&self, clone: &MissionClone, confinement: &Confinement, gate: &CallGate) -> Result<()> {
         self.lacks.iter().for_each(|lack| gate.log.line(LineKind::Note, &format!("its clone lacks {lack}")));
         if let Some(failure) = self.set_up(clone, confinement, gate).await? {
-            gate.stop(StopReason { last: true, ..StopReason::new(CycleState::Failed, failure) });
+            gate.stop(StopReason {
+                last: true,
+                blameless: true,
+                ..StopReason::new(CycleState::Failed, failure)
+            });
         } else if self.must_catch_up {
             self.catch_up(clone, gate).await;
         }

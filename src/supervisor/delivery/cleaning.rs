@@ -90,12 +90,9 @@ impl HandedIn {
                     | Omission::Link
             )
         };
-        let folder = entry.path.trim_start_matches("./");
-        let overlaps = |other: &LeftOut| {
-            other.path == "./" || other.path.starts_with(folder) || folder.starts_with(&other.path)
-        };
-        let is_exported = !self.export.left_out.iter().any(|other| !is_no_work(other) && overlaps(other))
-            && (self.has_set_up || self.export.made.iter().any(|file| file.path.starts_with(folder)));
+        let is_exported =
+            !self.export.left_out.iter().any(|other| !is_no_work(other) && other.overlaps(&entry.path))
+                && (self.has_set_up || self.export.has_any_of(entry));
         is_no_work(entry) || entry.reason == Omission::Ignored && is_exported
     }
 }

@@ -46,7 +46,7 @@ impl Merge {
         for _ in 0..MOST_TRIES {
             let joining = merge.clone();
             let (tip, commit) = match spawn_blocking(move || joining.candidate()).await?? {
-                Candidate::AlreadyIn { tip } => return Ok(StageOutcome::Merged(tip)),
+                Candidate::AlreadyIn { tip } => return Ok(StageOutcome::Merged(tip, None)),
                 Candidate::Ready { tip, commit } => (tip, commit),
                 Candidate::Conflicts(files) => {
                     let source = format!("Files that conflict with {target}");
@@ -58,11 +58,12 @@ impl Merge {
                 }
             };
             log.line(LineKind::Note, &format!("merged onto {target} at {}, it is {}", id(&tip), id(&commit)));
+            let mut passed = None;
             if let Some(checker) = &mut checker {
                 let (check, feedback) = checker.check(&commit, &tip).await;
-                let reason = check.reason.unwrap_or_default();
+                let reason = check.reason.clone().unwrap_or_default();
                 match check.state {
-                    CheckState::Passed => {}
+                    CheckState::Passed => passed = Some(check),
                     CheckState::Error => bail!("the check could not run: {reason}"),
                     CheckState::Failed => {
                         let obstacle = format!(
@@ -75,7 +76,7 @@ impl Merge {
             }
             let (pushing, pushed) = (merge.clone(), commit.clone());
             if spawn_blocking(move || pushing.push(&tip, &pushed)).await?? {
-                return Ok(StageOutcome::Merged(commit));
+                return Ok(StageOutcome::Merged(commit, passed));
             }
             log.line(LineKind::Note, &format!("{target} has moved meanwhile, so the merge starts again"));
         }

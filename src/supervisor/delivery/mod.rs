@@ -8,6 +8,7 @@ mod merge;
 mod outcome;
 mod pull_request;
 mod stages;
+mod task;
 
 pub use outcome::record_outcome;
 pub use stages::Stages;

@@ -32,7 +32,12 @@ pub fn record_outcome(ruche: &Ruche, StageEnd { mission: id, stage, outcome }: &
         match outcome {
             StageOutcome::Checked(check, feedback) => after_check(ruche, &mission, check, feedback),
             StageOutcome::Cleaned(is_removed) => ruche.clones().record_cleaning(*id, *is_removed),
-            StageOutcome::Merged(tip) => {
+            StageOutcome::Merged(tip, check) => {
+                let had_passed = mission.check.as_ref().is_some_and(|own| own.state == CheckState::Passed);
+                check
+                    .iter()
+                    .filter(|_| !had_passed)
+                    .try_for_each(|check| deliveries.set_check(*id, check))?;
                 deliveries.set_delivery(*id, Delivery::Merged)?;
                 ruche.clones().change_work(*id, |work| (work.must_catch_up, work.feedback) = (true, None))?;
                 let Some(terms) = &mission.cargo.project else { return Ok(()) };

@@ -176,14 +176,14 @@ pub fn record_start(ruche: &Ruche, id: MissionId, terms: &ProjectTerms, start: &
                 "Its missions wait, and try again each minute. Mend it, then `opencomb project sync {name}`."
             );
             ruche.projects().record_problem(terms.id, problem)?;
+            let was_held = ruche.missions().get(id)?.due.is_some();
             ruche.queue().hold(id, ruche.db.now() + TRY_AGAIN_AFTER, problem)?;
-            NewAlert::warning(
+            let alert = NewAlert::warning(
                 AlertSubject::Project(name.clone()),
                 format!("Not fetched: {problem}"),
                 next_step,
-            )
-            .raise(ruche)
-            .map(|()| false)
+            );
+            if was_held { Ok(false) } else { alert.raise(ruche).map(|()| false) }
         }
         Start::Never(_) => Ok(false),
     })

@@ -13,7 +13,7 @@ use tokio::task::spawn_blocking;
 use super::files::{self, Gathered};
 use super::survey::Survey;
 use crate::git::Step;
-use crate::model::records::{Bee, Cycle, CycleState, LeftOut, LineKind, Mission};
+use crate::model::records::{Bee, Cycle, CycleState, LeftOut, LineKind, Mission, Omission};
 use crate::ruche::logs::Log;
 use crate::ruche::{CycleResults, Export, Ruche, Store};
 use crate::supervisor::clones::MissionClone;
@@ -25,6 +25,7 @@ pub struct HandIn {
     pub clone: Option<MissionClone>,
     /// Whether the working folder was there before this cycle.
     existed: bool,
+    has_set_up: bool,
     store: Store,
     /// Where the survey waits, so that it outlasts a crash.
     survey_file: PathBuf,
@@ -44,6 +45,7 @@ impl HandIn {
             existed: working_folder.exists(),
             working_folder,
             clone,
+            has_set_up: mission.project.is_some(),
             store,
             survey_file: ruche.layout.survey(mission.id),
             earlier: Arc::new(ruche.results().export(mission.id)?),
@@ -129,6 +131,12 @@ impl HandIn {
         }
         match self.gather_files(survey).await {
             Ok(Gathered { export, digest }) => {
+                if let Some(branches) = cycle_results.branches.as_mut().filter(|_| self.has_set_up) {
+                    // The export has only what changed after the set-up, so the rest is none of the bee's work.
+                    branches
+                        .left_out
+                        .retain(|entry| entry.reason != Omission::Ignored || export.has_any_of(entry));
+                }
                 cycle_results.export = Some(export);
                 cycle_results.digest = digest;
             }
