@@ -4,6 +4,7 @@
 
 mod checks;
 mod cleaning;
+mod console;
 mod crashes;
 mod guard;
 mod merges;

@@ -51,6 +51,8 @@ pub enum Action {
     Form(fn(&Scene) -> Option<Form>),
     Confirm(fn(&Scene) -> Option<Confirmation>),
     Start(fn(&Scene) -> Option<Job>),
+    /// Picks one of the others, for a command that asks first only in some cases.
+    Pick(fn(&Scene) -> Action),
     /// Changes the pane's own state, which it gets by a downcast, or the state that panes share.
     Change(fn(&mut dyn Any, &mut Context) -> Option<Job>),
 }
@@ -190,7 +192,7 @@ impl Command {
             (None, Action::Open(page)) => page(scene).is_some(),
             (None, Action::Confirm(confirmation)) => confirmation(scene).is_some(),
             (None, Action::Start(job)) => job(scene).is_some(),
-            (None, Action::Step(_) | Action::Form(_) | Action::Change(_)) => true,
+            (None, Action::Step(_) | Action::Form(_) | Action::Pick(_) | Action::Change(_)) => true,
         }
     }
 

@@ -13,6 +13,7 @@ pub enum Tone {
     Quiet,
     Added,
     Removed,
+    Warning,
 }
 
 #[derive(Default)]

@@ -20,6 +20,8 @@ pub enum Event {
     /// The supervisor is back, and may have another role for this user.
     Welcomed(Welcome),
     Answer(Ticket, Result<Value, String>),
+    /// How far a task has got. Its answer comes later.
+    Progress(Ticket, String),
     Page(PageRequest, Result<LogPage, String>),
     /// A setting could not be written, for this reason.
     NotSaved(String),

@@ -1,6 +1,8 @@
 //! A dialog of text fields and choices.
 //! It keeps what was typed until the supervisor has accepted it.
 
+use std::str::FromStr;
+
 use anyhow::Result;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use tui_textarea::{TextArea, WrapMode};
@@ -85,7 +87,7 @@ impl Field {
         }
     }
 
-    fn content(&self) -> String {
+    pub fn content(&self) -> String {
         match &self.value {
             Value::Line { editor, .. } => editor.lines().concat().trim().to_owned(),
             Value::Text(editor) => editor.lines().join("\n") + "\n",
@@ -125,8 +127,8 @@ impl Form {
 
     /// Takes the text of a draft, and keeps its own choices: the bees may have changed since.
     pub fn resume(&mut self, draft: Self) {
-        for (field, old) in self.fields.iter_mut().zip(draft.fields) {
-            if !matches!(old.value, Value::Choice { .. }) {
+        for old in draft.fields.into_iter().filter(|old| !matches!(old.value, Value::Choice { .. })) {
+            if let Some(field) = self.fields.iter_mut().find(|field| field.label == old.label) {
                 *field = old;
             }
         }
@@ -198,4 +200,14 @@ pub fn type_key(editor: &mut TextArea, key: KeyEvent) {
 /// A field's content, unless it is empty.
 pub fn given(content: &str) -> Option<String> {
     (!content.is_empty()).then(|| content.to_owned())
+}
+
+/// The number in a field that may be empty. Nothing, if it holds something else.
+pub fn number<T: FromStr>(content: &str) -> Option<Option<T>> {
+    given(content).map(|content| content.parse()).transpose().ok()
+}
+
+/// The items of a field that holds a list.
+pub fn words(content: &str) -> impl Iterator<Item = &str> {
+    content.split([' ', ',']).filter(|word| !word.is_empty())
 }

@@ -62,7 +62,10 @@ impl Link {
     }
 
     pub fn start(&self, ticket: Ticket, task: Task) {
-        self.connection.spawn(move |connection| connection.answer(ticket, task.run(&connection.client())));
+        self.connection.spawn(move |connection| {
+            let report = |line| drop(connection.events.send(Event::Progress(ticket, line)));
+            connection.answer(ticket, task.run(&connection.client(), report))
+        });
     }
 
     pub fn read_log(&self, wanted: PageRequest) {

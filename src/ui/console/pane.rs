@@ -15,7 +15,7 @@ use super::document::Document;
 use crate::base::language::Words;
 use crate::base::name::Name;
 use crate::model::ids::MissionId;
-use crate::protocol::{Cycle, LogId, Mission, Request};
+use crate::protocol::{Cycle, LogId, Mission, Project, Request};
 
 /// A tab, page or dialog is known by its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +39,7 @@ pub struct Focus<'a> {
     /// Known before its row is.
     pub mission_id: Option<MissionId>,
     pub mission: Option<&'a Mission>,
+    pub project: Option<&'a Project>,
     /// The log on screen, which the console keeps in `Context::log`.
     pub log: Option<LogId>,
 }

@@ -4,26 +4,35 @@
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::os::unix::fs::OpenOptionsExt;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use jiff::ZonedDateTime;
 use serde_json::{Value, json, to_value};
 
+use super::fetch::Fetch;
 use crate::base::disk;
 use crate::client::Client;
 use crate::client::mission_transfer::{self, Proposal};
 use crate::model::ids::MissionId;
-use crate::protocol::{LogFind, LogId, Request};
+use crate::protocol::{LogFind, LogId, MissionWait, Request};
 
 #[derive(Debug, PartialEq)]
 pub enum Task {
     /// One whose answer comes only at the end of some work.
     Request(Box<Request>),
+    /// One that queues a check, a merge or a push. The answer is the mission, once that is over.
+    Queue {
+        mission: MissionId,
+        request: Box<Request>,
+    },
+    Fetch(Box<Fetch>),
     Propose(Proposal),
     Diff(MissionId),
     Take {
         mission: MissionId,
         tip: String,
+        into: Option<PathBuf>,
     },
     SaveLog(LogId),
     /// Goes round at an end. The answer is the offset, and whether it did.
@@ -31,15 +40,20 @@ pub enum Task {
 }
 
 impl Task {
-    pub fn run(self, client: &Client) -> Result<Value> {
+    pub fn run(self, client: &Client, report: impl Fn(String)) -> Result<Value> {
         Ok(match self {
             Self::Request(request) => send(client, &request)?,
+            Self::Queue { mission, request } => {
+                send(client, &request)?;
+                send(client, &MissionWait::until_settled(mission).into())?
+            }
+            Self::Fetch(fetch) => to_value(fetch.run(client, report)?)?,
             Self::Propose(proposal) => to_value(mission_transfer::propose(client, proposal)?)?,
             Self::Diff(mission) => to_value(mission_transfer::diff(client, mission, None)?)?,
-            Self::Take { mission, tip } => mission_transfer::take(
+            Self::Take { mission, tip, into } => mission_transfer::take(
                 client,
                 mission,
-                &mission_transfer::Wanted { side: None, tip: Some(&tip), into: None },
+                &mission_transfer::Wanted { side: None, tip: Some(&tip), into: into.as_deref() },
             )?
             .into(),
             Self::SaveLog(log) => save(client, &log)?.into(),

@@ -68,6 +68,7 @@ fn apply(console: &mut Console, event: Event) -> Vec<Effect> {
         Event::Lost => cx.connected = false,
         Event::Welcomed(welcome) => cx.welcome = welcome,
         Event::Answer(ticket, outcome) => return receive(console, ticket, outcome),
+        Event::Progress(ticket, line) => drop(cx.progress.insert(ticket.0, line)),
         Event::Page(request, page) => {
             if let Some(window) = &mut cx.log {
                 window.receive(&request, page);
@@ -118,6 +119,7 @@ fn change_live(console: &mut Console, changes: Update) -> Vec<Effect> {
 }
 
 fn receive(console: &mut Console, ticket: Ticket, outcome: Result<Value, String>) -> Vec<Effect> {
+    console.cx.progress.remove(&ticket.0);
     match console.pending.take(ticket) {
         Some(Asker::Query(request)) => console.cx.fetched.receive(&request, outcome),
         Some(Asker::Tab(tab, request)) if tab == console.tabs.current().id() => {

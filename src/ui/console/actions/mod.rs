@@ -101,6 +101,10 @@ fn perform(console: &mut Console, action: Action) -> Option<Effect> {
             let job = job(&console.scene())?;
             return Some(console.start(job));
         }
+        Action::Pick(pick) => {
+            let action = pick(&console.scene());
+            return perform(console, action);
+        }
         Action::Change(change) => {
             let pane: &mut dyn Any = match console.layers.page_mut() {
                 Some(open) => &mut *open.page,

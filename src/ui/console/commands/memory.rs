@@ -6,9 +6,10 @@ use anyhow::Context;
 use super::missions::{add_a_bee_first, bee_choice, has_a_bee};
 use crate::base::language::{Words, t, tr};
 use crate::base::text;
+use crate::model::ids::MissionId;
 use crate::model::sceau;
 use crate::protocol::{
-    Found, Horizon, HorizonSearch, HorizonShow, Phare, PhareAdd, PhareRemove, Right, TeinteAdopt,
+    CycleState, Found, Horizon, HorizonSearch, HorizonShow, Phare, PhareAdd, PhareRemove, Right, TeinteAdopt,
 };
 use crate::ui::console::command::{Action, Command, Scene};
 use crate::ui::console::form::{Field, Form};
@@ -34,6 +35,15 @@ pub const NEW_PHARE: Command =
         .when(has_a_bee)
         .otherwise(add_a_bee_first)
         .in_every_palette();
+
+pub const STEER: Command = Command::new("steer", &[Key::Char('s')], Right::Operate, Action::Form(steer))
+    .rank(325)
+    .hint("steer", "guider")
+    .help(
+        "Send a Phare to this mission alone, until it ends",
+        "Envoyer un Phare à cette seule mission, jusqu'à sa fin",
+    )
+    .when(|scene| open_mission(scene).is_some());
 
 pub const WITHDRAW_PHARE: Command =
     Command::new("withdraw-phare", &[Key::Char('d')], Right::Operate, Action::Form(withdraw_phare))
@@ -76,8 +86,33 @@ fn new_phare(scene: &Scene) -> Option<Form> {
     Some(form.keeping_draft())
 }
 
+fn open_mission(Scene { focus, .. }: &Scene) -> Option<MissionId> {
+    let of_cycle = focus.cycle.filter(|cycle| cycle.state == CycleState::Running).map(|cycle| cycle.mission);
+    focus.mission.filter(|mission| !mission.state.has_ended()).map(|mission| mission.id).or(of_cycle)
+}
+
+fn steer(scene: &Scene) -> Option<Form> {
+    let id = open_mission(scene)?;
+    let hint = tr(
+        "An instruction for this mission alone. It ends with it.",
+        "Une consigne pour cette seule mission. Elle finit avec elle.",
+    );
+    let field = Field::sentence(&scene.cx.theme, "Phare", hint);
+    let form =
+        Form::new(t!("Phare for mission {id}", "Phare pour la mission {id}"), [field], move |[text]| {
+            let notice = t!(
+                "The Phare stands for mission {id}, from the next step on.",
+                "Le Phare vaut pour la mission {id}, dès le prochain pas."
+            );
+            Ok(Job::call(PhareAdd { bee: None, text: text.clone(), mission: Some(id) }).saying(notice))
+        });
+    Some(form.keeping_draft())
+}
+
 fn withdraw_phare(scene: &Scene) -> Option<Form> {
-    let label = |phare: &Phare| format!("{} {}", phare.id, text::shorten(&text::one_line(&phare.text), 50));
+    let label = |phare: &Phare| {
+        format!("{} {}", phare.id, text::shorten(&text::one_line(&horizon::phare_words(phare)), 50))
+    };
     let choice = Field::choice("Phare", horizon::phares(scene.cx, scene.bee).map(label).collect(), None);
     Some(Form::new(tr("Withdraw a Phare", "Retirer un Phare"), [choice], |[chosen]| {
         let id = chosen.split(' ').next().unwrap_or_default().parse()?;

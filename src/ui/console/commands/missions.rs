@@ -1,20 +1,21 @@
 //! The commands that write, stop or retry a mission, and bring back its branch.
 //! None of them approves one.
 
-use std::path::PathBuf;
+use anyhow::{Context, Result, ensure};
 
-use anyhow::{Context, Result};
-
-use crate::base::language::{t, tr};
+use crate::base::language::{Words, t, tr};
 use crate::client::mission_transfer::Proposal;
-use crate::protocol::{Branch, Mission, MissionRevise, MissionStop, NewMission, Right};
+use crate::protocol::{Branch, Mission, MissionRevise, MissionStop, NewMission, Right, Stage};
 use crate::ui::console::command::{Action, Command, Confirmation, Scene};
-use crate::ui::console::form::{Field, Form, given};
+use crate::ui::console::form::{self, Field, Form, given};
 use crate::ui::console::job::{Job, Next};
 use crate::ui::console::pages::diff::Diff;
 use crate::ui::console::pages::review::{self, Review};
+use crate::ui::console::paths;
 use crate::ui::console::task::Task;
 use crate::ui::kit::Key;
+
+const NO_PROJECT: Words = Words("(none)", "(aucun)");
 
 pub const NEW: Command = Command::new("mission", &[Key::Char('n')], Right::Operate, Action::Form(new))
     .rank(310)
@@ -28,7 +29,10 @@ pub const STOP: Command =
     Command::new("stop-mission", &[Key::Char('x')], Right::Operate, Action::Confirm(stop))
         .rank(350)
         .hint("stop", "arrêter")
-        .help("Withdraw the mission, and stop its cycle", "Retirer la mission, et arrêter son cycle");
+        .help(
+            "Withdraw the mission, and stop its cycle, check or merge",
+            "Retirer la mission, et arrêter son cycle, sa vérification ou sa fusion",
+        );
 
 pub const RETRY: Command = Command::new("retry", &[Key::Char('R')], Right::Operate, Action::Start(retry))
     .rank(360)
@@ -41,7 +45,7 @@ pub const SHOW_DIFF: Command =
         .hint("changes", "diff")
         .help("Read the diff of the mission's branch", "Lire le diff de la branche de la mission");
 
-pub const TAKE: Command = Command::new("take", &[Key::Char('t')], Right::Operate, Action::Start(take))
+pub const TAKE: Command = Command::new("take", &[Key::Char('t')], Right::Operate, Action::Pick(take))
     .rank(80)
     .hint("take the branch", "prendre la branche")
     .help(
@@ -74,9 +78,8 @@ fn new(scene: &Scene) -> Option<Form> {
         ),
     );
     let line = |label, hint| Field::line(&scene.cx.theme, label, hint);
-    let fields = [
-        bee_choice(scene, None),
-        text,
+    let bee = bee_choice(scene, None);
+    let [cycles, schedule, files, repo] = [
         line("Cycles", "1"),
         line(
             tr("Schedule", "Horaire"),
@@ -97,18 +100,64 @@ fn new(scene: &Scene) -> Option<Form> {
             ),
         ),
     ];
-    Some(Form::new(tr("New mission", "Nouvelle mission"), fields, propose).keeping_draft())
+    let (title, projects) = (tr("New mission", "Nouvelle mission"), &scene.cx.live.projects);
+    if projects.is_empty() {
+        let form = Form::new(title, [bee, text, cycles, schedule, files, repo], |[bee, text, rest @ ..]| {
+            propose(NewMission::new(bee.parse()?, text.clone()), rest)
+        });
+        return Some(form.keeping_draft());
+    }
+    let names = [NO_PROJECT.get()].into_iter().chain(projects.iter().map(|project| &*project.name));
+    let in_focus = scene.focus.project.map(|project| &*project.name);
+    let project = Field::choice(tr("Project", "Projet"), names.map(str::to_owned).collect(), in_focus);
+    let base = line(
+        "Base",
+        tr(
+            "the project's tip; or a branch, a tag or a commit",
+            "la tête du projet ; ou une branche, un tag, un commit",
+        ),
+    );
+    let after = line(
+        tr("After", "Après"),
+        tr(
+            "none; or the ids of missions whose work it starts from",
+            "aucune ; ou les numéros des missions dont elle part",
+        ),
+    );
+    let fields = [bee, project, text, cycles, schedule, files, repo, base, after];
+    Some(Form::new(title, fields, propose_on_project).keeping_draft())
 }
 
-fn propose([bee, text, cycles, schedule, files, repo]: &[String; 6]) -> Result<Job> {
-    let cycles = given(cycles).map(|cycles| cycles.parse()).transpose().ok();
-    let cycles = cycles.context(tr("Cycles takes a whole number", "Cycles attend un nombre entier"))?;
-    let mission =
-        NewMission { cycles, schedule: given(schedule), ..NewMission::new(bee.parse()?, text.clone()) };
+fn propose_on_project([bee, project, text, rest @ .., base, after]: &[String; 9]) -> Result<Job> {
+    let project = (project != NO_PROJECT.get()).then(|| project.parse()).transpose()?;
+    let [.., repo] = rest;
+    match project {
+        Some(_) => ensure!(
+            repo.is_empty(),
+            tr("give a Project or a Repository, not both", "donnez un Projet ou un Dépôt, pas les deux")
+        ),
+        None => ensure!(
+            base.is_empty() && after.is_empty(),
+            tr("Base and After need a Project", "Base et Après demandent un Projet")
+        ),
+    }
+    let after = form::words(after).map(|id| id.trim_start_matches('#').parse().ok()).collect::<Option<_>>();
+    let after =
+        after.context(tr("After takes the ids of missions", "Après attend des numéros de missions"))?;
+    propose(
+        NewMission { project, base: given(base), after, ..NewMission::new(bee.parse()?, text.clone()) },
+        rest,
+    )
+}
+
+fn propose(mission: NewMission, [cycles, schedule, files, repo]: &[String; 4]) -> Result<Job> {
+    let cycles =
+        form::number(cycles).context(tr("Cycles takes a whole number", "Cycles attend un nombre entier"))?;
+    let mission = NewMission { cycles, schedule: given(schedule), ..mission };
     let files = shlex::split(files)
         .context(tr("a quote in Files is not closed", "un guillemet de Fichiers n'est pas fermé"))?;
-    let files = files.iter().map(|file| path(file)).collect();
-    let proposal = Proposal { mission, files, repo: given(repo).map(|repo| path(&repo)) };
+    let files = files.iter().map(|file| paths::typed(file)).collect();
+    let proposal = Proposal { mission, files, repo: given(repo).map(|repo| paths::typed(&repo)) };
     Ok(Job::task(Task::Propose(proposal)).then(|cx, Mission { id, .. }| {
         cx.say(t!(
             "Mission {id} is sealed, and waits for approval.",
@@ -118,13 +167,11 @@ fn propose([bee, text, cycles, schedule, files, repo]: &[String; 6]) -> Result<J
     }))
 }
 
-/// No shell stands between a field and the file, so `~` is read here.
-fn path(typed: &str) -> PathBuf {
-    typed.strip_prefix("~/").zip(std::env::home_dir()).map_or(typed.into(), |(rest, home)| home.join(rest))
-}
-
 fn stop(scene: &Scene) -> Option<Confirmation> {
-    let Mission { id, title, .. } = scene.focus.mission.filter(|mission| !mission.state.has_ended())?;
+    let Mission { id, title, .. } = scene.focus.mission.filter(|mission| {
+        !mission.state.has_ended()
+            || matches!(mission.stage, Some(Stage::Merging | Stage::OpeningPullRequest))
+    })?;
     let job = Job::call(MissionStop { id: *id })
         .saying(t!("Mission {id} is stopped.", "La mission {id} est arrêtée."));
     Some((t!("Stop mission {id}, “{title}”?", "Arrêter la mission {id}, « {title} » ?"), job))
@@ -149,10 +196,32 @@ fn show_diff(scene: &Scene) -> Option<Job> {
     )
 }
 
-fn take(scene: &Scene) -> Option<Job> {
+/// A project that is not on this host leaves no repository to put the branch in, so she is asked for one.
+fn take(scene: &Scene) -> Action {
+    let detail = scene.focus.mission_id.and_then(|id| review::detail(scene.cx, id));
+    match detail.and_then(|detail| detail.address.as_ref()) {
+        Some(address) if !address.starts_with('/') => Action::Form(take_into),
+        _ => Action::Start(|scene| {
+            let Diff { mission, branch, .. } = scene.pane_as()?;
+            Some(taking(Task::Take { mission: *mission, tip: branch.tip.clone(), into: None }))
+        }),
+    }
+}
+
+fn take_into(scene: &Scene) -> Option<Form> {
     let Diff { mission, branch, .. } = scene.pane_as()?;
-    Some(Job::task(Task::Take { mission: *mission, tip: branch.tip.clone() }).then(|cx, report: String| {
+    let (mission, tip) = (*mission, branch.tip.clone());
+    let hint = tr("the path of your own clone of the project", "le chemin de votre propre clone du projet");
+    let field = Field::line(&scene.cx.theme, tr("Into", "Dans"), hint);
+    Some(Form::new(t!("Take {}", "Prendre {}", branch.name), [field], move |[into]| {
+        ensure!(!into.is_empty(), t!("give {hint}", "donnez {hint}"));
+        Ok(taking(Task::Take { mission, tip: tip.clone(), into: Some(paths::typed(into)) }))
+    }))
+}
+
+fn taking(task: Task) -> Job {
+    Job::task(task).then(|cx, report: String| {
         cx.say(report);
         Next::Stay
-    }))
+    })
 }

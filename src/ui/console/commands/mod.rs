@@ -2,6 +2,7 @@
 //! A command that belongs to one tab is in that tab's file.
 
 pub mod cycles;
+pub mod decisions;
 pub mod dialogs;
 pub mod general;
 pub mod keys;

@@ -2,7 +2,7 @@
 //! It declares none.
 
 use super::general::{COPY, NEXT_MATCH, OPEN_LOG, PREVIOUS_MATCH, SEARCH};
-use super::{cycles, keys, logs, memory, missions, proposals, questions};
+use super::{cycles, decisions, keys, logs, memory, missions, proposals, questions};
 use crate::ui::console::command::{Command, PaneCommands};
 use crate::ui::console::pages::{details, diff, help, horizon, log, nectar, question, review, text_page};
 
@@ -50,6 +50,13 @@ pub const ALL: &[PaneCommands] = &[
             proposals::ADOPT,
             proposals::REJECT,
             missions::SHOW_DIFF,
+            decisions::REWORK,
+            decisions::MERGE,
+            decisions::PULL_REQUEST,
+            decisions::DISCARD,
+            decisions::CHECK_LOG,
+            decisions::CHECK_AGAIN,
+            memory::STEER,
             OPEN_LOG,
             SEARCH,
             NEXT_MATCH,
@@ -59,7 +66,23 @@ pub const ALL: &[PaneCommands] = &[
             keys::SET,
         ],
     ),
-    PaneCommands(diff::ID, &[missions::TAKE, SEARCH, NEXT_MATCH, PREVIOUS_MATCH, COPY]),
+    PaneCommands(
+        diff::ID,
+        &[
+            decisions::REWORK,
+            decisions::MERGE,
+            decisions::PULL_REQUEST,
+            decisions::DISCARD,
+            decisions::CHECK_LOG,
+            decisions::CHECK_AGAIN,
+            memory::STEER,
+            missions::TAKE,
+            SEARCH,
+            NEXT_MATCH,
+            PREVIOUS_MATCH,
+            COPY,
+        ],
+    ),
     PaneCommands(question::ID, &[questions::ANSWER, COPY]),
     PaneCommands(text_page::ARCHIVE, OF_A_TEXT),
     PaneCommands(text_page::JOURNAL, OF_A_TEXT),

@@ -64,12 +64,14 @@ fn proposal<'a>(scene: &Scene<'a>) -> Option<&'a MissionDetail> {
 fn approve(scene: &Scene) -> Option<Confirmation> {
     let MissionDetail { mission, digest, .. } = proposal(scene)?;
     let id = mission.id;
+    let project = mission.project_in_words().map(|words| t!("\nProject {words}.", "\nProjet {words}."));
     let question = t!(
-        "Approve mission {id}, “{}”?\n\n{} will run it: {}.\nDigest {}",
-        "Approuver la mission {id}, « {} » ?\n\n{} l'exécutera : {}.\nEmpreinte {}",
+        "Approve mission {id}, “{}”?\n\n{} will run it: {}.{}\nDigest {}",
+        "Approuver la mission {id}, « {} » ?\n\n{} l'exécutera : {}.{}\nEmpreinte {}",
         mission.title,
         mission.bee,
         mission.limits_in_words(),
+        project.unwrap_or_default(),
         text::shorten(digest, 17)
     );
     let job = Job::call(MissionApprove { id, digest: digest.clone() });

@@ -8,6 +8,7 @@ pub mod log_window;
 pub mod waiting;
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -44,6 +45,8 @@ pub struct Context {
     pub log_style: LogStyle,
     pub search: Search,
     pub notice: Option<Notice>,
+    /// The latest line of each task that reports how far it has got, by the number of its ticket.
+    pub progress: BTreeMap<u64, String>,
     /// Filled as the frame is drawn, so that a click hits what was on screen.
     pub targets: RefCell<Vec<(Rect, ClickTarget)>>,
 }
@@ -105,6 +108,7 @@ impl Context {
             log_style: LogStyle::default(),
             search: Search::default(),
             notice: None,
+            progress: BTreeMap::new(),
             targets: RefCell::default(),
         }
     }

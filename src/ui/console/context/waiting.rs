@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use crate::base::language::tr;
 use crate::model::ids::{AlertId, HostRequestId, MissionId, QuestionId};
-use crate::protocol::{AlertState, MissionState, Right, Severity, Snapshot};
+use crate::protocol::{AlertState, Delivery, Mission, MissionState, Right, Severity, Snapshot};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Waiting {
@@ -24,6 +24,8 @@ pub struct Waiting {
 pub enum Item {
     Alert(AlertId),
     Mission(MissionId),
+    /// Finished work on a project.
+    Decision(MissionId),
     Question(QuestionId),
     Host(HostRequestId),
 }
@@ -44,15 +46,25 @@ pub fn gather(live: &Snapshot) -> Vec<Waiting> {
     let proposals = live.missions.iter().filter(|mission| mission.state == MissionState::Proposed);
     let missions = proposals
         .map(|mission| row(Item::Mission(mission.id), &mission.bee, &mission.title, mission.created));
+    let decisions = live.missions.iter().filter(|mission| waits_for_decision(mission));
+    let decisions = decisions
+        .map(|mission| row(Item::Decision(mission.id), &mission.bee, &mission.title, mission.created));
     let questions = live
         .questions
         .iter()
         .map(|asked| row(Item::Question(asked.id), &asked.bee, &asked.text, asked.asked));
     let hosts =
         live.host_requests.iter().map(|host| row(Item::Host(host.id), &host.bee, &host.target, host.asked));
-    let mut all: Vec<_> = alerts.chain(missions).chain(questions).chain(hosts).collect();
+    let mut all: Vec<_> = alerts.chain(missions).chain(decisions).chain(questions).chain(hosts).collect();
     all.sort_by_key(|row| (Reverse(row.severity == Some(Severity::Critical)), row.since, row.item.number()));
     all
+}
+
+fn waits_for_decision(mission: &Mission) -> bool {
+    mission.project.is_some()
+        && mission.state.has_ended()
+        && mission.delivery == Some(Delivery::Waiting)
+        && mission.stage.is_none()
 }
 
 impl Item {
@@ -60,6 +72,7 @@ impl Item {
         match self {
             Self::Alert(_) => tr("alert", "alerte"),
             Self::Mission(_) => "mission",
+            Self::Decision(_) => tr("decision", "décision"),
             Self::Question(_) => "question",
             Self::Host(_) => tr("host", "hôte"),
         }
@@ -68,7 +81,7 @@ impl Item {
     pub fn number(self) -> i64 {
         match self {
             Self::Alert(id) => id.0,
-            Self::Mission(id) => id.0,
+            Self::Mission(id) | Self::Decision(id) => id.0,
             Self::Question(id) => id.0,
             Self::Host(id) => id.0,
         }

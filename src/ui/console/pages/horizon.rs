@@ -76,6 +76,14 @@ pub fn phares<'a>(cx: &'a Context, bee: Option<&'a Bee>) -> impl Iterator<Item =
     cx.live.phares.iter().filter(move |phare| phare.bee.is_none() || phare.bee.as_ref() == name)
 }
 
+/// Its text, after its mission if it steers only one.
+pub fn phare_words(phare: &Phare) -> String {
+    match phare.mission.and(phare.addressee()) {
+        Some(mission) => t!("{mission}: {}", "{mission} : {}", phare.text),
+        None => phare.text.clone(),
+    }
+}
+
 pub fn summary(cx: &Context, bee: Option<&Bee>, frame: &mut Frame, area: Rect) {
     let theme = &cx.theme;
     let title = bee.map_or("Horizon".to_owned(), |bee| t!("Horizon of {}", "Horizon de {}", bee.name));
@@ -89,7 +97,7 @@ pub fn summary(cx: &Context, bee: Option<&Bee>, frame: &mut Frame, area: Rect) {
                 let queued = bee.is_some_and(|bee| phare.queued_for.contains(&bee.name));
                 let lead =
                     Span::styled(if queued { tr("☆ queued ", "☆ en file ") } else { "★ " }, theme.accent);
-                lines.extend(hanging(lead, &phare.text, width, Style::new()));
+                lines.extend(hanging(lead, &phare_words(phare), width, Style::new()));
             }
             lines.extend(horizon.compactions.iter().take(1).flat_map(|last| outcome(theme, last, width)));
             for entry in horizon.vif.entries.iter().rev().take(area.height.into()) {

@@ -5,9 +5,11 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::log::FullLog;
-use crate::base::language::tr;
+use crate::base::language::{t, tr};
+use crate::base::text;
 use crate::model::ids::MissionId;
-use crate::protocol::{Facts, LogId, Mission, MissionDetail, MissionShow};
+use crate::model::mission::Draft;
+use crate::protocol::{Facts, LogId, Mission, MissionDetail, MissionShow, MissionState};
 use crate::ui::console::context::Context;
 use crate::ui::console::context::fetched::Query;
 use crate::ui::console::pane::{Body, Focus, Page, Pane, PaneId};
@@ -37,11 +39,7 @@ impl Pane for Review {
     }
 
     fn focus<'a>(&'a self, cx: &'a Context) -> Focus<'a> {
-        let fetched = || detail(cx, self.mission).map(|detail| &detail.mission);
-        Focus {
-            mission_id: Some(self.mission),
-            ..Focus::on_mission(live_row(cx, self.mission).or_else(fetched))
-        }
+        focus(cx, self.mission)
     }
 
     fn queries(&self, cx: &Context) -> Vec<Query> {
@@ -65,16 +63,26 @@ impl Page for Review {
     fn body(&self, cx: &Context, width: u16) -> Body<'_> {
         Body::Lines(with_facts(cx, self.mission, width, |detail| {
             let walls = cx.bee_called(&detail.mission.bee).map(|bee| bee.walls()).unwrap_or_default();
-            let mut facts = detail.facts();
-            facts.insert(4, ("walls", walls));
+            let mut facts = facts(detail);
+            parts::insert_after(&mut facts, "bee", [("walls", walls)]);
+            if !detail.check_logs.is_empty() {
+                let key = cx.keys.of("check-log");
+                for (_, check) in
+                    facts.iter_mut().filter(|(label, check)| *label == "check" && !check.is_empty())
+                {
+                    *check += &t!(" · {key} shows the latest log", " · {key} montre le dernier log");
+                }
+            }
             facts
         }))
     }
 
     /// An approval is for text that has been shown, so this notes when the reader reaches its end.
     fn update(&mut self, cx: &mut Context, scroll: &mut usize, covered: bool) {
-        let Some(digest) = detail(cx, self.mission).map(|detail| detail.digest.clone()) else { return };
-        if self.shown.replace(digest.clone()).is_some_and(|shown| shown != digest) {
+        let Some(MissionDetail { digest, mission, .. }) = detail(cx, self.mission) else { return };
+        // A rework makes a revision too, but one that needs no approval.
+        let (digest, is_proposed) = (digest.clone(), mission.state == MissionState::Proposed);
+        if self.shown.replace(digest.clone()).is_some_and(|shown| shown != digest) && is_proposed {
             *scroll = 0;
             cx.complain(tr(
                 "This mission has a new revision. Read it again.",
@@ -90,7 +98,17 @@ impl Page for Review {
 
 /// Its answer is not kept off screen, so the seal is checked again at each look.
 pub fn query(cx: &Context, id: MissionId) -> Query {
-    Query::of_row(MissionShow { id }, live_row(cx, id), cx.now)
+    match live_row(cx, id) {
+        // A check can start, and so have a log, with no change to the row.
+        Some(row) if row.stage.is_some() => Query::new(MissionShow { id }, (row.clone(), cx.now.as_second())),
+        row => Query::of_row(MissionShow { id }, row, cx.now),
+    }
+}
+
+/// Of a page about this mission.
+pub fn focus(cx: &Context, id: MissionId) -> Focus<'_> {
+    let fetched = || detail(cx, id).map(|detail| &detail.mission);
+    Focus { mission_id: Some(id), ..Focus::on_mission(live_row(cx, id).or_else(fetched)) }
 }
 
 pub fn detail(cx: &Context, id: MissionId) -> Option<&MissionDetail> {
@@ -104,10 +122,28 @@ pub fn preview(cx: &Context, id: MissionId, width: u16) -> Vec<Line<'static>> {
             matches!(
                 *label,
                 "reason" | "waits for" | "Teinte" | "results" | "next round" | "branch" | "made" | "left out"
+            ) || matches!(
+                *label,
+                "check" | "refused" | "pull request" | "flagged" | "project" | "lacks" | "notice"
             ) || (*label == "seal" && detail.seal_error.is_some())
         };
-        detail.facts().into_iter().filter(notable).collect()
+        facts(detail).into_iter().filter(notable).collect()
     })
+}
+
+/// With the warnings that bear on its approval, and on the decision.
+fn facts(detail: &MissionDetail) -> Facts {
+    let mut facts = detail.facts();
+    let proposed = detail.text.as_deref().filter(|_| detail.mission.state == MissionState::Proposed);
+    let notices = proposed.into_iter().flat_map(Draft::notices).map(|notice| ("notice", notice));
+    let lacks = detail.lacks.iter().map(|lack| ("lacks", lack.clone()));
+    parts::insert_after(&mut facts, "project", lacks.chain(notices));
+    parts::insert_after(
+        &mut facts,
+        "pull request",
+        [("flagged", text::one_line(&detail.flagged().join(", ")))],
+    );
+    facts
 }
 
 fn live_row(cx: &Context, id: MissionId) -> Option<&Mission> {

@@ -6,6 +6,7 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+use super::projects;
 use super::spec::TabSpec;
 use crate::base::language::{Words, t, term, tr};
 use crate::base::text;
@@ -44,8 +45,8 @@ const OPEN_SUBJECT: Command =
         .rank(120)
         .hint("look into it", "examiner")
         .help(
-            "Open the alert's mission, or the log of its bee, Gateway or Swarmlet",
-            "Ouvrir la mission de l'alerte, ou le log de son abeille, Gateway ou Swarmlet",
+            "Open the alert's mission or project, or the log of its bee, Gateway or Swarmlet",
+            "Ouvrir la mission ou le projet de l'alerte, ou le log de son abeille, Gateway ou Swarmlet",
         );
 
 const ACKNOWLEDGE: Command =
@@ -197,6 +198,7 @@ impl Pane for AlertPage {
     fn open(&self, cx: &Context) -> Option<Box<dyn Page>> {
         Some(match &self.alert(cx)?.subject {
             AlertSubject::Mission(id) => Review::open(*id),
+            AlertSubject::Project(name) => projects::page(name),
             AlertSubject::Bee(name) => {
                 FullLog::open(LogId::Cycle(cx.bee_called(name)?.last_cycle.as_ref()?.id))
             }

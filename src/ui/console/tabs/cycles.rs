@@ -33,6 +33,7 @@ pub const TAB: TabSpec = TabSpec {
         general::OPEN_LOG,
         missions::NEW,
         memory::NEW_PHARE,
+        memory::STEER,
         cycles::STOP,
         memory::SHOW_HORIZON,
     ],

@@ -59,7 +59,7 @@ fn current(cx: &Context) -> Option<&Waiting> {
 }
 
 fn current_mission(cx: &Context) -> Option<MissionId> {
-    if let Item::Mission(id) = current(cx)?.item { Some(id) } else { None }
+    if let Item::Mission(id) | Item::Decision(id) = current(cx)?.item { Some(id) } else { None }
 }
 
 impl Pane for Inbox {
@@ -77,7 +77,7 @@ impl Pane for Inbox {
 
     fn open(&self, cx: &Context) -> Option<Box<dyn Page>> {
         Some(match current(cx)?.item {
-            Item::Mission(id) => Review::open(id),
+            Item::Mission(id) | Item::Decision(id) => Review::open(id),
             Item::Alert(id) => alerts::page(alerts::live(cx, id)?),
             Item::Host(id) => egress::page(id),
             Item::Question(id) => Box::new(QuestionPage::new(question(cx, id)?)),
@@ -105,15 +105,19 @@ impl Tab for Inbox {
             (tr("WHAT", "QUOI"), 0),
         ];
         let empty = tr(
-            "Nothing waits. Missions to approve, questions, requests for a host and alerts show here.",
-            "Rien n'attend. Les missions à approuver, les questions, les demandes d'hôte et les alertes viennent ici.",
+            "Nothing waits. Missions to approve, work to decide on, questions, requests for a host and alerts show here.",
+            "Rien n'attend. Les missions à approuver, le travail à décider, les questions, les demandes d'hôte et les alertes viennent ici.",
         );
         let list = List { title: TAB.id.name(), rows, picked, columns, empty };
         list.draw(cx, frame, top, |row| {
             [kind(theme, row), plain(parts::when(cx, row.since)), plain(&row.from), plain(&row.text)]
         });
         if let Some(Waiting { item, .. }) = picked {
-            let title = format!("{} {}", item.word(), item.number());
+            let title = format!(
+                "{} {}",
+                if let Item::Decision(_) = item { "mission" } else { item.word() },
+                item.number()
+            );
             parts::panel(theme, frame, bottom, &title, |width| preview(cx, *item, width).unwrap_or_default());
         }
     }
@@ -128,7 +132,7 @@ pub fn summary(cx: &Context, frame: &mut Frame, area: Rect) {
     parts::panel(theme, frame, area, title, |width| {
         let line = |row: &Waiting| {
             let kind = parts::sign_if(width < WIDTH_FOR_WORDS, kind(theme, row));
-            let words = if matches!(row.item, Item::Mission(_)) {
+            let words = if matches!(row.item, Item::Mission(_) | Item::Decision(_)) {
                 format!(" {}", row.text)
             } else {
                 format!(" {}: {}", row.from, row.text)
@@ -154,7 +158,7 @@ fn question(cx: &Context, id: QuestionId) -> Option<&Question> {
 fn preview(cx: &Context, item: Item, width: u16) -> Option<Vec<Line<'static>>> {
     let theme = &cx.theme;
     Some(match item {
-        Item::Mission(id) => review::preview(cx, id, width),
+        Item::Mission(id) | Item::Decision(id) => review::preview(cx, id, width),
         Item::Alert(id) => alerts::describe(theme, alerts::live(cx, id)?, width),
         Item::Host(id) => egress::describe(theme, egress::request(cx, id)?, width),
         Item::Question(id) => {
@@ -173,6 +177,7 @@ fn kind(theme: &Theme, row: &Waiting) -> Span<'static> {
         (Some(severity), _) => parts::severity(theme, severity),
         (None, Item::Question(_)) => ("?", theme.accent),
         (None, Item::Host(_)) => ("↗", theme.accent),
+        (None, Item::Decision(_)) => ("●", theme.accent),
         (None, _) => ("◆", theme.accent),
     };
     badge(sign, row.item.word(), style)

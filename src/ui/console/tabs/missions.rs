@@ -3,12 +3,13 @@
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
+use ratatui::text::Span;
 
 use super::spec::TabSpec;
 use crate::base::language::{Words, tr};
 use crate::model::ids::MissionId;
 use crate::protocol::{Mission, MissionList, Request, Snapshot};
-use crate::ui::console::commands::{general, keys, memory, missions};
+use crate::ui::console::commands::{decisions, general, keys, memory, missions};
 use crate::ui::console::context::Context;
 use crate::ui::console::context::fetched::Query;
 use crate::ui::console::context::lists::{
@@ -17,8 +18,8 @@ use crate::ui::console::context::lists::{
 use crate::ui::console::history::{History, Paged};
 use crate::ui::console::pages::review::{self, Review};
 use crate::ui::console::pane::{Focus, Page, Pane, PaneId, Tab, TabEvent};
-use crate::ui::console::widgets::list::{self, List};
-use crate::ui::console::widgets::parts::{self, mission_badge, plain};
+use crate::ui::console::widgets::list::{self, HIDDEN, List};
+use crate::ui::console::widgets::parts::{self, check_badge, delivery_badge, mission_badge, plain};
 use crate::ui::kit::Key;
 
 pub const TAB: TabSpec = TabSpec {
@@ -28,9 +29,16 @@ pub const TAB: TabSpec = TabSpec {
     help: Words("Missions", "Missions"),
     commands: &[
         missions::SHOW_DIFF,
+        decisions::REWORK,
+        decisions::MERGE,
+        decisions::PULL_REQUEST,
+        decisions::DISCARD,
         general::OPEN,
+        decisions::CHECK_LOG,
+        decisions::CHECK_AGAIN,
         missions::NEW,
         memory::NEW_PHARE,
+        memory::STEER,
         missions::STOP,
         missions::RETRY,
         keys::SET,
@@ -38,6 +46,8 @@ pub const TAB: TabSpec = TabSpec {
     pages: &[],
     new: || Box::new(Missions::default()),
 };
+
+const LEAST_TITLE_WIDTH: u16 = 22;
 
 #[derive(Default)]
 struct Missions {
@@ -51,6 +61,8 @@ impl Listed for Mission {
         (BY_STATE, |mission| SortKey::name(mission.state)),
         (BY_BEE, |mission| SortKey::name(&mission.bee)),
         (Words("title", "titre"), |mission| SortKey::name(&mission.title)),
+        (Words("project", "projet"), |mission| SortKey::name(project(mission))),
+        (Words("delivery", "livraison"), |mission| SortKey::name(mission.delivery_in_words())),
     ];
 
     fn id(&self) -> String {
@@ -58,7 +70,17 @@ impl Listed for Mission {
     }
 
     fn words(&self) -> String {
-        filter_words(&[&self.id, &self.state, &self.bee, &self.teinte, &self.author, &self.title])
+        filter_words(&[
+            &self.id,
+            &self.state,
+            &self.bee,
+            &self.teinte,
+            &self.author,
+            &self.title,
+            &project(self),
+            &self.check_in_words(),
+            &self.delivery_in_words(),
+        ])
     }
 }
 
@@ -107,21 +129,11 @@ impl Tab for Missions {
         let (theme, rows) = (&cx.theme, self.history.rows(cx));
         let picked = self.history.current(cx);
         let [top, bottom] = list::over_detail(cx, area, rows.len(), picked.is_some());
-        let bee = list::name_width(rows.iter().map(|mission| &*mission.bee));
-        let columns = [
-            ("ID", 5),
-            (tr("STATE", "ÉTAT"), 12),
-            (tr("BEE", "ABEILLE"), bee),
-            (tr("RUNS", "CYCLES"), 6),
-            (tr("SENT", "ENVOI"), 6),
-            ("TEINTE", 7),
-            (tr("TITLE", "TITRE"), 0),
-        ];
         List {
             title: "Missions",
             rows,
             picked,
-            columns,
+            columns: columns(cx, rows, area.width),
             empty: tr("No missions yet.", "Aucune mission encore."),
         }
         .draw(cx, frame, top, |mission| {
@@ -132,6 +144,9 @@ impl Tab for Missions {
                 plain(format!("{}/{}", mission.runs, mission.limits.cycles)),
                 plain(parts::when(cx, mission.created)),
                 parts::teinte(theme, &mission.teinte),
+                plain(project(mission)),
+                check_badge(theme, mission),
+                delivery_badge(theme, mission),
                 plain(&mission.title),
             ]
         });
@@ -141,4 +156,38 @@ impl Tab for Missions {
             });
         }
     }
+}
+
+fn project(mission: &Mission) -> &str {
+    mission.project.as_deref().unwrap_or_default()
+}
+
+/// Those about projects are there only once a mission has one. Others then give way to the title, on a narrow screen.
+fn columns(cx: &Context, rows: &[Mission], screen_width: u16) -> [(&'static str, u16); 10] {
+    let has_projects = rows.iter().any(|mission| mission.project.is_some());
+    let of_projects = |heading: &'static str, cell: &dyn Fn(&Mission) -> Span<'static>| {
+        let widest = || rows.iter().map(|row| cell(row).width()).fold(heading.chars().count(), usize::max);
+        (heading, if has_projects { widest().min(20) as u16 + 1 } else { HIDDEN })
+    };
+    let mut columns = [
+        ("ID", 5),
+        (tr("STATE", "ÉTAT"), 12),
+        (tr("BEE", "ABEILLE"), list::name_width(rows.iter().map(|mission| &*mission.bee))),
+        (tr("RUNS", "CYCLES"), 6),
+        (tr("SENT", "ENVOI"), 6),
+        ("TEINTE", 7),
+        of_projects(tr("PROJECT", "PROJET"), &|mission| plain(project(mission))),
+        of_projects(tr("CHECK", "VÉRIF."), &|mission| check_badge(&cx.theme, mission)),
+        of_projects(tr("DELIVERY", "LIVRAISON"), &|mission| delivery_badge(&cx.theme, mission)),
+        (tr("TITLE", "TITRE"), 0),
+    ];
+    let (bee, runs, sent, teinte, project) = (2, 3, 4, 5, 6);
+    for spared in [runs, sent, teinte, bee, project].into_iter().filter(|_| has_projects) {
+        let taken: u16 =
+            columns.iter().filter(|(_, width)| *width != HIDDEN).map(|(_, width)| width + 1).sum();
+        if screen_width.saturating_sub(taken + 3) < LEAST_TITLE_WIDTH {
+            columns[spared].1 = HIDDEN;
+        }
+    }
+    columns
 }

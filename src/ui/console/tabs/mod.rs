@@ -10,6 +10,7 @@ mod gateways;
 mod inbox;
 mod missions;
 mod overview;
+mod projects;
 mod spec;
 mod swarmlets;
 mod workflows;
@@ -32,6 +33,7 @@ pub const ALL: &[TabSpec] = &[
     alerts::TAB,
     workflows::TAB,
     swarmlets::TAB,
+    projects::TAB,
 ];
 
 /// Each tab's own state, and which tab is open.

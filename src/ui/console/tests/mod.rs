@@ -4,6 +4,7 @@ mod faults;
 mod habits;
 mod history;
 mod logs;
+mod projects;
 mod views;
 
 use crossterm::event::KeyCode;
@@ -262,6 +263,7 @@ const VIEWS: &[(&str, &str)] = &[
     ("alerts", "8"),
     ("swarmlets", "0"),
     ("workflows", "9"),
+    ("projects", "T"),
     ("log", "\n"),
     ("horizon", "h"),
     ("review", "r"),

@@ -101,12 +101,15 @@ pub fn hints(console: &Console, width: u16) -> Line<'static> {
     widgets::hints(&scene.cx.theme, &hints, if console.layers.has_dialog() { 1 } else { 3 }, width)
 }
 
-/// Over the bottom of `area`, so that the view does not jump.
+/// With the progress of any fetch. Over the bottom of `area`, so that the view does not jump.
 pub fn notice(cx: &Context, frame: &mut Frame, area: Rect) {
-    let Some(notice) = &cx.notice else { return };
-    let (sign, style): (_, Style) =
-        if notice.bad { (" ✗ ", cx.theme.bad) } else { (" ✓ ", cx.theme.good) };
-    let lines = hanging(Span::styled(sign, style), &notice.text, area.width, style);
+    let theme = &cx.theme;
+    let progress = |line: &String| Line::from(plain(format!(" … {line}"))).style(theme.info);
+    let mut lines: Vec<_> = cx.progress.values().rev().take(2).map(progress).collect();
+    if let Some(notice) = &cx.notice {
+        let (sign, style): (_, Style) = if notice.bad { (" ✗ ", theme.bad) } else { (" ✓ ", theme.good) };
+        lines.extend(hanging(Span::styled(sign, style), &notice.text, area.width, style));
+    }
     let [_, area] =
         area.layout(&Layout::vertical([Constraint::Fill(1), Constraint::Length(lines.len().min(6) as u16)]));
     frame.render_widget(Clear, area);

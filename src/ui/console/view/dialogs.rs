@@ -14,6 +14,7 @@ use crate::base::text;
 use crate::ui::console::form::{Field, Form, Value};
 use crate::ui::console::layers::Layer;
 use crate::ui::console::state::Console;
+use crate::ui::console::widgets::layout;
 use crate::ui::console::widgets::parts::plain;
 use crate::ui::kit::widgets;
 
@@ -51,7 +52,7 @@ fn dialog(console: &Console, title: &str, width: u16, rows: u16, frame: &mut Fra
 }
 
 fn ask(console: &Console, title: &str, question: &str, frame: &mut Frame, area: Rect) {
-    let width = area.width.min(WIDTH - 8);
+    let width = area.width.min(layout::QUESTION_WIDTH);
     let lines = widgets::paragraph(question, width.saturating_sub(4), Style::new());
     let inner = dialog(console, title, width, lines.len() as u16, frame, area);
     frame.render_widget(Paragraph::new(lines), inner);

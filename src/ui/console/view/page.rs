@@ -45,5 +45,6 @@ fn style(theme: &Theme, tone: Tone) -> Style {
         Tone::Quiet => theme.muted,
         Tone::Added => theme.good,
         Tone::Removed => theme.bad,
+        Tone::Warning => theme.warn.bold().reversed(),
     }
 }

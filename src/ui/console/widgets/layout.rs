@@ -3,6 +3,11 @@
 
 use ratatui::layout::{Constraint, Layout, Margin, Position, Rect, Size};
 
+use crate::base::text;
+
+/// Of the dialog that asks for a confirmation, with its frame.
+pub const QUESTION_WIDTH: u16 = 64;
+
 /// The header, the tab bar, the body and the footer.
 pub fn regions(area: Rect) -> [Rect; 4] {
     area.layout(&Layout::vertical([
@@ -21,4 +26,10 @@ pub fn page_area(size: Size) -> Rect {
 /// How far a page key moves. One row stays in sight.
 pub fn rows_a_page(size: Size) -> usize {
     usize::from(page_area(size).height).saturating_sub(1).max(1)
+}
+
+/// A confirmation does not scroll.
+pub fn shows_whole_question(size: Size, question: &str) -> bool {
+    let width = size.width.min(QUESTION_WIDTH).saturating_sub(4);
+    text::wrap(question, width.into()).len() + 2 <= page_area(size).height.into()
 }

@@ -14,6 +14,9 @@ use crate::ui::console::context::lists::Listed;
 use crate::ui::console::context::{ClickTarget, Context, Zoom};
 use crate::ui::kit::widgets;
 
+/// The width of a column that is left out.
+pub const HIDDEN: u16 = u16::MAX;
+
 pub struct List<'a, T, const N: usize> {
     pub title: &'a str,
     pub rows: &'a [T],
@@ -87,23 +90,23 @@ impl<T: Listed, const N: usize> List<'_, T, N> {
             let count = format!(" {place} {} {}{among} ", tr("of", "sur"), rows.len());
             block = block.title_bottom(Line::styled(count, theme.muted).right_aligned());
         }
-        let widths = self
-            .columns
-            .map(|(_, width)| if width == 0 { Constraint::Fill(1) } else { Constraint::Length(width) });
-        let places: [Rect; N] = inner.layout(&Layout::horizontal(widths).spacing(1));
+        let columns = || self.columns.iter().filter(|(_, width)| *width != HIDDEN);
+        let widths: Vec<_> = columns()
+            .map(|(_, width)| if *width == 0 { Constraint::Fill(1) } else { Constraint::Length(*width) })
+            .collect();
+        let places = Layout::horizontal(&widths).spacing(1).split(inner);
         let cells = |row: &T| {
-            let mut cells = cells(row);
-            for (cell, place) in cells.iter_mut().zip(places) {
-                cell.content = text::fit(&cell.content, place.width.into()).into();
-            }
-            cells
+            let kept = cells(row).into_iter().zip(self.columns).filter(|(_, (_, width))| *width != HIDDEN);
+            kept.zip(places.iter()).map(|((cell, _), place)| {
+                Span::styled(text::fit(&cell.content, place.width.into()), cell.style)
+            })
         };
         let table_rows = shown().map(|(at, row)| match Some(at) == picked {
             true => Row::new(cells(row).map(|cell| cell.style(Style::new()))).style(theme.selected),
             false => Row::new(cells(row)),
         });
-        let table = Table::new(table_rows, widths).block(block);
-        let header = Row::new(self.columns.map(|(heading, _)| heading)).style(theme.muted);
+        let table = Table::new(table_rows, &widths).block(block);
+        let header = Row::new(columns().map(|(heading, _)| *heading)).style(theme.muted);
         frame.render_widget(if headed { table.header(header) } else { table }, area);
     }
 

@@ -11,7 +11,7 @@ use ratatui::widgets::Paragraph;
 use crate::base::language::{term, tr};
 use crate::base::text;
 use crate::model::teinte::Teinte;
-use crate::protocol::{CycleState, Facts, Mission, MissionState, Severity};
+use crate::protocol::{CheckState, CycleState, Delivery, Facts, Mission, MissionState, Severity, Stage};
 use crate::ui::console::context::Context;
 use crate::ui::kit::{Theme, widgets};
 
@@ -78,6 +78,32 @@ pub fn mission_badge(theme: &Theme, mission: &Mission) -> Span<'static> {
     }
 }
 
+pub fn check_badge(theme: &Theme, mission: &Mission) -> Span<'static> {
+    let (sign, style) = match (mission.stage, mission.check.as_ref().map(|check| check.state)) {
+        (Some(Stage::Checking), _) => ("▶", theme.info),
+        (_, Some(CheckState::Passed)) => ("✓", theme.good),
+        (_, Some(CheckState::Failed)) => ("✗", theme.bad),
+        (_, Some(CheckState::Error)) => ("!", theme.warn),
+        (_, None) => return Span::styled(mission.check_in_words(), theme.muted),
+    };
+    Span::styled(format!("{sign} {}", mission.check_in_words()), style)
+}
+
+pub fn delivery_badge(theme: &Theme, mission: &Mission) -> Span<'static> {
+    let (sign, style) = match (mission.stage, mission.delivery) {
+        (Some(Stage::Merging | Stage::OpeningPullRequest), _) => ("▶", theme.info),
+        (_, None) => return Span::default(),
+        (_, Some(Delivery::Waiting | Delivery::PullRequest)) if mission.obstacle.is_some() => {
+            ("✗", theme.bad)
+        }
+        (_, Some(Delivery::Waiting)) => ("◆", theme.accent),
+        (_, Some(Delivery::PullRequest)) => ("↗", theme.info),
+        (_, Some(Delivery::Merged | Delivery::Taken)) => ("✓", theme.good),
+        (_, Some(Delivery::Discarded)) => ("■", theme.muted),
+    };
+    Span::styled(format!("{sign} {}", mission.delivery_in_words()), style)
+}
+
 /// A frame around lines that are made for its width.
 pub fn panel(
     theme: &Theme,
@@ -91,16 +117,27 @@ pub fn panel(
 }
 
 pub fn facts(theme: &Theme, facts: Facts, width: u16) -> Vec<Line<'static>> {
-    let filled = facts.into_iter().filter(|(_, value)| !value.is_empty());
+    let filled: Facts = facts.into_iter().filter(|(_, value)| !value.is_empty()).collect();
+    let label_width =
+        filled.iter().map(|(label, _)| term(label).chars().count() + 1).fold(LABEL_WIDTH, usize::max);
     let rows = |(label, value): (&str, String)| {
         let style = match label {
             "seal" if value.starts_with(tr("BROKEN", "BRISÉ")) => theme.bad,
+            "check" if value.starts_with(CheckState::Failed.words()) => theme.bad,
+            "refused" => theme.bad,
+            "flagged" | "lacks" | "notice" => theme.warn,
             "reason" | "waits for" | "Teinte" | "results" | "vitals" => theme.warn,
             _ => Style::new(),
         };
-        hanging(Span::styled(format!("{:LABEL_WIDTH$}", term(label)), theme.muted), &value, width, style)
+        hanging(Span::styled(format!("{:label_width$}", term(label)), theme.muted), &value, width, style)
     };
-    filled.flat_map(rows).collect()
+    filled.into_iter().flat_map(rows).collect()
+}
+
+/// Adds facts after the one with this label.
+pub fn insert_after(facts: &mut Facts, label: &str, more: impl IntoIterator<Item = (&'static str, String)>) {
+    let at = facts.iter().position(|(known, _)| *known == label).map_or(facts.len(), |at| at + 1);
+    facts.splice(at..at, more);
 }
 
 /// Wrapped text, with `lead` before its first row and blanks before the others.

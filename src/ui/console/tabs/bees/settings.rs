@@ -8,7 +8,7 @@ use crate::base::name::Name;
 use crate::brain::{self, BrainKind};
 use crate::protocol::{BeeAdd, BeeChange, BeeSet, CoffreSet, Right};
 use crate::ui::console::command::{Action, Command, Scene};
-use crate::ui::console::form::{Field, Form, given};
+use crate::ui::console::form::{self, Field, Form, given};
 use crate::ui::console::job::{Job, Work};
 use crate::ui::kit::Key;
 
@@ -30,7 +30,7 @@ pub const EDIT: Command = Command::new("edit-bee", &[Key::Char('e')], Right::Ope
     .when(|scene| scene.bee.is_some());
 
 fn words(content: &str) -> Vec<String> {
-    content.split([' ', ',']).filter_map(given).collect()
+    form::words(content).map(str::to_owned).collect()
 }
 
 fn add(scene: &Scene) -> Option<Form> {
