@@ -1,6 +1,7 @@
 //! The whole loop by keys, in a real terminal.
 
 use crate::rig::Rig;
+use crate::support::gitea::{Gitea, OWNER};
 use crate::support::{Ruche, assert_has};
 
 const CTRL_S: &str = "\x13";
@@ -41,4 +42,40 @@ fn a_project_is_added_and_a_mission_is_mended_reworked_and_merged() {
     console.press("M").sees(&format!("Commit {tip}")).press("y").sees("Mission 1 is merged into main of app");
     assert_eq!(rig.origin("show main:a.txt"), "better");
     console.press("6").sees("✓ merged");
+}
+
+#[test]
+fn a_branch_that_changes_ci_becomes_a_pull_request_and_is_taken_then_discarded() {
+    let (gitea, rig) = (Gitea::start(), Rig::without_project(Ruche::served()));
+    let address = gitea.create_repository("app");
+    rig.shell(&format!("git -C app push -q {} main", gitea.with_token(&address)));
+    let mut console = rig.console();
+    console.sees("w1").press("K").sees("Put a key").press("\x1b[A\x15forge\r").paste(&gitea.token);
+    console.press("\r").sees("The Coffre holds forge").press("Ta").sees("New project");
+    console
+        .press(&format!("app\t{address}\t\t\t\t\tforge\t   "))
+        .sees("gitea")
+        .press(CTRL_S)
+        .sees("app follows main");
+
+    rig.done("mkdir -p .gitea/workflows; echo 'on: push' > .gitea/workflows/ci.yml");
+    console.press("6").sees("not checked").sees("P pull request").press("c").sees("Read with care");
+    console.press("P").sees("repository's secrets").sees("Confirming allows").press("y");
+    console.sees(&format!("The pull request of mission 1: {}/{OWNER}/app/pulls/1", gitea.url()));
+
+    console
+        .press("t")
+        .sees("Into")
+        .paste(rig.path("app").to_str().unwrap())
+        .press("\r")
+        .sees("mission-1 is in");
+    assert_eq!(rig.shell("git -C app show opencomb/mission-1:.gitea/workflows/ci.yml"), "on: push");
+    console.press("D").sees("Its pull request stays open").press("y").sees("Mission 1 is discarded");
+    console
+        .press("T")
+        .sees("e edit")
+        .press("D")
+        .sees("Remove the project app?")
+        .press("y")
+        .sees("No project yet");
 }

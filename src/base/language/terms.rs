@@ -55,6 +55,7 @@ pub fn term(english: &str) -> &str {
         "read-only" => "lecture seule",
         // Labels
         "about" => "objet",
+        "address" => "adresse",
         "author" => "auteur",
         "base URL" => "URL",
         "bee" => "abeille",

@@ -17,6 +17,23 @@ use crate::ui::kit::Key;
 /// The commands that open the tabs come after those that move in one.
 const RANK_OF_TABS: u16 = 810;
 
+/// These came after users could bind their own keys. Each gives up a key that a user has bound in the same pane,
+/// so that a map which worked before still does.
+const GIVE_WAY: [&str; 12] = [
+    "projects",
+    "rework",
+    "merge",
+    "pull-request",
+    "discard",
+    "check",
+    "check-log",
+    "steer",
+    "add-project",
+    "edit-project",
+    "sync",
+    "remove-project",
+];
+
 pub struct Binding {
     pub command: Command,
     pub keys: Vec<Key>,
@@ -79,6 +96,7 @@ impl Keymap {
             ensure!(!(is_way_out && keys.is_empty()), "`{name}` is a way out, and needs a key");
             binding.keys.clone_from(keys);
         }
+        map.give_way(remapped);
         // A test checks the defaults, so that a console need not before its first frame.
         if !remapped.is_empty() {
             map.check()?;
@@ -106,6 +124,16 @@ impl Keymap {
                 .filter_map(|binding| Some((binding.command.name, *binding.keys.first()?)))
                 .collect(),
         )
+    }
+
+    fn give_way(&mut self, remapped: &BTreeMap<String, Vec<Key>>) {
+        let is_remapped = |binding: &Binding| remapped.contains_key(binding.command.name);
+        let (own, others): (Vec<_>, Vec<_>) = self.0.iter_mut().partition(|binding| is_remapped(binding));
+        for Binding { command, keys, panes } in others {
+            let is_new = GIVE_WAY.contains(&command.name);
+            let rivals = || own.iter().filter(|own| own.panes.iter().any(|pane| panes.contains(pane)));
+            keys.retain(|key| !is_new || !rivals().any(|own| own.keys.contains(key)));
+        }
     }
 
     fn check(&self) -> Result<()> {
@@ -173,6 +201,16 @@ mod tests {
         assert!(refusal("send", &[Key::Char('s')]).contains("text field"));
         assert!(refusal("close", &[]).contains("needs a key"));
         assert!(refusal("fare", &[]).contains("no command is called `fare`"));
+    }
+
+    #[test]
+    fn a_newer_default_key_gives_way_to_the_users_own() {
+        let map = Keymap::new(&[("zoom".to_owned(), vec![Key::Char('T'), Key::Char('M')])].into()).unwrap();
+        let names = map.names();
+        assert_eq!(
+            ["zoom", "projects", "merge", "rework"].map(|name| names.of(name)),
+            ["T", ":projects", ":merge", "r"]
+        );
     }
 
     #[test]

@@ -346,16 +346,15 @@ fn reworkable<'a>(scene: &Scene<'a>) -> Offer<&'a MissionDetail> {
 fn rework(scene: &Scene) -> Option<Form> {
     let (theme, MissionDetail { mission, budget, .. }) = (&scene.cx.theme, reworkable(scene).ok()?);
     let (id, is_on_diff) = (mission.id, scene.pane_as::<Diff>().is_some());
-    let hint = t!(
-        "What should {} change? It starts at once, with no other approval.",
-        "Que doit changer {} ? Elle commence aussitôt, sans autre approbation.",
-        mission.bee
+    let hint = tr(
+        "What should the bee change? It starts at once.",
+        "Que doit changer l'abeille ? Elle commence aussitôt.",
     );
     let total = |label, now: Option<String>| {
         let now = now.unwrap_or_else(|| t!("the same", "inchangé"));
         Field::line(theme, label, &t!("{now}; or a higher total", "{now} ; ou un total plus élevé"))
     };
-    let words = Field::text(theme, tr("Changes", "Consigne"), &hint);
+    let words = Field::text(theme, tr("Changes", "Consigne"), hint);
     let dollars = total("Dollars", budget.map(|most| text::dollars(Some(most.usd))));
     let tokens = total(tr("Tokens", "Jetons"), budget.map(|most| text::grouped(most.tokens)));
     let send = move |text: &String, dollars: &str, tokens: &str, update| {

@@ -108,7 +108,8 @@ fn new(scene: &Scene) -> Option<Form> {
         return Some(form.keeping_draft());
     }
     let names = [NO_PROJECT.get()].into_iter().chain(projects.iter().map(|project| &*project.name));
-    let in_focus = scene.focus.project.map(|project| &*project.name);
+    let in_focus =
+        scene.focus.project.map(|project| &*project.name).or_else(|| scene.focus.mission?.project.as_deref());
     let project = Field::choice(tr("Project", "Projet"), names.map(str::to_owned).collect(), in_focus);
     let base = line(
         "Base",
@@ -168,13 +169,18 @@ fn propose(mission: NewMission, [cycles, schedule, files, repo]: &[String; 4]) -
 }
 
 fn stop(scene: &Scene) -> Option<Confirmation> {
-    let Mission { id, title, .. } = scene.focus.mission.filter(|mission| {
-        !mission.state.has_ended()
-            || matches!(mission.stage, Some(Stage::Merging | Stage::OpeningPullRequest))
-    })?;
-    let job = Job::call(MissionStop { id: *id })
-        .saying(t!("Mission {id} is stopped.", "La mission {id} est arrêtée."));
-    Some((t!("Stop mission {id}, “{title}”?", "Arrêter la mission {id}, « {title} » ?"), job))
+    let Mission { id, title, state, stage, .. } = scene.focus.mission?;
+    let job = Job::call(MissionStop { id: *id });
+    if let Some(Stage::Merging | Stage::OpeningPullRequest) = stage {
+        let question = t!(
+            "Stop merging or pushing mission {id}, “{title}”? Its work is kept.",
+            "Arrêter la fusion ou l'envoi de la mission {id}, « {title} » ? Son travail est gardé."
+        );
+        return Some((question, job));
+    }
+    let job = job.saying(t!("Mission {id} is stopped.", "La mission {id} est arrêtée."));
+    let question = t!("Stop mission {id}, “{title}”?", "Arrêter la mission {id}, « {title} » ?");
+    (!state.has_ended()).then_some((question, job))
 }
 
 fn retry(scene: &Scene) -> Option<Job> {
