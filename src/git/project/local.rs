@@ -10,7 +10,8 @@ use crate::git::command::{NO_GIT, complaint};
 pub struct LocalRepository {
     /// The one that all its worktrees share.
     pub git_folder: PathBuf,
-    pub is_bare: bool,
+    is_bare: bool,
+    top: PathBuf,
 }
 
 impl LocalRepository {
@@ -32,10 +33,16 @@ impl LocalRepository {
         })?;
         match facts.lines().collect::<Vec<_>>()[..] {
             [bare, git_folder] | [bare, git_folder, ""] => {
-                Ok(Self { git_folder: git_folder.into(), is_bare: bare == "true" })
+                Ok(Self { git_folder: git_folder.into(), is_bare: bare == "true", top: path.to_owned() })
             }
             _ => bail!("{} is a folder inside a repository; give the repository's top", path.display()),
         }
+    }
+
+    /// Whether its owner has one at `path`.
+    pub fn has_submodule(&self, path: &str) -> bool {
+        ask(&self.top, &["--literal-pathspecs", "ls-files", "-z", "--stage", "--", path])
+            .is_ok_and(|entry| entry.starts_with("160000 ") && entry.ends_with(&format!("\t{path}\0")))
     }
 
     /// A branch that is checked out moves only if its working tree can follow with nothing lost.
@@ -79,12 +86,15 @@ impl LocalRepository {
     }
 
     /// How Git starts its other half here: with the owner's settings, which hold the filters of her working tree.
-    /// Hooks come from her Git folder alone, since a folder of hooks in the working tree would be a bee's by then.
+    /// If there is a working tree, no hook runs: one could be a file of that tree, or call one, which a bee has written.
     pub fn other_half(&self, program: &str) -> Result<String> {
         let mut words = vec!["env", "-u", "GIT_CONFIG_GLOBAL", "-u", "GIT_CONFIG_NOSYSTEM", "git"];
-        let hooks = format!("core.hooksPath={}", self.git_folder.join("hooks").display());
+        let has_working_tree = !self.is_bare || self.git_folder.join("worktrees").exists();
         words.extend(["-c", "core.fsmonitor=false", "-c", "receive.denyCurrentBranch=updateInstead"]);
-        words.extend(["-c", &hooks].into_iter().filter(|_| !self.is_bare));
+        // Her `git-lfs` would otherwise ask the server that a bee's `.lfsconfig` names, for any content that she lacks.
+        let store = format!("lfs.url=file://{}", self.git_folder.display());
+        words.extend(["-c", &store, "-c", "lfs.skipDownloadErrors=true", "-c", "submodule.recurse=false"]);
+        words.extend(["-c", "core.hooksPath=/dev/null"].into_iter().filter(|_| has_working_tree));
         Ok(format!("--{program}={}", shlex::try_join(words.into_iter().chain([program]))?))
     }
 }

@@ -82,22 +82,10 @@ impl ProjectMirror {
             &["--prune"],
             &[&format!("+refs/heads/{branch}:{TIP}"), "+refs/tags/*:refs/tags/*"],
         );
-        let said = fetched.as_ref().err().map(|error| format!("{error:#}")).unwrap_or_default();
-        if said.contains("couldn't find remote ref") {
+        if fetched.as_ref().is_err_and(|error| format!("{error:#}").contains("couldn't find remote ref")) {
             self.find_branch(source, branch)?;
         }
-        ensure!(
-            !said.contains("shallow"),
-            "{} is a shallow clone; first run `git fetch --unshallow` there",
-            source.address
-        );
-        fetched?;
-        self.tip().with_context(|| {
-            format!(
-                "{} gave no {branch}; if it is a shallow clone, run `git fetch --unshallow` there",
-                source.address
-            )
-        })
+        fetched.and_then(|()| self.tip())
     }
 
     /// As it was last fetched.
@@ -193,6 +181,13 @@ impl ProjectMirror {
         let git = self.git.as_user(&crate::git::mirror::user_name(bee), &crate::git::mirror::user_email(bee));
         git.commit(&merged.tree, &[ours, theirs], &Trailers::new(bee, mission).after(message))
             .map(Joined::Commit)
+    }
+
+    /// Whether merging `commit` into `tip` would change no file, as after a squash or a rebase on the forge.
+    pub fn adds_nothing(&self, tip: &str, commit: &str) -> Result<bool> {
+        let files = self.git.text(&["rev-parse", &format!("{tip}^{{tree}}")])?;
+        Ok(Merged::of(&self.git, tip, commit)
+            .is_ok_and(|merged| merged.stages.is_empty() && merged.tree == files))
     }
 
     /// Refuses a branch that points at something which would not be at the source, or that still holds conflict markers.

@@ -1,6 +1,6 @@
 //! Runs a Git command that contacts another repository. It has no terminal, so nothing can prompt, and it can be cancelled.
 
-use std::io::{BufRead, BufReader, Read, Seek};
+use std::io::{BufReader, Read, Seek};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -18,7 +18,9 @@ use crate::git::command::NO_GIT;
 /// With progress on, a transfer that goes on is never this quiet.
 const LONGEST_SILENCE: Duration = Duration::from_secs(300);
 const LOOK_EVERY: Duration = Duration::from_millis(100);
-const LONGEST_LINE: u64 = 64 * 1024;
+/// A master connection of ssh's may keep the pipe open long after Git has ended.
+const WAIT_FOR_LAST_LINES: Duration = Duration::from_secs(2);
+const LONGEST_LINE: usize = 64 * 1024;
 const MOST_LINES: usize = 12;
 
 pub struct Ran {
@@ -29,7 +31,7 @@ pub struct Ran {
 }
 
 enum Heard {
-    Lines(String),
+    Line(String),
     Ended(std::io::Result<std::process::ExitStatus>),
 }
 
@@ -42,10 +44,14 @@ pub fn run(mut command: Command, cancel: &CancellationToken, progress: &dyn Fn(&
     let (sender, heard) = mpsc::channel();
     let ended = sender.clone();
     thread::spawn(move || {
-        let (mut stderr, mut piece) = (BufReader::new(stderr), Vec::new());
-        while (&mut stderr).take(LONGEST_LINE).read_until(b'\r', &mut piece).is_ok_and(|length| length > 0) {
-            let _ =
-                sender.send(Heard::Lines(String::from_utf8_lossy(&std::mem::take(&mut piece)).into_owned()));
+        let mut line = Vec::new();
+        for byte in BufReader::new(stderr).bytes().map_while(Result::ok).chain([b'\n']) {
+            if matches!(byte, b'\r' | b'\n') {
+                let _ = sender.send(Heard::Line(String::from_utf8_lossy(&line).into_owned()));
+                line.clear();
+            } else if line.len() < LONGEST_LINE {
+                line.push(byte);
+            }
         }
     });
     thread::spawn(move || ended.send(Heard::Ended(child.wait())));
@@ -53,17 +59,18 @@ pub fn run(mut command: Command, cancel: &CancellationToken, progress: &dyn Fn(&
     let (mut complaint, mut status, mut last_heard) = (Vec::new(), None, Instant::now());
     loop {
         match heard.recv_timeout(LOOK_EVERY) {
-            Ok(Heard::Lines(lines)) => {
+            Ok(Heard::Line(line)) => {
                 last_heard = Instant::now();
-                for line in lines.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()) {
-                    let line = text::one_line(&text::shorten(line, 300));
-                    if is_progress(&line) { progress(&line) } else { complaint.push(line) }
+                match text::one_line(&text::shorten(line.trim(), 300)) {
+                    line if line.trim_start_matches("remote:").is_empty() => {}
+                    line if is_progress(&line) => progress(&line),
+                    line => complaint.push(line),
                 }
                 complaint.drain(..complaint.len().saturating_sub(MOST_LINES));
             }
-            Ok(Heard::Ended(ended)) => status = Some(ended?),
-            // A master connection of ssh's may keep the pipe open long after Git has ended.
-            Err(RecvTimeoutError::Timeout) if status.is_none() => {}
+            Ok(Heard::Ended(ended)) => (status, last_heard) = (Some(ended?), Instant::now()),
+            Err(RecvTimeoutError::Timeout)
+                if status.is_none() || last_heard.elapsed() < WAIT_FOR_LAST_LINES => {}
             Err(_) => break,
         }
         if status.is_none() && (cancel.is_cancelled() || last_heard.elapsed() > LONGEST_SILENCE) {

@@ -111,8 +111,12 @@ impl Source {
         let is_inside = |folder: &PathBuf| {
             folder.join(".git").exists() && folder.canonicalize().is_ok_and(|real| real == *folder)
         };
+        // The path may be a bee's, and name some other repository that lies in her folder.
+        let is_hers =
+            |_: &PathBuf| self.local().ok().flatten().is_some_and(|local| local.has_submodule(path));
         let checked_out = checked_out
             .filter(is_inside)
+            .filter(is_hers)
             .map(|folder| Ok(Self { address: Address::Local(folder), ..self.clone() }));
         let named = url
             .context(".gitmodules gives it no address")
@@ -227,7 +231,17 @@ impl Source {
             .with_setting("http.lowSpeedTime=120");
         match &self.address {
             Address::Local(_) => git.with("GIT_ALLOW_PROTOCOL", "file"),
-            Address::Web { .. } => git.with("GIT_ALLOW_PROTOCOL", "https:http"),
+            Address::Web { origin, .. } => {
+                // The forge's API obeys the first, which a Git that is built with GnuTLS does not read.
+                if let [Some(authorities), None] = ["SSL_CERT_FILE", "GIT_SSL_CAINFO"].map(std::env::var_os) {
+                    git = git.with("GIT_SSL_CAINFO", authorities);
+                }
+                // A proxy would read the token, and has another loopback.
+                if origin.starts_with("http:") {
+                    git = git.with("no_proxy", "*").with("NO_PROXY", "*");
+                }
+                git.with("GIT_ALLOW_PROTOCOL", "https:http")
+            }
             Address::Ssh { .. } => {
                 let git = git
                     .with("GIT_SSH_COMMAND", format!("{} {SSH_OPTIONS}", owners_ssh()))
@@ -259,14 +273,27 @@ impl Source {
         require_out_of_reach(path)?;
         require_out_of_reach(&path.join(".git"))?;
         let local = LocalRepository::at(path)?;
-        require_out_of_reach(&local.git_folder.join("hooks")).map(|()| Some(local))
+        require_out_of_reach(&local.git_folder.join("hooks"))?;
+        if let Some(inside) = self.off_limits.iter().find(|other| holds(&local.git_folder, other)) {
+            bail!(
+                "{} holds {}, which is the ruche's or a bee's to write; keep that out of the project's repository",
+                local.git_folder.display(),
+                inside.display()
+            );
+        }
+        Ok(Some(local))
     }
 
     fn outcome(&self, Ran { succeeded, output, complaint }: Ran) -> Result<String> {
+        let address = &self.address;
+        // Git only warns of it, and leaves the ref where it was.
+        ensure!(
+            !complaint.iter().any(|line| line.contains("shallow roots are not allowed")),
+            "{address} is a shallow clone; first run `git fetch --unshallow` there"
+        );
         if succeeded {
             return Ok(output);
         }
-        let address = &self.address;
         let mut said = complaint
             .iter()
             .filter(|line| !line.starts_with("hint:"))
@@ -293,6 +320,13 @@ impl Source {
             }
             _ if says(&["Permission denied (", "Too many authentication"]) => {
                 "; give the supervisor's user a key that needs no passphrase, or an agent"
+            }
+            _ if says(&["certificate verif", "SSL certificate", "x509:"]) => {
+                "; if its authority is a private one, set SSL_CERT_FILE for the supervisor"
+            }
+            _ if says(&["(fetch first)", "(non-fast-forward)"]) => {
+                "; that branch has commits that are not the mission's, and no push is forced; take the mission's \
+                 branch and join the two yourself, or delete that one"
             }
             _ if says(&["returned error: 30"]) => {
                 "; it redirects, so give the address that it leads to, often the same with `.git`"

@@ -28,18 +28,16 @@ impl Supplies<'_> {
     /// Fetches what `commit` points at and is not here. Gives a sentence for each thing that stays away.
     pub fn fetch(&self, git: &Git, commit: &str, source: &Source) -> Result<Vec<String>> {
         let (mut lacks, mut seen) = (Vec::new(), HashSet::new());
-        let mut pending = vec![(git.clone(), commit.to_owned(), source.clone(), String::new())];
-        while let Some((git, commit, source, prefix)) = pending.pop() {
+        // A submodule can have two sources: her own copy of it, and its listed address.
+        let mut pending = vec![(git.clone(), commit.to_owned(), vec![source.clone()], String::new())];
+        while let Some((git, commit, sources, prefix)) = pending.pop() {
             let listing = Listing::of(&git, &commit)?;
-            lacks.extend(self.fetch_lfs(&git, &commit, &listing, &source, &prefix)?);
+            lacks.extend(self.fetch_lfs(&git, &commit, &listing, &sources, &prefix)?);
             let settings = listing.settings(&git, ".gitmodules");
-            for Submodule { path, commit } in listing
-                .submodules
-                .iter()
-                .filter(|found| seen.insert(found.commit.clone()))
-                .take(MOST_SUBMODULES + 1)
-                .collect::<Vec<_>>()
-            {
+            for Submodule { path, commit } in &listing.submodules {
+                if !seen.insert(commit.clone()) {
+                    continue;
+                }
                 ensure!(
                     seen.len() <= MOST_SUBMODULES,
                     "the repository has over {MOST_SUBMODULES} submodules"
@@ -47,14 +45,12 @@ impl Supplies<'_> {
                 let name = settings
                     .iter()
                     .find_map(|(key, value)| key.strip_suffix(".path").filter(|_| value == path));
-                let url = name.and_then(|name| settings.get(&format!("{name}.url")));
-                match self.fetch_submodule(commit, source.of_submodule(path, url.map(String::as_str))) {
-                    Ok(from) => pending.push((
-                        self.modules(),
-                        commit.clone(),
-                        from.unwrap_or_else(|| source.clone()),
-                        format!("{prefix}{path}/"),
-                    )),
+                let url = name.and_then(|name| settings.get(&format!("{name}.url"))).map(String::as_str);
+                let places = sources.iter().flat_map(|source| source.of_submodule(path, url)).collect();
+                match self.fetch_submodule(commit, places) {
+                    Ok(from) => {
+                        pending.push((self.modules(), commit.clone(), from, format!("{prefix}{path}/")))
+                    }
                     Err(error) => {
                         lacks.push(format!("the submodule {prefix}{path}: {}", self.explain(&error)))
                     }
@@ -114,15 +110,17 @@ impl Supplies<'_> {
         Ok(Some(server))
     }
 
-    /// Gives where it came from, if that is known.
-    fn fetch_submodule(&self, commit: &str, sources: Vec<Result<Source>>) -> Result<Option<Source>> {
+    /// Gives those of `places` that may be contacted.
+    fn fetch_submodule(&self, commit: &str, places: Vec<Result<Source>>) -> Result<Vec<Source>> {
+        let mut sources: Vec<_> = places.iter().flatten().cloned().collect();
+        sources.dedup_by(|one, other| one.address == other.address);
         if self.has_submodule(commit) {
-            return Ok(sources.into_iter().flatten().next());
+            return Ok(sources);
         }
-        let mut failure = anyhow!("it has no address");
-        for source in sources {
-            match source.and_then(|source| self.fetch_commit(&source, commit).map(|()| source)) {
-                Ok(source) => return Ok(Some(source)),
+        let mut failure = anyhow!("the submodule that holds it has no address that is listed");
+        for place in places {
+            match place.and_then(|source| self.fetch_commit(&source, commit)) {
+                Ok(()) => return Ok(sources),
                 Err(error) => failure = error,
             }
         }
@@ -161,31 +159,31 @@ impl Supplies<'_> {
         git: &Git,
         commit: &str,
         listing: &Listing,
-        source: &Source,
+        sources: &[Source],
         prefix: &str,
     ) -> Result<Vec<String>> {
         let mut absent = listing.lfs_files(git)?;
         let is_absent = |(_, sha256): &(String, String)| !lfs::stored(self.folder, sha256).exists();
         absent.retain(is_absent);
-        let mut lacks = Vec::new();
-        let server = Self::lfs_server(git, listing, source).unwrap_or_else(|error| {
-            let is_news = self.if_unlisted.is_none();
-            lacks.extend(is_news.then(|| format!("the LFS server of {prefix}.lfsconfig: {error:#}")));
-            None
-        });
-        if !absent.is_empty() {
-            let wanted: Vec<_> = absent.iter().map(|(_, sha256)| &**sha256).collect();
-            let fetched = source.fetch_lfs(git, commit, &wanted, self.folder, server.as_ref());
-            absent.retain(is_absent);
-            let why = fetched
-                .err()
-                .map_or(format!("{} does not have it; run `git lfs fetch` there", source.address), |error| {
-                    format!("{error:#}")
-                });
-            let files = in_short(absent.iter().map(|(path, _)| format!("{prefix}{path}")));
-            lacks.extend((!absent.is_empty()).then(|| format!("the LFS content of {files}: {why}")));
+        let (mut of_server, mut why) = (None, "its address is not listed".to_owned());
+        for source in sources {
+            let server = Self::lfs_server(git, listing, source);
+            of_server =
+                server.as_ref().err().map(|error| format!("the LFS server of {prefix}.lfsconfig: {error:#}"));
+            if !absent.is_empty() {
+                let wanted: Vec<_> = absent.iter().map(|(_, sha256)| &**sha256).collect();
+                why =
+                    match source.fetch_lfs(git, commit, &wanted, self.folder, server.ok().flatten().as_ref())
+                    {
+                        Ok(()) => format!("{} does not have it; run `git lfs fetch` there", source.address),
+                        Err(error) => format!("{error:#}"),
+                    };
+                absent.retain(is_absent);
+            }
         }
-        Ok(lacks)
+        let files = in_short(absent.iter().map(|(path, _)| format!("{prefix}{path}")));
+        let of_content = (!absent.is_empty()).then(|| format!("the LFS content of {files}: {why}"));
+        Ok(of_server.filter(|_| self.if_unlisted.is_none()).into_iter().chain(of_content).collect())
     }
 
     fn explain(&self, error: &anyhow::Error) -> String {
