@@ -1,10 +1,10 @@
 //! Pushes a mission's branch, and opens or updates its one pull request.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use tokio::task::spawn_blocking;
 
 use crate::git::forge::Proposal;
-use crate::protocol::{Branch, CheckResult, Mission, MissionDetail, PullRequest};
+use crate::protocol::{Branch, CheckResult, Delivery, Mission, MissionDetail, PullRequest, PullState};
 use crate::ruche::{Ruche, Store};
 use crate::supervisor::projects::Access;
 
@@ -15,6 +15,8 @@ pub struct PullRequestPlan {
     conflicts: Vec<String>,
     proposal: Proposal,
     known: Option<u64>,
+    /// The known pull request has all of the branch.
+    is_pushed: bool,
 }
 
 impl PullRequestPlan {
@@ -43,15 +45,29 @@ impl PullRequestPlan {
             conflicts,
             proposal,
             known: mission.pull_request.as_ref().map(|pull| pull.number),
+            is_pushed: mission.delivery == Some(Delivery::PullRequest),
         })
     }
 
     pub async fn run(self) -> Result<PullRequest> {
-        let Self { access, branch, store, conflicts, proposal, known } = self;
+        let Self { access, branch, store, conflicts, proposal, known, is_pushed } = self;
         let forge = access.forge()?;
+        if let Some(number) = known.filter(|_| is_pushed)
+            && let Ok(PullRequest { state: PullState::Merged, url, .. }) = forge.read(number).await
+        {
+            let name = &access.project.name;
+            bail!(
+                "{url} was merged, and nothing has been added since; `opencomb project sync {name}` records that"
+            );
+        }
         let push = move || {
             let (mirror, source) = (access.mirror()?, access.source()?);
             mirror.import(&branch, |sha256| store.open(sha256))?;
+            let target = access.branch();
+            ensure!(
+                !mirror.adds_nothing(&mirror.fetch(source, target)?, &branch.tip)?,
+                "{target} already has all that it changes, so there is nothing to propose; rework it, or discard it"
+            );
             mirror.require_whole(source, &branch, &conflicts)?;
             mirror
                 .push(source, &branch, &branch.tip, &branch.name)
