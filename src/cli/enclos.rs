@@ -45,7 +45,7 @@ pub enum Helper {
     #[command(hide = true, name = git::COMMAND)]
     Git { job: String },
     #[command(hide = true, name = git::lfs::COMMAND)]
-    Lfs(git::lfs::Args),
+    Lfs(git::lfs_filter::Args),
 }
 
 pub fn help(helper: Helper) -> Result<()> {
@@ -53,7 +53,7 @@ pub fn help(helper: Helper) -> Result<()> {
         Helper::Entry(args) => match entry::run(args)? {},
         Helper::Warden(args) => match warden::run(args)? {},
         Helper::Probe(args) => probe::run(&args),
-        Helper::Lfs(args) => git::lfs::filter(&args),
+        Helper::Lfs(args) => git::lfs_filter::run(&args),
         Helper::Git { job } => {
             let report = git::run(&serde_json::from_str(&job)?, &std::env::current_dir()?)?;
             super::output::json(&report)

@@ -143,7 +143,7 @@ fn is_plain(folder: &Path, depth: usize) -> bool {
         && fs::read_dir(folder).is_ok_and(|mut entries| entries.all(|entry| entry.is_ok_and(is_plain_entry)))
 }
 
-fn text(path: &Path) -> String {
+pub fn text(path: &Path) -> String {
     let mut bytes = Vec::new();
     if is_file(path) {
         let _ = fs::File::open(path).and_then(|file| file.take(LARGEST_FILE).read_to_end(&mut bytes));

@@ -74,7 +74,7 @@ fn resume(mirror: &Mirror, work: &Path) -> Result<()> {
         for side in gathered.sides.iter().filter(|side| side.label != WITHDRAWN) {
             set_branch(&draft, &side_name(mirror, &side.name), &side.tip)?;
         }
-        set_aside(git_folder, work)?;
+        clone_folder::set_aside(git_folder, work)?;
         fs::rename(draft, git_folder)?;
     }
     let git = working(mirror, work);
@@ -109,6 +109,7 @@ pub fn catch_up(mirror: &Mirror, work: &Path) -> Result<Vec<String>> {
     give_objects(mirror, &git_folder, &[&head, &merged.tree], &[&tip, upstream])?;
     // First, so that a job which is cut still hands in a merge, and not the project's changes as the bee's.
     disk::write(&git_folder.join("MERGE_HEAD"), format!("{upstream}\n").as_bytes(), 0o644)?;
+    submodules::remove_dropped(mirror, work, &tip, &merged.tree)?;
     working(mirror, work).text(&["read-tree", "--reset", &tip])?;
     working(mirror, work).text(&["read-tree", "--reset", "-u", &merged.tree])?;
     put_on_branch(mirror, &git_folder, &head)?;
@@ -134,8 +135,10 @@ pub fn catch_up(mirror: &Mirror, work: &Path) -> Result<Vec<String>> {
 /// Copies to the bee's Git folder what `wanted` reach and `held` do not.
 fn give_objects(mirror: &Mirror, git_folder: &Path, wanted: &[&str], held: &[&str]) -> Result<()> {
     let bees = mirror.git.with("GIT_OBJECT_DIRECTORY", git_folder.join("objects"));
-    let revisions = wanted.iter().map(|id| (*id).to_owned()).chain(held.iter().map(|id| format!("^{id}")));
-    mirror.git.stream(&["pack-objects", "-q", "--local", "--revs", "--stdout"], &lines(revisions), |pack| {
+    // For a bare tree, Git leaves out only the trees that it is told of.
+    let held = held.iter().flat_map(|id| [format!("^{id}"), format!("^{id}^{{tree}}")]);
+    let revisions = wanted.iter().map(|id| (*id).to_owned()).chain(held);
+    mirror.git.stream(&["pack-objects", "-q", "--revs", "--stdout"], &lines(revisions), |pack| {
         let indexed = bees.command(&["index-pack", "--stdin"]).stdin(pack).output()?;
         ensure!(indexed.status.success(), "the bee's Git folder takes no new object");
         Ok(())
@@ -156,11 +159,15 @@ fn mend(mirror: &Mirror, gathered: &Gathered) -> Result<()> {
     }
     clone_folder::borrow(mirror, &bee.path, &borrowed(mirror))?;
     let bees_objects = mirror.git.with("GIT_OBJECT_DIRECTORY", bee.path.join("objects"));
-    let held: Vec<_> = held.iter().chain([&mirror.base]).map(String::as_str).collect();
+    let upstream = mirror.project.iter().map(|project| &project.upstream);
+    let held: Vec<_> = held.iter().chain([&mirror.base]).chain(upstream).map(String::as_str).collect();
     let trees: Vec<_> = held.iter().map(|commit| format!("{commit}^{{tree}}")).collect();
     let mut check = vec!["rev-parse"];
     check.extend(trees.iter().map(String::as_str));
     bees_objects.text(&check)?;
+    if mirror.project.is_some() {
+        clone_folder::renew_tags(mirror, &bee.path)?;
+    }
 
     let wanted = sides.iter().map(|side| &*side.tip).chain([&**tip]).filter(|commit| !held.contains(commit));
     let wanted: Vec<_> = wanted.collect();
@@ -259,20 +266,6 @@ fn set_ref(git_folder: &Path, name: &str, commit: &str) -> Result<()> {
     let path = git_folder.join("refs").join(name);
     fs::create_dir_all(path.parent().context("a branch has no folder")?)?;
     disk::write(&path, format!("{commit}\n").as_bytes(), 0o644)
-}
-
-/// A `.git` that cannot be mended may still hold something, so it is kept beside the clone.
-fn set_aside(git_folder: &Path, work: &Path) -> Result<()> {
-    if git_folder.symlink_metadata().is_err() {
-        return Ok(());
-    }
-    if bee_git::is_folder(git_folder) {
-        fs::set_permissions(git_folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-    }
-    let mut places = (1..).map(|number| work.with_file_name(format!("old-git-{number}")));
-    let place = places.find(|place| !place.exists()).context("no name is free")?;
-    fs::create_dir(&place)?;
-    Ok(fs::rename(git_folder, place.join("git"))?)
 }
 
 fn remove(path: &Path) -> Result<()> {

@@ -60,6 +60,8 @@ impl Lent {
     /// Writes all of it as a tar archive.
     pub fn pack(&self, into: impl Write) -> Result<()> {
         let mut archive = tar::Builder::new(into);
+        // A file with holes would get a kind of entry that is not taken.
+        archive.sparse(false);
         archive.append_dir_all("", &self.0)?;
         Ok(archive.finish()?)
     }

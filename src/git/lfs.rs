@@ -1,7 +1,7 @@
-//! Git LFS inside an enclos: its pointers, its store, and the filter between them, which needs no `git-lfs` and no network.
+//! Git LFS inside an enclos: its pointers and its store. It needs no `git-lfs` and no network.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -10,17 +10,13 @@ use tempfile::NamedTempFile;
 
 use super::lent::Lent;
 
-/// The hidden command that Git runs for each LFS file.
+/// The hidden command that Git runs as its filter.
 pub const COMMAND: &str = "enclos-lfs";
 pub const LARGEST_POINTER: usize = 1023;
 const VERSION: &str = "version https://git-lfs.github.com/spec/v1";
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[arg(long)]
-    smudge: bool,
-    git_folder: PathBuf,
-    lent: PathBuf,
+pub fn pointer(sha256: &str, size: u64) -> String {
+    format!("{VERSION}\noid sha256:{sha256}\nsize {size}\n")
 }
 
 /// The SHA-256 of the content that these bytes point at, if they are a pointer.
@@ -69,36 +65,11 @@ pub fn copy(from: &Path, sha256: &str, git_folder: &Path) -> Result<bool> {
     }
 }
 
-/// The settings that make Git call `filter`. With no `git_folder`, it is that of the repository in which Git runs.
-pub fn settings(git_folder: Option<&Path>, lent: &Lent) -> Result<[(&'static str, String); 3]> {
-    let word = |path: &Path| anyhow::Ok(shlex::try_quote(&path.to_string_lossy())?.replace('%', "%%"));
+/// The value of `filter.lfs.process`. With no `git_folder`, it is that of the repository in which Git runs.
+pub fn filter_command(git_folder: Option<&Path>, lent: &Lent) -> Result<String> {
+    let word = |path: &Path| anyhow::Ok(shlex::try_quote(&path.to_string_lossy())?.into_owned());
     let own = git_folder.map_or(Ok("\"$(git rev-parse --git-common-dir)\"".to_owned()), word)?;
-    let clean = format!("{} {COMMAND} {own} {}", word(&std::env::current_exe()?)?, word(&lent.lfs())?);
-    Ok([
-        ("filter.lfs.smudge", format!("{clean} --smudge")),
-        ("filter.lfs.clean", clean),
-        ("filter.lfs.required", "true".to_owned()),
-    ])
-}
-
-/// A pointer whose content is nowhere stays a pointer, both ways.
-pub fn filter(Args { smudge, git_folder, lent }: &Args) -> Result<()> {
-    let (mut input, mut output, mut start) = (io::stdin().lock(), io::stdout().lock(), Vec::new());
-    (&mut input).take(LARGEST_POINTER as u64 + 1).read_to_end(&mut start)?;
-    let pointer = pointed_at(&start);
-    let mut whole = start.chain(input);
-    let open = |sha256: &String| {
-        File::open(stored(git_folder, sha256)).or_else(|_| File::open(lent.join(sha256))).ok()
-    };
-    match pointer.as_ref().filter(|_| *smudge).and_then(open) {
-        Some(mut content) => drop(io::copy(&mut content, &mut output)?),
-        None if *smudge || pointer.is_some() || start.is_empty() => drop(io::copy(&mut whole, &mut output)?),
-        None => {
-            let (sha256, size) = store(git_folder, whole)?;
-            write!(output, "{VERSION}\noid sha256:{sha256}\nsize {size}\n")?;
-        }
-    }
-    Ok(output.flush()?)
+    Ok(format!("{} {COMMAND} {own} {}", word(&std::env::current_exe()?)?, word(&lent.lfs())?))
 }
 
 #[cfg(test)]
@@ -107,7 +78,7 @@ mod tests {
 
     #[test]
     fn only_a_whole_pointer_names_content() {
-        let pointer = |oid: &str| format!("{VERSION}\noid sha256:{oid}\nsize 5\n");
+        let pointer = |oid: &str| pointer(oid, 5);
         let sha256 = "a".repeat(64);
         assert_eq!(pointed_at(pointer(&sha256).as_bytes()), Some(sha256.clone()));
         let path = format!("../../{}", &sha256[6..]);

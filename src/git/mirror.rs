@@ -39,16 +39,9 @@ impl Mirror {
     pub fn open(job: &Job, folder: &Path) -> Result<Self> {
         let path = folder.join(MIRROR);
         let mut git = Git::on(&path).as_user(&user_name(&job.bee), &user_email(&job.bee));
-        for (key, value) in job
-            .lent
-            .as_ref()
-            .filter(|lent| lent.lfs().exists())
-            .map(|lent| lfs::settings(Some(&path), lent))
-            .transpose()?
-            .into_iter()
-            .flatten()
-        {
-            git = git.with_setting(format!("{key}={value}"));
+        if let Some(lent) = &job.lent {
+            let filter = format!("filter.lfs.process={}", lfs::filter_command(Some(&path), lent)?);
+            git = git.with_setting(filter).with_setting("filter.lfs.required=true");
         }
         let mirror = Self {
             git,

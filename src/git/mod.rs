@@ -11,6 +11,7 @@ mod hand_in;
 mod job;
 mod lent;
 pub mod lfs;
+pub mod lfs_filter;
 mod listing;
 mod merge;
 mod mirror;

@@ -104,9 +104,12 @@ fn pack_lfs_content(
     let small = mirror.git.objects("blob", paths.keys().copied(), lfs::LARGEST_POINTER)?;
     let pointers: BTreeMap<_, _> =
         small.iter().filter_map(|(id, bytes)| Some((lfs::pointed_at(bytes)?, *paths.get(&**id)?))).collect();
-    if pointers.is_empty() || !Listing::of(&mirror.git, tip)?.uses_lfs(&mirror.git)? {
+    if pointers.is_empty() {
         return Ok(());
     }
+    // Elsewhere, a pointer with no content is just a file that looks like one.
+    let uses_lfs = Listing::of(&mirror.git, tip)?.uses_lfs(&mirror.git)?
+        || mirror.lent.as_ref().is_some_and(|lent| lent.lfs().exists());
     for (sha256, path) in pointers {
         let lent = mirror.lent.iter().map(|lent| lent.lfs().join(&sha256));
         let mut is_here = false;
@@ -116,7 +119,7 @@ fn pack_lfs_content(
         if is_here {
             lent::link(&lfs::stored(&mirror.path, &sha256), &mirror.transit)?;
             notable.lfs.push(sha256);
-        } else if notable.lfs_missing.len() < MOST_NAMED {
+        } else if uses_lfs && notable.lfs_missing.len() < MOST_NAMED {
             notable.lfs_missing.push(path.to_owned());
         }
     }

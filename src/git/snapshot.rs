@@ -109,10 +109,12 @@ pub fn take(mirror: &Mirror, work: &WorkTree) -> Result<Snapshot> {
                 (Some(before), Some(after)) => before.id != after.id && before.mode == after.mode,
                 _ => false,
             };
+            // A file that was committed before LFS tracked its name would read back as a pointer.
+            let has_lfs = mirror.lent.as_ref().is_some_and(|lent| lent.lfs().exists());
             let changed: Vec<_> = readable
                 .into_iter()
                 .filter(differs)
-                .filter(|path| may_be_converted(&on_disk(work.root, path)))
+                .filter(|path| has_lfs || may_be_converted(&on_disk(work.root, path)))
                 .collect();
             let untouched = as_checked_out(mirror, work, &changed)?;
             update(&git, &["--index-info"], untouched.iter().map(|path| committed[path].record))?;

@@ -13,7 +13,7 @@ use super::listing::Listing;
 use super::mirror::Mirror;
 use super::snapshot;
 use crate::base::disk;
-use crate::model::records::Submodule;
+use crate::model::records::{Omission, Submodule};
 
 const MOST: usize = 1000;
 
@@ -30,8 +30,7 @@ pub fn check_out(mirror: &Mirror, root: &Path, tree: &str) -> Result<()> {
             count += 1;
             ensure!(count <= MOST, "the repository has over {MOST} submodules");
             let folder = root.join(&path);
-            let is_plain = Path::new(&path).ancestors().all(|step| bee_git::is_folder(&root.join(step)));
-            if is_plain && check_out_one(mirror, lent, &folder, &commit)? {
+            if is_plain_folder(&root, &path) && check_out_one(mirror, lent, &folder, &commit)? {
                 pending.push((folder, commit));
             }
         }
@@ -39,17 +38,59 @@ pub fn check_out(mirror: &Mirror, root: &Path, tree: &str) -> Result<()> {
     Ok(())
 }
 
+/// Removes each submodule that `from` has and `to` does not. Git would leave its files, to pass for the bee's.
+/// One that holds work of the bee's is moved beside the clone.
+pub fn remove_dropped(mirror: &Mirror, root: &Path, from: &str, to: &str) -> Result<()> {
+    let (mut dropped, kept) =
+        (Listing::of(&mirror.git, from)?.submodules, Listing::of(&mirror.git, to)?.submodules);
+    dropped.retain(|old| kept.iter().all(|new| new.path != old.path) && is_plain_folder(root, &old.path));
+    for folder in dropped.into_iter().map(|old| root.join(old.path)) {
+        if fs::read_dir(&folder)?.next().is_none() || is_untouched(mirror, &folder)? {
+            disk::remove_folder(&folder)?;
+        } else {
+            clone_folder::set_aside(&folder, &mirror.path)?;
+        }
+    }
+    Ok(())
+}
+
+fn is_plain_folder(root: &Path, path: &str) -> bool {
+    Path::new(path).ancestors().all(|step| bee_git::is_folder(&root.join(step)))
+}
+
+/// What a build has left there is no work.
+fn is_untouched(mirror: &Mirror, folder: &Path) -> Result<bool> {
+    let is_built = |reason| matches!(reason, Omission::Ignored | Omission::Environment | Omission::Cache);
+    let changes = snapshot::changes_in_submodule(mirror, folder)?;
+    Ok(changes.is_some_and(|changes| changes.iter().all(|change| is_built(change.reason))))
+}
+
+/// In place, as `git checkout` would, so that what was built there stays.
+fn switch(mirror: &Mirror, folder: &Path, from: &str, to: &str) -> Result<()> {
+    remove_dropped(mirror, folder, from, to)?;
+    let (index, git_folder) = (mirror.transit.join("submodule-index"), folder.join(".git"));
+    let git = mirror.git.with_index(&index).in_work_tree(folder);
+    git.text(&["read-tree", from])?;
+    git.text(&["read-tree", "--reset", "-u", to])?;
+    fs::rename(index, git_folder.join("index"))?;
+    disk::write(&git_folder.join("HEAD"), format!("{to}\n").as_bytes(), 0o644)
+}
+
 /// Says whether it is now at `commit`.
 fn check_out_one(mirror: &Mirror, lent: &Lent, folder: &Path, commit: &str) -> Result<bool> {
-    let git_folder = folder.join(".git");
-    if BeeGit::read(folder).head.commit.as_deref() == Some(commit) {
-        return Ok(clone_folder::borrow(mirror, &git_folder, &[lent.modules()]).is_ok());
-    }
-    if fs::read_dir(folder)?.next().is_some() {
-        if !snapshot::changes_in_submodule(mirror, folder)?.is_some_and(|changes| changes.is_empty()) {
+    if let Some(head) = BeeGit::read(folder).head.commit {
+        if clone_folder::borrow(mirror, &folder.join(".git"), &[lent.modules()]).is_err() {
             return Ok(false);
         }
-        disk::remove_folder(folder)?;
+        let must_move = head != commit && is_untouched(mirror, folder)?;
+        if must_move {
+            switch(mirror, folder, &head, commit)?;
+            copy_shallow(lent, &folder.join(".git"))?;
+        }
+        return Ok(must_move || head == commit);
+    }
+    if fs::read_dir(folder)?.next().is_some() {
+        return Ok(false);
     }
     // Made apart, so that a job which is cut leaves nothing that could pass for the bee's work.
     let draft = mirror.transit.join("submodule");
@@ -57,11 +98,16 @@ fn check_out_one(mirror: &Mirror, lent: &Lent, folder: &Path, commit: &str) -> R
     fs::create_dir(&draft)?;
     let git_folder = draft.join(".git");
     clone_folder::create(mirror, &git_folder, commit, &[lent.modules()])?;
-    if lent.shallow().exists() {
-        fs::write(git_folder.join("shallow"), fs::read(lent.shallow())?)?;
-    }
+    copy_shallow(lent, &git_folder)?;
     fs::write(git_folder.join("HEAD"), format!("{commit}\n"))?;
     Git::on(&git_folder).in_work_tree(&draft).text(&["read-tree", "--reset", "-u", commit])?;
     fs::rename(draft, folder)?;
     Ok(true)
+}
+
+fn copy_shallow(lent: &Lent, git_folder: &Path) -> Result<()> {
+    match lent.shallow().exists() {
+        true => disk::write(&git_folder.join("shallow"), &fs::read(lent.shallow())?, 0o644),
+        false => Ok(()),
+    }
 }

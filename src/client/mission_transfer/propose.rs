@@ -100,8 +100,7 @@ fn send_repo(channel: &Channel, repo: &Path) -> Result<Origin> {
     let mut revisions = tempfile::tempfile()?;
     write!(
         revisions,
-        "HEAD
-{}",
+        "HEAD\n{}",
         output(git(repo).args(["for-each-ref", "--merged=HEAD", "--format=%(refname)", "refs/tags"]))?
     )?;
     revisions.rewind()?;

@@ -13,6 +13,7 @@ use super::supplies::{Supplies, write_pack};
 use crate::base::disk;
 use crate::git::command::{Git, lines};
 use crate::git::lent::{self, Lent};
+use crate::model::ids::MissionId;
 use crate::model::project::Address;
 
 /// Past this, they are packed as one again.
@@ -26,6 +27,8 @@ pub struct Lending {
     pub branch: String,
     pub base: String,
     pub upstream: String,
+    /// Whose clone it is. A check's checkout is nobody's.
+    pub mission: Option<MissionId>,
 }
 
 impl Lending {
@@ -44,7 +47,8 @@ impl Lending {
         for entry in fs::read_dir(self.share(&mirror.git, &public)?)? {
             lent::link(&entry?.path(), &packs)?;
         }
-        let own: BTreeSet<_> = [&*self.base, &self.upstream].into();
+        let upstreams = self.upstreams(&mirror.git)?;
+        let own: BTreeSet<_> = upstreams.lines().chain([&*self.base]).collect();
         if !own.is_subset(&public) {
             write_pack(&mirror.git, revisions(&own, &public), &packs)?;
         }
@@ -52,6 +56,17 @@ impl Lending {
         let branch = format!("{} refs/remotes/origin/{}", self.upstream, self.branch);
         disk::write(&lent.refs(), &lines([&*branch].into_iter().chain(tags.lines())), 0o644)?;
         disk::write(&filled, commits.as_bytes(), 0o644)
+    }
+
+    /// Each that the mission has had, one a line. Its clone may have merged one that a forced push has since dropped,
+    /// and must be lent it again in a ruche that was restored.
+    fn upstreams(&self, git: &Git) -> Result<String> {
+        let Some(mission) = self.mission else { return Ok(self.upstream.clone()) };
+        let refs = format!("refs/lent/{mission}");
+        if self.upstream != self.base {
+            git.text(&["update-ref", &format!("{refs}/{}", self.upstream), &self.upstream])?;
+        }
+        git.text(&["for-each-ref", "--format=%(objectname)", &refs])
     }
 
     /// Gives a folder of packs that hold exactly what `public` reach. After a forced push, it starts afresh.

@@ -68,6 +68,7 @@ impl MissionClone {
                         branch: branch.clone(),
                         base: work.base,
                         upstream: work.upstream.clone(),
+                        mission: Some(id),
                     },
                     ProjectJob {
                         mission: id,
@@ -96,6 +97,7 @@ impl MissionClone {
     pub fn checkout_of(&self, commit: &str, upstream: &str, folder: &Path) -> Self {
         let mut source = self.source.clone();
         if let CloneSource::Project(lending, job) = &mut source {
+            lending.mission = None;
             (lending.base, lending.upstream, job.upstream) =
                 (commit.into(), upstream.into(), upstream.into());
         }
