@@ -2,14 +2,20 @@
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
+mod addresses;
 mod checks;
 mod cleaning;
 mod console;
 mod crashes;
 mod guard;
+mod history;
+mod hosted;
+mod lfs;
 mod merges;
+mod pull_requests;
 mod reworks;
 mod rig;
 mod starts;
+mod submodules;
 #[path = "../support/mod.rs"]
 mod support;
