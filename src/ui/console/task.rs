@@ -27,7 +27,7 @@ pub enum Task {
         request: Box<Request>,
     },
     Fetch(Box<Fetch>),
-    Propose(Proposal),
+    Propose(Box<Proposal>),
     Diff(MissionId),
     Take {
         mission: MissionId,
@@ -48,7 +48,7 @@ impl Task {
                 send(client, &MissionWait::until_settled(mission).into())?
             }
             Self::Fetch(fetch) => to_value(fetch.run(client, report)?)?,
-            Self::Propose(proposal) => to_value(mission_transfer::propose(client, proposal)?)?,
+            Self::Propose(proposal) => to_value(mission_transfer::propose(client, *proposal)?)?,
             Self::Diff(mission) => to_value(mission_transfer::diff(client, mission, None)?)?,
             Self::Take { mission, tip, into } => mission_transfer::take(
                 client,

@@ -159,7 +159,7 @@ fn propose(mission: NewMission, [cycles, schedule, files, repo]: &[String; 4]) -
         .context(tr("a quote in Files is not closed", "un guillemet de Fichiers n'est pas fermé"))?;
     let files = files.iter().map(|file| paths::typed(file)).collect();
     let proposal = Proposal { mission, files, repo: given(repo).map(|repo| paths::typed(&repo)) };
-    Ok(Job::task(Task::Propose(proposal)).then(|cx, Mission { id, .. }| {
+    Ok(Job::task(Task::Propose(Box::new(proposal))).then(|cx, Mission { id, .. }| {
         cx.say(t!(
             "Mission {id} is sealed, and waits for approval.",
             "La mission {id} est scellée, et attend son approbation."
