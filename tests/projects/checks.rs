@@ -235,3 +235,19 @@ fn a_project_whose_record_was_changed_behind_its_seal_runs_nothing() {
     rig.run(&format!("mission approve {proposed}")).ok();
     assert_eq!(rig.ends(proposed, "failed"), "");
 }
+
+#[test]
+fn checking_again_never_starts_a_cycle_even_after_a_take() {
+    let rig = Rig::new(CHECK);
+    rig.done("touch b.txt");
+    rig.run("mission take 1 --into app").ok();
+    rig.run("project set app --check false").ok();
+    assert_has(&rig.run("mission check 1").refused(), "check failed");
+    assert_eq!(
+        (&rig.show(1)["state"], rig.show(1)["cycle_ids"].as_array().unwrap().len()),
+        (&"failed".into(), 1)
+    );
+    rig.run("project set app --check true").ok();
+    rig.run("mission check 1").ok();
+    rig.run("mission merge 1").ok();
+}

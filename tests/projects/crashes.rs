@@ -71,3 +71,23 @@ fn a_crash_at_any_point_of_a_merge_merges_once() {
     assert_has(&rig.origin("show main:hold.txt"), "3");
     rig.run("journal verify").ok();
 }
+
+#[test]
+fn a_restored_ruche_pushes_nothing_by_itself() {
+    let mut rig = Rig::new("");
+    rig.hold_checks();
+    rig.shell("rm gate/closed");
+    rig.done("touch hold.txt");
+    rig.shell("touch gate/closed");
+    let mut merging = rig.run("mission merge 1").stderr(Stdio::null()).spawn().unwrap();
+    rig.held(1, 2);
+    rig.run("backup during.tar.gz").ok();
+    rig.signal(Signal::SIGTERM);
+    wait::exit_of("the merge", &mut merging);
+    rig.shell("rm -r gate/closed ruche");
+    rig.run("restore during.tar.gz").ok();
+    rig.serve();
+    rig.ends(1, "done");
+    assert_has(rig.show(1)["obstacle"].as_str().unwrap(), "restored");
+    assert_eq!(rig.origin("rev-list --count main"), "1");
+}

@@ -101,3 +101,44 @@ fn a_phare_steers_one_mission_and_ends_with_it() {
     assert_has(&rig.run("phare add --mission 1 Late").refused(), "mission rework 1");
     rig.run("sceau verify").ok();
 }
+
+#[test]
+fn a_rework_that_adds_nothing_leaves_the_check_and_a_merge_as_they_were() {
+    let rig = Rig::new(CHECK);
+    rig.done("touch b.txt");
+    rig.run("mission rework 1 '$ echo waiting; sleep 600'").ok();
+    rig.logs_with(1, "  waiting");
+    rig.run("mission stop 1").ok();
+    rig.ends(1, "stopped");
+    assert_eq!(rig.show(1)["check"]["state"], "passed");
+    rig.run("mission check 1").ok();
+    rig.run("mission merge 1").ok();
+    for moved in ["touch theirs", "touch more"] {
+        rig.rework(1, "true");
+        assert_eq!(rig.show(1)["delivery"], "merged");
+        rig.push(moved);
+    }
+}
+
+#[test]
+fn a_bee_that_broke_the_set_up_can_mend_it_in_a_new_clone() {
+    let rig = Rig::new(&format!("{CHECK} --setup 'cat a.txt'"));
+    rig.ends(rig.start("w1", "+++\nmends = 0\n+++\n# Break\n$ git mv a.txt b.txt"), "failed");
+    rig.run("mission take 1 --into app").ok();
+    assert!(!rig.has_clone(1));
+    assert_has(&rig.rework(1, "cp b.txt a.txt"), "set-up has failed in your clone");
+}
+
+#[test]
+fn a_retry_that_is_rejected_leaves_the_branch_that_was_approved() {
+    let rig = Rig::new("");
+    rig.done("touch b.txt");
+    rig.shell("cd app; git push -q origin main:other");
+    for line in ["project set app --branch other", "mission retry 1", "mission reject 1"] {
+        rig.run(line).ok();
+    }
+    assert_has(&rig.run("mission merge 1").refused(), "approved for the branch main");
+    rig.run("project set app --branch main").ok();
+    rig.rework(1, "touch c.txt");
+    rig.run("mission merge 1").ok();
+}

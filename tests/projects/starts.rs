@@ -42,6 +42,7 @@ fn a_mission_waits_while_its_project_cannot_be_fetched_and_holds_no_other_back()
     rig.run("mission approve 1").ok();
     rig.until("mission show 1", |mission| mission["waits_for"].to_string().contains("could not be fetched"));
     rig.fly("w1", "# Plain");
+    assert_has(rig.show(1)["waits_for"].as_str().unwrap(), "there is no folder");
     assert_eq!(
         (&rig.show(1)["state"], &rig.json("project list")[0]["state"]),
         (&"approved".into(), &"unreachable".into())
@@ -173,5 +174,15 @@ fn a_bees_own_proposal_carries_its_project() {
     assert_eq!((&rig.show(2)["project"], &rig.show(2)["author"]), (&"app".into(), &"bee:w1".into()));
     rig.run("mission approve 2").ok();
     rig.ends(2, "done");
+    rig.run("mission merge 2").ok();
+}
+
+#[test]
+fn a_pinned_base_gets_the_work_that_it_comes_after_even_once_that_is_merged() {
+    let rig = Rig::new("");
+    let first = rig.origin("rev-parse main");
+    rig.done("touch b.txt");
+    rig.run("mission merge 1").ok();
+    rig.ends(rig.start(&format!("w1 --base {first} --after 1"), "# Pinned\n$ cp b.txt c.txt"), "done");
     rig.run("mission merge 2").ok();
 }

@@ -352,6 +352,9 @@ fn revise(
     Course { cycles, schedule }: Course,
     client: &Client,
 ) -> Result<()> {
-    let Mission { revision, .. } = client.call(MissionRevise { id, text, cycles, schedule })?;
+    let Mission { revision, project, .. } = client.call(MissionRevise { id, text, cycles, schedule })?;
+    if project.is_some() && client.call(MissionShow { id })?.branch.is_some() {
+        note("It will go on from its own branch. To start again from the project's, propose a new mission.");
+    }
     say(format!("Revision {revision} waits for `opencomb mission approve {id}`."))
 }

@@ -21,6 +21,8 @@ pub struct Work {
     pub mends: u32,
     /// The cycle that comes next answers a red check, and its hand-in is checked again.
     pub is_mending: bool,
+    /// The check that comes next repeats one that had a result, so it starts no cycle.
+    pub is_rechecking: bool,
     pub feedback: Option<Feedback>,
     /// The project's branch is merged into the clone before the next cycle.
     pub must_catch_up: bool,

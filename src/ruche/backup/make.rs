@@ -1,6 +1,6 @@
 //! Writes a backup.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
@@ -50,9 +50,12 @@ pub fn back_up(ruche: &Ruche, file: &Path, records_only: bool) -> Result<Report>
     }
     let (staged, damage) = stage(ruche, &holder.path().join("ruche"))?;
     let since = bees_folders(root);
+    let cleaned: HashSet<_> =
+        staged.clones().all_absent()?.into_iter().map(|id| ruche.layout.clones(id)).collect();
+    let is_whole = |(path, inode)| since.get(path) == Some(inode) || cleaned.contains(path);
     ensure!(
-        records_only || identities.iter().all(|(path, inode)| since.get(path) == Some(inode)),
-        "a bee was reset or removed during the backup; run it again"
+        records_only || identities.iter().all(is_whole),
+        "a bee was reset or removed during the backup, or a clone was half cleaned; run it again"
     );
     staged
         .signers()

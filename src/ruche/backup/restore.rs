@@ -82,7 +82,7 @@ impl Restore<'_> {
         Ok(report)
     }
 
-    /// Checks it, and pauses its bees: their missions may have run since the backup was made.
+    /// Checks it, pauses its bees and empties its merge queue: their missions may have run since the backup was made.
     fn adopt(&self, ruche: Ruche, label: &Label, left_out: Vec<String>) -> Result<Report> {
         ruche.signers().check_coffre()?;
         let damage = damage(&ruche)?;
@@ -93,7 +93,14 @@ impl Restore<'_> {
         );
         let (report, Label { made, host, .. }) =
             (backup_report(&ruche, label.clone(), damage, left_out)?, label);
+        // The backup has a part of any clone that was cleaned while it was made.
+        ruche
+            .clones()
+            .all_absent()?
+            .into_iter()
+            .try_for_each(|id| disk::remove_folder(&ruche.layout.clones(id)))?;
         ruche.db.atomically(|| {
+            ruche.deliveries().withdraw_all()?;
             ruche
                 .bees()
                 .list()?

@@ -73,6 +73,10 @@ impl Clones<'_> {
         Ok(self.db.count("SELECT clone IS 'absent' FROM missions WHERE id = ?", [id])? > 0)
     }
 
+    pub fn all_absent(&self) -> Result<Vec<MissionId>> {
+        self.db.rows("SELECT id FROM missions WHERE clone = 'absent'", [], |row| Ok(row.get(0)?))
+    }
+
     /// The newest whose work needs no decision, and that has not been looked at since its last cycle.
     pub fn next_to_clean(&self) -> Result<Option<MissionId>> {
         self.db.value(&format!("{TO_CLEAN} AND stage IS NULL ORDER BY id DESC LIMIT 1"), [])

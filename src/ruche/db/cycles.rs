@@ -60,7 +60,7 @@ impl Cycles<'_> {
             ActivityLog { db: self.db }.count_cycle(&terms.bee)?;
             self.db.change("UPDATE bees SET last_cycle = ? WHERE name = ?", params![id, &*terms.bee])?;
             self.db.change(
-                "UPDATE missions SET state = 'running', runs = runs + 1, due = NULL, reason = NULL, last_check = NULL,
+                "UPDATE missions SET state = 'running', runs = runs + 1, due = NULL, reason = NULL,
                      delivery = NULL, obstacle = NULL,
                      clone = IIF(project IS NOT NULL OR clone IN ('absent', 'made'), 'made', NULL) WHERE id = ?",
                 [terms.mission],

@@ -72,8 +72,19 @@ impl Deliveries<'_> {
         self.set("last_check", id, to_string(check)?)
     }
 
+    pub fn forget_check(&self, id: MissionId) -> Result<()> {
+        self.set("last_check", id, None::<String>)
+    }
+
+    /// For a restored ruche: what she asked for then may have been done, or taken back, since.
+    pub fn withdraw_all(&self) -> Result<()> {
+        let sql = "UPDATE missions SET stage = NULL, obstacle = 'the ruche was restored meanwhile; ask again'
+            WHERE stage IS NOT NULL AND stage IN ('merging', 'opening_pull_request')";
+        self.db.change(sql, []).map(drop)
+    }
+
     pub fn set_delivery(&self, id: MissionId, delivery: Delivery) -> Result<()> {
-        let sql = "UPDATE missions SET delivery = ?, obstacle = NULL WHERE id = ?";
+        let sql = "UPDATE missions SET delivery = ?1, decision = ?1, decided_tip = branch ->> 'tip', obstacle = NULL WHERE id = ?2";
         self.db.change(sql, params![delivery.to_string(), id]).map(drop)
     }
 

@@ -27,7 +27,7 @@ use crate::ruche::seals::{Documents, Trust};
 
 /// The columns that a new revision changes.
 const ENDING: &str =
-    "state, revision, title, sha256, teinte, limits, round, runs, failed_runs, decided_by, reason";
+    "state, revision, title, sha256, teinte, limits, cargo, round, runs, failed_runs, decided_by, reason";
 const OPEN: &str = "state IN ('proposed', 'approved', 'scheduled', 'running')";
 
 #[derive(Clone, Copy)]
@@ -167,8 +167,12 @@ impl Missions<'_> {
             EXISTS (SELECT 1 FROM made WHERE mission = ?1),
             branch IS NOT NULL OR round_of IS NULL AND left_out_count > 0 OR EXISTS (SELECT 1 FROM left_out, json_each(entries)
                 WHERE mission = ?1 AND part = 'branch' AND value ->> 'branch' IS NOT NULL))";
+        let decision_stands = "CASE decision
+            WHEN 'merged' THEN decided_tip = branch ->> 'tip' OR branch ->> 'commits' = 0
+            WHEN 'pull_request' THEN decided_tip = branch ->> 'tip' AND pull_request ->> 'state' = 'open' END";
         let close = format!(
-            "UPDATE missions SET stage = NULLIF(stage, 'checking'), delivery = IFNULL(delivery, IIF({has_work}, 'waiting', NULL))
+            "UPDATE missions SET stage = NULLIF(stage, 'checking'),
+                 delivery = COALESCE(delivery, IIF({decision_stands}, decision, NULL), IIF({has_work}, 'waiting', NULL))
              WHERE id = ?1 AND NOT {OPEN}"
         );
         if self.db.change(&close, [id])? { self.end_phares(id) } else { Ok(()) }

@@ -58,15 +58,15 @@ impl Queue<'_> {
         self.db.value("SELECT due FROM missions WHERE due > ? ORDER BY due LIMIT 1", [self.db.now()])
     }
 
-    /// For a mission whose project cannot be fetched now.
-    pub fn hold(&self, id: MissionId, until: Timestamp, reason: &str) -> Result<()> {
-        self.db
-            .change("UPDATE missions SET due = ?, reason = ? WHERE id = ?", params![until, reason, id])
-            .map(drop)
+    /// For a mission whose project cannot be fetched now. The others that have yet to start on it wait too, so that
+    /// their fetches do not keep their bees from other work.
+    pub fn hold(&self, id: MissionId, project: ProjectId, until: Timestamp) -> Result<()> {
+        let sql = "UPDATE missions SET due = ?1 WHERE id = ?2 OR state = 'approved' AND +project = ?3 AND base IS NULL";
+        self.db.change(sql, params![until, id, project]).map(drop)
     }
 
     pub fn release_held(&self, project: ProjectId) -> Result<()> {
-        let sql = "UPDATE missions SET due = NULL, reason = NULL
+        let sql = "UPDATE missions SET due = NULL
             WHERE due IS NOT NULL AND +state IN ('approved', 'running') AND +project = ?";
         self.db.change(sql, [project]).map(drop)
     }

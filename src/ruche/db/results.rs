@@ -115,6 +115,9 @@ impl Results<'_> {
         if let Some(Branches { branch, left_out }) = &cycle_results.branches {
             let branch = branch.as_ref().map(serde_json::to_string).transpose()?;
             self.db.change("UPDATE missions SET branch = ? WHERE id = ?", params![branch, mission])?;
+            // A check belongs to one commit.
+            let sql = "UPDATE missions SET last_check = NULL WHERE id = ? AND last_check ->> 'commit' != IFNULL(branch ->> 'tip', base)";
+            self.db.change(sql, [mission])?;
             self.set_left_out(mission, BRANCH, left_out)?;
         }
         let count =

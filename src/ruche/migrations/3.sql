@@ -25,6 +25,9 @@ ALTER TABLE missions ADD COLUMN last_check TEXT;
 ALTER TABLE missions ADD COLUMN pull_request TEXT;
 ALTER TABLE missions ADD COLUMN delivery TEXT;
 ALTER TABLE missions ADD COLUMN obstacle TEXT;
+-- Its last decision and the commit that it was about, which stands again if later cycles add nothing.
+ALTER TABLE missions ADD COLUMN decision TEXT;
+ALTER TABLE missions ADD COLUMN decided_tip TEXT;
 -- What it waits for outside any cycle, and its place among those that wait.
 ALTER TABLE missions ADD COLUMN stage TEXT;
 ALTER TABLE missions ADD COLUMN queued INTEGER;
@@ -57,3 +60,7 @@ CREATE TABLE checks (
 CREATE INDEX checks_by_mission ON checks (mission);
 
 ALTER TABLE phares ADD COLUMN mission INTEGER REFERENCES missions;
+
+-- A new revision takes the branch that its project has by then.
+ALTER TABLE earlier_endings ADD COLUMN cargo TEXT;
+UPDATE earlier_endings SET cargo = (SELECT cargo FROM missions WHERE id = mission);

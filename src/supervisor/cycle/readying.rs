@@ -5,9 +5,10 @@ use std::fs;
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
-use super::call_gate::CallGate;
+use super::call_gate::{About, CallGate};
 use crate::base::disk;
 use crate::git::{self, SETTING_UP, Step};
+use crate::model::horizon::prompt;
 use crate::model::ids::MissionId;
 use crate::protocol::{CycleState, LineKind, Mission, ProjectSettings};
 use crate::ruche::Ruche;
@@ -38,16 +39,23 @@ impl Readying {
         })
     }
 
-    /// A set-up that fails stops the cycle, and its mission with it.
+    /// A set-up that fails on the project's own commit stops the cycle, and its mission with it.
     pub async fn run(&self, clone: &MissionClone, confinement: &Confinement, gate: &CallGate) -> Result<()> {
         self.lacks.iter().for_each(|lack| gate.log.line(LineKind::Note, &format!("its clone lacks {lack}")));
-        if let Some(failure) = self.set_up(clone, confinement, gate).await? {
-            gate.stop(StopReason {
-                last: true,
-                blameless: true,
-                ..StopReason::new(CycleState::Failed, failure)
-            });
-        } else if self.must_catch_up {
+        match self.set_up(clone, confinement, gate).await? {
+            Some(failure) if clone.earlier.is_empty() => {
+                gate.stop(StopReason {
+                    last: true,
+                    blameless: true,
+                    ..StopReason::new(CycleState::Failed, failure)
+                });
+                return Ok(());
+            }
+            // Its own earlier work may be the cause, and only it can mend that.
+            Some(_) => gate.tell(About::Other, prompt::SET_UP_FAILED),
+            None => {}
+        }
+        if self.must_catch_up {
             self.catch_up(clone, gate).await;
         }
         Ok(())

@@ -38,7 +38,7 @@ pub fn end_cycle(
     if ending.state == CycleState::Done && (ending.finished || !awaits_answer) {
         ruche.clones().change_work(mission.id, |work| {
             has_mended = std::mem::take(&mut work.is_mending);
-            (work.feedback, work.must_catch_up) = (None, false);
+            (work.feedback, work.must_catch_up, work.is_rechecking) = (None, false, false);
         })?;
     }
     let done = ending.state == CycleState::Done && (ending.finished || has_mended || !more);
@@ -58,7 +58,11 @@ pub fn end_cycle(
             ruche.missions().close_round(mission.id, MissionState::Stopped, Some(stop), None)
         }
         _ if must_check => ruche.deliveries().enter(mission.id, Stage::Checking),
-        _ if done => end_round(ruche, &mission, MissionState::Done, None),
+        _ if done => {
+            // Its project may have had a check earlier.
+            mission.check.iter().try_for_each(|_| ruche.deliveries().forget_check(mission.id))?;
+            end_round(ruche, &mission, MissionState::Done, None)
+        }
         (CycleState::Interrupted, _) => {
             fail_round(ruche, &mission, &format!("cycle {id} was interrupted: {reason}"))
         }

@@ -85,6 +85,9 @@ impl Merge {
 
     fn candidate(&self) -> Result<Candidate> {
         let (mirror, source, target) = (self.access.mirror()?, self.access.source()?, self.access.branch());
+        if let Err(error) = mirror.tidy() {
+            tracing::warn!("{error:#}");
+        }
         let tip = mirror.fetch(source, target)?;
         mirror.import(&self.branch, |sha256| self.store.open(sha256))?;
         if mirror.is_ancestor(&self.branch.tip, &tip)? {

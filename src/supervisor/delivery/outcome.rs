@@ -76,7 +76,8 @@ fn after_check(
     let mut work = ruche.clones().started_work(id)?;
     ruche.deliveries().set_check(id, check)?;
     work.feedback.clone_from(feedback);
-    work.is_mending = check.state == CheckState::Failed && work.mends < mission.limits.mends();
+    let may_mend = !std::mem::take(&mut work.is_rechecking) && work.mends < mission.limits.mends();
+    work.is_mending = check.state == CheckState::Failed && may_mend;
     work.mends += u32::from(work.is_mending);
     ruche.clones().save_work(id, &work)?;
     match check.state {

@@ -4,9 +4,11 @@ use anyhow::{Context, Result, bail, ensure};
 use tokio::task::spawn_blocking;
 
 use crate::git::forge::Proposal;
-use crate::protocol::{Branch, CheckResult, Delivery, Mission, MissionDetail, PullRequest, PullState};
+use crate::protocol::{Branch, CheckResult, Delivery, Mission, PullRequest, PullState};
 use crate::ruche::{Ruche, Store};
 use crate::supervisor::projects::Access;
+
+const MOST_REPORTS: usize = 10;
 
 pub struct PullRequestPlan {
     access: Access,
@@ -21,8 +23,11 @@ pub struct PullRequestPlan {
 
 impl PullRequestPlan {
     pub fn of(ruche: &Ruche, access: Access, mission: &Mission) -> Result<Self> {
-        let MissionDetail { report, branch, .. } = ruche.missions().detail(mission.clone())?;
-        let branch = branch.context("it has no branch")?;
+        let branch = ruche.results().branches(mission.id)?.branch.context("it has no branch")?;
+        // The report of a mend or a rework tells only of that, so the earlier ones come too.
+        let cycles = ruche.cycles().latest_of(mission.id, MOST_REPORTS)?;
+        let reports = cycles.into_iter().filter_map(|cycle| ruche.cycles().report(cycle).transpose());
+        let report = reports.collect::<Result<Vec<_>>>()?.join("\n\nThen:\n\n");
         let facts = [
             ("Check", mission.check.as_ref().map_or("not checked".to_owned(), CheckResult::words)),
             ("Cost", ruche.spending().of_mission(mission.id)?.cost()),
@@ -33,7 +38,7 @@ impl PullRequestPlan {
             head: branch.name.clone(),
             base: access.branch().to_owned(),
             title: mission.title.clone(),
-            report: report.unwrap_or_default(),
+            report,
             facts: facts.map(|(label, value)| (label.to_owned(), value)).into(),
         };
         let (store, conflicts) =

@@ -141,6 +141,9 @@ fn check(launcher: &mut Launcher, mission: &Mission, place: &Workplace) -> Resul
                 .iter()
                 .for_each(|lack| log.line(LineKind::Note, &format!("its checkout lacks {lack}")));
         }
+        if let Err(error) = mirror.tidy() {
+            tracing::warn!("{error:#}");
+        }
         anyhow::Ok(())
     };
     Ok(Box::pin(async move {

@@ -63,11 +63,13 @@ impl StartPlan {
         require_may_follow(ruche, bee, earlier)?;
         let is_merged =
             |id| ruche.missions().get(id).is_ok_and(|mission| mission.delivery == Some(Delivery::Merged));
-        if is_merged(earlier.id) {
+        // The project's tip has what is merged, and a pinned base may not.
+        let is_in_base = |id| self.pinned.is_none() && is_merged(id);
+        if is_in_base(earlier.id) {
             return Ok(());
         }
         ensure!(
-            earlier.state == MissionState::Done,
+            earlier.state == MissionState::Done || is_merged(earlier.id),
             "mission {}, which it comes after, is {}",
             earlier.id,
             earlier.state
@@ -75,8 +77,11 @@ impl StartPlan {
         let branch = ruche.results().branches(earlier.id)?.branch;
         let own = branch.iter().map(|branch| Borrowed { mission: earlier.id, commit: branch.tip.clone() });
         let all = ruche.clones().started_work(earlier.id)?.borrowed.into_iter().chain(own);
-        self.borrowed.extend(all.filter(|borrowed| !is_merged(borrowed.mission)));
+        self.borrowed.extend(all.filter(|borrowed| !is_in_base(borrowed.mission)));
         self.branches.extend(branch.map(|branch| (branch, ruche.layout.store(earlier.id))));
+        if is_merged(earlier.id) {
+            return Ok(());
+        }
         let Marks { teinte, confidential } = ruche.clones().marks(earlier.id)?;
         let teinte = teinte
             .then(&format!("mission {} started from the work of mission {}", self.mission.id, earlier.id));
@@ -116,8 +121,13 @@ impl StartPlan {
             };
         }
         [&base, &fetched.tip].into_iter().try_for_each(|commit| mirror.pin(commit))?;
-        let lacks =
-            if base == fetched.tip { fetched.lacks.clone() } else { mirror.fetch_supplies(source, &base)? };
+        // Asking for a commit or a file by a hash that a confidential bee chose would be a way out.
+        let supplied = if self.marks.confidential { &started_from } else { &base };
+        let lacks = if *supplied == fetched.tip {
+            fetched.lacks.clone()
+        } else {
+            mirror.fetch_supplies(source, supplied)?
+        };
         let (borrowed, marks) = (self.borrowed.clone(), self.marks.clone());
         let work =
             Work { base, started_from, upstream: fetched.tip.clone(), borrowed, marks, ..Work::default() };
@@ -177,7 +187,7 @@ pub fn record_start(ruche: &Ruche, id: MissionId, terms: &ProjectTerms, start: &
             );
             ruche.projects().record_problem(terms.id, problem)?;
             let was_held = ruche.missions().get(id)?.due.is_some();
-            ruche.queue().hold(id, ruche.db.now() + TRY_AGAIN_AFTER, problem)?;
+            ruche.queue().hold(id, terms.id, ruche.db.now() + TRY_AGAIN_AFTER)?;
             let alert = NewAlert::warning(
                 AlertSubject::Project(name.clone()),
                 format!("Not fetched: {problem}"),

@@ -92,17 +92,18 @@ fn check(request: &MissionCheck, state: &mut State, entry: &mut Entry<MissionChe
         "the project {name} has no check; give it one with `opencomb project set {name} --check CMD`"
     );
     ensure!(
-        matches!(mission.delivery, None | Some(Delivery::Waiting | Delivery::PullRequest))
-            && mission.stage.is_none(),
-        "mission {id} has been decided on, or is being cleaned"
+        !matches!(mission.delivery, Some(Delivery::Merged | Delivery::Discarded)) && mission.stage.is_none(),
+        "mission {id} is merged, discarded or being cleaned"
     );
     let last_cycle =
         ruche.cycles().latest_of(id, 1)?.pop().map(|cycle| ruche.cycles().get(cycle)).transpose()?;
     ensure!(
-        last_cycle.is_some_and(|cycle| cycle.state == CycleState::Done),
+        mission.check.is_some() || last_cycle.is_some_and(|cycle| cycle.state == CycleState::Done),
         "the last cycle of mission {id} did not end well, so there is nothing to check; rework or retry it"
     );
     ruche.bees().get(&mission.bee)?;
+    let had_result = mission.check.as_ref().is_some_and(|check| check.state != CheckState::Error);
+    ruche.clones().change_work(id, |work| work.is_rechecking = had_result)?;
     ruche.approvals().reopen(&mission)?;
     ruche.deliveries().enter(id, Stage::Checking)?;
     entry.record(ruche, &describe(&mission), ())
@@ -119,7 +120,7 @@ fn merge(request: &MissionMerge, state: &mut State, entry: &mut Entry<MissionMer
     }
     ensure!(
         mission.state == MissionState::Done,
-        "mission {id} is {}, and only one that is done merges; rework it",
+        "mission {id} is {}, and only one that is done merges; rework it, or check it again",
         mission.state
     );
     ensure!(

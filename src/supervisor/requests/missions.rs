@@ -58,19 +58,22 @@ fn revise(
             Draft::parse(&missions.text(&mission)?, Overrides { cycles, schedule })?
         }
     };
+    missions.revise(&mission, &draft, &entry.person.author())?;
     if let Some(terms) = &mission.cargo.project {
         missions.set_project_branch(id, &state.ruche.projects().get(terms.id)?.settings.branch)?;
         state.ruche.clones().change_work(id, |work| (work.mends, work.is_mending) = (0, false))?;
     }
-    let revised = missions.revise(&mission, &draft, &entry.person.author())?;
+    let revised = missions.get(id)?;
     entry.record(&state.ruche, &describe(&revised), revised)
 }
 
 impl Serve for MissionList {
     async fn serve(self, conversation: &mut Conversation) -> Result<Vec<Mission>> {
-        let person = &conversation.person;
+        let person = conversation.person.clone();
         let author = (person.role == Role::Employee).then(|| person.author());
-        conversation.read(move |state| state.ruche.missions().page(self.before, author.as_ref())).await
+        let page =
+            conversation.read(move |state| state.ruche.missions().page(self.before, author.as_ref())).await?;
+        Ok(page.into_iter().map(|mission| as_seen_by(&person, mission)).collect())
     }
 }
 
@@ -80,11 +83,16 @@ impl Serve for MissionShow {
         conversation
             .read(move |State { ruche, scheduler, disk, .. }| {
                 let mission = visible_to(ruche, self.id, &person)?;
-                Ok(MissionDetail {
-                    waits_for: schedule::waits_for(ruche, scheduler, disk, &mission)?
-                        .filter(|_| person.role != Role::Employee),
+                let detail = MissionDetail {
+                    waits_for: schedule::waits_for(ruche, scheduler, disk, &mission)?,
                     budget: Some(budgets::of_mission(&ruche.config, &mission)),
                     ..ruche.missions().detail(mission)?
+                };
+                Ok(match person.role {
+                    Role::Employee => {
+                        MissionDetail { waits_for: None, address: None, lacks: Vec::new(), ..detail }
+                    }
+                    _ => detail,
                 })
             })
             .await
@@ -154,7 +162,12 @@ pub(super) fn require_not_delivering(Mission { id, stage, .. }: &Mission) -> Res
 pub(super) fn visible_to(ruche: &Ruche, id: MissionId, person: &Person) -> Result<Mission> {
     let mission = ruche.missions().get(id)?;
     ensure!(person.role != Role::Employee || mission.author == person.author(), no_mission(id));
-    Ok(mission)
+    Ok(as_seen_by(person, mission))
+}
+
+/// Git's refusals name the host's paths and addresses, which are not an employee's to see.
+fn as_seen_by(person: &Person, mission: Mission) -> Mission {
+    Mission { obstacle: mission.obstacle.filter(|_| person.role != Role::Employee), ..mission }
 }
 
 impl Serve for MissionApprove {

@@ -59,7 +59,9 @@ fn waits_on_project(ruche: &Ruche, mission: &Mission) -> Result<Option<String>> 
             .map(|round| format!("its round, mission {}", round.id)));
     }
     if mission.due.is_some() {
-        return Ok(Some(format!("the project {}, which could not be fetched", terms.name)));
+        let problem =
+            ruche.projects().get(terms.id)?.problem.map(|problem| format!(": {problem}")).unwrap_or_default();
+        return Ok(Some(format!("the project {}, which could not be fetched{problem}", terms.name)));
     }
     for id in terms.after.iter().filter(|_| mission.base.is_none()) {
         let earlier = ruche.missions().get(*id)?;
