@@ -22,6 +22,13 @@ fn unpack(name: &str) -> Ruche {
     ruche
 }
 
+fn restored(name: &str) -> Ruche {
+    let ruche = unpack(name);
+    fs::remove_dir_all(&ruche.root).unwrap();
+    ruche.run("restore").arg(ruche.path("backup.tar.gz")).ok();
+    ruche
+}
+
 #[test]
 fn a_ruche_of_format_1_opens_whole_and_flies_what_it_had_approved() {
     assert_whole(unpack("ruche-1"));
@@ -43,19 +50,52 @@ fn a_ruche_of_format_1_is_checked_and_backed_up_unchanged_before_any_supervisor_
 
 #[test]
 fn a_backup_of_format_1_restores_to_the_same() {
-    let ruche = unpack("ruche-1");
-    fs::remove_dir_all(&ruche.root).unwrap();
-    ruche.run("restore").arg(ruche.path("backup.tar.gz")).ok();
-    assert_whole(ruche);
+    assert_whole(restored("ruche-1"));
 }
 
 #[test]
-fn a_ruche_of_format_2_and_its_backup_open_whole() {
-    assert_whole(unpack("ruche-2"));
-    let ruche = unpack("ruche-2");
-    fs::remove_dir_all(&ruche.root).unwrap();
-    ruche.run("restore").arg(ruche.path("backup.tar.gz")).ok();
-    assert_whole(ruche);
+fn a_ruche_of_a_later_format_and_its_backup_open_whole() {
+    for name in ["ruche-2", "ruche-3"] {
+        assert_whole(unpack(name));
+        assert_whole(restored(name));
+    }
+}
+
+#[test]
+fn missions_that_ended_under_format_2_have_no_delivery_and_are_cleaned() {
+    let mut ruche = unpack("ended-2");
+    ruche.serve();
+    // The newest is looked at first.
+    let cleaned = ruche.until("mission show 1", |mission| mission["cleaned"] == true);
+    assert!(cleaned["delivery"].is_null() && !ruche.root.join("clones/1").exists());
+    assert!(ruche.root.join("clones/2/work/tool/.git").exists());
+    assert_has(&ruche.run("mission diff 1").ok(), "+line");
+    assert_eq!(ruche.run("mission export 1 result").ok(), "result/page\n");
+    ruche.run("mission take 1 --into site").ok();
+    assert!(ruche.json("mission show 1")["delivery"].is_null());
+    ruche.run("mission retry 1").ok();
+    ruche.run("mission approve 1").ok();
+    ruche.ends(1, "done");
+    assert_has(&ruche.run("mission diff 1").ok(), "+line\n+line");
+}
+
+#[test]
+fn a_project_of_format_3_and_its_backup_go_on_to_a_merge() {
+    for mut ruche in [unpack("projects-3"), restored("projects-3")] {
+        ruche.serve();
+        ruche.run("sceau verify").ok();
+        ruche.run("project set site --address site").ok();
+        assert_eq!(ruche.json("mission show 1")["check"]["state"], "passed");
+        assert_eq!(ruche.json("mission show 3")["state"], "scheduled");
+        ruche.run("bee resume scribe").ok();
+        assert_has(&ruche.ends(2, "done"), "Use a quince.");
+        ruche.run("mission rework 1 Again.").ok();
+        ruche.ends(1, "done");
+        assert_eq!(ruche.json("mission show 1")["branch"]["summary"], "1 file changed, 2 insertions(+)");
+        ruche.run("mission merge 1 2").ok();
+        assert_eq!(fs::read_to_string(ruche.path("site/page")).unwrap(), "line\nline\n");
+        ruche.run("journal verify").ok();
+    }
 }
 
 #[test]
