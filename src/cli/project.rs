@@ -1,14 +1,13 @@
 //! `opencomb project`
 
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::output::{Format, note, say};
 use crate::base::name::Name;
 use crate::base::text;
-use crate::client::Client;
+use crate::client::{Client, resolve_paths};
 use crate::protocol::{
     Fetching, ForgeKind, Project, ProjectAdd, ProjectChanges, ProjectList, ProjectRemove, ProjectSet,
     ProjectShow, ProjectSync, Request,
@@ -142,9 +141,9 @@ impl Settings {
         let cells = |cells: Vec<String>| {
             cells.iter().filter(|cell| !cell.is_empty()).map(|cell| cell.parse()).collect()
         };
-        Ok(ProjectChanges {
-            address: address.map(absolute).transpose()?,
-            fetch_from: fetch_from.map(|all| all.into_iter().map(absolute).collect()).transpose()?,
+        let changes = ProjectChanges {
+            address,
+            fetch_from,
             open_to: open_to.map(cells).transpose()?,
             public: (public || private).then_some(public),
             branch,
@@ -154,22 +153,9 @@ impl Settings {
             key,
             forge,
             forge_api,
-        })
+        };
+        resolve_paths(changes, |path| path.into())
     }
-}
-
-/// The supervisor has another working folder, so a path is resolved here.
-fn absolute(address: String) -> Result<String> {
-    if address.is_empty() || address.contains(':') && !Path::new(&address).exists() {
-        return Ok(address);
-    }
-    let path = Path::new(&address)
-        .canonicalize()
-        .with_context(|| format!("cannot find {address}; give a repository's path or address"))?;
-    path.into_os_string()
-        .into_string()
-        .ok()
-        .with_context(|| format!("the path {address} is not UTF-8; rename it"))
 }
 
 /// Shows Git's progress, then says where the project stands.

@@ -1,6 +1,7 @@
 //! The client's side of the protocol: a connection, and the files and branches that travel over it.
 //! It runs as the person, and never opens the ruche.
 
+mod addresses;
 mod channel;
 mod connection;
 mod logs;
@@ -10,6 +11,7 @@ pub mod release_transfer;
 mod transport;
 mod watcher;
 
+pub use addresses::resolve_paths;
 pub use channel::Channel;
 pub use connection::Client;
 pub use watcher::Watcher;

@@ -233,7 +233,7 @@ fn import(mirror: &Mirror, bee: &BeeGit) -> Result<(HashSet<String>, Option<Stri
             }
         }
     }
-    Ok((mirror.git.known(commits.into_iter())?, refusal))
+    Ok((mirror.git.known(commits)?, refusal))
 }
 
 /// The line for the mission's branch, and whether it has all that is `here`: HEAD with the working tree.

@@ -11,9 +11,8 @@ fn a_rework_goes_on_at_once_on_the_same_branch_with_fresh_cycles_and_mends() {
     rig.ends(id, "failed");
     let before = rig.show(id);
     assert_has(&rig.run("mission rework 1 ' '").refused(), "is empty");
-    rig.run("mission rework 1")
-        .arg("- Try again.\r\ndollars = 900\r\n$ touch again\r\nmend$ echo good > a.txt")
-        .ok();
+    let words = "- Try again.\r\ndollars = 900\r\n$ touch again\r\nmend$ echo good > a.txt";
+    rig.run("mission rework 1").arg(words).ok();
     rig.ends(id, "done");
     let after = rig.show(id);
     for same in ["/id", "/title", "/branch/name", "/dollars", "/base"] {

@@ -1,11 +1,11 @@
 //! The requests that make the supervisor fetch a project, with Git's progress as it comes.
 //! It never runs on the screen's thread.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::paths;
 use crate::base::name::Name;
-use crate::client::Client;
+use crate::client::{Client, resolve_paths};
 use crate::protocol::{Fetching, Project, ProjectAdd, ProjectChanges, ProjectSet, ProjectSync, Request};
 
 #[derive(Debug, PartialEq)]
@@ -21,8 +21,12 @@ impl Fetch {
         let (name, progress) = (name.clone(), true);
         let report = |line: &str| report(format!("{name}: {line}"));
         let request: Request = match self {
-            Self::Add(name, changes) => ProjectAdd { name, settings: resolved(changes)?, progress }.into(),
-            Self::Set(name, changes) => ProjectSet { name, settings: resolved(changes)?, progress }.into(),
+            Self::Add(name, changes) => {
+                ProjectAdd { name, settings: resolve_paths(changes, paths::typed)?, progress }.into()
+            }
+            Self::Set(name, changes) => {
+                ProjectSet { name, settings: resolve_paths(changes, paths::typed)?, progress }.into()
+            }
             Self::Sync(name) => ProjectSync { name, progress }.into(),
         };
         // A host that does not answer gives no line of Git's.
@@ -36,17 +40,4 @@ impl Fetch {
             }
         }
     }
-}
-
-/// The supervisor has another working folder, so paths are resolved here.
-fn resolved(mut changes: ProjectChanges) -> Result<ProjectChanges> {
-    for address in changes.address.iter_mut().chain(changes.fetch_from.iter_mut().flatten()) {
-        let path = paths::typed(address);
-        if !address.is_empty() && (!address.contains(':') || path.exists()) {
-            let real = path.canonicalize().ok().and_then(|real| real.into_os_string().into_string().ok());
-            *address =
-                real.with_context(|| format!("cannot find {address}; give a repository's path or address"))?;
-        }
-    }
-    Ok(changes)
 }
