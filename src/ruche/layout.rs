@@ -121,6 +121,10 @@ impl Layout {
         self.root.join("caches").join(&**bee)
     }
 
+    pub fn check_cache(&self, bee: &Name, project: ProjectId) -> PathBuf {
+        self.check_caches(bee).join(project.to_string())
+    }
+
     /// Checkouts that are being checked, and folders on their way in or out. A supervisor empties it as it starts.
     pub fn scratch(&self) -> PathBuf {
         self.root.join("scratch")

@@ -192,6 +192,14 @@ fn a_closed_project_and_a_colleagues_mission_are_refused_to_an_employee_as_if_th
         run(OWNER, line).ok();
     }
     run(COLLEAGUE, "mission wait 2").ok();
+    assert!(!run(COLLEAGUE, "mission show 2 --json").ok().contains("/mnt/home/app"));
+
+    run(OWNER, "bee add payroll --brain command --confidential -- touch salaries").ok();
+    ask(OWNER, false, &json!({"op": "mission_new", "bee": "payroll", "text": "Pay.", "project": "app"}));
+    for line in ["mission approve 3", "mission wait 3", "mission diff 3"] {
+        run(OWNER, line).ok();
+    }
+    assert_has(&run(ON_CALL, "mission diff 3").refused(), "only an operatrice can read or take it");
 }
 
 #[test]

@@ -94,7 +94,7 @@ impl Checker {
             clone: MissionClone::of(ruche, confiner, &settings, mission)?
                 .context("the mission has no clone")?,
             cache: CheckCache {
-                folder: ruche.layout.check_caches(&mission.bee).join(project.id.to_string()),
+                folder: ruche.layout.check_cache(&mission.bee, project.id),
                 revision: project.revision,
             },
             folder: place.folder.clone(),

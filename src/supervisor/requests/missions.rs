@@ -114,7 +114,16 @@ impl Serve for MissionRead {
     async fn serve(self, conversation: &mut Conversation) -> Result<String> {
         let person = conversation.person.clone();
         let store = conversation
-            .read(move |State { ruche, .. }| Ok(ruche.layout.store(visible_to(ruche, self.id, &person)?.id)))
+            .read(move |State { ruche, .. }| {
+                let Mission { id, project, .. } = visible_to(ruche, self.id, &person)?;
+                ensure!(
+                    person.role == Role::Operatrice
+                        || project.is_none()
+                        || !ruche.clones().marks(id)?.confidential,
+                    "the work of mission {id} is confidential, so only an operatrice can read or take it"
+                );
+                Ok(ruche.layout.store(id))
+            })
             .await?;
         Ok(BASE64_STANDARD.encode(store.piece(&self.sha256, self.offset, PIECE)?))
     }

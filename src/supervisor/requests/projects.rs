@@ -197,10 +197,13 @@ fn remove(
     }
     ruche.projects().remove(project.id)?;
     let (is_needed, layout) = (ruche.projects().is_needed(project.id)?, ruche.layout.clone());
+    let mut spare: Vec<_> =
+        ruche.bees().names()?.iter().map(|bee| layout.check_cache(bee, project.id)).collect();
+    spare.push(layout.shared_packs(project.id));
     Ok(entry.record(ruche, &project.settings.address, ())?.then(move |_, ()| {
         spawn_blocking(move || {
             let mirror = ProjectMirror::open(&layout.mirror(project.id))?;
-            disk::remove_folder(&layout.shared_packs(project.id))?;
+            spare.iter().try_for_each(|folder| disk::remove_folder(folder))?;
             if is_needed { Ok(()) } else { mirror.remove() }
         });
         Ok(())
