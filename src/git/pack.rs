@@ -102,15 +102,17 @@ fn pack_lfs_content(
     let added = mirror.git.text(&[&["rev-list", "--objects"], commits].concat())?;
     let paths: HashMap<_, _> = added.lines().filter_map(|line| line.split_once(' ')).collect();
     let small = mirror.git.objects("blob", paths.keys().copied(), lfs::LARGEST_POINTER)?;
-    let pointers: BTreeMap<_, _> =
-        small.iter().filter_map(|(id, bytes)| Some((lfs::pointed_at(bytes)?, *paths.get(&**id)?))).collect();
+    let pointers: BTreeMap<_, _> = small
+        .iter()
+        .filter_map(|(id, bytes)| Some((lfs::pointed_at(bytes)?, (id, *paths.get(&**id)?))))
+        .collect();
     if pointers.is_empty() {
         return Ok(());
     }
     // Elsewhere, a pointer with no content is just a file that looks like one.
     let uses_lfs = Listing::of(&mirror.git, tip)?.uses_lfs(&mirror.git)?
         || mirror.lent.as_ref().is_some_and(|lent| lent.lfs().exists());
-    for (sha256, path) in pointers {
+    for (sha256, (id, path)) in pointers {
         let lent = mirror.lent.iter().map(|lent| lent.lfs().join(&sha256));
         let mut is_here = false;
         for place in [lfs::stored(bees_git, &sha256)].into_iter().chain(lent) {
@@ -119,9 +121,16 @@ fn pack_lfs_content(
         if is_here {
             lent::link(&lfs::stored(&mirror.path, &sha256), &mirror.transit)?;
             notable.lfs.push(sha256);
-        } else if uses_lfs && notable.lfs_missing.len() < MOST_NAMED {
+        } else if uses_lfs && notable.lfs_missing.len() < MOST_NAMED && !was_ever_given(mirror, id)? {
             notable.lfs_missing.push(path.to_owned());
         }
     }
     Ok(())
+}
+
+/// A revert brings back a pointer whose content the source has, although it was not lent.
+fn was_ever_given(mirror: &Mirror, blob: &str) -> Result<bool> {
+    let newest = mirror.project.as_ref().map_or(&mirror.base, |project| &project.upstream);
+    let search = ["log", "-1", "-s", "--format=%H", &format!("--find-object={blob}"), &mirror.base, newest];
+    Ok(!mirror.git.text(&search)?.is_empty())
 }

@@ -249,7 +249,12 @@ fn a_first_fetch_shows_its_progress() {
     // The other end says that it is counting, and goes on only once that line has been shown.
     rig.write("slow", "echo 'Counting objects:  50% (1/2)' >&2; until [ -e $0.seen ]; do sleep 0.02; done\n");
     rig.shell(r#"git config --global core.sshCommand "sh $PWD/slow; git upload-pack $PWD/origin.git; :""#);
-    let mut adding = rig.run("project add app git@forge:app").stderr(Stdio::piped()).spawn().unwrap();
+    let mut adding = rig
+        .run("project add app git@forge:app")
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let mut first = String::new();
     BufReader::new(wait::Timed::new("progress", adding.stderr.as_ref().unwrap()))
         .read_line(&mut first)

@@ -43,6 +43,10 @@ fn a_local_project_lends_it_and_takes_it_back_with_a_merge() {
     assert!(!rig.has_clone(id));
     assert_has(&rig.rework(id, "echo again: $(cat a.bin b.bin)"), "again: late loose");
 
+    let id = rig.done("git checkout -q HEAD~3 a.bin");
+    rig.run(&format!("mission merge {id}")).ok();
+    assert_eq!(rig.shell("cat app/a.bin"), "first");
+
     rig.shell("cd app; echo '*.dat filter=lfs' >> .gitattributes; git commit -qm More .gitattributes");
     assert!(rig.show(rig.done("touch old/c.dat"))["branch"].is_null());
 }
