@@ -8,7 +8,7 @@ use crate::support::http::Server;
 use crate::support::{Outcome, assert_has};
 
 const TRACK: &str = "git lfs track '*.bin'; echo first > a.bin; seq 100000 > large.bin; : > empty.bin";
-const LOOK: &str = r#"echo "<$(cat a.bin) $(wc -l < large.bin) $(git status --short)>""#;
+const LOOK: &str = r#"echo "<$(cat a.bin) $(wc -l < large.bin) $(git status --short 2>&1)>""#;
 /// One version is in an earlier commit only, one in the last, and one is not committed.
 const CHANGE: &str = "echo early > a.bin; git commit -qam Early; echo late > a.bin; git commit -qam Late; \
                       echo loose > b.bin";

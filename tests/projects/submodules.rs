@@ -19,8 +19,7 @@ const NESTED: &str = r#"
     git commit -qm 'Add lib'; git tag -a v1 -m v1; git push -q --follow-tags"#;
 const LISTED: &str = "--fetch-from lib.git --fetch-from inner.git";
 /// What a clone has, on one line.
-const LOOK: &str =
-    r#"echo "<$(git describe --abbrev=0), $(cat lib/file), $(cat lib/inner/file), $(git status --short)>""#;
+const LOOK: &str = r#"echo "<$(git describe --abbrev=0), $(cat lib/file), $(cat lib/inner/file), $(git status --short 2>&1)>""#;
 const WHOLE: &str = "<v1, lib 1, inner 1, >";
 
 fn nested() -> Rig {
@@ -146,7 +145,7 @@ fn another_private_repository_of_the_forge_gets_the_token_only_once_it_is_listed
     ));
     rig.push(&format!("git submodule -q add ../{name}.git lib"));
     rig.add("");
-    let look = "echo \"<$(cat lib/file) $(cat lib/a.bin) $(git status --short)>\"";
+    let look = "echo \"<$(cat lib/file) $(cat lib/a.bin) $(git status --short 2>&1)>\"";
     let id = rig.done(look);
     assert_has(&lacks(&rig, id), &format!("{lib}, which is not listed"));
     assert_has(&rig.logs(id), "<  >");
