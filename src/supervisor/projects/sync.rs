@@ -86,6 +86,9 @@ impl SyncTimer {
                 );
             }
         }
+        if plans.is_empty() {
+            return Ok(());
+        }
         let mailbox = mailbox.clone();
         self.task = Some(tokio::spawn(async move {
             for plan in plans {
