@@ -32,6 +32,8 @@ fn a_rework_goes_on_at_once_on_the_same_branch_with_fresh_cycles_and_mends() {
     rig.run("mission merge 1").ok();
     assert_eq!(rig.origin("ls-tree --name-only main more"), "more");
     rig.run("sceau verify").ok();
+    rig.run("mission retry 1").ok();
+    assert_eq!(rig.show(id)["dollars"], before["dollars"], "a rework's words are never read as settings");
 }
 
 #[test]

@@ -76,6 +76,17 @@ impl Draft {
         Ok(Self { text, title: title.to_owned(), limits, notices: Vec::new() })
     }
 
+    /// A sealed text is not judged again: it may hold a rework's words, or come from a release with other rules.
+    pub fn repeated(text: String, title: &str, old: &Limits, overrides: Overrides) -> Result<Self> {
+        let limits = Limits {
+            cycles: overrides.cycles.unwrap_or(old.cycles),
+            schedule: overrides.schedule.or(old.schedule.clone()).filter(|line| !line.is_empty()),
+            ..old.clone()
+        };
+        limits.check()?;
+        Ok(Self { text, title: title.to_owned(), limits, notices: Vec::new() })
+    }
+
     /// What was given beside the old text, and not in it, holds for the new text too, unless that says otherwise.
     pub fn revise(source: &str, overrides: Overrides, old_text: Option<&str>, old: &Limits) -> Result<Self> {
         let before = old_text.and_then(front_matter::stated);
@@ -129,6 +140,17 @@ mod tests {
         let old = Limits { cycles: 3, schedule: Some("0 6 * * *".into()), ..Limits::example() };
         let limits = Draft::revise("Go.", Overrides::default(), Some(CLEAN), &old).unwrap().limits;
         assert_eq!((limits.cycles, limits.schedule), (1, old.schedule));
+    }
+
+    #[test]
+    fn a_retry_takes_a_text_that_a_new_mission_may_not_have() {
+        let (text, old) = ("# Old\ndollars = 1\nGo.", Limits { cycles: 3, ..Limits::example() });
+        assert!(parse(text).is_err());
+        let retried =
+            |cycles| Draft::repeated(text.into(), "Old", &old, Overrides { cycles, schedule: None });
+        assert_eq!(retried(None).unwrap().limits, old);
+        assert_eq!(retried(Some(5)).unwrap().limits.cycles, 5);
+        assert!(retried(Some(0)).is_err());
     }
 
     #[test]

@@ -51,11 +51,8 @@ fn revise(
         )?,
         None => {
             ensure!(mission.state.has_ended(), "mission {id} has not ended: it is {}", mission.state);
-            let cycles = cycles.or(Some(mission.limits.cycles));
-            // The text of a round may name the schedule that it came from.
-            let schedule =
-                schedule.or(mission.limits.schedule.clone()).or(mission.round_of.map(|_| String::new()));
-            Draft::parse(&missions.text(&mission)?, Overrides { cycles, schedule })?
+            let text = missions.text(&mission)?;
+            Draft::repeated(text, &mission.title, &mission.limits, Overrides { cycles, schedule })?
         }
     };
     missions.revise(&mission, &draft, &entry.person.author())?;
