@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::call_gate::{About, CallGate};
 use super::self_reported_usage::{self, SelfReportedUsage};
+use super::silence;
 use crate::base::lines::Lines;
 use crate::base::text;
 use crate::brain::{self, Conclusion, Invocation, LaunchContext, StreamEvent, Task};
@@ -154,7 +155,7 @@ impl BrainRun<'_> {
             () = lingered => return,
             _ = progress.wait_for(|log| log.full) => log_is_full(),
             reason = self.overtime() => reason,
-            reason = self.silence() => reason,
+            reason = silence::stalled(self.gate) => reason,
         };
         self.gate.stop(reason);
     }
@@ -167,16 +168,6 @@ impl BrainRun<'_> {
         }
         sleep_until(self.started + self.allowed).await;
         StopReason::vital(Trouble::Passing(Vital::Fatigue), format!("it ran past its {allowed}"))
-    }
-
-    async fn silence(&self) -> StopReason {
-        let seconds = self.gate.config.fatigue.silent_seconds.get() as u64;
-        let deadline = || self.gate.seen.lock().active + Duration::from_secs(seconds);
-        while Instant::now() < deadline() {
-            sleep_until(deadline()).await;
-        }
-        let reason = format!("it stalled, with no sign of life for {}", text::duration(seconds as i64));
-        StopReason::vital(Trouble::Passing(Vital::Fatigue), reason)
     }
 
     /// Logs a stream, with one write for each read.

@@ -15,6 +15,7 @@ mod recovery;
 mod rounds;
 mod run;
 mod self_reported_usage;
+mod silence;
 mod summariser;
 #[cfg(test)]
 mod tests;

@@ -55,6 +55,7 @@ impl<'a> SelfReportedUsage<'a> {
                 self.steps += 1;
                 let digest = sceau::sha256(std::mem::take(&mut self.calls) + result);
                 self.follow(Some(Step { id: self.steps.to_string(), digest }));
+                self.spent.notify_one();
             }
             _ => {}
         }
@@ -76,10 +77,11 @@ impl<'a> SelfReportedUsage<'a> {
     }
 }
 
-/// Checks the budgets at each sign of spending. It ends only if they cannot be read.
+/// Checks the steps and the budgets at each tool call and result. It ends only if the budgets cannot be read.
 pub async fn watch_nectar(gate: &CallGate, spent: &Notify) {
     loop {
         spent.notified().await;
+        gate.check_vertige().await;
         if gate.check_nectar().await.is_err() {
             return;
         }

@@ -9,6 +9,7 @@ mod grammar;
 mod json;
 mod list;
 mod openai;
+mod step;
 #[cfg(test)]
 mod tests;
 

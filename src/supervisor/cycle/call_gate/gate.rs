@@ -9,12 +9,13 @@ use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};
 use tokio::time::{Instant, sleep};
 
+use super::loops::{Loops, Verdict};
 use super::notices::{About, Notices};
 use super::spending::Meter;
 use crate::base::text;
 use crate::model::ids::QuestionId;
 use crate::model::teinte::Teinte;
-use crate::model::vitals::{self, Amount, BudgetUse, Level, Steps, Trouble, Vital};
+use crate::model::vitals::{self, Amount, BudgetUse, Level, Trouble, Vital};
 use crate::propolis::proxy::{Call, Clearance, Endpoint, Tokens};
 use crate::protocol::{Bee, CycleState, LineKind};
 use crate::ruche::logs::Log;
@@ -39,6 +40,7 @@ pub struct CallGate {
     pub seen: Mutex<Seen>,
     pub meter: Mutex<Meter>,
     pub notices: Mutex<Notices>,
+    pub loops: Loops,
     guard: Arc<Mutex<GuardSettings>>,
     turns: Arc<Semaphore>,
 }
@@ -53,8 +55,6 @@ pub struct Seen {
     pub questions: Vec<QuestionId>,
     /// The mark of all that it has been given or has reached.
     teinte: Teinte,
-    steps: Steps,
-    last_step: String,
     /// Model calls in a row that failed.
     errors: usize,
     hold_until: Option<Timestamp>,
@@ -76,8 +76,6 @@ impl CallGate {
             tool_calls: 0,
             questions: Vec::new(),
             teinte: Teinte::NONE,
-            steps: Steps::default(),
-            last_step: String::new(),
             errors: 0,
             hold_until: None,
         };
@@ -90,6 +88,7 @@ impl CallGate {
             seen: Mutex::new(seen),
             meter: Mutex::new(Meter::new(bee.settings.allowance.price, ruche.bees().rate(&bee.name)?)),
             notices: Mutex::default(),
+            loops: Loops::new(&ruche.config),
             guard: opening.guard.clone(),
             turns: Arc::new(Semaphore::new(TURNS as usize)),
         }))
@@ -162,6 +161,7 @@ impl CallGate {
             self.expose(Teinte::public(&format!("{} had its provider search or fetch", self.account.bee)));
         }
         self.follow(&call);
+        self.check_vertige().await;
         let hold = self
             .seen
             .lock()
@@ -195,6 +195,7 @@ impl CallGate {
     /// are counted, however slow the disk, and one that is being stopped waits until it has been ended.
     pub async fn clear_unseen(&self) -> Result<()> {
         let _turn = self.turns.acquire().await?;
+        self.check_vertige().await;
         self.check_nectar().await?;
         if self.stopped.borrow().is_some() {
             self.log.progress().wait_for(|log| !log.live).await?;
@@ -203,20 +204,19 @@ impl CallGate {
         Ok(())
     }
 
-    /// Watches the conversation's length, and whether it goes round in circles.
+    /// Watches the conversation's length, and keeps its step for `check_vertige`.
     pub fn follow(&self, call: &Call) {
         let mut seen = self.seen.lock();
         seen.conversation = seen.conversation.max(call.conversation);
-        let Some(step) = call.step.as_ref().filter(|step| step.id != seen.last_step) else { return };
-        seen.last_step.clone_from(&step.id);
-        let repeats = seen.steps.take(step.digest.clone());
-        drop(seen);
-        let limit = self.config.vertige.repeats.get();
-        if repeats >= 2 * limit {
-            let reason = format!("it made the same calls {repeats} times, with the same results");
-            self.stop(StopReason::vital(Trouble::Passing(Vital::Vertige), reason).gently());
-        } else if repeats >= limit {
-            self.tell(About::Vital(Vital::Vertige), &Steps::warning());
+        self.loops.add(call.step.as_ref());
+    }
+
+    /// Tells the bee when it goes round in circles, and stops it if it goes on.
+    pub async fn check_vertige(&self) {
+        match self.loops.judge().await {
+            Some(Verdict::Warn(warning)) => self.tell(About::Vital(Vital::Vertige), &warning),
+            Some(Verdict::Stop(reason)) => self.stop(reason),
+            None => {}
         }
     }
 

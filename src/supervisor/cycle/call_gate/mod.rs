@@ -2,6 +2,7 @@
 //! vitals and new Phares, and where its limits hold whatever it does. It carries no call itself.
 
 mod gate;
+mod loops;
 mod notices;
 mod spending;
 
