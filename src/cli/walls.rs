@@ -15,6 +15,12 @@ pub struct Options {
     /// Allow the hosts of a provider or a package manager; see `opencomb egress presets`
     #[arg(long, value_name = "NAME")]
     preset: Vec<String>,
+    /// Let it use a Coffre secret on that host, which this also allows; it holds only a placeholder, in $NAME
+    ///
+    /// The variable is the name in capitals, with `_` for `-`. To narrow the secret, add a path, methods or both:
+    /// `token@api.example.com:443/repos/acme=GET,POST`. This replaces its earlier rules for that secret and host.
+    #[arg(long, value_name = "NAME@HOST:PORT")]
+    secret: Vec<String>,
     /// Lend a toolchain read-only, and put its bin folder, or else the folder itself, on PATH
     #[arg(long, value_name = "DIR")]
     tool: Vec<PathBuf>,
@@ -53,6 +59,9 @@ pub struct Removals {
     /// Take away a preset
     #[arg(long, value_name = "NAME")]
     drop_preset: Vec<String>,
+    /// Take away a secret, on every host or on one
+    #[arg(long, value_name = "NAME[@HOST:PORT]")]
+    drop_secret: Vec<String>,
     /// Take away a tool or a mount
     #[arg(long, value_name = "PATH")]
     unmount: Vec<PathBuf>,
@@ -83,6 +92,8 @@ impl Options {
             undeny: removals.undeny,
             presets: self.preset,
             drop_presets: removals.drop_preset,
+            secrets: self.secret,
+            drop_secrets: removals.drop_secret,
         })
     }
 }

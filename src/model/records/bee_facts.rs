@@ -67,7 +67,10 @@ impl Bee {
             parts.push(t!("confidential", "confidentielle"));
         }
         let presets = walls.presets.iter().map(|preset| t!("the {preset} preset", "le préréglage {preset}"));
-        parts.push(match joined(settings.allow.iter().cloned().chain(presets)) {
+        let secrets = walls.secrets.iter().filter_map(|rule| rule.split_once('@'));
+        let secrets = secrets
+            .map(|(name, place)| t!("{place} with the secret {name}", "{place} avec le secret {name}"));
+        parts.push(match joined(settings.allow.iter().cloned().chain(presets).chain(secrets)) {
             hosts if hosts.is_empty() => t!("no host allowed", "aucun hôte permis"),
             hosts => t!("may reach {hosts}", "peut joindre {hosts}"),
         });

@@ -30,6 +30,8 @@ pub struct WallSettings {
     /// Rules that win over `allow` and `presets`.
     pub deny: Vec<String>,
     pub presets: Vec<String>,
+    /// Where the door may send which Coffre secret, as `NAME@HOST:PORT[/PATH][=METHODS]`. Never a value.
+    pub secrets: Vec<String>,
 }
 
 impl Default for WallSettings {
@@ -45,6 +47,7 @@ impl Default for WallSettings {
             processes: 1024,
             deny: Vec::new(),
             presets: Vec::new(),
+            secrets: Vec::new(),
         }
     }
 }
@@ -76,4 +79,10 @@ pub struct WallChange {
     pub undeny: Vec<String>,
     pub presets: Vec<String>,
     pub drop_presets: Vec<String>,
+    /// They replace the bee's rules for the same secret and host. Left out when empty, for older supervisors.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub secrets: Vec<String>,
+    /// Each is a secret's name, a `NAME@HOST:PORT`, or one whole rule.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub drop_secrets: Vec<String>,
 }

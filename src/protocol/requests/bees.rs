@@ -106,7 +106,8 @@ impl BeeChange {
         let rules =
             [&self.allow, &self.disallow, &walls.deny, &walls.undeny, &walls.presets, &walls.drop_presets];
         let switches = [walls.soft_wall, walls.confidential];
-        if rules.iter().any(|list| !list.is_empty()) || switches.iter().any(Option::is_some) {
+        let secrets = [&walls.secrets, &walls.drop_secrets];
+        if rules.iter().chain(&secrets).any(|list| !list.is_empty()) || switches.iter().any(Option::is_some) {
             "host"
         } else {
             "bee"

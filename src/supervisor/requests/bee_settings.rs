@@ -69,6 +69,7 @@ pub fn differences(old: &BeeSettings, new: &BeeSettings) -> Result<String> {
         ("allow", &old.allow, &new.allow, ["allowed", "no longer allowed"]),
         ("deny", &old.walls.deny, &new.walls.deny, ["denied", "no longer denied"]),
         ("presets", &old.walls.presets, &new.walls.presets, ["added the presets", "dropped the presets"]),
+        ("secrets", &old.walls.secrets, &new.walls.secrets, ["added the secrets", "dropped the secrets"]),
     ];
     let mut parts = Vec::new();
     for (_, old, new, [gained, lost]) in lists {

@@ -23,6 +23,7 @@ mod notes;
 mod projects;
 mod release_upload;
 mod roles;
+mod secret_settings;
 mod supervisor;
 mod swarmlets;
 mod teinte;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::secret_settings;
 use crate::base::text;
 use crate::brain;
 use crate::propolis::enclos;
@@ -29,6 +30,7 @@ pub fn changed(mut walls: WallSettings, change: WallChange, enclos: Wall) -> Res
     walls.deny = edited(walls.deny, canonical_rules(&change.deny)?, &canonical_rules(&change.undeny)?)?;
     change.presets.iter().try_for_each(|name| brain::preset(name).map(drop))?;
     walls.presets = edited(walls.presets, change.presets, &change.drop_presets)?;
+    walls.secrets = secret_settings::changed(&walls.secrets, &change.secrets, &change.drop_secrets)?;
 
     for path in &change.unmount {
         let real = path.canonicalize().unwrap_or_else(|_| path.clone());
@@ -87,7 +89,7 @@ fn check(walls: &WallSettings, enclos: Wall) -> Result<()> {
         walls.variables.len() <= MOST_VARIABLES,
         "a bee is limited to {MOST_VARIABLES} variables; remove some"
     );
-    Ok(())
+    secret_settings::check_variables(walls)
 }
 
 fn check_variable(name: &str, value: &str) -> Result<()> {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use crate::base::language::{Words, t, tr};
 use crate::base::name::Name;
 use crate::brain::{self, BrainKind};
-use crate::protocol::{BeeAdd, BeeChange, BeeSet, CoffreSet, Right};
+use crate::protocol::{BeeAdd, BeeChange, BeeSet, CoffreSet, Right, WallChange};
 use crate::ui::console::command::{Action, Command, Scene};
 use crate::ui::console::form::{self, Field, Form, given};
 use crate::ui::console::job::{Job, Work};
@@ -127,20 +127,39 @@ fn edit(scene: &Scene) -> Option<Form> {
         )
         .holding(&old.open_to.iter().map(|cell| &**cell).collect::<Vec<_>>().join(" ")),
         Field::sentence(theme, tr("Allow", "Hôtes"), ALLOW_HINT.get()).holding(&old.allow.join(" ")),
+        Field::sentence(
+            theme,
+            "Secrets",
+            tr(
+                "none; or such as token@api.example.com:443",
+                "aucun ; ou par exemple token@api.example.com:443",
+            ),
+        )
+        .holding(&old.walls.secrets.join(" ")),
     ];
-    Some(Form::new(t!("Change {name}", "Modifier {name}"), fields, move |[about, model, open_to, allow]| {
-        let allow = words(allow);
-        let open_to = words(open_to).iter().map(|cell| cell.parse()).collect::<Result<Vec<Name>>>()?;
-        let settings = BeeChange {
-            about: Some(about.clone()),
-            model: Some(model.clone()),
-            disallow: old.allow.iter().filter(|rule| !allow.contains(rule)).cloned().collect(),
-            close_to: old.open_to.iter().filter(|cell| !open_to.contains(cell)).cloned().collect(),
-            allow,
-            open_to,
-            ..BeeChange::default()
-        };
-        Ok(Job::call(BeeSet { name: name.clone(), settings })
-            .saying(t!("{name} is changed.", "{name} est modifiée.")))
-    }))
+    Some(Form::new(
+        t!("Change {name}", "Modifier {name}"),
+        fields,
+        move |[about, model, open_to, allow, secrets]| {
+            // A comma belongs to a rule's list of methods.
+            let secrets: Vec<String> =
+                secrets.split_whitespace().map(|rule| rule.trim_end_matches(',').to_owned()).collect();
+            let drop_secrets =
+                old.walls.secrets.iter().filter(|rule| !secrets.contains(rule)).cloned().collect();
+            let allow = words(allow);
+            let open_to = words(open_to).iter().map(|cell| cell.parse()).collect::<Result<Vec<Name>>>()?;
+            let settings = BeeChange {
+                about: Some(about.clone()),
+                model: Some(model.clone()),
+                disallow: old.allow.iter().filter(|rule| !allow.contains(rule)).cloned().collect(),
+                close_to: old.open_to.iter().filter(|cell| !open_to.contains(cell)).cloned().collect(),
+                allow,
+                open_to,
+                walls: WallChange { secrets, drop_secrets, ..WallChange::default() },
+                ..BeeChange::default()
+            };
+            Ok(Job::call(BeeSet { name: name.clone(), settings })
+                .saying(t!("{name} is changed.", "{name} est modifiée.")))
+        },
+    ))
 }
