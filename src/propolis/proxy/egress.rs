@@ -15,12 +15,13 @@ use super::open_door::OpenDoor;
 use super::reply::{self, Reply, failed, plain};
 use super::rules::{Rules, Ruling};
 use super::trace::{Outcome, Trace, Traced};
+use super::tunnel::Near;
 use super::{dial, tunnel, upstream};
 
 const UNKNOWN: &str = "it is not on this bee's allow list";
 
 /// A connection that the rules have let through.
-struct Admitted {
+pub(super) struct Admitted {
     far: Traced<TcpStream>,
     watch: RuleWatch,
 }
@@ -44,18 +45,14 @@ pub(super) async fn tunnel(
     door: Arc<OpenDoor>,
     slot: Arc<Slot>,
 ) -> Reply {
-    let Admitted { mut far, watch } = match admit(&endpoint, &door).await {
+    let admitted = match admit(&endpoint, &door).await {
         Ok(admitted) => admitted,
         Err(reply) => return *reply,
     };
     door.spawn(async move {
         let _slot = slot;
-        let carried = async { tunnel::carry(hyper::upgrade::on(request).await.ok()?, &mut far).await.err() };
-        if let Some(error) = watch.enforce(carried).await.flatten() {
-            let reason = format!("the connection was cut: {}", error.kind());
-            watch.trace.end_as(Outcome::Failed(reason.clone()));
-            watch.door.report(Event::Failed { target: endpoint.to_string(), reason });
-        }
+        admitted.carry(hyper::upgrade::on(request).await.ok()?.into()).await;
+        Some(())
     });
     Response::new(reply::whole(""))
 }
@@ -84,7 +81,7 @@ pub(super) async fn forward(
 }
 
 /// Checks the name before resolving it, since a look-up can itself carry data out; then dials the very addresses that were checked.
-async fn admit(endpoint: &Endpoint, door: &Arc<OpenDoor>) -> Result<Admitted, Box<Reply>> {
+pub(super) async fn admit(endpoint: &Endpoint, door: &Arc<OpenDoor>) -> Result<Admitted, Box<Reply>> {
     let policy = &door.permissions.policy;
     let target = endpoint.to_string();
     let ruling = policy.rules.borrow().judge(endpoint);
@@ -127,6 +124,18 @@ fn refusal(door: &OpenDoor, target: &str, reason: &str, advice: &str) -> Reply {
         plain(StatusCode::FORBIDDEN, &format!("{target} is refused: {reason}. {advice}")),
         advice,
     )
+}
+
+impl Admitted {
+    /// Every stream goes through here, whether the program asked for a tunnel or simply connected.
+    pub(super) async fn carry(self, near: Near) {
+        let Self { mut far, watch } = self;
+        if let Some(Err(error)) = watch.enforce(tunnel::carry(near, &mut far)).await {
+            let reason = format!("the connection was cut: {}", error.kind());
+            watch.trace.end_as(Outcome::Failed(reason.clone()));
+            watch.door.report(Event::Failed { target: watch.endpoint.to_string(), reason });
+        }
+    }
 }
 
 impl RuleWatch {

@@ -20,18 +20,33 @@ enum Broken {
     Write,
 }
 
+/// The program's end of a stream.
+pub(super) enum Near {
+    /// With the bytes that were read from it already.
+    Tcp(TcpStream, Vec<u8>),
+    Other(Upgraded),
+}
+
+impl From<Upgraded> for Near {
+    fn from(upgraded: Upgraded) -> Self {
+        match upgraded.downcast::<TokioIo<TcpStream>>() {
+            // Copied, so that the request's much larger buffer can go.
+            Ok(parts) => Self::Tcp(parts.io.into_inner(), parts.read_buf.to_vec()),
+            Err(other) => Self::Other(other),
+        }
+    }
+}
+
 /// Fails only if the far end was cut. A client that leaves is no failure.
-pub(super) async fn carry(near: Upgraded, far: &mut Traced<TcpStream>) -> io::Result<()> {
-    let mut near = match near.downcast::<TokioIo<TcpStream>>() {
-        Ok(parts) => (parts.io.into_inner(), parts.read_buf),
-        Err(other) => return both_ways(tokio::io::split(TokioIo::new(other)), far).await,
+pub(super) async fn carry(near: Near, far: &mut Traced<TcpStream>) -> io::Result<()> {
+    let (mut near, early) = match near {
+        Near::Tcp(stream, early) => (stream, io::Cursor::new(early)),
+        Near::Other(other) => return both_ways(tokio::io::split(TokioIo::new(other)), far).await,
     };
-    let (from, to) = near.0.split();
-    // Copied, so that the request's much larger buffer can go.
-    let early = io::Cursor::new(std::mem::take(&mut near.1).to_vec());
+    let (from, to) = near.split();
     let carried = both_ways((early.chain(from), to), far).await;
     // A reset, since the client would take a plain close for the end of the stream.
-    carried.inspect_err(|_| drop(near.0.set_zero_linger()))
+    carried.inspect_err(|_| drop(near.set_zero_linger()))
 }
 
 async fn both_ways(
