@@ -16,7 +16,7 @@ use crate::model::horizon::CompactionBatch;
 use crate::model::ids::{AlertId, CycleId, MissionId, PhareId, ProjectId, RunId};
 use crate::model::project::{Feedback, Work};
 use crate::model::teinte::Teinte;
-use crate::model::vitals::BudgetUse;
+use crate::model::vitals::{BudgetUse, Trouble};
 use crate::propolis::proxy::Endpoint;
 use crate::protocol::{
     Audit, Cell, CheckResult, GatewayReport, Grant, Mission, Offer, Project, PullRequest, ReleaseStatus,
@@ -253,6 +253,8 @@ pub enum Summary {
     Failed(anyhow::Error),
     /// A fault of the host kept the brain from starting. The Vif waits until it is repaired.
     CannotStart(anyhow::Error),
+    /// Its provider is down, or its account has no credit. The Vif waits while the bee rests or sleeps.
+    Deferred(Trouble, String),
 }
 
 pub struct SwarmletEnd {

@@ -13,17 +13,27 @@ use crate::ruche::Ruche;
 
 const HOUR: SignedDuration = SignedDuration::from_hours(1);
 
-/// Gives the rest that the bee must now take. Sleep raises an alert.
+/// Gives the rest that the bee must now take. Sleep raises an alert, and so does a long wait for its provider.
 pub fn change_condition(
     ruche: &Ruche,
     bee: &Name,
     change: impl FnOnce(&mut Condition),
 ) -> Result<Option<Rest>> {
     let mut condition = ruche.bees().condition(bee)?;
+    let had_waited_long = condition.has_waited_long(ruche.config.thresholds());
     change(&mut condition);
     let rest = condition.rest(ruche.db.now()).cloned();
     ruche.db.atomically(|| {
         ruche.bees().set_condition(bee, &condition)?;
+        if let Some(rest) = &rest
+            && condition.has_waited_long(ruche.config.thresholds())
+            && !had_waited_long
+        {
+            let next_step = "Its missions wait, and it keeps trying by itself. If this lasts, check the provider's \
+                             status, the bee's base URL and this host's network.";
+            let message = format!("Waiting for its provider: {}", rest.reason);
+            return NewAlert::warning(AlertSubject::Bee(bee.clone()), message, next_step).raise(ruche);
+        }
         let Some(Rest { vital, reason, until: None }) = &rest else { return Ok(()) };
         let remedy = match vital {
             Vital::Nectar => "Raise the budget (see `opencomb nectar show`) or wait for tomorrow",

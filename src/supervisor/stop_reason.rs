@@ -1,5 +1,7 @@
 //! Why a brain is being ended from outside, and what that means for its bee and its mission.
 
+use jiff::Timestamp;
+
 use crate::model::vitals::{Scope, Trouble, Vital};
 use crate::protocol::CycleState;
 
@@ -26,11 +28,19 @@ impl StopReason {
         Self { trouble: Some(trouble), ..Self::new(CycleState::Failed, reason) }
     }
 
-    pub fn rate_limited(trouble: Trouble) -> Self {
-        Self {
-            state: CycleState::Deferred,
-            ..Self::vital(trouble, "the provider's rate limit is reached (429)".to_owned())
-        }
+    /// For an outage or a rate limit. The cycle does not count, and its mission waits.
+    pub fn provider_unavailable(status: u16, until: Option<Timestamp>) -> Self {
+        let reason = match status {
+            429 => "the provider's rate limit is reached (429)".to_owned(),
+            _ => format!("the provider is down or cannot be reached ({status})"),
+        };
+        Self { state: CycleState::Deferred, ..Self::vital(Trouble::Provider(until), reason) }
+    }
+
+    /// The bee sleeps, and all its missions wait, this one too.
+    pub fn no_credit() -> Self {
+        let reason = "the provider says that its account has no credit left, or is at its spending limit";
+        Self { state: CycleState::Deferred, ..Self::vital(Trouble::Host, reason.to_owned()) }
     }
 
     /// For a fault of the host before the brain started. The cycle does not count, and its mission waits.

@@ -223,7 +223,7 @@ fn a_429_waits_until_the_providers_reset_and_costs_the_mission_no_cycle() {
 #[test]
 fn repeated_errors_stop_a_cycle_and_repeated_failures_rest_the_bee() {
     let (ruche, provider) =
-        (Ruche::served(), anthropic::model(false, |_, _| Reply::Error("500 Broken", String::new())));
+        (Ruche::served(), anthropic::model(false, |_, _| Reply::Error("400 Bad Request", String::new())));
     ruche.script_bee(
         "caller",
         &format!("--base-url {}", provider.url()),

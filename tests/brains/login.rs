@@ -26,7 +26,7 @@ with_each!(claude: Claude, gemini: Gemini; [
 ]);
 
 /// Writes the operatrice's login, as the CLI would.
-fn log_in(rig: &Rig, minutes: i64) -> PathBuf {
+pub fn log_in(rig: &Rig, minutes: i64) -> PathBuf {
     let expiry = (Timestamp::now() + SignedDuration::from_mins(minutes)).as_millisecond();
     let owner = "marguerite@company.example";
     let (file, login) = match rig.cli {

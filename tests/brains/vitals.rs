@@ -115,7 +115,7 @@ fn errors_inside_streams_are_a_fever_and_deliver_no_phare() {
     rig.logs_with(mission, "ready");
     rig.run("phare add scribe Stop.").ok();
     rig.release("scribe");
-    assert_has(&rig.ends(mission, "failed"), "2 model calls in a row failed");
+    assert_has(rig.rests("resting", "fievre")["reason"].as_str().unwrap(), "the provider is down");
     assert_eq!(rig.json("phare list")[0]["state"], "queued");
 }
 

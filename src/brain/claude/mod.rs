@@ -91,6 +91,8 @@ impl Brain for Claude {
         let switches = [
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
             "DISABLE_AUTOUPDATER",
+            // It would give up after three 529s. The supervisor decides how long an outage is waited for.
+            "CLAUDE_CODE_RETRY_WATCHDOG",
             "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS",
             // The carnet is its memory: sealed, within a budget, and never an instruction.
             "CLAUDE_CODE_DISABLE_AUTO_MEMORY",

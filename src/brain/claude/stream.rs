@@ -70,6 +70,8 @@ impl EventParser for Stream {
                 let failed = event["error"].is_string();
                 if !failed {
                     self.replied(&event["message"], emit);
+                } else if event["error"] == "billing_error" {
+                    emit(StreamEvent::Answered(402, None));
                 }
                 for block in event["message"]["content"].as_array().into_iter().flatten() {
                     describe(block, failed, emit);

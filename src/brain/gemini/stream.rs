@@ -98,7 +98,8 @@ impl EventParser for Stream {
     fn conclude(&mut self, exit_code: i32) -> Conclusion {
         let silent =
             || Conclusion { session_lost: !self.started, ..Conclusion::silent("Gemini CLI", exit_code) };
-        let status = [401, 429].into_iter().find(|status| i32::from(status % 256) == exit_code);
+        let status =
+            [401, 429, 500, 502, 503, 504].into_iter().find(|status| i32::from(status % 256) == exit_code);
         Conclusion { status, ..self.conclusion.take().unwrap_or_else(silent) }
     }
 }
@@ -110,8 +111,8 @@ mod tests {
     #[test]
     fn an_exit_code_tells_a_rate_limit() {
         assert_eq!(
-            [173, 145, 1].map(|code| Stream::new(100).conclude(code).status),
-            [Some(429), Some(401), None]
+            [173, 145, 247, 1].map(|code| Stream::new(100).conclude(code).status),
+            [Some(429), Some(401), Some(503), None]
         );
     }
 

@@ -11,6 +11,8 @@ use crate::base::text;
 const REMEMBERED: usize = 4;
 /// A cycle that leaves only new words is a tenth as stale as one that leaves nothing new at all.
 const STALE: u32 = 10;
+/// A provider that has come back is found within this time, unless even the first rest is longer.
+const LONGEST_PROVIDER_WAIT: SignedDuration = SignedDuration::from_mins(15);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Thresholds {
@@ -37,9 +39,9 @@ pub enum Trouble {
     Passing(Vital),
     /// Only a person can.
     Lasting(Vital),
-    /// It ends at a known time.
-    Until(Vital, Timestamp),
-    /// A fault of the host, which a person must repair. It is not held against the bee.
+    /// An outage or a rate limit, with its end if that is known. It never leads to sleep.
+    Provider(Option<Timestamp>),
+    /// A fault of the host or of the provider's account, which a person must repair. It is not held against the bee.
     Host,
 }
 
@@ -55,8 +57,8 @@ impl Rest {
 impl Trouble {
     pub fn vital(&self) -> Vital {
         match self {
-            Self::Passing(vital) | Self::Lasting(vital) | Self::Until(vital, _) => *vital,
-            Self::Host => Vital::Fievre,
+            Self::Passing(vital) | Self::Lasting(vital) => *vital,
+            Self::Provider(_) | Self::Host => Vital::Fievre,
         }
     }
 }
@@ -88,6 +90,8 @@ pub struct Condition {
     paced: bool,
     /// The rest is a sleep for a fault of the host.
     host_fault: bool,
+    /// Rests in a row that were only waits for its provider.
+    provider_waits: u32,
 }
 
 impl Condition {
@@ -97,6 +101,9 @@ impl Condition {
 
     pub fn after(&mut self, outcome: Outcome, limits: Thresholds, now: Timestamp) {
         (self.rest, self.paced, self.host_fault) = (None, false, false);
+        if !matches!(outcome, Outcome::Stopped(..)) {
+            self.provider_waits = 0;
+        }
         match outcome {
             Outcome::Finished => *self = Self::default(),
             Outcome::Worked { changes, report } => {
@@ -130,22 +137,29 @@ impl Condition {
     }
 
     pub fn record_trouble(&mut self, trouble: Trouble, reason: String, limits: Thresholds, now: Timestamp) {
-        let back_off = now.saturating_add(limits.rest.saturating_mul(1 << self.rests.min(20))).ok();
+        let back_off = |rests: u32| limits.rest.saturating_mul(1 << rests.min(20));
         let until = match trouble {
-            Trouble::Passing(_) => back_off,
-            Trouble::Lasting(_) | Trouble::Host => None,
+            Trouble::Passing(_) if self.rests < limits.rests => now.saturating_add(back_off(self.rests)).ok(),
+            Trouble::Passing(_) | Trouble::Lasting(_) | Trouble::Host => None,
+            Trouble::Provider(None) => {
+                let longest = LONGEST_PROVIDER_WAIT.max(limits.rest);
+                now.saturating_add(back_off(self.provider_waits).min(longest)).ok()
+            }
             // Rests are looked at to the second.
-            Trouble::Until(_, time) => {
+            Trouble::Provider(Some(time)) => {
                 Timestamp::from_second(time.as_second() + i64::from(time.subsec_nanosecond() > 0)).ok()
             }
         };
         (self.paced, self.host_fault) = (false, trouble == Trouble::Host);
-        self.rests += u32::from(!self.host_fault);
-        self.rest = Some(Rest {
-            vital: trouble.vital(),
-            reason,
-            until: until.filter(|_| self.rests <= limits.rests),
-        });
+        self.rests += u32::from(matches!(trouble, Trouble::Passing(_) | Trouble::Lasting(_)));
+        self.provider_waits =
+            if matches!(trouble, Trouble::Provider(_)) { self.provider_waits + 1 } else { 0 };
+        self.rest = Some(Rest { vital: trouble.vital(), reason, until });
+    }
+
+    /// Whether it has waited for its provider more often than a bee rests before it sleeps.
+    pub fn has_waited_long(&self, limits: Thresholds) -> bool {
+        self.provider_waits > limits.rests
     }
 
     pub fn has_host_fault(&self) -> bool {
@@ -165,7 +179,8 @@ impl Condition {
     /// What the next cycle is told, in time to act on it.
     pub fn words(&self) -> Vec<String> {
         let mut words = Vec::new();
-        if let Some(Rest { vital, reason, .. }) = self.rest.as_ref().filter(|_| !self.paced) {
+        let earned = !self.paced && self.provider_waits == 0;
+        if let Some(Rest { vital, reason, .. }) = self.rest.as_ref().filter(|_| earned) {
             words.push(format!(
                 "{vital}: you were made to rest, because {reason}. If it goes on, you will be put to sleep."
             ));
@@ -238,8 +253,21 @@ mod tests {
     fn a_lasting_trouble_sleeps_at_once_and_a_known_wait_is_kept() {
         let halted = |trouble| Outcome::Stopped(trouble, String::new());
         assert_eq!(course([halted(Trouble::Lasting(Vital::Fievre))]), "z");
-        let reset = Trouble::Until(Vital::Fievre, Timestamp::constant(540, 0));
-        assert_eq!(course([(); 3].map(|()| halted(reset.clone()))), "99z");
+        let reset = Trouble::Provider(Some(Timestamp::constant(540, 0)));
+        assert_eq!(course([(); 4].map(|()| halted(reset.clone()))), "9999");
+    }
+
+    #[test]
+    fn an_outage_backs_off_to_a_quarter_of_an_hour_and_is_not_held_against_the_bee() {
+        let outage = || Outcome::Stopped(Trouble::Provider(None), String::new());
+        let after = [Outcome::Failed, outage(), Outcome::Failed];
+        assert_eq!(course((0..6).map(|_| outage()).chain(after)), "12481515t11");
+        let mut condition = Condition::default();
+        let long = [(); 3].map(|()| {
+            condition.after(outage(), LIMITS, NOW);
+            condition.has_waited_long(LIMITS)
+        });
+        assert_eq!((long, condition.words()), ([false, false, true], Vec::new()));
     }
 
     #[test]

@@ -1,8 +1,10 @@
 //! Follows a streamed reply, in any dialect, and tells the supervisor whether it began, what it costs, and how it ended.
 //! It changes no byte of the reply.
 
+use jiff::Timestamp;
 use serde_json::Value;
 
+use super::answer;
 use super::event::CallEvent;
 use super::usage::Tokens;
 use crate::base::lines::Lines;
@@ -57,7 +59,7 @@ impl<T: FnMut(CallEvent)> Meter<T> {
         self.lines.finish(|line, _whole| self.reading.line(line));
         if !self.reading.complete && !self.reading.failed() {
             self.reading.estimate();
-            self.reading.answer(BAD_GATEWAY);
+            self.reading.answer(BAD_GATEWAY, None);
         }
     }
 }
@@ -83,10 +85,10 @@ impl<T: FnMut(CallEvent)> Reading<T> {
         self.complete |= ["message_delta", "response.completed", "response.incomplete"].contains(&kind)
             || event["candidates"][0]["finishReason"].is_string()
             || event["promptFeedback"]["blockReason"].is_string();
-        if let Some(status) = failure(&event) {
-            self.answer(status);
+        if let Some((status, reset)) = answer::inside_stream(&event, Timestamp::now) {
+            self.answer(status, reset);
         } else if self.status.is_none() && !PREAMBLE.contains(&kind) {
-            self.answer(200);
+            self.answer(200, None);
         }
     }
 
@@ -94,10 +96,10 @@ impl<T: FnMut(CallEvent)> Reading<T> {
         self.status.is_some_and(|status| status != 200)
     }
 
-    fn answer(&mut self, status: u16) {
+    fn answer(&mut self, status: u16, reset: Option<Timestamp>) {
         if !self.failed() {
             self.status = Some(status);
-            (self.tell)(CallEvent::Answered { status, reset: None });
+            (self.tell)(CallEvent::Answered { status, reset });
         }
     }
 
@@ -112,16 +114,6 @@ impl<T: FnMut(CallEvent)> Reading<T> {
         let input = if self.total.input == 0 { tokens(self.request_bytes) } else { 0 };
         self.total.raise(Tokens { input, cached: 0, output: tokens(self.said_bytes) });
     }
-}
-
-/// The status that an error inside a stream would have had by itself.
-fn failure(event: &Value) -> Option<u16> {
-    let nested = [&event["error"], &event["response"]["error"]].into_iter().find(|error| error.is_object());
-    let error =
-        nested.or((event["type"] == "error" || event["type"] == "response.failed").then_some(event))?;
-    let limited =
-        error["code"] == 429 || error["code"] == "rate_limit_exceeded" || error["type"] == "rate_limit_error";
-    Some(if limited { 429 } else { BAD_GATEWAY })
 }
 
 fn text_bytes(value: &Value) -> usize {

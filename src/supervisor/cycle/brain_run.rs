@@ -129,6 +129,7 @@ impl BrainRun<'_> {
         }
         let conclusion = reader.conclude(exit_code?);
         usage.iter().for_each(|usage| usage.conclude(&conclusion));
+        self.gate.brain_ended(conclusion.failure.is_some());
         Ok(conclusion)
     }
 

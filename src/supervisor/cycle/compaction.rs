@@ -136,6 +136,16 @@ pub fn record_compaction(ruche: &Ruche, end: &CompactionEnd) -> Result<()> {
         let summary = match &end.summary {
             Summary::Written(summary) => Ok(&**summary),
             Summary::Failed(failure) => Err(format!("{failure:#}")),
+            // The fault may lie in this very request, which would keep the bee from its missions for ever.
+            Summary::Deferred(_, reason)
+                if ruche.bees().condition(&bee.name)?.has_waited_long(ruche.config.thresholds()) =>
+            {
+                Err(reason.clone())
+            }
+            Summary::Deferred(trouble, reason) => {
+                rests::record_trouble(ruche, &bee.name, trouble.clone(), reason.clone())?;
+                return Ok(format!("deferred: {reason}"));
+            }
             Summary::CannotStart(fault) => {
                 return rests::sleep_until_repaired(ruche, &bee.name, fault).map(|()| format!("{fault:#}"));
             }

@@ -90,6 +90,10 @@ pub fn pause_for_damage(ruche: &Ruche, bee: &Name, error: &anyhow::Error, remedy
 }
 
 fn remember(ruche: &Ruche, cycle: &Cycle, CycleEnd { ending, teinte, .. }: &CycleEnd) -> Result<()> {
+    // A night's outage would push real reports out of the Vif.
+    if ending.state == CycleState::Deferred && ending.report.is_empty() {
+        return Ok(());
+    }
     let outcome = ending.reason.as_ref().map(|reason| format!("({}: {reason})", ending.state));
     let parts: Vec<&str> =
         [&*ending.report].into_iter().chain(outcome.as_deref()).filter(|part| !part.is_empty()).collect();

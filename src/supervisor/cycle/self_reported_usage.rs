@@ -7,10 +7,8 @@ use tokio::sync::Notify;
 use super::call_gate::CallGate;
 use crate::brain::{Conclusion, StreamEvent};
 use crate::model::sceau;
-use crate::model::vitals::{Trouble, Vital};
 use crate::propolis::proxy::{self, Call, Step};
 use crate::protocol::LineKind;
-use crate::supervisor::stop_reason::StopReason;
 
 pub struct SelfReportedUsage<'a> {
     gate: &'a CallGate,
@@ -65,10 +63,8 @@ impl<'a> SelfReportedUsage<'a> {
         if !conclusion.session_lost {
             self.follow(None);
         }
-        match conclusion.status.filter(|_| conclusion.failure.is_some()) {
-            Some(429) => self.gate.stop(StopReason::rate_limited(Trouble::Passing(Vital::Fievre))),
-            Some(status) => self.gate.answered(status, None),
-            None => {}
+        if let Some(status) = conclusion.status.filter(|_| conclusion.failure.is_some()) {
+            self.gate.answered(status, None);
         }
     }
 

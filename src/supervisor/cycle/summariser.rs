@@ -14,10 +14,11 @@ use super::door_events;
 use crate::brain::{self, INSTRUCTIONS, Task};
 use crate::model::horizon::{CompactionBatch, prompt};
 use crate::propolis::proxy::Provider;
-use crate::protocol::Bee;
+use crate::protocol::{Bee, CycleState};
 use crate::supervisor::confinement::{Confinement, Plan};
 use crate::supervisor::events::Summary;
 use crate::supervisor::host_check::{Equipment, HostCheck};
+use crate::supervisor::stop_reason::StopReason;
 
 const LARGEST_COPY: u64 = 256 << 20;
 
@@ -36,7 +37,17 @@ impl Summariser {
         };
         match confined.await {
             Ok((confinement, equipment)) => {
-                self.summarise(confinement, equipment).await.map_or_else(Summary::Failed, Summary::Written)
+                let stopped = self.gate.stopped.subscribe();
+                match (self.summarise(confinement, equipment).await, stopped.borrow().clone()) {
+                    (Ok(summary), _) => Summary::Written(summary),
+                    (
+                        _,
+                        Some(StopReason {
+                            state: CycleState::Deferred, trouble: Some(trouble), reason, ..
+                        }),
+                    ) => Summary::Deferred(trouble, reason),
+                    (Err(failure), _) => Summary::Failed(failure),
+                }
             }
             Err(fault) => Summary::CannotStart(fault),
         }

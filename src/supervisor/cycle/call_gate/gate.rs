@@ -4,15 +4,15 @@ use std::mem;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};
 use tokio::time::{Instant, sleep};
 
+use super::answers::Answers;
 use super::loops::{Loops, Verdict};
 use super::notices::{About, Notices};
 use super::spending::Meter;
-use crate::base::text;
 use crate::model::ids::QuestionId;
 use crate::model::teinte::Teinte;
 use crate::model::vitals::{self, Amount, BudgetUse, Level, Trouble, Vital};
@@ -28,8 +28,6 @@ use crate::supervisor::stop_reason::StopReason;
 
 /// How many calls may be with the model at once. Near the end of a budget, it is one.
 const TURNS: u32 = 8;
-/// A rate limit that ends sooner is waited for within the cycle.
-const LONGEST_HOLD: SignedDuration = SignedDuration::from_secs(60);
 
 pub struct CallGate {
     pub account: Account,
@@ -55,9 +53,7 @@ pub struct Seen {
     pub questions: Vec<QuestionId>,
     /// The mark of all that it has been given or has reached.
     teinte: Teinte,
-    /// Model calls in a row that failed.
-    errors: usize,
-    hold_until: Option<Timestamp>,
+    answers: Answers,
 }
 
 impl CallGate {
@@ -76,8 +72,7 @@ impl CallGate {
             tool_calls: 0,
             questions: Vec::new(),
             teinte: Teinte::NONE,
-            errors: 0,
-            hold_until: None,
+            answers: Answers::new(ruche.config.fievre.errors.get()),
         };
         Ok(Arc::new(Self {
             account,
@@ -162,11 +157,7 @@ impl CallGate {
         }
         self.follow(&call);
         self.check_vertige().await;
-        let hold = self
-            .seen
-            .lock()
-            .hold_until
-            .and_then(|until| Timestamp::now().duration_until(until).try_into().ok());
+        let hold = self.seen.lock().answers.hold(Timestamp::now());
         if let Some(hold) = hold {
             sleep(hold).await;
         }
@@ -221,37 +212,24 @@ impl CallGate {
     }
 
     pub fn answered(&self, status: u16, reset: Option<Timestamp>) {
-        let mut seen = self.seen.lock();
         if (200..300).contains(&status) {
-            seen.errors = 0;
-            drop(seen);
+            self.seen.lock().answers.succeeded();
             self.meter.lock().last_reply = Amount::default();
             return self.confirm_notices();
         }
-        seen.errors += 1;
-        let reason = match (status, reset) {
-            (401, _) => StopReason::vital(
-                Trouble::Lasting(Vital::Fievre),
-                "the provider refused its key (401)".to_owned(),
-            ),
-            (429, Some(reset)) if reset > Timestamp::now() + LONGEST_HOLD => {
-                StopReason::rate_limited(Trouble::Until(Vital::Fievre, reset))
+        let stop = self.seen.lock().answers.failed(status, reset, Timestamp::now());
+        stop.into_iter().for_each(|reason| self.stop(reason));
+    }
+
+    /// A brain that gave up, or ran out of time, while it waited for its provider is deferred instead.
+    pub fn brain_ended(&self, failed: bool) {
+        let Some(deferral) = self.seen.lock().answers.deferral() else { return };
+        let out_of_time = |reason: &StopReason| reason.trouble == Some(Trouble::Passing(Vital::Fatigue));
+        self.stopped.send_modify(|stopped| {
+            if stopped.as_ref().map_or(failed, out_of_time) {
+                *stopped = Some(deferral);
             }
-            _ if seen.errors < self.config.fievre.errors.get() => {
-                seen.hold_until = reset.filter(|_| status == 429).or(seen.hold_until);
-                return;
-            }
-            (429, _) => StopReason::rate_limited(Trouble::Passing(Vital::Fievre)),
-            _ => {
-                let calls = text::count(seen.errors as u64, "model call");
-                StopReason::vital(
-                    Trouble::Passing(Vital::Fievre),
-                    format!("{calls} in a row failed, the last with {status}"),
-                )
-            }
-        };
-        drop(seen);
-        self.stop(reason);
+        });
     }
 
     pub fn count(&self, tokens: Tokens) {

@@ -1,6 +1,7 @@
 //! The supervisor's side of one launch's door. Every model call is cleared here, so this is where a bee is told its
 //! vitals and new Phares, and where its limits hold whatever it does. It carries no call itself.
 
+mod answers;
 mod gate;
 mod loops;
 mod notices;
