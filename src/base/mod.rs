@@ -2,6 +2,7 @@
 //! It knows nothing of bees, missions or Cells.
 
 pub mod disk;
+pub mod json;
 pub mod language;
 pub mod lines;
 pub mod name;

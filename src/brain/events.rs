@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::reader::{Conclusion, Reader, StreamEvent};
-use crate::base::text;
+use crate::base::{json, text};
 use crate::model::records::LineKind;
 
 const LONGEST_EVENT: usize = 4 << 20;
@@ -39,7 +39,7 @@ impl<V: EventParser> Reader for Events<V> {
             emit(StreamEvent::Line(LineKind::Note, "an event of over 4 MiB is not shown"));
         }
         self.skipping = !whole;
-        match whole.then(|| serde_json::from_str(line)) {
+        match whole.then(|| json::read(line)) {
             Some(Ok(event @ Value::Object(_))) => self.parser.event(&event, emit),
             Some(_) => emit(StreamEvent::Line(LineKind::Output, line)),
             None => {}

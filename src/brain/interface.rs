@@ -62,12 +62,21 @@ pub trait Brain: Sync {
         None
     }
 
-    /// What follows the bee's memory on its standard input.
+    /// Whether it resumes a conversation. Its instructions then stay the same, and what varies is in its input.
+    fn keeps_sessions(&self) -> bool {
+        true
+    }
+
+    /// Whether, with a mounted login, it calls the hook once it has compacted its conversation.
+    fn reports_compaction(&self) -> bool {
+        false
+    }
+
+    /// The last words on its standard input.
     fn opening(&self, mission: &Cleared) -> String {
-        // A session's history keeps this message, and so shows what each earlier turn was for.
         let id = mission.terms().mission;
         match mission.run() {
-            1 => format!("Carry out mission {id} now, keeping to your Phares.\n\n{}\n", mission.orders()),
+            1 => format!("Carry out mission {id} now, keeping to your Phares.\n"),
             run => format!("Go on with mission {id}, keeping to your Phares. This is its cycle {run}.\n"),
         }
     }

@@ -18,8 +18,12 @@ use tempfile::TempDir;
 use super::row::{ColumnNames, Row};
 
 /// Append only: a released step never changes. The count is the ruche's format version.
-const MIGRATIONS: &[&str] =
-    &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql"), include_str!("migrations/3.sql")];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/1.sql"),
+    include_str!("migrations/2.sql"),
+    include_str!("migrations/3.sql"),
+    include_str!("migrations/4.sql"),
+];
 /// How long a write waits while another program holds the database.
 const PATIENCE: Duration = Duration::from_secs(5);
 

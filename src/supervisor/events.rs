@@ -142,6 +142,11 @@ pub enum Fact {
         bee: Name,
         session: Session,
     },
+    /// Where notices have gone into its conversations.
+    NoticesPlaced {
+        bee: Name,
+        placements: String,
+    },
     Tinted {
         bee: Name,
         teinte: Teinte,

@@ -41,6 +41,7 @@ fn commit(ruche: &Ruche, egress: &Egress, compactions: &mut Compactions, fact: &
         }
         Fact::RateLearned { bee, rate } => ruche.bees().set_rate(bee, *rate),
         Fact::SessionSaved { bee, session } => ruche.bees().save_session(bee, session),
+        Fact::NoticesPlaced { bee, placements } => ruche.bees().save_placements(bee, placements),
         Fact::Tinted { bee, teinte } => guard::mark(ruche, egress, bee, teinte),
         Fact::PhareDelivered { phare, bee } => ruche.phares().mark_delivered(*phare, bee),
         Fact::CycleEnded(end) => cycle::finish(ruche, egress, end).map(|bee| compactions.look_at(bee)),

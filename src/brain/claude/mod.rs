@@ -48,6 +48,10 @@ impl Brain for Claude {
         })
     }
 
+    fn reports_compaction(&self) -> bool {
+        true
+    }
+
     fn reader(&self, longest_report: usize) -> Box<dyn Reader> {
         events::reader(Stream::new(longest_report))
     }
@@ -63,9 +67,11 @@ impl Brain for Claude {
         let servers =
             json!({"mcpServers": {"opencomb": {"command": command, "args": server_args}}}).to_string();
         let dollars = context.dollars.map(|dollars| format!("{:.4}", dollars.max(0.0001)));
-        let hooks = context
-            .hook()
-            .map(|hook| json!({"hooks": {"PostToolUse": hook, "PostToolUseFailure": hook}}).to_string());
+        let hooks = context.hook().map(|hook| {
+            let compacted = json!([{"matcher": "compact", "hooks": hook[0]["hooks"]}]);
+            let hooks = json!({"PostToolUse": hook, "PostToolUseFailure": hook, "SubagentStart": hook, "SessionStart": compacted});
+            json!({"hooks": hooks}).to_string()
+        });
 
         let mut args = vec!["-p", "--output-format", "stream-json", "--verbose"];
         match context.task {
@@ -81,7 +87,7 @@ impl Brain for Claude {
         }
         // The enclos is the permission system. The bee can write settings files, so none is read.
         args.extend(["--dangerously-skip-permissions", "--setting-sources", "", "--strict-mcp-config"]);
-        // With the snapshot on, a resumed session would keep its first Phares and mission.
+        // A snapshot is kept in the session's file, where the bee could rewrite it.
         args.extend(["--system-prompt-snapshot", "off"]);
         args.extend(context.session.into_iter().flat_map(|session| ["--resume", session]));
         args.extend(context.settings.model.iter().flat_map(|model| ["--model", model]));

@@ -178,8 +178,9 @@ mod tests {
         let usage = |output| json!({"input_tokens": 70, "output_tokens": output});
         let block = json!({"type": "assistant", "message": {"id": "one", "usage": usage(1)}});
         let (emitted, _) = check(&[block.clone(), block, json!({"type": "result", "usage": usage(9)})]);
-        let spent = [(70, 1), (0, 8)]
-            .map(|(input, output)| format!("{:?}", StreamEvent::Spent(Tokens { input, cached: 0, output })));
+        let spent = [(70, 1), (0, 8)].map(|(input, output)| {
+            format!("{:?}", StreamEvent::Spent(Tokens { input, output, ..Tokens::default() }))
+        });
         assert_eq!(emitted, ["Answered(200, None)", &spent[0], &spent[1], "Result"]);
     }
 

@@ -31,6 +31,10 @@ impl Brain for Command {
         Box::new(Output::new(longest_report))
     }
 
+    fn keeps_sessions(&self) -> bool {
+        false
+    }
+
     /// Its mission is in its instructions.
     fn opening(&self, _mission: &Cleared) -> String {
         String::new()

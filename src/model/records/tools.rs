@@ -34,5 +34,8 @@ pub enum ToolCall {
     /// From a CLI's hook, between a tool call and the next model call.
     Hook {
         subagent: bool,
+        /// The conversation is a new subagent's, or has just been compacted.
+        #[serde(default)]
+        fresh: bool,
     },
 }

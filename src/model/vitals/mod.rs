@@ -3,10 +3,12 @@
 
 mod condition;
 mod nectar;
+mod price;
 mod vertige;
 mod vital;
 
 pub use condition::{Condition, Outcome, Rest, Thresholds, Trouble};
-pub use nectar::{Amount, BudgetUse, Level, Price, Scope, level};
+pub use nectar::{Amount, BudgetUse, Level, Scope, level};
+pub use price::{Price, Tokens};
 pub use vertige::Steps;
 pub use vital::{Vital, fatigue_warning};

@@ -1,9 +1,7 @@
 //! Nectar: the tokens and money that a bee may spend.
 
 use std::fmt;
-use std::str::FromStr;
 
-use anyhow::{Context, Error, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use crate::base::text;
@@ -87,43 +85,6 @@ impl fmt::Display for Scope {
     }
 }
 
-/// Dollars for a million tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Price {
-    pub input: f64,
-    pub output: f64,
-    pub cached: f64,
-}
-
-impl Price {
-    /// `cached` is the part of `input` that came from the provider's cache.
-    pub fn of(self, input: u64, cached: u64, output: u64) -> f64 {
-        let fresh = input.saturating_sub(cached);
-        (fresh as f64 * self.input + cached as f64 * self.cached + output as f64 * self.output) / 1e6
-    }
-}
-
-impl FromStr for Price {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let usage =
-            || format!("`{text}` is not a price; give dollars a million tokens as IN/OUT or IN/OUT/CACHED");
-        let number = |part: &str| part.trim().parse().ok().filter(|usd: &f64| (0.0..1e6).contains(usd));
-        match text.split('/').map(number).collect::<Option<Vec<_>>>().with_context(usage)?[..] {
-            [input, output] => Ok(Self { input, output, cached: input }),
-            [input, output, cached] => Ok(Self { input, output, cached }),
-            _ => bail!(usage()),
-        }
-    }
-}
-
-impl fmt::Display for Price {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}/{}/{}", self.input, self.output, self.cached)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -146,14 +107,6 @@ mod tests {
         ];
         let reason = "the ruche's daily budget of $2.00 is spent".to_owned();
         assert_eq!(level(&budget_uses, tokens(1)), Level::Empty(Scope::Ruche, reason));
-    }
-
-    #[test]
-    fn a_price_has_two_or_three_parts() {
-        assert_eq!("3/15/0.5".parse::<Price>().unwrap().of(2_000_000, 1_000_000, 100_000), 5.0);
-        for bad in ["3", "3/x", "-1/2", "NaN/1", "1/2/3/4"] {
-            assert!(bad.parse::<Price>().is_err(), "{bad}");
-        }
     }
 
     proptest! {

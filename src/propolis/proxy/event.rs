@@ -45,8 +45,8 @@ pub enum CallEvent {
 
 #[derive(Debug)]
 pub struct Clearance {
-    /// To add to the request's instructions.
-    pub notices: Option<String>,
+    /// Messages to put into the conversation, in order, each after that many of the brain's own.
+    pub notices: Vec<(usize, String)>,
     pub tools: bool,
     /// Kept until the reply has been counted to its end.
     pub turn: Box<dyn Any + Send>,

@@ -22,16 +22,16 @@ pub fn rules(bytes: &[u8]) {
     }
 }
 
-/// Whatever a bee sends, a Phare gets into it, and neither changes its step nor makes it reach out.
+/// Whatever a bee sends, a Phare gets into it, leaves it legal, and does not make it reach out.
 pub fn calls(request: &[u8]) {
-    for dialect in Dialect::ALL {
-        let Ok(mut body) = Body::parse(dialect, request) else { continue };
-        let before = body.call(0, &ToolNoise::EXAMPLE);
-        body.instruct("★ Phare");
-        let after = Body::parse(dialect, &body.to_bytes().unwrap()).unwrap().call(0, &ToolNoise::EXAMPLE);
-        assert!(after.step == before.step && after.reaches_out <= before.reaches_out);
-        body.remove_tools();
-        assert!(String::from_utf8(body.to_bytes().unwrap()).unwrap().contains("★ Phare"));
+    for (dialect, tools) in Dialect::ALL.into_iter().flat_map(|dialect| [(dialect, true), (dialect, false)]) {
+        let Ok(body) = Body::parse(dialect, request) else { continue };
+        let before = body.call(&ToolNoise::EXAMPLE);
+        let sent = body.finish(&[(before.outline.end.unwrap_or(0), "★ Phare".to_owned())], tools);
+        let after = Body::parse(dialect, sent.as_bytes()).unwrap().call(&ToolNoise::EXAMPLE);
+        // A conversation that was no list has gone one level down.
+        let is_list = after.outline.digests.len() > 2;
+        assert!(sent.contains("★ Phare") && (!is_list || after.reaches_out <= before.reaches_out));
     }
 }
 

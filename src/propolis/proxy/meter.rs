@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::answer;
 use super::event::CallEvent;
 use super::usage::Tokens;
+use crate::base::json;
 use crate::base::lines::Lines;
 
 /// OpenAI's last event has the counts, along with the whole reply and the request's instructions.
@@ -77,7 +78,7 @@ impl<T: FnMut(CallEvent)> Drop for Meter<T> {
 
 impl<T: FnMut(CallEvent)> Reading<T> {
     fn line(&mut self, line: &str) {
-        let Some(Ok(event)) = line.strip_prefix("data:").map(serde_json::from_str::<Value>) else { return };
+        let Some(Ok(event)) = line.strip_prefix("data:").map(json::read) else { return };
         let kind = event["type"].as_str().unwrap_or_default();
         self.total.raise(Tokens::in_reply(&event));
         self.said_bytes +=
@@ -112,7 +113,7 @@ impl<T: FnMut(CallEvent)> Reading<T> {
     fn estimate(&mut self) {
         let tokens = |bytes: usize| bytes.div_ceil(BYTES_A_TOKEN) as u64;
         let input = if self.total.input == 0 { tokens(self.request_bytes) } else { 0 };
-        self.total.raise(Tokens { input, cached: 0, output: tokens(self.said_bytes) });
+        self.total.raise(Tokens { input, output: tokens(self.said_bytes), ..Tokens::default() });
     }
 }
 

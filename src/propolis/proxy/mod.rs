@@ -30,7 +30,7 @@ mod upstream;
 mod usage;
 
 pub use answer::cap_reset;
-pub use dialect::{Call, Dialect, Step, ToolNoise};
+pub use dialect::{Call, Dialect, Outline, Step, ToolNoise};
 pub use endpoint::Endpoint;
 pub use event::{CallEvent, Clearance, Event};
 pub use fetch::{Fetch, Fetched};

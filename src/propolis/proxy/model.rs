@@ -26,6 +26,7 @@ use super::tool::{self, TOOL_PATH};
 use super::trace::{Outcome, Trace};
 use super::usage::Tokens;
 use super::{egress, upstream};
+use crate::base::json;
 
 /// A brain's base URL is the door's address followed by this.
 pub const MODEL_PREFIX: &str = "/model";
@@ -81,8 +82,14 @@ struct ModelCall<'a> {
 }
 
 impl ModelCall<'_> {
-    async fn carry(&self, request: Request<Incoming>, path: &str, reply: oneshot::Sender<Reply>) {
-        let (request, _turn) = match self.clear(request).await {
+    async fn carry(&self, request: Request<Incoming>, path: &str, mut reply: oneshot::Sender<Reply>) {
+        // A brain that tires of waiting sends the call again, and only that one must be paid for.
+        let cleared = tokio::select! {
+            biased;
+            () = reply.closed() => return,
+            cleared = self.clear(request) => cleared,
+        };
+        let (request, _turn) = match cleared {
             Ok(cleared) => cleared,
             Err(error) => return drop(reply.send(refusal(self.provider.dialect, &error))),
         };
@@ -105,21 +112,15 @@ impl ModelCall<'_> {
         }));
     }
 
-    /// The provider gets the very JSON that was read here, never the bee's own bytes.
     async fn clear(&self, request: Request<Incoming>) -> Result<(Request<Bytes>, impl Send + use<>)> {
         let (head, body) = request.into_parts();
         let bytes = upstream::read_body(body, LARGEST_BODY).await?;
-        let mut body = Body::parse(self.provider.dialect, &bytes)?;
-        let call = body.call(bytes.len(), &self.provider.noise);
+        let body = Body::parse(self.provider.dialect, &bytes)?;
+        let call = body.call(&self.provider.noise);
         drop(bytes);
         let clearance = self.door.ask(|reply| CallEvent::Model(call, reply)).await?;
-        if let Some(notices) = &clearance.notices {
-            body.instruct(notices);
-        }
-        if !clearance.tools {
-            body.remove_tools();
-        }
-        Ok((Request::from_parts(head, body.to_bytes()?.into()), clearance.turn))
+        let body = body.finish(&clearance.notices, clearance.tools);
+        Ok((Request::from_parts(head, body.into()), clearance.turn))
     }
 
     async fn send(&self, mut request: Request<Full<Bytes>>, path: &str) -> Result<Response<Incoming>> {
@@ -182,8 +183,8 @@ impl ModelCall<'_> {
         let body = upstream::read_body(body, LARGEST_BODY).await?;
         trace.add_received(body.len());
         self.door.tell(answered(&head, &body, Timestamp::now()));
-        self.door
-            .tell(CallEvent::Counted(Tokens::in_reply(&serde_json::from_slice(&body).unwrap_or_default())));
+        let json = json::read(&String::from_utf8_lossy(&body)).unwrap_or_default();
+        self.door.tell(CallEvent::Counted(Tokens::in_reply(&json)));
         // Some providers quote the key when they reject it.
         let body = match self.provider.bare_key() {
             Some(key) if !head.status.is_success() => {

@@ -1,46 +1,41 @@
 //! The token counts in a reply, in any dialect: their names do not clash.
 //! It knows no price.
 
-use serde::Deserialize;
 use serde_json::Value;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tokens {
-    /// Cached tokens included.
-    pub input: u64,
-    pub cached: u64,
-    pub output: u64,
-}
-
-#[derive(Deserialize)]
-struct Usage {
-    #[serde(alias = "promptTokenCount")]
-    input_tokens: Option<u32>,
-    #[serde(alias = "candidatesTokenCount")]
-    output_tokens: Option<u32>,
-    /// Beside `input_tokens`, as are the next two.
-    cache_creation_input_tokens: Option<u32>,
-    cache_read_input_tokens: Option<u32>,
-    #[serde(rename = "toolUsePromptTokenCount")]
-    tool_input_tokens: Option<u32>,
-    /// Beside `output_tokens`.
-    #[serde(rename = "thoughtsTokenCount")]
-    thought_tokens: Option<u32>,
-    /// Among `input_tokens`, as is the next.
-    #[serde(rename = "cachedContentTokenCount")]
-    cached_tokens: Option<u32>,
-    input_tokens_details: Option<Details>,
-}
-
-#[derive(Deserialize)]
-struct Details {
-    cached_tokens: Option<u32>,
-}
+pub use crate::model::vitals::Tokens;
 
 impl Tokens {
     /// From a provider's own `usage` object, wherever it was found.
     pub fn from_usage(usage: &Value) -> Self {
-        Usage::deserialize(usage).map(Usage::tokens).unwrap_or_default()
+        // The counts at the top leave out the provider's own compactions.
+        let mut total = Self::default();
+        usage["iterations"].as_array().into_iter().flatten().for_each(|one| total += Self::of_iteration(one));
+        total.raise(Self::of_iteration(usage));
+        total
+    }
+
+    fn of_iteration(usage: &Value) -> Self {
+        // A count is any JSON number. The cap keeps sums from overflowing.
+        let count = |places: &[&str]| {
+            let found = places.iter().find_map(|place| usage.pointer(place)?.as_f64());
+            found.map_or(0, |count| u64::from(count as u32))
+        };
+        let written_for_an_hour = count(&["/cache_creation/ephemeral_1h_input_tokens"]);
+        let split = written_for_an_hour + count(&["/cache_creation/ephemeral_5m_input_tokens"]);
+        // Anthropic gives these two beside the input, and the others count theirs within it.
+        let written = count(&["/cache_creation_input_tokens"]).max(split);
+        let read = count(&["/cache_read_input_tokens"]);
+        Self {
+            input: count(&["/input_tokens", "/promptTokenCount"])
+                + count(&["/toolUsePromptTokenCount"])
+                + written
+                + read,
+            cached: read.max(count(&["/cachedContentTokenCount", "/input_tokens_details/cached_tokens"])),
+            written: written.max(count(&["/input_tokens_details/cache_write_tokens"])),
+            written_for_an_hour,
+            output: count(&["/output_tokens", "/candidatesTokenCount"]) + count(&["/thoughtsTokenCount"]),
+        }
     }
 
     /// From a whole reply, or one event of a stream.
@@ -52,42 +47,6 @@ impl Tokens {
             &reply["response"]["usage"],
         ];
         places.into_iter().find(|usage| usage.is_object()).map(Self::from_usage).unwrap_or_default()
-    }
-
-    /// Raises a running total to `total`, and gives what that adds.
-    pub fn raise(&mut self, total: Self) -> Self {
-        let added = Self {
-            input: total.input.saturating_sub(self.input),
-            cached: total.cached.saturating_sub(self.cached),
-            output: total.output.saturating_sub(self.output),
-        };
-        *self += added;
-        added
-    }
-}
-
-impl std::ops::AddAssign for Tokens {
-    fn add_assign(&mut self, other: Self) {
-        self.input += other.input;
-        self.cached += other.cached;
-        self.output += other.output;
-    }
-}
-
-impl Usage {
-    fn tokens(self) -> Tokens {
-        let sum = |counts: &[Option<u32>]| counts.iter().flatten().copied().map(u64::from).sum();
-        let detail = self.input_tokens_details.and_then(|details| details.cached_tokens);
-        Tokens {
-            input: sum(&[
-                self.input_tokens,
-                self.cache_creation_input_tokens,
-                self.cache_read_input_tokens,
-                self.tool_input_tokens,
-            ]),
-            cached: sum(&[self.cache_read_input_tokens.or(self.cached_tokens).or(detail)]),
-            output: sum(&[self.output_tokens, self.thought_tokens]),
-        }
     }
 }
 
@@ -106,8 +65,25 @@ mod tests {
                 "promptTokenCount": 70, "cachedContentTokenCount": 20, "candidatesTokenCount": 4, "thoughtsTokenCount": 5,
             }}),
         ] {
-            assert_eq!(Tokens::in_reply(&reply), Tokens { input: 70, cached: 20, output: 9 });
+            assert_eq!(
+                Tokens::in_reply(&reply),
+                Tokens { input: 70, cached: 20, output: 9, ..Tokens::default() }
+            );
         }
         assert_eq!(Tokens::in_reply(&json!({"error": {}})), Tokens::default());
+    }
+
+    #[test]
+    fn writes_are_told_apart_and_a_compaction_is_added() {
+        let message = json!({
+            "input_tokens": 5, "cache_creation_input_tokens": 30, "output_tokens": 9.0,
+            "cache_creation": {"ephemeral_5m_input_tokens": 10, "ephemeral_1h_input_tokens": 20},
+        });
+        let tokens = Tokens { input: 35, cached: 0, written: 30, written_for_an_hour: 20, output: 9 };
+        assert_eq!(Tokens::from_usage(&message), tokens);
+        let mut whole = message.clone();
+        whole["iterations"] =
+            json!([{"type": "compaction", "input_tokens": 1000, "output_tokens": 100}, message]);
+        assert_eq!(Tokens::from_usage(&whole), Tokens { input: 1035, output: 109, ..tokens });
     }
 }

@@ -33,6 +33,10 @@ pub struct Session {
     pub size: usize,
     /// The weight of its cycles that ended without a total, whose cost will be in the next one.
     pub unsettled: f64,
+    /// Of all that its system prompt is made from. Empty for a session of a release that kept none.
+    pub digest: String,
+    /// The newest Phare when it began. Later ones are not in its system prompt.
+    pub last_phare: i64,
 }
 
 #[derive(Clone, Copy)]
@@ -122,7 +126,7 @@ impl Bees<'_> {
     }
 
     pub fn session(&self, bee: &Name) -> Result<Option<Session>> {
-        let sql = "SELECT session, session_cost, session_seen, session_size, session_unsettled, session_tokens FROM bees WHERE name = ? AND session IS NOT NULL";
+        let sql = "SELECT session, session_cost, session_seen, session_size, session_unsettled, session_tokens, session_digest, session_last_phare FROM bees WHERE name = ? AND session IS NOT NULL";
         self.db.row(sql, [&**bee], |row| {
             Ok(Session {
                 id: row.get(0)?,
@@ -131,12 +135,14 @@ impl Bees<'_> {
                 size: row.get(3)?,
                 unsettled: row.get(4)?,
                 tokens: row.get(5)?,
+                digest: row.get(6)?,
+                last_phare: row.get(7)?,
             })
         })
     }
 
     pub fn save_session(&self, bee: &Name, session: &Session) -> Result<()> {
-        let sql = "UPDATE bees SET session = ?, session_cost = ?, session_seen = ?, session_size = ?, session_unsettled = ?, session_tokens = ? WHERE name = ?";
+        let sql = "UPDATE bees SET session = ?, session_cost = ?, session_seen = ?, session_size = ?, session_unsettled = ?, session_tokens = ?, session_digest = ?, session_last_phare = ? WHERE name = ?";
         self.db
             .change(
                 sql,
@@ -147,6 +153,8 @@ impl Bees<'_> {
                     session.size,
                     session.unsettled,
                     session.tokens,
+                    session.digest,
+                    session.last_phare,
                     &**bee
                 ],
             )
@@ -154,7 +162,21 @@ impl Bees<'_> {
     }
 
     pub fn forget_session(&self, bee: &Name) -> Result<()> {
-        self.set("session", bee, None::<String>)
+        self.db.atomically(|| {
+            self.db.change("DELETE FROM notice_placements WHERE bee = ?", [&**bee])?;
+            self.set("session", bee, None::<String>)
+        })
+    }
+
+    /// Where the door has put notices into its conversations, as JSON.
+    pub fn placements(&self, bee: &Name) -> Result<Option<String>> {
+        self.db.row("SELECT placements FROM notice_placements WHERE bee = ?", [&**bee], |row| Ok(row.get(0)?))
+    }
+
+    pub fn save_placements(&self, bee: &Name, placements: &str) -> Result<()> {
+        self.db
+            .change("INSERT OR REPLACE INTO notice_placements VALUES (?, ?)", [&**bee, placements])
+            .map(drop)
     }
 
     pub fn set_teinte(&self, bee: &Name, teinte: &Teinte) -> Result<()> {

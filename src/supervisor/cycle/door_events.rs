@@ -33,9 +33,15 @@ pub fn listener(gate: Arc<CallGate>) -> impl Fn(proxy::Event) + Send + Sync {
 fn take_call(gate: Arc<CallGate>, event: CallEvent) {
     gate.seen.lock().active = Instant::now();
     match event {
-        CallEvent::Model(call, reply) => {
-            drop(tokio::spawn(async move { reply.send(gate.clear(call).await) }))
-        }
+        CallEvent::Model(call, mut reply) => drop(tokio::spawn(async move {
+            // A call that is given up leaves the queue, and delivers no notice.
+            let cleared = tokio::select! {
+                biased;
+                () = reply.closed() => return,
+                cleared = gate.clear(call) => cleared,
+            };
+            let _ = reply.send(cleared);
+        })),
         CallEvent::Tool(call, reply) => {
             drop(tokio::spawn(async move { reply.send(call_tool(&gate, &call).await) }))
         }
@@ -50,10 +56,9 @@ async fn call_tool(gate: &CallGate, body: &[u8]) -> Result<String> {
     let cycle = gate.account.cycle.context("a summariser has no tools")?;
     match serde_json::from_slice(body).context("the call is not understood")? {
         ToolCall::News => Ok(gate.news()),
-        ToolCall::Hook { subagent } => {
+        ToolCall::Hook { subagent, fresh } => {
             gate.clear_unseen().await?;
-            // News is given once, and would end with the subagent.
-            Ok(if subagent { String::new() } else { gate.news() })
+            Ok(gate.news_for_hook(subagent, fresh))
         }
         ToolCall::Swarmlet { name, input } => {
             count_tool_call(gate)?;

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::instructions::Instructions;
 use crate::brain;
 use crate::model::horizon::{Entry, Memory, prompt};
 use crate::model::mission::Cleared;
@@ -12,14 +13,14 @@ use crate::ruche::{Admitted, Ruche, Session, Trust};
 use crate::supervisor::{budgets, rests};
 
 pub struct CycleInput {
-    pub instructions: String,
+    pub instructions: Instructions,
     pub phares: Vec<Phare>,
     pub release: Option<Admitted>,
     pub feedback: Option<Feedback>,
     pub memory: Memory,
     pub carnet: Option<Entry>,
-    /// The session to resume.
-    pub session: Option<Session>,
+    /// Where notices have gone into its conversations.
+    pub placements: Option<String>,
     /// In the budget that has least left.
     pub dollars_left: Option<f64>,
 }
@@ -46,7 +47,7 @@ impl CycleInput {
         swarmlets.retain(|swarmlet| {
             swarmlet.terms.grant.contains(&bee.name) && ruche.swarmlets().verified_source(swarmlet).is_ok()
         });
-        let instructions = prompt::instructions(&prompt::InstructionParts {
+        let parts = prompt::InstructionParts {
             bee: &bee.name,
             phares: &phares.iter().map(|phare| phare.text.clone()).collect::<Vec<_>>(),
             mission: cleared,
@@ -57,16 +58,17 @@ impl CycleInput {
                 .map(|swarmlet| (swarmlet.name.to_string(), swarmlet.terms.about))
                 .collect::<Vec<_>>(),
             vitals: &rests::in_words(ruche, &bee.name, &budget_uses)?,
-        });
+        };
         let longest_session = ruche.config.horizon.session.get();
+        let saved = ruche.bees().session(&bee.name)?.filter(|session| session.size <= longest_session);
         Ok(Self {
-            instructions,
+            instructions: Instructions::of(&bee.settings, parts, &phares, saved)?,
             phares,
             release,
             feedback,
             memory: ruche.horizons().memory(bee, trust)?,
             carnet: ruche.horizons().carnet(bee, trust)?,
-            session: ruche.bees().session(&bee.name)?.filter(|session| session.size <= longest_session),
+            placements: ruche.bees().placements(&bee.name)?,
             dollars_left: budget_uses
                 .iter()
                 .map(|budget_use| budget_use.limit.usd - budget_use.spent.usd)
@@ -78,9 +80,10 @@ impl CycleInput {
     pub fn input(&self, bee: &Bee, mission: Option<&Cleared>, resumed: Option<&Session>) -> String {
         let carnet = self.carnet.as_ref().filter(|_| resumed.is_none());
         let memory = prompt::memory(&self.memory, carnet, resumed.map_or(0, |session| session.seen));
+        let feedback = self.feedback.as_ref().map(prompt::feedback).unwrap_or_default();
         brain::input(
             &bee.settings,
-            memory + &self.feedback.as_ref().map(prompt::feedback).unwrap_or_default(),
+            memory + &feedback + &self.instructions.orders(resumed.is_some()),
             mission,
         )
     }

@@ -9,6 +9,7 @@ mod finish;
 mod flights;
 mod hand_in;
 mod input;
+mod instructions;
 mod prepare;
 mod readying;
 mod recovery;

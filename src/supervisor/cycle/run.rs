@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -65,10 +66,7 @@ impl Flight {
     async fn lay_out(&self, confinement: &mut Confinement, hand_in: &mut HandIn) -> Result<()> {
         let terms = self.mission.terms().clone();
         let (store, folder) = (self.layout.store(terms.mission), confinement.contrat.folder.clone());
-        self.gate
-            .notices
-            .lock()
-            .post_instructions(folder.join(INSTRUCTIONS), self.cycle_input.instructions.clone())?;
+        self.post_instructions(folder.join(INSTRUCTIONS))?;
         fs::write(
             folder.join(DOOR_FILE),
             format!("{}\n{}\n", confinement.door.access.address, confinement.door.access.token),
@@ -100,11 +98,24 @@ impl Flight {
         }
     }
 
+    /// A session's file never changes, since its CLI may read it again at any call.
+    fn post_instructions(&self, path: PathBuf) -> io::Result<()> {
+        let CycleInput { instructions, placements, .. } = &self.cycle_input;
+        let mut notices = self.gate.notices.lock();
+        notices.begin(self.gate.account.cycle, instructions.briefing.clone(), placements.as_deref());
+        match instructions.lasts {
+            true => fs::write(path, &instructions.text),
+            false => notices.post_instructions(path, instructions.text.clone()),
+        }
+    }
+
     async fn run_brain(&self, confinement: &Confinement) -> Result<Ending> {
         let (gate, started) = (&*self.gate, Instant::now());
+        // With a login, nothing else would bring them before its first tool call.
+        let news = if self.equipment.login.is_some() { gate.news() } else { String::new() };
         let attempt = async |resumed: Option<&Session>| -> Result<(Conclusion, Option<Session>)> {
             let (input, mut session) =
-                (self.cycle_input.input(&self.bee, Some(&self.mission), resumed), None);
+                (self.cycle_input.input(&self.bee, Some(&self.mission), resumed) + &news, None);
             let run = BrainRun {
                 settings: &self.bee.settings,
                 equipment: &self.equipment,
@@ -123,8 +134,9 @@ impl Flight {
             };
             Ok((run.run(named).await?, session))
         };
-        let (mut conclusion, mut session) = attempt(self.cycle_input.session.as_ref()).await?;
-        if conclusion.session_lost && self.cycle_input.session.is_some() && gate.stopped.borrow().is_none() {
+        let resumed = self.cycle_input.instructions.session.as_ref();
+        let (mut conclusion, mut session) = attempt(resumed).await?;
+        if conclusion.session_lost && resumed.is_some() && gate.stopped.borrow().is_none() {
             gate.log.line(LineKind::Note, "the session is gone; a fresh one starts from the Horizon");
             (conclusion, session) = attempt(None).await?;
         }
@@ -153,7 +165,9 @@ impl Flight {
 
     fn session_called(&self, id: &str, resumed: Option<&Session>) -> Session {
         let earlier = resumed.filter(|resumed| resumed.id == id).cloned().unwrap_or_default();
-        Session { id: id.to_owned(), seen: self.cycle_input.memory.last_number, ..earlier }
+        let CycleInput { memory, instructions, .. } = &self.cycle_input;
+        let (digest, last_phare) = (instructions.digest.clone(), instructions.last_phare);
+        Session { id: id.to_owned(), seen: memory.last_number, digest, last_phare, ..earlier }
     }
 
     /// A brain reports its session's running total, of which only the new part is this cycle's.

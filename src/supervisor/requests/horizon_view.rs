@@ -20,9 +20,9 @@ pub fn horizon_view(ruche: &Ruche, name: &Name) -> Result<Horizon> {
     let cycle_input = CycleInput::of(ruche, &bee, mission.as_ref().zip(cleared.as_ref()), Trust::Listed)?;
     let next = Prompt {
         mission: mission.map(|mission| mission.id),
-        input: cycle_input.input(&bee, cleared.as_ref(), cycle_input.session.as_ref()),
-        resumes: cycle_input.session.is_some(),
-        instructions: cycle_input.instructions,
+        input: cycle_input.input(&bee, cleared.as_ref(), cycle_input.instructions.session.as_ref()),
+        resumes: cycle_input.instructions.session.is_some(),
+        instructions: cycle_input.instructions.text,
     };
     let budgets = &ruche.config.horizon;
     let phare = |phare: Phare| {

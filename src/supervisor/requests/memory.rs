@@ -86,7 +86,7 @@ fn remove_phare(
     let found = format!("{}: {}", phare.addressee().as_deref().unwrap_or("every bee"), phare.text);
     Ok(entry.record(&state.ruche, &found, ())?.then(move |state, ()| {
         for gate in state.flights.steered_by(&state.ruche, &phare).filter(|_| sealed) {
-            gate.tell(About::Other, &prompt::withdrawn_phare(&phare.text));
+            gate.tell(About::Withdrawal(phare.id), &prompt::withdrawn_phare(&phare.text));
         }
         Ok(())
     }))

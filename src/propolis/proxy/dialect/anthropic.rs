@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::call::{Step, ToolNoise};
 use super::grammar::Grammar;
-use super::json::{all_of, any_field, has_any, items, remove};
+use super::json::{all_of, any_field, has_any, items};
 
 pub struct Messages;
 
@@ -24,8 +24,12 @@ impl Grammar for Messages {
         json!({"type": "error", "error": {"type": "invalid_request_error", "message": message}})
     }
 
-    fn conversation<'a>(&self, body: &'a Value) -> &'a Value {
-        &body["messages"]
+    fn conversation_field(&self) -> &'static str {
+        "messages"
+    }
+
+    fn system<'a>(&self, body: &'a Value) -> &'a Value {
+        &body["system"]
     }
 
     fn longest_reply(&self, body: &Value) -> u64 {
@@ -59,17 +63,11 @@ impl Grammar for Messages {
             || any_field(body, &["input", "input_schema", "schema"], &foreign)
     }
 
-    fn instruct(&self, body: &mut Value, text: &str) {
-        let block = |text: &str| json!({"type": "text", "text": text});
-        let mut blocks = match body["system"].take() {
-            Value::Array(blocks) => blocks,
-            other => other.as_str().map(block).into_iter().collect(),
-        };
-        blocks.push(block(text));
-        body["system"] = blocks.into();
+    fn notice(&self, text: &str) -> Value {
+        json!({"role": "user", "content": [{"type": "text", "text": text}]})
     }
 
-    fn remove_tools(&self, body: &mut Value) {
-        remove(body, &["tools", "tool_choice", "mcp_servers", "container"]);
+    fn tool_fields(&self) -> &'static [&'static str] {
+        &["tools", "tool_choice", "mcp_servers", "container"]
     }
 }

@@ -1,6 +1,7 @@
 //! What the door reads in a request to a model, whatever its dialect.
-//! It holds sizes and digests, never the conversation itself.
+//! It holds sizes, digests and what the model is told, never what a tool gave.
 
+use super::outline::Outline;
 pub use super::step::{Step, ToolNoise};
 
 /// A request for a model's reply, before it is sent.
@@ -8,8 +9,11 @@ pub use super::step::{Step, ToolNoise};
 pub struct Call {
     /// The characters of the conversation so far.
     pub conversation: usize,
-    /// A generous guess at the tokens that it will take.
-    pub most_tokens: u64,
+    /// The size of the whole request.
+    pub bytes: usize,
+    /// The most tokens that it lets the reply take.
+    pub longest_reply: u64,
+    pub outline: Outline,
     /// The tool calls whose results it brings.
     pub step: Option<Step>,
     /// It could make the provider itself search, fetch or call something, past the bee's egress rules.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::call::{Step, ToolNoise};
 use super::grammar::{Grammar, UNSTATED_REPLY};
-use super::json::{all_of, any_field, has_any, items, remove};
+use super::json::{all_of, any_field, has_any, items};
 
 pub struct GenerateContent;
 
@@ -37,8 +37,12 @@ impl Grammar for GenerateContent {
         Ok(())
     }
 
-    fn conversation<'a>(&self, body: &'a Value) -> &'a Value {
-        &body["contents"]
+    fn conversation_field(&self) -> &'static str {
+        "contents"
+    }
+
+    fn system<'a>(&self, body: &'a Value) -> &'a Value {
+        &body["systemInstruction"]["parts"]
     }
 
     fn longest_reply(&self, body: &Value) -> u64 {
@@ -71,16 +75,11 @@ impl Grammar for GenerateContent {
             || any_field(body, &["args", "response", "tools", "generationConfig"], &fetched)
     }
 
-    fn instruct(&self, body: &mut Value, text: &str) {
-        let mut parts = match &body["systemInstruction"]["parts"] {
-            part @ Value::Object(_) => vec![part.clone()],
-            parts => items(parts).to_vec(),
-        };
-        parts.push(json!({"text": text}));
-        body["systemInstruction"] = json!({"parts": parts});
+    fn notice(&self, text: &str) -> Value {
+        json!({"role": "user", "parts": [{"text": text}]})
     }
 
-    fn remove_tools(&self, body: &mut Value) {
-        remove(body, &["tools", "toolConfig", "tool_config", "cachedContent", "cached_content"]);
+    fn tool_fields(&self) -> &'static [&'static str] {
+        &["tools", "toolConfig", "tool_config", "cachedContent", "cached_content"]
     }
 }

@@ -21,11 +21,15 @@ pub trait Grammar: Sync {
     fn check(&self, _body: &Value) -> Result<()> {
         Ok(())
     }
-    fn conversation<'a>(&self, body: &'a Value) -> &'a Value;
+    /// The field that holds the messages.
+    fn conversation_field(&self) -> &'static str;
+    /// The system prompt, as text or as parts with text. Null where it is one of the messages.
+    fn system<'a>(&self, body: &'a Value) -> &'a Value;
     fn longest_reply(&self, body: &Value) -> u64;
     fn step(&self, body: &Value, noise: &ToolNoise) -> Option<Step>;
     fn reaches_out(&self, body: &Value) -> bool;
-    /// Instructions are added to each request anew, so no brain's own compaction can drop them.
-    fn instruct(&self, body: &mut Value, text: &str);
-    fn remove_tools(&self, body: &mut Value);
+    /// A message of ours, to go between the brain's own.
+    fn notice(&self, text: &str) -> Value;
+    /// The fields that give the model tools.
+    fn tool_fields(&self) -> &'static [&'static str];
 }

@@ -3,6 +3,8 @@
 
 use serde_json::Value;
 
+use crate::base::json::TOO_DEEP;
+
 pub(super) fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
@@ -13,11 +15,14 @@ pub(super) fn all_of(list: &Value, holds: impl Fn(&Value) -> bool) -> bool {
 }
 
 /// Whether any field, at any depth, is `suspect`. Fields named in `opaque` are a tool's own data.
+/// What is too deep to have been read is suspect.
 pub(super) fn any_field(value: &Value, opaque: &[&str], suspect: &dyn Fn(&str, &Value) -> bool) -> bool {
     match value {
         Value::Array(list) => list.iter().any(|item| any_field(item, opaque, suspect)),
         Value::Object(fields) => fields.iter().any(|(name, value)| {
-            suspect(name, value) || (!opaque.contains(&name.as_str()) && any_field(value, opaque, suspect))
+            name == TOO_DEEP
+                || suspect(name, value)
+                || (!opaque.contains(&name.as_str()) && any_field(value, opaque, suspect))
         }),
         _ => false,
     }
@@ -25,10 +30,4 @@ pub(super) fn any_field(value: &Value, opaque: &[&str], suspect: &dyn Fn(&str, &
 
 pub(super) fn has_any(body: &Value, names: &[&str]) -> bool {
     names.iter().any(|name| !body[name].is_null())
-}
-
-pub(super) fn remove(body: &mut Value, names: &[&str]) {
-    if let Some(fields) = body.as_object_mut() {
-        fields.retain(|name, _| !names.contains(&name.as_str()));
-    }
 }

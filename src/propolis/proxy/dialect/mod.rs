@@ -9,6 +9,7 @@ mod grammar;
 mod json;
 mod list;
 mod openai;
+mod outline;
 mod step;
 #[cfg(test)]
 mod tests;
@@ -16,3 +17,4 @@ mod tests;
 pub(super) use body::Body;
 pub use call::{Call, Step, ToolNoise};
 pub use list::Dialect;
+pub use outline::Outline;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::call::{Step, ToolNoise};
 use super::grammar::{Grammar, UNSTATED_REPLY};
-use super::json::{all_of, any_field, has_any, items, remove};
+use super::json::{all_of, any_field, has_any, items};
 
 pub struct Responses;
 
@@ -30,8 +30,12 @@ impl Grammar for Responses {
         Ok(())
     }
 
-    fn conversation<'a>(&self, body: &'a Value) -> &'a Value {
-        &body["input"]
+    fn conversation_field(&self) -> &'static str {
+        "input"
+    }
+
+    fn system<'a>(&self, body: &'a Value) -> &'a Value {
+        &body["instructions"]
     }
 
     fn longest_reply(&self, body: &Value) -> u64 {
@@ -67,22 +71,12 @@ impl Grammar for Responses {
             || any_field(body, &["parameters", "arguments", "schema", "output_schema"], &foreign)
     }
 
-    /// As the last developer message: for some models a brain sends no `instructions`.
-    fn instruct(&self, body: &mut Value, text: &str) {
-        let message = |role: &str, text: &str| json!({"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]});
-        let mut input = match body["input"].take() {
-            Value::Array(input) => input,
-            other => other.as_str().map(|text| message("user", text)).into_iter().collect(),
-        };
-        input.push(message("developer", text));
-        body["input"] = input.into();
+    fn notice(&self, text: &str) -> Value {
+        json!({"type": "message", "role": "developer", "content": [{"type": "input_text", "text": text}]})
     }
 
-    fn remove_tools(&self, body: &mut Value) {
-        remove(body, &["tools", "tool_choice", "prompt"]);
-        if let Some(input) = body.get_mut("input").and_then(Value::as_array_mut) {
-            input.retain(|item| item["tools"].is_null());
-        }
+    fn tool_fields(&self) -> &'static [&'static str] {
+        &["tools", "tool_choice", "prompt"]
     }
 }
 

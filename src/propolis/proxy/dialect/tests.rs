@@ -29,7 +29,7 @@ fn turn(dialect: Dialect, run: u32, result: &str) -> Step {
             }}]},
         ]}),
     };
-    body(dialect, &json).call(0, &ToolNoise::EXAMPLE).step.unwrap()
+    body(dialect, &json).call(&ToolNoise::EXAMPLE).step.unwrap()
 }
 
 #[test]
@@ -42,21 +42,45 @@ fn a_step_is_its_calls_and_their_results() {
     }
 }
 
+/// The body, with a notice at the end.
+fn noticed(dialect: Dialect, text: &str, tools: bool) -> String {
+    let body = Body::parse(dialect, text.as_bytes()).unwrap();
+    let end = body.call(&ToolNoise::EXAMPLE).outline.end;
+    body.finish(&Vec::from_iter(end.map(|end| (end, "Stop.".to_owned()))), tools)
+}
+
 #[test]
-fn instructions_follow_any_system_prompt() {
+fn a_notice_follows_the_users_last_message() {
+    let [user, system, start] =
+        ["user", "system", "assistant"].map(|role| json!({"role": role, "content": "a"}));
     for (dialect, json, place) in [
-        (Anthropic, json!({}), "/system/0/text"),
-        (Anthropic, json!({"system": "Be brief."}), "/system/1/text"),
-        (Anthropic, json!({"system": [{}, {}]}), "/system/2/text"),
+        (Anthropic, json!({}), "/messages/0/content/0/text"),
+        (Anthropic, json!({"messages": [user, system]}), "/messages/1/content/0/text"),
+        (Anthropic, json!({"messages": [user, start, user, start]}), "/messages/3/content/0/text"),
         (OpenAi, json!({"input": "Hello."}), "/input/1/content/0/text"),
         (OpenAi, json!({"input": [{}, {}]}), "/input/2/content/0/text"),
-        (Google, json!({"systemInstruction": 3}), "/systemInstruction/parts/0/text"),
-        (Google, json!({"systemInstruction": {"parts": [{}]}}), "/systemInstruction/parts/1/text"),
+        (Google, json!({"contents": {"parts": []}}), "/contents/1/parts/0/text"),
     ] {
-        let mut body = body(dialect, &json);
-        body.instruct("Stop.");
-        assert_eq!(body.json.pointer(place), Some(&json!("Stop.")), "{json}");
+        let sent: Value = serde_json::from_str(&noticed(dialect, &json.to_string(), true)).unwrap();
+        assert_eq!(sent.pointer(place), Some(&json!("Stop.")), "{json}");
     }
+    let paused =
+        json!({"messages": [user, {"role": "assistant", "content": [{"type": "thinking"}]}]}).to_string();
+    assert_eq!(noticed(Anthropic, &paused, true), paused);
+}
+
+#[test]
+fn what_the_bee_wrote_keeps_its_spelling_and_cannot_hide_a_field() {
+    let deep = format!("{}{}", "[".repeat(500), "]".repeat(500));
+    let message = format!(r#"{{"z": "\ud83d", "input": {{"b": 1.50, "a": 1e999, "deep": {deep}}}}}"#);
+    let text = format!(r#"{{"z":1E2,"messages":[{message}]}}"#);
+    assert!(noticed(Anthropic, &text, true).starts_with(&text[..text.len() - 2]));
+    let reaches =
+        |text: &str| Body::parse(Anthropic, text.as_bytes()).unwrap().call(&ToolNoise::NONE).reaches_out;
+    assert!(!reaches(&text) && reaches(&format!(r#"{{"messages": {deep}}}"#)));
+    let twice = r#"{"tools": [{"type": "web_search"}], "to\u006fls": []}"#;
+    assert!(!reaches(twice) && !noticed(Anthropic, twice, true).contains("web_search"));
+    assert!(!noticed(Anthropic, twice, false).contains("ls"));
 }
 
 #[test]
@@ -98,7 +122,7 @@ fn all_but_a_clients_own_tools_and_inline_data_reaches_out() {
         (Google, true, json!({"contents": [{"parts": [{"file_data": {"file_uri": url}}]}]})),
         (Google, true, json!({"cachedContent": "stored"})),
     ] {
-        assert_eq!(body(dialect, &json).call(0, &ToolNoise::EXAMPLE).reaches_out, reaches, "{json}");
+        assert_eq!(body(dialect, &json).call(&ToolNoise::EXAMPLE).reaches_out, reaches, "{json}");
     }
 }
 
@@ -123,16 +147,15 @@ fn only_a_models_own_paths_are_routed_and_only_what_can_be_counted() {
 
 proptest! {
     #[test]
-    fn no_shape_of_body_escapes_its_instructions(
+    fn no_shape_of_body_escapes_its_notices(
         name in "system|messages|input|contents|systemInstruction|tools",
         shape in r#"null|7|"a"|\[\]|\{\}|\[7\]|\[\{"role":"(user|model|assistant)"\}\]|\{"parts":7\}"#,
     ) {
         for dialect in Dialect::ALL {
-            let mut body = Body::parse(dialect, format!(r#"{{"{name}": {shape}}}"#).as_bytes()).unwrap();
-            prop_assert_eq!(body.call(0, &ToolNoise::EXAMPLE).step, None);
-            body.instruct("Stop.");
-            body.remove_tools();
-            prop_assert!(body.json.to_string().contains("Stop.") && body.json["tools"].is_null());
+            let text = format!(r#"{{"{name}": {shape}}}"#);
+            prop_assert_eq!(Body::parse(dialect, text.as_bytes()).unwrap().call(&ToolNoise::EXAMPLE).step, None);
+            let sent: Value = serde_json::from_str(&noticed(dialect, &text, false)).unwrap();
+            prop_assert!(sent.to_string().contains("Stop.") && sent["tools"].is_null());
         }
     }
 }

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 use parking_lot::Mutex;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 
 use super::answers::Answers;
 use super::loops::{Loops, Verdict};
 use super::notices::{About, Notices};
 use super::spending::Meter;
+use super::turns::Turns;
 use crate::model::ids::QuestionId;
 use crate::model::teinte::Teinte;
 use crate::model::vitals::{self, Amount, BudgetUse, Level, Trouble, Vital};
@@ -26,9 +27,6 @@ use crate::supervisor::guard;
 use crate::supervisor::mailbox::Mailbox;
 use crate::supervisor::stop_reason::StopReason;
 
-/// How many calls may be with the model at once. Near the end of a budget, it is one.
-const TURNS: u32 = 8;
-
 pub struct CallGate {
     pub account: Account,
     pub log: Arc<Log>,
@@ -40,7 +38,7 @@ pub struct CallGate {
     pub notices: Mutex<Notices>,
     pub loops: Loops,
     guard: Arc<Mutex<GuardSettings>>,
-    turns: Arc<Semaphore>,
+    turns: Turns,
 }
 
 pub struct Seen {
@@ -85,7 +83,7 @@ impl CallGate {
             notices: Mutex::default(),
             loops: Loops::new(&ruche.config),
             guard: opening.guard.clone(),
-            turns: Arc::new(Semaphore::new(TURNS as usize)),
+            turns: Turns::default(),
         }))
     }
 
@@ -130,7 +128,7 @@ impl CallGate {
         Ok(())
     }
 
-    /// Adds to the instructions of every model call from now on.
+    /// Adds to every model call from now on.
     pub fn tell(&self, about: About, text: &str) {
         if self.notices.lock().add(about, text) {
             self.log.line(LineKind::Note, &format!("for the bee: {text}"));
@@ -140,6 +138,19 @@ impl CallGate {
     /// The notices that the bee has not had, for a brain that asks instead of calling a model.
     pub fn news(&self) -> String {
         let news = self.notices.lock().send_new();
+        self.confirm_notices();
+        news.unwrap_or_default()
+    }
+
+    /// The same for a CLI's hook. A `fresh` conversation is a new subagent's, or one that has just been compacted.
+    pub fn news_for_hook(&self, subagent: bool, fresh: bool) -> String {
+        let news = match (subagent, fresh) {
+            // News is given once, and would end with the subagent.
+            (true, false) => None,
+            (true, true) => self.notices.lock().for_subagent(),
+            (false, false) => self.notices.lock().send_at_step(),
+            (false, true) => self.notices.lock().send_again(),
+        };
         self.confirm_notices();
         news.unwrap_or_default()
     }
@@ -161,22 +172,14 @@ impl CallGate {
         if let Some(hold) = hold {
             sleep(hold).await;
         }
-        let tokens = call.most_tokens.saturating_mul(TURNS.into());
-        let all_turns =
-            Amount { tokens, usd: self.meter.lock().cost(Tokens { output: tokens, ..Tokens::default() }) };
-        let mut turn = self.turns.clone().acquire_owned().await?;
-        let mut budget_uses = self.budget_uses().await?;
-        if !budget_uses.iter().all(|budget_use| budget_use.has_room_for(all_turns)) {
-            drop(turn);
-            turn = self.turns.clone().acquire_many_owned(TURNS).await?;
-            budget_uses = self.budget_uses().await?;
-        }
+        let guess = self.meter.lock().guess(&call);
+        let (turn, budget_uses) = self.turns.take(guess, || self.budget_uses()).await?;
         self.enforce(&budget_uses);
         if let Some(reason) = &*self.stopped.borrow() {
             bail!("{}", reason.words());
         }
         Ok(Clearance {
-            notices: self.notices.lock().send_all(),
+            notices: self.place_notices(&call).await?,
             tools: self.account.cycle.is_some(),
             turn: Box::new(turn),
         })
@@ -185,7 +188,6 @@ impl CallGate {
     /// For a model call that the door will not see, and so cannot refuse. The brain waits until its earlier calls
     /// are counted, however slow the disk, and one that is being stopped waits until it has been ended.
     pub async fn clear_unseen(&self) -> Result<()> {
-        let _turn = self.turns.acquire().await?;
         self.check_vertige().await;
         self.check_nectar().await?;
         if self.stopped.borrow().is_some() {
@@ -273,6 +275,20 @@ impl CallGate {
         if self.absorb(&teinte) && self.account.cycle.is_some() {
             self.mailbox.record(Fact::Tinted { bee: self.account.bee.clone(), teinte });
         }
+    }
+
+    /// A new place is committed before the call leaves, since even the cycle after a crash must put it back.
+    async fn place_notices(&self, call: &Call) -> Result<Vec<(usize, String)>> {
+        let placed = {
+            let mut notices = self.notices.lock();
+            let placed = notices.place(&call.outline);
+            let Some(placements) = notices.unsaved().filter(|_| self.account.cycle.is_some()) else {
+                return Ok(placed);
+            };
+            self.mailbox.record(Fact::NoticesPlaced { bee: self.account.bee.clone(), placements });
+            placed
+        };
+        self.mailbox.read(|_| Ok(placed)).await
     }
 
     fn confirm_notices(&self) {

@@ -5,7 +5,9 @@ mod answers;
 mod gate;
 mod loops;
 mod notices;
+mod placements;
 mod spending;
+mod turns;
 
 pub use gate::CallGate;
 pub use notices::About;

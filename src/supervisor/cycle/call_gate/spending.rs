@@ -3,11 +3,14 @@
 use std::mem;
 
 use crate::model::vitals::{Amount, Price};
-use crate::propolis::proxy::Tokens;
+use crate::propolis::proxy::{Call, Tokens};
 use crate::ruche::Charge;
 
 /// What providers usually charge for each kind of token, relative to one another.
 const WEIGHTS: Price = Price { input: 1.0, output: 5.0, cached: 0.1 };
+/// In tokens. A CLI allows far longer replies than it gets, and room for those would keep its subagents in single file.
+const LONG_REPLY: u64 = 16_000;
+const BYTES_A_TOKEN: usize = 3;
 
 #[derive(Default)]
 pub struct Meter {
@@ -19,6 +22,7 @@ pub struct Meter {
     /// The same tokens, weighted by what each kind usually costs.
     pub weight: f64,
     pub last_reply: Amount,
+    longest_reply: u64,
 }
 
 impl Meter {
@@ -26,10 +30,17 @@ impl Meter {
         Self { price, rate, ..Self::default() }
     }
 
-    pub fn cost(&self, Tokens { input, cached, output }: Tokens) -> f64 {
-        match self.price {
-            Some(price) => price.of(input, cached, output),
-            None => self.rate * WEIGHTS.of(input, cached, output),
+    fn cost(&self, tokens: Tokens) -> f64 {
+        self.price.map_or_else(|| self.rate * WEIGHTS.of(tokens), |price| price.of(tokens))
+    }
+
+    /// A generous guess at what a call will spend: nothing is in the cache, and the reply is a long one.
+    pub fn guess(&self, call: &Call) -> Amount {
+        let input = (call.bytes / BYTES_A_TOKEN) as u64;
+        let output = call.longest_reply.min(LONG_REPLY.max(2 * self.longest_reply));
+        Amount {
+            tokens: input + output,
+            usd: self.cost(Tokens { input, written: input, output, ..Tokens::default() }),
         }
     }
 
@@ -37,11 +48,12 @@ impl Meter {
         let spent = Amount { tokens: tokens.input + tokens.output, usd: self.cost(tokens) };
         let charge = Charge { input: tokens.input, output: tokens.output, ..Charge::default() };
         self.last_reply += spent;
+        self.longest_reply = self.longest_reply.max(tokens.output);
         if self.price.is_some() {
             return Charge { cost: Some(spent.usd), ..charge };
         }
         self.unpriced += spent;
-        self.weight += WEIGHTS.of(tokens.input, tokens.cached, tokens.output);
+        self.weight += WEIGHTS.of(tokens);
         Charge { unpriced: spent.tokens as i64, estimate: spent.usd, ..charge }
     }
 

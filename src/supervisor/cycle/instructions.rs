@@ -1,0 +1,82 @@
+//! Shares out what a cycle is told between its system prompt and its input, and says whether its session can go on.
+//! It never resumes a session under another system prompt: a provider would refuse that session's thinking.
+
+use anyhow::Result;
+use serde_json::json;
+
+use crate::brain;
+use crate::model::horizon::prompt::{self, Briefing, InstructionParts};
+use crate::model::sceau;
+use crate::protocol::{BeeSettings, Phare};
+use crate::ruche::Session;
+
+#[derive(Default)]
+pub struct Instructions {
+    /// The file of instructions.
+    pub text: String,
+    pub briefing: Briefing,
+    /// The session to resume.
+    pub session: Option<Session>,
+    /// Unset for a brain that keeps no session, and so finds everything in the file.
+    pub lasts: bool,
+    /// What a session that has `text` as its system prompt is stored with.
+    pub digest: String,
+    pub last_phare: i64,
+}
+
+impl Instructions {
+    /// `parts` holds the texts of all of `phares`. `saved` is the session that the bee has.
+    pub fn of(
+        settings: &BeeSettings,
+        parts: InstructionParts,
+        phares: &[Phare],
+        saved: Option<Session>,
+    ) -> Result<Self> {
+        let brain = brain::of(settings)?;
+        let roll_call = prompt::roll_call(parts.phares);
+        if !brain.keeps_sessions() {
+            let briefing = Briefing { roll_call, ..Briefing::default() };
+            return Ok(Self { text: prompt::instructions(&parts), briefing, ..Self::default() });
+        }
+        // Nothing could give such a CLI its mission again after a compaction.
+        let compacts_unseen = settings.login.is_some() && !brain.reports_compaction();
+        let with_phares_up_to = |last_phare: i64| {
+            // A mission's own Phares end with it, and the session does not.
+            let (first, later): (Vec<_>, Vec<_>) =
+                phares.iter().partition(|phare| phare.id.0 <= last_phare && phare.mission.is_none());
+            let first: Vec<_> = first.iter().map(|phare| phare.text.clone()).collect();
+            let mission = parts.mission.filter(|_| compacts_unseen);
+            let text = prompt::session_instructions(&InstructionParts { phares: &first, mission, ..parts });
+            let briefing = Briefing {
+                identity: prompt::identity(parts.bee),
+                mission: prompt::cycle_orders(&parts),
+                roll_call: roll_call.clone(),
+                phares: phares.iter().map(|phare| (phare.id, phare.text.clone())).collect(),
+                later: later.iter().map(|phare| phare.id).collect(),
+                repeats_phares: compacts_unseen,
+            };
+            Self { digest: digest(settings, &text), text, briefing, session: None, lasts: true, last_phare }
+        };
+        let resumed = saved.and_then(|session| {
+            let same = with_phares_up_to(session.last_phare);
+            (same.digest == session.digest).then_some(Self { session: Some(session), ..same })
+        });
+        Ok(resumed.unwrap_or_else(|| with_phares_up_to(phares.last().map_or(0, |phare| phare.id.0))))
+    }
+
+    /// The part of the input that is not data.
+    pub fn orders(&self, is_resumed: bool) -> String {
+        let Briefing { mission, roll_call, later, .. } = &self.briefing;
+        match (self.lasts, is_resumed || !later.is_empty()) {
+            (false, _) => String::new(),
+            (true, true) => format!("{roll_call}{mission}\n"),
+            (true, false) => format!("{}\n", mission.trim_start()),
+        }
+    }
+}
+
+/// With the settings from which a CLI makes its own part of the system prompt, and its list of tools.
+fn digest(settings: &BeeSettings, text: &str) -> String {
+    let BeeSettings { model, args, login, enclos, .. } = settings;
+    sceau::sha256(json!([text, model, args, login.is_some(), enclos]).to_string())
+}
