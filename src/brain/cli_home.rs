@@ -28,7 +28,7 @@ impl CliHome {
             self.beside.iter().try_for_each(|name| remove(&home, name.as_ref()))?;
             if !home.symlink_metadata(self.folder).is_ok_and(|found| found.is_dir()) {
                 remove(&home, self.folder.as_ref())?;
-                home.create_dir(self.folder)?;
+                home.create_dir_all(self.folder)?;
             }
             let folder = home.open_dir(self.folder)?;
             sweep(&folder, self.keep)?;

@@ -114,10 +114,8 @@ fn takes_the_bees_own_arguments_last(brain: BrainKind) {
 fn clears_only_its_own_part_of_home(brain: BrainKind) {
     let Some(cli_home) = invoke(&bee(brain), Task::Cycle, None).cli_home else { return };
     for name in cli_home.beside.iter().chain([&cli_home.folder]) {
-        assert!(
-            matches!(Path::new(name).components().collect::<Vec<_>>()[..], [Component::Normal(_)]),
-            "{name}"
-        );
+        let steps: Vec<_> = Path::new(name).components().collect();
+        assert!(!steps.is_empty() && steps.iter().all(|step| matches!(step, Component::Normal(_))), "{name}");
     }
     let home = tempfile::tempdir().unwrap();
     let planted = home.path().join(cli_home.folder).join("planted");

@@ -55,6 +55,15 @@ impl LaunchContext<'_> {
         self.enveloppe.opencomb_inside(&self.contrat.opencomb).display().to_string()
     }
 
+    pub(super) fn workspace(&self) -> String {
+        self.enveloppe.workspace_inside(&self.contrat.workspace).display().to_string()
+    }
+
+    /// Whether the operatrice has given the bee this variable.
+    pub(super) fn bee_sets(&self, name: &str) -> bool {
+        self.settings.walls.variables.contains_key(name)
+    }
+
     /// The door's base URL for model calls, and the placeholder key. Nothing, with a login.
     pub(super) fn model_door(&self) -> Option<(String, &str)> {
         self.login
@@ -69,6 +78,24 @@ impl LaunchContext<'_> {
             ("ANTHROPIC_BASE_URL".to_owned(), base_url),
             ("ANTHROPIC_API_KEY".to_owned(), placeholder.to_owned()),
         ]
+    }
+
+    /// For a program that may use any provider's library. A bee with neither a key nor a base URL has no model.
+    pub(super) fn model_variables(&self) -> Vec<(String, String)> {
+        let has_model = self.settings.key.is_some() || self.settings.base_url.is_some();
+        let Some((base_url, placeholder)) = self.model_door().filter(|_| has_model) else {
+            return Vec::new();
+        };
+        let mut variables = self.anthropic_variables();
+        // A bee that sets either one has its own way to that API.
+        let openai =
+            [("OPENAI_BASE_URL", format!("{base_url}/v1")), ("OPENAI_API_KEY", placeholder.to_owned())];
+        if !openai.iter().any(|(name, _)| self.bee_sets(name)) {
+            variables.extend(openai.map(|(name, value)| (name.to_owned(), value)));
+        }
+        let model = self.settings.model.clone().filter(|_| !self.bee_sets("OPENAI_MODEL"));
+        variables.extend(model.map(|model| ("OPENAI_MODEL".to_owned(), model)));
+        variables
     }
 
     /// What to reach without the proxy: the enclos's own loopback, and the door.

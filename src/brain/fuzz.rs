@@ -8,14 +8,15 @@ use crate::base::lines::Lines;
 /// Small, so that short inputs pass it.
 const LONGEST_REPORT: usize = 16;
 
-/// A report and a failure stay short, a session is safe on a command line, and a cost is a sum that can be added up.
+/// A report and a failure stay short, a CLI's session is safe on a command line, and a cost is a sum that can be added up.
 pub fn streams(output: &[u8]) {
     for brain in BrainKind::all() {
         let mut reader = brain.reader(LONGEST_REPORT);
+        reader.dialogue().map(|dialogue| dialogue.begin("", ""));
         let mut lines = Lines::new(reader.longest_line());
         let mut read = |line: &str, whole| {
             reader.read(line, whole, &mut |event| {
-                if let StreamEvent::Session(id) = event {
+                if let (StreamEvent::Session(id), Some(_)) = (event, brain.cli()) {
                     assert!(!id.starts_with('-') && id.chars().all(|c| c == '-' || c.is_ascii_hexdigit()));
                 }
             })

@@ -1,6 +1,8 @@
 //! The list of brains, in the order in which help texts and forms offer them.
 //! It is the only file outside a brain's folder that names that brain, so it also declares those folders.
 
+#[path = "acp/mod.rs"]
+mod acp;
 #[path = "claude/mod.rs"]
 mod claude;
 #[path = "codex/mod.rs"]
@@ -13,4 +15,5 @@ mod gemini;
 use super::interface::Brain;
 
 pub(super) const COMMAND: &dyn Brain = &command::Command;
-pub(super) const BRAINS: &[&dyn Brain] = &[&claude::Claude, &codex::Codex, &gemini::Gemini, COMMAND];
+pub(super) const BRAINS: &[&dyn Brain] =
+    &[&claude::Claude, &codex::Codex, &gemini::Gemini, &acp::Acp, COMMAND];

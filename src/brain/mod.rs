@@ -28,4 +28,4 @@ pub use login::Login;
 pub use model_access::{check_settings, login_rules, model_access, mounted_login, provider};
 pub use presets::{preset, presets};
 pub use program::locate;
-pub use reader::{Conclusion, StreamEvent};
+pub use reader::{Conclusion, Reader, StreamEvent};

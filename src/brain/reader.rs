@@ -17,6 +17,8 @@ pub enum StreamEvent<'a> {
     Answered(u16, Option<Timestamp>),
     /// The brain has given its result, and should now exit.
     Result,
+    /// For the standard input of a brain that has a `Dialogue`.
+    Send(&'a str),
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -41,4 +43,21 @@ pub trait Reader: Send {
     fn longest_line(&self) -> usize;
     fn read(&mut self, line: &str, whole: bool, emit: &mut dyn FnMut(StreamEvent));
     fn conclude(&mut self, exit_code: i32) -> Conclusion;
+
+    /// Without one, the brain gets its input as one text.
+    fn dialogue(&mut self) -> Option<&mut dyn Dialogue> {
+        None
+    }
+}
+
+/// A brain that is answered while it runs. Its standard input stays open until its `Result`.
+pub trait Dialogue {
+    /// The first message.
+    fn begin(&mut self, instructions: &str, input: &str) -> String;
+    /// The message that asks it to end its work, if it is at work.
+    fn interrupt(&mut self) -> Option<String>;
+    /// Says whether the first message is still unanswered, which is then the launch's failure.
+    fn give_up_if_silent(&mut self) -> bool;
+    /// Its output has ended.
+    fn finish(&mut self, emit: &mut dyn FnMut(StreamEvent));
 }

@@ -41,9 +41,7 @@ impl Brain for Command {
     }
 
     fn invocation(&self, context: &LaunchContext) -> Invocation {
-        // A bee with neither a key nor a base URL has no model.
-        let has_model = context.settings.key.is_some() || context.settings.base_url.is_some();
-        let mut variables = if has_model { context.anthropic_variables() } else { Vec::new() };
+        let mut variables = context.model_variables();
         variables.push(("OPENCOMB_INSTRUCTIONS".to_owned(), context.path(INSTRUCTIONS)));
         if context.task != Task::Cycle {
             variables.push(("OPENCOMB_TASK".to_owned(), "summarise".to_owned()));

@@ -52,6 +52,11 @@ pub trait Enveloppe: Debug + Send + Sync {
         inside::FOLDER.into()
     }
 
+    /// The contract's `workspace` as the program sees it.
+    fn workspace_inside(&self, _workspace: &Path) -> PathBuf {
+        inside::WORKSPACE.into()
+    }
+
     /// The contract's `opencomb` as the program sees it.
     fn opencomb_inside(&self, _opencomb: &Path) -> PathBuf {
         inside::OPENCOMB.into()

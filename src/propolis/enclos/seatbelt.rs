@@ -67,6 +67,10 @@ impl Enveloppe for Seatbelt {
         folder.to_owned()
     }
 
+    fn workspace_inside(&self, workspace: &Path) -> PathBuf {
+        workspace.to_owned()
+    }
+
     fn opencomb_inside(&self, opencomb: &Path) -> PathBuf {
         opencomb.to_owned()
     }

@@ -7,18 +7,19 @@ use std::time::Duration;
 use anyhow::Result;
 use futures_util::FutureExt;
 use memchr::memmem::Finder;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt};
 use tokio::sync::Notify;
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::call_gate::{About, CallGate};
+use super::exchange::Exchange;
 use super::self_reported_usage::{self, SelfReportedUsage};
 use super::silence;
 use crate::base::lines::Lines;
 use crate::base::text;
-use crate::brain::{self, Conclusion, Invocation, LaunchContext, StreamEvent, Task};
+use crate::brain::{self, Conclusion, INSTRUCTIONS, Invocation, LaunchContext, StreamEvent, Task};
 use crate::model::vitals::{self, Trouble, Vital};
 use crate::propolis::enclos::{self, ContratDeLancement, Pipes};
 use crate::protocol::{BeeSettings, CycleState, LineKind};
@@ -51,7 +52,7 @@ impl BrainRun<'_> {
         let door = &self.confinement.door.access;
         let enveloppe = &*self.confinement.enveloppe;
         let brain = brain::of(self.settings)?;
-        let Invocation { args, variables, cli_home, mut reader } = brain::invocation(&LaunchContext {
+        let Invocation { args, variables, cli_home, reader } = brain::invocation(&LaunchContext {
             settings: self.settings,
             task: self.task,
             enveloppe,
@@ -74,11 +75,13 @@ impl BrainRun<'_> {
             Some(_) => Some(SelfReportedUsage::new(self.gate, &spent, self.session, &input).await?),
             None => None,
         };
+        let longest_line = reader.longest_line();
+        let (exchange, unwritten) = Exchange::begin(reader, &contrat.folder.join(INSTRUCTIONS), input)?;
         let cancel = CancellationToken::new();
         let mut stopped = self.gate.stopped.subscribe();
         let mut launch = pin!(enclos::launch(enveloppe, &contrat, Some(door), &cancel));
         // A stop is looked at first, so that the program never starts after one.
-        let (mut running, Pipes { mut stdin, stdout, stderr }) = tokio::select! {
+        let (mut running, Pipes { stdin, stdout, stderr }) = tokio::select! {
             biased;
             () = stopped.wait_for(Option::is_some).map(drop) => {
                 cancel.cancel();
@@ -93,30 +96,43 @@ impl BrainRun<'_> {
         self.gate.seen.lock().active = Instant::now();
 
         let exit_code = {
-            // Some brains never read their input, and others wait until it closes.
-            let feed = async move { stdin.write_all(input.as_bytes()).await };
-            let output = self.pump(stdout, reader.longest_line(), |line, whole, batch| {
+            let output = self.pump(stdout, longest_line, |line, whole, batch| {
                 usage.iter_mut().for_each(|usage| usage.grow(line));
-                reader.read(&without(&secrets, line), whole, &mut |event| {
+                exchange.read(&without(&secrets, line), whole, |event| {
                     usage.iter_mut().for_each(|usage| usage.take(&event));
                     match event {
                         StreamEvent::Line(kind, text) => batch.push(kind, text),
                         StreamEvent::Session(id) => named(id),
                         StreamEvent::Result => result_given.notify_one(),
-                        StreamEvent::Spent(_) | StreamEvent::Answered(..) => {}
+                        StreamEvent::Spent(_) | StreamEvent::Answered(..) | StreamEvent::Send(_) => {}
                     }
                 });
+            });
+            let output = output.map(|()| {
+                exchange.finish(|event| {
+                    if let StreamEvent::Line(kind, text) = event {
+                        self.gate.log.line(kind, text);
+                    }
+                })
             });
             let errors = self.pump(stderr, LONGEST_STDERR_LINE, |line, _, batch| {
                 batch.push(LineKind::Stderr, &without(&secrets, line))
             });
-            let mut streams = Box::pin(async { drop(tokio::join!(feed, output, errors)) });
+            let mut streams = Box::pin(async { tokio::join!(unwritten.write_to(stdin), output, errors).0 });
             let mut exit = Box::pin(async {
                 tokio::select! {
                     ended = &mut running => return ended.code(),
-                    () = self_reported_usage::watch_nectar(self.gate, &spent) => cancel.cancel(),
-                    () = self.time_to_stop(&result_given) => cancel.cancel(),
+                    () = self_reported_usage::watch_nectar(self.gate, &spent) => {}
+                    () = self.time_to_stop(&result_given) => {}
+                    () = exchange.unanswered() => {}
                 }
+                // A brain that can be asked to stop saves its session first.
+                if exchange.interrupt()
+                    && let Ok(ended) = timeout(LINGER, &mut running).await
+                {
+                    return ended.code();
+                }
+                cancel.cancel();
                 running.await.code()
             });
             tokio::select! {
@@ -127,7 +143,7 @@ impl BrainRun<'_> {
         if self.gate.log.progress().borrow().full {
             self.gate.stop(log_is_full());
         }
-        let conclusion = reader.conclude(exit_code?);
+        let conclusion = exchange.conclude(exit_code?);
         usage.iter().for_each(|usage| usage.conclude(&conclusion));
         self.gate.brain_ended(conclusion.failure.is_some());
         Ok(conclusion)

@@ -5,6 +5,7 @@ mod brain_run;
 mod call_gate;
 mod compaction;
 mod door_events;
+mod exchange;
 mod finish;
 mod flights;
 mod hand_in;
