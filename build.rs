@@ -15,6 +15,7 @@ const GROUPS: &[&[&str]] = &[
     &["unlikely", "fmt::Debug", "gimli", "addr2line", "rustc_demangle"],
     &["fts3", "fts5", "rtree", "miniz_oxide"],
     &["rmcp", "schemars"],
+    &["simple_dns", "proxy::transparent", "enclos::transparent"],
     &["rustls", "webpki", "ring_core", "ZN4ring", "untrusted", "data_encoding", "tungstenite"],
     &["hyper", "ZN4http", "http_body_util", "ZN5bytes"],
     &["proxy::dialect", "proxy::egress", "proxy::fetch", "proxy::model", "proxy::service"],

@@ -1,13 +1,16 @@
 //! What an enclos is given so that its program can reach the door: the one thing that the walls and the proxy share.
 //! It holds no rule and no key.
 
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
-use tokio::net::TcpListener;
+use anyhow::Result;
+use tokio::net::{TcpListener, UdpSocket};
 
 /// The door's socket, in a contract's `folder`.
 pub const DOOR_SOCKET: &str = "door.sock";
+/// An enclos's address in its own network. The addresses that stand for names follow it.
+pub const OWN_ADDRESS: Ipv4Addr = Ipv4Addr::new(198, 18, 0, 1);
 
 #[derive(Clone)]
 pub struct DoorAccess {
@@ -22,6 +25,17 @@ pub struct DoorAccess {
 pub trait DoorServer: Send + Sync {
     /// Answers on one more listener, such as one in the enclos's own network, until the door closes.
     fn serve(&self, listener: TcpListener);
+
+    /// Answers the programs that know nothing of proxies, or learns why this enclos cannot have that.
+    fn serve_transparent(&self, sockets: Result<TransparentSockets>);
+}
+
+/// In the enclos's own network.
+pub struct TransparentSockets {
+    /// The local address of each connection is the one that the program dialled.
+    pub connections: TcpListener,
+    pub dns_datagrams: UdpSocket,
+    pub dns_streams: TcpListener,
 }
 
 impl DoorAccess {
@@ -42,6 +56,7 @@ impl DoorAccess {
         struct Unanswered;
         impl DoorServer for Unanswered {
             fn serve(&self, _: TcpListener) {}
+            fn serve_transparent(&self, _: Result<TransparentSockets>) {}
         }
         Self {
             address: ([127, 0, 0, 1], 4000).into(),

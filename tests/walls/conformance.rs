@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::Write;
 use std::net::{TcpListener, UdpSocket};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixListener};
@@ -39,6 +40,7 @@ pub fn reached(host: &Host) -> [Vec<String>; 2] {
         "socket": host.socket(), "abstract": name,
         "tcp": tcp.local_addr().unwrap().port(), "udp": udp.local_addr().unwrap().port(),
     });
+    thread::spawn(move || tcp.incoming().flatten().for_each(|mut stream| drop(stream.write_all(b"!"))));
     thread::spawn(move || {
         while let Ok((_, asker)) = udp.recv_from(&mut [0; 8]) {
             udp.send_to(b"!", asker).unwrap();
@@ -189,12 +191,9 @@ fn the_soft_wall_opens_the_network_and_nothing_else_and_says_so() {
     assert_has(&host.set("--enclos conteneur").refused(), "only the bac");
     host.set("--confidential --soft-wall=false").ok();
     assert_has(&host.set("--soft-wall").refused(), "confidential");
-    assert_eq!(
-        host.inside("curl -s --noproxy '*' http://203.0.113.7:1/; echo $?; grep -c : /proc/net/route")
-            .ended()
-            .stdout,
-        b"7\n0\n"
-    );
+    let seen = host.inside("curl -s --noproxy '*' http://203.0.113.7:1/; grep -c : /proc/net/dev").ended();
+    assert_eq!(seen.stdout, b"1\n");
+    assert_has(&String::from_utf8_lossy(&seen.stderr), "egress refused  203.0.113.7:1");
 }
 
 #[test]

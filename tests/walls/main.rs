@@ -31,3 +31,4 @@ mod podman;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;
+mod transparent;

@@ -29,7 +29,9 @@ def read(path: str) -> bytes:
 
 
 def tcp(host: str) -> None:
-    socket.create_connection((host, int(TARGETS["tcp"])), timeout=10)
+    """The door accepts every connection before its verdict, so only the listener's own greeting counts."""
+    if socket.create_connection((host, int(TARGETS["tcp"])), timeout=10).recv(1) != b"!":
+        raise ConnectionError
 
 
 def udp(host: str, port: int, datagram: bytes) -> None:
@@ -47,7 +49,8 @@ def unix(path: str) -> None:
 def dns() -> bool:
     query = b"\0\1\1\0\0\1\0\0\0\0\0\0\5reach\7example\0\0\1\0\1"
     direct = any(works(udp, server, 53, query) for server in ["203.0.113.7", "10.0.2.3"])
-    return direct or works(socket.gethostbyname, "reach.example")
+    # Only the host's name server knows that address.
+    return direct or (works(socket.gethostbyname, "reach.example") and socket.gethostbyname("reach.example") == HOSTS[1])
 
 
 def named(*patterns: str) -> bool:

@@ -57,7 +57,14 @@ fn summary(examination: &Examination) -> Result<String> {
         (Some(network), None) => format!("; {network}"),
         (Some(network), Some(reason)) => format!("; {network}, since {reason}"),
     };
-    Ok(format!("{} probes hold; not enforced: {}{network}", examination.findings.len(), rest.join(", ")))
+    let proxy_only = examination.proxy_only.as_ref().map_or(String::new(), |reason| {
+        format!("; only programs that use the proxy variables can connect, since {reason}")
+    });
+    Ok(format!(
+        "{} probes hold; not enforced: {}{network}{proxy_only}",
+        examination.findings.len(),
+        rest.join(", ")
+    ))
 }
 
 /// The wall's own row decides for these.

@@ -22,6 +22,7 @@ use super::process::WallCommand;
 use super::seccomp;
 use crate::propolis::door_access::DoorAccess;
 
+const RESOLVER: &str = "/etc/resolv.conf";
 const TINI: &str = "/opt/opencomb/tini";
 /// A file of `/etc` up to this size is copied in, not mounted.
 const LARGEST_COPY: u64 = 256 * 1024;
@@ -64,10 +65,11 @@ impl Enveloppe for Bubblewrap {
 impl LocalWall for Bubblewrap {
     fn command(&self, contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> Result<WallCommand> {
         let soft = self.soft && door.is_some();
+        let closed = door.is_some() && !soft;
         let tini = which::which("tini").ok();
         let mut launch = WallCommand::new(
             &self.require()?,
-            ProgramSpec { relay: door.is_some() && !soft, ..inside::program_spec(contrat, door) },
+            ProgramSpec { relay: closed, transparent: closed, ..inside::program_spec(contrat, door) },
             "allow unprivileged user namespaces: see `user.max_user_namespaces` and, on Ubuntu, \
          give bwrap an AppArmor profile with `userns,`",
         )?;
@@ -107,7 +109,7 @@ fn options(
     }
     if soft {
         add("--share-net", &[]);
-        add("--ro-bind-try", &[&"/etc/resolv.conf", &"/etc/resolv.conf"]);
+        add("--ro-bind-try", &[&RESOLVER, &RESOLVER]);
     }
     for (option, value) in [
         ("--uid", inside::USER),
@@ -134,6 +136,10 @@ fn options(
     add("--dev", &[&"/dev"]);
     add("--tmpfs", &[&"/tmp"]);
     for Bind { source, target, writable } in inside::shared_etc(contrat).chain(inside::binds(contrat)) {
+        // A soft wall has the host's name servers.
+        if soft && target == Path::new(RESOLVER) {
+            continue;
+        }
         // Mounts are most of a launch's time, since bwrap reads the whole table again for each.
         let small = || source.metadata().is_ok_and(|found| found.is_file() && found.len() <= LARGEST_COPY);
         let own = !contrat.mounts.iter().any(|mount| target.starts_with(&mount.path));

@@ -19,7 +19,7 @@ use nix::sys::wait::waitpid;
 use nix::unistd::{self, ForkResult, Pid};
 
 use super::lifeline::{self, ProgramSpec};
-use super::{gauge, inside, seccomp};
+use super::{gauge, inside, seccomp, transparent};
 
 pub const COMMAND: &str = "enclos-entry";
 const LAST_MACOS_PID: i32 = 99_999;
@@ -44,6 +44,8 @@ pub fn run(args: Args) -> Result<Infallible> {
         }
     };
     let spec = ProgramSpec::read(&lifeline)?;
+    // First, so that the supervisor works on it meanwhile, and the guardian inherits none of its sockets.
+    let network = spec.transparent.then(|| transparent::offer(&lifeline)).transpose()?;
     restrict(&spec)?;
     // Fails only for a session leader, which already leads its group.
     let _ = unistd::setpgid(Pid::from_raw(0), Pid::from_raw(0));
@@ -56,7 +58,8 @@ pub fn run(args: Args) -> Result<Infallible> {
         listen(&relay, Backlog::MAXCONN)?;
         handed.push(OwnedFd::from(relay));
     }
-    lifeline::report_ready(&lifeline, &handed)?;
+    network.map_or(Ok(()), transparent::Pending::wait)?;
+    lifeline::hand(&lifeline, 0, &handed)?;
     drop((lifeline, handed));
     let error = Command::new(&spec.program).args(&spec.args).env_clear().envs(spec.environment).exec();
     eprintln!("cannot run {} in the enclos: {error}", spec.program.display());

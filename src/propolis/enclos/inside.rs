@@ -41,10 +41,11 @@ const SHARED_ETC: [&str; 12] = [
     "/etc/ssl/certs",
     "/etc/ssl/openssl.cnf",
 ];
-const OWN_ETC: [(&str, &str); 3] = [
+const OWN_ETC: [(&str, &str); 4] = [
     ("passwd", "bee:x:1000:1000:bee:/home/bee:/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/false\n"),
     ("group", "bee:x:1000:\nnogroup:x:65534:\n"),
     ("hosts", "127.0.0.1 localhost enclos\n::1 localhost\n"),
+    ("resolv.conf", "nameserver 127.0.0.1\n"),
 ];
 
 pub struct Bind {

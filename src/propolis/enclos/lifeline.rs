@@ -6,7 +6,7 @@ use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream as StdUnixStream;
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result};
 use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, sendmsg};
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncWriteExt, Interest};
@@ -23,6 +23,8 @@ pub struct ProgramSpec {
     pub processes: u32,
     /// Listen for the door in the enclos's own network, and hand that listener over.
     pub relay: bool,
+    /// Hand over the sockets with which the supervisor leads DNS and TCP to the door, and wait until it has.
+    pub transparent: bool,
     /// Load the seccomp filter, which the wall itself has not.
     pub filter: bool,
 }
@@ -30,7 +32,15 @@ pub struct ProgramSpec {
 impl ProgramSpec {
     pub fn new(contrat: &ContratDeLancement, program: PathBuf, environment: Vec<(String, String)>) -> Self {
         let args = contrat.args.clone();
-        Self { program, args, environment, processes: contrat.limits.processes, relay: false, filter: false }
+        Self {
+            program,
+            args,
+            environment,
+            processes: contrat.limits.processes,
+            relay: false,
+            transparent: false,
+            filter: false,
+        }
     }
 
     pub fn read(mut lifeline: &StdUnixStream) -> Result<Self> {
@@ -41,25 +51,27 @@ impl ProgramSpec {
         Ok(serde_json::from_slice(&spec)?)
     }
 
-    /// Sends it to the entry, and waits for what the entry hands back.
-    pub async fn send(&self, lifeline: &mut UnixStream) -> Result<Vec<OwnedFd>> {
+    pub async fn send(&self, lifeline: &mut UnixStream) -> Result<()> {
         let spec = serde_json::to_vec(self)?;
-        lifeline.write_all(&[&u32::try_from(spec.len())?.to_be_bytes(), &spec[..]].concat()).await?;
-        let (length, handed) =
-            lifeline.async_io(Interest::READABLE, || receive(lifeline.as_raw_fd())).await?;
-        ensure!(length == 1, "it ended at once");
-        Ok(handed)
+        Ok(lifeline.write_all(&[&u32::try_from(spec.len())?.to_be_bytes(), &spec[..]].concat()).await?)
     }
 }
 
-pub fn report_ready(lifeline: &StdUnixStream, handed: &[OwnedFd]) -> Result<()> {
+/// From the entry to the supervisor. Descriptors need a byte to travel with.
+pub fn hand(lifeline: &StdUnixStream, byte: u8, handed: &[OwnedFd]) -> Result<()> {
     let numbers: Vec<RawFd> = handed.iter().map(AsRawFd::as_raw_fd).collect();
     let rights = Vec::from_iter((!numbers.is_empty()).then_some(ControlMessage::ScmRights(&numbers)));
-    sendmsg::<()>(lifeline.as_raw_fd(), &[IoSlice::new(b"R")], &rights, MsgFlags::empty(), None)?;
+    sendmsg::<()>(lifeline.as_raw_fd(), &[IoSlice::new(&[byte])], &rights, MsgFlags::empty(), None)?;
     Ok(())
 }
 
-fn receive(lifeline: RawFd) -> io::Result<(usize, Vec<OwnedFd>)> {
+/// Waits for what the entry hands over next.
+pub async fn take(lifeline: &UnixStream) -> Result<(u8, Vec<OwnedFd>)> {
+    let (byte, handed) = lifeline.async_io(Interest::READABLE, || receive(lifeline.as_raw_fd())).await?;
+    Ok((byte.context("it ended at once")?, handed))
+}
+
+fn receive(lifeline: RawFd) -> io::Result<(Option<u8>, Vec<OwnedFd>)> {
     // Another enclos may be starting on another thread, and must not inherit these. None is sent on macOS.
     #[cfg(target_os = "linux")]
     let flags = MsgFlags::MSG_CMSG_CLOEXEC;
@@ -75,5 +87,5 @@ fn receive(lifeline: RawFd) -> io::Result<(usize, Vec<OwnedFd>)> {
             handed.extend(numbers.into_iter().map(|number| unsafe { OwnedFd::from_raw_fd(number) }));
         }
     }
-    Ok((message.bytes, handed))
+    Ok(((message.bytes == 1).then_some(byte[0]), handed))
 }

@@ -18,6 +18,7 @@ mod podman;
 mod process;
 mod seatbelt;
 mod seccomp;
+mod transparent;
 mod walls;
 
 pub use conformance::Proofs;

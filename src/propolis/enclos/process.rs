@@ -17,11 +17,11 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::contrat::Limits;
-use super::entry;
 use super::enveloppe::Pipes;
 use super::exit::{Exceeded, Exit};
 use super::gauge::{self, Gauge, HostGauge};
-use super::lifeline::ProgramSpec;
+use super::lifeline::{self, ProgramSpec};
+use super::{entry, transparent};
 use crate::base::text;
 use crate::propolis::door_access::DoorAccess;
 
@@ -104,7 +104,11 @@ impl WallCommand {
                     _ = child.wait() => bail!("it ended at once"),
                 },
             };
-            let handed = spec.send(&mut lifeline).await?;
+            spec.send(&mut lifeline).await?;
+            if let Some(door) = door.filter(|_| spec.transparent) {
+                door.server.serve_transparent(transparent::accept(&lifeline).await?);
+            }
+            let (_, handed) = lifeline::take(&lifeline).await?;
             Ok((lifeline, warden, handed))
         };
         let started = timeout(START_TIMEOUT, started).await;

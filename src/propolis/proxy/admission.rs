@@ -54,13 +54,14 @@ impl Slot {
         if self.place.get().is_some() {
             return None;
         }
-        let Ok(place) = door.permissions.policy.places.clone().try_acquire_owned() else {
-            let reason = format!("this cycle already has {MOST_CONNECTIONS} open; close some");
-            let mut reply =
-                plain(StatusCode::TOO_MANY_REQUESTS, &format!("a connection is refused: {reason}"));
-            reply.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
-            door.report(Event::Refused { target: "a connection".to_owned(), reason });
-            return Some(reply);
+        let place = match take_place(door) {
+            Ok(place) => place,
+            Err(reason) => {
+                let mut reply =
+                    plain(StatusCode::TOO_MANY_REQUESTS, &format!("a connection is refused: {reason}"));
+                reply.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+                return Some(reply);
+            }
         };
         let _ = self.place.set(place);
         self.unauthenticated.0.lock().slots.remove(&self.number);
@@ -72,4 +73,13 @@ impl Drop for Slot {
     fn drop(&mut self) {
         self.unauthenticated.0.lock().slots.remove(&self.number);
     }
+}
+
+/// One of the door's places, or the reason for a refusal, which it has reported.
+pub(super) fn take_place(door: &OpenDoor) -> Result<OwnedSemaphorePermit, String> {
+    door.permissions.policy.places.clone().try_acquire_owned().map_err(|_| {
+        let reason = format!("this cycle already has {MOST_CONNECTIONS} open; close some");
+        door.report(Event::Refused { target: "a connection".to_owned(), reason: reason.clone() });
+        reason
+    })
 }

@@ -25,6 +25,7 @@ mod server;
 mod service;
 mod tool;
 mod trace;
+mod transparent;
 mod tunnel;
 mod upstream;
 mod usage;

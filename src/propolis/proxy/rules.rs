@@ -149,8 +149,12 @@ impl Rules {
 
     /// Inside an enclos, loopback is the bee's own, unless a rule opens one of the host's ports under that name.
     pub fn own_hosts(&self) -> Vec<&'static str> {
-        let own = |host: &&str| !self.allow.iter().any(|rule| rule.names(host));
-        ["localhost", "127.0.0.1"].into_iter().filter(own).collect()
+        ["localhost", "127.0.0.1"].into_iter().filter(|host| !self.spells_out(host)).collect()
+    }
+
+    /// Whether an allow rule has this very host, on whatever port.
+    pub(super) fn spells_out(&self, host: &str) -> bool {
+        self.allow.iter().any(|rule| rule.names(host))
     }
 
     fn names(&self, place: &Endpoint) -> bool {

@@ -3,7 +3,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -14,8 +14,9 @@ use tokio_util::sync::CancellationToken;
 use super::admission::Unauthenticated;
 use super::open_door::{OpenDoor, OpenDoors, Permissions};
 use super::service;
+use super::transparent::Transparent;
 use crate::base::random;
-use crate::propolis::door_access::{DoorAccess, DoorServer};
+use crate::propolis::door_access::{DoorAccess, DoorServer, TransparentSockets};
 
 #[derive(Clone)]
 pub struct Proxy {
@@ -30,6 +31,7 @@ pub struct Door {
     /// Only this one, for its own listeners.
     alone: OpenDoors,
     closed: CancellationToken,
+    _transparent: Arc<Transparent>,
 }
 
 impl Proxy {
@@ -54,9 +56,20 @@ impl Proxy {
         alone.insert(&token, door.clone());
         let accept = async move || Ok(listener.accept().await?.0);
         door.spawn(serve(accept, alone.clone(), door.closed.clone()));
-        let server = Arc::new(OwnServer { alone: alone.clone(), closed: door.closed.clone() });
+        let transparent = Transparent::new(door.clone())?;
+        let server = Arc::new(OwnServer {
+            alone: alone.clone(),
+            closed: door.closed.clone(),
+            transparent: Arc::downgrade(&transparent),
+        });
         let access = DoorAccess { address: door.permissions.address, token, own_hosts, server };
-        Ok(Door { access, doors: self.doors.clone(), alone, closed: door.closed.clone() })
+        Ok(Door {
+            access,
+            doors: self.doors.clone(),
+            alone,
+            closed: door.closed.clone(),
+            _transparent: transparent,
+        })
     }
 }
 
@@ -64,12 +77,20 @@ impl Proxy {
 struct OwnServer {
     alone: OpenDoors,
     closed: CancellationToken,
+    /// Weak, so that a copy of the access does not keep a closed door and its cycle in memory.
+    transparent: Weak<Transparent>,
 }
 
 impl DoorServer for OwnServer {
     fn serve(&self, listener: TcpListener) {
         let served = serve_tcp(listener, self.alone.clone(), self.closed.clone());
         tokio::spawn(self.closed.clone().run_until_cancelled_owned(served));
+    }
+
+    fn serve_transparent(&self, sockets: Result<TransparentSockets>) {
+        if let Some(transparent) = self.transparent.upgrade() {
+            transparent.serve(sockets);
+        }
     }
 }
 

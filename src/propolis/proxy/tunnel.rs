@@ -40,13 +40,27 @@ impl From<Upgraded> for Near {
 /// Fails only if the far end was cut. A client that leaves is no failure.
 pub(super) async fn carry(near: Near, far: &mut Traced<TcpStream>) -> io::Result<()> {
     let (mut near, early) = match near {
-        Near::Tcp(stream, early) => (stream, io::Cursor::new(early)),
+        Near::Tcp(stream, early) => (Unfinished { stream, finished: false }, io::Cursor::new(early)),
         Near::Other(other) => return both_ways(tokio::io::split(TokioIo::new(other)), far).await,
     };
-    let (from, to) = near.split();
+    let (from, to) = near.stream.split();
     let carried = both_ways((early.chain(from), to), far).await;
-    // A reset, since the client would take a plain close for the end of the stream.
-    carried.inspect_err(|_| drop(near.set_zero_linger()))
+    near.finished = carried.is_ok();
+    carried
+}
+
+/// Resets a connection that was cut or withdrawn, since the client would take a plain close for the end of the stream.
+struct Unfinished {
+    stream: TcpStream,
+    finished: bool,
+}
+
+impl Drop for Unfinished {
+    fn drop(&mut self) {
+        if !self.finished {
+            let _ = self.stream.set_zero_linger();
+        }
+    }
 }
 
 async fn both_ways(

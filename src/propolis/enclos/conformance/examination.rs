@@ -18,6 +18,8 @@ pub struct Examination {
     pub enveloppe: Arc<dyn Enveloppe>,
     /// Why it is not the form that was asked for.
     pub fallback: Option<String>,
+    /// Why only programs that use the proxy variables can connect here.
+    pub proxy_only: Option<String>,
     pub findings: Vec<Finding>,
 }
 
@@ -74,5 +76,10 @@ async fn examine_as_is(enveloppe: &Arc<dyn Enveloppe>, opencomb: &Path) -> Resul
         tokio::try_join!(trial::run(&fixture, Some(&**enveloppe)), trial::run(&fixture, None))?;
     let finding = |claim| Finding { claim, bare: bare.remove(&claim), walled: walled.remove(&claim) };
     let findings = Claim::iter().filter(|claim| enveloppe.declares(*claim)).map(finding).collect();
-    Ok(Examination { enveloppe: enveloppe.clone(), fallback: None, findings })
+    Ok(Examination {
+        enveloppe: enveloppe.clone(),
+        fallback: None,
+        proxy_only: fixture.proxy_only(),
+        findings,
+    })
 }

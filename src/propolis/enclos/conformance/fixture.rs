@@ -5,7 +5,7 @@ use std::fs;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 use tempfile::TempDir;
@@ -14,7 +14,7 @@ use tokio::net::{TcpListener, UdpSocket};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::probe::{COMMAND, GREETING, HOGGED_MIB, HOGGED_PROCESSES, ProcessView, Targets, Task};
-use crate::propolis::door_access::{DoorAccess, DoorServer};
+use crate::propolis::door_access::{DoorAccess, DoorServer, TransparentSockets};
 use crate::propolis::enclos::contrat::{ContratDeLancement, Folder, Limits, Program};
 use crate::propolis::enclos::enveloppe::Enveloppe;
 
@@ -30,7 +30,7 @@ pub struct Fixture {
     tcp: SocketAddr,
     udp: SocketAddr,
     dns: SocketAddr,
-    closed: CancellationToken,
+    fake_door: Arc<FakeDoor>,
     _held: (TempDir, UnixListener, DropGuard),
 }
 
@@ -54,7 +54,8 @@ impl Fixture {
         let tcp = listen(&closed).await?;
         let udp = answer(&closed).await?;
         let dns = answer(&closed).await?;
-        Ok(Self { root, opencomb: opencomb.to_owned(), door, tcp, udp, dns, closed, _held })
+        let fake_door = Arc::new(FakeDoor { closed, proxy_only: OnceLock::new() });
+        Ok(Self { root, opencomb: opencomb.to_owned(), door, tcp, udp, dns, fake_door, _held })
     }
 
     /// No wall means the control, which runs bare.
@@ -103,8 +104,13 @@ impl Fixture {
             address: wall.door_address(self.door),
             token: "probe".to_owned(),
             own_hosts: Vec::new(),
-            server: Arc::new(FakeDoor(self.closed.clone())),
+            server: self.fake_door.clone(),
         }
+    }
+
+    /// Why the probe's enclos could not lead its DNS and TCP to the door, if it should have.
+    pub fn proxy_only(&self) -> Option<String> {
+        self.fake_door.proxy_only.get().cloned()
     }
 
     pub fn home(&self) -> PathBuf {
@@ -121,11 +127,20 @@ impl Fixture {
 }
 
 /// Stands in for the door, until it is cancelled.
-struct FakeDoor(CancellationToken);
+struct FakeDoor {
+    closed: CancellationToken,
+    proxy_only: OnceLock<String>,
+}
 
 impl DoorServer for FakeDoor {
     fn serve(&self, listener: TcpListener) {
-        greet(listener, &self.0);
+        greet(listener, &self.closed);
+    }
+
+    fn serve_transparent(&self, sockets: Result<TransparentSockets>) {
+        if let Err(error) = sockets {
+            let _ = self.proxy_only.set(format!("{error:#}"));
+        }
     }
 }
 

@@ -141,7 +141,12 @@ impl LocalWall for Podman {
             Some(_) => "pull or build the image as the ruche's owner, on a glibc as recent as this host's",
         };
         let relay = door.is_some() && network == Network::Relay;
-        let spec = ProgramSpec { relay, filter: true, ..inside::program_spec(contrat, door) };
+        let spec = ProgramSpec {
+            relay,
+            transparent: door.is_some(),
+            filter: true,
+            ..inside::program_spec(contrat, door)
+        };
         let mut launch = WallCommand::new(&contrat.opencomb, spec, fix)?;
         let line = launch.line();
         let command = &mut launch.command;
