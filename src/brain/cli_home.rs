@@ -3,12 +3,14 @@
 
 use std::fs;
 use std::io::{self, ErrorKind};
+use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use cap_std::ambient_authority;
 use cap_std::fs::Dir;
-use serde_json::Value;
+
+use crate::base::disk;
 
 pub struct CliHome {
     pub(super) folder: &'static str,
@@ -17,13 +19,16 @@ pub struct CliHome {
     /// Files in HOME that go too.
     pub(super) beside: &'static [&'static str],
     /// They are kept in the launch's folder and only linked to, so they are read-only and end with the launch.
-    pub(super) files: Vec<(&'static str, Value)>,
+    pub(super) files: Vec<(&'static str, String)>,
+    /// If there are any, the CLI is pointed at a read-only `folder` in the launch's folder instead, which has `files`,
+    /// and links to these in HOME. So the bee cannot add a file there, even in mid-cycle. A folder ends in `/`.
+    pub(super) writable: &'static [&'static str],
 }
 
 impl CliHome {
-    /// `launch` is the launch's folder, and `inside` the same as the enclos sees it.
-    pub fn renew(&self, home: &Path, launch: &Path, inside: &Path) -> Result<()> {
-        let renew = || {
+    /// Takes HOME and the launch's folder, each as the host and as the enclos sees it.
+    pub fn renew(&self, [home, home_inside]: [&Path; 2], [launch, inside]: [&Path; 2]) -> Result<()> {
+        let renew = || -> Result<()> {
             let home = Dir::open_ambient_dir(home, ambient_authority())?;
             self.beside.iter().try_for_each(|name| remove(&home, name.as_ref()))?;
             if !home.symlink_metadata(self.folder).is_ok_and(|found| found.is_dir()) {
@@ -32,15 +37,37 @@ impl CliHome {
             }
             let folder = home.open_dir(self.folder)?;
             sweep(&folder, self.keep)?;
-            self.files.iter().try_for_each(|(name, content)| {
-                fs::write(launch.join(name), content.to_string())?;
-                folder.symlink_contents(inside.join(name), name)
-            })
+            if !self.writable.is_empty() {
+                return self.make_read_only(
+                    &launch.join(self.folder),
+                    &folder,
+                    &home_inside.join(self.folder),
+                );
+            }
+            for (name, content) in &self.files {
+                fs::write(launch.join(name), content)?;
+                folder.symlink_contents(inside.join(name), name)?;
+            }
+            Ok(())
         };
         let folder = self.folder;
         renew().with_context(|| {
             format!("cannot clear ~/{folder} in the bee's HOME; with `opencomb enclos run`, make it writable or remove it")
         })
+    }
+
+    fn make_read_only(&self, path: &Path, in_home: &Dir, in_home_inside: &Path) -> Result<()> {
+        disk::remove_folder(path)?;
+        fs::create_dir(path)?;
+        for entry in self.writable {
+            let name = entry.trim_end_matches('/');
+            if entry.ends_with('/') && !in_home.is_dir(name) {
+                remove(in_home, name.as_ref())?;
+                in_home.create_dir(name)?;
+            }
+            symlink(in_home_inside.join(name), path.join(name))?;
+        }
+        Ok(self.files.iter().try_for_each(|(name, content)| fs::write(path.join(name), content))?)
     }
 }
 
@@ -72,8 +99,6 @@ fn remove(folder: &Dir, name: &Path) -> io::Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use std::os::unix::fs::symlink;
-
     use super::*;
 
     #[test]
@@ -89,9 +114,10 @@ mod tests {
             folder: ".cli",
             keep: &["tmp/*/chats"],
             beside: &[],
-            files: vec![("own.json", 7.into())],
+            files: vec![("own.json", "7".into())],
+            writable: &[],
         };
-        let renew = || cli_home.renew(&at("home"), &at(""), &at("")).unwrap();
+        let renew = || cli_home.renew([&*at("home"); 2], [&*at(""); 2]).unwrap();
         renew();
         assert_eq!(
             ["a/chats", "a/memory", "b"].map(|path| at("home/.cli/tmp").join(path).exists()),

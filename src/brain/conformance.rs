@@ -26,6 +26,7 @@ fn invoke(settings: &BeeSettings, task: Task, login: Option<&Login>) -> Invocati
         task,
         enveloppe: &*enclos::enveloppe(Wall::Conteneur, &settings.walls),
         contrat: &ContratDeLancement::example(),
+        instructions: "Made-up orders.",
         door: &DoorAccess::example(),
         login,
         session: Some(SESSION).filter(|_| task == Task::Cycle),
@@ -60,6 +61,7 @@ for_every_brain!(
     finds_the_door_and_keeps_the_token_off_its_command_line,
     gets_its_instructions_and_sees_no_path_of_the_host,
     has_no_tool_while_it_summarises,
+    has_the_bees_mcp_servers_and_lets_ours_wait,
     takes_the_bees_own_arguments_last,
     clears_only_its_own_part_of_home,
     sends_its_default_key_only_to_its_own_provider,
@@ -92,7 +94,9 @@ fn finds_the_door_and_keeps_the_token_off_its_command_line(brain: BrainKind) {
 fn gets_its_instructions_and_sees_no_path_of_the_host(brain: BrainKind) {
     for task in [Task::Cycle, Task::Summarise(100)] {
         let given = everything(&invoke(&bee(brain), task, None));
-        assert!(given.contains(&format!("/run/opencomb/{INSTRUCTIONS}")), "{given}");
+        let file = format!("/run/opencomb/{INSTRUCTIONS}");
+        assert!(given.contains(&file) || given.contains("Made-up orders."), "{given}");
+        assert!(!invoke(&bee(brain), task, None).args.concat().contains("Made-up orders."));
         assert!(!given.contains("/srv/") && !given.contains("/tmp/run"), "{given}");
     }
 }
@@ -100,6 +104,16 @@ fn gets_its_instructions_and_sees_no_path_of_the_host(brain: BrainKind) {
 fn has_no_tool_while_it_summarises(brain: BrainKind) {
     let has_tools = |task| everything(&invoke(&bee(brain), task, None)).contains("/opt/opencomb/opencomb");
     assert!(has_tools(Task::Cycle) && !has_tools(Task::Summarise(100)));
+}
+
+fn has_the_bees_mcp_servers_and_lets_ours_wait(brain: BrainKind) {
+    let mut settings = bee(brain);
+    settings.walls.mcp.extend([("a".into(), "its-server".into()), ("b".into(), "https://b.example/".into())]);
+    let wait = context::LONGEST_WAIT.as_secs().to_string();
+    for (task, has) in [(Task::Cycle, brain.cli().is_some()), (Task::Summarise(100), false)] {
+        let given = everything(&invoke(&settings, task, None));
+        assert_eq!(["its-server", "https://b.example/", &wait].map(|text| given.contains(text)), [has; 3]);
+    }
 }
 
 fn takes_the_bees_own_arguments_last(brain: BrainKind) {
@@ -121,7 +135,8 @@ fn clears_only_its_own_part_of_home(brain: BrainKind) {
     let planted = home.path().join(cli_home.folder).join("planted");
     fs::create_dir_all(&planted).unwrap();
     fs::write(home.path().join("notes"), "").unwrap();
-    cli_home.renew(home.path(), home.path(), home.path()).unwrap();
+    let launch = tempfile::tempdir().unwrap();
+    cli_home.renew([home.path(); 2], [launch.path(); 2]).unwrap();
     assert!(!planted.exists() && home.path().join("notes").exists());
 }
 

@@ -1,10 +1,13 @@
 //! What a brain is told about one launch, and the command that it makes of that.
 //! Paths and addresses come out as seen from inside the enclos, never as the host's.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::cli_home::CliHome;
 use super::login::Login;
+use super::mcp::{self, McpServer, Transport};
 use super::reader::Reader;
 use crate::model::records::{BeeSettings, DOOR_FILE};
 use crate::propolis::door_access::DoorAccess;
@@ -16,6 +19,10 @@ pub const LONGEST_REPORT: usize = 4000;
 /// In a launch's folder, like `FILES`.
 pub const INSTRUCTIONS: &str = "instructions.md";
 pub const FILES: &str = "files";
+/// What our tools and hooks may take: more than any cycle, so that only the cycle's own limit ends a wait.
+pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(48 * 3600);
+/// For an MCP server to come up. One that `npx` starts is downloaded first.
+pub(super) const MCP_STARTUP: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Task {
@@ -30,6 +37,8 @@ pub struct LaunchContext<'a> {
     pub enveloppe: &'a dyn Enveloppe,
     /// Its `folder` holds the instructions, the door's file and the mission's files.
     pub contrat: &'a ContratDeLancement,
+    /// The text of that file of instructions.
+    pub instructions: &'a str,
     pub door: &'a DoorAccess,
     /// With one, model calls are tunnels that the door does not read.
     pub login: Option<&'a Login>,
@@ -110,12 +119,36 @@ impl LaunchContext<'_> {
         (self.opencomb(), args)
     }
 
+    /// The same, for a shell.
+    pub(super) fn tool_line(&self, command: &str) -> String {
+        let (program, args) = self.tool(command);
+        shlex::try_join([&program].into_iter().chain(&args).map(String::as_str)).unwrap_or_default()
+    }
+
     /// With a login the door cannot add to a model call, so the CLI asks for news after each tool call.
-    pub(super) fn hook(&self) -> Option<Value> {
+    /// `timeout` is `LONGEST_WAIT`, in the CLI's own unit.
+    pub(super) fn hook(&self, timeout: u64) -> Option<Value> {
         self.login.filter(|_| self.task == Task::Cycle)?;
-        let (program, args) = self.tool("hook");
-        let command = shlex::try_join([&program].into_iter().chain(&args).map(String::as_str)).ok()?;
-        Some(json!([{"hooks": [{"type": "command", "command": command}]}]))
+        Some(json!([{"hooks": [{"type": "command", "command": self.tool_line("hook"), "timeout": timeout}]}]))
+    }
+
+    /// Ours, then the bee's. A summariser has none.
+    pub(super) fn mcp_servers(&self) -> Vec<McpServer> {
+        if self.task != Task::Cycle {
+            return Vec::new();
+        }
+        let (command, args) = self.tool("mcp");
+        let own =
+            McpServer { name: mcp::OWN.into(), transport: Transport::Stdio { command, args: args.into() } };
+        [own].into_iter().chain(mcp::servers(&self.settings.walls)).collect()
+    }
+
+    /// What every program of the enclos gets, such as the proxy and the placeholders of secrets.
+    pub(super) fn enclos_variables(&self) -> Vec<(String, String)> {
+        let home = self.enveloppe.home_inside(&self.contrat.home);
+        let mut variables = self.contrat.environment(&home, &home, Some(self.door));
+        variables.retain(|(name, _)| name != "PWD");
+        variables
     }
 
     pub(super) fn longest_report(&self) -> usize {

@@ -1,19 +1,21 @@
-//! The host's files that a bee's brain needs: its program, that program's package, and Node.
+//! The host's files that a bee's brain needs: its program, that program's package, Node, and its MCP servers.
 //! All of them are lent read-only.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::kind::of;
+use super::mcp;
 use super::program::{self, locate};
-use crate::model::records::BeeSettings;
+use crate::model::records::{BeeSettings, WallSettings};
 use crate::propolis::enclos::{ContratDeLancement, Mount, Program};
 
 pub struct BrainFiles {
     pub program: Program,
     package: Option<PathBuf>,
     node: Option<PathBuf>,
+    servers: Vec<PathBuf>,
 }
 
 impl BrainFiles {
@@ -25,7 +27,8 @@ impl BrainFiles {
                 Some(program) => program,
                 None => program::lend(&brain.program(settings)?, forbidden)?,
             };
-        let mut files = Self { program, package: None, node: None };
+        let servers = mcp_programs(&settings.walls, forbidden)?;
+        let mut files = Self { program, package: None, node: None, servers };
         if let Program::Lent(file) = &files.program
             && let Some(package) = brain.package(file)
         {
@@ -49,6 +52,7 @@ impl BrainFiles {
         self.package
             .iter()
             .chain(&self.node)
+            .chain(&self.servers)
             .map(|path| Mount { path: path.clone(), writable: false })
             .collect()
     }
@@ -62,4 +66,22 @@ impl BrainFiles {
         }
         contrat.program = self.program.clone();
     }
+}
+
+/// Those that are not in view already. Each is lent at its own path, by which its command names it.
+fn mcp_programs(walls: &WallSettings, forbidden: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut lent = Vec::new();
+    for (name, program) in mcp::programs(walls) {
+        let found = locate(walls, &program, forbidden).with_context(|| format!("the MCP server `{name}`"))?;
+        if let Program::Lent(real) = found {
+            ensure!(
+                real == program,
+                "the MCP server `{name}`: {} leads to {}; name that file, or lend the folders with --tool DIR",
+                program.display(),
+                real.display()
+            );
+            lent.push(real);
+        }
+    }
+    Ok(lent)
 }

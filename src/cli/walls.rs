@@ -1,9 +1,11 @@
 //! The options of `opencomb bee add` and `bee set` that shape a bee's walls.
 
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
+use super::output::note;
+use crate::propolis::enclos;
 use crate::protocol::{Mount, WallChange};
 
 #[derive(clap::Args)]
@@ -21,6 +23,11 @@ pub struct Options {
     /// `token@api.example.com:443/repos/acme=GET,POST`. This replaces its earlier rules for that secret and host.
     #[arg(long, value_name = "NAME@HOST:PORT")]
     secret: Vec<String>,
+    /// Give it an MCP server: a shell command that runs in its sandbox, or a URL, whose host this also allows
+    ///
+    /// A URL gets the placeholder of a --secret for its host and port as a bearer token.
+    #[arg(long, value_name = "NAME=COMMAND|URL", value_parser = mcp_server)]
+    mcp: Vec<(String, String)>,
     /// Lend a toolchain read-only, and put its bin folder, or else the folder itself, on PATH
     #[arg(long, value_name = "DIR")]
     tool: Vec<PathBuf>,
@@ -62,6 +69,9 @@ pub struct Removals {
     /// Take away a secret, on every host or on one
     #[arg(long, value_name = "NAME[@HOST:PORT]")]
     drop_secret: Vec<String>,
+    /// Take away an MCP server
+    #[arg(long, value_name = "NAME")]
+    drop_mcp: Vec<String>,
     /// Take away a tool or a mount
     #[arg(long, value_name = "PATH")]
     unmount: Vec<PathBuf>,
@@ -72,6 +82,7 @@ pub struct Removals {
 
 impl Options {
     pub fn change(self, removals: Removals) -> Result<WallChange> {
+        self.check_mcp()?;
         // The supervisor has another working folder.
         let full = |paths: Vec<PathBuf>| paths.into_iter().map(path::absolute).collect::<Result<Vec<_>, _>>();
         let mounts = [(full(self.mount)?, false), (full(self.mount_writable)?, true)]
@@ -94,8 +105,35 @@ impl Options {
             drop_presets: removals.drop_preset,
             secrets: self.secret,
             drop_secrets: removals.drop_secret,
+            mcp: self.mcp.into_iter().collect(),
+            drop_mcp: removals.drop_mcp,
         })
     }
+
+    fn check_mcp(&self) -> Result<()> {
+        let lent = || self.tool.iter().chain(&self.mount).chain(&self.mount_writable);
+        let is_hidden = |path: &Path| {
+            path.is_absolute()
+                && path.is_file()
+                && !enclos::is_system_path(path)
+                && !lent().any(|lent| path.starts_with(lent))
+        };
+        for (index, (name, command)) in self.mcp.iter().enumerate() {
+            let is_repeated = self.mcp[..index].iter().any(|(earlier, _)| earlier == name);
+            ensure!(!is_repeated, "--mcp names `{name}` twice; give each server its own name");
+            let words = shlex::split(command).unwrap_or_default();
+            for file in words.iter().skip(1).filter(|word| is_hidden(word.as_ref())) {
+                note(format!(
+                    "warning: the MCP server {name} will see {file} only if you lend it, with --mount."
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn mcp_server(text: &str) -> Result<(String, String), &'static str> {
+    assignment(text).map_err(|_| "write it as NAME=COMMAND or NAME=URL")
 }
 
 fn assignment(text: &str) -> Result<(String, String), &'static str> {

@@ -5,19 +5,22 @@ mod stream;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use self::stream::Stream;
 use crate::brain::cli_home::CliHome;
-use crate::brain::context::{INSTRUCTIONS, Invocation, LaunchContext, Task};
+use crate::brain::context::{INSTRUCTIONS, Invocation, LONGEST_WAIT, LaunchContext, MCP_STARTUP, Task};
 use crate::brain::interface::{Api, Brain, Cli};
 use crate::brain::login::LoginFile;
+use crate::brain::mcp::{McpServer, Transport};
 use crate::brain::reader::Reader;
 use crate::brain::{events, program};
 
 const PACKAGE: &str = "@anthropic-ai/claude-code";
+const SERVERS: &str = "mcp.json";
 
-/// Leaves out the tools that schedule work beyond the cycle, and the provider's search, which no allow list covers.
+/// Leaves out the tools that wait for a person or schedule work beyond the cycle, and the provider's search, which no
+/// allow list covers.
 const TOOLS: &str = "Bash,Edit,Glob,Grep,NotebookEdit,Read,Task,WebFetch,Write";
 
 pub struct Claude;
@@ -63,15 +66,15 @@ impl Brain for Claude {
 
     fn invocation(&self, context: &LaunchContext) -> Invocation {
         let instructions = context.path(INSTRUCTIONS);
-        let (command, server_args) = context.tool("mcp");
-        let servers =
-            json!({"mcpServers": {"opencomb": {"command": command, "args": server_args}}}).to_string();
+        let servers = context.path(SERVERS);
         let dollars = context.dollars.map(|dollars| format!("{:.4}", dollars.max(0.0001)));
-        let hooks = context.hook().map(|hook| {
+        // WebFetch would first ask Anthropic about each host, which the door refuses.
+        let mut settings = json!({"skipWebFetchPreflight": true});
+        if let Some(hook) = context.hook(LONGEST_WAIT.as_secs()) {
             let compacted = json!([{"matcher": "compact", "hooks": hook[0]["hooks"]}]);
-            let hooks = json!({"PostToolUse": hook, "PostToolUseFailure": hook, "SubagentStart": hook, "SessionStart": compacted});
-            json!({"hooks": hooks}).to_string()
-        });
+            settings["hooks"] = json!({"PostToolUse": hook, "PostToolUseFailure": hook, "SubagentStart": hook, "SessionStart": compacted});
+        }
+        let settings = settings.to_string();
 
         let mut args = vec!["-p", "--output-format", "stream-json", "--verbose"];
         match context.task {
@@ -91,7 +94,7 @@ impl Brain for Claude {
         args.extend(["--system-prompt-snapshot", "off"]);
         args.extend(context.session.into_iter().flat_map(|session| ["--resume", session]));
         args.extend(context.settings.model.iter().flat_map(|model| ["--model", model]));
-        args.extend(hooks.iter().flat_map(|hooks| ["--settings", hooks]));
+        args.extend(["--settings", &settings]);
         args.extend(dollars.iter().flat_map(|dollars| ["--max-budget-usd", dollars]));
 
         let switches = [
@@ -106,6 +109,7 @@ impl Brain for Claude {
         let mut variables = context.anthropic_variables();
         let temporary = context.enveloppe.temporary_inside(context.contrat);
         variables.extend(temporary.map(|path| ("CLAUDE_CODE_TMPDIR".to_owned(), path.display().to_string())));
+        variables.push(("MCP_TIMEOUT".to_owned(), MCP_STARTUP.as_millis().to_string()));
         variables.extend(switches.map(|name| (name.to_owned(), "1".to_owned())));
         variables.extend(
             context
@@ -123,11 +127,30 @@ impl Brain for Claude {
                 beside: &[".claude.json"],
                 files: context
                     .login
-                    .map(|login| (".credentials.json", login.copy.clone()))
+                    .map(|login| (".credentials.json", login.copy.to_string()))
                     .into_iter()
+                    .chain([(SERVERS, mcp_config(&context.mcp_servers()))])
                     .collect(),
+                writable: &[],
             }),
             reader: self.reader(context.longest_report()),
         }
     }
+}
+
+fn mcp_config(servers: &[McpServer]) -> String {
+    let entry = |server: &McpServer| -> (String, Value) {
+        let mut entry = match &server.transport {
+            Transport::Stdio { command, args } => json!({"command": command, "args": args}),
+            Transport::Http { url, bearer: None } => json!({"type": "http", "url": url}),
+            Transport::Http { url, bearer: Some(variable) } => {
+                json!({"type": "http", "url": url, "headers": {"Authorization": format!("Bearer ${{{variable}}}")}})
+            }
+        };
+        if server.is_own() {
+            entry["timeout"] = (LONGEST_WAIT.as_secs() * 1000).into();
+        }
+        (server.name.clone(), entry)
+    };
+    json!({"mcpServers": servers.iter().map(entry).collect::<Map<_, _>>()}).to_string()
 }

@@ -47,6 +47,13 @@ impl EventParser for Stream {
                 let version = text_of(&event["claude_code_version"]);
                 let model = text_of(&event["model"]);
                 events::started(&format!("Claude Code {version} · {model}"), &event["session_id"], emit);
+                for server in event["mcp_servers"].as_array().into_iter().flatten() {
+                    if let status @ ("failed" | "needs-auth") = text_of(&server["status"]) {
+                        let line =
+                            format!("the MCP server {} did not start: {status}", text_of(&server["name"]));
+                        emit(StreamEvent::Line(LineKind::Error, &line));
+                    }
+                }
             }
             ("system", "api_retry") => {
                 let error = text_of(&event["error"]);

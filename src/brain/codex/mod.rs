@@ -1,6 +1,7 @@
 //! Starts Codex headless.
 //! It reads no configuration that the bee could have written.
 
+mod config;
 mod stream;
 
 use std::path::{Path, PathBuf};
@@ -18,6 +19,11 @@ use crate::propolis::proxy::{Dialect, ToolNoise};
 
 const PACKAGE: &str = "@openai/codex";
 
+/// It reads an `AGENTS.md` of that folder again at each step, so the folder is read-only but for `WRITABLE`.
+const FOLDER: &str = ".codex";
+const WRITABLE: &[&str] =
+    &["sessions/", "thread-writer-locks/", "tmp/", "log/", "installation_id", "models_cache.json"];
+
 const KEY_VARIABLE: &str = "OPENCOMB_MODEL_KEY";
 
 const SETTINGS: [&str; 14] = [
@@ -28,8 +34,9 @@ const SETTINGS: [&str; 14] = [
     "project_doc_max_bytes=0",
     "skills.include_instructions=false",
     "skills.bundled.enabled=false",
-    "features.hooks=false",
     "features.plugins=false",
+    // Nobody would answer. It has our `ask`.
+    "tools.experimental_request_user_input.enabled=false",
     // The carnet is its memory, and a mission its only goal.
     "features.memories=false",
     "features.goals=false",
@@ -89,40 +96,60 @@ impl Brain for Codex {
         program.ancestors().nth(2).filter(|folder| folder.join("codex-package.json").is_file())
     }
 
+    /// Codex would load the workspace's skill that a `$NAME` names, whoever wrote that skill.
+    fn literal(&self, input: String) -> String {
+        let starts_name =
+            |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphanumeric() || "_-:".contains(c));
+        let mut parts = input.split('$');
+        let mut escaped = parts.next().unwrap_or_default().to_owned();
+        parts.for_each(|rest| escaped.extend([if starts_name(rest) { "$\\" } else { "$" }, rest]));
+        match escaped == input {
+            true => input,
+            false => format!(
+                "Below, a backslash between a dollar sign and a word is no part of the text.\n\n{escaped}"
+            ),
+        }
+    }
+
     fn invocation(&self, context: &LaunchContext) -> Invocation {
         let (base_url, placeholder) = context.model_door().unwrap_or_default();
-        let (command, args) = context.tool("mcp");
         let provider = json!({"name": "OpenComb", "base_url": format!("{base_url}/v1"), "env_key": KEY_VARIABLE, "wire_api": "responses"});
-        let own = [
-            ("model_providers.opencomb", provider),
-            // Unlike `developer_instructions`, a new file reaches a resumed session.
-            ("model_instructions_file", context.path(INSTRUCTIONS).into()),
-            match context.task {
-                Task::Cycle => (
-                    "mcp_servers.opencomb",
-                    json!({"command": command, "args": args, "required": true, "startup_timeout_sec": 120}),
-                ),
-                Task::Summarise(_) => ("features.shell_tool", false.into()),
-            },
-        ];
+        let mut own = vec![("model_providers.opencomb", provider)];
+        if context.task != Task::Cycle {
+            // A summariser needs none of the built-in prompt, which this replaces.
+            own.push(("model_instructions_file", context.path(INSTRUCTIONS).into()));
+            own.push(("features.shell_tool", false.into()));
+        }
         let own = own
             .iter()
             .filter_map(|(name, value)| Some(format!("{name}={}", toml::Value::try_from(value).ok()?)));
 
         let mut args = vec!["exec"];
         args.extend(context.session.map(|_| "resume"));
-        // The enclos is the sandbox. With no configuration of the user's, no project is trusted to bring its own.
+        // The enclos is the sandbox. Our configuration trusts no project, so the only hook is ours.
         args.extend(["--json", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox"]);
-        args.extend(["--ignore-user-config", "--ignore-rules"]);
+        args.extend(["--ignore-rules", "--dangerously-bypass-hook-trust"]);
         args.extend(context.settings.model.iter().flat_map(|model| ["--model", model]));
         args.extend(context.session);
         args.push("-");
         let overrides =
             SETTINGS.map(str::to_owned).into_iter().chain(own).flat_map(|setting| ["-c".to_owned(), setting]);
+        let config = if context.task == Task::Cycle { config::for_cycle(context) } else { String::new() };
+        let in_home = context.enveloppe.home_inside(&context.contrat.home).join(FOLDER);
         Invocation {
             args: args.into_iter().map(str::to_owned).chain(overrides).collect(),
-            variables: vec![(KEY_VARIABLE.to_owned(), placeholder.to_owned())],
-            cli_home: Some(CliHome { folder: ".codex", keep: &["sessions"], beside: &[], files: Vec::new() }),
+            variables: vec![
+                (KEY_VARIABLE.to_owned(), placeholder.to_owned()),
+                ("CODEX_HOME".to_owned(), context.path(FOLDER)),
+                ("CODEX_SQLITE_HOME".to_owned(), in_home.display().to_string()),
+            ],
+            cli_home: Some(CliHome {
+                folder: FOLDER,
+                keep: &["sessions"],
+                beside: &[],
+                files: vec![("config.toml", config)],
+                writable: WRITABLE,
+            }),
             reader: self.reader(context.longest_report()),
         }
     }

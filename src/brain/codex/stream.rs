@@ -38,6 +38,8 @@ impl Stream {
                     emit(StreamEvent::Line(if failed { LineKind::Error } else { LineKind::Tool }, &line));
                 }
             }
+            // Its warning about our own flag, at each launch.
+            "error" if text_of(&item["message"]).starts_with("`--dangerously-bypass-hook-trust`") => {}
             // Codex goes on after these.
             "error" => emit(StreamEvent::Line(LineKind::Note, text_of(&item["message"]))),
             _ => {}

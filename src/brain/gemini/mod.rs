@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 
 use self::stream::Stream;
 use crate::brain::cli_home::CliHome;
-use crate::brain::context::{INSTRUCTIONS, Invocation, LaunchContext, Task};
+use crate::brain::context::{INSTRUCTIONS, Invocation, LONGEST_WAIT, LaunchContext, Task};
 use crate::brain::events;
 use crate::brain::interface::{Api, Brain, Cli};
 use crate::brain::login::LoginFile;
+use crate::brain::mcp::{McpServer, Transport};
 use crate::brain::reader::Reader;
 use crate::propolis::proxy::{Dialect, ToolNoise};
 
@@ -90,8 +91,13 @@ impl Brain for Gemini {
         let instructions = context.path(INSTRUCTIONS);
         let model_door = context.model_door();
         let direct_hosts = context.direct_hosts();
-        let mut variables =
-            vec![("GEMINI_SYSTEM_MD", &*instructions), ("GEMINI_CLI_NO_RELAUNCH", "1"), ("NO_COLOR", "1")];
+        let mut variables = vec![("GEMINI_CLI_NO_RELAUNCH", "1"), ("NO_COLOR", "1")];
+        let mut files = vec![("settings.json", configuration(context).to_string())];
+        match context.task {
+            // The user's own file is the one text that follows its built-in prompt.
+            Task::Cycle => files.push(("GEMINI.md", without_imports(context.instructions))),
+            Task::Summarise(_) => variables.push(("GEMINI_SYSTEM_MD", &instructions)),
+        }
         if let Some((base_url, placeholder)) = &model_door {
             variables.extend([("GOOGLE_GEMINI_BASE_URL", &**base_url), ("GEMINI_API_KEY", placeholder)]);
             // It would ask the door for a tunnel to the door.
@@ -114,7 +120,8 @@ impl Brain for Gemini {
                 folder: ".gemini",
                 keep: &["projects.json", "tmp/*/chats", "tmp/*/.project_root"],
                 beside: &[],
-                files: vec![("settings.json", configuration(context))],
+                files,
+                writable: &[],
             }),
             reader: self.reader(context.longest_report()),
         }
@@ -137,13 +144,42 @@ fn configuration(context: &LaunchContext) -> Value {
         "tools": {"exclude": LEFT_OUT},
     });
     if context.task == Task::Cycle {
-        let (command, args) = context.tool("mcp");
-        settings["mcpServers"] = json!({"opencomb": {"command": command, "args": args}});
+        let entry = |server: McpServer| (server.name.clone(), mcp_entry(&server, context));
+        settings["mcpServers"] = context.mcp_servers().into_iter().map(entry).collect();
     } else {
         settings["tools"]["core"] = json!([]);
     }
-    if let Some(hook) = context.hook() {
+    if let Some(hook) = context.hook(LONGEST_WAIT.as_secs() * 1000) {
         settings["hooks"] = json!({"AfterTool": hook});
     }
     settings
+}
+
+fn mcp_entry(server: &McpServer, context: &LaunchContext) -> Value {
+    let mut entry = match &server.transport {
+        Transport::Stdio { command, args } => {
+            // It holds back any variable that looks like a secret, such as the proxy's, unless that is named.
+            let named = |(name, _): (String, String)| (name.clone(), format!("${{{name}}}"));
+            let variables: Value = context.enclos_variables().into_iter().map(named).collect();
+            json!({"command": command, "args": args, "env": variables})
+        }
+        Transport::Http { url, bearer: None } => json!({"type": "http", "url": url}),
+        Transport::Http { url, bearer: Some(variable) } => {
+            json!({"type": "http", "url": url, "headers": {"Authorization": format!("Bearer ${{{variable}}}")}})
+        }
+    };
+    if server.is_own() {
+        entry["timeout"] = (LONGEST_WAIT.as_secs() * 1000).into();
+    }
+    entry
+}
+
+/// It takes each `@NAME` for a file to import, except between two runs of backticks. These hold the whole text.
+fn without_imports(text: &str) -> String {
+    if !text.contains('@') {
+        return text.to_owned();
+    }
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let mark = format!("<!-- {} -->", "`".repeat(longest + 1));
+    format!("{mark}\n{text}\n{mark}\n")
 }

@@ -48,6 +48,9 @@ enum Command {
     /// Give the news to an agent CLI, as its after-tool hook
     #[command(hide = true)]
     Hook,
+    /// Pass on what an agent CLI asked with a tool of its own, as its after-tool hook
+    #[command(hide = true)]
+    AskHook,
     /// Serve these tools over MCP, on standard input and output
     Mcp,
 }
@@ -64,6 +67,7 @@ pub fn run(Args { door, command }: Args) -> Result<()> {
         Command::Swarmlet { name, input } => ToolCall::Swarmlet { name, input },
         Command::News => ToolCall::News,
         Command::Hook => return runtime.block_on(hook::answer(&door)),
+        Command::AskHook => return runtime.block_on(hook::ask(&door)),
         Command::Mcp => return runtime.block_on(mcp::serve(door)),
     };
     let answer = runtime.block_on(door::post(&door, &call))?;

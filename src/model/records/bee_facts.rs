@@ -70,10 +70,17 @@ impl Bee {
         let secrets = walls.secrets.iter().filter_map(|rule| rule.split_once('@'));
         let secrets = secrets
             .map(|(name, place)| t!("{place} with the secret {name}", "{place} avec le secret {name}"));
-        parts.push(match joined(settings.allow.iter().cloned().chain(presets).chain(secrets)) {
-            hosts if hosts.is_empty() => t!("no host allowed", "aucun hôte permis"),
-            hosts => t!("may reach {hosts}", "peut joindre {hosts}"),
-        });
+        let servers = walls
+            .mcp
+            .values()
+            .filter(|value| value.to_ascii_lowercase().starts_with("http") && value.contains("://"));
+        let servers = servers.map(|url| t!("the MCP server {url}", "le serveur MCP {url}"));
+        parts.push(
+            match joined(settings.allow.iter().cloned().chain(presets).chain(secrets).chain(servers)) {
+                hosts if hosts.is_empty() => t!("no host allowed", "aucun hôte permis"),
+                hosts => t!("may reach {hosts}", "peut joindre {hosts}"),
+            },
+        );
         if !walls.deny.is_empty() {
             parts.push(t!("never {}", "jamais {}", walls.deny.join(", ")));
         }
@@ -92,6 +99,7 @@ impl Bee {
             ("image", walls.image.clone().unwrap_or_default()),
             ("tools", joined(walls.tools.iter().map(|tool| tool.display().to_string()))),
             ("variables", joined(walls.variables.iter().map(|(name, value)| format!("{name}={value}")))),
+            ("MCP", joined(walls.mcp.iter().map(|(name, value)| format!("{name}={value}")))),
             ("limits", t!("{} MiB, {} processes", "{} Mio, {} processus", walls.memory_mib, walls.processes)),
         ]
     }

@@ -32,6 +32,8 @@ pub struct WallSettings {
     pub presets: Vec<String>,
     /// Where the door may send which Coffre secret, as `NAME@HOST:PORT[/PATH][=METHODS]`. Never a value.
     pub secrets: Vec<String>,
+    /// Its MCP servers by name, each a shell command or a URL.
+    pub mcp: BTreeMap<String, String>,
 }
 
 impl Default for WallSettings {
@@ -48,6 +50,7 @@ impl Default for WallSettings {
             deny: Vec::new(),
             presets: Vec::new(),
             secrets: Vec::new(),
+            mcp: BTreeMap::new(),
         }
     }
 }
@@ -85,4 +88,9 @@ pub struct WallChange {
     /// Each is a secret's name, a `NAME@HOST:PORT`, or one whole rule.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub drop_secrets: Vec<String>,
+    /// Each replaces the server of its name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub mcp: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub drop_mcp: Vec<String>,
 }

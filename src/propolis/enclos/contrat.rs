@@ -86,7 +86,7 @@ impl ContratDeLancement {
     }
 
     /// `home` and `workspace` are as seen from inside.
-    pub(super) fn environment(
+    pub fn environment(
         &self,
         home: &Path,
         workspace: &Path,

@@ -57,6 +57,11 @@ pub trait Enveloppe: Debug + Send + Sync {
         inside::WORKSPACE.into()
     }
 
+    /// The contract's `home` as the program sees it.
+    fn home_inside(&self, _home: &Path) -> PathBuf {
+        inside::HOME.into()
+    }
+
     /// The contract's `opencomb` as the program sees it.
     fn opencomb_inside(&self, _opencomb: &Path) -> PathBuf {
         inside::OPENCOMB.into()

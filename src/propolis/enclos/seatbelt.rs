@@ -71,6 +71,10 @@ impl Enveloppe for Seatbelt {
         workspace.to_owned()
     }
 
+    fn home_inside(&self, home: &Path) -> PathBuf {
+        home.to_owned()
+    }
+
     fn opencomb_inside(&self, opencomb: &Path) -> PathBuf {
         opencomb.to_owned()
     }

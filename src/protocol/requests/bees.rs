@@ -107,7 +107,11 @@ impl BeeChange {
             [&self.allow, &self.disallow, &walls.deny, &walls.undeny, &walls.presets, &walls.drop_presets];
         let switches = [walls.soft_wall, walls.confidential];
         let secrets = [&walls.secrets, &walls.drop_secrets];
-        if rules.iter().chain(&secrets).any(|list| !list.is_empty()) || switches.iter().any(Option::is_some) {
+        let has_servers = !(walls.mcp.is_empty() && walls.drop_mcp.is_empty());
+        if has_servers
+            || rules.iter().chain(&secrets).any(|list| !list.is_empty())
+            || switches.iter().any(Option::is_some)
+        {
             "host"
         } else {
             "bee"

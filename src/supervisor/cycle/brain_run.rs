@@ -52,11 +52,14 @@ impl BrainRun<'_> {
         let door = &self.confinement.door.access;
         let enveloppe = &*self.confinement.enveloppe;
         let brain = brain::of(self.settings)?;
+        let instructions =
+            std::fs::read_to_string(self.confinement.contrat.folder.join(brain::INSTRUCTIONS))?;
         let Invocation { args, variables, cli_home, reader } = brain::invocation(&LaunchContext {
             settings: self.settings,
             task: self.task,
             enveloppe,
             contrat: &self.confinement.contrat,
+            instructions: &instructions,
             door,
             login: login.as_ref(),
             session: self.session,
@@ -66,8 +69,10 @@ impl BrainRun<'_> {
         files.lend(&mut contrat);
         if let Some(cli_home) = cli_home {
             let (home, folder) = (contrat.home.clone(), contrat.folder.clone());
-            let inside = enveloppe.folder_inside(&folder);
-            spawn_blocking(move || cli_home.renew(&home, &folder, &inside)).await??;
+            let (home_inside, folder_inside) =
+                (enveloppe.home_inside(&home), enveloppe.folder_inside(&folder));
+            spawn_blocking(move || cli_home.renew([&home, &home_inside], [&folder, &folder_inside]))
+                .await??;
         }
         let input = brain.literal(self.input.to_owned());
         let spent = Notify::new();

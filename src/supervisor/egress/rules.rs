@@ -19,7 +19,10 @@ pub fn of_bee(ruche: &Ruche, bee: &Bee) -> Result<Rules> {
 
 pub fn of_work(ruche: &Ruche, settings: &BeeSettings, confidential: bool, tinted: bool) -> Result<Rules> {
     let bound = bound(ruche, confidential || settings.walls.confidential, tinted)?;
-    Ok(Rules { bound, ..own_rules(&BeeSettings { login: None, ..settings.clone() })? })
+    // The provider of a login, and the MCP servers, are for the brain alone.
+    let mut settings = BeeSettings { login: None, ..settings.clone() };
+    settings.walls.mcp.clear();
+    Ok(Rules { bound, ..own_rules(&settings)? })
 }
 
 /// Nothing, but for the provider of a mounted login.
@@ -41,6 +44,7 @@ fn own_rules(settings: &BeeSettings) -> Result<Rules> {
     for name in &settings.walls.presets {
         allow.extend(brain::preset(name)?);
     }
+    allow.extend(brain::mcp_rules(&settings.walls));
     let mut deny = parsed(&settings.walls.deny)?;
     if let Some(login) = brain::login_rules(settings)? {
         allow.extend(login.allow);

@@ -83,7 +83,7 @@ impl fmt::Display for Overtaken {
 /// Looks on the host only for what the change names, so that one fault can be mended while another remains.
 async fn checked(host: HostCheck, old: BeeSettings, change: BeeChange) -> Result<BeeSettings> {
     let new_mounts = !(change.walls.tools.is_empty() && change.walls.mounts.is_empty());
-    let new_program = change.brain.is_some() || change.program.is_some();
+    let new_program = change.brain.is_some() || change.program.is_some() || !change.walls.mcp.is_empty();
     let new_login = change.brain.is_some() || change.login.is_some();
     let look = move |host: &HostCheck| {
         let settings = changed(old, change)?;

@@ -31,6 +31,13 @@ pub fn changed(mut walls: WallSettings, change: WallChange, enclos: Wall) -> Res
     change.presets.iter().try_for_each(|name| brain::preset(name).map(drop))?;
     walls.presets = edited(walls.presets, change.presets, &change.drop_presets)?;
     walls.secrets = secret_settings::changed(&walls.secrets, &change.secrets, &change.drop_secrets)?;
+    for name in &change.drop_mcp {
+        walls.mcp.remove(name.trim()).with_context(|| {
+            format!("this bee has no MCP server `{}`; see `opencomb bee show`", text::shorten(name, 40))
+        })?;
+    }
+    walls.mcp.extend(change.mcp.iter().map(|(name, value)| (name.trim().into(), value.trim().into())));
+    brain::check_mcp(&walls)?;
 
     for path in &change.unmount {
         let real = path.canonicalize().unwrap_or_else(|_| path.clone());

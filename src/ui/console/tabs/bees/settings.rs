@@ -1,6 +1,8 @@
 //! The forms that add a bee, and change one.
 //! A new bee's key never replaces the one that other bees share.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, ensure};
 
 use crate::base::language::{Words, t, tr};
@@ -136,16 +138,28 @@ fn edit(scene: &Scene) -> Option<Form> {
             ),
         )
         .holding(&old.walls.secrets.join(" ")),
+        Field::line(
+            theme,
+            "MCP",
+            tr(
+                "none; or such as db='COMMAND ARG' docs=https://HOST/mcp",
+                "aucun ; ou par exemple db='COMMANDE ARG' docs=https://HÔTE/mcp",
+            ),
+        )
+        .holding(&mcp_line(&old.walls.mcp)),
     ];
     Some(Form::new(
         t!("Change {name}", "Modifier {name}"),
         fields,
-        move |[about, model, open_to, allow, secrets]| {
+        move |[about, model, open_to, allow, secrets, mcp]| {
             // A comma belongs to a rule's list of methods.
             let secrets: Vec<String> =
                 secrets.split_whitespace().map(|rule| rule.trim_end_matches(',').to_owned()).collect();
             let drop_secrets =
                 old.walls.secrets.iter().filter(|rule| !secrets.contains(rule)).cloned().collect();
+            let mut mcp = mcp_servers(mcp)?;
+            let drop_mcp = old.walls.mcp.keys().filter(|name| !mcp.contains_key(*name)).cloned().collect();
+            mcp.retain(|name, value| old.walls.mcp.get(name) != Some(value));
             let allow = words(allow);
             let open_to = words(open_to).iter().map(|cell| cell.parse()).collect::<Result<Vec<Name>>>()?;
             let settings = BeeChange {
@@ -155,11 +169,25 @@ fn edit(scene: &Scene) -> Option<Form> {
                 close_to: old.open_to.iter().filter(|cell| !open_to.contains(cell)).cloned().collect(),
                 allow,
                 open_to,
-                walls: WallChange { secrets, drop_secrets, ..WallChange::default() },
+                walls: WallChange { secrets, drop_secrets, mcp, drop_mcp, ..WallChange::default() },
                 ..BeeChange::default()
             };
             Ok(Job::call(BeeSet { name: name.clone(), settings })
                 .saying(t!("{name} is changed.", "{name} est modifiée.")))
         },
+    ))
+}
+
+fn mcp_line(servers: &BTreeMap<String, String>) -> String {
+    let word =
+        |(name, value): (&String, &String)| format!("{name}={}", shlex::try_quote(value).unwrap_or_default());
+    servers.iter().map(word).collect::<Vec<_>>().join(" ")
+}
+
+fn mcp_servers(line: &str) -> Result<BTreeMap<String, String>> {
+    let server = |word: String| word.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()));
+    shlex::split(line).and_then(|words| words.into_iter().map(server).collect()).context(tr(
+        "write each MCP server as NAME=URL, or as NAME='COMMAND ARG' in quotes",
+        "écrivez chaque serveur MCP ainsi : NOM=URL, ou NOM='COMMANDE ARG' entre guillemets",
     ))
 }
