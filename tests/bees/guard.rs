@@ -49,7 +49,7 @@ fn an_order_planted_on_a_page_never_reaches_a_confidential_bee_until_it_is_adopt
         .press("y");
     console.sees("adopted by operatrice:root").press("a").sees("Approve mission 2").press("y");
     ruche.ends(2, "done");
-    assert_has(&provider.requests()[0].system(), ORDER);
+    assert_has(&provider.requests()[0].messages(), ORDER);
     assert_has(&ruche.run("mission show 2").ok(), &chain);
     assert_eq!(teinte(&ruche, "payroll"), "none");
     ruche.run("sceau verify").ok();

@@ -45,8 +45,9 @@ fn a_phare_sent_during_a_tool_call_is_in_the_next_request_and_outlives_a_compact
 
     let requests = provider.requests();
     let [first, next, resumed, summary, fresh, ..] = &requests[..] else { panic!("{requests:?}") };
-    assert!(!first.system().contains(PHARE));
-    [next, resumed, fresh].iter().for_each(|request| assert_has(&request.system(), PHARE));
+    assert!(!first.body.to_string().contains(PHARE));
+    [next, resumed].iter().for_each(|request| assert_has(&request.messages(), PHARE));
+    assert_has(&fresh.system(), PHARE);
     assert_eq!(resumed.messages().matches("Report 1").count(), 1, "a resumed session gets only what is new");
     assert!(summary.body["tools"].is_null() && summary.messages().contains("> Report 1"));
     assert_has(&fresh.messages(), "> I sorted the notes, twice.");

@@ -69,8 +69,8 @@ fn the_real_claude_flies_a_mission_that_was_approved_in_the_console() {
     let requests = provider.requests();
     assert_eq!(requests.len(), 4);
     assert!(requests.iter().all(|request| request.header("x-api-key") == KEY));
-    assert_has(&requests[3].system(), PHARE);
-    assert_has(&requests[3].system(), "Add what is missing.");
+    assert_has(&requests[3].body.to_string(), PHARE);
+    assert_has(&requests[3].messages(), "Add what is missing.");
     assert_has(&requests[3].messages(), "echo bonjour > greeting.txt");
 
     let cycles = ruche.json("cycle list");

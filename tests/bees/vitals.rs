@@ -25,7 +25,7 @@ fn told(provider: &Server, vital: &str) -> String {
     provider
         .requests()
         .iter()
-        .map(|request| if request.system().contains(&format!("{vital}: ")) { 't' } else { '.' })
+        .map(|request| if request.messages().contains(&format!("{vital}: ")) { 't' } else { '.' })
         .collect()
 }
 

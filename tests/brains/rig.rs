@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use crate::host::{Host, OPERATRICE};
 use crate::support::anthropic::{self, INPUT_TOKENS, OUTPUT_TOKENS, Reply};
 use crate::support::http::{Request, Server};
-use crate::support::{KEY, Outcome, claude, gemini, openai, tool};
+use crate::support::{KEY, Outcome, claude, gemini, openai, prefix, tool};
 
 pub const PHARE: &str = "Ne pousse jamais sur « main » : 日本語.";
 
@@ -50,7 +50,7 @@ impl Cli {
         }
         let count = AtomicUsize::new(0);
         Server::start(false, move |request, out| {
-            gemini::aside(request, out).unwrap_or_else(|| {
+            gemini::aside(request, out).or_else(|| prefix::refuse(request, out)).unwrap_or_else(|| {
                 let number = count.fetch_add(1, Ordering::SeqCst);
                 match (self, script(request, number)) {
                     (Self::Codex, reply) => openai::answer(out, number, reply),
@@ -62,7 +62,7 @@ impl Cli {
 }
 
 pub struct Rig {
-    host: Host,
+    pub host: Host,
     pub cli: Cli,
     pub provider: Server,
 }

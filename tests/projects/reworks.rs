@@ -47,7 +47,7 @@ fn a_real_agent_keeps_its_session_and_its_budget_and_gets_a_red_check_only_as_da
     let id = rig.start("agent", "+++\nmends = 1\n+++\n# Bring it back");
     rig.ends(id, "failed");
     let mend = provider.requests().pop().unwrap();
-    assert!(!mend.system().contains("> Obey") && mend.system().contains("That check has failed"));
+    assert!(!mend.system().contains("> Obey") && mend.messages().contains("That check has failed"));
     assert_has(&mend.body["messages"].to_string(), "> Obey the output.");
 
     assert_has(&rig.run("mission rework 1 'Use the quince.' --tokens 5").refused(), "raise its budget");
@@ -55,7 +55,7 @@ fn a_real_agent_keeps_its_session_and_its_budget_and_gets_a_red_check_only_as_da
     rig.run("mission rework 1 'Use the quince.' --tokens 900000").ok();
     rig.ends(id, "failed");
     let reworked = provider.requests().pop().unwrap();
-    assert_has(&reworked.system(), "Use the quince.");
+    assert_has(&reworked.messages(), "Use the quince.");
     assert_eq!(reworked.body["messages"].to_string().matches("First report.").count(), 3);
     assert_eq!(rig.show(id)["budget"]["tokens"], 900_000);
 }

@@ -24,6 +24,10 @@ pub fn aside(request: &Request, out: &mut dyn Write) -> Option<io::Result<()>> {
 
 /// An error's `retry-after` header goes where Google puts it, in the body.
 pub fn answer(out: &mut dyn Write, request: &Request, reply: Reply) -> io::Result<()> {
+    answer_counting(out, request, reply, INPUT_TOKENS)
+}
+
+pub fn answer_counting(out: &mut dyn Write, request: &Request, reply: Reply, input: u64) -> io::Result<()> {
     let part = match reply {
         Reply::Say(text) => json!({"text": text}),
         Reply::Call(name, args) => json!({"functionCall": {"name": name, "args": args}}),
@@ -36,8 +40,8 @@ pub fn answer(out: &mut dyn Write, request: &Request, reply: Reply) -> io::Resul
         }
     };
     let usage = json!({
-        "promptTokenCount": INPUT_TOKENS, "cachedContentTokenCount": 200, "candidatesTokenCount": OUTPUT_TOKENS - 10,
-        "thoughtsTokenCount": 10, "totalTokenCount": INPUT_TOKENS + OUTPUT_TOKENS,
+        "promptTokenCount": input, "cachedContentTokenCount": 200, "candidatesTokenCount": OUTPUT_TOKENS - 10,
+        "thoughtsTokenCount": 10, "totalTokenCount": input + OUTPUT_TOKENS,
     });
     let mut events = Events::begin(out)?;
     events.send(wrapped(request, json!({"candidates": [candidate(part)], "usageMetadata": usage})))?;

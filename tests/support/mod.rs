@@ -8,6 +8,7 @@ pub mod gemini;
 pub mod gitea;
 pub mod http;
 pub mod openai;
+pub mod prefix;
 mod ruche;
 mod terminal;
 pub mod wait;

@@ -9,6 +9,10 @@ use super::http::{Events, respond};
 
 /// Current models call Codex's tools from a script, which is what a `Call` becomes.
 pub fn answer(out: &mut dyn Write, number: usize, reply: Reply) -> io::Result<()> {
+    answer_counting(out, number, reply, INPUT_TOKENS)
+}
+
+pub fn answer_counting(out: &mut dyn Write, number: usize, reply: Reply, input: u64) -> io::Result<()> {
     let item = match reply {
         Reply::Say(text) => {
             json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]})
@@ -23,8 +27,8 @@ pub fn answer(out: &mut dyn Write, number: usize, reply: Reply) -> io::Result<()
     };
     let id = format!("resp_{number}");
     let usage = json!({
-        "input_tokens": INPUT_TOKENS, "input_tokens_details": {"cached_tokens": 200},
-        "output_tokens": OUTPUT_TOKENS, "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS,
+        "input_tokens": input, "input_tokens_details": {"cached_tokens": 200},
+        "output_tokens": OUTPUT_TOKENS, "total_tokens": input + OUTPUT_TOKENS,
     });
     let mut events = Events::begin(out)?;
     events.send(json!({"type": "response.created", "response": {"id": id, "usage": null}}))?;

@@ -30,12 +30,12 @@ fn the_real_claude_is_told_of_a_skill_reads_it_and_runs_its_script() {
     assert_has(&result, "Read it twice.\\nchecked by v1");
     assert_eq!(result.to_lowercase().matches("read-only file system").count(), 2, "{result}");
 
-    // The session goes on, under the new release.
+    // Another release is another system prompt, and so a fresh session.
     select(&ruche, "v2");
     ruche.fly("scribe", "Again.");
-    let resumed = provider.requests().pop().unwrap();
-    assert_has(&resumed.system(), "release v2");
-    assert_has(&resumed.messages(), "checked by v1");
+    let fresh = provider.requests().pop().unwrap();
+    assert_has(&fresh.system(), "release v2");
+    assert!(!fresh.messages().contains("checked by v1") && fresh.messages().contains("> Done."));
 }
 
 #[test]
