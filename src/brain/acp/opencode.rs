@@ -65,7 +65,8 @@ pub(super) fn configure(
         folder: ".config/opencode",
         keep: &[],
         beside: &[".opencode"],
-        files: vec![("node_modules", json!({})), ("package-lock.json", lock)],
+        files: vec![("node_modules", "{}".into()), ("package-lock.json", lock.to_string())],
+        writable: &[],
     }
 }
 
