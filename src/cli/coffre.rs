@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::output::{Format, local_time, say};
+use super::output::{Format, local_time, note, say};
 use crate::base::secret_input;
 use crate::client::Client;
 use crate::protocol::{CoffreList, CoffreRemove, CoffreRotate, CoffreSet, Rekeyed, Secret};
@@ -12,7 +12,7 @@ use crate::protocol::{CoffreList, CoffreRemove, CoffreRotate, CoffreSet, Rekeyed
 pub enum Command {
     /// Store a secret; its value comes on standard input
     Set { name: String },
-    /// List the secrets' names
+    /// List the secrets' names, and what uses each
     List(Format),
     /// Delete a secret
     Remove { name: String },
@@ -28,11 +28,26 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
         }
         Command::List(format) => {
             let secrets: Vec<Secret> = client.call(CoffreList)?;
-            format.list(&secrets, "The Coffre is empty.", ["NAME", "STATE", "UPDATED"], |secret| {
-                [secret.name.clone(), secret.state.clone(), local_time(secret.updated)]
+            format.list(&secrets, "The Coffre is empty.", ["NAME", "STATE", "UPDATED", "USED BY"], |secret| {
+                [
+                    secret.name.clone(),
+                    secret.state.clone(),
+                    local_time(secret.updated),
+                    secret.used_by.join(", "),
+                ]
             })
         }
-        Command::Remove { name } => client.call(CoffreRemove { name }),
+        Command::Remove { name } => {
+            let secrets: Vec<Secret> = client.call(CoffreList)?;
+            client.call(CoffreRemove { name: name.clone() })?;
+            for secret in secrets.iter().filter(|secret| secret.name == name && !secret.used_by.is_empty()) {
+                note(format!(
+                    "warning: {name} is still named by {}, which cannot work without it; set it again, or change those settings.",
+                    secret.used_by.join(", ")
+                ));
+            }
+            Ok(())
+        }
         Command::Rotate => {
             let Rekeyed { key_file, old_key_file } = client.call(CoffreRotate)?;
             say(format!(

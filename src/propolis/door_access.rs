@@ -20,6 +20,14 @@ pub struct DoorAccess {
     /// Loopback names that mean the enclos itself, and so bypass the proxy.
     pub own_hosts: Vec<&'static str>,
     pub server: Arc<dyn DoorServer>,
+    pub placeholders: Option<Arc<Placeholders>>,
+}
+
+/// All that an enclos gets of its secrets.
+pub struct Placeholders {
+    pub variables: Vec<(String, String)>,
+    /// The certificate under which the door answers for their hosts, in DER.
+    pub authority: Vec<u8>,
 }
 
 pub trait DoorServer: Send + Sync {
@@ -63,6 +71,7 @@ impl DoorAccess {
             token: "made-up-token".into(),
             own_hosts: vec!["localhost"],
             server: Arc::new(Unanswered),
+            placeholders: None,
         }
     }
 }

@@ -15,7 +15,7 @@ in_both_walls!(
     claude_reaches_its_model_its_tools_and_an_allowed_host
 );
 
-const PUBLISH: &str = r#"
+pub const PUBLISH: &str = r#"
     git init -q source && echo cloned > source/file && git -C source add file && git -C source commit -qm First
     mkdir site && git clone -q --bare source site/repo.git && git -C site/repo.git update-server-info
     mkdir -p site/simple/comb wheel/comb-1.0.dist-info && cd wheel

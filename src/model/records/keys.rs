@@ -52,7 +52,10 @@ pub struct Rekeyed {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Secret {
     pub name: String,
-    /// `used` if a bee names it, else `unused`.
+    /// `used` if anything names it, else `unused`.
     pub state: String,
     pub updated: Timestamp,
+    /// Such as `bee scribe`, `project app` or `swarmlet news`.
+    #[serde(default)]
+    pub used_by: Vec<String>,
 }

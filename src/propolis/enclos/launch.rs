@@ -5,11 +5,13 @@ use anyhow::Result;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tokio::sync::oneshot;
+use tokio::task::spawn_blocking;
 use tokio_util::sync::CancellationToken;
 
 use super::contrat::ContratDeLancement;
 use super::enveloppe::{Enveloppe, Outputs, Pipes};
 use super::exit::Exit;
+use super::trust;
 use crate::propolis::door_access::DoorAccess;
 
 /// The rest of a run, then its collection. Limits and cancellation act only while it is polled; dropping it kills
@@ -37,6 +39,13 @@ pub async fn launch(
     door: Option<&DoorAccess>,
     cancel: &CancellationToken,
 ) -> Result<(Running, Pipes)> {
+    let mut trusting = None;
+    if let Some(placeholders) = door.and_then(|door| door.placeholders.clone()) {
+        let (contrat, inside) = (contrat.clone(), enveloppe.folder_inside(&contrat.folder));
+        let lend = spawn_blocking(move || trust::lend(contrat, &inside, &placeholders));
+        trusting = cancel.run_until_cancelled(lend).await.transpose()?.transpose()?;
+    }
+    let contrat = trusting.as_ref().unwrap_or(contrat);
     let mut staged = match enveloppe.stage(contrat, cancel).await {
         Err(_) if cancel.is_cancelled() => {
             let outputs = Ok(Outputs(Vec::new()));

@@ -19,6 +19,7 @@ mod process;
 mod seatbelt;
 mod seccomp;
 mod transparent;
+mod trust;
 mod walls;
 
 pub use conformance::Proofs;
@@ -29,4 +30,5 @@ pub use enveloppe::{Enveloppe, Pipes, Reader, Writer};
 pub use exit::Exit;
 pub use launch::launch;
 pub use podman::{check_image, warden};
+pub use trust::is_needed_for_trust;
 pub use walls::enveloppe;

@@ -1,5 +1,5 @@
 //! CONNECT tunnels and plain HTTP, to the hosts that a bee's rules allow, for as long as they do.
-//! It adds no key, and opens no TLS.
+//! It adds no key and opens no TLS itself: a stream to the host of a secret goes on to `secret`.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -14,6 +14,7 @@ use super::event::Event;
 use super::open_door::OpenDoor;
 use super::reply::{self, Reply, failed, plain};
 use super::rules::{Rules, Ruling};
+use super::secret::Relay;
 use super::trace::{Outcome, Trace, Traced};
 use super::tunnel::Near;
 use super::{dial, tunnel, upstream};
@@ -62,6 +63,9 @@ pub(super) async fn forward(
     endpoint: Endpoint,
     door: Arc<OpenDoor>,
 ) -> Reply {
+    if door.permissions.secrets.as_ref().is_some_and(|secrets| secrets.alone_allow(&endpoint)) {
+        return refuse(&door, &endpoint.to_string(), Relay::ONLY_HTTPS);
+    }
     let Admitted { far, watch } = match admit(&endpoint, &door).await {
         Ok(admitted) => admitted,
         Err(reply) => return *reply,
@@ -130,6 +134,10 @@ impl Admitted {
     /// Every stream goes through here, whether the program asked for a tunnel or simply connected.
     pub(super) async fn carry(self, near: Near) {
         let Self { mut far, watch } = self;
+        if let Some(relay) = Relay::to(&watch.endpoint, &watch.door, &watch.trace) {
+            watch.enforce(relay.carry(near, far)).await;
+            return;
+        }
         if let Some(Err(error)) = watch.enforce(tunnel::carry(near, &mut far)).await {
             let reason = format!("the connection was cut: {}", error.kind());
             watch.trace.end_as(Outcome::Failed(reason.clone()));

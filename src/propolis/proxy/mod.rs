@@ -41,7 +41,7 @@ pub use policy::{EgressEvent, EgressPolicy};
 pub use presets::REGISTRY_PRESETS;
 pub use provider::Provider;
 pub use rules::{Bound, Rule, Rules, Ruling};
-pub use secret::SecretRule;
+pub use secret::{Grant, SecretRule, Secrets};
 pub use server::{Door, Proxy};
 pub use tool::TOOL_PATH;
 pub use trace::{Outcome, Trace};

@@ -15,11 +15,13 @@ use super::event::{CallEvent, Event};
 use super::model_client::ModelClient;
 use super::policy::EgressPolicy;
 use super::provider::Provider;
+use super::secret::Secrets;
 
 /// What one token allows.
 pub struct Permissions {
     pub policy: Arc<EgressPolicy>,
     pub provider: Option<Provider>,
+    pub secrets: Option<Arc<Secrets>>,
     /// The door's address as the enclos sees it.
     pub address: SocketAddr,
     pub report: Box<dyn Fn(Event) + Send + Sync>,

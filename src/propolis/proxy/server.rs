@@ -62,7 +62,8 @@ impl Proxy {
             closed: door.closed.clone(),
             transparent: Arc::downgrade(&transparent),
         });
-        let access = DoorAccess { address: door.permissions.address, token, own_hosts, server };
+        let placeholders = door.permissions.secrets.as_ref().map(|secrets| secrets.placeholders.clone());
+        let access = DoorAccess { address: door.permissions.address, token, own_hosts, server, placeholders };
         Ok(Door {
             access,
             doors: self.doors.clone(),

@@ -142,6 +142,7 @@ impl Plan {
         let permissions = Permissions {
             policy: held.opening.policy.clone(),
             provider,
+            secrets: held.opening.secrets.clone(),
             address: enveloppe.door_address(self.proxy.address),
             report: Box::new(report),
         };

@@ -5,11 +5,11 @@ use std::sync::{Arc, Weak};
 use anyhow::Result;
 use parking_lot::Mutex;
 
-use super::rules;
 use super::traffic::Traffic;
+use super::{rules, secrets};
 use crate::base::name::Name;
 use crate::model::ids::CycleId;
-use crate::propolis::proxy::{EgressEvent, EgressPolicy, Rule, Rules, Ruling};
+use crate::propolis::proxy::{EgressEvent, EgressPolicy, Rule, Rules, Ruling, Secrets};
 use crate::protocol::{Bee, BeeSettings, HostRequest, RequestState};
 use crate::ruche::Ruche;
 use crate::supervisor::events::Event;
@@ -46,6 +46,8 @@ pub struct OpenMark {
     bee: Name,
     reach: Reach,
     pub policy: Arc<EgressPolicy>,
+    /// Only a door with the bee's own rules has any.
+    pub secrets: Option<Arc<Secrets>>,
     pub guard: Arc<Mutex<GuardSettings>>,
 }
 
@@ -74,8 +76,13 @@ impl Egress {
         cycle: Option<CycleId>,
         reach: Reach,
     ) -> Result<Arc<OpenMark>> {
-        let rules = reach.rules(ruche, bee)?;
-        self.open_with(ruche, (&bee.name, &bee.settings), cycle, reach, rules)
+        let mut rules = reach.rules(ruche, bee)?;
+        let grants = if reach == Reach::OwnRules { secrets::all_grants(ruche, bee)? } else { Vec::new() };
+        let secrets = (!grants.is_empty()).then(|| Secrets::new(&grants, ruche.db.now())).transpose()?;
+        if let Some(secrets) = &secrets {
+            rules = secrets.update(grants, rules);
+        }
+        self.open_with(ruche, (&bee.name, &bee.settings), cycle, reach, (rules, secrets))
     }
 
     /// For a check of work whose bee has been removed. It reaches nothing.
@@ -85,7 +92,7 @@ impl Egress {
         bee: &Name,
         settings: &BeeSettings,
     ) -> Result<Arc<OpenMark>> {
-        self.open_with(ruche, (bee, settings), None, Reach::ModelOnly, rules::model_only(settings)?)
+        self.open_with(ruche, (bee, settings), None, Reach::ModelOnly, (rules::model_only(settings)?, None))
     }
 
     fn open_with(
@@ -94,7 +101,7 @@ impl Egress {
         (bee, settings): (&Name, &BeeSettings),
         cycle: Option<CycleId>,
         reach: Reach,
-        rules: Rules,
+        (rules, secrets): (Rules, Option<Secrets>),
     ) -> Result<Arc<OpenMark>> {
         let name = bee.clone();
         let traffic = self.traffic.clone();
@@ -104,7 +111,8 @@ impl Egress {
             EgressEvent::Unknown(host) => mailbox.send(Event::HostAsked { bee: name.clone(), host, cycle }),
         });
         let guard = Arc::new(Mutex::new(GuardSettings::of(ruche, settings)?));
-        let opening = Arc::new(OpenMark { bee: bee.clone(), reach, policy, guard });
+        let opening =
+            Arc::new(OpenMark { bee: bee.clone(), reach, policy, secrets: secrets.map(Arc::new), guard });
         self.openings.retain(|opening| opening.strong_count() > 0);
         self.openings.push(Arc::downgrade(&opening));
         Ok(opening)
@@ -118,13 +126,20 @@ impl Egress {
         self.openings.iter().any(|opening| opening.strong_count() > 0)
     }
 
-    /// Gives a bee's saved rules to its open doors, and closes the requests that they answer.
+    /// Gives a bee's saved rules and secrets to its open doors, and closes the requests that they answer.
     pub fn apply_rules(&self, ruche: &Ruche, name: &Name) -> Result<()> {
         let bee = ruche.bees().get(name)?;
-        let rules = rules::of_bee(ruche, &bee)?;
+        let mut rules = rules::of_bee(ruche, &bee)?;
+        rules.allow.extend(secrets::rules(&bee.settings).map(|rule| rule.endpoint.into()));
         for opening in self.openings_of(name).filter(|opening| opening.reach != Reach::ModelOnly) {
             *opening.guard.lock() = GuardSettings::of(ruche, &bee.settings)?;
-            opening.policy.set_rules(opening.reach.rules(ruche, &bee)?);
+            let mut rules = opening.reach.rules(ruche, &bee)?;
+            if let Some(lent) = &opening.secrets {
+                // One that cannot be read is withdrawn, and the next launch says why.
+                let grants = secrets::grants(ruche, &bee).unwrap_or_default();
+                rules = lent.update(grants.into_iter().flatten().collect(), rules);
+            }
+            opening.policy.set_rules(rules);
         }
         for request in ruche.host_requests().list()?.iter().filter(|request| request.bee == *name) {
             if rules.judge(&request.target.parse()?) != Ruling::Unknown {
@@ -132,6 +147,13 @@ impl Egress {
             }
         }
         Ok(())
+    }
+
+    /// After a change to the Coffre.
+    pub fn apply_secrets(&self, ruche: &Ruche) -> Result<()> {
+        let mut openings =
+            self.openings.iter().filter_map(Weak::upgrade).filter(|opening| opening.secrets.is_some());
+        openings.try_for_each(|opening| self.apply_rules(ruche, &opening.bee))
     }
 
     pub fn host_requests(&self, ruche: &Ruche) -> Result<Vec<HostRequest>> {

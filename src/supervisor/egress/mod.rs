@@ -3,6 +3,7 @@
 
 mod doors;
 mod rules;
+pub mod secrets;
 mod traffic;
 
 pub use doors::{Egress, GuardSettings, OpenMark, Reach};

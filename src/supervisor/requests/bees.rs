@@ -15,7 +15,7 @@ use crate::protocol::{
 };
 use crate::ruche::Ruche;
 use crate::supervisor::budgets;
-use crate::supervisor::egress::Egress;
+use crate::supervisor::egress::{Egress, secrets};
 use crate::supervisor::host_check::HostCheck;
 use crate::supervisor::people::Person;
 use crate::supervisor::state::State;
@@ -34,6 +34,7 @@ impl Serve for BeeAdd {
         conversation
             .change(self, move |request, state, entry| {
                 require_free(&state.ruche, &request.name)?;
+                secrets::check_bee(&state.ruche, &request.name, &settings)?;
                 let values = differences(&BeeSettings { brain: BrainName::known(""), ..blank }, &settings)?;
                 state.ruche.bees().add(&request.name, &settings)?;
                 entry.record(&state.ruche, &values, ())
@@ -59,6 +60,7 @@ impl Serve for BeeSet {
             let settings = checked(host, bee.settings.clone(), self.settings.clone()).await?;
             let saved = conversation.change(self.clone(), move |_, state, entry| {
                 ensure!(state.ruche.bees().get(&bee.name)?.settings == bee.settings, Overtaken);
+                secrets::check_bee(&state.ruche, &bee.name, &settings)?;
                 state.ruche.bees().save(&bee.name, &settings)?;
                 let recorded = entry.record(&state.ruche, &differences(&bee.settings, &settings)?, ())?;
                 Ok(recorded.then(move |state, ()| state.egress.apply_rules(&state.ruche, &bee.name)))

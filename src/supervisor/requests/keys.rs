@@ -9,7 +9,6 @@ use super::entry::{Entry, Recorded};
 use super::notes::note;
 use crate::base::name::Name;
 use crate::base::text;
-use crate::brain;
 use crate::model::alert_subject::AlertSubject;
 use crate::protocol::{
     CoffreList, CoffreRemove, CoffreRotate, CoffreSet, CycleState, KeyList, KeyRevoke, KeyRotate, KeyShow,
@@ -17,6 +16,7 @@ use crate::protocol::{
 };
 use crate::ruche::rekey::{self, Rotation};
 use crate::ruche::{Ruche, audit};
+use crate::supervisor::egress::secrets::SecretUses;
 use crate::supervisor::events::NewAlert;
 use crate::supervisor::state::State;
 use crate::supervisor::stop_reason::StopReason;
@@ -28,8 +28,15 @@ impl Serve for CoffreSet {
 }
 
 fn set_secret(request: &CoffreSet, state: &mut State, entry: &mut Entry<CoffreSet>) -> Result<Recorded<()>> {
+    let uses = SecretUses::of(&state.ruche)?;
+    let before = uses.clashes(&state.ruche);
     state.ruche.secrets().set(&request.name, &request.value)?;
-    entry.record(&state.ruche, "", ())
+    uses.require_no_new_clash(&state.ruche, &before)?;
+    Ok(entry.record(&state.ruche, "", ())?.then(apply_secrets))
+}
+
+fn apply_secrets(state: &mut State, (): ()) -> Result<()> {
+    state.egress.apply_secrets(&state.ruche)
 }
 
 impl Serve for CoffreList {
@@ -39,12 +46,18 @@ impl Serve for CoffreList {
 }
 
 fn secrets(ruche: &Ruche) -> Result<Vec<Secret>> {
-    let bees = ruche.bees().list()?;
-    let used: Vec<&str> = bees.iter().filter_map(|bee| brain::model_access(&bee.settings)?.key).collect();
-    let secret = |(name, updated): (String, _)| Secret {
-        state: if used.contains(&&*name) { "used" } else { "unused" }.to_owned(),
-        name,
-        updated,
+    let (uses, swarmlets) = (SecretUses::of(ruche)?, ruche.swarmlets().list()?);
+    let secret = |(name, updated): (String, _)| {
+        let (mut used_by, lease) = (uses.users(&name), format!("{name}@"));
+        let leasing =
+            swarmlets.iter().filter(|one| one.terms.secrets.iter().any(|text| text.starts_with(&lease)));
+        used_by.extend(leasing.map(|swarmlet| format!("swarmlet {}", swarmlet.name)));
+        Secret {
+            state: if used_by.is_empty() { "unused" } else { "used" }.to_owned(),
+            name,
+            updated,
+            used_by,
+        }
     };
     Ok(ruche.secrets().names()?.into_iter().map(secret).collect())
 }
@@ -61,7 +74,7 @@ fn remove_secret(
     entry: &mut Entry<CoffreRemove>,
 ) -> Result<Recorded<()>> {
     state.ruche.secrets().remove(&request.name)?;
-    entry.record(&state.ruche, "", ())
+    Ok(entry.record(&state.ruche, "", ())?.then(apply_secrets))
 }
 
 impl Serve for CoffreRotate {

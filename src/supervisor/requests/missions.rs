@@ -15,6 +15,7 @@ use crate::protocol::{
     MissionReject, MissionRevise, MissionShow, MissionState, MissionStop, MissionWait, PIECE, Role, Stage,
 };
 use crate::ruche::{Ruche, no_mission};
+use crate::supervisor::egress::secrets;
 use crate::supervisor::events::Fact;
 use crate::supervisor::host_check::HostChecked;
 use crate::supervisor::people::Person;
@@ -191,6 +192,7 @@ impl Serve for MissionApprove {
                 let equipment = checked.outcome.with_context(cannot_fly)?;
                 brain::provider(&checked.settings, |name| ruche.secrets().get(name))
                     .with_context(cannot_fly)?;
+                secrets::all_grants(ruche, &ruche.bees().get(&mission.bee)?).with_context(cannot_fly)?;
                 ruche.missions().approve(&mission, &entry.person.author())?;
                 state.scheduler.offer_check(HostChecked { outcome: Ok(equipment), ..checked });
                 entry.record(ruche, &describe(&mission), ())

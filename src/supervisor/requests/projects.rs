@@ -18,6 +18,7 @@ use crate::protocol::{
     ProjectShow, ProjectSync, Stage,
 };
 use crate::ruche::{Fetched, Ruche, check_secret_name};
+use crate::supervisor::egress::secrets;
 use crate::supervisor::events::Fact;
 use crate::supervisor::projects::{self, SyncPlan};
 use crate::supervisor::state::State;
@@ -39,6 +40,7 @@ impl Serve for ProjectAdd {
             .read(move |State { ruche, disk, .. }| {
                 disk.require_room(ruche)?;
                 ruche.projects().require_unused(&name)?;
+                secrets::check_project(ruche, &name, changes.key.as_deref().map(str::trim))?;
                 let (settings, source) = checked(ruche, &ProjectSettings::default(), &changes)?;
                 Ok((settings, source, NewMirror(ruche.layout.scratch_folder()?)))
             })
@@ -46,6 +48,7 @@ impl Serve for ProjectAdd {
         let (settings, fetched) = try_out(conversation, self.progress, settings, source, &mirror.0).await?;
         conversation
             .change(self, move |request, State { ruche, .. }, entry| {
+                secrets::check_project(ruche, &request.name, settings.key.as_deref())?;
                 let project =
                     ruche.projects().add(&request.name, &settings, &fetched, &entry.person.author())?;
                 let place = ruche.layout.mirror(project.id);
@@ -89,6 +92,7 @@ impl Serve for ProjectSet {
                     "the project has just changed; try again"
                 );
                 require_no_delivery(ruche, &current)?;
+                secrets::check_project(ruche, &request.name, settings.key.as_deref())?;
                 fetched.iter().try_for_each(|fetched| ruche.projects().record_fetch(old.id, fetched))?;
                 ruche.queue().release_held(old.id)?;
                 let project = ruche.projects().revise(&old, &settings, &entry.person.author())?;

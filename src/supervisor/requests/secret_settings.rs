@@ -43,7 +43,9 @@ pub fn check_variables(walls: &WallSettings) -> Result<()> {
             "the secret `{name}` starts with a digit, which a variable cannot; {advice}"
         );
         ensure!(
-            !enclos::is_reserved(&variable),
+            !(enclos::is_reserved(&variable)
+                || enclos::is_needed_for_trust(&variable)
+                || variable.starts_with("OPENCOMB")),
             "the secret `{name}` would be in {variable}, which OpenComb sets itself; {advice}"
         );
         ensure!(

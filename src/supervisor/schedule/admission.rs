@@ -9,6 +9,7 @@ use crate::propolis::proxy::Provider;
 use crate::protocol::{Bee, Mission, MissionState};
 use crate::ruche::{Ruche, Trust, cannot_write_yet, is_host_failure};
 use crate::supervisor::cycle::{self, ClearedCycle, CycleInput};
+use crate::supervisor::egress::secrets;
 use crate::supervisor::events::NewAlert;
 use crate::supervisor::stop_reason::StopReason;
 use crate::supervisor::{budgets, guard, proposals, rests};
@@ -18,6 +19,7 @@ pub fn admit(ruche: &Ruche, bee: &Bee, mission: &Mission) -> Result<Option<Clear
     let provider = ruche
         .signers()
         .check_coffre()
+        .and_then(|()| secrets::all_grants(ruche, bee).map(drop))
         .and_then(|()| brain::provider(&bee.settings, |name| ruche.secrets().get(name)));
     let provider = match provider {
         Ok(provider) => provider,

@@ -105,6 +105,7 @@ impl Fixture {
             token: "probe".to_owned(),
             own_hosts: Vec::new(),
             server: self.fake_door.clone(),
+            placeholders: None,
         }
     }
 

@@ -31,6 +31,13 @@ impl SecretRule {
     pub fn place(&self) -> String {
         format!("{}@{}", self.name, self.endpoint)
     }
+
+    /// `path` is as it will be sent, without its query. It must spell the prefix byte for byte, up to a slash.
+    pub(super) fn covers(&self, method: &str, path: &str) -> bool {
+        let is_under = |rest: &str| (rest.is_empty() || rest.starts_with('/')) && stays_in_place(path);
+        (self.methods.is_empty() || self.methods.contains(&method))
+            && (self.prefix.is_empty() || path.strip_prefix(&self.prefix).is_some_and(is_under))
+    }
 }
 
 impl FromStr for SecretRule {
@@ -109,4 +116,58 @@ fn stays_in_place(path: &str) -> bool {
         }
     }
     false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rule(text: &str) -> SecretRule {
+        text.parse().unwrap()
+    }
+
+    #[test]
+    fn a_rule_has_one_spelling_and_a_variable() {
+        let read = rule(" npm-token.2@API.Example.:443/@acme/a%2Fb/*=post,Get ");
+        assert_eq!(read.to_string(), "npm-token.2@api.example:443/@acme/a%2Fb=GET,POST");
+        assert_eq!((rule(&read.to_string()), read.variable()), (read.clone(), "NPM_TOKEN_2".to_owned()));
+        assert_eq!(rule("t@[::1]:8443/").to_string(), "t@[::1]:8443");
+    }
+
+    #[test]
+    fn a_malformed_rule_is_refused_and_not_quoted() {
+        let places = ["", "@a.example", "@*.example:443", "@a.example:*", "@https://a.example:443"];
+        let narrowings = ["/a/../b", "/a//b", "/a*", "/a?b", "/a b", "/%2e", "=", "=TRACE", "=GET POST"];
+        for rest in
+            places.map(str::to_owned).into_iter().chain(narrowings.map(|end| format!("@a.example:443{end}")))
+        {
+            let error = format!("hunter2{rest}").parse::<SecretRule>().unwrap_err();
+            assert!(!format!("{error:#}").contains("hunter2"), "{rest}");
+        }
+    }
+
+    #[test]
+    fn a_path_cannot_leave_its_prefix() {
+        let narrow = rule("t@a.example:443/repos/acme=GET");
+        for rest in
+            ["", "/", "/app.git/info", "/a%2Fb", "/.github", "/a..b/v1...v2", "/caf%C3%A9", "/100%25", "/a;b"]
+        {
+            assert!(narrow.covers("GET", &format!("/repos/acme{rest}")), "{rest}");
+        }
+        let plain =
+            ["-fork", "%2Fa", "/..", "/../b", "/./a", "/a/../../b", "/..;x/b", "/a\\..\\..\\b", "/.../b"];
+        let encoded =
+            ["/%2e%2E/b", "/.%2e/b", "/..%2fb", "/..%5Cb", "/%252e%252e/b", "/..%20/b", "/..%3f", "/a%00"];
+        let rare =
+            ["/%c0%ae%c0%ae/b", "/%u002e%u002e/b", "/%EF%BC%8E%EF%BC%8E/b", "/%252525252e%252525252e/b"];
+        for rest in plain.iter().chain(&encoded).chain(&rare) {
+            assert!(!narrow.covers("GET", &format!("/repos/acme{rest}")), "{rest}");
+        }
+        for (method, path) in
+            [("POST", "/repos/acme"), ("get", "/repos/acme"), ("GET", "//repos/acme"), ("GET", "/repos")]
+        {
+            assert!(!narrow.covers(method, path), "{method} {path}");
+        }
+        assert!(rule("t@a.example:443").covers("PROPFIND", "/a/../b"));
+    }
 }

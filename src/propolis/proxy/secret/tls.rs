@@ -1,0 +1,101 @@
+//! The two TLS sessions of a secret's connection: the program's with the door, and the door's with the real server.
+
+use std::io::{self, Cursor, ErrorKind};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use anyhow::{Result, anyhow};
+use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
+use tokio_rustls::rustls::server::Acceptor;
+use tokio_rustls::rustls::{self, ServerConfig};
+use tokio_rustls::{LazyConfigAcceptor, TlsConnector};
+
+use crate::propolis::proxy::dial;
+use crate::propolis::proxy::endpoint::Endpoint;
+use crate::propolis::proxy::tunnel::Near;
+
+pub trait Duplex: AsyncRead + AsyncWrite + Unpin + Send {}
+impl<S: AsyncRead + AsyncWrite + Unpin + Send> Duplex for S {}
+
+pub(super) type Stream = Box<dyn Duplex>;
+
+/// Why the program got no session.
+pub(super) enum Unopened {
+    /// It only tried the port.
+    Left,
+    Refused(&'static str),
+    Failed(String),
+}
+
+pub(super) const ONLY_HTTPS: &str = "the port of a secret carries only HTTPS";
+
+pub(super) async fn accept(
+    near: Near,
+    host: &Endpoint,
+    config: Arc<ServerConfig>,
+) -> Result<Stream, Unopened> {
+    let near: Stream = match near {
+        Near::Tcp(stream, early) => {
+            let (from, to) = stream.into_split();
+            Box::new(tokio::io::join(Cursor::new(early).chain(from), to))
+        }
+        Near::Other(upgraded) => Box::new(TokioIo::new(upgraded)),
+    };
+    let start =
+        LazyConfigAcceptor::new(Acceptor::default(), near).await.map_err(|error| match error.kind() {
+            ErrorKind::InvalidData | ErrorKind::InvalidInput => Unopened::Refused(ONLY_HTTPS),
+            _ => Unopened::Left,
+        })?;
+    // A client names no server for an address, and Java none for a name without a dot.
+    if start
+        .client_hello()
+        .server_name()
+        .is_some_and(|name| Endpoint::new(name, host.port).as_ref() != Some(host))
+    {
+        return Err(Unopened::Refused("its TLS server name (SNI) names another site"));
+    }
+    let secured = start.into_stream(config).await.map_err(|error| match cause(&error) {
+        Some(rustls::Error::NoApplicationProtocol) => {
+            Unopened::Refused("the port of a secret carries only HTTP/1.1")
+        }
+        _ => Unopened::Failed(format!("the program did not accept the door's certificate: {error}")),
+    })?;
+    Ok(Box::new(secured))
+}
+
+/// By the supervisor's own roots: those of the enclos may be in a file that the bee can write.
+pub(super) async fn connect(far: impl Duplex + 'static, host: &Endpoint) -> Result<Stream> {
+    let connector = TlsConnector::from(dial::tls_config(dial::trusted_roots())?);
+    let name = host.host.clone().try_into()?;
+    let explained = |error: io::Error| match cause(&error) {
+        Some(rustls::Error::InvalidCertificate(_)) => anyhow!(
+            "{error}, so nothing was sent; for a private authority, start the supervisor with it in SSL_CERT_FILE"
+        ),
+        _ => error.into(),
+    };
+    let secured = dial::handshake(async { connector.connect(name, far).await.map_err(explained) }).await?;
+    let (from, to) = tokio::io::split(secured);
+    Ok(Box::new(tokio::io::join(BareClose(from), to)))
+}
+
+fn cause(error: &io::Error) -> Option<&rustls::Error> {
+    error.get_ref()?.downcast_ref()
+}
+
+/// Many servers close with no word of TLS, which their clients accept. HTTP still sees a body that lacks its end.
+struct BareClose<R>(R);
+
+impl<R: AsyncRead + Unpin> AsyncRead for BareClose<R> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context,
+        buffer: &mut ReadBuf,
+    ) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_read(context, buffer).map(|read| match read {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(()),
+            read => read,
+        })
+    }
+}
