@@ -16,6 +16,7 @@ OPENCOMB, NODE, SRT = sys.argv[1:]
 SCRATCH = Path(os.environ["TMPDIR"])
 WORKSPACE = SCRATCH / "ruche/workspaces/bench"
 SITE, TINYPROXY = 8080, 8888
+NAME = "site.test"
 ROUNDS = 7
 TUNNELS = 1000
 GIB = 1 << 30
@@ -70,9 +71,13 @@ def start_servers() -> int:
     subprocess.Popen(["tinyproxy", "-d", "-c", "tinyproxy.conf"])
     until(lambda: listens(SITE) and listens(TINYPROXY))
 
+    # Only in the mount namespace of `scripts/isolate`.
+    Path("hosts").write_text(f"127.0.0.1 localhost {NAME}\n")
+    run("mount", "--bind", "hosts", "/etc/hosts")
     os.environ["OPENCOMB_RUCHE"] = str(SCRATCH / "ruche")
     run(OPENCOMB, "serve", "--detach")
-    run(OPENCOMB, "bee", "add", "bench", "--brain", "command", "--allow", f"127.0.0.1:{SITE}", "--", "sh", "./script")
+    rules = ["--allow", f"127.0.0.1:{SITE}", "--allow", f"{NAME}:{SITE}"]
+    run(OPENCOMB, "bee", "add", "bench", "--brain", "command", *rules, "--", "sh", "./script")
     Path("mission.md").write_text("Measure.")
     return int(json.loads(run(OPENCOMB, "status", "--json"))["pid"])
 
@@ -117,6 +122,7 @@ def fetches(path: str, size: int) -> dict[str, float]:
     contenders: dict[str, Callable[[], str]] = {
         "direct": lambda: run("sh", "-c", curl),
         "OpenComb": lambda: in_cycle(curl),
+        "transparent": lambda: in_cycle(f"env -i {curl.replace('127.0.0.1', NAME)}"),
         "tinyproxy": lambda: run("sh", "-c", f"{curl} -x 127.0.0.1:{TINYPROXY}"),
     }
     times: dict[str, list[float]] = {name: [] for name in contenders}
@@ -154,6 +160,7 @@ def main() -> None:
         ("launch, times bare bwrap", launch["OpenComb"] / launch["bare bwrap"], "at most", 4),
         ("launch, times faster than srt", launch["srt"] / launch["OpenComb"], "at least", 15),
         ("1 GiB, times faster than tinyproxy", bulk["tinyproxy"] / bulk["OpenComb"], "at least", 2),
+        ("1 GiB, transparent, times the tunnel", bulk["transparent"] / bulk["OpenComb"], "at most", 1.1),
         ("set-up, times faster than tinyproxy", setup["tinyproxy"] / setup["OpenComb"], "at least", 1),
         (f"{TUNNELS} tunnels, MB", peak, "at most", 100),
     ]
