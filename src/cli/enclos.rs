@@ -14,6 +14,7 @@ use crate::base::name::Name;
 use crate::base::text;
 use crate::client::{Channel, Client};
 use crate::git;
+use crate::propolis::connect;
 use crate::propolis::enclos::conformance::probe;
 use crate::propolis::enclos::{entry, warden};
 use crate::protocol::{EnclosRun, Request, RunCommand, RunInput, RunOutput};
@@ -42,6 +43,8 @@ pub enum Helper {
     Probe(probe::Args),
     #[command(hide = true, name = warden::COMMAND)]
     Warden(warden::Args),
+    #[command(hide = true, name = connect::COMMAND)]
+    Connect(connect::Args),
     #[command(hide = true, name = git::COMMAND)]
     Git { job: String },
     #[command(hide = true, name = git::lfs::COMMAND)]
@@ -53,6 +56,7 @@ pub fn help(helper: Helper) -> Result<()> {
         Helper::Entry(args) => match entry::run(args)? {},
         Helper::Warden(args) => match warden::run(args)? {},
         Helper::Probe(args) => probe::run(&args),
+        Helper::Connect(args) => connect::run(args),
         Helper::Lfs(args) => git::lfs_filter::run(&args),
         Helper::Git { job } => {
             let report = git::run(&serde_json::from_str(&job)?, &std::env::current_dir()?)?;

@@ -16,6 +16,7 @@ use super::lifeline::ProgramSpec;
 use super::local::{self, LocalWall};
 use super::process::WallCommand;
 use crate::propolis::door_access::{DOOR_SOCKET, DoorAccess};
+use crate::propolis::tool_proxies;
 
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 /// In the home: there is no private /tmp without mount namespaces.
@@ -102,7 +103,14 @@ impl LocalWall for Seatbelt {
     fn command(&self, contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> Result<WallCommand> {
         let (profile, parameters) = profile(contrat, door, self.soft);
         let fix = "run the supervisor outside any other sandbox: Seatbelt does not nest";
-        let mut launch = WallCommand::new(&self.require()?, program_spec(contrat, door), fix)?;
+        let mut spec = program_spec(contrat, door);
+        // Behind a soft wall, those tools connect by themselves.
+        if let Some(door) = door.filter(|_| !self.soft) {
+            add_tool_proxies(&mut spec, contrat, door);
+            let settings = contrat.folder.join(tool_proxies::MAVEN_SETTINGS);
+            std::fs::write(settings, tool_proxies::maven_settings(door))?;
+        }
+        let mut launch = WallCommand::new(&self.require()?, spec, fix)?;
         launch.command.args(["-p", &profile]);
         for (name, path) in parameters {
             // Rules match resolved paths only.
@@ -121,6 +129,12 @@ fn program_spec(contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> Prog
     let mut environment = contrat.environment(&contrat.home, &contrat.workspace, door);
     environment.push(("TMPDIR".to_owned(), contrat.home.join(TEMPORARY).display().to_string()));
     ProgramSpec::new(contrat, program.clone(), environment)
+}
+
+/// As defaults: of two variables with one name, the later stands.
+fn add_tool_proxies(spec: &mut ProgramSpec, contrat: &ContratDeLancement, door: &DoorAccess) {
+    let defaults = tool_proxies::variables(door, &contrat.opencomb, &contrat.folder, &contrat.home);
+    spec.environment.splice(..0, defaults);
 }
 
 /// The profile, and the paths that it names. A path is always a parameter, never part of the text.
@@ -198,6 +212,16 @@ mod tests {
         assert_eq!(rules(false, "network"), door);
         assert!(rules(true, "network").iter().any(|rule| rule.contains("*:*")));
         assert_eq!(rules(true, "unix-socket"), door[1..]);
+    }
+
+    #[test]
+    fn a_bees_own_variable_overrides_a_tools_proxy_setting() {
+        let (mut contrat, door) = (ContratDeLancement::example(), DoorAccess::example());
+        contrat.settings.push(("GIT_SSH_COMMAND".to_owned(), "own-ssh".to_owned()));
+        let mut spec = program_spec(&contrat, Some(&door));
+        add_tool_proxies(&mut spec, &contrat, &door);
+        let environment: std::collections::HashMap<_, _> = spec.environment.into_iter().collect();
+        assert_eq!([&environment["GIT_SSH_COMMAND"], &environment["NODE_USE_ENV_PROXY"]], ["own-ssh", "1"]);
     }
 
     #[test]
