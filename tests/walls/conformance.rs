@@ -63,6 +63,8 @@ pub fn assert_sealed(host: &Host) {
     let site = Server::page("through the door");
     host.set(&format!("--allow {}", site.address())).ok();
     assert_eq!(host.inside(&format!("curl -s {}", site.url())).ok(), "through the door");
+    host.set(&format!("--allow inner.example:{}", site.port)).ok();
+    assert_eq!(host.inside(&format!("env -i curl -s inner.example:{}", site.port)).ok(), "through the door");
     let state = host
         .inside("id -un; hostname; touch /x /etc/x /usr/x 2>&1 | grep -c Read-only; touch x ~/x /tmp/x")
         .ok();

@@ -30,6 +30,8 @@ elif weakness == "root":
     options[options.index("--uid") + 1] = "0"
 elif weakness == "hostname":
     options = without(options, "--hostname", 1)
+elif weakness == "network":
+    options.insert(options.index("--unshare-all") + 1, "--share-net")
 elif weakness == "init":
     # PID 1 waits for its own child, and reaps nothing else.
     at = command.index("/opt/opencomb/tini")
