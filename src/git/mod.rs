@@ -36,6 +36,7 @@ pub use job::{
 };
 pub use lent::{Lent, link};
 pub use merge::in_short;
+pub use mirror::{user_email, user_name};
 
 use self::mirror::Mirror;
 

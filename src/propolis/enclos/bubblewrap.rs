@@ -2,7 +2,7 @@
 //! Unless it is soft, its network leads nowhere but to the door.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
+use std::fs;
 use std::io::{Seek, Write};
 use std::net::SocketAddr;
 use std::os::unix::ffi::OsStrExt;
@@ -19,13 +19,11 @@ use super::inside::{self, Bind};
 use super::lifeline::ProgramSpec;
 use super::local::{self, LocalWall};
 use super::process::WallCommand;
-use super::seccomp;
+use super::{run_folders, seccomp};
 use crate::propolis::door_access::DoorAccess;
 
 const RESOLVER: &str = "/etc/resolv.conf";
 const TINI: &str = "/opt/opencomb/tini";
-/// A file of `/etc` up to this size is copied in, not mounted.
-const LARGEST_COPY: u64 = 256 * 1024;
 
 #[derive(Clone, Debug)]
 pub(super) struct Bubblewrap {
@@ -73,8 +71,14 @@ impl LocalWall for Bubblewrap {
             "allow unprivileged user namespaces: see `user.max_user_namespaces` and, on Ubuntu, \
          give bwrap an AppArmor profile with `userns,`",
         )?;
+        // A soft wall has the host's name servers.
+        let resolver = soft.then(|| inside::shown(&RESOLVER)).flatten();
+        let also = Vec::from_iter(resolver.iter().map(|bind| bind.target.clone()));
+        let (tree, mut system) = inside::host_system(contrat, &also)?;
+        system.extend(resolver);
+        launch.etc = Some(tree);
         // The options name the host's folders, and without tini the command line shows inside.
-        let options = options(contrat, soft, tini.as_deref(), |file| launch.pass(file));
+        let options = options(contrat, soft, tini.as_deref(), system);
         let options = options.iter().flat_map(|word| [word.as_bytes(), b"\0"]).collect::<Vec<_>>().concat();
         for (option, content) in [("--args", options), ("--seccomp", seccomp::bytes()?)] {
             let mut file = tempfile::tempfile_in(&contrat.folder)?;
@@ -96,7 +100,7 @@ fn options(
     contrat: &ContratDeLancement,
     soft: bool,
     tini: Option<&Path>,
-    mut pass: impl FnMut(File) -> String,
+    system: Vec<Bind>,
 ) -> Vec<OsString> {
     let mut words = Vec::new();
     let mut add = |option: &str, values: &[&dyn AsRef<OsStr>]| {
@@ -109,7 +113,6 @@ fn options(
     }
     if soft {
         add("--share-net", &[]);
-        add("--ro-bind-try", &[&RESOLVER, &RESOLVER]);
     }
     for (option, value) in [
         ("--uid", inside::USER),
@@ -135,18 +138,13 @@ fn options(
     add("--proc", &[&"/proc"]);
     add("--dev", &[&"/dev"]);
     add("--tmpfs", &[&"/tmp"]);
-    for Bind { source, target, writable } in inside::shared_etc(contrat).chain(inside::binds(contrat)) {
-        // A soft wall has the host's name servers.
-        if soft && target == Path::new(RESOLVER) {
-            continue;
-        }
-        // Mounts are most of a launch's time, since bwrap reads the whole table again for each.
-        let small = || source.metadata().is_ok_and(|found| found.is_file() && found.len() <= LARGEST_COPY);
-        let own = !contrat.mounts.iter().any(|mount| target.starts_with(&mount.path));
-        match (own && target.starts_with("/etc") && small()).then(|| File::open(&source)) {
-            Some(Ok(file)) => add("--file", &[&pass(file), &target]),
-            _ => add(if writable { "--bind" } else { "--ro-bind" }, &[&source, &target]),
-        }
+    add("--tmpfs", &[&run_folders::RUN]);
+    add("--tmpfs", &[&run_folders::VAR]);
+    run_folders::FOLDERS.iter().for_each(|folder| add("--dir", &[folder]));
+    run_folders::LINKS.iter().for_each(|(link, target)| add("--symlink", &[target, link]));
+    // These are most of a launch's time, since bwrap reads the whole table of mounts again for each.
+    for Bind { source, target, writable } in system.into_iter().chain(inside::binds(contrat)) {
+        add(if writable { "--bind" } else { "--ro-bind" }, &[&source, &target]);
     }
     // Nothing measures what is written there.
     for path in inside::masked(contrat).filter(|path| path.is_dir()) {
@@ -167,7 +165,7 @@ mod tests {
     use super::*;
 
     fn line(tini: Option<&Path>) -> String {
-        options(&ContratDeLancement::example(), false, tini, |_| String::new())
+        options(&ContratDeLancement::example(), false, tini, Vec::new())
             .join(OsStr::new(" "))
             .into_string()
             .unwrap()

@@ -2,10 +2,14 @@
 //! What is not written here, it does not have.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::etc::EtcTrees;
 use crate::propolis::door_access::DoorAccess;
 
-pub const PATH: &str = "/usr/bin:/bin";
+pub const PATH: &str = "/usr/bin:/bin:/usr/local/bin";
+/// Each is on every host of its kind.
+const LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
 /// The host's programs and libraries, which every enclos can read.
 pub(super) const SYSTEM: [&str; 6] = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"];
 
@@ -66,13 +70,15 @@ pub struct ContratDeLancement {
     pub mounts: Vec<Mount>,
     /// The mounts that go on PATH.
     pub tools: Vec<PathBuf>,
-    /// The operatrice's variables, which give way to all others.
+    /// The operatrice's variables, which replace the defaults and give way to all others.
     pub settings: Vec<(String, String)>,
     pub limits: Limits,
     /// Paths that must stay out of view even when they lie under a system folder.
     pub hidden: Vec<PathBuf>,
     /// OpenComb's own binary, which runs the entry and the guardian.
     pub opencomb: PathBuf,
+    /// Where a wall gets its `/etc`, which launches share.
+    pub etc: Arc<EtcTrees>,
     /// What must come back after any ending. A wall that copies brings back nothing else.
     pub returns: Vec<Folder>,
 }
@@ -85,14 +91,20 @@ impl ContratDeLancement {
         }
     }
 
-    /// `home` and `workspace` are as seen from inside.
+    /// Whether one of its mounts holds `path`.
+    pub(super) fn shows(&self, path: &Path) -> bool {
+        self.mounts.iter().any(|mount| path.starts_with(&mount.path))
+    }
+
+    /// `home` and `workspace` are as seen from inside. Of two variables with one name, the later counts.
     pub fn environment(
         &self,
         home: &Path,
         workspace: &Path,
         door: Option<&DoorAccess>,
     ) -> Vec<(String, String)> {
-        let mut environment = self.settings.clone();
+        let mut environment = vec![("LANG".to_owned(), LOCALE.to_owned())];
+        environment.extend(self.settings.iter().cloned());
         environment.extend([
             ("HOME".to_owned(), home.display().to_string()),
             ("PATH".to_owned(), search_path(&self.tools)),
@@ -122,6 +134,7 @@ impl ContratDeLancement {
             limits: Limits { memory_mib: 64, processes: 32 },
             hidden: vec!["/srv/ruche".into(), "/usr/share".into()],
             opencomb: "/srv/tools/opencomb".into(),
+            etc: EtcTrees::new("/tmp/run".into()),
             returns: vec![Folder::Home, Folder::Workspace],
         }
     }

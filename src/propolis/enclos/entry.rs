@@ -51,7 +51,7 @@ pub fn run(args: Args) -> Result<Infallible> {
     let _ = unistd::setpgid(Pid::from_raw(0), Pid::from_raw(0));
     leave_guardian(&lifeline)?;
 
-    let mut handed = gauge::handles()?;
+    let mut handed = gauge::handles(spec.var_in_memory.as_deref())?;
     if spec.relay {
         // The supervisor accepts on it directly, so no process inside copies the bytes.
         let relay = std::net::TcpListener::bind(inside::RELAY).context("the relay cannot listen")?;

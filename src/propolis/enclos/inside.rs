@@ -1,14 +1,17 @@
 //! What a program finds in an enclos on Linux, whichever wall holds it.
 //! It mounts nothing itself.
 
-use std::collections::HashSet;
 use std::fs;
-use std::io;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
 
 use super::contrat::{ContratDeLancement, Program, is_system_path};
+use super::etc::{self, Tree};
 use super::lifeline::ProgramSpec;
+use super::run_folders;
 use crate::propolis::door_access::DoorAccess;
 
 pub const FOLDER: &str = "/run/opencomb";
@@ -26,27 +29,11 @@ pub const HOSTNAME: &str = "enclos";
 /// Where the door is, in an enclos whose network leads nowhere.
 pub const RELAY: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 18802);
 
-/// What programs need of `/etc`. None of it names a person.
-const SHARED_ETC: [&str; 12] = [
-    "/etc/alternatives",
-    "/etc/ca-certificates",
-    "/etc/crypto-policies",
-    "/etc/ld.so.cache",
-    "/etc/localtime",
-    "/etc/os-release",
-    "/etc/pki/ca-trust",
-    "/etc/pki/tls/certs",
-    "/etc/protocols",
-    "/etc/services",
-    "/etc/ssl/certs",
-    "/etc/ssl/openssl.cnf",
-];
-const OWN_ETC: [(&str, &str); 4] = [
-    ("passwd", "bee:x:1000:1000:bee:/home/bee:/bin/sh\nnobody:x:65534:65534:nobody:/:/bin/false\n"),
-    ("group", "bee:x:1000:\nnogroup:x:65534:\n"),
-    ("hosts", "127.0.0.1 localhost enclos\n::1 localhost\n"),
-    ("resolv.conf", "nameserver 127.0.0.1\n"),
-];
+/// What packages install outside `/usr`: programs and their data, never settings.
+const PACKAGED: [&str; 5] =
+    ["/opt/google/chrome", "/opt/microsoft/msedge", "/var/lib/gems", "/var/lib/ghc", "/var/lib/texmf"];
+/// For a Git that was built to look elsewhere.
+const GIT_SETTINGS: &str = "GIT_CONFIG_SYSTEM";
 
 pub struct Bind {
     pub source: PathBuf,
@@ -59,15 +46,53 @@ pub fn shown(path: &&str) -> Option<Bind> {
     Path::new(path).exists().then(|| Bind { source: path.into(), target: path.into(), writable: false })
 }
 
-/// Less what the contract's own mounts show already.
-pub fn shared_etc(contrat: &ContratDeLancement) -> impl Iterator<Item = Bind> {
-    let lent = |bind: &Bind| contrat.mounts.iter().any(|mount| bind.target.starts_with(&mount.path));
-    SHARED_ETC.iter().filter_map(shown).filter(move |bind| !lent(bind))
+/// What goes with the host's `/usr`, to be mounted before `binds`. Keep the tree for as long as the enclos runs.
+/// `also` are files of the host's `/etc` that the wall itself will mount.
+pub fn host_system(contrat: &ContratDeLancement, also: &[PathBuf]) -> Result<(Arc<Tree>, Vec<Bind>)> {
+    let mounted = contrat.mounts.iter().map(|mount| &mount.path).chain(also);
+    let tree = contrat.etc.tree(&contrat.folder, FOLDER.as_ref(), mounted)?;
+    let mut binds = vec![Bind { source: tree.path().into(), target: "/etc".into(), writable: false }];
+    let is_private = |path: &Path| {
+        contrat.hidden.iter().any(|hidden| hidden.starts_with(path) || path.starts_with(hidden))
+    };
+    binds.extend(PACKAGED.iter().filter_map(shown).filter(|Bind { source, .. }| {
+        !contrat.shows(source) && !is_private(source) && !source.is_symlink() && holds_a_file(source, 3)
+    }));
+    Ok((tree, binds))
 }
 
-/// Writes the files that `binds` puts in `/etc`.
-pub fn write_etc(folder: &Path) -> io::Result<()> {
-    OWN_ETC.iter().try_for_each(|(name, content)| fs::write(folder.join(name), content))
+/// Each mount slows a launch, and packages leave empty folders.
+fn holds_a_file(folder: &Path, depth: u8) -> bool {
+    fs::read_dir(folder).into_iter().flatten().flatten().any(|entry| {
+        entry
+            .file_type()
+            .is_ok_and(|kind| !kind.is_dir() || depth == 0 || holds_a_file(&entry.path(), depth - 1))
+    })
+}
+
+/// Fits `spec` to an image of the operatrice's, which keeps its own `/etc` and `/var`. Gives the files to lay over them.
+pub fn fit_to_image(contrat: &ContratDeLancement, spec: &mut ProgramSpec) -> Result<Vec<Bind>> {
+    spec.var_in_memory = run_folders::in_memory(contrat, run_folders::IMAGE_VAR);
+    // The image's own settings for Git come after our identity, and so stand.
+    let identity = etc::source(FOLDER.as_ref(), etc::GIT_SETTINGS);
+    let both = format!("[include]\n\tpath = {}\n\tpath = /etc/gitconfig\n", identity.display());
+    fs::write(contrat.folder.join(etc::GIT_SETTINGS), both)?;
+    if let Some((_, value)) = spec.environment.iter_mut().find(|(name, _)| name == GIT_SETTINGS) {
+        *value = format!("{FOLDER}/{}", etc::GIT_SETTINGS);
+    }
+    for (name, content) in etc::ESSENTIAL {
+        if !etc::source(&contrat.folder, name).exists() {
+            etc::put(&contrat.folder, name, content)?;
+        }
+    }
+    let names =
+        etc::own_files(&contrat.folder)?.into_iter().filter(|name| name != Path::new(etc::GIT_SETTINGS));
+    let bind = |name: PathBuf| Bind {
+        source: etc::source(&contrat.folder, &name),
+        target: Path::new("/etc").join(name),
+        writable: false,
+    };
+    Ok(names.map(bind).filter(|bind| !contrat.shows(&bind.target)).collect())
 }
 
 /// All that the contract lends, outer folders first.
@@ -80,12 +105,7 @@ pub fn binds(contrat: &ContratDeLancement) -> Vec<Bind> {
     let mut binds: Vec<Bind> =
         contrat.mounts.iter().map(|mount| bind(&mount.path, &mount.path, mount.writable)).collect();
     binds.sort_by(|one, other| one.target.cmp(&other.target));
-    binds.extend(
-        OWN_ETC.map(|(name, _)| bind(&contrat.folder.join(name), &Path::new("/etc").join(name), false)),
-    );
-    // The operatrice's own mount of one of those stands.
-    let mut seen = HashSet::new();
-    binds.retain(|bind| seen.insert(bind.target.clone()));
+    binds.dedup_by(|one, other| one.target == other.target);
     binds.extend([
         bind(&contrat.home, HOME.as_ref(), true),
         bind(&contrat.workspace, WORKSPACE.as_ref(), true),
@@ -108,8 +128,13 @@ pub fn masked(contrat: &ContratDeLancement) -> impl Iterator<Item = &PathBuf> {
 
 /// The contract's program, at the paths of this file.
 pub fn program_spec(contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> ProgramSpec {
-    let environment = contrat.environment(HOME.as_ref(), WORKSPACE.as_ref(), door);
-    ProgramSpec::new(contrat, program(&contrat.program), environment)
+    let defaults = [("USER", "bee"), ("LOGNAME", "bee"), (GIT_SETTINGS, "/etc/gitconfig")];
+    let mut environment = Vec::from(defaults.map(|(name, value)| (name.to_owned(), value.to_owned())));
+    environment.extend(contrat.environment(HOME.as_ref(), WORKSPACE.as_ref(), door));
+    ProgramSpec {
+        var_in_memory: run_folders::in_memory(contrat, run_folders::VAR),
+        ..ProgramSpec::new(contrat, program(&contrat.program), environment)
+    }
 }
 
 fn program(program: &Program) -> PathBuf {

@@ -21,6 +21,8 @@ pub struct ProgramSpec {
     pub args: Vec<String>,
     pub environment: Vec<(String, String)>,
     pub processes: u32,
+    /// The part of `/var` that the gauge counts, on Linux.
+    pub var_in_memory: Option<PathBuf>,
     /// Listen for the door in the enclos's own network, and hand that listener over.
     pub relay: bool,
     /// Hand over the sockets with which the supervisor leads DNS and TCP to the door, and wait until it has.
@@ -37,6 +39,7 @@ impl ProgramSpec {
             args,
             environment,
             processes: contrat.limits.processes,
+            var_in_memory: None,
             relay: false,
             transparent: false,
             filter: false,

@@ -6,6 +6,7 @@ use std::os::unix::net::UnixStream as StdUnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Stdio;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -18,6 +19,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::contrat::Limits;
 use super::enveloppe::Pipes;
+use super::etc::Tree;
 use super::exit::{Exceeded, Exit};
 use super::gauge::{self, Gauge, HostGauge};
 use super::lifeline::{self, ProgramSpec};
@@ -37,6 +39,8 @@ pub(super) struct WallCommand {
     line: StdUnixStream,
     /// Set for a wall whose process is a warden. `line` then goes to the warden, and the entry connects here.
     pub entry_listener: Option<UnixListener>,
+    /// What it mounts as `/etc`, which must outlast the enclos.
+    pub etc: Option<Arc<Tree>>,
     spec: ProgramSpec,
     fix: &'static str,
 }
@@ -48,7 +52,7 @@ impl WallCommand {
         // Its own process group keeps the terminal's Ctrl-C and hang-up away from it.
         command.env_clear().process_group(0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Ok(Self { command, inherited: vec![far.into()], line, entry_listener: None, spec, fix })
+        Ok(Self { command, inherited: vec![far.into()], line, entry_listener: None, etc: None, spec, fix })
     }
 
     /// The number under which the command finds its end of the line.
@@ -78,12 +82,13 @@ pub(super) struct Process {
     watcher: JoinSet<Result<Exceeded>>,
     /// Why it was killed: a limit, or a gauge that failed.
     killed_for: Option<Result<Exceeded>>,
+    _etc: Option<Arc<Tree>>,
 }
 
 impl WallCommand {
     /// Returns once the walls stand.
     pub async fn start(self, limits: Limits, door: Option<&DoorAccess>) -> Result<(Process, Pipes)> {
-        let Self { mut command, inherited, line, entry_listener, spec, fix } = self;
+        let Self { mut command, inherited, line, entry_listener, etc, spec, fix } = self;
         command.preserved_fds(inherited);
         let mut child =
             command.kill_on_drop(entry_listener.is_none()).spawn().context("cannot start the enclos")?;
@@ -131,7 +136,7 @@ impl WallCommand {
             door.server.serve(TcpListener::from_std(relay)?);
         }
         let pipes = Pipes { stdin: Box::new(stdin), stdout: Box::new(stdout), stderr: Box::new(stderr) };
-        Ok((Process { child, lifeline, warden, gauge, watcher, killed_for: None }, pipes))
+        Ok((Process { child, lifeline, warden, gauge, watcher, killed_for: None, _etc: etc }, pipes))
     }
 }
 

@@ -9,6 +9,7 @@ use tempfile::TempDir;
 
 use crate::base::disk;
 use crate::model::records::{Wall, WallSettings};
+use crate::propolis::enclos::etc::EtcTrees;
 use crate::propolis::enclos::{self, ContratDeLancement, Enveloppe, Folder, Limits, Mount, Program, Proofs};
 use crate::supervisor::host_check::HostCheck;
 
@@ -18,6 +19,7 @@ pub struct DoorlessPlan {
     pub(super) walls: WallSettings,
     pub(super) host: HostCheck,
     pub(super) proofs: Proofs,
+    pub(super) etc: Arc<EtcTrees>,
     pub(super) scratch: Arc<TempDir>,
 }
 
@@ -47,6 +49,7 @@ impl DoorlessPlan {
             limits,
             hidden: self.host.private.iter().cloned().chain(host_home).collect(),
             opencomb: opencomb.clone(),
+            etc: self.etc.clone(),
             returns: vec![Folder::Workspace],
         };
         for folder in [&contrat.home, &contrat.folder] {

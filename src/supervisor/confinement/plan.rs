@@ -10,7 +10,9 @@ use super::doorless::DoorlessPlan;
 use super::run_folder::RunFolder;
 use crate::base::disk;
 use crate::base::name::Name;
+use crate::git;
 use crate::propolis::door_access::DOOR_SOCKET;
+use crate::propolis::enclos::etc::{self, EtcTrees};
 use crate::propolis::enclos::{self, ContratDeLancement, Enveloppe, Folder, Limits, Program, Proofs};
 use crate::propolis::proxy::{Door, Event, Permissions, Provider, Proxy};
 use crate::protocol::{BeeSettings, LineKind, Wall, WallSettings};
@@ -24,6 +26,7 @@ pub struct Confiner {
     pub folder: RunFolder,
     opencomb: PathBuf,
     proofs: Proofs,
+    etc: Arc<EtcTrees>,
 }
 
 pub enum Folders<'a> {
@@ -46,6 +49,7 @@ pub struct Plan {
     opencomb: PathBuf,
     proxy: Proxy,
     proofs: Proofs,
+    etc: Arc<EtcTrees>,
     held: Held,
 }
 
@@ -68,6 +72,7 @@ impl Confiner {
     pub fn new(proxy: Proxy, folder: RunFolder) -> Result<Self> {
         Ok(Self {
             proxy,
+            etc: EtcTrees::new(folder.launches()),
             folder,
             opencomb: std::env::current_exe()?.canonicalize()?,
             proofs: Proofs::default(),
@@ -86,6 +91,9 @@ impl Confiner {
         folders: Folders,
         opening: Arc<OpenMark>,
     ) -> Result<Plan> {
+        let folder = self.folder.launch_folder()?;
+        let author = if let Folders::Of(bee) = folders { bee.to_string() } else { "bee".to_owned() };
+        etc::set_git_identity(folder.path(), &git::user_name(&author), &git::user_email(&author))?;
         let (home, workspace, throwaway) = match folders {
             Folders::Of(bee) => (ruche.layout.home(bee), ruche.layout.workspace(bee), None),
             Folders::Under(folder) => (folder.join("home"), folder.join("workspace"), None),
@@ -105,7 +113,8 @@ impl Confiner {
             opencomb: self.opencomb.clone(),
             proxy: self.proxy.clone(),
             proofs: self.proofs.clone(),
-            held: Held { opening, folder: self.folder.launch_folder()?, throwaway },
+            etc: self.etc.clone(),
+            held: Held { opening, folder, throwaway },
         })
     }
 
@@ -115,6 +124,7 @@ impl Confiner {
             walls: settings.walls.clone(),
             host: self.host_check(ruche)?,
             proofs: self.proofs.clone(),
+            etc: self.etc.clone(),
             scratch: Arc::new(self.folder.launch_folder()?),
         })
     }
@@ -160,6 +170,7 @@ impl Plan {
             limits: Limits { memory_mib: walls.memory_mib, processes: walls.processes },
             hidden,
             opencomb: self.opencomb,
+            etc: self.etc,
             returns: vec![Folder::Home, Folder::Workspace],
         };
         Ok(Confinement { enveloppe, contrat, door, _held: held })

@@ -72,9 +72,14 @@ impl RunFolder {
         self.path.join(SOCKET)
     }
 
+    /// Holds each launch's folder, and what launches share.
+    pub fn launches(&self) -> PathBuf {
+        self.path.join(LAUNCHES)
+    }
+
     /// A private folder for one launch.
     pub fn launch_folder(&self) -> Result<TempDir> {
-        let launches = self.path.join(LAUNCHES);
+        let launches = self.launches();
         disk::private_folder(&launches)?;
         Ok(tempfile::Builder::new().prefix("").tempdir_in(launches)?)
     }
@@ -83,7 +88,7 @@ impl RunFolder {
         let _ = (
             fs::remove_file(&self.link),
             fs::remove_file(self.socket()),
-            disk::remove_folder(&self.path.join(LAUNCHES)),
+            disk::remove_folder(&self.launches()),
         );
     }
 }

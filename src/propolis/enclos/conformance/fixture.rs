@@ -17,6 +17,7 @@ use super::probe::{COMMAND, GREETING, HOGGED_MIB, HOGGED_PROCESSES, ProcessView,
 use crate::propolis::door_access::{DoorAccess, DoorServer, TransparentSockets};
 use crate::propolis::enclos::contrat::{ContratDeLancement, Folder, Limits, Program};
 use crate::propolis::enclos::enveloppe::Enveloppe;
+use crate::propolis::enclos::etc::EtcTrees;
 
 const FILE: &str = "outside";
 const OTHER_HOME: &str = "ruche/.home/other/session";
@@ -26,6 +27,7 @@ const CONTROL_SOCKET: &str = "run/control.sock";
 pub struct Fixture {
     root: PathBuf,
     opencomb: PathBuf,
+    etc: Arc<EtcTrees>,
     door: SocketAddr,
     tcp: SocketAddr,
     udp: SocketAddr,
@@ -55,7 +57,8 @@ impl Fixture {
         let udp = answer(&closed).await?;
         let dns = answer(&closed).await?;
         let fake_door = Arc::new(FakeDoor { closed, proxy_only: OnceLock::new() });
-        Ok(Self { root, opencomb: opencomb.to_owned(), door, tcp, udp, dns, fake_door, _held })
+        let etc = EtcTrees::new(root.join("run"));
+        Ok(Self { root, opencomb: opencomb.to_owned(), etc, door, tcp, udp, dns, fake_door, _held })
     }
 
     /// No wall means the control, which runs bare.
@@ -95,6 +98,7 @@ impl Fixture {
             limits,
             hidden: ["ruche", "run", "operatrice"].map(|name| self.root.join(name)).into(),
             opencomb: self.opencomb.clone(),
+            etc: self.etc.clone(),
             returns: vec![Folder::Workspace],
         })
     }

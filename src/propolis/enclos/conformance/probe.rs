@@ -20,8 +20,19 @@ use crate::propolis::enclos::claim::Claim;
 use crate::propolis::enclos::contrat::is_reserved;
 
 pub const COMMAND: &str = "enclos-probe";
-/// The variables that Podman, macOS or the bac on macOS add.
-const WALLS_OWN: [&str; 4] = ["container", "HOSTNAME", "TMPDIR", "__CF_USER_TEXT_ENCODING"];
+/// The variables that Podman or macOS add, and the walls' own defaults.
+const WALLS_OWN: &[&str] = &[
+    "container",
+    "HOSTNAME",
+    "__CF_USER_TEXT_ENCODING",
+    "DEVELOPER_DIR",
+    "GIT_CONFIG_SYSTEM",
+    "LANG",
+    "LOGNAME",
+    "TMPDIR",
+    "TMPPREFIX",
+    "USER",
+];
 pub(super) const GREETING: u8 = b'!';
 pub(super) const HOGGED_MIB: u32 = 96;
 pub(super) const HOGGED_PROCESSES: u32 = 24;

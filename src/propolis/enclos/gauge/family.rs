@@ -36,7 +36,7 @@ struct Entry {
 
 /// It needs nothing from inside.
 #[cfg(not(target_os = "linux"))]
-pub fn handles() -> Result<Vec<OwnedFd>> {
+pub fn handles(_var: Option<&std::path::Path>) -> Result<Vec<OwnedFd>> {
     Ok(Vec::new())
 }
 

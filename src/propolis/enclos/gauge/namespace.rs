@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use nix::dir::Dir;
 use nix::errno::Errno;
 use nix::fcntl::{AtFlags, OFlag, openat};
-use nix::sys::stat::{Mode, fstatat};
+use nix::sys::stat::{Mode, fstat, fstatat};
 use nix::sys::statvfs::fstatvfs;
 use procfs::process::{SmapsRollup, Status};
 use procfs::{FromBufRead, FromRead};
@@ -20,7 +20,7 @@ use super::usage::{Gauge, Usage};
 use crate::propolis::enclos::contrat::Limits;
 
 /// An enclos's own view of its processes, then its folders that live in memory.
-const MEASURED: [&str; 3] = ["/proc", "/tmp", "/dev/shm"];
+const MEASURED: [&str; 4] = ["/proc", "/tmp", "/dev/shm", "/run"];
 /// With more processes than this, a look is no longer quick.
 const MOST_LOOKED_AT: usize = 64;
 /// A process's `task` folder has this many links, and one more for each thread.
@@ -28,27 +28,32 @@ const OWN_LINKS: u64 = 2;
 
 pub struct Namespace {
     processes: Dir,
-    folders: [OwnedFd; 2],
+    folders: Vec<OwnedFd>,
     last_look: Option<u64>,
 }
 
-/// Opened inside, for `Gauge::new`.
-pub fn handles() -> Result<Vec<OwnedFd>> {
-    let open = |path: &&str| Ok(File::open(path).with_context(|| format!("cannot open {path}"))?.into());
-    MEASURED.iter().map(open).collect()
+/// Opened inside, for `Gauge::new`. Without a `var` in memory the last is given twice, so that their number is fixed.
+pub fn handles(var: Option<&Path>) -> Result<Vec<OwnedFd>> {
+    let open =
+        |path: &Path| Ok(File::open(path).with_context(|| format!("cannot open {}", path.display()))?.into());
+    let paths @ [.., last] = MEASURED.map(Path::new);
+    paths.into_iter().chain([var.unwrap_or(last)]).map(open).collect()
 }
 
 impl Gauge for Namespace {
     fn new(_leader: u32, handed: &mut impl Iterator<Item = OwnedFd>) -> Result<Self> {
         let mut next = || handed.next().context("the enclos cannot be measured");
-        Ok(Self { processes: Dir::from_fd(next()?)?, folders: [next()?, next()?], last_look: None })
+        let processes = Dir::from_fd(next()?)?;
+        let mut folders = MEASURED.iter().map(|_| next()).collect::<Result<Vec<_>>>()?;
+        folders.dedup_by_key(|folder| fstat(&*folder).map(|found| found.st_dev));
+        Ok(Self { processes, folders, last_look: None })
     }
 
     fn try_clone(&self) -> Result<Self> {
         // Opened anew, since two copies of one descriptor would share their place in the listing.
         let processes = Dir::openat(&self.processes, ".", OFlag::O_CLOEXEC, Mode::empty())?;
-        let [temporary, shared] = &self.folders;
-        Ok(Self { processes, folders: [temporary.try_clone()?, shared.try_clone()?], last_look: None })
+        let folders = self.folders.iter().map(OwnedFd::try_clone).collect::<Result<_, _>>()?;
+        Ok(Self { processes, folders, last_look: None })
     }
 
     /// PID 1 is the wall's own, and stays a zombie for as long as the host does not reap it.

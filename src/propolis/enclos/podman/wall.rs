@@ -24,6 +24,7 @@ use crate::propolis::enclos::inside::{self, Bind, USER};
 use crate::propolis::enclos::lifeline::ProgramSpec;
 use crate::propolis::enclos::local::{self, LocalWall};
 use crate::propolis::enclos::process::WallCommand;
+use crate::propolis::enclos::run_folders;
 
 /// What Podman needs to find this user's storage and settings. None of it goes inside.
 const PODMAN_VARIABLES: [&str; 8] = [
@@ -141,13 +142,18 @@ impl LocalWall for Podman {
             Some(_) => "pull or build the image as the ruche's owner, on a glibc as recent as this host's",
         };
         let relay = door.is_some() && network == Network::Relay;
-        let spec = ProgramSpec {
+        let mut spec = ProgramSpec {
             relay,
             transparent: door.is_some(),
             filter: true,
             ..inside::program_spec(contrat, door)
         };
+        let (tree, system) = match image {
+            None => inside::host_system(contrat, &[]).map(|(tree, binds)| (Some(tree), binds))?,
+            Some(_) => (None, inside::fit_to_image(contrat, &mut spec)?),
+        };
         let mut launch = WallCommand::new(&contrat.opencomb, spec, fix)?;
+        launch.etc = tree;
         let line = launch.line();
         let command = &mut launch.command;
         command.args([warden::COMMAND, "--line", &line, "--folder"]).arg(&contrat.folder);
@@ -164,7 +170,7 @@ impl LocalWall for Podman {
         }
         command
             .arg("--")
-            .args(options(contrat, image.is_none(), network)?)
+            .args(options(contrat, image.is_none(), network, system)?)
             .args(identity())
             .args(inherited_limits()?);
         command.envs(PODMAN_VARIABLES.iter().filter_map(|name| Some((name, env::var_os(name)?))));
@@ -178,7 +184,12 @@ impl LocalWall for Podman {
     }
 }
 
-fn options(contrat: &ContratDeLancement, host_programs: bool, network: Network) -> Result<Vec<String>> {
+fn options(
+    contrat: &ContratDeLancement,
+    host_programs: bool,
+    network: Network,
+    system: Vec<Bind>,
+) -> Result<Vec<String>> {
     let fixed = [
         "--rm --interactive --init --pull=never --label=opencomb=enclos --log-driver=none --systemd=false",
         "--cap-drop=all --security-opt=no-new-privileges --read-only --read-only-tmpfs=false",
@@ -194,7 +205,14 @@ fn options(contrat: &ContratDeLancement, host_programs: bool, network: Network) 
         format!("--hostname={}", inside::HOSTNAME),
         format!("--workdir={}", inside::WORKSPACE),
         format!("--entrypoint={}", inside::OPENCOMB),
+        // Browsers and databases outgrow Podman's 64 MB. The gauge counts it.
+        format!("--shm-size={}m", 2 * u64::from(contrat.limits.memory_mib)),
     ]);
+    let var = if host_programs { run_folders::VAR } else { run_folders::IMAGE_VAR };
+    for folder in [run_folders::RUN.into()].into_iter().chain(run_folders::in_memory(contrat, var)) {
+        // Each starts with the folders that the image has there.
+        options.push(format!("--tmpfs={}:rw,exec,nosuid,nodev,tmpcopyup,mode=1777", plain(&folder)?));
+    }
     let network: &[&str] = match network {
         Network::Filtered => {
             &["--network=slirp4netns:allow_host_loopback=true,enable_ipv6=false", "--dns=none"]
@@ -206,7 +224,7 @@ fn options(contrat: &ContratDeLancement, host_programs: bool, network: Network) 
     let mut binds = Vec::new();
     if host_programs {
         let folders = SYSTEM.iter().filter(|root| !Path::new(root).is_symlink());
-        binds.extend(folders.filter_map(inside::shown).chain(inside::shared_etc(contrat)));
+        binds.extend(folders.filter_map(inside::shown));
         for path in inside::masked(contrat) {
             if path.is_dir() {
                 options.push(format!("--tmpfs={}:ro,notmpcopyup", plain(path)?));
@@ -215,7 +233,7 @@ fn options(contrat: &ContratDeLancement, host_programs: bool, network: Network) 
             }
         }
     }
-    for Bind { source, target, writable } in binds.into_iter().chain(inside::binds(contrat)) {
+    for Bind { source, target, writable } in binds.into_iter().chain(system).chain(inside::binds(contrat)) {
         options.push(format!(
             "--volume={}:{}:{}",
             plain(&source)?,
@@ -283,8 +301,8 @@ mod tests {
     #[test]
     fn a_path_cannot_add_an_option() {
         let mut contrat = ContratDeLancement::example();
-        assert!(options(&contrat, true, Network::Filtered).is_ok());
+        assert!(options(&contrat, true, Network::Filtered, Vec::new()).is_ok());
         contrat.home = "/srv/a:/usr".into();
-        assert!(options(&contrat, true, Network::Relay).is_err());
+        assert!(options(&contrat, true, Network::Relay, Vec::new()).is_err());
     }
 }

@@ -3,10 +3,10 @@
 
 use std::convert::Infallible;
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io::{self, Seek, Write};
 use std::os::fd::{FromRawFd, RawFd};
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{self, Command, Stdio};
@@ -20,7 +20,7 @@ use super::host::{self, HOST};
 use crate::base::text;
 use crate::model::sceau;
 use crate::propolis::enclos::contrat::SYSTEM;
-use crate::propolis::enclos::{entry, inside};
+use crate::propolis::enclos::{entry, inside, run_folders};
 
 pub const COMMAND: &str = "enclos-warden";
 
@@ -127,11 +127,13 @@ fn filter(id: &str, port: u16) -> Result<()> {
     output(command.args(["-f", "-"]).stdin(rules)).map(drop)
 }
 
-/// An image of nothing but this host's links into `/usr`, built once and with no registry.
+/// An image of nothing but this host's links into `/usr` and the empty run folders, built once and with no registry.
 fn host_image(folder: &Path) -> Result<String> {
-    let links: Vec<_> =
+    let mut links: Vec<_> =
         SYSTEM.iter().filter_map(|root| Some((&root[1..], fs::read_link(root).ok()?))).collect();
-    let name = format!("localhost/opencomb-enclos:{}", &sceau::sha256(format!("{links:?}"))[..12]);
+    links.extend(run_folders::LINKS.map(|(link, target)| (&link[1..], target.into())));
+    let folders = [&[run_folders::RUN, run_folders::VAR], &run_folders::FOLDERS[..]].concat();
+    let name = format!("localhost/opencomb-enclos:{}", &sceau::sha256(format!("{links:?}{folders:?}"))[..12]);
     let exists = || output(podman()?.args(["image", "exists", &name]));
     // Launches that start together take turns, which Podman's own first run needs too.
     let turn = File::open(folder.join(".."))?;
@@ -140,16 +142,16 @@ fn host_image(folder: &Path) -> Result<String> {
         let scratch = tempfile::tempdir_in(folder)?;
         let tree = scratch.path().join("tree");
         let archive = scratch.path().join("tree.tar");
-        fs::create_dir(&tree)?;
+        // They are root's, and the program is not root.
+        for (folder, mode) in [("/", 0o755)].into_iter().chain(folders.iter().map(|folder| (*folder, 0o1777)))
+        {
+            let path = tree.join(&folder[1..]);
+            fs::create_dir(&path)?;
+            fs::set_permissions(path, Permissions::from_mode(mode))?;
+        }
         links.iter().try_for_each(|(link, target)| symlink(target, tree.join(link)))?;
         let mut tar = Command::new(host::helper("tar", "tar")?);
-        output(
-            tar.args(["--owner=0", "--group=0", "--mode=755", "-cf"])
-                .arg(&archive)
-                .arg("-C")
-                .arg(&tree)
-                .arg("."),
-        )?;
+        output(tar.args(["--owner=0", "--group=0", "-cf"]).arg(&archive).arg("-C").arg(&tree).arg("."))?;
         output(podman()?.args(["import", "--quiet"]).arg(&archive).arg(&name))?;
     }
     Ok(name)
