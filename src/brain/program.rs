@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use crate::model::records::WallSettings;
+use crate::propolis::enclos::toolchain::Toolchain;
 use crate::propolis::enclos::{self, Program};
 
 /// Any program, such as `git`, as a bee with these walls would find it. `forbidden` are the paths that no enclos may
@@ -18,7 +19,8 @@ pub fn locate(walls: &WallSettings, program: &Path, forbidden: &[PathBuf]) -> Re
 /// A program that the bee's tools, mounts or image already show, and so need not be lent.
 pub(super) fn in_view(walls: &WallSettings, program: &Path) -> Option<Program> {
     let shown = if program.is_absolute() {
-        let mut lent = walls.tools.iter().chain(walls.mounts.iter().map(|mount| &mount.path));
+        let tools = walls.tools.iter().flat_map(|tool| Toolchain::at(tool).parts);
+        let mut lent = tools.chain(walls.mounts.iter().map(|mount| mount.path.clone()));
         (lent.any(|path| program.starts_with(path)) && program.is_file())
             || (walls.image.is_some() && enclos::is_system_path(program))
     } else {

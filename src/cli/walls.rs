@@ -28,7 +28,7 @@ pub struct Options {
     /// A URL gets the placeholder of a --secret for its host and port as a bearer token.
     #[arg(long, value_name = "NAME=COMMAND|URL", value_parser = mcp_server)]
     mcp: Vec<(String, String)>,
-    /// Lend a toolchain read-only, and put its bin folder, or else the folder itself, on PATH
+    /// Lend a toolchain read-only, without its logins, and put its programs on PATH: ~/.cargo, ~/.nvm, or any folder
     #[arg(long, value_name = "DIR")]
     tool: Vec<PathBuf>,
     /// Lend a file or a folder read-only, at the same path

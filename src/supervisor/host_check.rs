@@ -11,6 +11,7 @@ use tokio::time::timeout;
 
 use crate::base::name::Name;
 use crate::brain::{self, BrainFiles, Login};
+use crate::propolis::enclos::toolchain::{self, Toolchain};
 use crate::propolis::enclos::{self, Mount, Program, lending};
 use crate::protocol::{BeeSettings, WallSettings};
 
@@ -64,7 +65,14 @@ impl HostCheck {
     pub fn check_mounts(&self, settings: &BeeSettings) -> Result<()> {
         let mounts = lent(&settings.walls);
         let all = [&mounts[..], &self.others].concat();
-        mounts.iter().try_for_each(|mount| lending::check(mount, &self.private, &self.opencomb, &all))
+        let check = |mount: &Mount| lending::check(mount, &self.private, &self.opencomb, &all);
+        mounts.iter().try_for_each(check)?;
+        settings.walls.tools.iter().try_for_each(|tool| toolchain::check(tool))?;
+        // A part of a toolchain may be a link that leads out of it.
+        mounted(&settings.walls)
+            .iter()
+            .filter(|part| mounts.iter().all(|mount| mount.path != part.path))
+            .try_for_each(check)
     }
 
     /// Whether a path may be lent, and no bee can write it.
@@ -93,6 +101,15 @@ impl HostCheck {
     pub fn locate(&self, walls: &WallSettings, program: &Path) -> Result<Program> {
         brain::locate(walls, program, &self.private)
     }
+}
+
+/// As `lent`, with only those parts of each toolchain that the bee gets. It looks on the host.
+pub fn mounted(walls: &WallSettings) -> Vec<Mount> {
+    let tools = walls.tools.iter().flat_map(|tool| Toolchain::at(tool).parts);
+    let others =
+        walls.mounts.iter().map(|mount| Mount { path: mount.path.clone(), writable: mount.writable });
+    // The operatrice's own mount of a part comes first, and so stands.
+    others.chain(tools.map(|path| Mount { path, writable: false })).collect()
 }
 
 /// Tools and mounts together.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::etc::EtcTrees;
+use super::toolchain::{self, Toolchain};
 use crate::propolis::door_access::DoorAccess;
 
 pub const PATH: &str = "/usr/bin:/bin:/usr/local/bin";
@@ -22,10 +23,9 @@ pub fn is_reserved(name: &str) -> bool {
     ["HOME", "PATH", "PWD", "TERM", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"].contains(&&*name.to_uppercase())
 }
 
-/// PATH, with each toolchain's `bin` folder, or else the toolchain itself, in front.
+/// PATH, with each toolchain's programs in front.
 pub fn search_path(tools: &[PathBuf]) -> String {
-    let programs =
-        tools.iter().map(|tool| Some(tool.join("bin")).filter(|bin| bin.is_dir()).unwrap_or(tool.clone()));
+    let programs = tools.iter().flat_map(|tool| Toolchain::at(tool).programs);
     programs.map(|folder| format!("{}:", folder.display())).collect::<String>() + PATH
 }
 
@@ -68,7 +68,7 @@ pub struct ContratDeLancement {
     /// This launch's own folder, read-only inside: the door's socket, and any instructions.
     pub folder: PathBuf,
     pub mounts: Vec<Mount>,
-    /// The mounts that go on PATH.
+    /// The toolchains that go on PATH. Their parts are among the mounts.
     pub tools: Vec<PathBuf>,
     /// The operatrice's variables, which replace the defaults and give way to all others.
     pub settings: Vec<(String, String)>,
@@ -96,6 +96,12 @@ impl ContratDeLancement {
         self.mounts.iter().any(|mount| path.starts_with(&mount.path))
     }
 
+    /// The files that hold a toolchain's logins and that its mounts would show, but for those lent by name.
+    pub(super) fn withheld(&self) -> impl Iterator<Item = PathBuf> {
+        let logins = self.tools.iter().flat_map(|tool| toolchain::logins(tool));
+        logins.filter(|path| self.shows(path) && self.mounts.iter().all(|mount| mount.path != *path))
+    }
+
     /// `home` and `workspace` are as seen from inside. Of two variables with one name, the later counts.
     pub fn environment(
         &self,
@@ -104,6 +110,7 @@ impl ContratDeLancement {
         door: Option<&DoorAccess>,
     ) -> Vec<(String, String)> {
         let mut environment = vec![("LANG".to_owned(), LOCALE.to_owned())];
+        environment.extend(self.tools.iter().flat_map(|tool| Toolchain::at(tool).variables));
         environment.extend(self.settings.iter().cloned());
         environment.extend([
             ("HOME".to_owned(), home.display().to_string()),

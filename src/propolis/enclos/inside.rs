@@ -1,10 +1,10 @@
 //! What a program finds in an enclos on Linux, whichever wall holds it.
 //! It mounts nothing itself.
 
-use std::fs;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::{fs, io};
 
 use anyhow::Result;
 
@@ -32,6 +32,10 @@ pub const RELAY: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 1
 /// What packages install outside `/usr`: programs and their data, never settings.
 const PACKAGED: [&str; 5] =
     ["/opt/google/chrome", "/opt/microsoft/msedge", "/var/lib/gems", "/var/lib/ghc", "/var/lib/texmf"];
+/// Where `npm config set --global` keeps logins, for a Node under `/usr`.
+const NPM_LOGINS: [&str; 2] = ["/usr/etc/npmrc", "/usr/local/etc/npmrc"];
+/// In the launch's folder.
+const EMPTY: &str = "empty";
 /// For a Git that was built to look elsewhere.
 const GIT_SETTINGS: &str = "GIT_CONFIG_SYSTEM";
 
@@ -58,7 +62,23 @@ pub fn host_system(contrat: &ContratDeLancement, also: &[PathBuf]) -> Result<(Ar
     binds.extend(PACKAGED.iter().filter_map(shown).filter(|Bind { source, .. }| {
         !contrat.shows(source) && !is_private(source) && !source.is_symlink() && holds_a_file(source, 3)
     }));
+    let logins = NPM_LOGINS.map(PathBuf::from).into_iter();
+    binds.extend(
+        logins
+            .filter(|path| path.is_file() && !path.is_symlink() && !contrat.shows(path))
+            .map(|path| emptied(contrat, path)),
+    );
     Ok((tree, binds))
+}
+
+/// Writes what the binds need in the launch's folder.
+pub fn prepare_files(contrat: &ContratDeLancement) -> io::Result<()> {
+    fs::write(contrat.folder.join(EMPTY), "")
+}
+
+/// Empty, since some tools stop at settings that they may not read.
+fn emptied(contrat: &ContratDeLancement, file: PathBuf) -> Bind {
+    Bind { source: contrat.folder.join(EMPTY), target: file, writable: false }
 }
 
 /// Each mount slows a launch, and packages leave empty folders.
@@ -104,6 +124,7 @@ pub fn binds(contrat: &ContratDeLancement) -> Vec<Bind> {
     };
     let mut binds: Vec<Bind> =
         contrat.mounts.iter().map(|mount| bind(&mount.path, &mount.path, mount.writable)).collect();
+    binds.extend(contrat.withheld().map(|file| emptied(contrat, file)));
     binds.sort_by(|one, other| one.target.cmp(&other.target));
     binds.dedup_by(|one, other| one.target == other.target);
     binds.extend([

@@ -9,13 +9,14 @@ use tokio_util::sync::CancellationToken;
 use super::contrat::ContratDeLancement;
 use super::enveloppe::{Outputs, Pipes, Staged};
 use super::exit::Exit;
+use super::inside;
 use super::process::{Process, WallCommand};
 use crate::propolis::door_access::DoorAccess;
 
 pub(super) trait LocalWall: Clone + Send + Sync + 'static {
     /// Makes the files that the wall mounts beside the contract's own.
-    fn prepare_files(&self, _: &ContratDeLancement) -> Result<()> {
-        Ok(())
+    fn prepare_files(&self, contrat: &ContratDeLancement) -> Result<()> {
+        Ok(inside::prepare_files(contrat)?)
     }
 
     fn command(&self, contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> Result<WallCommand>;

@@ -18,7 +18,7 @@ use crate::propolis::proxy::{Door, Event, Permissions, Provider, Proxy};
 use crate::protocol::{BeeSettings, LineKind, Wall, WallSettings};
 use crate::ruche::Ruche;
 use crate::supervisor::egress::OpenMark;
-use crate::supervisor::host_check::{HostCheck, lent};
+use crate::supervisor::host_check::{HostCheck, lent, mounted};
 
 /// What every launch shares.
 pub struct Confiner {
@@ -164,7 +164,7 @@ impl Plan {
             home: self.home,
             workspace: self.workspace,
             folder: held.folder.path().to_owned(),
-            mounts: lent(&walls),
+            mounts: mounted(&walls),
             tools: walls.tools,
             settings: walls.variables.into_iter().collect(),
             limits: Limits { memory_mib: walls.memory_mib, processes: walls.processes },

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::secret_settings;
 use crate::base::text;
 use crate::brain;
-use crate::propolis::enclos;
+use crate::propolis::enclos::{self, toolchain};
 use crate::propolis::proxy::Rule;
 use crate::protocol::{Mount, Wall, WallChange, WallSettings};
 use crate::supervisor::host_check::lent;
@@ -41,8 +41,13 @@ pub fn changed(mut walls: WallSettings, change: WallChange, enclos: Wall) -> Res
 
     for path in &change.unmount {
         let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+        let before = lent(&walls).len();
+        if !walls.mounts.iter().any(|mount| mount.path == real) {
+            let named = toolchain::named_by(&real);
+            walls.tools.retain(|tool| !named.contains(tool));
+        }
         ensure!(
-            withdraw(&mut walls, path) || withdraw(&mut walls, &real),
+            withdraw(&mut walls, path) || withdraw(&mut walls, &real) || lent(&walls).len() < before,
             "{} is not lent to this bee; see `opencomb bee show`",
             path.display()
         );
@@ -50,8 +55,10 @@ pub fn changed(mut walls: WallSettings, change: WallChange, enclos: Wall) -> Res
     for tool in &change.tools {
         let tool = resolved(tool)?;
         ensure!(tool.is_dir(), "{} is not a folder; --tool takes a toolchain's folder", tool.display());
-        withdraw(&mut walls, &tool);
-        walls.tools.push(tool);
+        for folder in toolchain::named_by(&tool) {
+            withdraw(&mut walls, &folder);
+            walls.tools.push(folder);
+        }
     }
     for Mount { path, writable } in change.mounts {
         let path = resolved(&path)?;

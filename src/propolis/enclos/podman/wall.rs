@@ -149,7 +149,21 @@ impl LocalWall for Podman {
             ..inside::program_spec(contrat, door)
         };
         let (tree, system) = match image {
-            None => inside::host_system(contrat, &[]).map(|(tree, binds)| (Some(tree), binds))?,
+            None => {
+                let (tree, mut binds) = inside::host_system(contrat, &[])?;
+                // Podman lays its own over these two, unless they are mounted by name.
+                binds.extend(
+                    ["passwd", "group"]
+                        .map(|name| Bind {
+                            source: tree.path().join(name),
+                            target: Path::new("/etc").join(name),
+                            writable: false,
+                        })
+                        .into_iter()
+                        .filter(|bind| !contrat.shows(&bind.target)),
+                );
+                (Some(tree), binds)
+            }
             Some(_) => (None, inside::fit_to_image(contrat, &mut spec)?),
         };
         let mut launch = WallCommand::new(&contrat.opencomb, spec, fix)?;
