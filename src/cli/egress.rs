@@ -44,7 +44,6 @@ struct Preset {
 }
 
 pub fn run(command: Command, target: &Target) -> Result<()> {
-    let decide = |id, decision| target.connect()?.call(EgressDecide { id, decision });
     match command {
         Command::List(format) => format.list(
             &target.connect()?.call(EgressList)?,
@@ -62,10 +61,8 @@ pub fn run(command: Command, target: &Target) -> Result<()> {
                 [id.to_string(), state.to_string(), local_time(*asked), bee.to_string(), request.place()]
             },
         ),
-        Command::Allow { id, always } => {
-            decide(id, if always { Decision::Always } else { Decision::ThisCycle })
-        }
-        Command::Deny { id } => decide(id, Decision::Deny),
+        Command::Allow { id, always } => allow(&target.connect()?, id, always),
+        Command::Deny { id } => target.connect()?.call(EgressDecide { id, decision: Decision::Deny }),
         Command::Presets(format) => {
             let presets: Vec<_> =
                 brain::presets().map(|(name, allow)| Preset { name, state: "built_in", allow }).collect();
@@ -74,6 +71,24 @@ pub fn run(command: Command, target: &Target) -> Result<()> {
             })
         }
     }
+}
+
+fn allow(client: &Client, id: HostRequestId, always: bool) -> Result<()> {
+    let allowed = client.call(EgressRequests)?.into_iter().find(|request| request.id == id);
+    client
+        .call(EgressDecide { id, decision: if always { Decision::Always } else { Decision::ThisCycle } })?;
+    let Some(HostRequest { bee, target, .. }) = allowed else { return Ok(()) };
+    let name = target.rsplit_once(':').map(|(name, _)| name);
+    for request in client.call(EgressRequests)? {
+        if request.bee == bee && request.address_of.as_deref() == name {
+            let (address, flag) = (&request.target, if always { " --always" } else { "" });
+            say(format!(
+                "{target} is at the private address {address}, which must be allowed too: `opencomb egress allow {}{flag}`.",
+                request.id
+            ))?;
+        }
+    }
+    Ok(())
 }
 
 fn follow(client: &Client) -> Result<()> {

@@ -71,6 +71,7 @@ pub fn status(format: Format, target: &Target) -> Result<()> {
             ("ruche", status.ruche.display().to_string()),
             ("disk", if status.disk_full { "full; no new work starts" } else { "" }.to_owned()),
             ("proxy", status.proxy.clone()),
+            ("upstream", status.upstream_proxy.clone().unwrap_or_default()),
             ("in flight", status.in_flight.to_string()),
             ("to approve", status.to_approve.to_string()),
             ("alerts", status.alerts.to_string()),

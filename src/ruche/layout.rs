@@ -44,6 +44,11 @@ impl Layout {
         self.root.join("opencomb.toml")
     }
 
+    /// `HTTPS_PROXY` and its kin, for a supervisor that is not started from a shell.
+    pub fn proxy_variables(&self) -> PathBuf {
+        self.root.join("proxy.env")
+    }
+
     pub fn lock(&self) -> PathBuf {
         self.root.join("supervisor.lock")
     }

@@ -91,6 +91,7 @@ pub enum Event {
     HostAsked {
         bee: Name,
         host: Endpoint,
+        address_of: Option<String>,
         cycle: Option<CycleId>,
     },
     TrafficChanged,

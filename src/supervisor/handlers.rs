@@ -98,8 +98,8 @@ pub fn handle(state: &mut State, event: Event) -> Result<FollowUp> {
             record(state, Fact::SwarmletEnded(Box::new(end)))?
         }
 
-        Event::HostAsked { bee, host, cycle } => {
-            egress::request_host(ruche, &bee, &host, cycle).map(|()| Publish)?
+        Event::HostAsked { bee, host, address_of, cycle } => {
+            egress::request_host(ruche, &bee, &host, address_of.as_deref(), cycle).map(|()| Publish)?
         }
         Event::TrafficChanged => {
             state.live.replace_passages(|| egress.traffic.passages());

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::budgets;
 use super::state::State;
+use crate::propolis::proxy::UpstreamProxies;
 use crate::protocol::{Snapshot, Status, join};
 
 pub fn publish(state: &mut State) -> Result<()> {
@@ -40,6 +41,7 @@ pub fn status(state: &State) -> Result<Status> {
         ruche: ruche.layout.root.clone(),
         socket: state.confiner.folder.socket(),
         proxy: state.confiner.proxy.address.to_string(),
+        upstream_proxy: UpstreamProxies::current().describe(),
         started: state.started,
         in_flight: state.flights.len() as u32,
         to_approve: ruche.missions().count_proposed()?,

@@ -24,7 +24,7 @@ use super::requests::Services;
 use super::state::State;
 use super::{cycle, facts, handlers, server, upkeep, workflows};
 use crate::base::disk;
-use crate::propolis::proxy::Proxy;
+use crate::propolis::proxy::{Proxy, UpstreamProxies};
 use crate::ruche::{Layout, Ruche, cannot_write_yet};
 
 /// The first that the system grants; macOS may stop at the second.
@@ -55,6 +55,7 @@ impl Supervisor {
             Err(TryLockError::WouldBlock) => return Ok(None),
             outcome => outcome.context("cannot lock the ruche; keep it on a local disk")?,
         }
+        UpstreamProxies::load(&layout.proxy_variables())?.install();
         let ruche = Ruche::open(layout)?;
         upkeep::start_traces(ruche.layout.traces(), (ruche.config.logs.rotate_mib.get() as u64) << 20);
         raise_descriptor_limit();

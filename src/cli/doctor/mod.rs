@@ -2,6 +2,7 @@
 
 mod host;
 mod row;
+mod upstream_proxy;
 mod walls;
 
 use anyhow::{Result, ensure};
@@ -38,6 +39,7 @@ pub fn run(args: &Args, target: &Target) -> Result<()> {
             rows.push(needed("coffre", key.map(|()| "its key works".to_owned())));
         }
         rows.extend(host::rows(target));
+        rows.extend(upstream_proxy::row(target));
     }
     let checks: Vec<&Check> = rows.iter().map(|row| &row.check).collect();
     args.format.list(&checks, "", ["CHECK", "STATE", "OBSERVED"], |check| {

@@ -17,16 +17,15 @@ use crate::git::command::Git;
 use crate::git::lfs;
 use crate::model::project::Address;
 use crate::propolis::enclos::lending::holds;
+use crate::propolis::proxy::{Endpoint, UpstreamProxies};
 
 /// The owner's own way to other hosts: where ssh and Git find their programs, agent, proxy and authorities.
-const PASSED_ON: [&str; 14] = [
+const PASSED_ON: [&str; 12] = [
     "PATH",
     "HOME",
     "XDG_CONFIG_HOME",
     "USER",
     "SSH_AUTH_SOCK",
-    "HTTPS_PROXY",
-    "https_proxy",
     "NO_PROXY",
     "no_proxy",
     "ALL_PROXY",
@@ -224,6 +223,9 @@ impl Source {
         for name in PASSED_ON {
             git = std::env::var_os(name).map_or(git.clone(), |value| git.with(name, value));
         }
+        for (name, value) in UpstreamProxies::current().git_variables(self.web_host().as_ref()) {
+            git = git.with(name, value);
+        }
         // A redirect would take the token to an address that nobody listed.
         git = git
             .with_setting("http.followRedirects=false")
@@ -249,6 +251,11 @@ impl Source {
                 git.with("GIT_ALLOW_PROTOCOL", "ssh").with("SSH_ASKPASS_REQUIRE", "never")
             }
         }
+    }
+
+    fn web_host(&self) -> Option<Endpoint> {
+        let host = self.address.web_origin()?.split_once("://")?.1;
+        host.parse().or_else(|_| format!("{host}:443").parse()).ok()
     }
 
     fn presented(&self) -> Option<&Login> {

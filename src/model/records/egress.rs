@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::words::words;
-use crate::base::language::tr;
+use crate::base::language::t;
 use crate::base::name::Name;
 use crate::model::ids::{CycleId, HostRequestId};
 
@@ -33,6 +33,9 @@ pub struct HostRequest {
     pub target: String,
     /// It names this host or one of its private neighbours.
     pub private: bool,
+    /// The allowed name that resolves to it, if that is why it is asked for.
+    #[serde(default)]
+    pub address_of: Option<String>,
     /// The last one that asked; absent for `enclos run`.
     pub cycle: Option<CycleId>,
     /// How many cycles have asked.
@@ -82,11 +85,12 @@ impl Passage {
 
 impl HostRequest {
     pub fn place(&self) -> String {
-        format!(
-            "{}{}",
-            self.target,
-            if self.private { tr(" (private address)", " (adresse privée)") } else { "" }
-        )
+        let target = &self.target;
+        match &self.address_of {
+            Some(name) => t!("{target} (private address of {name})", "{target} (adresse privée de {name})"),
+            None if self.private => t!("{target} (private address)", "{target} (adresse privée)"),
+            None => target.clone(),
+        }
     }
 }
 

@@ -28,6 +28,9 @@ pub struct Status {
     pub ruche: PathBuf,
     pub socket: PathBuf,
     pub proxy: String,
+    /// The proxies that it goes out through, in words, with no login.
+    #[serde(default)]
+    pub upstream_proxy: Option<String>,
     pub started: Timestamp,
     pub in_flight: u32,
     pub to_approve: u32,

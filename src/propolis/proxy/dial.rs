@@ -17,7 +17,7 @@ use tokio_rustls::rustls::{ClientConfig, RootCertStore};
 
 use super::endpoint::Endpoint;
 
-const TIMEOUT: Duration = Duration::from_secs(30);
+pub(super) const TIMEOUT: Duration = Duration::from_secs(30);
 /// How long an address may stay silent before the name's next one is tried beside it.
 const STAGGER: Duration = Duration::from_millis(250);
 const MOST_ADDRESSES: usize = 8;

@@ -13,24 +13,30 @@ use super::endpoint::Endpoint;
 use super::event::Event;
 use super::open_door::OpenDoor;
 use super::reply::{self, Reply, failed, plain};
+use super::route::{Carries, Connected, Route};
 use super::rules::{Rules, Ruling};
 use super::secret::Relay;
 use super::trace::{Outcome, Trace, Traced};
 use super::tunnel::Near;
-use super::{dial, tunnel, upstream};
+use super::upstream_proxy::UpstreamProxy;
+use super::{tunnel, upstream};
 
 const UNKNOWN: &str = "it is not on this bee's allow list";
+const ASKED: &str = "The operatrice has been asked to allow it: try again later, or do without.";
+/// Of a page of errors that may be an upstream proxy's own.
+const LARGEST_SCREENED: usize = 1 << 20;
 
 /// A connection that the rules have let through.
 pub(super) struct Admitted {
     far: Traced<TcpStream>,
     watch: RuleWatch,
+    forwarder: Option<&'static UpstreamProxy>,
 }
 
 /// Ties an open connection to the rules that allowed it.
 struct RuleWatch {
     endpoint: Endpoint,
-    address: SocketAddr,
+    address: Option<SocketAddr>,
     trace: Arc<Trace>,
     door: Arc<OpenDoor>,
 }
@@ -66,7 +72,7 @@ pub(super) async fn forward(
     if door.permissions.secrets.as_ref().is_some_and(|secrets| secrets.alone_allow(&endpoint)) {
         return refuse(&door, &endpoint.to_string(), Relay::ONLY_HTTPS);
     }
-    let Admitted { far, watch } = match admit(&endpoint, &door).await {
+    let Admitted { far, watch, forwarder } = match admit_for(Carries::PlainHttp, &endpoint, &door).await {
         Ok(admitted) => admitted,
         Err(reply) => return *reply,
     };
@@ -75,42 +81,60 @@ pub(super) async fn forward(
     let host = endpoint.to_string();
     let trace = watch.trace.clone();
     let drive = |connection| door.spawn(async move { watch.enforce(connection).await });
-    match upstream::send(far, request, host.trim_end_matches(":80"), &path, drive).await {
-        Ok(response) => response.map(|body| reply::streamed(reply::traced(body, trace), door, &endpoint)),
-        Err(error) => {
-            trace.end_as(Outcome::Failed(format!("{error:#}")));
-            reply::report_failure(&door, &endpoint, &error)
-        }
-    }
+    let exchange = async {
+        let host = host.trim_end_matches(":80");
+        let target = forwarder.map(|proxy| proxy.address(&mut request, host, &path)).transpose()?;
+        let response = upstream::send(far, request, host, &target.unwrap_or(path), drive).await?;
+        let Some(proxy) = forwarder.filter(|proxy| proxy.must_screen(response.status())) else {
+            return Ok(response
+                .map(|body| reply::streamed(reply::traced(body, trace.clone()), door.clone(), &endpoint)));
+        };
+        let (head, body) = response.into_parts();
+        let body = upstream::read_body(body, LARGEST_SCREENED).await?;
+        proxy.screen(&head, &body).map(|()| Response::from_parts(head, reply::whole(body)))
+    };
+    exchange.await.unwrap_or_else(|error| {
+        trace.end_as(Outcome::Failed(format!("{error:#}")));
+        reply::report_failure(&door, &endpoint, &error)
+    })
+}
+
+pub(super) async fn admit(endpoint: &Endpoint, door: &Arc<OpenDoor>) -> Result<Admitted, Box<Reply>> {
+    admit_for(Carries::Stream, endpoint, door).await
 }
 
 /// Checks the name before resolving it, since a look-up can itself carry data out; then dials the very addresses that were checked.
-pub(super) async fn admit(endpoint: &Endpoint, door: &Arc<OpenDoor>) -> Result<Admitted, Box<Reply>> {
+async fn admit_for(
+    carries: Carries,
+    endpoint: &Endpoint,
+    door: &Arc<OpenDoor>,
+) -> Result<Admitted, Box<Reply>> {
     let policy = &door.permissions.policy;
     let target = endpoint.to_string();
-    let ruling = policy.rules.borrow().judge(endpoint);
-    if ruling == Ruling::Unknown && policy.ask(endpoint) {
+    let asked = |reason: &str| {
         policy.trace(&target, Outcome::Asked);
-        let advice = "The operatrice has been asked to allow it: try again later, or do without.";
-        return Err(refusal(door, &target, UNKNOWN, advice).into());
+        Box::new(refusal(door, &target, reason, ASKED))
+    };
+    let ruling = policy.rules.borrow().judge(endpoint);
+    if ruling == Ruling::Unknown && policy.ask(endpoint, None) {
+        return Err(asked(UNKNOWN));
     }
     if let Some(reason) = reason_against(ruling) {
         return Err(refuse(door, &target, &reason).into());
     }
     let failure = |error| Box::new(failed(door, endpoint, &error));
-    let mut addresses = dial::resolve_within(endpoint, Some(&policy.lookups)).await.map_err(failure)?;
-    let mut objections = Vec::new();
-    addresses.retain(|address| {
-        policy.rules.borrow().objection(*address).map(|why| objections.push(why)).is_none()
-    });
-    if let ([], [reason, ..]) = (&addresses[..], &objections[..]) {
-        return Err(refuse(door, &target, reason).into());
+    let is_named = policy.rules.borrow().names(endpoint);
+    let mut route = Route::find(endpoint, carries, is_named, Some(&policy.lookups)).await.map_err(failure)?;
+    let checked = route.check(&policy.rules.borrow());
+    if let Err(reason) = checked {
+        let is_asked = is_named && policy.ask_for_one_of(route.addresses(), endpoint);
+        return Err(if is_asked { asked(&reason) } else { refuse(door, &target, &reason).into() });
     }
     door.report(Event::Allowed(endpoint.clone()));
-    let (stream, address) = dial::dial_any(&addresses).await.map_err(failure)?;
+    let Connected { stream, address, forwarder } = route.connect().await.map_err(failure)?;
     let trace = policy.trace(&target, Outcome::Allowed);
     let watch = RuleWatch { endpoint: endpoint.clone(), address, trace: trace.shared(), door: door.clone() };
-    Ok(Admitted { far: Traced { stream, trace }, watch })
+    Ok(Admitted { far: Traced { stream, trace }, watch, forwarder })
 }
 
 fn reason_against(ruling: Ruling) -> Option<String> {
@@ -133,7 +157,7 @@ fn refusal(door: &OpenDoor, target: &str, reason: &str, advice: &str) -> Reply {
 impl Admitted {
     /// Every stream goes through here, whether the program asked for a tunnel or simply connected.
     pub(super) async fn carry(self, near: Near) {
-        let Self { mut far, watch } = self;
+        let Self { mut far, watch, .. } = self;
         if let Some(relay) = Relay::to(&watch.endpoint, &watch.door, &watch.trace) {
             watch.enforce(relay.carry(near, far)).await;
             return;
@@ -150,7 +174,8 @@ impl RuleWatch {
     /// Runs `work`, unless the rules come to forbid the connection first.
     async fn enforce<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         let against = |rules: &Rules| {
-            reason_against(rules.judge(&self.endpoint)).or_else(|| rules.objection(self.address))
+            reason_against(rules.judge(&self.endpoint))
+                .or_else(|| rules.objection_at(&self.endpoint, self.address))
         };
         let mut rules = self.door.permissions.policy.rules.subscribe();
         let forbidden = async { against(&*rules.wait_for(|rules| against(rules).is_some()).await.ok()?) };

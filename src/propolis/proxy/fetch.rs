@@ -2,9 +2,8 @@
 //! It follows no redirect, so a secret reaches its own host and nobody else.
 
 use std::collections::BTreeMap;
-use std::net::SocketAddr;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full, Limited};
 use hyper::header::{ACCEPT_ENCODING, HeaderName, HeaderValue};
@@ -13,7 +12,9 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_util::sync::CancellationToken;
 
 use super::endpoint::Endpoint;
+use super::route::{Carries, Connected, Route};
 use super::rules::{Rules, Ruling};
+use super::upstream_proxy::UpstreamProxy;
 use super::{dial, upstream};
 
 const LARGEST_REPLY: usize = 8 << 20;
@@ -82,46 +83,56 @@ impl Fetch {
 
     pub async fn send(self, rules: &Rules) -> Result<Fetched> {
         self.check(rules)?;
-        let (fit, unfit): (Vec<_>, Vec<_>) = dial::resolve(&self.endpoint)
-            .await?
-            .into_iter()
-            .partition(|address| rules.objection(*address).is_none());
-        if let ([], Some(objection)) = (&fit[..], unfit.first().and_then(|address| rules.objection(*address)))
-        {
-            bail!(objection);
-        }
-        self.send_to(&fit).await
+        let mut route = self.route(rules.names(&self.endpoint)).await?;
+        route.check(rules).map_err(anyhow::Error::msg)?;
+        self.send_by(route).await
     }
 
     /// Only for a host that an operatrice has set herself, which may well be on a private network.
     pub async fn send_to_any_address(self) -> Result<Fetched> {
-        let addresses = dial::resolve(&self.endpoint).await?;
-        self.send_to(&addresses).await
+        let route = self.route(true).await?;
+        self.send_by(route).await
     }
 
-    async fn send_to(self, addresses: &[SocketAddr]) -> Result<Fetched> {
-        let stream = dial::dial(addresses).await?;
+    async fn route(&self, is_named: bool) -> Result<Route> {
+        let carries = if self.tls { Carries::Stream } else { Carries::PlainHttp };
+        Route::find(&self.endpoint, carries, is_named, None).await
+    }
+
+    async fn send_by(self, route: Route) -> Result<Fetched> {
+        let Connected { stream, forwarder, .. } = route.connect().await?;
         match self.tls {
             true => {
                 let stream = dial::secure(stream, &self.endpoint.host).await?;
-                self.exchange(stream).await
+                self.exchange(stream, None).await
             }
-            false => self.exchange(stream).await,
+            false => self.exchange(stream, forwarder).await,
         }
     }
 
-    async fn exchange(self, stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static) -> Result<Fetched> {
+    async fn exchange(
+        mut self,
+        stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+        forwarder: Option<&UpstreamProxy>,
+    ) -> Result<Fetched> {
         let uri = self.request.uri().clone();
         let host = uri.authority().map_or("", |at| at.as_str());
         let path = uri.path_and_query().map_or("/", |path| path.as_str());
+        let target = forwarder.map(|proxy| proxy.address(&mut self.request, host, path)).transpose()?;
+        let path = target.as_deref().unwrap_or(path);
         let ended = CancellationToken::new();
         let _closing = ended.clone().drop_guard();
         let drive = |connection| drop(tokio::spawn(ended.run_until_cancelled_owned(connection)));
         let (head, body) = upstream::send(stream, self.request, host, path, drive).await?.into_parts();
         let body = Limited::new(body, LARGEST_REPLY).collect().await;
-        let body = body.map_err(|error| {
-            anyhow!("a reply of up to {} MiB could not be read: {error}", LARGEST_REPLY >> 20)
-        })?;
+        let body = body
+            .map_err(|error| {
+                anyhow!("a reply of up to {} MiB could not be read: {error}", LARGEST_REPLY >> 20)
+            })?
+            .to_bytes();
+        if let Some(proxy) = forwarder.filter(|proxy| proxy.must_screen(head.status)) {
+            proxy.screen(&head, &body)?;
+        }
         let blank =
             |bytes: &[u8]| self.secret.as_ref().map_or(bytes.to_vec(), |secret| without(secret, bytes));
         let header = |(name, value): (&HeaderName, &HeaderValue)| {
@@ -130,7 +141,7 @@ impl Fetch {
         Ok(Fetched {
             status: head.status.as_u16(),
             headers: head.headers.iter().map(header).collect(),
-            body: blank(&body.to_bytes()),
+            body: blank(&body),
         })
     }
 }

@@ -24,6 +24,7 @@ use tower_service::Service;
 use super::dial;
 use super::endpoint::Endpoint;
 use super::provider::Provider;
+use super::route::Route;
 
 /// Under the minute after which many load balancers, and some routers without a word, drop an idle connection.
 const LONGEST_IDLE: Duration = Duration::from_secs(45);
@@ -72,7 +73,11 @@ impl Service<Uri> for Connector {
     fn call(&mut self, uri: Uri) -> Self::Future {
         let Self { endpoint, tls } = self.clone();
         Box::pin(async move {
-            let stream = dial::dial(&dial::resolve(&endpoint).await?).await?;
+            let stream = match uri.scheme_str() {
+                Some("https") => Route::to_own_host(&endpoint).await?,
+                // A proxy would read the key and the prompts.
+                _ => dial::dial(&dial::resolve(&endpoint).await?).await?,
+            };
             dial::handshake(HttpsConnector::from((Dialled(Some(stream)), tls)).call(uri)).await
         })
     }

@@ -1,12 +1,14 @@
 //! One door's rules as they stand now, and its share of the proxy.
 //! Only the supervisor changes them, which it may do while the cycle runs.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};
 
 use super::endpoint::Endpoint;
+use super::route::{Carries, Route};
 use super::rules::{Rules, Ruling};
 use super::trace::{OpenTrace, Outcome, Trace};
 
@@ -20,7 +22,11 @@ pub enum EgressEvent {
     /// A connection, or an attempt at one. The trace goes on changing while it is open.
     Connection(Arc<Trace>),
     /// A host that no rule names, the first time that this door is asked for it.
-    Unknown(Endpoint),
+    Unknown {
+        host: Endpoint,
+        /// The allowed name that leads to it, if it is a private address.
+        address_of: Option<String>,
+    },
 }
 
 pub struct EgressPolicy {
@@ -73,8 +79,28 @@ impl EgressPolicy {
         self.rules.borrow().own_hosts()
     }
 
+    /// For a name that has just been allowed: if it still cannot be reached, asks for its private address too.
+    pub async fn ask_for_address(&self, name: &Endpoint) {
+        if self.rules.borrow().judge(name) == Ruling::Allowed
+            && let Ok(mut route) = Route::find(name, Carries::Stream, true, Some(&self.lookups)).await
+        {
+            let checked = route.check(&self.rules.borrow());
+            if checked.is_err() {
+                self.ask_for_one_of(route.addresses(), name);
+            }
+        }
+    }
+
+    /// One of a name's addresses is enough to reach it. None is asked for once the operatrice has denied one.
+    pub(super) fn ask_for_one_of(&self, addresses: &[SocketAddr], name: &Endpoint) -> bool {
+        let is_denied =
+            |at: &SocketAddr| matches!(self.rules.borrow().judge(&(*at).into()), Ruling::Denied(_));
+        let chosen = addresses.iter().min().filter(|_| !addresses.iter().any(is_denied));
+        chosen.is_some_and(|address| self.ask(&(*address).into(), Some(&name.host)))
+    }
+
     /// Says whether the operatrice now has a request for it.
-    pub(super) fn ask(&self, endpoint: &Endpoint) -> bool {
+    pub(super) fn ask(&self, endpoint: &Endpoint, address_of: Option<&str>) -> bool {
         let mut hosts = self.hosts.lock();
         if hosts.asked.contains(endpoint) {
             return true;
@@ -82,7 +108,10 @@ impl EgressPolicy {
         let room = hosts.asked.len() < MOST_REQUESTS;
         if room {
             hosts.asked.push(endpoint.clone());
-            (self.watcher)(EgressEvent::Unknown(endpoint.clone()));
+            (self.watcher)(EgressEvent::Unknown {
+                host: endpoint.clone(),
+                address_of: address_of.map(str::to_owned),
+            });
         }
         room
     }

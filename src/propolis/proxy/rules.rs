@@ -147,6 +147,13 @@ impl Rules {
         })
     }
 
+    /// Like `objection`, for a name whose address may be known only to an upstream proxy.
+    pub(super) fn objection_at(&self, endpoint: &Endpoint, address: Option<SocketAddr>) -> Option<String> {
+        let unchecked = "this host cannot resolve it, so its address cannot be checked, and the upstream proxy is asked \
+                         only for a host that a rule names exactly";
+        address.map_or_else(|| (!self.names(endpoint)).then(|| unchecked.to_owned()), |at| self.objection(at))
+    }
+
     /// Inside an enclos, loopback is the bee's own, unless a rule opens one of the host's ports under that name.
     pub fn own_hosts(&self) -> Vec<&'static str> {
         ["localhost", "127.0.0.1"].into_iter().filter(|host| !self.spells_out(host)).collect()
@@ -157,7 +164,8 @@ impl Rules {
         self.allow.iter().any(|rule| rule.names(host))
     }
 
-    fn names(&self, place: &Endpoint) -> bool {
+    /// Whether an allow rule covers it with no wildcard in its host.
+    pub(super) fn names(&self, place: &Endpoint) -> bool {
         self.allow.iter().any(|rule| rule.names(&place.host) && rule.covers(place))
     }
 }

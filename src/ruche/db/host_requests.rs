@@ -18,13 +18,20 @@ pub struct HostRequests<'a> {
 }
 
 impl HostRequests<'_> {
-    pub fn add(&self, bee: &Name, target: &Endpoint, cycle: Option<CycleId>) -> Result<()> {
-        let record = "INSERT INTO host_requests (bee, target, cycle, asked) VALUES (?1, ?2, ?3, ?4)
-                      ON CONFLICT DO UPDATE SET count = count + 1, cycle = ?3, asked = ?4";
+    pub fn add(
+        &self,
+        bee: &Name,
+        target: &Endpoint,
+        address_of: Option<&str>,
+        cycle: Option<CycleId>,
+    ) -> Result<()> {
+        let record =
+            "INSERT INTO host_requests (bee, target, cycle, asked, address_of) VALUES (?1, ?2, ?3, ?4, ?5)
+                      ON CONFLICT DO UPDATE SET count = count + 1, cycle = ?3, asked = ?4, address_of = ?5";
         let trim = "DELETE FROM host_requests WHERE id IN
                     (SELECT id FROM host_requests WHERE bee = ? ORDER BY asked DESC, id DESC LIMIT -1 OFFSET ?)";
         self.db.atomically(|| {
-            self.db.change(record, params![&**bee, target.to_string(), cycle, self.db.now()])?;
+            self.db.change(record, params![&**bee, target.to_string(), cycle, self.db.now(), address_of])?;
             self.db.change(trim, params![&**bee, MOST_FOR_ONE_BEE]).map(drop)
         })
     }
@@ -39,6 +46,7 @@ impl HostRequests<'_> {
                 bee: word(row, "bee")?,
                 target: target.to_string(),
                 private: target.is_private(),
+                address_of: row.get("address_of")?,
                 cycle: row.get("cycle")?,
                 count: row.get("count")?,
                 asked: row.get("asked")?,

@@ -7,3 +7,6 @@ CREATE TABLE notice_placements (
     bee TEXT PRIMARY KEY REFERENCES bees ON DELETE CASCADE,
     placements TEXT NOT NULL
 ) STRICT;
+
+-- The allowed name for whose sake a private address is asked for.
+ALTER TABLE host_requests ADD COLUMN address_of TEXT;

@@ -103,19 +103,23 @@ impl Egress {
         reach: Reach,
         (rules, secrets): (Rules, Option<Secrets>),
     ) -> Result<Arc<OpenMark>> {
-        let name = bee.clone();
-        let traffic = self.traffic.clone();
-        let mailbox = self.mailbox.clone();
-        let policy = EgressPolicy::new(rules, move |event| match event {
-            EgressEvent::Connection(trace) => traffic.add(&name, cycle, trace, &mailbox),
-            EgressEvent::Unknown(host) => mailbox.send(Event::HostAsked { bee: name.clone(), host, cycle }),
-        });
+        let policy = self.policy(bee, cycle, rules);
         let guard = Arc::new(Mutex::new(GuardSettings::of(ruche, settings)?));
         let opening =
             Arc::new(OpenMark { bee: bee.clone(), reach, policy, secrets: secrets.map(Arc::new), guard });
         self.openings.retain(|opening| opening.strong_count() > 0);
         self.openings.push(Arc::downgrade(&opening));
         Ok(opening)
+    }
+
+    fn policy(&self, bee: &Name, cycle: Option<CycleId>, rules: Rules) -> Arc<EgressPolicy> {
+        let (bee, traffic, mailbox) = (bee.clone(), self.traffic.clone(), self.mailbox.clone());
+        EgressPolicy::new(rules, move |event| match event {
+            EgressEvent::Connection(trace) => traffic.add(&bee, cycle, trace, &mailbox),
+            EgressEvent::Unknown { host, address_of } => {
+                mailbox.send(Event::HostAsked { bee: bee.clone(), host, address_of, cycle })
+            }
+        })
     }
 
     pub fn is_open(&self, bee: &Name) -> bool {
@@ -170,6 +174,18 @@ impl Egress {
     pub fn askers(&self, request: &HostRequest) -> Result<Vec<Arc<OpenMark>>> {
         let host = request.target.parse()?;
         Ok(self.openings_of(&request.bee).filter(|opening| opening.policy.awaits(&host)).collect())
+    }
+
+    /// Those that will hold once the request is allowed: its open doors', or else the next cycle's.
+    pub fn policies_for(&self, ruche: &Ruche, request: &HostRequest) -> Result<Vec<Arc<EgressPolicy>>> {
+        let askers = self.askers(request)?;
+        if !askers.is_empty() {
+            return Ok(askers.iter().map(|opening| opening.policy.clone()).collect());
+        }
+        let policy =
+            self.policy(&request.bee, request.cycle, rules::of_bee(ruche, &ruche.bees().get(&request.bee)?)?);
+        policy.grant(&request.target.parse()?);
+        Ok(vec![policy])
     }
 
     fn openings_of(&self, bee: &Name) -> impl Iterator<Item = Arc<OpenMark>> {

@@ -30,10 +30,16 @@ pub fn model_only(settings: &BeeSettings) -> Result<Rules> {
     Ok(brain::login_rules(settings)?.unwrap_or(Rules { deny: vec![Rule::EVERYTHING], ..Rules::default() }))
 }
 
-pub fn request_host(ruche: &Ruche, bee: &Name, host: &Endpoint, cycle: Option<CycleId>) -> Result<()> {
+pub fn request_host(
+    ruche: &Ruche,
+    bee: &Name,
+    host: &Endpoint,
+    address_of: Option<&str>,
+    cycle: Option<CycleId>,
+) -> Result<()> {
     // A rule may have come in between.
     match own_rules(&ruche.bees().get(bee)?.settings)?.judge(host) {
-        Ruling::Unknown => ruche.host_requests().add(bee, host, cycle),
+        Ruling::Unknown => ruche.host_requests().add(bee, host, address_of, cycle),
         _ => Ok(()),
     }
 }
