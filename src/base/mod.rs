@@ -6,6 +6,7 @@ pub mod json;
 pub mod language;
 pub mod lines;
 pub mod name;
+pub mod pasted_key;
 pub mod random;
 pub mod secret_input;
 pub mod text;

@@ -16,8 +16,8 @@ const SHORTEST_LIFE: SignedDuration = SignedDuration::from_mins(10);
 /// It has no refresh token, which works once and would log the host out, and names nobody.
 pub struct Login {
     pub token: String,
-    /// In the CLI's own form.
-    pub(super) copy: Value,
+    /// Its file, in the CLI's own form. A subscription token from the Coffre has none.
+    pub(super) copy: Option<Value>,
 }
 
 /// How one CLI keeps its login.
@@ -36,6 +36,8 @@ pub struct LoginFile {
     pub base_url: &'static str,
     /// Hosts at which the token would tell who its owner is.
     pub denied: &'static [&'static str],
+    /// How a subscription token begins, if the CLI makes one that needs no file.
+    pub token_prefix: Option<&'static str>,
 }
 
 pub(super) const USE_A_KEY: &str = "give the bee an API key instead, with `--login '' --key NAME`";
@@ -68,7 +70,7 @@ impl LoginFile {
             names.filter_map(|name| Some((name, fields.get(name)?.clone()))).chain(scopes).collect();
         Ok(Login {
             token: token.to_owned(),
-            copy: self.under.map_or(kept.clone(), |under| json!({under: kept})),
+            copy: Some(self.under.map_or(kept.clone(), |under| json!({under: kept}))),
         })
     }
 }

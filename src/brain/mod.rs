@@ -27,7 +27,10 @@ pub use kind::{BrainKind, key_name, of};
 pub use launch::{input, invocation};
 pub use login::Login;
 pub use mcp::{check_mcp, mcp_rules};
-pub use model_access::{check_settings, login_rules, model_access, mounted_login, provider};
+pub use model_access::{
+    check_key, check_settings, check_token_login, is_login_token, login_rules, model_access, mounted_login,
+    provider, token_login,
+};
 pub use presets::{preset, presets};
 pub use program::locate;
 pub use reader::{Conclusion, Reader, StreamEvent};

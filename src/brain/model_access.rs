@@ -1,4 +1,4 @@
-//! A bee's way to its model: through the door with a key, or through a tunnel with a mounted login.
+//! A bee's way to its model: through the door with a key, or through a tunnel with a login.
 //! A default key is never sent to a provider that it was not meant for.
 
 use std::path::PathBuf;
@@ -6,15 +6,16 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow, bail, ensure};
 use jiff::Timestamp;
 
-use super::kind::{key_name, of};
+use super::kind::{BrainKind, key_name, of};
 use super::login::{Login, LoginFile, USE_A_KEY};
 use super::program;
+use crate::base::pasted_key::{self, Meant};
 use crate::model::records::BeeSettings;
 use crate::propolis::proxy::{Provider, Rules};
 
 pub struct ModelAccess<'a> {
     pub base_url: &'a str,
-    /// The name of the secret that the door adds.
+    /// The name of the secret that the door adds, or that holds a subscription token.
     pub key: Option<&'a str>,
 }
 
@@ -35,17 +36,70 @@ pub fn provider<K: AsRef<[u8]>>(
     settings: &BeeSettings,
     secret: impl FnOnce(&str) -> Result<K>,
 ) -> Result<Option<Provider>> {
-    let Some(access) = model_access(settings).filter(|_| settings.login.is_none()) else { return Ok(None) };
+    check_token_login(settings)?;
+    let Some(access) = model_access(settings).filter(|_| !settings.has_login()) else { return Ok(None) };
     let provider = provider_at(settings, access.base_url)?;
     match access.key {
-        Some(name) => provider.with_key(secret(name)?.as_ref()).map(Some),
+        Some(name) => {
+            let key = secret(name)?;
+            // An earlier release stored any value, and some servers take any.
+            check_key(name, key.as_ref(), Meant::AsAnything)?;
+            ensure!(
+                !is_login_token(key.as_ref()),
+                "`{name}` holds a subscription token, which the door never relays; store it again with `opencomb coffre set {name}`"
+            );
+            provider.with_key(key.as_ref()).map(Some)
+        }
         None => Ok(Some(provider)),
     }
 }
 
-/// The rules that a mounted login adds, since its model calls are tunnels like any other.
+/// `name` is the secret that holds `key`.
+pub fn check_key(name: &str, key: &[u8], meant: Meant) -> Result<()> {
+    pasted_key::check(&String::from_utf8_lossy(key), meant).map_err(|cause| {
+        anyhow!("in `{name}`, {cause}; store the key alone with `opencomb coffre set {name}`")
+    })
+}
+
+/// Whether a secret is some CLI's subscription token, and so no API key.
+pub fn is_login_token(secret: &[u8]) -> bool {
+    BrainKind::all().filter_map(token_prefix).any(|prefix| secret.starts_with(prefix.as_bytes()))
+}
+
+/// The login of a bee whose key is a subscription token.
+pub fn token_login<K: AsRef<[u8]>>(
+    settings: &BeeSettings,
+    secret: impl FnOnce(&str) -> Result<K>,
+) -> Result<Option<Login>> {
+    let Some(name) = key_name(settings).filter(|_| settings.key_is_login) else { return Ok(None) };
+    check_token_login(settings)?;
+    Ok(Some(Login { token: str::from_utf8(secret(name)?.as_ref())?.to_owned(), copy: None }))
+}
+
+/// Refuses a subscription token to a bee that cannot have one.
+pub fn check_token_login(settings: &BeeSettings) -> Result<()> {
+    let Some(name) = key_name(settings).filter(|_| settings.key_is_login) else { return Ok(()) };
+    let cause = match token_prefix(of(settings)?) {
+        None => format!("a {} brain cannot use", settings.brain),
+        Some(_) if settings.walls.confidential => {
+            "a confidential bee cannot have, since the door would not see its model calls".to_owned()
+        }
+        Some(_) => return Ok(()),
+    };
+    bail!(
+        "`{name}` is a subscription token: a login, which {cause}; give the bee an API key with `--key NAME`"
+    )
+}
+
+fn token_prefix(brain: BrainKind) -> Option<&'static str> {
+    brain.login().ok()?.token_prefix
+}
+
+/// The rules that a login adds, since its model calls are tunnels like any other.
 pub fn login_rules(settings: &BeeSettings) -> Result<Option<Rules>> {
-    let Some(access) = model_access(settings).filter(|_| settings.login.is_some()) else { return Ok(None) };
+    // A token that its brain cannot use opens nothing.
+    let usable = settings.has_login() && check_token_login(settings).is_ok();
+    let Some(access) = model_access(settings).filter(|_| usable) else { return Ok(None) };
     Ok(Some(Rules {
         allow: vec![provider_at(settings, access.base_url)?.endpoint.into()],
         deny: login_file(settings)?.denied.iter().map(|rule| rule.parse()).collect::<Result<_>>()?,

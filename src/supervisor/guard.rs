@@ -38,7 +38,7 @@ pub fn unwatched(ruche: &Ruche, bee: &Bee) -> Result<Teinte> {
     let mut marks = vec![
         Teinte::public_if(settings.walls.soft_wall, &format!("{name} has a soft wall")),
         Teinte::public_if(
-            settings.login.is_some(),
+            settings.has_login(),
             &format!("{name} has a login, whose calls the door cannot read"),
         ),
     ];

@@ -130,6 +130,8 @@ fn recover(state: &mut State, surveyor: &Surveyor) -> Result<Vec<task::JoinHandl
     if let Err(error) = facts::submit(state, Fact::Restarted) {
         state.disk.note_failure(&error);
     }
+    // Without the Coffre's key no bee flies, and a token that is left unmarked is refused as a key.
+    let _ = state.ruche.secrets().mark_login_tokens();
     state.compactions.look_at_all(&state.ruche)?;
     workflows::recover_releases(&state.ruche, &state.confiner.folder, &state.mailbox)?;
     match handlers::take_survey(state, surveyor.survey(state.ruche.roles().list()?)) {

@@ -48,6 +48,7 @@ impl Brain for Claude {
             scope: Some("user:inference"),
             base_url: Api::ANTHROPIC.base_url,
             denied: &[],
+            token_prefix: Some("sk-ant-oat"),
         })
     }
 
@@ -117,6 +118,9 @@ impl Brain for Claude {
                 .and(context.settings.base_url.clone())
                 .map(|url| ("ANTHROPIC_BASE_URL".to_owned(), url)),
         );
+        let subscription = context.login.filter(|login| login.copy.is_none());
+        variables
+            .extend(subscription.map(|login| ("CLAUDE_CODE_OAUTH_TOKEN".to_owned(), login.token.clone())));
         Invocation {
             args: args.into_iter().map(str::to_owned).collect(),
             variables,
@@ -127,7 +131,7 @@ impl Brain for Claude {
                 beside: &[".claude.json"],
                 files: context
                     .login
-                    .map(|login| (".credentials.json", login.copy.to_string()))
+                    .and_then(|login| Some((".credentials.json", login.copy.as_ref()?.to_string())))
                     .into_iter()
                     .chain([(SERVERS, mcp_config(&context.mcp_servers()))])
                     .collect(),

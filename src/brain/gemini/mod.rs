@@ -54,6 +54,7 @@ impl Brain for Gemini {
             scope: None,
             base_url: "https://cloudcode-pa.googleapis.com",
             denied: &["www.googleapis.com:443"],
+            token_prefix: None,
         })
     }
 

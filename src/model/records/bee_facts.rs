@@ -18,6 +18,11 @@ impl Bee {
             .map(|tokens| text::count(tokens, "token"))
             .into_iter()
             .chain(daily_dollars.map(|usd| text::dollars(Some(usd))));
+        let token = || {
+            t!("the subscription token that is stored as its key", "le jeton d'abonnement gardé comme sa clé")
+        };
+        let home = settings.login.as_ref().map(|home| home.display().to_string());
+        let login = home.or_else(|| settings.key_is_login.then(token));
         let mut facts = vec![
             ("name", self.name.to_string()),
             ("about", settings.about.clone()),
@@ -29,7 +34,7 @@ impl Bee {
             ("model", settings.model.clone().unwrap_or_default()),
             ("base URL", settings.base_url.clone().unwrap_or_default()),
             ("key", settings.key.clone().unwrap_or_default()),
-            ("login", settings.login.as_ref().map(|home| home.display().to_string()).unwrap_or_default()),
+            ("login", login.unwrap_or_default()),
             ("each day", daily.collect::<Vec<_>>().join(", ")),
             ("price", price.map(|price| price.to_string()).unwrap_or_default()),
         ];

@@ -26,6 +26,9 @@ pub struct BeeSettings {
     pub base_url: Option<String>,
     /// The name of a Coffre secret, never its value.
     pub key: Option<String>,
+    /// Its key's secret, or its brain's default one, holds a subscription token. Read from the Coffre, and never set.
+    #[serde(default)]
+    pub key_is_login: bool,
     pub model: Option<String>,
     /// The HOME whose login of that brain it uses, in place of a key.
     pub login: Option<PathBuf>,
@@ -76,6 +79,7 @@ impl BeeSettings {
             args,
             base_url,
             key,
+            key_is_login: false,
             model,
             login,
             allow,
@@ -83,6 +87,11 @@ impl BeeSettings {
             walls,
             allowance,
         }
+    }
+
+    /// With one, the CLI holds the credential, and the door only tunnels its model calls.
+    pub fn has_login(&self) -> bool {
+        self.login.is_some() || self.key_is_login
     }
 }
 

@@ -11,6 +11,7 @@ use serde_json::to_string;
 use super::cycles::Cycles;
 use crate::base::disk;
 use crate::base::name::Name;
+use crate::brain;
 use crate::model::ids::CycleId;
 use crate::model::records::{Bee, BeeSettings, BeeState, Cycle, CycleState, Role};
 use crate::model::teinte::Teinte;
@@ -87,6 +88,7 @@ impl Bees<'_> {
             args,
             base_url,
             key,
+            key_is_login: _,
             model,
             login,
             allow,
@@ -260,7 +262,7 @@ impl Bees<'_> {
         let last_cycle = row.get::<_, Option<CycleId>>("last_cycle")?.map(cycle).transpose()?;
         let flying = last_cycle.as_ref().is_some_and(|cycle| cycle.state == CycleState::Running);
         let rest = json::<Condition>(row, "condition")?.rest(self.db.now()).cloned();
-        Ok(Bee {
+        let mut bee = Bee {
             state: match &rest {
                 _ if paused_by.is_some() => BeeState::Paused,
                 _ if flying => BeeState::Flying,
@@ -277,6 +279,7 @@ impl Bees<'_> {
                 args: json(row, "args")?,
                 base_url: row.get("base_url")?,
                 key: row.get("key")?,
+                key_is_login: false,
                 model: row.get("model")?,
                 login: row.get::<_, Option<String>>("login")?.map(PathBuf::from),
                 allow: json(row, "allow")?,
@@ -292,6 +295,12 @@ impl Bees<'_> {
             name,
             paused_by,
             last_cycle,
-        })
+        };
+        if let Some(key) = brain::model_access(&bee.settings).and_then(|access| access.key) {
+            let marked =
+                self.db.row("SELECT 1 FROM secrets WHERE name = ? AND is_login", [key], |_| Ok(()))?;
+            bee.settings.key_is_login = marked.is_some();
+        }
+        Ok(bee)
     }
 }

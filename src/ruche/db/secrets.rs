@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::params;
 use zeroize::Zeroizing;
 
+use crate::brain;
 use crate::ruche::coffre;
 use crate::ruche::database::Database;
 use crate::ruche::row::Row;
@@ -34,9 +35,18 @@ impl Secrets<'_> {
         );
         self.signers.check_coffre()?;
         let locked = self.signers.coffre().lock(&label(name), value.as_bytes())?;
-        self.db
-            .change("REPLACE INTO secrets VALUES (?, ?, ?)", params![name, locked, self.db.now()])
-            .map(drop)
+        let row = params![name, locked, self.db.now(), brain::is_login_token(value.as_bytes())];
+        self.db.change("REPLACE INTO secrets VALUES (?, ?, ?, ?)", row).map(drop)
+    }
+
+    /// For the secrets of a release that did not tell a subscription token from a key.
+    pub fn mark_login_tokens(&self) -> Result<()> {
+        let unmarked = "SELECT name FROM secrets WHERE is_login IS NULL";
+        for name in self.db.rows(unmarked, [], |row| Ok(row.get::<_, String>(0)?))? {
+            let is_login = brain::is_login_token(&self.get(&name)?);
+            self.db.change("UPDATE secrets SET is_login = ? WHERE name = ?", params![is_login, name])?;
+        }
+        Ok(())
     }
 
     pub fn get(&self, name: &str) -> Result<Zeroizing<Vec<u8>>> {

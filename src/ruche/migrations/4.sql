@@ -10,3 +10,6 @@ CREATE TABLE notice_placements (
 
 -- The allowed name for whose sake a private address is asked for.
 ALTER TABLE host_requests ADD COLUMN address_of TEXT;
+
+-- Whether it is a subscription token. Null until a supervisor has unlocked it.
+ALTER TABLE secrets ADD COLUMN is_login INTEGER;

@@ -160,7 +160,7 @@ impl BrainRun<'_> {
         let stopped = async {
             let _ = stopped.wait_for(Option::is_some).await;
             // With a login, no door refuses its calls meanwhile.
-            if self.settings.login.is_none() {
+            if !self.settings.has_login() {
                 let _ = timeout(
                     LINGER,
                     stopped.wait_for(|reason| reason.as_ref().is_some_and(|reason| !reason.gentle)),

@@ -114,6 +114,7 @@ impl Compactions {
             confiner.host_check(ruche)?,
             confiner.plan(ruche, &bee.settings, Folders::Throwaway, opening)?,
             brain::provider(&bee.settings, |name| ruche.secrets().get(name))?,
+            brain::token_login(&bee.settings, |name| ruche.secrets().get(name))?,
         );
         ruche.bees().set_compacting(&bee.name, true)?;
         self.running.insert(bee.name.clone(), (batch, gate));

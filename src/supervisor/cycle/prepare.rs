@@ -11,6 +11,7 @@ use super::hand_in::HandIn;
 use super::input::CycleInput;
 use super::readying::Readying;
 use super::run::Flight;
+use crate::brain;
 use crate::model::ids::CycleId;
 use crate::model::mission::Cleared;
 use crate::model::teinte::Teinte;
@@ -78,9 +79,11 @@ fn spawn(
     cycle: CycleId,
     bee: &Bee,
     ClearedCycle { mission, account, cycle_input, provider }: ClearedCycle,
-    equipment: Equipment,
+    mut equipment: Equipment,
 ) -> Result<()> {
     let Launcher { ruche, confiner, egress, mailbox } = launcher;
+    equipment.login =
+        brain::token_login(&bee.settings, |name| ruche.secrets().get(name))?.or(equipment.login);
     let terms = mission.terms();
     let largest = (ruche.config.logs.max_mib.get() as u64) << 20;
     let log = Log::open(&ruche.layout.log(&LogId::Cycle(cycle)), largest)?

@@ -11,7 +11,7 @@ use tokio::time::Instant;
 use super::brain_run::BrainRun;
 use super::call_gate::CallGate;
 use super::door_events;
-use crate::brain::{self, INSTRUCTIONS, Task};
+use crate::brain::{self, INSTRUCTIONS, Login, Task};
 use crate::model::horizon::{CompactionBatch, prompt};
 use crate::propolis::proxy::Provider;
 use crate::protocol::{Bee, CycleState};
@@ -29,9 +29,16 @@ pub struct Summariser {
 }
 
 impl Summariser {
-    pub async fn run(self, host: HostCheck, plan: Plan, provider: Option<Provider>) -> Summary {
+    pub async fn run(
+        self,
+        host: HostCheck,
+        plan: Plan,
+        provider: Option<Provider>,
+        token: Option<Login>,
+    ) -> Summary {
         let confined = async {
-            let equipment = host.equip(self.bee.name.clone(), self.bee.settings.clone()).await.outcome?;
+            let mut equipment = host.equip(self.bee.name.clone(), self.bee.settings.clone()).await.outcome?;
+            equipment.login = token.or(equipment.login);
             let listener = door_events::listener(self.gate.clone());
             anyhow::Ok((plan.prove(equipment.files.program.clone(), provider, listener).await?, equipment))
         };

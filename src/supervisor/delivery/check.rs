@@ -77,7 +77,7 @@ impl Checker {
         let mut settings = settings_of(ruche, &mission.bee);
         settings.walls.mounts.retain(|mount| !mount.writable);
         settings.walls.soft_wall &= !confidential;
-        settings.login = None;
+        (settings.login, settings.key_is_login) = (None, false);
         let opening = match ruche.bees().get(&mission.bee) {
             Ok(bee) => {
                 given =

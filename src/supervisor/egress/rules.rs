@@ -20,7 +20,7 @@ pub fn of_bee(ruche: &Ruche, bee: &Bee) -> Result<Rules> {
 pub fn of_work(ruche: &Ruche, settings: &BeeSettings, confidential: bool, tinted: bool) -> Result<Rules> {
     let bound = bound(ruche, confidential || settings.walls.confidential, tinted)?;
     // The provider of a login, and the MCP servers, are for the brain alone.
-    let mut settings = BeeSettings { login: None, ..settings.clone() };
+    let mut settings = BeeSettings { login: None, key_is_login: false, ..settings.clone() };
     settings.walls.mcp.clear();
     Ok(Rules { bound, ..own_rules(&settings)? })
 }

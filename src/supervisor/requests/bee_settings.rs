@@ -23,6 +23,7 @@ pub fn changed(old: BeeSettings, change: BeeChange) -> Result<BeeSettings> {
         args: change.args.unwrap_or(old.args),
         base_url: text(change.base_url, old.base_url),
         key: text(change.key, old.key),
+        key_is_login: old.key_is_login,
         model: text(change.model, old.model),
         login: change.login.or(old.login).filter(|home| !home.as_os_str().is_empty()),
         allow: edited(old.allow, canonical_rules(&change.allow)?, &canonical_rules(&change.disallow)?)?,

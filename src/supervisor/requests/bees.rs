@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::bee_settings::{changed, differences};
 use super::conversation::{Conversation, Serve};
 use super::entry::{Entry, Recorded};
+use super::model_keys;
 use crate::base::name::Name;
 use crate::model::vitals::Condition;
 use crate::protocol::{
@@ -35,8 +36,10 @@ impl Serve for BeeAdd {
             .change(self, move |request, state, entry| {
                 require_free(&state.ruche, &request.name)?;
                 secrets::check_bee(&state.ruche, &request.name, &settings)?;
-                let values = differences(&BeeSettings { brain: BrainName::known(""), ..blank }, &settings)?;
+                let blank = BeeSettings { brain: BrainName::known(""), ..blank };
+                let values = differences(&blank, &settings)?;
                 state.ruche.bees().add(&request.name, &settings)?;
+                model_keys::check_bee(&state.ruche, &request.name, &blank)?;
                 entry.record(&state.ruche, &values, ())
             })
             .await
@@ -62,6 +65,7 @@ impl Serve for BeeSet {
                 ensure!(state.ruche.bees().get(&bee.name)?.settings == bee.settings, Overtaken);
                 secrets::check_bee(&state.ruche, &bee.name, &settings)?;
                 state.ruche.bees().save(&bee.name, &settings)?;
+                model_keys::check_bee(&state.ruche, &bee.name, &bee.settings)?;
                 let recorded = entry.record(&state.ruche, &differences(&bee.settings, &settings)?, ())?;
                 Ok(recorded.then(move |state, ()| state.egress.apply_rules(&state.ruche, &bee.name)))
             });

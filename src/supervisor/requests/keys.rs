@@ -31,6 +31,7 @@ fn set_secret(request: &CoffreSet, state: &mut State, entry: &mut Entry<CoffreSe
     let uses = SecretUses::of(&state.ruche)?;
     let before = uses.clashes(&state.ruche);
     state.ruche.secrets().set(&request.name, &request.value)?;
+    super::model_keys::check_secret(&state.ruche, &request.name, &request.value)?;
     uses.require_no_new_clash(&state.ruche, &before)?;
     Ok(entry.record(&state.ruche, "", ())?.then(apply_secrets))
 }

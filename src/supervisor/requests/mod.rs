@@ -18,6 +18,7 @@ mod keys;
 mod logs;
 mod memory;
 mod missions;
+mod model_keys;
 mod new_mission;
 mod notes;
 mod projects;
