@@ -1,3 +1,3 @@
 # What the tests of the walls need. They run Podman, add an account and load rules only in their own namespaces.
 need bwrap:bubblewrap podman:podman runc:runc catatonit:catatonit slirp4netns:slirp4netns nft:nftables \
-    newuidmap:uidmap nsenter:util-linux curl:curl /usr/bin/git:git /usr/bin/pip3:python3-pip
+    newuidmap:uidmap nsenter:util-linux curl:curl /usr/bin/git:git /usr/bin/pip3:python3-pip tinyproxy:tinyproxy-bin

@@ -137,6 +137,14 @@ fn repeated_calls_are_stopped(cli: Cli) {
 }
 
 #[test]
+fn a_workspace_account_is_given_its_google_cloud_project() {
+    let rig = logged_in(Cli::Gemini, |_, _| say("Done."));
+    rig.set("--env GOOGLE_CLOUD_PROJECT=company-project").ok();
+    rig.fly("scribe", "Go.");
+    assert_eq!(rig.provider.requests()[0].body["cloudaicompanionProject"], "company-project");
+}
+
+#[test]
 fn a_spent_subscription_defers_the_cycle_until_its_reset() {
     vitals::assert_deferred_for_an_hour(&logged_in(Cli::Claude, |_, _| {
         let (limit, reset) = ("anthropic-ratelimit-unified", Timestamp::now().as_second() + 3600);

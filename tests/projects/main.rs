@@ -19,3 +19,4 @@ mod starts;
 mod submodules;
 #[path = "../support/mod.rs"]
 mod support;
+mod upstream_proxy;

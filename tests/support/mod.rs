@@ -11,6 +11,7 @@ pub mod openai;
 pub mod prefix;
 mod ruche;
 mod terminal;
+pub mod tinyproxy;
 pub mod wait;
 
 use std::path::PathBuf;

@@ -28,7 +28,9 @@ mod model_calls;
 mod names;
 mod other_programs;
 mod podman;
+mod private_hosts;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;
 mod transparent;
+mod upstream_proxy;

@@ -1,4 +1,5 @@
 //! The made-up host's name server. A name under `shifting` is public when first asked for, and loopback after that.
+//! One under `outside.example` is unknown, as on a host behind a proxy.
 
 use std::net::UdpSocket;
 use std::sync::Mutex;
@@ -31,6 +32,9 @@ fn answer(query: &[u8]) -> Vec<u8> {
         at += length + 1;
     }
     let (name, wants_ipv4) = (labels.join("."), query[at + 1..at + 3] == [0, 1]);
+    if name.ends_with(".outside.example") {
+        return [&query[..2], &[0x81, 0x83, 0, 1, 0, 0, 0, 0, 0, 0], &query[12..at + 5]].concat();
+    }
     let mut reply =
         [&query[..2], &[0x81, 0x80, 0, 1, 0, wants_ipv4.into(), 0, 0, 0, 0], &query[12..at + 5]].concat();
     if wants_ipv4 {
