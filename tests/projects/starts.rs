@@ -167,6 +167,25 @@ fn each_round_of_a_schedule_has_its_own_branch_check_and_decision() {
 }
 
 #[test]
+fn a_stop_ends_the_fetch_that_starts_a_mission_or_a_round() {
+    for (front_matter, fetching) in [("", 1), ("+++\nschedule = '* * * * * *'\n+++\n", 2)] {
+        let rig = Rig::new("");
+        rig.run("bee pause w1").ok();
+        rig.start("w1", &format!("{front_matter}# Stopped"));
+        // Git waits for ever to open that.
+        rig.shell("mkfifo origin.git/packed-refs");
+        rig.run("bee resume w1").ok();
+        rig.until("mission list", |missions| missions.to_string().contains("the fetch of its project"));
+        rig.run("mission stop 1").ok();
+        rig.ends(fetching, "stopped");
+        rig.fly("w1", "# Its bee is free");
+        rig.shell("rm origin.git/packed-refs");
+        rig.done("touch b.txt");
+        assert!(!rig.alerts().contains("Not fetched"));
+    }
+}
+
+#[test]
 fn a_bees_own_proposal_carries_its_project() {
     let rig = Rig::new(CHECK);
     rig.bee("w2", "");

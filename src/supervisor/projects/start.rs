@@ -2,10 +2,11 @@
 
 use anyhow::{Result, bail, ensure};
 use jiff::SignedDuration;
+use tokio_util::sync::CancellationToken;
 
 use super::access::Access;
 use super::sync::fetch;
-use crate::git::project::{Joined, ProjectMirror};
+use crate::git::project::{Joined, ProjectMirror, Source};
 use crate::model::alert_subject::AlertSubject;
 use crate::model::ids::MissionId;
 use crate::model::mission::ProjectTerms;
@@ -89,8 +90,9 @@ impl StartPlan {
         Ok(())
     }
 
-    /// Blocks while it fetches.
-    pub fn run(self) -> Start {
+    /// Blocks while it fetches, until `cancel` is cancelled.
+    pub fn run(mut self, cancel: CancellationToken) -> Start {
+        self.access = self.access.with_source(|source| Source { cancel, ..source });
         let started = self.access.mirror().and_then(|mirror| match self.work.clone() {
             Some(work) => self.catch_up(&mirror, work),
             None => self.start(&mirror),

@@ -1,14 +1,16 @@
 //! Fills the free places: first with compactions, then with the bees that have waited longest.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use anyhow::Result;
 use futures_util::future::OptionFuture;
 use jiff::Timestamp;
 use tokio::task::spawn_blocking;
+use tokio_util::sync::CancellationToken;
 
 use super::admission::{admit, open_round};
 use crate::base::name::Name;
+use crate::model::ids::MissionId;
 use crate::protocol::{Bee, BeeState, Mission};
 use crate::ruche::{Ruche, is_host_failure};
 use crate::supervisor::cycle::{self, Compactions, Flights};
@@ -20,8 +22,8 @@ use crate::supervisor::rests;
 
 #[derive(Default)]
 pub struct Scheduler {
-    /// The bees whose program and mounts are being looked for. Each holds a place.
-    checking: HashSet<Name>,
+    /// The bees whose program and mounts are being looked for. Each holds a place, and may be fetching for a mission.
+    checking: HashMap<Name, (MissionId, CancellationToken)>,
     /// What was found, until the end of the next pass.
     checked: HashMap<Name, HostChecked>,
     /// Where a bee's next mission starts, with that mission as it was. It lasts no longer.
@@ -41,7 +43,7 @@ impl Scheduler {
     }
 
     pub fn is_checking(&self, bee: &Name) -> bool {
-        self.checking.contains(bee)
+        self.checking.contains_key(bee)
     }
 
     /// After each pass, since what was found would be stale by the next.
@@ -58,6 +60,7 @@ impl Scheduler {
         compactions: &mut Compactions,
     ) -> Result<Option<Timestamp>> {
         let ruche = launcher.ruche;
+        self.cancel_needless_fetches(ruche)?;
         let places = ruche.config.supervisor.max_in_flight.get();
         compactions.start_due(launcher, places.saturating_sub(flights.len() + self.checking.len()))?;
         // Each turn starts a check or a cycle, or takes the mission or its bee out of the queue.
@@ -95,11 +98,21 @@ impl Scheduler {
         next_due(ruche)
     }
 
+    /// A fetch holds its bee, a place and the project's mirror, so it ends with its mission.
+    fn cancel_needless_fetches(&self, ruche: &Ruche) -> Result<()> {
+        for (mission, cancel) in self.checking.values() {
+            if ruche.missions().get(*mission)?.state.has_ended() {
+                cancel.cancel();
+            }
+        }
+        Ok(())
+    }
+
     /// The bee that has waited longest goes first.
     pub(super) fn next(&self, ruche: &Ruche) -> Result<Option<(Bee, Mission)>> {
         let mut due = Vec::new();
         for bee in ruche.bees().list()? {
-            if bee.state == BeeState::Idle && !self.checking.contains(&bee.name) {
+            if bee.state == BeeState::Idle && !self.checking.contains_key(&bee.name) {
                 due.extend(ruche.queue().next_due(&bee.name)?.map(|mission| (bee, mission)));
             }
         }
@@ -114,14 +127,15 @@ impl Scheduler {
         let host = launcher.confiner.host_check(ruche)?;
         let is_needed = StartPlan::is_needed(ruche, &mission)?;
         let terms = mission.cargo.project.as_ref().filter(|_| is_needed);
+        let cancel = CancellationToken::new();
+        self.checking.insert(bee.name.clone(), (mission.id, cancel.clone()));
         let start = terms.map(|terms| StartPlan::of(ruche, &bee, &mission, terms)).map(|plan| {
             spawn_blocking(move || match plan {
-                Ok(plan) => plan.run(),
+                Ok(plan) => plan.run(cancel),
                 Err(fault) if is_host_failure(&fault) => Start::Later(format!("{fault:#}")),
                 Err(error) => Start::Never(format!("{error:#}")),
             })
         });
-        self.checking.insert(bee.name.clone());
         tokio::spawn(async move {
             let checked = host.equip(bee.name, bee.settings).await;
             let start = OptionFuture::from(start)
