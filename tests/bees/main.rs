@@ -14,6 +14,7 @@ mod horizon;
 mod journal;
 mod limits;
 mod missions;
+mod model_calls;
 mod passing_faults;
 mod results;
 mod roles;

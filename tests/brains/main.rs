@@ -20,6 +20,7 @@ mod login;
 #[allow(dead_code, reason = "the walls' suite uses the rest")]
 #[path = "../walls/names.rs"]
 mod names;
+mod prefix;
 mod provider_errors;
 mod rig;
 #[path = "../support/mod.rs"]

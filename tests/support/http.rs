@@ -17,6 +17,8 @@ pub struct Request {
     pub headers: Vec<(String, String)>,
     /// Null unless it is JSON.
     pub body: Value,
+    /// The body as it came.
+    pub text: String,
 }
 
 impl Request {
@@ -30,10 +32,12 @@ impl Request {
         let mut head = (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
         let line = head.next().ok_or(io::ErrorKind::UnexpectedEof)?;
         let pair = |line: String| line.split_once(": ").map(|(name, value)| (name.into(), value.into()));
-        let request = Self { line, headers: head.filter_map(pair).collect(), body: Value::Null };
+        let request =
+            Self { line, headers: head.filter_map(pair).collect(), body: Value::Null, text: String::new() };
         let mut body = vec![0; request.header("content-length").parse().unwrap_or(0)];
         reader.read_exact(&mut body)?;
-        Ok(Self { body: serde_json::from_slice(&body).unwrap_or_default(), ..request })
+        let text = String::from_utf8_lossy(&body).into_owned();
+        Ok(Self { body: serde_json::from_slice(&body).unwrap_or_default(), text, ..request })
     }
 }
 

@@ -282,7 +282,7 @@ impl Reader for Client {
                 self.too_long(line, emit)
             };
         }
-        match serde_json::from_str::<Value>(line.trim_start_matches('\u{feff}')) {
+        match crate::base::json::read(line.trim_start_matches('\u{feff}')) {
             Ok(message) if ["method", "result", "error"].iter().any(|field| message.get(field).is_some()) => {
                 self.message(&message, emit)
             }

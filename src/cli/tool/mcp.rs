@@ -10,6 +10,9 @@ use rmcp::model::{
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
+
+use crate::base::json;
 
 /// Each tool's name, what a model is told of it, and its arguments, which are all text.
 const TOOLS: [(&str, &str, &[&str]); 6] = [
@@ -47,7 +50,20 @@ struct Server {
 }
 
 pub async fn serve(door: PathBuf) -> Result<()> {
-    Server { door }.serve((tokio::io::stdin(), tokio::io::stdout())).await?.waiting().await?;
+    let (mended, input) = tokio::io::duplex(1 << 16);
+    tokio::spawn(mend_input(mended));
+    Server { door }.serve((input, tokio::io::stdout())).await?.waiting().await?;
+    Ok(())
+}
+
+/// A model can cut an emoji in half, and the server would drop the whole call for that.
+async fn mend_input(mut mended: DuplexStream) -> Result<()> {
+    let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
+    while let Some(line) = lines.next_segment().await? {
+        let line = String::from_utf8_lossy(&line);
+        let line = json::read(&line).map_or_else(|_| format!("{line}\n"), |message| format!("{message}\n"));
+        mended.write_all(line.as_bytes()).await?;
+    }
     Ok(())
 }
 

@@ -34,6 +34,8 @@ pub struct InstructionParts<'a> {
 pub struct Briefing {
     /// The first line of its instructions, which tells its own conversation from a subagent's.
     pub identity: String,
+    /// All of them. A brain with no system prompt has them in a message, which it may compact.
+    pub instructions: String,
     /// Its mission, project and vitals.
     pub mission: String,
     /// The list of all its Phares, which also ends any other.
@@ -41,7 +43,7 @@ pub struct Briefing {
     pub phares: Vec<(PhareId, String)>,
     /// Those of them that are not in its instructions.
     pub later: Vec<PhareId>,
-    /// Its CLI may compact with neither the door nor a hook to see it.
+    /// Its CLI calls no hook after a compaction.
     pub repeats_phares: bool,
 }
 
@@ -64,7 +66,7 @@ pub fn instructions(parts: &InstructionParts) -> String {
 
 /// The system prompt of a whole session, which holds nothing that differs from one cycle to the next.
 pub fn session_instructions(parts: &InstructionParts) -> String {
-    lasting(&InstructionParts { project: &[], ..*parts })
+    lasting(&InstructionParts { mission: None, project: &[], ..*parts })
         + &format!(
             "\n# Cycles and notices\n\nEach cycle opens with a message that gives your mission and your vitals, and \
              replaces those of earlier cycles. The operatrice may add or withdraw a Phare at any time. You hear of it \

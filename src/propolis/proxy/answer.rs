@@ -9,6 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::Value;
 
 use super::event::CallEvent;
+use crate::base::json;
 
 const LONGEST_WAIT: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// Google's daily quotas start again at midnight there. Spelled out, since a host may have no table of zones.
@@ -39,7 +40,7 @@ pub(super) fn answered(head: &Parts, body: &[u8], now: Timestamp) -> CallEvent {
     if head.status.is_success() {
         return CallEvent::Answered { status: head.status.as_u16(), reset: None };
     }
-    let body: Value = serde_json::from_slice(body).unwrap_or_default();
+    let body = json::read(&String::from_utf8_lossy(body)).unwrap_or_default();
     let (status, reset) =
         read(head.status.as_u16(), &head.headers, &body.get(0).unwrap_or(&body)["error"], now);
     CallEvent::Answered { status, reset }

@@ -38,22 +38,20 @@ impl Instructions {
             let briefing = Briefing { roll_call, ..Briefing::default() };
             return Ok(Self { text: prompt::instructions(&parts), briefing, ..Self::default() });
         }
-        // Nothing could give such a CLI its mission again after a compaction.
-        let compacts_unseen = settings.login.is_some() && !brain.reports_compaction();
         let with_phares_up_to = |last_phare: i64| {
             // A mission's own Phares end with it, and the session does not.
             let (first, later): (Vec<_>, Vec<_>) =
                 phares.iter().partition(|phare| phare.id.0 <= last_phare && phare.mission.is_none());
             let first: Vec<_> = first.iter().map(|phare| phare.text.clone()).collect();
-            let mission = parts.mission.filter(|_| compacts_unseen);
-            let text = prompt::session_instructions(&InstructionParts { phares: &first, mission, ..parts });
+            let text = prompt::session_instructions(&InstructionParts { phares: &first, ..parts });
             let briefing = Briefing {
                 identity: prompt::identity(parts.bee),
+                instructions: text.clone(),
                 mission: prompt::cycle_orders(&parts),
                 roll_call: roll_call.clone(),
                 phares: phares.iter().map(|phare| (phare.id, phare.text.clone())).collect(),
                 later: later.iter().map(|phare| phare.id).collect(),
-                repeats_phares: compacts_unseen,
+                repeats_phares: !brain.reports_compaction(),
             };
             Self { digest: digest(settings, &text), text, briefing, session: None, lasts: true, last_phare }
         };
@@ -77,6 +75,17 @@ impl Instructions {
 
 /// With the settings from which a CLI makes its own part of the system prompt, and its list of tools.
 fn digest(settings: &BeeSettings, text: &str) -> String {
-    let BeeSettings { model, args, login, enclos, .. } = settings;
-    sceau::sha256(json!([text, model, args, login.is_some(), enclos]).to_string())
+    let BeeSettings { model, program, args, login, enclos, walls, .. } = settings;
+    sceau::sha256(
+        json!([
+            text,
+            model,
+            program.as_ref().map(|path| path.to_string_lossy()),
+            args,
+            login.is_some(),
+            enclos,
+            walls.mcp
+        ])
+        .to_string(),
+    )
 }

@@ -34,7 +34,7 @@ impl Body {
             conversation: characters(conversation),
             bytes: text.len(),
             longest_reply: grammar.longest_reply(json),
-            outline: Outline::of(grammar.system(json), conversation),
+            outline: Outline::of(grammar.system(json), &json["tools"], conversation),
             step: grammar.step(json, noise),
             reaches_out: grammar.reaches_out(json),
         }

@@ -12,6 +12,8 @@ use super::json::items;
 pub struct Outline {
     /// For each message, a digest of the conversation up to and with it. These are stored.
     pub digests: Vec<u64>,
+    /// A digest of the system prompt and the tools, which a compaction leaves as they are.
+    pub setup: u64,
     /// How many messages come before a new notice. Nothing, while the model is in the middle of its turn.
     pub end: Option<usize>,
     /// How many messages the provider has compacted, and so no longer reads.
@@ -21,7 +23,7 @@ pub struct Outline {
 }
 
 impl Outline {
-    pub fn of(system: &Value, conversation: &Value) -> Self {
+    pub fn of(system: &Value, tools: &Value, conversation: &Value) -> Self {
         let spelled_out;
         let messages = match conversation {
             Value::Object(_) => slice::from_ref(conversation),
@@ -49,7 +51,9 @@ impl Outline {
             *digest = chained(*digest, message);
             Some(*digest)
         });
-        Self { digests: digests.collect(), end: end(messages), compacted, said }
+        let opening = messages.iter().take_while(|message| message["role"] == "system");
+        let setup = [system, tools].into_iter().chain(opening).fold(0, chained);
+        Self { setup, digests: digests.collect(), end: end(messages), compacted, said }
     }
 
     /// Whether the model is already told these very lines, other than by a tool.

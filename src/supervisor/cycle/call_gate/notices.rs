@@ -33,6 +33,8 @@ pub struct Notices {
     /// For a brain that reads its instructions anew: their file, and its text before any notice.
     instructions: Option<(PathBuf, String)>,
     placements: Placements,
+    /// The `setup` of each call that was known to be of the bee's own conversation.
+    own_setups: HashSet<u64>,
     /// What the ids of this cycle's notices start with.
     cycle: String,
 }
@@ -69,7 +71,10 @@ impl Notices {
         if outline.end.is_some() {
             self.sent = self.notices.len();
         }
-        let is_own = !self.briefing.identity.is_empty() && outline.says(&self.briefing.identity);
+        if !self.briefing.identity.is_empty() && outline.says(&self.briefing.identity) {
+            self.own_setups.insert(outline.setup);
+        }
+        let is_own = self.own_setups.contains(&outline.setup);
         let mut placements = mem::take(&mut self.placements);
         let placed = placements.place(outline, is_own.into(), |had| self.missing(outline, is_own, had));
         self.placements = placements;
@@ -150,12 +155,15 @@ impl Notices {
 
     /// All that stands and that a conversation lacks. Only the bee's own gets the mission: a subagent has its task.
     fn missing(&self, outline: &Outline, is_own: bool, had: &HashSet<&str>) -> Option<Message> {
-        let Briefing { mission, roll_call, .. } = &self.briefing;
+        let Briefing { identity, instructions, mission, roll_call, .. } = &self.briefing;
         let mut wanted = Vec::new();
         // An earlier cycle's notice may give a Phare that has been withdrawn since.
         let is_older = had.iter().any(|id| !id.starts_with(&self.cycle));
         if is_older && !outline.says(roll_call) {
             wanted.push(("roll call".to_owned(), roll_call.clone()));
+        }
+        if is_own && !outline.says(identity) {
+            wanted.push(("instructions".to_owned(), instructions.clone()));
         }
         if is_own && !outline.says(mission) {
             wanted.push(("mission".to_owned(), mission.clone()));

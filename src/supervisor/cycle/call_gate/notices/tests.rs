@@ -13,7 +13,7 @@ fn outline(system: &str, words: &str) -> Outline {
         let role = if index % 2 == 0 { "user" } else { "assistant" };
         json!({"role": role, "content": if index + 1 == count { marked } else { word.into() }})
     };
-    Outline::of(&system.into(), &words.split(' ').enumerate().map(message).collect::<Value>())
+    Outline::of(&system.into(), &Value::Null, &words.split(' ').enumerate().map(message).collect::<Value>())
 }
 
 /// Where each notice goes, with its last word.
@@ -28,6 +28,7 @@ fn place(notices: &mut Notices, system: &str, words: &str) -> Vec<String> {
 fn begun(cycle: i64, phares: &[&str], placed: Option<&str>) -> Notices {
     let briefing = Briefing {
         identity: IDENTITY.into(),
+        instructions: "Behave.".into(),
         mission: "Sort.".into(),
         roll_call: "Roll.".into(),
         phares: phares.iter().map(|text| (PhareId(1), (*text).to_owned())).collect(),
@@ -94,12 +95,24 @@ fn after_a_compaction_all_that_stands_comes_again_and_nothing_else() {
 }
 
 #[test]
+fn instructions_that_came_in_a_message_come_again_too() {
+    let mut notices = begun(1, &[], None);
+    let call = |system: &str, text: &str| {
+        let messages = json!([{"role": "system", "content": system}, {"role": "user", "content": text}]);
+        Outline::of(&Value::Null, &Value::Null, &messages)
+    };
+    assert_eq!(notices.place(&call("Code.", &format!("{IDENTITY}\nSort."))), []);
+    assert_eq!(notices.place(&call("Explore.", "Look.")), []);
+    assert!(notices.place(&call("Code.", "Summary."))[0].1.ends_with("Behave.\n\nSort.\n"));
+}
+
+#[test]
 fn what_the_provider_has_compacted_comes_again() {
     let mut notices = begun(1, &[], None);
     notices.add(PHARE, "Quince.");
     let user = json!({"role": "user", "content": "Go."});
     let compaction = json!({"role": "assistant", "content": [{"type": "compaction", "content": "Summary."}]});
-    notices.place(&Outline::of(&Value::Null, &json!([user])));
-    let placed = notices.place(&Outline::of(&Value::Null, &json!([user, compaction, user])));
+    notices.place(&Outline::of(&Value::Null, &Value::Null, &json!([user])));
+    let placed = notices.place(&Outline::of(&Value::Null, &Value::Null, &json!([user, compaction, user])));
     assert!(matches!(placed[..], [(1, _), (3, _)]));
 }
