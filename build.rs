@@ -16,6 +16,7 @@ const GROUPS: &[&[&str]] = &[
     &["fts3", "fts5", "rtree", "miniz_oxide"],
     &["rmcp", "schemars"],
     &["simple_dns", "proxy::transparent", "enclos::transparent"],
+    &["rcgen", "yasna", "ZN3pem", "ZN4sha1", "proxy::secret", "enclos::trust", "egress::secrets"],
     &["rustls", "webpki", "ring_core", "ZN4ring", "untrusted", "data_encoding", "tungstenite"],
     &["hyper", "ZN4http", "http_body_util", "ZN5bytes"],
     &["proxy::dialect", "proxy::egress", "proxy::fetch", "proxy::model", "proxy::service"],

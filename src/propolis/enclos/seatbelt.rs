@@ -15,6 +15,7 @@ use super::enveloppe::{Enveloppe, Staged};
 use super::lifeline::ProgramSpec;
 use super::local::{self, LocalWall};
 use super::process::WallCommand;
+use super::trust;
 use crate::propolis::door_access::{DOOR_SOCKET, DoorAccess};
 use crate::propolis::tool_proxies;
 
@@ -134,6 +135,11 @@ fn program_spec(contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> Prog
 /// As defaults: of two variables with one name, the later stands.
 fn add_tool_proxies(spec: &mut ProgramSpec, contrat: &ContratDeLancement, door: &DoorAccess) {
     let defaults = tool_proxies::variables(door, &contrat.opencomb, &contrat.folder, &contrat.home);
+    // With secrets, Java's variable is always set, to name its trust store, and would hide the proxy.
+    for (name, value) in spec.environment.iter_mut().filter(|_| door.placeholders.is_some()) {
+        let proxy = defaults.iter().find(|(default, _)| default == name && name == trust::JAVA_OPTIONS);
+        proxy.into_iter().for_each(|(_, proxy)| *value = format!("{proxy} {value}"));
+    }
     spec.environment.splice(..0, defaults);
 }
 
@@ -222,6 +228,20 @@ mod tests {
         add_tool_proxies(&mut spec, &contrat, &door);
         let environment: std::collections::HashMap<_, _> = spec.environment.into_iter().collect();
         assert_eq!([&environment["GIT_SSH_COMMAND"], &environment["NODE_USE_ENV_PROXY"]], ["own-ssh", "1"]);
+    }
+
+    #[test]
+    fn java_has_both_its_proxy_and_the_trust_store_of_a_bee_with_secrets() {
+        let (mut contrat, mut door) = (ContratDeLancement::example(), DoorAccess::example());
+        let placeholders =
+            crate::propolis::door_access::Placeholders { variables: Vec::new(), authority: Vec::new() };
+        door.placeholders = Some(placeholders.into());
+        contrat.settings.push((trust::JAVA_OPTIONS.to_owned(), "-Dstore".to_owned()));
+        let mut spec = program_spec(&contrat, Some(&door));
+        add_tool_proxies(&mut spec, &contrat, &door);
+        let environment: std::collections::HashMap<_, _> = spec.environment.into_iter().collect();
+        let options = &environment[trust::JAVA_OPTIONS];
+        assert!(options.contains("-Dhttps.proxyPort=4000") && options.ends_with(" -Dstore"), "{options}");
     }
 
     #[test]

@@ -10,6 +10,7 @@ use crate::model::project::Feedback;
 use crate::model::teinte::Teinte;
 use crate::protocol::{Bee, Mission, Phare};
 use crate::ruche::{Admitted, Ruche, Session, Trust};
+use crate::supervisor::egress::secrets;
 use crate::supervisor::{budgets, rests};
 
 pub struct CycleInput {
@@ -41,6 +42,7 @@ impl CycleInput {
                 prompt::project(&ruche.projects().get(terms.id)?.settings, &work, mission.limits.mends());
             feedback = work.feedback;
         }
+        project.extend(secrets::in_words(&bee.settings));
         let budget_uses = budgets::budget_uses(ruche, &budgets::account(ruche, &bee.name, mission))?;
         let release = ruche.releases().of_mission(mission)?;
         let mut swarmlets = ruche.swarmlets().list()?;

@@ -164,6 +164,18 @@ pub fn all_grants(ruche: &Ruche, bee: &Bee) -> Result<Vec<Grant>> {
     grants(ruche, bee)?.into_iter().collect()
 }
 
+/// What the bee is told of them.
+pub fn in_words(settings: &BeeSettings) -> Option<String> {
+    let lines: String =
+        rules(settings).map(|rule| format!("\n- ${}, for {}", rule.variable(), rule.scope())).collect();
+    (!lines.is_empty()).then(|| {
+        format!(
+            "These variables hold placeholders for secrets. Use each as you would the secret, in a request header or a \
+             Basic login: the real value is put in on the way to its address, and nowhere else.\n{lines}"
+        )
+    })
+}
+
 pub(super) fn rules(settings: &BeeSettings) -> impl Iterator<Item = SecretRule> {
     settings.walls.secrets.iter().filter_map(|rule| rule.parse().ok())
 }

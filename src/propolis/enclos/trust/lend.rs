@@ -43,7 +43,7 @@ const OVERRIDES: [&str; 6] = [
 ];
 /// Lists of folders. They stay as they are, but a tool that is given a file may no longer look at them.
 const FOLDERS: [&str; 2] = ["SSL_CERT_DIR", "GIT_SSL_CAPATH"];
-const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
+pub const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 /// Java and Maven read these after `JAVA_OPTIONS`.
 const LATER_JAVA_OPTIONS: [&str; 5] =
     ["JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "JAVA_OPTS", "MAVEN_OPTS", "GRADLE_OPTS"];
@@ -91,11 +91,10 @@ pub fn lend(
         settings.push((JAVA_OPTIONS.to_owned(), String::new()));
     }
     // The last of two values for a property is the one that holds.
-    let store = format!(
-        "{JAVA_PROPERTY}={} {JAVA_PROPERTY}Type=JKS {JAVA_PROPERTY}Password={}",
-        path(JAVA_STORE),
-        java::PASSWORD
-    );
+    let store = path(JAVA_STORE);
+    let store = if store.contains(' ') { format!("\"{store}\"") } else { store };
+    let store =
+        format!("{JAVA_PROPERTY}={store} {JAVA_PROPERTY}Type=JKS {JAVA_PROPERTY}Password={}", java::PASSWORD);
     for (name, value) in settings.iter_mut() {
         if names_a_bundle(name) {
             *value = path(ALL);

@@ -5,4 +5,5 @@ mod files;
 mod java;
 mod lend;
 
+pub(super) use lend::JAVA_OPTIONS;
 pub use lend::{is_needed_for_trust, lend};

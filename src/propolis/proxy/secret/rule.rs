@@ -32,6 +32,16 @@ impl SecretRule {
         format!("{}@{}", self.name, self.endpoint)
     }
 
+    /// Where it goes, in words.
+    pub fn scope(&self) -> String {
+        let only = if self.methods.is_empty() {
+            String::new()
+        } else {
+            format!(" ({} only)", self.methods.join(", "))
+        };
+        format!("https://{}{}{only}", self.endpoint, self.prefix)
+    }
+
     /// `path` is as it will be sent, without its query. It must spell the prefix byte for byte, up to a slash.
     pub(super) fn covers(&self, method: &str, path: &str) -> bool {
         let is_under = |rest: &str| (rest.is_empty() || rest.starts_with('/')) && stays_in_place(path);
