@@ -130,7 +130,10 @@ trait Stream: Read + Write {}
 impl<T: Read + Write> Stream for T {}
 
 fn self_signed() -> (String, Arc<ServerConfig>) {
-    let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned(), "localhost".to_owned()]).unwrap();
+    let made = rcgen::generate_simple_self_signed(
+        ["127.0.0.1", "localhost", "*.outside.example"].map(str::to_owned),
+    )
+    .unwrap();
     let key = PrivatePkcs8KeyDer::from(made.signing_key.serialize_der());
     #[expect(deprecated, reason = "the product uses ring too")]
     let builder = ServerConfig::builder_with_provider(ring::default_provider().into());

@@ -85,6 +85,9 @@ impl SecretUses {
             )
         });
         let value = ruche.secrets().get(&rule.name).ok();
+        if value.as_ref().is_some_and(|value| brain::is_login_token(value)) {
+            return Some("is a subscription token, which the door never relays".to_owned());
+        }
         let holds = |name: &str| {
             value.as_ref().is_some_and(|value| {
                 ruche.secrets().get(name).is_ok_and(|kept| {
