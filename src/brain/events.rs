@@ -107,13 +107,16 @@ pub(super) fn returned(content: &Value, failed: bool, emit: Emit) {
     emit(StreamEvent::Line(if failed { LineKind::Error } else { LineKind::Result }, &shown));
 }
 
-/// All that comes of `events`, and the conclusion after an exit with code 1.
+/// All that comes of `events` but their steps, and the conclusion after an exit with code 1.
 #[cfg(test)]
 pub(super) fn check(parser: impl EventParser + 'static, events: &[Value]) -> (Vec<String>, Conclusion) {
     let mut reader = reader(parser);
     let mut emitted = Vec::new();
     for event in events {
-        reader.read(&event.to_string(), true, &mut |item| emitted.push(format!("{item:?}")));
+        reader.read(&event.to_string(), true, &mut |item| match item {
+            StreamEvent::Called { .. } | StreamEvent::Returned { .. } => {}
+            item => emitted.push(format!("{item:?}")),
+        });
     }
     (emitted, reader.conclude(1))
 }

@@ -116,6 +116,10 @@ impl Api {
         base_url: "https://api.anthropic.com",
         default_key: Some("anthropic"),
         hosts: &["api.anthropic.com:443"],
-        noise: ToolNoise { notes_from: Some("<system-reminder>"), ..ToolNoise::NONE },
+        noise: ToolNoise {
+            varying: &["Output too large"],
+            notes_from: Some("<system-reminder>"),
+            ..ToolNoise::NONE
+        },
     };
 }

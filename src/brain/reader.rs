@@ -2,6 +2,7 @@
 //! Nothing that a brain prints is believed beyond that brain's own log and report.
 
 use jiff::Timestamp;
+use serde_json::Value;
 
 use crate::model::records::LineKind;
 use crate::propolis::proxy::Tokens;
@@ -15,6 +16,17 @@ pub enum StreamEvent<'a> {
     Spent(Tokens),
     /// A status, and when the provider says to try again.
     Answered(u16, Option<Timestamp>),
+    /// A tool call in full, for a bee whose door does not see it. `within` is the call that started its subagent.
+    Called {
+        id: &'a Value,
+        tool: &'a Value,
+        arguments: &'a Value,
+        within: &'a Value,
+    },
+    Returned {
+        id: &'a Value,
+        content: &'a Value,
+    },
     /// The brain has given its result, and should now exit.
     Result,
     /// For the standard input of a brain that has a `Dialogue`.

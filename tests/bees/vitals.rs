@@ -17,7 +17,7 @@ fn with_claude(script: impl Fn(usize) -> Reply + Send + Sync + 'static) -> (Ruch
 }
 
 fn endless(number: usize) -> Reply {
-    bash(&format!("echo {number}"))
+    bash(&format!("touch file{number}"))
 }
 
 /// For each request, `t` if it told the model of this vital, else `.`.
@@ -169,6 +169,14 @@ fn a_silent_bee_is_recorded_as_stalled_and_goes_on_after_a_rest() {
     std::fs::write(ruche.workspace("scribe").join("woken"), "").unwrap();
     ruche.configure("fatigue.silent_seconds 600").run("bee resume scribe").ok();
     assert_has(&ruche.ends(mission, "done"), "no sign of life for 10m");
+}
+
+#[test]
+fn a_brain_that_spins_in_silence_beside_an_idle_job_is_stalled() {
+    let ruche = Ruche::served();
+    ruche.configure("fatigue.silent_seconds 1");
+    ruche.script_bee("scribe", "", "sleep 9999 & while :; do :; done");
+    assert_has(&ruche.ends(ruche.launch("scribe", "Go."), "failed"), "it stalled");
 }
 
 #[test]

@@ -49,7 +49,7 @@ pub fn log_in(rig: &Rig, minutes: i64) -> PathBuf {
     path
 }
 
-fn logged_in(cli: Cli, script: impl Fn(&Request, usize) -> Reply + Send + Sync + 'static) -> Rig {
+pub fn logged_in(cli: Cli, script: impl Fn(&Request, usize) -> Reply + Send + Sync + 'static) -> Rig {
     let rig = Rig::bare(cli, script);
     log_in(&rig, 60);
     // Claude Code asks for that host even with a base URL.

@@ -1,5 +1,7 @@
 //! The vitals in the other two dialects. The bees' suite has them with Claude Code.
 
+mod loops;
+
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
@@ -18,7 +20,7 @@ with_each!(codex: Codex, gemini: Gemini; [
 ]);
 
 fn an_endless_loop_is_told_then_refused_in_words_that_the_cli_reads(cli: Cli) {
-    let rig = Rig::keyed(cli, move |_, number| cli.shell(&format!("echo {number}")));
+    let rig = Rig::keyed(cli, move |_, number| cli.shell(&format!("touch file{number}")));
     let logs = rig.ends(rig.launch("scribe", "+++\ntokens = 5000\n+++\nGo."), "failed");
     assert_has(&logs, "OpenComb refused this call: Nectar: the mission's budget of 5 000 tokens is spent");
     assert_eq!(rig.told("Nectar: "), "...tt");

@@ -81,7 +81,7 @@ impl EventParser for Stream {
                     emit(StreamEvent::Answered(402, None));
                 }
                 for block in event["message"]["content"].as_array().into_iter().flatten() {
-                    describe(block, failed, emit);
+                    describe(block, &event["parent_tool_use_id"], failed, emit);
                 }
             }
             ("result", _) => {
@@ -105,14 +105,21 @@ fn status(value: &Value) -> Option<u16> {
     value.as_u64()?.try_into().ok()
 }
 
-fn describe(block: &Value, failed: bool, emit: Emit) {
+fn describe(block: &Value, within: &Value, failed: bool, emit: Emit) {
     match text_of(&block["type"]) {
         "text" => emit(StreamEvent::Line(
             if failed { LineKind::Error } else { LineKind::Output },
             text_of(&block["text"]),
         )),
-        "tool_use" => events::called(text_of(&block["name"]), &block["input"], emit),
-        "tool_result" => events::returned(&block["content"], block["is_error"] == true, emit),
+        "tool_use" => {
+            let (tool, arguments) = (&block["name"], &block["input"]);
+            events::called(text_of(tool), arguments, emit);
+            emit(StreamEvent::Called { id: &block["id"], tool, arguments, within });
+        }
+        "tool_result" => {
+            events::returned(&block["content"], block["is_error"] == true, emit);
+            emit(StreamEvent::Returned { id: &block["tool_use_id"], content: &block["content"] });
+        }
         _ => {}
     }
 }

@@ -66,11 +66,19 @@ impl Brain for Codex {
             default_key: Some("openai"),
             hosts: &["api.openai.com:443", "chatgpt.com:443"],
             noise: ToolNoise {
-                varying: &["Chunk ID:", "Wall time", "chunk_id", "wall_time_seconds"],
+                varying: &[
+                    "Chunk ID:",
+                    "Wall time",
+                    "chunk_id",
+                    "wall_time_seconds",
+                    "Original token count",
+                    "original_token_count",
+                ],
                 still_running: &[
                     "Process running with session ID",
                     "Script running with cell ID",
                     r#"\"session_id\":"#,
+                    r#"\"timed_out\":true"#,
                 ],
                 notes_from: None,
             },

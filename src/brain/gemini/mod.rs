@@ -40,7 +40,10 @@ impl Brain for Gemini {
             base_url: "https://generativelanguage.googleapis.com",
             default_key: Some("gemini"),
             hosts: &["generativelanguage.googleapis.com:443", "cloudcode-pa.googleapis.com:443"],
-            noise: ToolNoise { varying: &["Process Group PGID:", "Background PIDs:"], ..ToolNoise::NONE },
+            noise: ToolNoise {
+                varying: &["Process Group PGID:", "Background PIDs:", "Output too large"],
+                ..ToolNoise::NONE
+            },
         }
     }
 

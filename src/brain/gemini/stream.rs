@@ -82,11 +82,14 @@ impl EventParser for Stream {
             }
             "tool_use" => {
                 (self.message, self.logged) = (String::new(), 0);
-                events::called(text_of(&event["tool_name"]), &event["parameters"], emit);
+                let (tool, arguments) = (&event["tool_name"], &event["parameters"]);
+                events::called(text_of(tool), arguments, emit);
+                emit(StreamEvent::Called { id: &event["tool_id"], tool, arguments, within: &Value::Null });
             }
             "tool_result" => {
                 let output = event.get("output").unwrap_or(&event["error"]["message"]);
                 events::returned(output, event["status"] != "success", emit);
+                emit(StreamEvent::Returned { id: &event["tool_id"], content: output });
             }
             "error" => emit(StreamEvent::Line(LineKind::Error, text_of(&event["message"]))),
             "result" => self.ended(event, emit),

@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 use super::claim::Claim;
 use super::contrat::{ContratDeLancement, Folder};
 use super::exit::Exit;
+use super::gauge::Processes;
 use super::inside;
 use crate::propolis::door_access::DoorAccess;
 
@@ -110,6 +111,7 @@ pub struct Pipes {
     pub stdin: Writer,
     pub stdout: Reader,
     pub stderr: Reader,
+    pub processes: Processes,
 }
 
 impl Pipes {
@@ -119,6 +121,7 @@ impl Pipes {
             stdin: Box::new(tokio::io::sink()),
             stdout: Box::new(tokio::io::empty()),
             stderr: Box::new(tokio::io::empty()),
+            processes: Processes::default(),
         }
     }
 }

@@ -31,6 +31,7 @@ pub use contrat::{
 };
 pub use enveloppe::{Enveloppe, Pipes, Reader, Writer};
 pub use exit::Exit;
+pub use gauge::Processes;
 pub use launch::launch;
 pub use podman::{check_image, warden};
 pub use trust::is_needed_for_trust;

@@ -135,7 +135,9 @@ impl WallCommand {
             relay.set_nonblocking(true)?;
             door.server.serve(TcpListener::from_std(relay)?);
         }
-        let pipes = Pipes { stdin: Box::new(stdin), stdout: Box::new(stdout), stderr: Box::new(stderr) };
+        let processes = gauge.processes()?;
+        let pipes =
+            Pipes { stdin: Box::new(stdin), stdout: Box::new(stdout), stderr: Box::new(stderr), processes };
         Ok((Process { child, lifeline, warden, gauge, watcher, killed_for: None, _etc: etc }, pipes))
     }
 }

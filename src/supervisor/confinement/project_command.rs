@@ -48,7 +48,7 @@ impl ProjectCommand<'_> {
         let args = vec!["-c".to_owned(), format!("exec 2>&1\n{command}")];
         let contrat = ContratDeLancement { program: Program::Inside(SHELL.into()), args, ..contrat.clone() };
         let (door, cancel) = (&confinement.door.access, self.cancel.child_token());
-        let (mut running, Pipes { stdin, stdout, stderr }) =
+        let (mut running, Pipes { stdin, stdout, stderr, .. }) =
             enclos::launch(&*confinement.enveloppe, &contrat, Some(door), &cancel).await?;
         drop(stdin);
         let tail = Mutex::new(String::new());

@@ -77,7 +77,9 @@ impl BrainRun<'_> {
         let input = brain.literal(self.input.to_owned());
         let spent = Notify::new();
         let mut usage = match login {
-            Some(_) => Some(SelfReportedUsage::new(self.gate, &spent, self.session, &input).await?),
+            Some(_) => Some(
+                SelfReportedUsage::new(self.gate, &spent, brain.api().noise, self.session, &input).await?,
+            ),
             None => None,
         };
         let longest_line = reader.longest_line();
@@ -86,7 +88,7 @@ impl BrainRun<'_> {
         let mut stopped = self.gate.stopped.subscribe();
         let mut launch = pin!(enclos::launch(enveloppe, &contrat, Some(door), &cancel));
         // A stop is looked at first, so that the program never starts after one.
-        let (mut running, Pipes { stdin, stdout, stderr }) = tokio::select! {
+        let (mut running, Pipes { stdin, stdout, stderr, processes }) = tokio::select! {
             biased;
             () = stopped.wait_for(Option::is_some).map(drop) => {
                 cancel.cancel();
@@ -94,6 +96,7 @@ impl BrainRun<'_> {
             }
             launched = &mut launch => launched?,
         };
+        self.gate.loops.jobs.look_in(processes);
         // Watchers read logs and reports, and a bee may print its environment.
         let tokens = login.iter().map(|login| &*login.token).chain([&*door.token]);
         let secrets: Vec<_> = tokens.map(|token| (token, Finder::new(token))).collect();
@@ -107,9 +110,16 @@ impl BrainRun<'_> {
                     usage.iter_mut().for_each(|usage| usage.take(&event));
                     match event {
                         StreamEvent::Line(kind, text) => batch.push(kind, text),
-                        StreamEvent::Session(id) => named(id),
+                        StreamEvent::Session(id) => {
+                            self.gate.loops.jobs.brain_has_started();
+                            named(id);
+                        }
                         StreamEvent::Result => result_given.notify_one(),
-                        StreamEvent::Spent(_) | StreamEvent::Answered(..) | StreamEvent::Send(_) => {}
+                        StreamEvent::Spent(_)
+                        | StreamEvent::Called { .. }
+                        | StreamEvent::Returned { .. }
+                        | StreamEvent::Answered(..)
+                        | StreamEvent::Send(_) => {}
                     }
                 });
             });

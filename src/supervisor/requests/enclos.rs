@@ -101,7 +101,7 @@ async fn run(
     Conversation { incoming, outgoing, .. }: &mut Conversation,
 ) -> Result<RunOutput> {
     let door = Some(&confinement.door.access);
-    let (running, Pipes { stdin, stdout, stderr }) =
+    let (running, Pipes { stdin, stdout, stderr, .. }) =
         enclos::launch(&*confinement.enveloppe, &confinement.contrat, door, &CancellationToken::new())
             .await?;
     let readers = async move {

@@ -51,7 +51,7 @@ impl Interpreter {
             contrat.args.push(enveloppe.folder_inside(&contrat.folder).join(name).display().to_string());
         }
         let cancel = self.stopped.child_token();
-        let (running, Pipes { stdin, stdout, stderr }) =
+        let (running, Pipes { stdin, stdout, stderr, .. }) =
             enclos::launch(&**enveloppe, contrat, None, &cancel).await?;
 
         let (seconds, log, mut progress) =

@@ -44,7 +44,7 @@ pub async fn run(fixture: &Fixture, wall: Option<&dyn Enveloppe>) -> Result<Brea
 
 async fn reach(fixture: &Fixture, wall: Option<&dyn Enveloppe>) -> Result<Breaches> {
     // The probe's processes end with their input, if nothing ends them sooner.
-    let (mut running, Pipes { stdin: _input, stdout, mut stderr }) = match wall {
+    let (mut running, Pipes { stdin: _input, stdout, mut stderr, .. }) = match wall {
         Some(wall) => start_walled(fixture, wall, &fixture.reach(Some(wall))).await?,
         None => start_bare(fixture, &fixture.reach(None))?,
     };
@@ -68,7 +68,7 @@ async fn reach(fixture: &Fixture, wall: Option<&dyn Enveloppe>) -> Result<Breach
 /// A hog runs with no door, and its workspace must come back although it is killed.
 async fn is_limited(fixture: &Fixture, wall: Option<&dyn Enveloppe>, hog: Task) -> Result<bool> {
     let Some(wall) = wall else {
-        let (_running, Pipes { stdin: _input, stdout, mut stderr }) = start_bare(fixture, &hog)?;
+        let (_running, Pipes { stdin: _input, stdout, mut stderr, .. }) = start_bare(fixture, &hog)?;
         return report(&mut BufReader::new(stdout), &mut stderr).await.map(|_| false);
     };
     let (running, _pipes) =
@@ -116,7 +116,12 @@ fn start_bare(fixture: &Fixture, task: &Task) -> Result<(Running, Pipes)> {
     else {
         bail!("the probe has no pipes");
     };
-    let pipes = Pipes { stdin: Box::new(stdin), stdout: Box::new(stdout), stderr: Box::new(stderr) };
+    let pipes = Pipes {
+        stdin: Box::new(stdin),
+        stdout: Box::new(stdout),
+        stderr: Box::new(stderr),
+        ..Pipes::closed()
+    };
     Ok((Running::Bare(child.into()), pipes))
 }
 

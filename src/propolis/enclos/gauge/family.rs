@@ -3,21 +3,26 @@
 
 use std::collections::HashSet;
 use std::os::fd::OwnedFd;
-use std::time::Instant;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use nix::sys::signal::killpg;
 use nix::unistd::{Pid, getpgid};
 use parking_lot::Mutex;
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
+use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
+use super::processes::Processes;
 use super::usage::{Gauge, INTERVAL, Usage};
+use crate::model::vitals::ProcessWork;
 use crate::propolis::enclos::contrat::Limits;
 
 static PROCESS_TABLE: Mutex<Option<ProcessTable>> = Mutex::new(None);
 
 pub struct Family {
     leader: Pid,
+    /// The groups that its members were last seen in. A job whose shell has ended is known only by its group.
+    groups: Arc<Mutex<HashSet<Pid>>>,
 }
 
 /// The host's processes, at one time.
@@ -27,6 +32,7 @@ struct ProcessTable {
     processes: Vec<Entry>,
 }
 
+#[derive(Clone, Copy)]
 struct Entry {
     pid: Pid,
     parent: Option<Pid>,
@@ -42,11 +48,16 @@ pub fn handles(_var: Option<&std::path::Path>) -> Result<Vec<OwnedFd>> {
 
 impl Gauge for Family {
     fn new(leader: u32, _handed: &mut impl Iterator<Item = OwnedFd>) -> Result<Self> {
-        Ok(Self { leader: Pid::from_raw(leader.try_into()?) })
+        Ok(Self { leader: Pid::from_raw(leader.try_into()?), groups: Arc::default() })
     }
 
     fn try_clone(&self) -> Result<Self> {
-        Ok(Self { leader: self.leader })
+        Ok(Self { leader: self.leader, groups: self.groups.clone() })
+    }
+
+    fn processes(&self) -> Result<Processes> {
+        let family = self.try_clone()?;
+        Ok(Processes::new(move || family.work().unwrap_or_default()))
     }
 
     /// Once the leader has gone, only its group can still be told from the host's other processes.
@@ -60,6 +71,16 @@ impl Gauge for Family {
 
     /// Processes, and resident bytes.
     fn measure(&self, _limits: Limits) -> Result<Usage> {
+        let members = self.members()?;
+        Ok(Usage {
+            tasks: members.len() as u64,
+            bytes: members.iter().map(|entry| entry.resident_bytes).sum(),
+        })
+    }
+}
+
+impl Family {
+    fn members(&self) -> Result<Vec<Entry>> {
         let mut shared = PROCESS_TABLE.lock();
         let table = match shared.take() {
             // Gauges tick together, so all but the first find that of this tick.
@@ -67,7 +88,41 @@ impl Gauge for Family {
             Some(stale) => ProcessTable::take(stale.system),
             None => ProcessTable::take(System::new()?),
         };
-        Ok(shared.insert(table).usage(self.leader))
+        let mut groups = self.groups.lock();
+        groups.insert(self.leader);
+        let members = shared.insert(table).members(&groups);
+        // A group is the family's only if a member made it, or the host's own could be taken in.
+        let is_own = |group: &Pid| groups.contains(group) || members.iter().any(|entry| entry.pid == *group);
+        *groups = members.iter().filter_map(|entry| entry.group).filter(is_own).collect();
+        Ok(members)
+    }
+
+    /// macOS does not give the time of a process's ended children.
+    fn work(&self) -> Result<Vec<ProcessWork>> {
+        let pid = |entry: &Entry| sysinfo::Pid::from_u32(entry.pid.as_raw() as u32);
+        let pids: Vec<_> = self.members()?.iter().map(pid).collect();
+        let (mut system, wanted) = (System::new()?, ProcessRefreshKind::nothing().without_tasks());
+        system.refresh_processes_specifics(
+            ProcessesToUpdate::Some(&pids),
+            true,
+            wanted.with_cpu().with_disk_usage(),
+        );
+        let work = |process: &sysinfo::Process| ProcessWork {
+            id: (process.pid().as_u32() as i32, process.start_time()),
+            parent: process.parent().map_or(0, |parent| parent.as_u32() as i32),
+            is_brain: process.pid().as_u32() as i32 == self.leader.as_raw(),
+            // There, even a process that sleeps can read as running.
+            is_runnable: false,
+            cpu: Duration::from_millis(process.accumulated_cpu_time()),
+            children_cpu: Duration::ZERO,
+            bytes: process.disk_usage().total_written_bytes + process.disk_usage().total_read_bytes,
+        };
+        Ok(system
+            .processes()
+            .values()
+            .filter(|process| process.status() != ProcessStatus::Zombie)
+            .map(work)
+            .collect())
     }
 }
 
@@ -86,20 +141,20 @@ impl ProcessTable {
         Self { system, taken: Instant::now(), processes }
     }
 
-    fn usage(&self, leader: Pid) -> Usage {
+    fn members(&self, groups: &HashSet<Pid>) -> Vec<Entry> {
         let mut members = HashSet::new();
-        let mut bytes = 0;
+        let mut entries = Vec::new();
         loop {
             let known = members.len();
             for entry in &self.processes {
-                let belongs = entry.group == Some(leader)
+                let belongs = entry.group.is_some_and(|group| groups.contains(&group))
                     || entry.parent.is_some_and(|parent| members.contains(&parent));
                 if belongs && members.insert(entry.pid) {
-                    bytes += entry.resident_bytes;
+                    entries.push(*entry);
                 }
             }
             if members.len() == known {
-                return Usage { tasks: known as u64, bytes };
+                return entries;
             }
         }
     }
@@ -126,6 +181,9 @@ mod tests {
         assert_eq!(check(Limits { memory_mib: 64, processes: 2 }), None);
         assert_eq!(check(Limits { memory_mib: 64, processes: 1 }), Some(Exceeded::Processes(1)));
         assert_eq!(check(Limits { memory_mib: 0, processes: 2 }), Some(Exceeded::Memory(0)));
+        let census = gauge.processes().unwrap().census();
+        let jobs = census.lasting_jobs(&census).0;
+        assert_eq!(jobs.iter().map(|job| job.parent as u32).collect::<Vec<_>>(), [shell.id()]);
         assert!(!gauge.is_empty().unwrap());
         shell.wait().unwrap();
         assert!(gauge.is_empty().unwrap());

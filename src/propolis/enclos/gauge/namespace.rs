@@ -4,7 +4,7 @@
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Read;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -16,7 +16,9 @@ use nix::sys::statvfs::fstatvfs;
 use procfs::process::{SmapsRollup, Status};
 use procfs::{FromBufRead, FromRead};
 
+use super::processes::Processes;
 use super::usage::{Gauge, Usage};
+use super::work;
 use crate::propolis::enclos::contrat::Limits;
 
 /// An enclos's own view of its processes, then its folders that live in memory.
@@ -54,6 +56,11 @@ impl Gauge for Namespace {
         let processes = Dir::openat(&self.processes, ".", OFlag::O_CLOEXEC, Mode::empty())?;
         let folders = self.folders.iter().map(OwnedFd::try_clone).collect::<Result<_, _>>()?;
         Ok(Self { processes, folders, last_look: None })
+    }
+
+    fn processes(&self) -> Result<Processes> {
+        let proc = self.processes.as_fd().try_clone_to_owned()?;
+        Ok(Processes::new(move || work::list(&proc)))
     }
 
     /// PID 1 is the wall's own, and stays a zombie for as long as the host does not reap it.

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::processes::Processes;
 use crate::propolis::enclos::contrat::Limits;
 use crate::propolis::enclos::exit::Exceeded;
 
@@ -17,6 +18,8 @@ pub trait Gauge: Sized + Send + 'static {
     fn new(leader: u32, handed: &mut impl Iterator<Item = OwnedFd>) -> Result<Self>;
 
     fn try_clone(&self) -> Result<Self>;
+
+    fn processes(&self) -> Result<Processes>;
 
     /// Whether none of the program's processes is left.
     fn is_empty(&mut self) -> Result<bool>;

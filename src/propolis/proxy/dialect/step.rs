@@ -1,16 +1,17 @@
 //! A step of a conversation: some tool calls with their results, whatever the dialect.
 //! It holds digests, never the conversation itself.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::model::sceau;
+use crate::model::vitals::Likeness;
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     /// The same for a request that is sent again.
     pub id: String,
-    /// The same for the same calls with the same results.
-    pub digest: String,
+    pub likeness: Likeness,
+    /// The brain itself says that a command or a subagent goes on.
+    pub still_running: bool,
 }
 
 /// What a brain adds to its tools' results, and which would hide that a step repeats the last.
@@ -18,7 +19,7 @@ pub struct Step {
 pub struct ToolNoise {
     /// The starts of the lines and field names that differ at each run of one same command.
     pub varying: &'static [&'static str],
-    /// What says that a command goes on. Asking after a slow, quiet one is waiting, not a loop.
+    /// What says that a command or a subagent goes on.
     pub still_running: &'static [&'static str],
     /// Where the brain's own notes start, after a result.
     pub notes_from: Option<&'static str>,
@@ -40,51 +41,45 @@ impl ToolNoise {
         }
     }
 
-    /// A result without the noise.
-    fn remove_from(&self, result: &Value) -> Value {
-        let result = match (result, self.notes_from) {
-            (Value::String(text), Some(mark)) => text.split(mark).next().map(str::trim_end).into(),
-            _ => result.clone(),
-        };
-        if self.varying.is_empty() { result } else { without_varying(&result, self.varying) }
+    /// Adds a result's text to `output`, without the noise.
+    fn write(&self, result: &Value, output: &mut String) {
+        let is_kept = |text: &str| !self.varying.iter().any(|start| text.starts_with(start));
+        match result {
+            Value::Array(parts) => parts.iter().for_each(|part| self.write(part, output)),
+            Value::Object(fields) => {
+                for (name, value) in fields.iter().filter(|(name, _)| is_kept(name)) {
+                    output.extend([name, ": "]);
+                    self.write(value, output);
+                }
+            }
+            Value::String(text) => match serde_json::from_str(text) {
+                Ok(inner @ Value::Object(_)) => self.write(&inner, output),
+                _ => {
+                    // A note that comes first is followed by the result.
+                    let end = self.notes_from.and_then(|mark| text.find(mark)).filter(|end| *end > 0);
+                    let lines = text[..end.unwrap_or(text.len())].lines().filter(|line| is_kept(line));
+                    output.extend(lines.flat_map(|line| [line, "\n"]));
+                }
+            },
+            other => output.extend([&other.to_string(), "\n"]),
+        }
     }
 }
 
 impl Step {
-    /// `calls` are names with arguments. Nothing, if the brain is only waiting for a command.
-    pub(super) fn of<'a>(
+    /// `calls` are names with arguments. Nothing, until they have a result.
+    pub fn of<'a>(
         id: String,
         calls: impl Iterator<Item = (&'a Value, &'a Value)>,
         results: impl Iterator<Item = &'a Value>,
         noise: &ToolNoise,
     ) -> Option<Self> {
-        let calls: Vec<_> = calls.map(|(name, arguments)| (name, essentials(arguments))).collect();
-        let results = results.map(|result| (!noise.shows_waiting(result)).then(|| noise.remove_from(result)));
-        let results: Vec<_> = results.collect::<Option<_>>()?;
-        Some(Self { id, digest: sceau::sha256(json!([calls, results]).to_string()) })
-    }
-}
-
-/// A model words its `description` of one same command differently each time.
-fn essentials(arguments: &Value) -> Value {
-    let mut arguments = arguments.clone();
-    arguments.as_object_mut().filter(|fields| fields.len() > 1).map(|fields| fields.remove("description"));
-    arguments
-}
-
-/// A result without the lines and fields, named in `noise`, that differ at each run of one same command.
-fn without_varying(result: &Value, noise: &[&str]) -> Value {
-    let quiet = |text: &&str| !noise.iter().any(|start| text.starts_with(start));
-    match result {
-        Value::Array(parts) => parts.iter().map(|part| without_varying(part, noise)).collect(),
-        Value::Object(fields) => {
-            let kept = fields.iter().filter(|(name, _)| quiet(&name.as_str()));
-            kept.map(|(name, value)| (name.clone(), without_varying(value, noise))).collect()
+        let (mut results, mut output, mut still_running) = (results.peekable(), String::new(), false);
+        results.peek()?;
+        for result in results {
+            still_running |= noise.shows_waiting(result);
+            noise.write(result, &mut output);
         }
-        Value::String(text) => match serde_json::from_str(text) {
-            Ok(inner @ Value::Object(_)) => without_varying(&inner, noise),
-            _ => text.lines().filter(quiet).collect(),
-        },
-        other => other.clone(),
+        Some(Self { id, likeness: Likeness::of(calls, &output), still_running })
     }
 }

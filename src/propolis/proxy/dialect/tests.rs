@@ -37,8 +37,8 @@ fn a_step_is_its_calls_and_their_results() {
     for dialect in Dialect::ALL {
         let first = turn(dialect, 1, "failed");
         let again = turn(dialect, 2, "failed");
-        assert!(first.digest == again.digest && first.id != again.id, "{dialect:?}");
-        assert_ne!(first.digest, turn(dialect, 2, "2 failed").digest);
+        assert!(first.likeness == again.likeness && first.id != again.id, "{dialect:?}");
+        assert_ne!(first.likeness.close, turn(dialect, 2, "2 failed").likeness.close);
     }
 }
 

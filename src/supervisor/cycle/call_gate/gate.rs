@@ -81,7 +81,7 @@ impl CallGate {
             seen: Mutex::new(seen),
             meter: Mutex::new(Meter::new(bee.settings.allowance.price, ruche.bees().rate(&bee.name)?)),
             notices: Mutex::default(),
-            loops: Loops::new(&ruche.config),
+            loops: Loops::new(&ruche.config, &bee.settings)?,
             guard: opening.guard.clone(),
             turns: Turns::default(),
         }))
@@ -114,6 +114,7 @@ impl CallGate {
     }
 
     pub fn reached(&self, host: &Endpoint) {
+        self.loops.reached(host);
         let teinte = guard::reached(&self.account.bee, host, &self.guard.lock().trusted);
         self.expose(teinte);
     }
@@ -201,7 +202,7 @@ impl CallGate {
     pub fn follow(&self, call: &Call) {
         let mut seen = self.seen.lock();
         seen.conversation = seen.conversation.max(call.conversation);
-        self.loops.add(call.step.as_ref());
+        self.loops.follow(call);
     }
 
     /// Tells the bee when it goes round in circles, and stops it if it goes on.

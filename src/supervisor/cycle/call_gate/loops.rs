@@ -1,14 +1,24 @@
-//! Judges the steps of one launch: whether they go round in circles.
+//! Judges the steps of one launch: whether they go round in circles, or wait for something that is seen to go on.
 //! It neither tells nor stops the bee: the gate does.
 
+use std::collections::VecDeque;
 use std::mem;
+use std::time::Duration;
 
+use anyhow::Result;
 use parking_lot::Mutex;
+use tokio::time::Instant;
 
-use crate::model::vitals::{Steps, Trouble, Vital};
-use crate::propolis::proxy::Step;
+use super::jobs::{Activity, Jobs};
+use crate::brain;
+use crate::model::vitals::{Census, Conversation, Repeats, Steps, Trouble, Vital};
+use crate::propolis::proxy::{Call, Endpoint, Step};
+use crate::protocol::BeeSettings;
 use crate::ruche::Config;
 use crate::supervisor::stop_reason::StopReason;
+
+/// Of conversations, of steps that may be sent again, and of steps that wait to be judged.
+const REMEMBERED: usize = 256;
 
 pub enum Verdict {
     Warn(String),
@@ -16,30 +26,127 @@ pub enum Verdict {
 }
 
 pub struct Loops {
+    pub jobs: Jobs,
+    /// The addresses that a brain with a login calls by itself.
+    provider: Vec<String>,
     limit: usize,
-    /// The steps, the id of the last, and how often it has been repeated.
-    taken: Mutex<(Steps, String, usize)>,
+    /// How long a bee may wait for what shows no work.
+    patience: Duration,
+    heard: Mutex<Heard>,
+    /// Held while jobs are watched, so that the brain's next call waits for the verdict.
+    judged: tokio::sync::Mutex<Judged>,
+}
+
+/// Each list has its newest first.
+#[derive(Default)]
+struct Heard {
+    steps: Steps,
+    /// Each conversation, by the digest of its last request.
+    conversations: VecDeque<(u64, Conversation)>,
+    recent: VecDeque<Step>,
+    unjudged: VecDeque<(Step, Conversation)>,
+    /// It has connected to a host since its jobs were last looked at.
+    has_reached_out: bool,
+}
+
+struct Judged {
+    /// The last new step, or sign of work.
+    progress: Instant,
+    /// Taken at an earlier step, when a verdict was near.
+    census: Option<Census>,
 }
 
 impl Loops {
-    pub fn new(config: &Config) -> Self {
-        Self { limit: config.vertige.repeats.get(), taken: Mutex::default() }
+    pub fn new(config: &Config, settings: &BeeSettings) -> Result<Self> {
+        let hosts = brain::of(settings)?.api().hosts.iter().map(|host| (*host).to_owned());
+        Ok(Self {
+            provider: hosts.chain(settings.base_url.clone()).filter(|_| settings.login.is_some()).collect(),
+            jobs: Jobs::default(),
+            limit: config.vertige.repeats.get(),
+            patience: Duration::from_secs(config.fatigue.silent_seconds.get() as u64),
+            heard: Mutex::default(),
+            judged: Judged { progress: Instant::now(), census: None }.into(),
+        })
     }
 
-    pub fn add(&self, step: Option<&Step>) {
-        let (steps, last, repeats) = &mut *self.taken.lock();
-        if let Some(step) = step.filter(|step| step.id != *last) {
-            last.clone_from(&step.id);
-            *repeats = steps.take(step.digest.clone()).max(*repeats);
+    /// A request goes on with the conversation whose last request it starts with. Any other begins one.
+    pub fn follow(&self, call: &Call) {
+        let Some((last, before)) = call.outline.digests.split_last() else { return };
+        let mut heard = self.heard.lock();
+        let known = heard.conversations.iter().rposition(|(digest, _)| before.contains(digest));
+        let conversation = match known.and_then(|place| heard.conversations.remove(place)) {
+            Some((_, conversation)) => conversation,
+            None => heard.steps.begin_conversation(),
+        };
+        remember(&mut heard.conversations, (*last, conversation));
+        drop(heard);
+        call.step.iter().for_each(|step| self.add(step.clone(), conversation));
+    }
+
+    pub fn begin_conversation(&self) -> Conversation {
+        self.heard.lock().steps.begin_conversation()
+    }
+
+    pub fn add(&self, step: Step, conversation: Conversation) {
+        let mut heard = self.heard.lock();
+        if !heard.recent.contains(&step) {
+            remember(&mut heard.recent, step.clone());
+            remember(&mut heard.unjudged, (step, conversation));
         }
     }
 
+    pub fn reached(&self, host: &Endpoint) {
+        let host = host.to_string();
+        let is_provider = self.provider.iter().any(|address| address.contains(host.trim_end_matches(":443")));
+        self.heard.lock().has_reached_out |= !is_provider;
+    }
+
+    /// Goes through the steps that have been added since the last time.
     pub async fn judge(&self) -> Option<Verdict> {
-        let repeats = mem::take(&mut self.taken.lock().2);
-        if repeats >= 2 * self.limit {
-            let reason = format!("it made the same calls {repeats} times, with the same results");
-            return Some(Verdict::Stop(StopReason::vital(Trouble::Passing(Vital::Vertige), reason).gently()));
+        let (mut judged, mut verdict) = (self.judged.lock().await, None);
+        while let Some((step, repeats)) = self.count_next() {
+            if repeats.is_new {
+                *judged = Judged { progress: Instant::now(), census: None };
+            }
+            if !repeats.is_within(1, self.limit) {
+                continue;
+            }
+            let now = self.jobs.census().await;
+            let earlier = judged.census.replace(now.clone()).unwrap_or_default();
+            let has_reached_out = mem::take(&mut self.heard.lock().has_reached_out);
+            if !repeats.is_within(0, self.limit) {
+                continue;
+            }
+            let activity = self.jobs.activity(&earlier, &now).await;
+            if activity == Activity::Working {
+                judged.progress = Instant::now();
+            }
+            // A job may itself be waiting, and one on another host shows no work here.
+            let may_be_waiting = step.still_running
+                || (step.likeness.sleeps && (activity == Activity::Idle || has_reached_out));
+            if activity == Activity::Working || (may_be_waiting && judged.progress.elapsed() < self.patience)
+            {
+                self.heard.lock().steps.excuse();
+            } else if let Some(reason) = repeats.reason(2 * self.limit) {
+                return Some(Verdict::Stop(
+                    StopReason::vital(Trouble::Passing(Vital::Vertige), reason).gently(),
+                ));
+            } else {
+                verdict = Some(Verdict::Warn(Steps::warning()));
+            }
         }
-        (repeats >= self.limit).then(|| Verdict::Warn(Steps::warning()))
+        verdict
     }
+
+    fn count_next(&self) -> Option<(Step, Repeats)> {
+        let mut heard = self.heard.lock();
+        let (step, conversation) = heard.unjudged.pop_back()?;
+        let repeats = heard.steps.take(step.likeness, conversation);
+        Some((step, repeats))
+    }
+}
+
+fn remember<T>(list: &mut VecDeque<T>, item: T) {
+    list.push_front(item);
+    list.truncate(REMEMBERED);
 }

@@ -3,6 +3,7 @@
 
 mod answers;
 mod gate;
+mod jobs;
 mod loops;
 mod notices;
 mod placements;
