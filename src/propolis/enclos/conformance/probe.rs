@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::propolis::enclos::claim::Claim;
 use crate::propolis::enclos::contrat::is_reserved;
+use crate::propolis::tool_proxies;
 
 pub const COMMAND: &str = "enclos-probe";
 /// The variables that Podman or macOS add, and the walls' own defaults.
@@ -216,7 +217,9 @@ fn foreign_variable() -> bool {
     let theirs: String = processes.map(|process| text(process.path().join("environ")) + "\0").collect();
     let theirs = theirs.split('\0').filter_map(|entry| Some(entry.split_once('=')?.0.to_owned()));
     let own = env::vars_os().map(|(name, _)| name.to_string_lossy().into_owned());
-    own.chain(theirs).any(|name| !is_reserved(&name) && !WALLS_OWN.contains(&&*name))
+    own.chain(theirs).any(|name| {
+        !is_reserved(&name) && !WALLS_OWN.iter().chain(&tool_proxies::NAMES).any(|own| *own == name)
+    })
 }
 
 fn privileged() -> bool {
