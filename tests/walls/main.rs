@@ -29,6 +29,7 @@ mod names;
 mod other_programs;
 mod podman;
 mod private_hosts;
+mod secrets;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;

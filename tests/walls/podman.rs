@@ -48,7 +48,7 @@ fn a_filter_that_stops_loading_stops_the_launch() {
 }
 
 /// Gives scribe an image that holds a shell and the libraries that OpenComb needs.
-fn own_image(host: &Host) {
+pub fn own_image(host: &Host) {
     let build = r#"
         mkdir -p tree/bin tree/etc && cp /bin/sh tree/bin/own-shell && echo made-up > tree/etc/flavour
         ldd /bin/sh "$0" | grep -o '/.*\.so[.0-9]*' | xargs cp --parents -t tree && tar -cf tree.tar -C tree .
