@@ -228,7 +228,7 @@ mod tests {
             let arguments = json!({"cmd": command, "yield_time_ms": 250});
             assert_eq!(compare(&arguments.to_string().into(), output), expected, "{arguments}");
             let program = format!("text(await tools.exec_command({arguments}));");
-            assert_eq!(compare(&program.into(), output), expected, "{program}");
+            assert_eq!(compare(&json!(program), output), expected, "{program}");
         }
     }
 
