@@ -11,7 +11,10 @@ use super::login::{Login, LoginFile, USE_A_KEY};
 use super::program;
 use crate::base::pasted_key::{self, Meant};
 use crate::model::records::BeeSettings;
-use crate::propolis::proxy::{Provider, Rules};
+use crate::propolis::proxy::{Dialect, Provider, Rules};
+
+/// What a program of the bee's own may speak, beside its brain's dialect.
+static ANY_LIBRARY: [Dialect; 2] = [Dialect::Chat, Dialect::OpenAi];
 
 pub struct ModelAccess<'a> {
     pub base_url: &'a str,
@@ -27,8 +30,21 @@ pub fn model_access(settings: &BeeSettings) -> Option<ModelAccess<'_>> {
     let brain = of(settings).ok()?;
     Some(match settings.login {
         Some(_) => ModelAccess { base_url: brain.login().ok()?.base_url, key: None },
-        None => ModelAccess { base_url: brain.api().base_url, key: Some(key_name(settings)?) },
+        None => ModelAccess {
+            base_url: provider_of_key(settings).unwrap_or(brain.api().base_url),
+            key: Some(key_name(settings)?),
+        },
     })
+}
+
+/// For a program of the bee's own, the provider whose default key the bee names.
+fn provider_of_key(settings: &BeeSettings) -> Option<&'static str> {
+    let key = settings.key.as_deref().filter(|_| of(settings).is_ok_and(|brain| brain.cli().is_none()))?;
+    BrainKind::all().map(|brain| brain.api()).find(|api| api.default_key == Some(key)).map(|api| api.base_url)
+}
+
+fn names_its_provider(settings: &BeeSettings) -> bool {
+    settings.base_url.is_some() || provider_of_key(settings).is_some()
 }
 
 /// Where the door sends a bee's model calls; nowhere, with a login. `secret` reads one from the Coffre.
@@ -121,13 +137,19 @@ pub fn mounted_login(settings: &BeeSettings, forbidden: &[PathBuf], now: Timesta
     file.read(settings.brain.as_str(), &path, now).map(Some)
 }
 
-/// Refuses the settings that a bee's brain cannot have, whatever is on the disk.
+/// Refuses the settings that a bee's brain cannot have, whatever is on the disk. It may wait for a name server.
 pub fn check_settings(settings: &BeeSettings) -> Result<()> {
     if let Some(base_url) = &settings.base_url {
-        provider_at(settings, base_url)?;
+        provider_at(settings, base_url)?.check_addresses()?;
     }
     check_login(settings)?;
-    match of(settings)?.unfit_for_confidential() {
+    let brain = of(settings)?;
+    let assumes_a_provider = brain.cli().is_some() || brain == BrainKind::COMMAND;
+    ensure!(
+        settings.key.is_none() || names_its_provider(settings) || assumes_a_provider,
+        "nothing says which provider that key is for; add --base-url URL"
+    );
+    match brain.unfit_for_confidential() {
         Some(why) if settings.walls.confidential => {
             bail!("a confidential bee cannot be {why}; choose another brain")
         }
@@ -152,6 +174,34 @@ fn login_file(settings: &BeeSettings) -> Result<LoginFile> {
 }
 
 fn provider_at(settings: &BeeSettings, base_url: &str) -> Result<Provider> {
-    let api = of(settings)?.api();
-    Ok(Provider::at(base_url, api.dialect)?.with_noise(api.noise))
+    let brain = of(settings)?;
+    let api = brain.api();
+    // A call in another dialect is a sign that the key is not for the provider that was only assumed.
+    let others = if brain.cli().is_none() && names_its_provider(settings) { &ANY_LIBRARY[..] } else { &[] };
+    // With a login, model calls are tunnels that the door does not dial by these rules.
+    let provider = match settings.walls.plain_http && !settings.has_login() {
+        true => Provider::maybe_in_the_clear(base_url, api.dialect)?,
+        false => Provider::at(base_url, api.dialect)?,
+    };
+    Ok(provider.with_noise(api.noise).also_speaking(others))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_program_sends_a_default_key_to_that_keys_own_provider() {
+        let apis = || BrainKind::all().map(|brain| brain.api()).filter(|api| api.default_key.is_some());
+        for brain in BrainKind::all().filter(|brain| brain.cli().is_none()) {
+            let with_key =
+                |key: &str| BeeSettings { key: Some(key.into()), ..BeeSettings::new(brain.into()) };
+            for api in apis() {
+                let settings = with_key(api.default_key.unwrap());
+                assert_eq!(model_access(&settings).unwrap().base_url, api.base_url);
+                check_settings(&settings).unwrap();
+            }
+            assert_eq!(check_settings(&with_key("other")).is_ok(), brain == BrainKind::COMMAND);
+        }
+    }
 }

@@ -55,6 +55,9 @@ pub struct Options {
     /// It works on data that must not leak, so it cannot have the soft wall
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
     confidential: Option<bool>,
+    /// Let its --base-url be http:// on a private network, where others may read its prompts and key
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    plain_http: Option<bool>,
 }
 
 #[derive(clap::Args, Default)]
@@ -91,6 +94,7 @@ impl Options {
         Ok(WallChange {
             soft_wall: self.soft_wall,
             confidential: self.confidential,
+            plain_http: self.plain_http,
             image: self.image,
             tools: full(self.tool)?,
             mounts: mounts.collect(),

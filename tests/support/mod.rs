@@ -3,6 +3,7 @@
 #![allow(dead_code, unused_imports, reason = "each suite uses a part of it")]
 
 pub mod anthropic;
+pub mod chat;
 mod dice;
 pub mod gemini;
 pub mod gitea;

@@ -71,6 +71,9 @@ impl Bee {
         if walls.confidential {
             parts.push(t!("confidential", "confidentielle"));
         }
+        if walls.plain_http {
+            parts.push(t!("may call its model in plain HTTP", "peut appeler son modèle en HTTP clair"));
+        }
         let presets = walls.presets.iter().map(|preset| t!("the {preset} preset", "le préréglage {preset}"));
         let secrets = walls.secrets.iter().filter_map(|rule| rule.split_once('@'));
         let secrets = secrets

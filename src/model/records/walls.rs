@@ -18,6 +18,8 @@ pub struct WallSettings {
     /// The bac shares the host's network, and only the proxy variables lead to the door.
     pub soft_wall: bool,
     pub confidential: bool,
+    /// Its base URL may be plain HTTP, to a private address.
+    pub plain_http: bool,
     /// The conteneur's, pinned by digest. Absent for the one that shows the host's own programs.
     pub image: Option<String>,
     /// Folders lent read-only and put on PATH, in this order.
@@ -41,6 +43,7 @@ impl Default for WallSettings {
         Self {
             soft_wall: false,
             confidential: false,
+            plain_http: false,
             image: None,
             tools: Vec::new(),
             mounts: Vec::new(),
@@ -68,6 +71,9 @@ pub struct Mount {
 pub struct WallChange {
     pub soft_wall: Option<bool>,
     pub confidential: Option<bool>,
+    /// Left out when absent, since an earlier supervisor refuses a field that it does not know.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plain_http: Option<bool>,
     /// An empty text goes back to the host's own programs.
     pub image: Option<String>,
     pub tools: Vec<PathBuf>,

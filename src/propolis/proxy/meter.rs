@@ -2,7 +2,7 @@
 //! It changes no byte of the reply.
 
 use jiff::Timestamp;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::answer;
 use super::event::CallEvent;
@@ -32,6 +32,8 @@ struct Reading<T> {
     told: Tokens,
     /// The provider has given its final counts.
     complete: bool,
+    /// The model has ended its reply. In Chat Completions the counts come after that, if the server gives any.
+    finished: bool,
     request_bytes: usize,
     said_bytes: usize,
 }
@@ -44,6 +46,7 @@ impl<T: FnMut(CallEvent)> Meter<T> {
             total: Tokens::default(),
             told: Tokens::default(),
             complete: false,
+            finished: false,
             request_bytes,
             said_bytes: 0,
         };
@@ -60,7 +63,9 @@ impl<T: FnMut(CallEvent)> Meter<T> {
         self.lines.finish(|line, _whole| self.reading.line(line));
         if !self.reading.complete && !self.reading.failed() {
             self.reading.estimate();
-            self.reading.answer(BAD_GATEWAY, None);
+            if !self.reading.finished {
+                self.reading.answer(BAD_GATEWAY, None);
+            }
         }
     }
 }
@@ -78,9 +83,26 @@ impl<T: FnMut(CallEvent)> Drop for Meter<T> {
 
 impl<T: FnMut(CallEvent)> Reading<T> {
     fn line(&mut self, line: &str) {
+        // The brain may hang up at once, and its next call must find this one counted.
+        if line.strip_prefix("data:").is_some_and(|data| data.trim() == "[DONE]") && self.status == Some(200)
+        {
+            if !std::mem::replace(&mut self.complete, true) {
+                self.estimate();
+            }
+            return;
+        }
         let Some(Ok(event)) = line.strip_prefix("data:").map(json::read) else { return };
         let kind = event["type"].as_str().unwrap_or_default();
-        self.total.raise(Tokens::in_reply(&event));
+        let counts = Tokens::in_reply(&event);
+        self.total.raise(counts);
+        if let Some(choices) = event["choices"].as_array() {
+            let has_ended =
+                |choice: &Value| choice["finish_reason"].as_str().is_some_and(|why| !why.is_empty());
+            self.said_bytes += choices.iter().map(|choice| text_bytes(&choice["delta"])).sum::<usize>();
+            self.finished |= choices.iter().any(has_ended);
+        }
+        self.complete |=
+            counts.input > 0 && (self.finished || (self.said_bytes > 0 && event["choices"] == json!([])));
         self.said_bytes +=
             text_bytes(&event["delta"]) + text_bytes(&event["candidates"][0]["content"]["parts"]);
         self.complete |= ["message_delta", "response.completed", "response.incomplete"].contains(&kind)
@@ -111,10 +133,23 @@ impl<T: FnMut(CallEvent)> Reading<T> {
     }
 
     fn estimate(&mut self) {
-        let tokens = |bytes: usize| bytes.div_ceil(BYTES_A_TOKEN) as u64;
-        let input = if self.total.input == 0 { tokens(self.request_bytes) } else { 0 };
-        self.total.raise(Tokens { input, output: tokens(self.said_bytes), ..Tokens::default() });
+        let input = if self.total.input == 0 { estimated(self.request_bytes) } else { 0 };
+        self.total.raise(Tokens { input, output: estimated(self.said_bytes), ..Tokens::default() });
     }
+}
+
+/// The counts of a reply that is not streamed. Some servers of Chat Completions give none, so those are estimated.
+pub(super) fn whole_reply(reply: &Value, request_bytes: usize) -> Tokens {
+    let counts = Tokens::in_reply(reply);
+    let Some(choices) = reply["choices"].as_array().filter(|_| counts == Tokens::default()) else {
+        return counts;
+    };
+    let said = choices.iter().map(|choice| text_bytes(&choice["message"])).sum();
+    Tokens { input: estimated(request_bytes), output: estimated(said), ..counts }
+}
+
+fn estimated(bytes: usize) -> u64 {
+    bytes.div_ceil(BYTES_A_TOKEN) as u64
 }
 
 fn text_bytes(value: &Value) -> usize {
@@ -130,8 +165,6 @@ fn text_bytes(value: &Value) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     /// The statuses told, and the input and output tokens, for a request of 400 bytes, however the stream is split.
@@ -172,6 +205,18 @@ mod tests {
             check(&[&json!({"type": "response.completed", "response": response})], true),
             (vec![200], 70, 9)
         );
+    }
+
+    #[test]
+    fn a_chat_completion_ends_before_its_counts_and_is_estimated_without_them() {
+        let text = json!({"choices": [{"delta": {"content": "x".repeat(80)}, "finish_reason": null}], "usage": null});
+        let last = json!({"choices": [{"delta": {}, "finish_reason": "stop"}]});
+        let counts = json!({"choices": [], "usage": {"prompt_tokens": 70, "completion_tokens": 9}});
+        assert_eq!(check(&[&text, &last, &counts], true), (vec![200], 70, 9));
+        assert_eq!(check(&[&text, &last], true), (vec![200], 100, 20));
+        assert_eq!(check(&[&text], true), (vec![200, 502], 100, 20));
+        let whole = whole_reply(&json!({"choices": [{"message": {"content": "x".repeat(80)}}]}), 400);
+        assert_eq!((whole.input, whole.output), (100, 20));
     }
 
     #[test]

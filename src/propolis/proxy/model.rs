@@ -7,29 +7,31 @@ use anyhow::Result;
 use bytes::Bytes;
 use futures_util::stream;
 use http_body_util::{BodyExt, Full, StreamBody};
-use hyper::body::Incoming;
+use hyper::body::{Frame, Incoming};
 use hyper::header::{
     self, ACCEPT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, HOST, HeaderName, HeaderValue, TRANSFER_ENCODING,
 };
+use hyper::http::response::Parts;
 use hyper::{Method, Request, Response, StatusCode, Version};
 use jiff::Timestamp;
 use tokio::sync::{mpsc, oneshot};
 
 use super::answer::answered;
-use super::dialect::{Body, Dialect};
+use super::dialect::{Body, Dialect, UnaskedCounts};
 use super::event::CallEvent;
-use super::meter::Meter;
+use super::meter::{self, Meter};
 use super::open_door::OpenDoor;
 use super::provider::Provider;
 use super::reply::{self, CUT_SHORT, Reply};
 use super::tool::{self, TOOL_PATH};
 use super::trace::{Outcome, Trace};
-use super::usage::Tokens;
 use super::{egress, upstream};
 use crate::base::json;
 
 /// A brain's base URL is the door's address followed by this.
 pub const MODEL_PREFIX: &str = "/model";
+/// Many clients of Chat Completions ask for it first. It costs nothing.
+const MODEL_LIST: &str = "/v1/models";
 /// Headers that the door sets itself, or with which a bee could ask for a reply without its token counts.
 static DROPPED: [HeaderName; 5] = [
     CONTENT_LENGTH,
@@ -61,19 +63,40 @@ pub(super) async fn call(request: Request<Incoming>, door: Arc<OpenDoor>) -> Rep
     let Some(provider) = &door.permissions.provider else {
         return egress::refuse(&door, path, "this bee has no model here");
     };
-    let route = |path| provider.dialect.grammar().route(path, request.uri());
-    let Some(known) = path.strip_prefix(MODEL_PREFIX).filter(|_| posted).and_then(route) else {
+    let Some((provider, known)) = route(provider, &request) else {
         let target = format!("{} {path}", request.method());
-        return egress::refuse(&door, &target, "it is not one of the model's paths");
+        let why = match posted && path.ends_with("/v1/chat/completions") {
+            true => "it is not one of the model's paths; it needs a command or acp bee with --base-url",
+            false => "it is not one of the model's paths",
+        };
+        return egress::refuse(&door, &target, why);
     };
+    if !posted {
+        return ModelCall { door: &door, provider: &provider }.list_models(request).await;
+    }
     // In a task of its own: a reply is paid for, and so counted, even if the bee hangs up on it.
     let (reply, answer) = oneshot::channel();
     door.clone().spawn(async move {
-        if let Some(provider) = &door.permissions.provider {
-            ModelCall { door: &door, provider }.carry(request, &known, reply).await;
-        }
+        ModelCall { door: &door, provider: &provider }.carry(request, &known, reply).await;
     });
     answer.await.unwrap_or_else(|_| reply::plain(StatusCode::GONE, "the cycle has ended"))
+}
+
+/// The provider in the request's dialect, and the path to send on.
+fn route(provider: &Provider, request: &Request<Incoming>) -> Option<(Provider, String)> {
+    let path = request.uri().path().strip_prefix(MODEL_PREFIX)?;
+    let (dialect, known) = match *request.method() {
+        Method::POST => provider
+            .dialects()
+            .find_map(|dialect| Some((dialect, dialect.grammar().route(path, request.uri())?)))?,
+        Method::GET if path == MODEL_LIST && provider.dialects().any(|dialect| dialect == Dialect::Chat) => {
+            let is_asked_in =
+                |dialect: &Dialect| request.headers().contains_key(dialect.grammar().key_header().0);
+            (provider.dialects().find(is_asked_in).unwrap_or(Dialect::Chat), path.to_owned())
+        }
+        _ => return None,
+    };
+    Some((provider.speaking(dialect).ok()?, known))
 }
 
 struct ModelCall<'a> {
@@ -89,7 +112,7 @@ impl ModelCall<'_> {
             () = reply.closed() => return,
             cleared = self.clear(request) => cleared,
         };
-        let (request, _turn) = match cleared {
+        let (request, lacks_counts, _turn) = match cleared {
             Ok(cleared) => cleared,
             Err(error) => return drop(reply.send(refusal(self.provider.dialect, &error))),
         };
@@ -99,9 +122,10 @@ impl ModelCall<'_> {
             Ok(response) => {
                 trace.add_sent(request_bytes);
                 if is_stream(&response) {
-                    return self.relay_stream(response, request_bytes, &trace, reply).await;
+                    let unasked = lacks_counts.then(UnaskedCounts::default);
+                    return self.relay_stream(response, request_bytes, unasked, &trace, reply).await;
                 }
-                self.relay_whole(response, &trace).await
+                self.relay_whole(response, request_bytes, &trace).await
             }
             Err(error) => Err(error),
         };
@@ -112,15 +136,32 @@ impl ModelCall<'_> {
         }));
     }
 
-    async fn clear(&self, request: Request<Incoming>) -> Result<(Request<Bytes>, impl Send + use<>)> {
+    /// It is no call to a model, so the vitals hear nothing of it.
+    async fn list_models(&self, request: Request<Incoming>) -> Reply {
+        let trace = self.door.permissions.policy.trace(&self.provider.authority, Outcome::Model);
+        let listed = async {
+            let (head, body) = self.send(request.map(|_| Full::default()), MODEL_LIST).await?.into_parts();
+            let body = upstream::read_body(body, LARGEST_BODY).await?;
+            trace.add_received(body.len());
+            anyhow::Ok(self.pass_on(head, body))
+        };
+        listed.await.unwrap_or_else(|error| {
+            trace.end_as(Outcome::Failed(format!("{error:#}")));
+            reply::report_failure(self.door, &self.provider.endpoint, &error)
+        })
+    }
+
+    /// Also says whether the door has asked for counts that the bee did not.
+    async fn clear(&self, request: Request<Incoming>) -> Result<(Request<Bytes>, bool, impl Send + use<>)> {
         let (head, body) = request.into_parts();
         let bytes = upstream::read_body(body, LARGEST_BODY).await?;
         let body = Body::parse(self.provider.dialect, &bytes)?;
         let call = body.call(&self.provider.noise);
         drop(bytes);
         let clearance = self.door.ask(|reply| CallEvent::Model(call, reply)).await?;
+        let lacks_counts = body.lacks_counts();
         let body = body.finish(&clearance.notices, clearance.tools);
-        Ok((Request::from_parts(head, body.into()), clearance.turn))
+        Ok((Request::from_parts(head, body.into()), lacks_counts, clearance.turn))
     }
 
     async fn send(&self, mut request: Request<Full<Bytes>>, path: &str) -> Result<Response<Incoming>> {
@@ -151,10 +192,14 @@ impl ModelCall<'_> {
         &self,
         response: Response<Incoming>,
         request_bytes: usize,
+        mut unasked: Option<UnaskedCounts>,
         trace: &Trace,
         reply: oneshot::Sender<Reply>,
     ) {
-        let (head, mut body) = response.into_parts();
+        let (mut head, mut body) = response.into_parts();
+        if unasked.is_some() {
+            head.headers.remove(CONTENT_LENGTH);
+        }
         let (frames, mut passed) = mpsc::channel(16);
         let passed = StreamBody::new(stream::poll_fn(move |context| passed.poll_recv(context)));
         let passed = reply::streamed(passed, self.door.clone(), &self.provider.endpoint);
@@ -173,18 +218,34 @@ impl ModelCall<'_> {
                     return drop(frames.send(frame).await);
                 }
             }
+            let frame = match &mut unasked {
+                Some(unasked) => frame.map(|frame| frame.map_data(|chunk| unasked.push(&chunk))),
+                None => frame,
+            };
             let _ = frames.send(frame).await;
         }
         meter.end();
+        if let Some(unasked) = unasked {
+            let _ = frames.send(Ok(Frame::data(unasked.rest()))).await;
+        }
     }
 
-    async fn relay_whole(&self, response: Response<Incoming>, trace: &Trace) -> Result<Reply> {
-        let (mut head, body) = response.into_parts();
+    async fn relay_whole(
+        &self,
+        response: Response<Incoming>,
+        request_bytes: usize,
+        trace: &Trace,
+    ) -> Result<Reply> {
+        let (head, body) = response.into_parts();
         let body = upstream::read_body(body, LARGEST_BODY).await?;
         trace.add_received(body.len());
         self.door.tell(answered(&head, &body, Timestamp::now()));
         let json = json::read(&String::from_utf8_lossy(&body)).unwrap_or_default();
-        self.door.tell(CallEvent::Counted(Tokens::in_reply(&json)));
+        self.door.tell(CallEvent::Counted(meter::whole_reply(&json, request_bytes)));
+        Ok(self.pass_on(head, body))
+    }
+
+    fn pass_on(&self, mut head: Parts, body: Bytes) -> Reply {
         // Some providers quote the key when they reject it.
         let body = match self.provider.bare_key() {
             Some(key) if !head.status.is_success() => {
@@ -194,7 +255,7 @@ impl ModelCall<'_> {
         };
         head.headers.remove(CONTENT_LENGTH);
         head.headers.remove(TRANSFER_ENCODING);
-        Ok(Response::from_parts(head, reply::whole(body)))
+        Response::from_parts(head, reply::whole(body))
     }
 }
 

@@ -23,7 +23,7 @@ use tower_service::Service;
 
 use super::dial;
 use super::endpoint::Endpoint;
-use super::provider::Provider;
+use super::provider::{Provider, private_only};
 use super::route::Route;
 
 /// Under the minute after which many load balancers, and some routers without a word, drop an idle connection.
@@ -76,7 +76,7 @@ impl Service<Uri> for Connector {
             let stream = match uri.scheme_str() {
                 Some("https") => Route::to_own_host(&endpoint).await?,
                 // A proxy would read the key and the prompts.
-                _ => dial::dial(&dial::resolve(&endpoint).await?).await?,
+                _ => dial::dial(&private_only(dial::resolve(&endpoint).await?)?).await?,
             };
             dial::handshake(HttpsConnector::from((Dialled(Some(stream)), tls)).call(uri)).await
         })

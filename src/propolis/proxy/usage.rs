@@ -21,6 +21,16 @@ impl Tokens {
             let found = places.iter().find_map(|place| usage.pointer(place)?.as_f64());
             found.map_or(0, |count| u64::from(count as u32))
         };
+        // In Chat Completions, all that was cached is within the prompt, even where a gateway also gives it beside.
+        if let (input @ 1.., 0) = (count(&["/prompt_tokens"]), count(&["/input_tokens"])) {
+            let cached =
+                count(&["/prompt_tokens_details/cached_tokens", "/prompt_cache_hit_tokens"]).min(input);
+            let written =
+                count(&["/prompt_tokens_details/cache_write_tokens", "/cache_creation_input_tokens"]);
+            // Some providers count thoughts only in the total.
+            let output = count(&["/completion_tokens"]).max(count(&["/total_tokens"]).saturating_sub(input));
+            return Self { input, cached, written: written.min(input - cached), output, ..Self::default() };
+        }
         let written_for_an_hour = count(&["/cache_creation/ephemeral_1h_input_tokens"]);
         let split = written_for_an_hour + count(&["/cache_creation/ephemeral_5m_input_tokens"]);
         // Anthropic gives these two beside the input, and the others count theirs within it.
@@ -45,6 +55,7 @@ impl Tokens {
             &reply["usageMetadata"],
             &reply["message"]["usage"],
             &reply["response"]["usage"],
+            &reply["choices"][0]["usage"],
         ];
         places.into_iter().find(|usage| usage.is_object()).map(Self::from_usage).unwrap_or_default()
     }
@@ -61,6 +72,11 @@ mod tests {
         for reply in [
             json!({"usage": {"input_tokens": 50, "cache_read_input_tokens": 20, "output_tokens": 9}}),
             json!({"usage": {"input_tokens": 70, "input_tokens_details": {"cached_tokens": 20}, "output_tokens": 9}}),
+            json!({"usage": {"prompt_tokens": 70, "prompt_tokens_details": {"cached_tokens": 20}, "completion_tokens": 9}}),
+            json!({"usage": {
+                "prompt_tokens": 70, "prompt_cache_hit_tokens": 20, "cache_read_input_tokens": 20,
+                "completion_tokens": 4, "total_tokens": 79,
+            }}),
             json!({"usageMetadata": {
                 "promptTokenCount": 70, "cachedContentTokenCount": 20, "candidatesTokenCount": 4, "thoughtsTokenCount": 5,
             }}),

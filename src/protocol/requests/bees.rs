@@ -105,7 +105,7 @@ impl BeeChange {
         let walls = &self.walls;
         let rules =
             [&self.allow, &self.disallow, &walls.deny, &walls.undeny, &walls.presets, &walls.drop_presets];
-        let switches = [walls.soft_wall, walls.confidential];
+        let switches = [walls.soft_wall, walls.confidential, walls.plain_http];
         let secrets = [&walls.secrets, &walls.drop_secrets];
         let has_servers = !(walls.mcp.is_empty() && walls.drop_mcp.is_empty());
         if has_servers

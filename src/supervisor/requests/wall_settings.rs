@@ -24,6 +24,7 @@ pub fn canonical_rules(rules: &[String]) -> Result<Vec<String>> {
 pub fn changed(mut walls: WallSettings, change: WallChange, enclos: Wall) -> Result<WallSettings> {
     walls.soft_wall = change.soft_wall.unwrap_or(walls.soft_wall);
     walls.confidential = change.confidential.unwrap_or(walls.confidential);
+    walls.plain_http = change.plain_http.unwrap_or(walls.plain_http);
     walls.image = change.image.or(walls.image).filter(|image| !image.is_empty());
     walls.memory_mib = change.memory_mib.unwrap_or(walls.memory_mib);
     walls.processes = change.processes.unwrap_or(walls.processes);

@@ -40,9 +40,15 @@ impl Body {
         }
     }
 
+    /// Whether the reply will have counts that the bee did not ask for.
+    pub fn lacks_counts(&self) -> bool {
+        self.grammar.asking_for_counts(&self.json).is_some()
+    }
+
     /// What the provider gets. Each of `notices` goes in after that many of the bee's own messages.
     pub fn finish(self, notices: &[(usize, String)], tools: bool) -> String {
-        if notices.is_empty() && tools {
+        let asking = self.grammar.asking_for_counts(&self.json);
+        if notices.is_empty() && tools && asking.is_none() {
             return self.text;
         }
         let (field, parts) = (self.grammar.conversation_field(), json::parts(&self.text));
@@ -52,6 +58,8 @@ impl Body {
             if name == field && (!notices.is_empty() || value.starts_with('[')) {
                 has_conversation = true;
                 fields.push(format!("{spelled}:{}", self.conversation(value, notices, tools)));
+            } else if asking.as_ref().is_some_and(|(replaced, _)| name == *replaced) {
+                continue;
             } else if tools || !self.grammar.tool_fields().contains(&&*name) {
                 fields.push(format!("{spelled}:{value}"));
             }
@@ -59,6 +67,7 @@ impl Body {
         if !has_conversation && !notices.is_empty() {
             fields.push(format!("\"{field}\":{}", self.conversation("[]", notices, tools)));
         }
+        fields.extend(asking.map(|(name, value)| format!("\"{name}\":{value}")));
         format!("{{{}}}", fields.join(","))
     }
 

@@ -21,6 +21,10 @@ pub trait Grammar: Sync {
     fn check(&self, _body: &Value) -> Result<()> {
         Ok(())
     }
+    /// The field to set, with its value, if the reply would otherwise come without its token counts.
+    fn asking_for_counts(&self, _body: &Value) -> Option<(&'static str, Value)> {
+        None
+    }
     /// The field that holds the messages.
     fn conversation_field(&self) -> &'static str;
     /// The system prompt, as text or as parts with text. Null where it is one of the messages.

@@ -4,6 +4,7 @@
 mod anthropic;
 mod body;
 mod call;
+mod chat;
 mod google;
 mod grammar;
 mod json;
@@ -13,8 +14,10 @@ mod outline;
 mod step;
 #[cfg(test)]
 mod tests;
+mod unasked_counts;
 
 pub(super) use body::Body;
 pub use call::{Call, Step, ToolNoise};
 pub use list::Dialect;
 pub use outline::Outline;
+pub(super) use unasked_counts::UnaskedCounts;

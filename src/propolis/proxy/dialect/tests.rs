@@ -2,7 +2,7 @@ use hyper::Uri;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::Dialect::{Anthropic, Google, OpenAi};
+use super::Dialect::{Anthropic, Chat, Google, OpenAi};
 use super::*;
 
 fn body(dialect: Dialect, json: &Value) -> Body {
@@ -21,6 +21,10 @@ fn turn(dialect: Dialect, run: u32, result: &str) -> Step {
         OpenAi => json!({"input": [
             {"type": "function_call", "call_id": id, "name": "exec_command", "arguments": "{}"},
             {"type": "function_call_output", "call_id": id, "output": format!("Wall time: {run} s\n{result}")},
+        ]}),
+        Chat => json!({"messages": [
+            {"role": "assistant", "tool_calls": [{"id": id, "function": {"name": "bash", "arguments": arguments.to_string()}}]},
+            {"role": "tool", "tool_call_id": id, "content": result},
         ]}),
         Google => json!({"contents": [
             {"role": "model", "parts": [{"functionCall": {"name": "run_shell_command", "args": arguments}}]},
@@ -57,6 +61,7 @@ fn a_notice_follows_the_users_last_message() {
         (Anthropic, json!({}), "/messages/0/content/0/text"),
         (Anthropic, json!({"messages": [user, system]}), "/messages/1/content/0/text"),
         (Anthropic, json!({"messages": [user, start, user, start]}), "/messages/3/content/0/text"),
+        (Chat, json!({"messages": [system, user, start, {"role": "tool"}]}), "/messages/4/content"),
         (OpenAi, json!({"input": "Hello."}), "/input/1/content/0/text"),
         (OpenAi, json!({"input": [{}, {}]}), "/input/2/content/0/text"),
         (Google, json!({"contents": {"parts": []}}), "/contents/1/parts/0/text"),
@@ -110,6 +115,14 @@ fn all_but_a_clients_own_tools_and_inline_data_reaches_out() {
         (OpenAi, true, json!({"tools": [{"type": "not_invented_yet"}]})),
         (OpenAi, true, json!({"input": [{"type": "additional_tools", "tools": space("mcp")}]})),
         (OpenAi, true, json!({"input": said(json!({"file_url": url}))})),
+        (Chat, false, json!({"tools": [{"type": "function", "function": {"parameters": {"url": url}}}]})),
+        (Chat, false, json!({"model": "MadeUpResearch/m-8b", "enable_search": false, "plugins": []})),
+        (Chat, false, json!({"messages": said(json!({"image_url": {"url": "data:,"}}))})),
+        (Chat, true, json!({"messages": said(json!({"image_url": {"url": url}}))})),
+        (Chat, true, json!({"messages": said(json!({"file": {"file_data": url}}))})),
+        (Chat, true, json!({"tools": [{"type": "browser_search"}]})),
+        (Chat, true, json!({"web_search_options": {}})),
+        (Chat, true, json!({"model": "made-up/m:online"})),
         (OpenAi, true, json!({"prompt": {"id": "stored"}})),
         (OpenAi, true, json!({"model": "made-up-deep-research"})),
         (
@@ -143,6 +156,19 @@ fn only_a_models_own_paths_are_routed_and_only_what_can_be_counted() {
         assert_eq!(route(dialect, path), None);
     }
     assert!(Body::parse(OpenAi, br#"{"background": true}"#).is_err());
+}
+
+#[test]
+fn only_a_stream_is_made_to_ask_for_its_counts() {
+    let sent = |text: &str| Body::parse(Chat, text.as_bytes()).unwrap().finish(&[], true);
+    for same in [r#"{"stream": false}"#, r#"{"stream": true, "stream_options": {"include_usage": true}}"#] {
+        assert_eq!(sent(same), same);
+    }
+    assert_eq!(sent(r#"{"stream":true}"#), r#"{"stream":true,"stream_options":{"include_usage":true}}"#);
+    assert_eq!(
+        sent(r#"{"stream_options":{"include_usage":false,"other":1},"stream":true}"#),
+        r#"{"stream":true,"stream_options":{"include_usage":true,"other":1}}"#
+    );
 }
 
 proptest! {
