@@ -27,6 +27,7 @@ fn invoke(settings: &BeeSettings, task: Task, login: Option<&Login>) -> Invocati
         enveloppe: &*enclos::enveloppe(Wall::Conteneur, &settings.walls),
         contrat: &ContratDeLancement::example(),
         instructions: "Made-up orders.",
+        input: "",
         door: &DoorAccess::example(),
         login,
         session: Some(SESSION).filter(|_| task == Task::Cycle),

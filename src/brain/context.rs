@@ -1,6 +1,7 @@
 //! What a brain is told about one launch, and the command that it makes of that.
 //! Paths and addresses come out as seen from inside the enclos, never as the host's.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -39,6 +40,8 @@ pub struct LaunchContext<'a> {
     pub contrat: &'a ContratDeLancement,
     /// The text of that file of instructions.
     pub instructions: &'a str,
+    /// What it is about to read.
+    pub input: &'a str,
     pub door: &'a DoorAccess,
     /// With one, model calls are tunnels that the door does not read.
     pub login: Option<&'a Login>,
@@ -143,11 +146,15 @@ impl LaunchContext<'_> {
         [own].into_iter().chain(mcp::servers(&self.settings.walls)).collect()
     }
 
-    /// What every program of the enclos gets, such as the proxy and the placeholders of secrets.
-    pub(super) fn enclos_variables(&self) -> Vec<(String, String)> {
+    /// What every program of the enclos gets, such as the proxy and the placeholders of secrets. Only the
+    /// launch knows those that point tools at certificates, and at the proxy on macOS.
+    pub(super) fn enclos_variables(&self) -> BTreeMap<String, String> {
         let home = self.enveloppe.home_inside(&self.contrat.home);
-        let mut variables = self.contrat.environment(&home, &home, Some(self.door));
-        variables.retain(|(name, _)| name != "PWD");
+        let placeholders =
+            self.door.placeholders.iter().flat_map(|placeholders| placeholders.variables.clone());
+        let mut variables = BTreeMap::from_iter(self.contrat.environment(&home, &home, Some(self.door)));
+        variables.extend(placeholders);
+        variables.remove("PWD");
         variables
     }
 

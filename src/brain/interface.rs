@@ -62,6 +62,10 @@ pub trait Brain: Sync {
         None
     }
 
+    fn repository_files(&self) -> RepositoryFiles {
+        RepositoryFiles::SHARED
+    }
+
     /// Whether it resumes a conversation. Its instructions then stay the same, and what varies is in its input.
     fn keeps_sessions(&self) -> bool {
         true
@@ -96,6 +100,22 @@ pub struct Cli {
     pub version: &'static str,
     /// The oldest Node that runs it, if it needs one.
     pub node: Option<u32>,
+}
+
+/// What it would load from a repository by itself. It is given them from a commit instead.
+#[derive(Clone, Copy)]
+pub struct RepositoryFiles {
+    /// Each folder gives the files of the first group of which it has any.
+    pub instructions: &'static [&'static [&'static str]],
+    /// A folder in which each Markdown file is an instruction file too.
+    pub rules: Option<&'static str>,
+    pub skills: &'static [&'static str],
+}
+
+impl RepositoryFiles {
+    /// Those that belong to no one agent.
+    pub(super) const SHARED: Self =
+        Self { instructions: &[&["AGENTS.md"]], rules: None, skills: &[".agents/skills"] };
 }
 
 /// The model API that a brain calls.

@@ -5,6 +5,7 @@ mod cli_home;
 #[cfg(test)]
 mod conformance;
 mod context;
+mod conventions;
 mod events;
 mod files;
 #[cfg(test)]
@@ -22,6 +23,7 @@ mod program;
 mod reader;
 
 pub use context::{FILES, INSTRUCTIONS, Invocation, LONGEST_REPORT, LaunchContext, Task};
+pub use conventions::conventions;
 pub use files::BrainFiles;
 pub use kind::{BrainKind, key_name, of};
 pub use launch::{input, invocation};

@@ -206,7 +206,7 @@ impl Gathered {
             sides,
             left_out: LeftOut::bounded(left_out),
             refusal: self.refusal,
-            conflicts: Vec::new(),
+            ..Report::default()
         })
     }
 }

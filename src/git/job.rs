@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::instructions::{Conventions, RepositoryInstructions};
 use super::lent::Lent;
 use crate::model::ids::MissionId;
 use crate::model::records::{LeftOut, NotableChanges};
@@ -20,8 +21,13 @@ pub const BASE_BUNDLE: &str = "base";
 /// There from before a project's set-up starts until what it made has been noted.
 pub const SETTING_UP: &str = "setting-up";
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Step {
+    /// Reads the repository's instructions for agents. It needs no clone.
+    ReadInstructions {
+        commit: String,
+        conventions: Conventions,
+    },
     /// Makes the clone, or puts it on the mission's branch with all its work committed.
     Prepare,
     /// Notes what the project's set-up has made, which is none of the bee's work.
@@ -63,6 +69,8 @@ pub struct Report {
     pub refusal: Option<String>,
     /// The files that catching up left in conflict.
     pub conflicts: Vec<String>,
+    #[serde(default)]
+    pub instructions: RepositoryInstructions,
 }
 
 /// A branch whose diff and bundle wait in `transit`.

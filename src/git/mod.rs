@@ -8,6 +8,7 @@ mod clone_folder;
 mod command;
 pub mod forge;
 mod hand_in;
+pub mod instructions;
 mod job;
 mod lent;
 pub mod lfs;
@@ -47,11 +48,15 @@ pub fn run(job: &Job, folder: &Path) -> Result<Report> {
     lock.lock().context("cannot lock the mission's clone")?;
     fs::create_dir_all(folder.join(TRANSIT))?;
     let mirror = Mirror::open(job, folder)?;
-    match job.step {
+    match &job.step {
         Step::Prepare => checkout::prepare(&mirror, &folder.join(WORK)).map(|()| Report::default()),
         Step::NoteSetUp => set_up::note(&mirror, &folder.join(WORK)).map(|()| Report::default()),
         Step::CatchUp => checkout::catch_up(&mirror, &folder.join(WORK))
             .map(|conflicts| Report { conflicts, ..Report::default() }),
+        Step::ReadInstructions { commit, conventions } => {
+            let instructions = instructions::read(&mirror.git, commit, conventions, &mirror.transit)?;
+            Ok(Report { instructions, ..Report::default() })
+        }
         Step::HandIn => hand_in::gather(&mirror, &folder.join(WORK))?.pack(&mirror),
     }
 }

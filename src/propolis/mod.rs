@@ -5,4 +5,4 @@ pub mod connect;
 pub mod door_access;
 pub mod enclos;
 pub mod proxy;
-mod tool_proxies;
+pub mod tool_proxies;

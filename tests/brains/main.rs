@@ -17,12 +17,15 @@ mod cycles;
 #[path = "../walls/host.rs"]
 mod host;
 mod login;
+mod mcp;
 #[allow(dead_code, reason = "the walls' suite uses the rest")]
 #[path = "../walls/names.rs"]
 mod names;
 mod prefix;
 mod provider_errors;
+mod repository;
 mod rig;
 #[path = "../support/mod.rs"]
 mod support;
+mod tools;
 mod vitals;

@@ -10,6 +10,7 @@ mod crashes;
 mod guard;
 mod history;
 mod hosted;
+mod instructions;
 mod lfs;
 mod merges;
 mod pull_requests;

@@ -67,7 +67,20 @@ impl Host {
     }
 
     pub fn restart(&mut self) {
-        let mut supervisor = self.own("serve").stderr(Stdio::piped()).spawn().unwrap();
+        self.start_supervisor(self.own("serve"));
+    }
+
+    /// Starts the supervisor again, with this one root certificate.
+    #[allow(dead_code, reason = "the brains' suite uses it")]
+    pub fn trust(&mut self, certificate: &str) {
+        shut_down(self.run("stop"), self.supervisor.take());
+        let mut serve = self.own("serve");
+        serve.env("SSL_CERT_FILE", self.write("root.pem", certificate));
+        self.start_supervisor(serve);
+    }
+
+    fn start_supervisor(&mut self, mut serve: Command) {
+        let mut supervisor = serve.stderr(Stdio::piped()).spawn().unwrap();
         await_start(&mut supervisor);
         self.supervisor = Some(supervisor);
     }

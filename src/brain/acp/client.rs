@@ -176,6 +176,13 @@ impl Client {
     }
 
     fn open(&mut self, emit: Emit) {
+        if self.agent["agentCapabilities"]["mcpCapabilities"]["http"] != true {
+            for server in self.setup.servers.extract_if(.., |server| server["type"] == "http") {
+                let line =
+                    format!("the MCP server {} is left out: this agent takes none by URL", server["name"]);
+                emit(StreamEvent::Line(LineKind::Error, &line));
+            }
+        }
         let mut params = json!({"cwd": self.setup.folder, "mcpServers": self.setup.servers});
         let method = match (&self.setup.session, self.reopening()) {
             (None, _) => "session/new",

@@ -18,6 +18,7 @@ use self::client::{Client, Setup};
 use crate::brain::context::{INSTRUCTIONS, Invocation, LaunchContext, Task};
 use crate::brain::interface::{Api, Brain, Cli};
 use crate::brain::login::LoginFile;
+use crate::brain::mcp::{McpServer, Transport};
 use crate::brain::reader::Reader;
 use crate::model::mission::Cleared;
 use crate::model::records::BeeSettings;
@@ -85,9 +86,18 @@ impl Brain for Acp {
 
 /// The MCP servers of a session, in the protocol's form.
 fn servers(context: &LaunchContext) -> Vec<Value> {
-    if context.task != Task::Cycle {
-        return Vec::new();
-    }
-    let (command, args) = context.tool("mcp");
-    vec![json!({"name": "opencomb", "command": command, "args": args, "env": []})]
+    let variables = context.enclos_variables();
+    let entry = |server: McpServer| match &server.transport {
+        Transport::Stdio { command, args } => {
+            let needed = variables.iter().filter(|_| !server.is_own());
+            let env: Vec<_> = needed.map(|(name, value)| json!({"name": name, "value": value})).collect();
+            json!({"name": server.name, "command": command, "args": args, "env": env})
+        }
+        Transport::Http { url, bearer } => {
+            let placeholder = bearer.as_ref().and_then(|name| variables.get(name));
+            let header = |value| json!({"name": "Authorization", "value": format!("Bearer {value}")});
+            json!({"type": "http", "name": server.name, "url": url, "headers": Vec::from_iter(placeholder.map(header))})
+        }
+    };
+    context.mcp_servers().into_iter().map(entry).collect()
 }

@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use self::stream::Stream;
 use crate::brain::cli_home::CliHome;
 use crate::brain::context::{INSTRUCTIONS, Invocation, LONGEST_WAIT, LaunchContext, MCP_STARTUP, Task};
-use crate::brain::interface::{Api, Brain, Cli};
+use crate::brain::interface::{Api, Brain, Cli, RepositoryFiles};
 use crate::brain::login::LoginFile;
 use crate::brain::mcp::{McpServer, Transport};
 use crate::brain::reader::Reader;
@@ -63,6 +63,14 @@ impl Brain for Claude {
     /// Installed without its script, the npm package's `claude` only prints an error; the real one is in a package nearby.
     fn behind_launcher(&self, stub: &Path) -> Option<PathBuf> {
         program::native(stub, PACKAGE, "claude")
+    }
+
+    fn repository_files(&self) -> RepositoryFiles {
+        RepositoryFiles {
+            instructions: &[&["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"]],
+            rules: Some(".claude/rules"),
+            skills: &[".claude/skills"],
+        }
     }
 
     fn invocation(&self, context: &LaunchContext) -> Invocation {

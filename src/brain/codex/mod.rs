@@ -2,6 +2,7 @@
 //! It reads no configuration that the bee could have written.
 
 mod config;
+mod mentions;
 mod stream;
 
 use std::path::{Path, PathBuf};
@@ -11,7 +12,7 @@ use serde_json::json;
 use self::stream::Stream;
 use crate::brain::cli_home::CliHome;
 use crate::brain::context::{INSTRUCTIONS, Invocation, LaunchContext, Task};
-use crate::brain::interface::{Api, Brain, Cli};
+use crate::brain::interface::{Api, Brain, Cli, RepositoryFiles};
 use crate::brain::login::LoginFile;
 use crate::brain::reader::Reader;
 use crate::brain::{events, program};
@@ -104,18 +105,15 @@ impl Brain for Codex {
         program.ancestors().nth(2).filter(|folder| folder.join("codex-package.json").is_file())
     }
 
-    /// Codex would load the workspace's skill that a `$NAME` names, whoever wrote that skill.
     fn literal(&self, input: String) -> String {
-        let starts_name =
-            |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphanumeric() || "_-:".contains(c));
-        let mut parts = input.split('$');
-        let mut escaped = parts.next().unwrap_or_default().to_owned();
-        parts.for_each(|rest| escaped.extend([if starts_name(rest) { "$\\" } else { "$" }, rest]));
-        match escaped == input {
-            true => input,
-            false => format!(
-                "Below, a backslash between a dollar sign and a word is no part of the text.\n\n{escaped}"
-            ),
+        mentions::unlinked(&input)
+    }
+
+    fn repository_files(&self) -> RepositoryFiles {
+        RepositoryFiles {
+            instructions: &[&["AGENTS.override.md"], &["AGENTS.md"]],
+            rules: None,
+            skills: &[".agents/skills", ".codex/skills"],
         }
     }
 

@@ -11,7 +11,7 @@ use self::stream::Stream;
 use crate::brain::cli_home::CliHome;
 use crate::brain::context::{INSTRUCTIONS, Invocation, LONGEST_WAIT, LaunchContext, Task};
 use crate::brain::events;
-use crate::brain::interface::{Api, Brain, Cli};
+use crate::brain::interface::{Api, Brain, Cli, RepositoryFiles};
 use crate::brain::login::LoginFile;
 use crate::brain::mcp::{McpServer, Transport};
 use crate::brain::reader::Reader;
@@ -83,6 +83,14 @@ impl Brain for Gemini {
                 input.replace('@', "\\@")
             ),
             false => input,
+        }
+    }
+
+    fn repository_files(&self) -> RepositoryFiles {
+        RepositoryFiles {
+            instructions: &[&["GEMINI.md"]],
+            rules: None,
+            skills: &[".agents/skills", ".gemini/skills"],
         }
     }
 
@@ -163,8 +171,8 @@ fn mcp_entry(server: &McpServer, context: &LaunchContext) -> Value {
     let mut entry = match &server.transport {
         Transport::Stdio { command, args } => {
             // It holds back any variable that looks like a secret, such as the proxy's, unless that is named.
-            let named = |(name, _): (String, String)| (name.clone(), format!("${{{name}}}"));
-            let variables: Value = context.enclos_variables().into_iter().map(named).collect();
+            let named = |name: String| (name.clone(), format!("${{{name}}}"));
+            let variables: Value = context.enclos_variables().into_keys().map(named).collect();
             json!({"command": command, "args": args, "env": variables})
         }
         Transport::Http { url, bearer: None } => json!({"type": "http", "url": url}),

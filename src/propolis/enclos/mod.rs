@@ -34,5 +34,5 @@ pub use exit::Exit;
 pub use gauge::Processes;
 pub use launch::launch;
 pub use podman::{check_image, warden};
-pub use trust::is_needed_for_trust;
+pub use trust::{is_needed_for_trust, trust_variables};
 pub use walls::enveloppe;

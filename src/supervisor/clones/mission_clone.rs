@@ -8,8 +8,9 @@ use anyhow::{Result, ensure};
 use cap_std::fs::Dir;
 use tokio::task::spawn_blocking;
 
-use super::git_enclos;
+use super::{git_enclos, instruction_files};
 use crate::base::disk;
+use crate::git::instructions::{Conventions, RepositoryInstructions};
 use crate::git::project::Lending;
 use crate::git::{BASE_BUNDLE, Job, Lent, MIRROR, Packed, ProjectJob, Report, Step, TRANSIT, WORK};
 use crate::model::mission::{self, Repo};
@@ -124,6 +125,31 @@ impl MissionClone {
     pub async fn step(&self, step: Step) -> Result<Report> {
         let report = self.run(step).await;
         self.empty_transit().await.and(report)
+    }
+
+    /// The newest commit of the project's own branch that it has been given, or else the one that was proposed.
+    pub fn instructions_commit(&self) -> &str {
+        match &self.source {
+            CloneSource::Repo(repo) => &repo.base,
+            CloneSource::Project(_, job) => &job.upstream,
+        }
+    }
+
+    /// The repository's own, as that commit has them. Their files are copied `into` a folder.
+    pub async fn instructions(
+        &self,
+        conventions: Conventions,
+        into: Option<PathBuf>,
+    ) -> Result<RepositoryInstructions> {
+        let found = async {
+            let commit = self.instructions_commit().to_owned();
+            let found = self.run(Step::ReadInstructions { commit, conventions }).await?.instructions;
+            let (Some(into), transit) = (into, self.folder.join(TRANSIT)) else { return Ok(found) };
+            spawn_blocking(move || instruction_files::copy(&found.files, &transit, &into).map(|()| found))
+                .await?
+        };
+        let found = found.await;
+        self.empty_transit().await.and(found)
     }
 
     pub async fn gather(&self) -> Result<Gathered> {

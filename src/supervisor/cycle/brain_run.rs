@@ -60,6 +60,7 @@ impl BrainRun<'_> {
             enveloppe,
             contrat: &self.confinement.contrat,
             instructions: &instructions,
+            input: self.input,
             door,
             login: login.as_ref(),
             session: self.session,

@@ -1,9 +1,11 @@
 //! Answers what happens at a launch's door: verdicts, model calls, and the bee's own tools.
 
+use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout};
 
 use super::call_gate::CallGate;
 use crate::base::name::Name;
@@ -62,11 +64,24 @@ async fn call_tool(gate: &CallGate, body: &[u8]) -> Result<String> {
         }
         ToolCall::Swarmlet { name, input } => {
             count_tool_call(gate)?;
-            run_swarmlet(&gate.mailbox, cycle, name.parse()?, &input).await
+            while_alive(gate, run_swarmlet(&gate.mailbox, cycle, name.parse()?, &input)).await
         }
         call => {
             count_tool_call(gate)?;
             gate.mailbox.ask(|reply| Event::ToolCalled { cycle, call, reply }).await
+        }
+    }
+}
+
+/// A bee that waits for a Swarmlet has not stalled: that run has its own time limit.
+async fn while_alive<T>(gate: &CallGate, work: impl Future<Output = T>) -> T {
+    let silence = Duration::from_secs(gate.config.fatigue.silent_seconds.get() as u64);
+    let mut work = pin!(work);
+    loop {
+        let outcome = timeout(silence / 4, &mut work).await;
+        gate.seen.lock().active = Instant::now();
+        if let Ok(outcome) = outcome {
+            return outcome;
         }
     }
 }

@@ -57,9 +57,20 @@ impl Instructions {
         };
         let resumed = saved.and_then(|session| {
             let same = with_phares_up_to(session.last_phare);
-            (same.digest == session.digest).then_some(Self { session: Some(session), ..same })
+            session.digest.starts_with(&same.digest).then_some(Self { session: Some(session), ..same })
         });
         Ok(resumed.unwrap_or_else(|| with_phares_up_to(phares.last().map_or(0, |phare| phare.id.0))))
+    }
+
+    /// Completes the text with what only the cycle's own task can read, which may be nothing. Until then, the session
+    /// has been judged by the first part of its digest alone.
+    pub fn append(&mut self, section: &str) {
+        if !section.is_empty() {
+            self.text += section;
+            self.briefing.instructions += section;
+            self.digest += &sceau::sha256(section);
+        }
+        self.session.take_if(|session| session.digest != self.digest);
     }
 
     /// The part of the input that is not data.

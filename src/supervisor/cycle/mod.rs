@@ -14,6 +14,7 @@ mod instructions;
 mod prepare;
 mod readying;
 mod recovery;
+mod repository;
 mod rounds;
 mod run;
 mod self_reported_usage;

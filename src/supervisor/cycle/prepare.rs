@@ -10,6 +10,7 @@ use super::flights::{Flights, InFlight};
 use super::hand_in::HandIn;
 use super::input::CycleInput;
 use super::readying::Readying;
+use super::repository::Repository;
 use super::run::Flight;
 use crate::brain;
 use crate::model::ids::CycleId;
@@ -103,6 +104,7 @@ fn spawn(
     let plan = confiner.plan(ruche, &bee.settings, Folders::Of(&bee.name), opening)?;
     let mut hand_in = HandIn::new(ruche, confiner, bee, &recorded)?;
     let readying = Readying::of(ruche, &recorded)?;
+    let repository = Repository::of(ruche, bee, &mission)?;
 
     flights.insert(
         cycle,
@@ -117,6 +119,7 @@ fn spawn(
         gate,
         equipment,
         readying,
+        repository,
         layout: ruche.layout.clone(),
     };
     let mailbox = mailbox.clone();

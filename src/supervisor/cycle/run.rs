@@ -17,6 +17,7 @@ use super::door_events;
 use super::hand_in::HandIn;
 use super::input::CycleInput;
 use super::readying::Readying;
+use super::repository::Repository;
 use crate::brain::{self, Conclusion, FILES, INSTRUCTIONS, Task};
 use crate::model::horizon::prompt;
 use crate::model::mission::Cleared;
@@ -37,12 +38,18 @@ pub struct Flight {
     pub gate: Arc<CallGate>,
     pub equipment: Equipment,
     pub readying: Readying,
+    pub repository: Repository,
     pub layout: Layout,
 }
 
 impl Flight {
     /// When it returns, the enclos has ended and its door is closed.
-    pub async fn run(self, plan: Plan, provider: Option<Provider>, hand_in: &mut HandIn) -> Result<Ending> {
+    pub async fn run(
+        mut self,
+        plan: Plan,
+        provider: Option<Provider>,
+        hand_in: &mut HandIn,
+    ) -> Result<Ending> {
         let program = self.equipment.files.program.clone();
         let mut confinement =
             match plan.prove(program, provider, door_events::listener(self.gate.clone())).await {
@@ -63,7 +70,9 @@ impl Flight {
     }
 
     /// Puts in place all that the brain is given. A stop cuts it short.
-    async fn lay_out(&self, confinement: &mut Confinement, hand_in: &mut HandIn) -> Result<()> {
+    async fn lay_out(&mut self, confinement: &mut Confinement, hand_in: &mut HandIn) -> Result<()> {
+        let section = self.repository_section(confinement, hand_in).await?;
+        self.cycle_input.instructions.append(&section);
         let terms = self.mission.terms().clone();
         let (store, folder) = (self.layout.store(terms.mission), confinement.contrat.folder.clone());
         self.post_instructions(folder.join(INSTRUCTIONS))?;
@@ -95,6 +104,23 @@ impl Flight {
         tokio::select! {
             prepared = prepare => prepared,
             () = stopped.wait_for(Option::is_some).map(drop) => Ok(()),
+        }
+    }
+
+    async fn repository_section(&self, confinement: &mut Confinement, hand_in: &HandIn) -> Result<String> {
+        let Some(clone) = &hand_in.clone else { return Ok(String::new()) };
+        let (log, mut stopped) = (&*self.gate.log, self.gate.stopped.subscribe());
+        let lent = tokio::select! {
+            lent = self.repository.lend(clone, confinement, log) => lent,
+            () = stopped.wait_for(Option::is_some).map(drop) => Ok(String::new()),
+        };
+        match lent {
+            // A clone that Git's job cannot open still goes to its bee, which may be able to mend it.
+            Err(error) if hand_in.working_folder.exists() && !is_host_failure(&error) => {
+                log.line(LineKind::Error, &format!("the repository's instructions were not read: {error:#}"));
+                Ok(String::new())
+            }
+            lent => lent,
         }
     }
 

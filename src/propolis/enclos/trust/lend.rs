@@ -57,6 +57,11 @@ const SYSTEM_JAVA_STORES: [&str; 2] =
 
 type Roots = BTreeSet<Vec<u8>>;
 
+/// The variables that `lend` adds, beside the placeholders.
+pub fn trust_variables() -> impl Iterator<Item = &'static str> {
+    VARIABLES.into_iter().map(|(name, _)| name).chain([JAVA_OPTIONS])
+}
+
 /// Whether a launch with secrets sets or reads this variable.
 pub fn is_needed_for_trust(name: &str) -> bool {
     let mut others = FOLDERS.iter().chain(&LATER_JAVA_OPTIONS).chain([&JAVA_OPTIONS]);

@@ -6,4 +6,4 @@ mod java;
 mod lend;
 
 pub(super) use lend::JAVA_OPTIONS;
-pub use lend::{is_needed_for_trust, lend};
+pub use lend::{is_needed_for_trust, lend, trust_variables};

@@ -1,0 +1,71 @@
+//! The CLIs' own tools that fetch or ask, and ours while they wait.
+
+use serde_json::json;
+
+use crate::rig::{Cli, Rig};
+use crate::support::anthropic::{Reply, say};
+use crate::support::http::{Events, Server, respond};
+use crate::support::{KEY, Outcome, assert_has, openai};
+
+#[test]
+fn claude_fetches_a_page_of_an_allowed_host() {
+    let site = Server::start(true, |_, out| {
+        respond(out, "200 OK", "content-type: text/html\r\n", "<p>Chapter seven.</p>")
+    });
+    let url = format!("{}/guide", site.url());
+    let rig = Rig::keyed(Cli::Claude, move |_, number| match number {
+        0 => Reply::Call("WebFetch", json!({"url": url, "prompt": "Which chapter?"})),
+        _ => say("Done."),
+    });
+    let authority = rig.write("site.pem", site.certificate.as_ref().unwrap());
+    let (place, authority) = (site.address(), authority.display());
+    rig.set(&format!("--allow {place} --mount {authority} --env NODE_EXTRA_CA_CERTS={authority}")).ok();
+    let logs = rig.fly("scribe", "Go.");
+    assert!(rig.told("Chapter seven.").contains('t') && !logs.contains("egress refused"), "{logs}");
+    assert!(rig.reached_out());
+    assert!(!rig.told("AskUserQuestion\"").contains('t'));
+}
+
+#[test]
+fn a_question_of_codex_reaches_the_operatrice_and_her_answer_comes_back() {
+    let rig = Rig::bare(Cli::Codex, |_, _| say("Never asked."));
+    // Codex's model calls this tool directly, and not from a script.
+    let provider = Server::start(false, |request, out| {
+        if request.body.to_string().contains("Which database?") {
+            return openai::answer(out, 1, say("Waiting."));
+        }
+        let arguments = json!({"message": "Which database?"}).to_string();
+        let item = json!({"type": "function_call", "call_id": "call_0", "name": "send_message_to_user_async", "arguments": arguments});
+        let mut events = Events::begin(out)?;
+        events.send(json!({"type": "response.output_item.done", "item": item}))?;
+        events.send(json!({"type": "response.completed", "response": {"id": "resp_0"}}))?;
+        events.finish()
+    });
+    rig.set_secret("provider", KEY);
+    rig.adding("--key provider").ok();
+    rig.set(&format!("--base-url {}", provider.url())).ok();
+    let mission = rig.launch("scribe", "Go.");
+    rig.until("mission show 1", |mission| mission["waits_for"] == "the answer to question 1");
+    assert_has(&rig.run("question list").ok(), "Which database?");
+    rig.run("question answer 1 Postgres.").ok();
+    assert!(!rig.ends(mission, "done").contains("hook-trust"));
+
+    let calls: Vec<_> = provider.requests().iter().map(|request| request.body.to_string()).collect();
+    assert!(!calls[0].contains("\"name\":\"request_user_input") && !calls[0].contains("message_user:"));
+    assert_has(&calls[1], "Question 1 is with the operatrice");
+    assert_has(&calls[2], "Postgres.");
+}
+
+/// Only Claude Code's own limits can be made short. The brains' conformance test covers what the others are told.
+#[test]
+fn our_tool_outlasts_the_clis_own_time_limits() {
+    let rig = Rig::keyed(Cli::Claude, |_, number| match number {
+        0 => Reply::Call("mcp__opencomb__swarmlet", json!({"name": "slow", "input": "null"})),
+        _ => say("Done."),
+    });
+    let swarmlet = "import time\ndef run(input, ruche):\n    time.sleep(2)\n    return 'Worth the wait.'\n";
+    rig.run("swarmlet add slow --grant scribe").arg(rig.write("slow.py", swarmlet)).ok();
+    rig.set("--env MCP_TOOL_TIMEOUT=1000 --env CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT=1000").ok();
+    let logs = rig.fly("scribe", "Go.");
+    assert_eq!(rig.told("Worth the wait."), ".t", "{logs}");
+}
