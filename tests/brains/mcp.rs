@@ -14,7 +14,7 @@ with_each!(claude: Claude, codex: Codex, gemini: Gemini; [a_command_and_a_url_bo
 const TOKEN: &str = "made-up-docs-token";
 
 /// Streamable HTTP, with one tool. `/page` is an ordinary page.
-pub fn docs(request: &Request, out: &mut dyn Write) -> io::Result<()> {
+fn docs(request: &Request, out: &mut dyn Write) -> io::Result<()> {
     let call = &request.body;
     let result = match call["method"].as_str() {
         _ if request.line.contains("/page") => return respond(out, "200 OK", "", "A page."),
@@ -109,7 +109,7 @@ fn a_server_is_shown_journalled_changed_in_the_console_and_taken_away() {
     let shown = rig.run("bee show scribe").ok();
     assert_has(&shown, "may reach the MCP server https://docs.example/mcp");
     assert_has(&shown, "db=sh -c \"exec cat\"");
-    assert_has(&rig.run("journal").ok(), "https://docs.example/mcp");
+    assert_has(&rig.run("journal export").ok(), "https://docs.example/mcp");
 
     for (flags, cause) in [
         ("--mcp docs", "NAME=COMMAND or NAME=URL"),

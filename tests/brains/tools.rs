@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::host::{Host, Wall};
 use crate::rig::{Cli, Rig};
 use crate::support::anthropic::{Reply, say};
 use crate::support::http::{Events, Server, respond};
@@ -68,4 +69,16 @@ fn our_tool_outlasts_the_clis_own_time_limits() {
     rig.set("--env MCP_TOOL_TIMEOUT=1000 --env CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT=1000").ok();
     let logs = rig.fly("scribe", "Go.");
     assert_eq!(rig.told("Worth the wait."), ".t", "{logs}");
+}
+
+#[test]
+fn a_bee_that_waits_for_a_swarmlet_has_not_stalled() {
+    let host = Host::new(Wall::Bac);
+    host.configure("fatigue.silent_seconds 2");
+    let swarmlet = "import time\ndef run(input, ruche):\n    time.sleep(4)\n    return 'Worth the wait.'\n";
+    host.run("swarmlet add slow --grant scribe").arg(host.write("slow.py", swarmlet)).ok();
+    assert_has(
+        &host.ends(host.start("scribe", "\"$OPENCOMB\" tool swarmlet slow"), "done"),
+        "Worth the wait.",
+    );
 }

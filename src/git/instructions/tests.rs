@@ -1,7 +1,6 @@
 //! Real commits, made by a shell script, in and what an agent would get out.
 
 use std::fs;
-use std::path::Path;
 
 use super::*;
 use crate::git::command::Git;
@@ -18,7 +17,6 @@ fn found(script: &str) -> RepositoryInstructions {
         "{PRELUDE}\nput secret.md SECRET; put skill/SKILL.md SECRET; mkdir app transit; cd app\n{script}"
     );
     let mut shell = std::process::Command::new("sh");
-    #[allow(clippy::disallowed_methods, reason = "the script only writes files")]
     let status = shell.args(["-ec", &script]).current_dir(scratch.path()).status().unwrap();
     assert!(status.success());
     git.init(&"0".repeat(40)).unwrap();
@@ -34,7 +32,7 @@ fn found(script: &str) -> RepositoryInstructions {
     };
     let found = read(&git, &commit, &conventions, &at("transit")).unwrap();
     for index in 0..found.files.len() {
-        assert_ne!(fs::read(Path::join(&at("transit"), CopiedFile::transit_name(index))).unwrap(), b"SECRET");
+        assert_ne!(fs::read(at("transit").join(CopiedFile::transit_name(index))).unwrap(), b"SECRET");
     }
     found
 }
