@@ -17,6 +17,7 @@ pub(super) type Emit<'a> = &'a mut dyn FnMut(StreamEvent);
 /// One CLI's events.
 pub(super) trait EventParser: Send {
     fn event(&mut self, event: &Value, emit: Emit);
+    fn read_error(&mut self, _line: &str) {}
     fn conclude(&mut self, exit_code: i32) -> Conclusion;
 }
 
@@ -44,6 +45,10 @@ impl<V: EventParser> Reader for Events<V> {
             Some(_) => emit(StreamEvent::Line(LineKind::Output, line)),
             None => {}
         }
+    }
+
+    fn read_error(&mut self, line: &str) {
+        self.parser.read_error(line);
     }
 
     fn conclude(&mut self, exit_code: i32) -> Conclusion {

@@ -54,6 +54,8 @@ pub trait Reader: Send {
     /// In bytes; a longer line arrives in pieces.
     fn longest_line(&self) -> usize;
     fn read(&mut self, line: &str, whole: bool, emit: &mut dyn FnMut(StreamEvent));
+    /// A line of its standard error, which is logged as it is.
+    fn read_error(&mut self, _line: &str) {}
     fn conclude(&mut self, exit_code: i32) -> Conclusion;
 
     /// Without one, the brain gets its input as one text.

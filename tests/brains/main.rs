@@ -16,6 +16,7 @@ mod cycles;
 #[allow(dead_code, reason = "the walls' suite uses the rest")]
 #[path = "../walls/host.rs"]
 mod host;
+mod keys;
 mod login;
 mod mcp;
 #[allow(dead_code, reason = "the walls' suite uses the rest")]

@@ -1,7 +1,6 @@
 //! Outages, rate limits and empty accounts, in each provider's own words.
 
 use std::io::{self, Write};
-use std::net::TcpListener;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
@@ -20,6 +19,9 @@ with_each!(claude: Claude, codex: Codex; [
     an_empty_account_puts_the_bee_to_sleep_and_every_mission_waits,
 ]);
 with_each!(claude_again: Claude, gemini: Gemini; [a_long_outage_defers_the_cycle_at_no_cost]);
+
+/// No test listens there.
+const CLOSED: &str = "http://127.0.0.1:9";
 
 /// A status and a body. With `200 OK`, the body is an event of a stream.
 type Fault = (&'static str, Value);
@@ -149,13 +151,8 @@ fn a_conversation_that_is_too_long_is_no_outage() {
 #[test]
 fn a_brain_that_gives_up_on_a_refused_connection_is_tried_again_and_never_sleeps() {
     let rig = Rig::bare(Cli::Claude, |_, _| say("Done."));
-    let closed = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
     let call = r#"curl -fs -H "x-api-key: $ANTHROPIC_API_KEY" -d {} "$ANTHROPIC_BASE_URL/v1/messages""#;
-    rig.script_bee(
-        "scribe",
-        &format!("--base-url http://{closed}"),
-        &format!("cat > told; {call} > /dev/null"),
-    );
+    rig.script_bee("scribe", &format!("--base-url {CLOSED}"), &format!("cat > told; {call} > /dev/null"));
     let mission = rig.configure("rest.seconds 1, rest.times 0").launch("scribe", "Go.");
     rig.until("cycle list", |cycles| cycles.as_array().unwrap().len() > 2);
     rig.set(&format!("--base-url {}", rig.provider.url())).ok();
@@ -186,9 +183,7 @@ fn googles_daily_quota_defers_until_midnight_in_california() {
     rig.launch("scribe", "Go.");
     let until: Timestamp = rig.rests("resting", "fievre")["until"].as_str().unwrap().parse().unwrap();
     let there = until.to_zoned_datetime(TimeZone::posix("PST8PDT,M3.2.0,M11.1.0").unwrap());
-    // In the day's last minute it is only a short wait.
-    let is_near_midnight = (Timestamp::now().as_second() + 300) % 3600 < 600;
-    assert!(there.time() == jiff::civil::Time::midnight() || is_near_midnight, "{there}");
+    assert_eq!(there.time(), jiff::civil::Time::midnight());
     assert_eq!(rig.json("cycle show 1")["state"], "deferred");
 }
 
@@ -218,6 +213,17 @@ fn a_login_tells_of_an_outage_too() {
     let faulty = Faulty::new(Cli::Claude, 99, overloaded(Cli::Claude)).logged_in();
     faulty.rig.configure("fievre.errors 2, rest.seconds 3600").launch("scribe", "Go.");
     faulty.assert_deferred_then_done("resting", "(529)");
+}
+
+#[test]
+fn a_gemini_login_that_cannot_even_begin_is_deferred() {
+    let faulty = Faulty::new(Cli::Gemini, 0, overloaded(Cli::Gemini)).logged_in();
+    let rig = &faulty.rig;
+    rig.set(&format!("--base-url {CLOSED}")).ok();
+    rig.configure("rest.seconds 3600").launch("scribe", "Go.");
+    rig.rests("resting", "fievre");
+    rig.set(&format!("--base-url {}", rig.provider.url())).ok();
+    faulty.assert_deferred_then_done("resting", "(502)");
 }
 
 #[test]

@@ -19,6 +19,8 @@ pub(super) struct Stream {
     message: String,
     logged: usize,
     conclusion: Option<Conclusion>,
+    /// Of a call that failed before its session began.
+    early_status: Option<u16>,
 }
 
 impl Stream {
@@ -97,13 +99,22 @@ impl EventParser for Stream {
         }
     }
 
+    /// With a login it first asks about the account, and exits with 1 if that fails.
+    fn read_error(&mut self, line: &str) {
+        if !self.started
+            && let Some((_, status)) = line.strip_suffix(')').and_then(|line| line.rsplit_once("(Status: "))
+        {
+            self.early_status = status.parse().ok();
+        }
+    }
+
     /// A session that cannot be resumed gives no event at all. A refused call's status is the exit code's only trace.
     fn conclude(&mut self, exit_code: i32) -> Conclusion {
         let silent =
             || Conclusion { session_lost: !self.started, ..Conclusion::silent("Gemini CLI", exit_code) };
         let status =
             [401, 429, 500, 502, 503, 504].into_iter().find(|status| i32::from(status % 256) == exit_code);
-        Conclusion { status, ..self.conclusion.take().unwrap_or_else(silent) }
+        Conclusion { status: status.or(self.early_status), ..self.conclusion.take().unwrap_or_else(silent) }
     }
 }
 

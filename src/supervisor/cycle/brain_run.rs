@@ -132,6 +132,7 @@ impl BrainRun<'_> {
                 })
             });
             let errors = self.pump(stderr, LONGEST_STDERR_LINE, |line, _, batch| {
+                exchange.read_error(line);
                 batch.push(LineKind::Stderr, &without(&secrets, line))
             });
             let mut streams = Box::pin(async { tokio::join!(unwritten.write_to(stdin), output, errors).0 });

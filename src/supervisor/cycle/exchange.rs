@@ -57,6 +57,10 @@ impl Exchange {
         });
     }
 
+    pub fn read_error(&self, line: &str) {
+        self.reader.lock().read_error(line);
+    }
+
     /// Asks the brain to end its work, and says whether it could be asked.
     pub fn interrupt(&self) -> bool {
         let message = self.reader.lock().dialogue().and_then(|dialogue| dialogue.interrupt());
