@@ -28,7 +28,7 @@ pub struct Likeness {
     pub close: u64,
     /// The same if bare numbers differ too, which may be progress.
     pub loose: u64,
-    /// One of its commands sleeps.
+    /// One of its tools or commands sleeps.
     pub sleeps: bool,
 }
 
@@ -38,6 +38,7 @@ impl Likeness {
         let mut asked = Asked::default();
         for (name, arguments) in calls {
             name.to_string().hash(&mut asked.content);
+            asked.sleeps |= name == "sleep";
             asked.arguments(arguments);
         }
         let mut said = words::split(output);
@@ -60,7 +61,7 @@ impl Likeness {
         Self {
             close: digest((content, &done, &said)),
             loose: digest((content, loosely)),
-            sleeps: done.contains(&"sleep"),
+            sleeps: asked.sleeps || done.contains(&"sleep"),
         }
     }
 }
@@ -72,6 +73,7 @@ struct Asked {
     content: DefaultHasher,
     statements: Vec<String>,
     labels: Vec<String>,
+    sleeps: bool,
 }
 
 impl Asked {

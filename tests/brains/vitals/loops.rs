@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::login::logged_in;
 use crate::rig::{Cli, Rig};
 use crate::support::anthropic::{self, INPUT_TOKENS, Reply, say};
-use crate::support::http::{Request, Server};
+use crate::support::http::{Events, Request, Server};
 use crate::support::{KEY, Outcome, assert_has, openai, prefix};
 
 /// Works, and prints nothing, for as long as the file `busy` is there.
@@ -213,4 +213,50 @@ fn subagents_that_each_take_the_same_steps_are_no_loop() {
         assert_never_told(&rig);
         assert_eq!(rig.turns().len(), 2 + 5 * 3);
     }
+}
+
+#[test]
+fn a_poll_of_another_host_is_a_wait_even_if_its_sleep_is_a_step_apart() {
+    let server = Server::page("in progress");
+    let poll = format!("curl -s --noproxy '' {}", server.url());
+    let rig = Rig::keyed(Cli::Claude, move |_, number| match number {
+        0..10 => Cli::Claude.shell([&poll, "sleep 0.1"][number % 2]),
+        _ => say("It passed."),
+    });
+    rig.set(&format!("--allow {}", server.address())).ok();
+    assert_never_told(&rig);
+    assert_eq!(server.requests().len(), 5);
+}
+
+/// Each of its waits takes ten seconds, which is the least that Codex allows.
+#[test]
+fn codex_may_wait_for_its_subagent() {
+    let mut rig = Rig::bare(Cli::Codex, |_, _| say("Never asked."));
+    let count = AtomicUsize::new(0);
+    rig.provider = Server::start(false, move |request, out| {
+        let (number, input) = (count.fetch_add(1, Ordering::SeqCst), request.body["input"].to_string());
+        let (name, arguments) = match (number, input.matches("function_call_output").count()) {
+            (0, _) => {
+                ("spawn_agent", json!({"task_name": "thinker", "message": "Think.", "fork_turns": "none"}))
+            }
+            // The subagent's model thinks for ever, with no process to show for it.
+            (_, 0) => loop {
+                std::thread::park();
+            },
+            (_, 1 | 2) => ("wait_agent", json!({"timeout_ms": 10_000})),
+            _ => return openai::answer(out, number, say("It still thinks.")),
+        };
+        let item = json!({
+            "type": "function_call", "call_id": format!("call_{number}"), "namespace": "collaboration",
+            "name": name, "arguments": arguments.to_string(),
+        });
+        let mut events = Events::begin(out)?;
+        events.send(json!({"type": "response.output_item.done", "item": item}))?;
+        events.send(json!({"type": "response.completed", "response": {"id": format!("resp_{number}")}}))?;
+        events.finish()
+    });
+    rig.set_secret("provider", KEY);
+    rig.adding("--key provider").ok();
+    assert_never_told(&rig);
+    assert_eq!(rig.turns().last().unwrap().matches("Wait timed out").count(), 2, "{}", rig.logs(1));
 }

@@ -45,7 +45,7 @@ struct Heard {
     conversations: VecDeque<(u64, Conversation)>,
     recent: VecDeque<Step>,
     unjudged: VecDeque<(Step, Conversation)>,
-    /// It has connected to a host since its jobs were last looked at.
+    /// It has connected to a host since the last step was judged.
     has_reached_out: bool,
 }
 
@@ -54,6 +54,21 @@ struct Judged {
     progress: Instant,
     /// Taken at an earlier step, when a verdict was near.
     census: Option<Census>,
+    signs: Signs,
+}
+
+/// What the steps that are being counted show of a wait. One step may sleep, and the next look.
+#[derive(Default)]
+struct Signs {
+    still_running: bool,
+    sleeps: bool,
+    has_reached_out: bool,
+}
+
+impl Judged {
+    fn new() -> Self {
+        Self { progress: Instant::now(), census: None, signs: Signs::default() }
+    }
 }
 
 impl Loops {
@@ -65,7 +80,7 @@ impl Loops {
             limit: config.vertige.repeats.get(),
             patience: Duration::from_secs(config.fatigue.silent_seconds.get() as u64),
             heard: Mutex::default(),
-            judged: Judged { progress: Instant::now(), census: None }.into(),
+            judged: Judged::new().into(),
         })
     }
 
@@ -106,14 +121,16 @@ impl Loops {
         let (mut judged, mut verdict) = (self.judged.lock().await, None);
         while let Some((step, repeats)) = self.count_next() {
             if repeats.is_new {
-                *judged = Judged { progress: Instant::now(), census: None };
+                *judged = Judged::new();
             }
+            judged.signs.still_running |= step.still_running;
+            judged.signs.sleeps |= step.likeness.sleeps;
+            judged.signs.has_reached_out |= mem::take(&mut self.heard.lock().has_reached_out);
             if !repeats.is_within(1, self.limit) {
                 continue;
             }
             let now = self.jobs.census().await;
             let earlier = judged.census.replace(now.clone()).unwrap_or_default();
-            let has_reached_out = mem::take(&mut self.heard.lock().has_reached_out);
             if !repeats.is_within(0, self.limit) {
                 continue;
             }
@@ -122,11 +139,12 @@ impl Loops {
                 judged.progress = Instant::now();
             }
             // A job may itself be waiting, and one on another host shows no work here.
-            let may_be_waiting = step.still_running
-                || (step.likeness.sleeps && (activity == Activity::Idle || has_reached_out));
+            let Signs { still_running, sleeps, has_reached_out } = judged.signs;
+            let may_be_waiting = still_running || (sleeps && (activity == Activity::Idle || has_reached_out));
             if activity == Activity::Working || (may_be_waiting && judged.progress.elapsed() < self.patience)
             {
                 self.heard.lock().steps.excuse();
+                judged.signs = Signs::default();
             } else if let Some(reason) = repeats.reason(2 * self.limit) {
                 return Some(Verdict::Stop(
                     StopReason::vital(Trouble::Passing(Vital::Vertige), reason).gently(),
