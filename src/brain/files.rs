@@ -15,6 +15,7 @@ pub struct BrainFiles {
     pub program: Program,
     package: Option<PathBuf>,
     node: Option<PathBuf>,
+    stops_on_interrupt: bool,
     servers: Vec<PathBuf>,
 }
 
@@ -28,7 +29,13 @@ impl BrainFiles {
                 None => program::lend(&brain.program(settings)?, forbidden)?,
             };
         let servers = mcp_programs(&settings.walls, forbidden)?;
-        let mut files = Self { program, package: None, node: None, servers };
+        let mut files = Self {
+            program,
+            package: None,
+            node: None,
+            stops_on_interrupt: brain.stops_on_interrupt(),
+            servers,
+        };
         if let Program::Lent(file) = &files.program
             && let Some(package) = brain.package(file)
         {
@@ -65,6 +72,7 @@ impl BrainFiles {
             }
         }
         contrat.program = self.program.clone();
+        contrat.stops_on_interrupt = self.stops_on_interrupt;
     }
 }
 

@@ -71,6 +71,11 @@ pub trait Brain: Sync {
         true
     }
 
+    /// Whether to stop it with SIGINT, because only then does it say what it has spent.
+    fn stops_on_interrupt(&self) -> bool {
+        false
+    }
+
     /// Whether, with a mounted login, it calls the hook once it has compacted its conversation.
     fn reports_compaction(&self) -> bool {
         false

@@ -5,7 +5,7 @@ use std::sync::{Mutex, mpsc};
 
 use serde_json::{Value, json};
 
-use crate::support::anthropic::{self, Reply, say};
+use crate::support::anthropic::{self, Reply, bash, say};
 use crate::support::http::{Events, Server, respond};
 use crate::support::{Outcome, PATIENCE, Ruche, WAIT, assert_has};
 
@@ -104,4 +104,20 @@ fn a_held_call_whose_client_has_gone_is_not_sent() {
     ruche.ends(mission, "done");
     let sent: Vec<Value> = provider.requests().iter().map(|request| request.body["name"].clone()).collect();
     assert_eq!(sent, ["first", "again"]);
+}
+
+#[test]
+fn a_stopped_cycle_has_a_cost_with_no_price_and_no_earlier_cycle() {
+    let ruche = Ruche::served();
+    let provider =
+        anthropic::model(false, |_, number| if number == 0 { bash("sleep 9999") } else { say("Done.") });
+    ruche.claude_bee("scribe", &provider.url());
+    ruche.logs_with(ruche.launch("scribe", "First."), "sleep 9999");
+    ruche.run("cycle stop 1").ok();
+    ruche.fly("scribe", "Second.");
+    let [stopped, done] = [1, 2].map(|id| ruche.json(&format!("cycle show {id}")));
+    assert_eq!(stopped["state"], "stopped");
+    let [stopped, done] = [stopped, done].map(|cycle| cycle["cost_usd"].as_f64().unwrap());
+    assert!((stopped / done - 1.0).abs() < 0.01, "{stopped} and {done}, for one reply each");
+    assert_eq!(ruche.json("status")["today"]["unpriced_tokens"], 0);
 }

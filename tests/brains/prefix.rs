@@ -112,8 +112,10 @@ fn assert_only_grows(cli: Cli, login: bool) {
     let input = next["input"].as_str().unwrap();
     assert_has(input, &format!("has been withdrawn.\n\n- {FIRST}\n- Sign each note.\n\n# Mission 2"));
     for part in ["input", "instructions"] {
-        let text = json!(next[part].as_str().unwrap().trim()).to_string();
-        assert_has(rig.turns().last().unwrap(), text.trim_matches('"'));
+        // A brain may add backslashes, to keep its input plain text.
+        let [turn, text] =
+            [rig.turns().pop().unwrap(), json!(next[part].as_str().unwrap().trim()).to_string()];
+        assert_has(&turn.replace('\\', ""), text.replace('\\', "").trim_matches('"'));
     }
     prefix::assert_only_grows(&calls(&rig));
     assert!(!rig.told(FIRST).contains('.'));

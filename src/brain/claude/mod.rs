@@ -52,6 +52,10 @@ impl Brain for Claude {
         })
     }
 
+    fn stops_on_interrupt(&self) -> bool {
+        true
+    }
+
     fn reports_compaction(&self) -> bool {
         true
     }

@@ -81,6 +81,8 @@ pub struct ContratDeLancement {
     pub etc: Arc<EtcTrees>,
     /// What must come back after any ending. A wall that copies brings back nothing else.
     pub returns: Vec<Folder>,
+    /// The program is asked to stop with SIGINT, in the place of SIGTERM.
+    pub stops_on_interrupt: bool,
 }
 
 impl ContratDeLancement {
@@ -143,6 +145,7 @@ impl ContratDeLancement {
             opencomb: "/srv/tools/opencomb".into(),
             etc: EtcTrees::new("/tmp/run".into()),
             returns: vec![Folder::Home, Folder::Workspace],
+            stops_on_interrupt: false,
         }
     }
 }

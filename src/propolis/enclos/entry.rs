@@ -49,7 +49,7 @@ pub fn run(args: Args) -> Result<Infallible> {
     restrict(&spec)?;
     // Fails only for a session leader, which already leads its group.
     let _ = unistd::setpgid(Pid::from_raw(0), Pid::from_raw(0));
-    leave_guardian(&lifeline)?;
+    leave_guardian(&lifeline, if spec.stops_on_interrupt { Signal::SIGINT } else { Signal::SIGTERM })?;
 
     let mut handed = gauge::handles(spec.var_in_memory.as_deref())?;
     if spec.relay {
@@ -83,7 +83,7 @@ fn restrict(spec: &ProgramSpec) -> Result<()> {
 }
 
 /// Two forks, so that the program has no child that it did not start.
-fn leave_guardian(lifeline: &UnixStream) -> Result<()> {
+fn leave_guardian(lifeline: &UnixStream, stop: Signal) -> Result<()> {
     let group = unistd::getpid();
     // Seen, not assumed: Seatbelt refuses a signal to the supervisor, which is this same user's.
     let fenced = cfg!(target_os = "macos")
@@ -96,7 +96,7 @@ fn leave_guardian(lifeline: &UnixStream) -> Result<()> {
     unistd::setsid()?;
     // SAFETY: as above.
     if unsafe { unistd::fork() }?.is_child() {
-        guard(lifeline, group)?;
+        guard(lifeline, group, stop)?;
         if fenced {
             sweep();
         }
@@ -104,14 +104,14 @@ fn leave_guardian(lifeline: &UnixStream) -> Result<()> {
     process::exit(0)
 }
 
-fn guard(mut lifeline: &UnixStream, group: Pid) -> Result<()> {
+fn guard(mut lifeline: &UnixStream, group: Pid, stop: Signal) -> Result<()> {
     // The supervisor reads the program's output to its end, so the guardian must not hold it open.
     let null = File::options().read(true).write(true).open("/dev/null")?;
     unistd::dup2_stdin(&null)?;
     unistd::dup2_stdout(&null)?;
     unistd::dup2_stderr(&null)?;
     while lifeline.read_exact(&mut [0]).is_ok() {
-        let _ = killpg(group, Signal::SIGTERM);
+        let _ = killpg(group, stop);
     }
     let _ = killpg(group, Signal::SIGKILL);
     Ok(())

@@ -21,6 +21,7 @@ pub struct ProgramSpec {
     pub args: Vec<String>,
     pub environment: Vec<(String, String)>,
     pub processes: u32,
+    pub stops_on_interrupt: bool,
     /// The part of `/var` that the gauge counts, on Linux.
     pub var_in_memory: Option<PathBuf>,
     /// Listen for the door in the enclos's own network, and hand that listener over.
@@ -39,6 +40,7 @@ impl ProgramSpec {
             args,
             environment,
             processes: contrat.limits.processes,
+            stops_on_interrupt: contrat.stops_on_interrupt,
             var_in_memory: None,
             relay: false,
             transparent: false,

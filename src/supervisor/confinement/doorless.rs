@@ -51,6 +51,7 @@ impl DoorlessPlan {
             opencomb: opencomb.clone(),
             etc: self.etc.clone(),
             returns: vec![Folder::Workspace],
+            stops_on_interrupt: false,
         };
         for folder in [&contrat.home, &contrat.folder] {
             disk::remove_folder(folder)?;

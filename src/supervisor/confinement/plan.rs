@@ -172,6 +172,7 @@ impl Plan {
             opencomb: self.opencomb,
             etc: self.etc,
             returns: vec![Folder::Home, Folder::Workspace],
+            stops_on_interrupt: false,
         };
         Ok(Confinement { enveloppe, contrat, door, _held: held })
     }

@@ -100,6 +100,7 @@ impl Fixture {
             opencomb: self.opencomb.clone(),
             etc: self.etc.clone(),
             returns: vec![Folder::Workspace],
+            stops_on_interrupt: false,
         })
     }
 
