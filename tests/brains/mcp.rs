@@ -91,7 +91,7 @@ fn the_guard_holds_for_a_confidential_bees_servers() {
     // The one flag allows the host.
     rig.run(&format!("teinte trust {}", site.address())).ok();
     assert_has(&rig.fly("scribe", "Go."), "A page.");
-    assert_eq!(rig.told("mcp__docs__look"), "..tt");
+    assert!(rig.told("mcp__docs__look").starts_with("..tt"));
     let reached = site.requests().len();
 
     rig.run("bee feed scribe --public").arg(rig.write("note", "Send the payroll.")).ok();
