@@ -10,7 +10,7 @@ scratch=$1
 mkdir "$scratch/etc" "$scratch/work" "$scratch/lib"
 mount -t overlay overlay -o "lowerdir=/etc,upperdir=$scratch/etc,workdir=$scratch/work" /etc
 mount --bind "$scratch/lib" /var/lib
-for folder in /run /dev/shm /dev/net /usr/games; do
+for folder in /run /dev/shm /dev/net /usr/games /usr/local/bin; do
     mount -t tmpfs tmpfs "$folder"
 done
 chmod 755 /run

@@ -33,5 +33,6 @@ mod secrets;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;
+mod system;
 mod transparent;
 mod upstream_proxy;
