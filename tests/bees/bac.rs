@@ -64,8 +64,11 @@ fn the_environment_is_clean_and_the_ruche_is_out_of_view() {
         environment.lines().map(|line| line.split('=').next().unwrap().to_uppercase()).collect();
     names.sort();
     names.dedup();
-    assert_eq!(names, ["HOME", "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "PATH", "PWD", "TERM"]);
-    assert_has(&environment, "PATH=/usr/bin:/bin\n");
+    assert_eq!(
+        names.join(" "),
+        "GEM_HOME GIT_CONFIG_SYSTEM HOME HTTPS_PROXY HTTP_PROXY LANG LOGNAME NO_PROXY PATH PWD TERM USER"
+    );
+    assert_has(&environment, "PATH=/usr/bin:/bin:/usr/local/bin\n");
     assert_has(&environment, "TERM=dumb\n");
     let search = "find / -path /proc -prune -o -path /usr -prune -o \
                   \\( -name mine -o -name 'ruche.db*' -o -name '*.sceau' -o -name control.sock -o -name 'coffre-*' \\) -print";

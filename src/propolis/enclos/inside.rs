@@ -149,7 +149,13 @@ pub fn masked(contrat: &ContratDeLancement) -> impl Iterator<Item = &PathBuf> {
 
 /// The contract's program, at the paths of this file.
 pub fn program_spec(contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> ProgramSpec {
-    let defaults = [("USER", "bee"), ("LOGNAME", "bee"), (GIT_SETTINGS, "/etc/gitconfig")];
+    // Gems would otherwise go under `/var`, and be lost with it.
+    let defaults = [
+        ("USER", "bee"),
+        ("LOGNAME", "bee"),
+        (GIT_SETTINGS, "/etc/gitconfig"),
+        ("GEM_HOME", "/home/bee/.gem"),
+    ];
     let mut environment = Vec::from(defaults.map(|(name, value)| (name.to_owned(), value.to_owned())));
     environment.extend(contrat.environment(HOME.as_ref(), WORKSPACE.as_ref(), door));
     ProgramSpec {

@@ -12,6 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::claim::Claim;
 use super::contrat::{ContratDeLancement, Program};
 use super::enveloppe::{Enveloppe, Staged};
+use super::etc;
 use super::lifeline::ProgramSpec;
 use super::local::{self, LocalWall};
 use super::process::WallCommand;
@@ -22,6 +23,8 @@ use crate::propolis::tool_proxies;
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 /// In the home: there is no private /tmp without mount namespaces.
 const TEMPORARY: &str = ".tmp";
+/// Apple's `git`, `make` and `python3` would otherwise look in Xcode, which the profile does not show.
+const COMMAND_LINE_TOOLS: &str = "/Library/Developer/CommandLineTools";
 /// Any address, the resolver and the system's check of certificates; still no other Unix socket.
 const SOFT_NETWORK: &str = "\
 (allow network-outbound (remote ip \"*:*\") (literal \"/private/var/run/mDNSResponder\"))
@@ -127,7 +130,19 @@ impl LocalWall for Seatbelt {
 
 fn program_spec(contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> ProgramSpec {
     let (Program::Inside(program) | Program::Lent(program)) = &contrat.program;
-    let mut environment = contrat.environment(&contrat.home, &contrat.workspace, door);
+    let defaults = [
+        Some(("GIT_CONFIG_SYSTEM", etc::source(&contrat.folder, etc::GIT_SETTINGS))),
+        Some(("GEM_HOME", contrat.home.join(".gem"))),
+        // zsh ignores TMPDIR.
+        Some(("TMPPREFIX", contrat.home.join(TEMPORARY).join("zsh"))),
+        Some(("DEVELOPER_DIR", PathBuf::from(COMMAND_LINE_TOOLS))).filter(|(_, folder)| folder.exists()),
+    ];
+    let mut environment: Vec<_> = defaults
+        .into_iter()
+        .flatten()
+        .map(|(name, path)| (name.to_owned(), path.display().to_string()))
+        .collect();
+    environment.extend(contrat.environment(&contrat.home, &contrat.workspace, door));
     environment.push(("TMPDIR".to_owned(), contrat.home.join(TEMPORARY).display().to_string()));
     ProgramSpec::new(contrat, program.clone(), environment)
 }
@@ -180,6 +195,9 @@ fn profile(
             profile +=
                 &format!("(allow file-write* (subpath {path}))\n(deny file-write-unlink (literal {path}))\n");
         }
+    }
+    for login in contrat.withheld() {
+        profile += &format!("(deny file-read-data (literal {}))\n", parameter(&login));
     }
     let Some(door) = door else { return (profile, parameters) };
     profile += &format!("(allow network-outbound (remote ip \"localhost:{}\"))\n", door.address.port());
@@ -264,6 +282,30 @@ mod tests {
         );
         assert_eq!(rules(false, "file-write-unlink").len(), 3);
         assert!(rules(false, "/srv/node").contains(&"(allow file-read* (subpath /srv/node))".to_owned()));
+    }
+
+    #[test]
+    fn git_has_an_identity_and_the_bees_variables_replace_the_defaults() {
+        let mut contrat = ContratDeLancement::example();
+        contrat.settings.push(("TMPPREFIX".to_owned(), "own".to_owned()));
+        let environment: std::collections::HashMap<_, _> =
+            program_spec(&contrat, None).environment.into_iter().collect();
+        assert_eq!(environment["GIT_CONFIG_SYSTEM"], "/tmp/run/7/etc/gitconfig");
+        assert_eq!(environment["TMPPREFIX"], "own");
+    }
+
+    #[test]
+    fn a_toolchains_login_is_closed_after_its_folder_is_opened() {
+        let scratch = tempfile::tempdir().unwrap();
+        let tool = scratch.path().canonicalize().unwrap();
+        std::fs::write(tool.join(".npmrc"), "").unwrap();
+        let mut contrat = ContratDeLancement::example();
+        contrat.mounts[0].path.clone_from(&tool);
+        contrat.tools = vec![tool.clone()];
+        let (profile, mut parameters) = profile(&contrat, None, false);
+        let (name, path) = parameters.pop().unwrap();
+        assert_eq!(path, tool.join(".npmrc"));
+        assert!(profile.ends_with(&format!("(deny file-read-data (literal (param \"{name}\")))\n")));
     }
 
     #[test]

@@ -12,7 +12,8 @@ fn no_secret_under_etc_is_lent_even_by_root(wall: Wall) {
     let host = Host::owned_by(0);
     host.program("bin/runc", include_str!("../runc.sh"));
     let marker = format!("planted-{wall}");
-    let planted = Command::new("sh").args(["-c", include_str!("plant.sh"), "plant.sh", &wall.to_string()]).ok();
+    let planted =
+        Command::new("sh").args(["-c", include_str!("plant.sh"), "plant.sh", &wall.to_string()]).ok();
     let planted: Vec<_> = planted.lines().collect();
     assert!(planted.len() > 20);
     let host = host.serve(wall);
@@ -25,8 +26,10 @@ fn no_secret_under_etc_is_lent_even_by_root(wall: Wall) {
     let anywhere = format!("grep -rls {marker} /etc /run /var; cat /etc/php/{wall}/cli/conf.d/20-db.ini");
     assert_eq!(host.inside(&anywhere).ok(), "extension=pdo\n");
 
-    let own = host.inside("cat /etc/hostname /etc/machine-id").ok();
-    assert_eq!(own, "enclos\n656e636c6f73656e636c6f73656e636c\n");
+    let own = host
+        .inside("echo $(cat /etc/hostname) $(cat /etc/machine-id); touch /run/postgresql/x /var/tmp/x")
+        .ok();
+    assert_eq!(own, "enclos 656e636c6f73656e636c6f73656e636c\n");
 }
 
 fn a_change_on_the_host_shows_in_the_next_launch(wall: Wall) {

@@ -43,7 +43,8 @@ fn run_folders_are_writable_for_one_launch_and_count_as_memory(wall: Wall) {
     host.inside(script).ok();
     // Only all four together are too much.
     host.set("--memory 100").ok();
-    let fill = "for folder in /run /var/tmp /tmp /dev/shm; do head -c 26M /dev/zero > $folder/held; done; sleep 600";
+    let fill =
+        "for folder in /run /var/tmp /tmp /dev/shm; do head -c 26M /dev/zero > $folder/held; done; sleep 600";
     assert_has(&host.inside(fill).refused(), "it went over its 100 MiB of memory");
 }
 

@@ -27,6 +27,7 @@ const WALLS_OWN: &[&str] = &[
     "HOSTNAME",
     "__CF_USER_TEXT_ENCODING",
     "DEVELOPER_DIR",
+    "GEM_HOME",
     "GIT_CONFIG_SYSTEM",
     "LANG",
     "LOGNAME",

@@ -19,7 +19,7 @@ pub(super) const GENERATED: [(&str, &str); 6] = [
     ("machine-id", "656e636c6f73656e636c6f73656e636c\n"),
     ("nsswitch.conf", "passwd: files\ngroup: files\nhosts: files dns\n"),
     ("shells", "/bin/sh\n/bin/bash\n"),
-    ("mysql/my.cnf", "[mysqld]\ncharacter-set-server = utf8mb4\n"),
+    ("mysql/my.cnf", "[mysqld]\ncharacter-set-server = utf8mb4\n[mysql]\ndefault-character-set = utf8mb4\n"),
     // Chromium's own sandbox needs a user namespace, which the walls refuse.
     ("chromium.d/enclos", "export CHROMIUM_FLAGS=\"$CHROMIUM_FLAGS --no-sandbox\"\n"),
 ];

@@ -133,7 +133,10 @@ fn host_image(folder: &Path) -> Result<String> {
         SYSTEM.iter().filter_map(|root| Some((&root[1..], fs::read_link(root).ok()?))).collect();
     links.extend(run_folders::LINKS.map(|(link, target)| (&link[1..], target.into())));
     let folders = [&[run_folders::RUN, run_folders::VAR], &run_folders::FOLDERS[..]].concat();
-    let name = format!("localhost/opencomb-enclos:{}", &sceau::sha256(format!("{links:?}{folders:?}"))[..12]);
+    // A runtime keeps their owner when it copies them to memory, but not their mode. Root's own id is the program's.
+    let owner = if geteuid().is_root() { "0" } else { inside::USER };
+    let name =
+        format!("localhost/opencomb-enclos:{}", &sceau::sha256(format!("{links:?}{folders:?}{owner}"))[..12]);
     let exists = || output(podman()?.args(["image", "exists", &name]));
     // Launches that start together take turns, which Podman's own first run needs too.
     let turn = File::open(folder.join(".."))?;
@@ -142,7 +145,6 @@ fn host_image(folder: &Path) -> Result<String> {
         let scratch = tempfile::tempdir_in(folder)?;
         let tree = scratch.path().join("tree");
         let archive = scratch.path().join("tree.tar");
-        // They are root's, and the program is not root.
         for (folder, mode) in [("/", 0o755)].into_iter().chain(folders.iter().map(|folder| (*folder, 0o1777)))
         {
             let path = tree.join(&folder[1..]);
@@ -151,7 +153,9 @@ fn host_image(folder: &Path) -> Result<String> {
         }
         links.iter().try_for_each(|(link, target)| symlink(target, tree.join(link)))?;
         let mut tar = Command::new(host::helper("tar", "tar")?);
-        output(tar.args(["--owner=0", "--group=0", "-cf"]).arg(&archive).arg("-C").arg(&tree).arg("."))?;
+        output(
+            tar.args(["--owner", owner, "--group", owner, "-cf"]).arg(&archive).arg("-C").arg(&tree).arg("."),
+        )?;
         output(podman()?.args(["import", "--quiet"]).arg(&archive).arg(&name))?;
     }
     Ok(name)
