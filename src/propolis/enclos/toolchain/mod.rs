@@ -53,8 +53,8 @@ enum Kind {
 fn kind(folder: &Path) -> Kind {
     let has = |name: &str| folder.join(name).exists();
     let name = folder.file_name().unwrap_or_default();
-    // A prefix such as /usr/local may have rustup or cargo among its programs, and needs its `lib`.
-    if name == ".cargo" || (!has("lib") && (has("bin/rustup") || has(".package-cache"))) {
+    // Any prefix may have rustup among its programs. Only its installer writes `env` beside them.
+    if name == ".cargo" || has(".package-cache") || (has("bin/rustup") && (has("env") || name == "cargo")) {
         Kind::CargoHome
     } else if has("toolchains") && has("settings.toml") {
         Kind::RustupHome
@@ -191,7 +191,7 @@ mod tests {
     const FILES: &str = ".cargo/bin/rustup .cargo/credentials.toml .rustup/toolchains/stable-made-up/bin/rustc \
         .nvm/nvm.sh .nvm/versions/node/v20.1.0/bin/node .nvm/versions/node/v20.1.0/lib/x \
         .nvm/versions/node/v20.1.0/etc/npmrc .pyenv/shims/python .pyenv/libexec/pyenv .pyenv/versions/3.12.1/bin/python \
-        .pyenv/versions/3.12.1/pip.conf .local/bin/rustup .local/lib/x brew/Cellar/x brew/bin/brew brew/var/db brew/etc/my.cnf";
+        .pyenv/versions/3.12.1/pip.conf .local/bin/rustup brew/Cellar/x brew/bin/brew brew/var/db brew/etc/my.cnf";
 
     /// What `--tool GIVEN` mounts, and its PATH, in a made-up home.
     fn lent(given: &str) -> [String; 2] {
