@@ -24,11 +24,11 @@ pub fn check(value: &str, meant: Meant) -> Result<()> {
     let mut cause = (visible != value).then_some("has an invisible character, such as a zero-width space");
     let (mut key, mut is_key, mut has_scheme) = (&*visible, meant == Meant::AsKey, false);
     loop {
-        let (inner, wrapping) = if let Some(inner) = unquoted(key) {
-            (inner, "is in quotes")
-        } else if let Some((name, inner)) = assignment(key) {
+        let (inner, wrapping) = if let Some((name, inner)) = assignment(key) {
             is_key |= name.ends_with("_KEY") || name.ends_with("_TOKEN");
             (inner, "begins with the name of a variable or a header, as in NAME=")
+        } else if let Some(inner) = unquoted(key) {
+            (inner, "is in quotes")
         } else if let Some((_, inner)) =
             key.split_once(' ').filter(|(word, _)| word.eq_ignore_ascii_case("bearer"))
         {
