@@ -119,7 +119,7 @@ fn parallel_calls_cannot_outrun_a_daily_budget_and_the_sleep_survives_a_restart(
 #[test]
 fn the_same_call_or_two_that_alternate_are_vertige() {
     for (round, expected) in [(1, "....tttt"), (2, "........tttttttt")] {
-        let (ruche, provider) = with_claude(move |number| bash(&format!("echo {}", number % round)));
+        let (ruche, provider) = with_claude(move |number| bash(["pwd", "uname"][number % round]));
         let mission = ruche.launch("scribe", "Go.");
         assert_has(&ruche.ends(mission, "failed"), "Vertige: it made the same calls 8 times");
         until_bee(&ruche, "resting", "vertige");

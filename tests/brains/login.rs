@@ -160,7 +160,7 @@ fn overspend(first: fn() -> Reply) -> Rig {
     let rig = logged_in(Cli::Claude, move |_, number| match number {
         0 => first(),
         1 => Cli::Claude.shell(WAIT),
-        _ => Cli::Claude.shell(&format!("echo {number}")),
+        _ => Cli::Claude.shell(&format!("touch file{number}")),
     });
     let mission = rig.launch("scribe", "+++\ntokens = 8000\n+++\nGo.");
     rig.logs_with(mission, "until rm go");

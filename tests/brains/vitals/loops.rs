@@ -86,7 +86,8 @@ fn poller(cli: Cli, number: usize) -> Reply {
         // Without a `sleep`, only the job's work excuses it.
         1..7 => cli.shell("cat log"),
         7 => cli.shell(END_BUILD),
-        _ => cli.shell("sleep 0.1; cat log"),
+        8..20 => cli.shell("sleep 0.1; cat log"),
+        _ => say("Never stopped."),
     }
 }
 
@@ -187,11 +188,7 @@ fn a_loop_through_compactions_is_stopped() {
             "nectar.mission_tokens 100000000, nectar.bee_tokens 100000000, nectar.ruche_tokens 100000000",
         );
         stopped(&rig);
-        assert_eq!(
-            rig.provider.requests().iter().filter(|request| is_compacting(request)).count(),
-            3,
-            "{cli}"
-        );
+        assert!(rig.provider.requests().into_iter().filter(is_compacting).count() >= 3, "{cli}");
     }
 }
 

@@ -110,6 +110,7 @@ impl Family {
         let work = |process: &sysinfo::Process| ProcessWork {
             id: (process.pid().as_u32() as i32, process.start_time()),
             parent: process.parent().map_or(0, |parent| parent.as_u32() as i32),
+            name: process.name().to_string_lossy().into_owned(),
             is_brain: process.pid().as_u32() as i32 == self.leader.as_raw(),
             // There, even a process that sleeps can read as running.
             is_runnable: false,

@@ -33,6 +33,7 @@ fn read(folder: &Path) -> Option<ProcessWork> {
     (!has_ended).then(|| ProcessWork {
         id: (stat.pid, stat.starttime),
         parent: stat.ppid,
+        name: stat.comm.clone(),
         is_brain: false,
         is_runnable: stat.state == 'R',
         cpu: time(stat.utime + stat.stime),

@@ -48,9 +48,8 @@ impl Jobs {
         let processes = self.processes.lock().clone();
         let taken = timeout(LONGEST_LOOK, spawn_blocking(move || processes.census())).await;
         let mut census = taken.ok().and_then(Result::ok).unwrap_or_default();
-        if let Some(brain) = &*self.brain.lock() {
-            census.0.iter_mut().for_each(|process| process.is_brain |= brain.contains(&process.id));
-        }
+        let brain = self.brain.lock();
+        census.set_brain_apart(|id| brain.as_ref().is_some_and(|brain| brain.contains(id)));
         census
     }
 

@@ -54,6 +54,7 @@ struct Judged {
     progress: Instant,
     /// Taken at an earlier step, when a verdict was near.
     census: Option<Census>,
+    was_working: bool,
     signs: Signs,
 }
 
@@ -67,7 +68,7 @@ struct Signs {
 
 impl Judged {
     fn new() -> Self {
-        Self { progress: Instant::now(), census: None, signs: Signs::default() }
+        Self { progress: Instant::now(), census: None, was_working: false, signs: Signs::default() }
     }
 }
 
@@ -138,11 +139,13 @@ impl Loops {
             if activity == Activity::Working {
                 judged.progress = Instant::now();
             }
+            // A job that has only just ended was still worth the last polls.
+            let has_worked =
+                mem::replace(&mut judged.was_working, activity == Activity::Working) || judged.was_working;
             // A job may itself be waiting, and one on another host shows no work here.
             let Signs { still_running, sleeps, has_reached_out } = judged.signs;
             let may_be_waiting = still_running || (sleeps && (activity == Activity::Idle || has_reached_out));
-            if activity == Activity::Working || (may_be_waiting && judged.progress.elapsed() < self.patience)
-            {
+            if has_worked || (may_be_waiting && judged.progress.elapsed() < self.patience) {
                 self.heard.lock().steps.excuse();
                 judged.signs = Signs::default();
             } else if let Some(reason) = repeats.reason(2 * self.limit) {
