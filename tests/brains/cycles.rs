@@ -2,6 +2,7 @@
 
 use crate::rig::{Cli, PHARE, Rig, summarising};
 use crate::support::anthropic::say;
+use crate::support::http::Server;
 use crate::support::{KEY, Outcome, WAIT, assert_has};
 
 with_each!(claude: Claude, codex: Codex, gemini: Gemini; [
@@ -9,6 +10,7 @@ with_each!(claude: Claude, codex: Codex, gemini: Gemini; [
     a_cycle_flies_in_the_conteneur,
     nothing_that_the_bee_writes_configures_its_cli_and_a_lost_session_starts_afresh,
     the_brain_summarises_with_no_tools,
+    its_shell_has_a_secret_s_placeholder_and_trusts_the_door,
 ]);
 
 fn two_cycles_share_a_session_and_a_phare_joins_the_first(cli: Cli) {
@@ -125,4 +127,18 @@ fn a_missing_cli_or_key_is_named_with_its_fix() {
         let mission = rig.propose(&cli.to_string(), "Go.");
         assert_has(&rig.run(&format!("mission approve {mission}")).refused(), &format!("coffre set {key}"));
     }
+}
+
+/// Some CLIs hide from their shell any variable whose name sounds like a credential.
+fn its_shell_has_a_secret_s_placeholder_and_trusts_the_door(cli: Cli) {
+    let site = Server::start(true, |_, _| Ok(()));
+    let fetch = format!("echo $API_TOKEN > seen; curl -sS {} >> seen", site.url());
+    let rig = Rig::keyed(cli, move |_, number| if number == 0 { cli.shell(&fetch) } else { say("Done.") });
+    rig.set_secret("api-token", "made-up-value");
+    rig.set(&format!("--secret api-token@{}", site.address())).ok();
+    rig.fly("scribe", "Go.");
+    let seen = rig.read("scribe", "seen");
+    // The door says this inside TLS, of a site whose authority the supervisor does not know.
+    assert!(seen.starts_with("opencomb_secret_") && seen.contains("so nothing was sent"), "{seen}");
+    assert_eq!(rig.told("$API_TOKEN, for"), "tt");
 }

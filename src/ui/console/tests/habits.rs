@@ -170,3 +170,11 @@ fn a_typed_pause_never_resumes_and_a_typed_resume_never_pauses() {
     let name = Some("scribe".parse().unwrap());
     assert_eq!(console.press("1:resume\n").requests, [Request::from(BeeResume { name })]);
 }
+
+#[test]
+fn a_bee_s_form_takes_secrets_with_commas_in_their_methods() {
+    let mut console = Console::open(Role::Operatrice, "Tidy");
+    console.press(":scrb\ne").sees("Secrets").press("\n\n\n\na@a.example:443/x=GET,PUT, b@b.example:443\n\n");
+    let [Request::BeeSet(set)] = &console.requests[..] else { unreachable!("{:?}", console.requests) };
+    assert_eq!(set.settings.walls.secrets, ["a@a.example:443/x=GET,PUT", "b@b.example:443"]);
+}
