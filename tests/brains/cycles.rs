@@ -140,5 +140,5 @@ fn its_shell_has_a_secret_s_placeholder_and_trusts_the_door(cli: Cli) {
     let seen = rig.read("scribe", "seen");
     // The door says this inside TLS, of a site whose authority the supervisor does not know.
     assert!(seen.starts_with("opencomb_secret_") && seen.contains("so nothing was sent"), "{seen}");
-    assert_eq!(rig.told("$API_TOKEN, for"), "tt");
+    assert_eq!(rig.told("API_TOKEN, for"), "tt");
 }

@@ -170,7 +170,7 @@ pub fn all_grants(ruche: &Ruche, bee: &Bee) -> Result<Vec<Grant>> {
 /// What the bee is told of them.
 pub fn in_words(settings: &BeeSettings) -> Option<String> {
     let lines: String =
-        rules(settings).map(|rule| format!("\n- ${}, for {}", rule.variable(), rule.scope())).collect();
+        rules(settings).map(|rule| format!("\n- {}, for {}", rule.variable(), rule.scope())).collect();
     (!lines.is_empty()).then(|| {
         format!(
             "These variables hold placeholders for secrets. Use each as you would the secret, in a request header or a \

@@ -12,6 +12,7 @@ use crate::support::{Outcome, assert_has, tool};
 in_both_walls!(
     curl_python_node_and_java_use_a_secret_and_still_trust_her_authority,
     git_and_pip_log_in_with_a_secret,
+    a_program_with_no_variables_trusts_the_door_too,
 );
 
 /// Each fetches every address that it is given, with the placeholder.
@@ -81,6 +82,15 @@ fn git_and_pip_log_in_with_a_secret(wall: Wall) {
     // The placeholder that Git saved is still good in a later enclos.
     rig.inside("git -C repo fetch -q").ok();
     assert_eq!(rig.logins().last(), Some(&basic(VALUE, "")));
+}
+
+fn a_program_with_no_variables_trusts_the_door_too(wall: Wall) {
+    let rig = Rig::new(wall, "");
+    fs::write(rig.workspace("scribe").join("Fetch.java"), include_str!("Fetch.java")).unwrap();
+    let bare = [CLIENTS[0], CLIENTS[1], CLIENTS[4]]
+        .map(|client| format!("env -i API_TOKEN=$API_TOKEN {client} $SITE"));
+    assert_eq!(rig.inside(&bare.join(" && ")).ok(), "ok\n".repeat(3));
+    assert_eq!(rig.logins(), vec![bearer(); 3]);
 }
 
 #[test]

@@ -1,14 +1,15 @@
 //! Writes a launch's bundles of certificates in its own folder, and points each tool's variable at them.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::Path;
+use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{files, java};
 use crate::propolis::door_access::Placeholders;
 use crate::propolis::enclos::contrat::ContratDeLancement;
+use crate::propolis::enclos::etc;
 
 /// The system's roots, the operatrice's and the door's.
 const ALL: &str = "roots.pem";
@@ -85,9 +86,12 @@ pub fn lend(
     let system = SYSTEM_BUNDLES.iter().find_map(|path| fs::read(path).ok()).unwrap_or_default();
     let all: Roots = files::from_pem(&system).into_iter().chain(extra.iter().cloned()).collect();
     let for_java: Roots = java_roots(&contrat)?.into_iter().chain(all.iter().cloned()).collect();
-    fs::write(contrat.folder.join(ALL), files::to_pem(&all))?;
+    let (bundle, java_store) = (files::to_pem(&all), java::write(for_java.iter()));
+    fs::write(contrat.folder.join(ALL), &bundle)?;
     fs::write(contrat.folder.join(EXTRA), files::to_pem(&extra))?;
-    fs::write(contrat.folder.join(JAVA_STORE), java::write(for_java.iter()))?;
+    fs::write(contrat.folder.join(JAVA_STORE), &java_store)?;
+    replace_in_etc(&contrat.folder, &SYSTEM_BUNDLES, bundle.as_bytes())?;
+    replace_in_etc(&contrat.folder, &SYSTEM_JAVA_STORES, &java_store)?;
 
     let path = |file: &str| inside.join(file).display().to_string();
     let settings = &mut contrat.settings;
@@ -110,6 +114,13 @@ pub fn lend(
     settings.extend(VARIABLES.map(|(name, file)| (name.to_owned(), path(file))));
     settings.extend(secrets.variables.iter().cloned());
     Ok(contrat)
+}
+
+/// For the programs that read no variable, or that are started with none.
+fn replace_in_etc(folder: &Path, paths: &[&str], content: &[u8]) -> io::Result<()> {
+    let real = paths.iter().filter_map(|path| fs::canonicalize(path).ok());
+    let mut names = real.filter_map(|path| Some(path.to_str()?.strip_prefix("/etc/")?.to_owned()));
+    names.try_for_each(|name| etc::put(folder, &name, content))
 }
 
 fn names_a_bundle(name: &str) -> bool {
