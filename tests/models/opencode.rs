@@ -70,7 +70,7 @@ fn two_cycles_share_a_session_and_a_phare_joins_the_first() {
     let calls = provider.requests();
     for [one, next] in calls.array_windows() {
         let [one, next] = [one, next].map(|call| call.body["messages"].as_array().unwrap());
-        assert_eq!(one[1..], next[1..one.len()], "the conversation only grows");
+        assert_eq!(one[..], next[..one.len()], "the conversation only grows");
     }
     assert!(calls.iter().all(|call| call.header("authorization") == format!("Bearer {KEY}")));
     assert_eq!(calls[0].body["model"], "made/up");

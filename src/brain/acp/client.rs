@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::updates::Updates;
 use super::{model_choice, requests};
-use crate::base::text;
+use crate::base::{json, text};
 use crate::brain::events::{Emit, text_of};
 use crate::brain::reader::{Conclusion, Dialogue, Reader, StreamEvent};
 use crate::model::records::LineKind;
@@ -29,6 +29,8 @@ pub(super) struct Setup {
     /// The one to go on with.
     pub session: Option<String>,
     pub model: Option<String>,
+    /// The agent reads the file of instructions by itself.
+    pub has_instructions: bool,
     pub has_tools: bool,
     pub longest_report: usize,
 }
@@ -289,7 +291,7 @@ impl Reader for Client {
                 self.too_long(line, emit)
             };
         }
-        match crate::base::json::read(line.trim_start_matches('\u{feff}')) {
+        match json::read(line.trim_start_matches('\u{feff}')) {
             Ok(message) if ["method", "result", "error"].iter().any(|field| message.get(field).is_some()) => {
                 self.message(&message, emit)
             }
@@ -319,7 +321,8 @@ impl Reader for Client {
 impl Dialogue for Client {
     /// The protocol has no system prompt, so the instructions open the message.
     fn begin(&mut self, instructions: &str, input: &str) -> String {
-        self.prompt = format!("{instructions}\n{input}");
+        self.prompt =
+            if self.setup.has_instructions { input.to_owned() } else { format!("{instructions}\n{input}") };
         let params = json!({
             "protocolVersion": VERSION,
             "clientCapabilities": {"fs": {"readTextFile": false, "writeTextFile": false}, "terminal": false},

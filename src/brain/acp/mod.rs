@@ -20,7 +20,6 @@ use crate::brain::interface::{Api, Brain, Cli};
 use crate::brain::login::LoginFile;
 use crate::brain::mcp::{McpServer, Transport};
 use crate::brain::reader::Reader;
-use crate::model::mission::Cleared;
 use crate::model::records::BeeSettings;
 
 pub struct Acp;
@@ -61,12 +60,6 @@ impl Brain for Acp {
         Some("an ACP agent, which may take instructions from files that the bee could write")
     }
 
-    /// Its instructions, which hold the mission, come in the same message.
-    fn opening(&self, mission: &Cleared) -> String {
-        let (id, run) = (mission.terms().mission, mission.run());
-        format!("Work on mission {id} now, keeping to your Phares. This is its cycle {run}.\n")
-    }
-
     fn invocation(&self, context: &LaunchContext) -> Invocation {
         let mut variables = context.model_variables();
         variables.push(("OPENCOMB_INSTRUCTIONS".to_owned(), context.path(INSTRUCTIONS)));
@@ -75,11 +68,12 @@ impl Brain for Acp {
             servers: servers(context),
             session: context.session.map(str::to_owned),
             model: context.settings.model.clone(),
+            has_instructions: false,
             has_tools: context.task == Task::Cycle,
             longest_report: context.longest_report(),
         };
         let cli_home = opencode::is_run_by(context.settings)
-            .then(|| opencode::configure(context, &mut variables, &mut setup.model));
+            .then(|| opencode::configure(context, &mut variables, &mut setup));
         Invocation { args: Vec::new(), variables, cli_home, reader: Box::new(Client::new(setup)) }
     }
 }

@@ -1,21 +1,22 @@
 //! Points OpenCode at the door, which it would not use for a model that is not in its own catalogue.
-//! Each variable is a default, which the bee's own `--env` replaces.
+//! Each of its own variables is a default, which the bee's own `--env` replaces.
 
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
+use super::client::Setup;
 use crate::brain::cli_home::CliHome;
-use crate::brain::context::{LaunchContext, Task};
+use crate::brain::context::{INSTRUCTIONS, LONGEST_WAIT, LaunchContext, Task};
 use crate::brain::model_access::model_access;
 use crate::model::records::BeeSettings;
 
 /// Larger than the script that npm leaves when it may not run the package's own installer.
 const SMALLEST_PROGRAM: u64 = 1 << 16;
+/// Where OpenCode's ACP side calls the rest of it.
+const OWN_SERVER: &str = "127.0.0.1:4096";
 /// A server with one model takes any name.
 const ANY_MODEL: &str = "default";
-/// A question to the operatrice can wait for as long as its cycle.
-const TOOL_TIMEOUT_MS: u64 = 24 * 3600 * 1000;
 
 const SWITCHES: [&str; 5] = [
     "OPENCODE_DISABLE_AUTOUPDATE",
@@ -45,20 +46,24 @@ pub(super) fn behind_placeholder(found: &Path) -> Option<PathBuf> {
         .find(|path| path.is_file())
 }
 
-/// Adds its variables, and turns `model` into OpenCode's own name for it.
+/// Adds its variables, and tells `setup` what they have settled.
 pub(super) fn configure(
     context: &LaunchContext,
     variables: &mut Vec<(String, String)>,
-    model: &mut Option<String>,
+    setup: &mut Setup,
 ) -> CliHome {
     let mut defaults = SWITCHES.map(|name| (name, "1".to_owned())).to_vec();
     if !["OPENCODE_CONFIG", "OPENCODE_CONFIG_CONTENT"].iter().any(|name| context.bee_sets(name)) {
         let configuration = configuration(context);
-        *model = configuration["model"].as_str().map(str::to_owned).or(model.take());
+        setup.model = configuration["model"].as_str().map(str::to_owned).or(setup.model.take());
+        setup.has_instructions = true;
         defaults.push(("OPENCODE_CONFIG_CONTENT", configuration.to_string()));
     }
     defaults.retain(|(name, _)| !context.bee_sets(name));
     variables.extend(defaults.into_iter().map(|(name, value)| (name.to_owned(), value)));
+    // A rule for the host's loopback sends all of loopback to the proxy, and OpenCode could not reach itself.
+    let direct_hosts = format!("{},{OWN_SERVER}", context.direct_hosts());
+    variables.extend(["no_proxy", "NO_PROXY"].map(|name| (name.to_owned(), direct_hosts.clone())));
     // Without these two it asks npm for its plugin kit at each start, which would be a request for a host.
     let lock = json!({"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}});
     CliHome {
@@ -73,9 +78,11 @@ pub(super) fn configure(
 fn configuration(context: &LaunchContext) -> Value {
     let mut configuration = json!({
         "share": "disabled",
+        // They then follow its own system prompt, which its compaction keeps.
+        "instructions": [context.path(INSTRUCTIONS)],
         // A title would cost a model call, and nobody reads it.
         "agent": {"title": {"disable": true}},
-        "experimental": {"mcp_timeout": TOOL_TIMEOUT_MS},
+        "experimental": {"mcp_timeout": LONGEST_WAIT.as_millis() as u64},
         "permission": if context.task == Task::Cycle { "allow" } else { "deny" },
     });
     let (Some(access), Some((door, _))) = (model_access(context.settings), context.model_door()) else {
