@@ -20,6 +20,7 @@ const GROUPS: &[&[&str]] = &[
     &["rustls", "webpki", "ring_core", "ZN4ring", "untrusted", "data_encoding", "tungstenite"],
     &["hyper", "ZN4http", "http_body_util", "ZN5bytes"],
     &["proxy::dialect", "proxy::egress", "proxy::fetch", "proxy::model", "proxy::service"],
+    &["brain::list::acp", "cycle::exchange"],
     &["upstream_proxy", "proxy::route", "ipnet", "pasted_key"],
     &["yaml_rust2", "pulldown_cmark", "tui_markdown", "ratatui_textarea", "nucleo_matcher", "toml_edit"],
     &["clap_complete", "clap_mangen", "help_template", "plist", "croner", "sysinfo"],
