@@ -76,18 +76,18 @@ pub(super) async fn connect(far: impl Duplex + 'static, host: &Endpoint) -> Resu
         _ => error.into(),
     };
     let secured = dial::handshake(async { connector.connect(name, far).await.map_err(explained) }).await?;
-    let (from, to) = tokio::io::split(secured);
-    Ok(Box::new(tokio::io::join(BareClose(from), to)))
+    Ok(Box::new(AbruptServer(secured)))
 }
 
 fn cause(error: &io::Error) -> Option<&rustls::Error> {
     error.get_ref()?.downcast_ref()
 }
 
-/// Many servers close with no word of TLS, which their clients accept. HTTP still sees a body that lacks its end.
-struct BareClose<R>(R);
+/// Bears with the ways in which servers close, as their own clients do.
+struct AbruptServer<S>(S);
 
-impl<R: AsyncRead + Unpin> AsyncRead for BareClose<R> {
+/// Many close with no word of TLS. HTTP still sees a body that lacks its end.
+impl<S: AsyncRead + Unpin> AsyncRead for AbruptServer<S> {
     fn poll_read(
         mut self: Pin<&mut Self>,
         context: &mut Context,
@@ -97,5 +97,29 @@ impl<R: AsyncRead + Unpin> AsyncRead for BareClose<R> {
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => Ok(()),
             read => read,
         })
+    }
+}
+
+/// One that refuses an upload may close before its end. A failed write would hide its answer, and reading fails anyway.
+impl<S: AsyncWrite + Unpin> AsyncWrite for AbruptServer<S> {
+    fn poll_write(mut self: Pin<&mut Self>, context: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.0).poll_write(context, bytes).map(|written| if_closed(written, bytes.len()))
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_flush(context).map(|flushed| if_closed(flushed, ()))
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_shutdown(context).map(|closed| if_closed(closed, ()))
+    }
+}
+
+fn if_closed<T>(result: io::Result<T>, instead: T) -> io::Result<T> {
+    match result {
+        Err(error) if matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) => {
+            Ok(instead)
+        }
+        result => result,
     }
 }
