@@ -19,6 +19,7 @@ mod host;
 mod keys;
 mod login;
 mod mcp;
+mod mcp_site;
 #[allow(dead_code, reason = "the walls' suite uses the rest")]
 #[path = "../walls/names.rs"]
 mod names;

@@ -1,39 +1,16 @@
 //! `--mcp`: a real server inside the enclos, and one behind the door.
 
-use std::io::{self, Write};
-
 use serde_json::{Value, json};
 
+use crate::mcp_site::docs;
 use crate::rig::{Cli, Rig};
 use crate::support::anthropic::{Reply, say};
-use crate::support::http::{Request, Server, respond};
+use crate::support::http::Server;
 use crate::support::{Outcome, assert_has};
 
 with_each!(claude: Claude, codex: Codex, gemini: Gemini; [a_command_and_a_url_both_serve_the_bee]);
 
 const TOKEN: &str = "made-up-docs-token";
-
-/// Streamable HTTP, with one tool. `/page` is an ordinary page.
-fn docs(request: &Request, out: &mut dyn Write) -> io::Result<()> {
-    let call = &request.body;
-    let result = match call["method"].as_str() {
-        _ if request.line.contains("/page") => return respond(out, "200 OK", "", "A page."),
-        None => return respond(out, "405 Method Not Allowed", "", ""),
-        _ if call["id"].is_null() => return respond(out, "202 Accepted", "", ""),
-        Some("initialize") => json!({"result": {
-            "protocolVersion": call["params"]["protocolVersion"], "capabilities": {"tools": {}},
-            "serverInfo": {"name": "docs", "version": "1"},
-        }}),
-        Some("tools/list") => {
-            json!({"result": {"tools": [{"name": "look", "description": "Look.", "inputSchema": {"type": "object"}}]}})
-        }
-        Some("tools/call") => json!({"result": {"content": [{"type": "text", "text": "Chapter seven."}]}}),
-        Some(_) => json!({"error": {"code": -32601, "message": "unknown method"}}),
-    };
-    let mut reply = result;
-    (reply["jsonrpc"], reply["id"]) = ("2.0".into(), call["id"].clone());
-    respond(out, "200 OK", "content-type: application/json\r\n", &reply.to_string())
-}
 
 fn fetch(cli: Cli, url: &str) -> Reply {
     let name = if cli == Cli::Gemini { "mcp_pages_fetch" } else { "mcp__pages__fetch" };

@@ -4,9 +4,12 @@
 
 mod acp;
 mod chat;
+mod equipment;
 #[allow(dead_code, reason = "the walls' suite uses the rest")]
 #[path = "../walls/host.rs"]
 mod host;
+#[path = "../brains/mcp_site.rs"]
+mod mcp_site;
 #[allow(dead_code, reason = "the walls' suite uses the rest")]
 #[path = "../walls/names.rs"]
 mod names;

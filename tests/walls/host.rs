@@ -71,7 +71,7 @@ impl Host {
     }
 
     /// Starts the supervisor again, with this one root certificate.
-    #[allow(dead_code, reason = "the brains' suite uses it")]
+    #[allow(dead_code, reason = "other suites use it")]
     pub fn trust(&mut self, certificate: &str) {
         shut_down(self.run("stop"), self.supervisor.take());
         let mut serve = self.own("serve");
