@@ -1,6 +1,6 @@
 //! One upstream proxy: where it is, and how it is asked for a tunnel or a page.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper::header::{ACCEPT_ENCODING, HeaderValue, PROXY_AUTHORIZATION};
 use hyper::http::response::Parts;
@@ -14,9 +14,14 @@ use crate::propolis::proxy::dial;
 use crate::propolis::proxy::endpoint::Endpoint;
 
 const LARGEST_HEAD: usize = 16 * 1024;
+/// With the port that each means when it names none.
+const SCHEMES: [(&str, u16); 6] =
+    [("http", 80), ("https", 443), ("socks4", 1080), ("socks4a", 1080), ("socks5", 1080), ("socks5h", 1080)];
 
 pub struct UpstreamProxy {
     pub endpoint: Endpoint,
+    /// The door speaks only `http`. Git speaks the others too.
+    scheme: &'static str,
     /// The user and the password.
     login: Option<[Vec<u8>; 2]>,
 }
@@ -26,25 +31,23 @@ impl UpstreamProxy {
     pub(super) fn parse(url: &str) -> Result<Self> {
         ensure!(!url.starts_with(['"', '\'']), "it is in quotes");
         let (scheme, rest) = url.split_once("://").unwrap_or(("http", url));
-        match &*scheme.to_ascii_lowercase() {
-            "http" => {}
-            "https" => bail!("the door does not speak TLS to a proxy, and few proxies do"),
-            scheme if scheme.starts_with("socks") => bail!("the door does not speak SOCKS"),
-            _ => bail!("it does not begin with http://"),
-        }
+        let (scheme, usual_port) = SCHEMES
+            .into_iter()
+            .find(|(known, _)| scheme.eq_ignore_ascii_case(known))
+            .context("it does not begin with http://")?;
         // People leave a password's `@` and `/` as they are.
         let (login, place) =
             rest.rsplit_once('@').map_or((None, rest), |(login, place)| (Some(login), place));
         let endpoint = format!("http://{place}").parse::<Uri>().ok().and_then(|uri| {
             let (authority, host) = (uri.authority()?, uri.host()?);
-            let port = if authority.as_str() == host { 80 } else { authority.port_u16()? };
+            let port = if authority.as_str() == host { usual_port } else { authority.port_u16()? };
             Endpoint::new(host, port).filter(|_| uri.path() == "/" && uri.query().is_none())
         });
         let login = login.map(|login| {
             <[&str; 2]>::from(login.split_once(':').unwrap_or((login, "")))
                 .map(|part| percent_decode_str(part).collect())
         });
-        Ok(Self { endpoint: endpoint.context("its host or its port is malformed")?, login })
+        Ok(Self { endpoint: endpoint.context("its host or its port is malformed")?, scheme, login })
     }
 
     /// With the login, in the one form that every program reads alike.
@@ -53,7 +56,7 @@ impl UpstreamProxy {
             let [user, password] = login.each_ref().map(|part| percent_encode(part, NON_ALPHANUMERIC));
             format!("{user}:{password}@")
         });
-        format!("http://{}{}", login.unwrap_or_default(), self.endpoint)
+        format!("{}://{}{}", self.scheme, login.unwrap_or_default(), self.endpoint)
     }
 
     pub(super) fn describe(&self) -> String {
@@ -61,6 +64,12 @@ impl UpstreamProxy {
     }
 
     pub async fn connect(&self) -> Result<TcpStream> {
+        let Self { scheme, endpoint, .. } = self;
+        ensure!(
+            *scheme == "http",
+            "the upstream proxy is {scheme}://{endpoint}, and the door speaks only to an http:// one; \
+             start the supervisor with such a proxy, or with this host in NO_PROXY"
+        );
         let dialled = async { dial::dial(&dial::resolve(&self.endpoint).await?).await };
         dialled.await.with_context(|| format!("the upstream proxy {} cannot be reached", self.endpoint))
     }
@@ -172,12 +181,20 @@ mod tests {
             "ana:hunter2@proxy:99999",
             "ana:hunter2@proxy:3128/proxy.pac",
             "hunter2://proxy:1",
-            "https://ana:hunter2@proxy:1",
-            "socks5://ana:hunter2@proxy:1",
             "\"ana:hunter2@proxy:1\"",
         ] {
             let error = UpstreamProxy::parse(written).err().unwrap();
             assert!(!format!("{error:#}").contains("hunter2"), "{error:#}");
+        }
+    }
+
+    #[tokio::test]
+    async fn a_proxy_of_another_kind_is_kept_for_git_and_fails_the_doors_connections() {
+        for url in ["https://ana:hunter2@proxy:1", "socks5h://ana:hunter2@proxy:1"] {
+            let proxy = UpstreamProxy::parse(url).unwrap();
+            assert_eq!(proxy.url(), url);
+            let error = format!("{:#}", proxy.connect().await.unwrap_err());
+            assert!(error.contains("only to an http:// one") && !error.contains("hunter2"), "{error}");
         }
     }
 
