@@ -29,6 +29,7 @@ fn invoke(settings: &BeeSettings, task: Task, login: Option<&Login>) -> Invocati
         instructions: "Made-up orders.",
         input: "",
         door: &DoorAccess::example(),
+        provider_url: None,
         login,
         session: Some(SESSION).filter(|_| task == Task::Cycle),
         dollars: None,

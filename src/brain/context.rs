@@ -43,6 +43,8 @@ pub struct LaunchContext<'a> {
     /// What it is about to read.
     pub input: &'a str,
     pub door: &'a DoorAccess,
+    /// Where its model calls end up, beyond the door.
+    pub provider_url: Option<&'a str>,
     /// With one, model calls are tunnels that the door does not read.
     pub login: Option<&'a Login>,
     pub session: Option<&'a str>,

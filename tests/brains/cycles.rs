@@ -51,13 +51,13 @@ fn two_cycles_share_a_session_and_a_phare_joins_the_first(cli: Cli) {
 
 fn a_cycle_flies_in_the_conteneur(cli: Cli) {
     let rig = Rig::keyed(cli, move |_, number| match number {
-        0 => cli.shell("ls /run/.containerenv > seen"),
+        0 => cli.shell("cat /proc/1/comm > seen"),
         1 => cli.carnet("Written in Podman."),
         _ => say("Done."),
     });
     rig.set("--enclos conteneur").ok();
     assert_has(&rig.fly("scribe", "Go."), "Your carnet is sealed");
-    assert_has(&rig.read("scribe", "seen"), "containerenv");
+    assert_has(&rig.read("scribe", "seen"), "podman-init");
     rig.assert_counted(1, 3);
 }
 

@@ -81,7 +81,7 @@ fn two_cycles_share_a_session_and_a_phare_joins_the_first() {
 
 #[test]
 fn a_loop_in_the_conteneur_is_told_then_stopped() {
-    let (host, provider) = bee("--enclos conteneur", |_, _| shell("ls /run/.containerenv"));
+    let (host, provider) = bee("--enclos conteneur", |_, _| shell("cat /proc/1/comm"));
     host.configure("vertige.repeats 3");
     assert_has(&host.ends(host.launch("scribe", "Go."), "failed"), "Vertige: it made the same calls 6 times");
     assert_eq!(told(&provider, "Vertige: "), "...ttt");

@@ -8,7 +8,6 @@ use serde_json::{Value, json};
 use super::client::Setup;
 use crate::brain::cli_home::CliHome;
 use crate::brain::context::{INSTRUCTIONS, LONGEST_WAIT, LaunchContext, Task};
-use crate::brain::model_access::model_access;
 use crate::model::records::BeeSettings;
 
 /// Larger than the script that npm leaves when it may not run the package's own installer.
@@ -85,11 +84,11 @@ fn configuration(context: &LaunchContext) -> Value {
         "experimental": {"mcp_timeout": LONGEST_WAIT.as_millis() as u64},
         "permission": if context.task == Task::Cycle { "allow" } else { "deny" },
     });
-    let (Some(access), Some((door, _))) = (model_access(context.settings), context.model_door()) else {
+    let (Some(provider_url), Some((door, _))) = (context.provider_url, context.model_door()) else {
         return configuration;
     };
     // It speaks to these two in their own APIs, and knows their models' limits and prices.
-    let host = access.base_url.split('/').nth(2).unwrap_or_default();
+    let host = provider_url.split('/').nth(2).unwrap_or_default();
     let id = match host {
         "api.anthropic.com" => "anthropic",
         "api.openai.com" => "openai",

@@ -12,10 +12,10 @@ use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
 use super::event::{CallEvent, Event};
+use super::grants::Secrets;
 use super::model_client::ModelClient;
 use super::policy::EgressPolicy;
 use super::provider::Provider;
-use super::secret::Secrets;
 
 /// What one token allows.
 pub struct Permissions {

@@ -62,6 +62,7 @@ impl BrainRun<'_> {
             instructions: &instructions,
             input: self.input,
             door,
+            provider_url: brain::model_access(self.settings).map(|access| access.base_url),
             login: login.as_ref(),
             session: self.session,
             dollars: self.dollars,

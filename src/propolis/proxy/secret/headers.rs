@@ -11,7 +11,7 @@ use hyper::header::{HeaderMap, HeaderName, HeaderValue, ORIGIN, REFERER};
 use memchr::memmem;
 use zeroize::Zeroizing;
 
-use super::grants::Grant;
+use crate::propolis::proxy::grants::Grant;
 
 const LENIENT_BASE64: GeneralPurpose = GeneralPurpose::new(&alphabet::STANDARD, PAD_INDIFFERENT);
 /// A value can be hundreds of times as long as its placeholder.

@@ -20,12 +20,12 @@ use hyper::{Request, StatusCode};
 use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
 
-use super::grants::{Current, Secrets};
 use super::request;
 use super::tls::{self, Duplex, Stream, Unopened};
 use crate::base::text;
 use crate::propolis::proxy::endpoint::Endpoint;
 use crate::propolis::proxy::event::Event;
+use crate::propolis::proxy::grants::{Current, Secrets};
 use crate::propolis::proxy::open_door::OpenDoor;
 use crate::propolis::proxy::reply::{self, Reply};
 use crate::propolis::proxy::trace::{Outcome, Trace};

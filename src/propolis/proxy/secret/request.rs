@@ -6,9 +6,9 @@ use hyper::header::{CONNECTION, CONTENT_LENGTH, EXPECT, HOST, HeaderValue, TRANS
 use hyper::http::uri::Authority;
 use hyper::{Request, Version};
 
-use super::grants::{Current, Grant};
 use super::headers::{self, Echoes};
 use crate::propolis::proxy::endpoint::Endpoint;
+use crate::propolis::proxy::grants::{Current, Grant};
 use crate::propolis::proxy::upstream;
 
 /// The first two ask for the request's own headers back.

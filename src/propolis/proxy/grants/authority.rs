@@ -19,7 +19,7 @@ use crate::propolis::proxy::endpoint::Endpoint;
 /// Some clients refuse a certificate that lasts over 398 days.
 const DAYS: i64 = 365;
 
-pub(super) struct Authority {
+pub(in crate::propolis::proxy) struct Authority {
     /// In DER.
     pub certificate: Vec<u8>,
     servers: Vec<(Endpoint, Arc<ServerConfig>)>,

@@ -24,12 +24,12 @@ pub struct Grant {
 
 pub struct Secrets {
     pub placeholders: Arc<Placeholders>,
-    pub(super) authority: Authority,
-    pub(super) current: watch::Sender<Current>,
+    pub(in crate::propolis::proxy) authority: Authority,
+    pub(in crate::propolis::proxy) current: watch::Sender<Current>,
 }
 
 #[derive(Default)]
-pub(super) struct Current {
+pub(in crate::propolis::proxy) struct Current {
     grants: Vec<Grant>,
     /// What the bee may reach without its secrets.
     others: Rules,

@@ -43,7 +43,7 @@ impl SecretRule {
     }
 
     /// `path` is as it will be sent, without its query. It must spell the prefix byte for byte, up to a slash.
-    pub(super) fn covers(&self, method: &str, path: &str) -> bool {
+    pub(in crate::propolis::proxy) fn covers(&self, method: &str, path: &str) -> bool {
         let is_under = |rest: &str| (rest.is_empty() || rest.starts_with('/')) && stays_in_place(path);
         (self.methods.is_empty() || self.methods.contains(&method))
             && (self.prefix.is_empty() || path.strip_prefix(&self.prefix).is_some_and(is_under))
