@@ -175,7 +175,10 @@ fn a_stop_ends_the_fetch_that_starts_a_mission_or_a_round() {
         // Git waits for ever to open that.
         rig.shell("mkfifo origin.git/packed-refs");
         rig.run("bee resume w1").ok();
-        rig.until("mission list", |missions| missions.to_string().contains("the fetch of its project"));
+        rig.until("mission list", |missions| missions.as_array().unwrap().len() as i64 == fetching);
+        rig.until(&format!("mission show {fetching}"), |shown| {
+            shown["waits_for"] == "the fetch of its project"
+        });
         rig.run("mission stop 1").ok();
         rig.ends(fetching, "stopped");
         rig.fly("w1", "# Its bee is free");
