@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use hyper::header::{ACCEPT_ENCODING, HeaderValue, PROXY_AUTHORIZATION};
+use hyper::header::{ACCEPT_ENCODING, HeaderValue, MAX_FORWARDS, PROXY_AUTHORIZATION};
 use hyper::http::response::Parts;
-use hyper::{Method, Request, StatusCode, Uri};
+use hyper::{Request, StatusCode, Uri};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
@@ -96,13 +96,16 @@ impl UpstreamProxy {
     pub fn address<B>(&self, request: &mut Request<B>, host: &str, path: &str) -> Result<String> {
         let target = format!("http://{host}{path}");
         let Some(token) = self.token() else { return Ok(target) };
+        // Some proxies read a method in any letter case.
         ensure!(
-            request.method() != Method::TRACE,
+            !["TRACE", "TRACK"].iter().any(|echo| request.method().as_str().eq_ignore_ascii_case(echo)),
             "TRACE is not sent to an upstream proxy, which would echo it"
         );
         let mut value = HeaderValue::try_from(format!("Basic {token}"))?;
         value.set_sensitive(true);
         request.headers_mut().insert(PROXY_AUTHORIZATION, value);
+        // At zero, the proxy answers by itself.
+        request.headers_mut().remove(MAX_FORWARDS);
         // A compressed page could not be screened.
         request.headers_mut().insert(ACCEPT_ENCODING, HeaderValue::from_static("identity"));
         Ok(target)
@@ -195,6 +198,17 @@ mod tests {
             assert_eq!(proxy.url(), url);
             let error = format!("{:#}", proxy.connect().await.unwrap_err());
             assert!(error.contains("only to an http:// one") && !error.contains("hunter2"), "{error}");
+        }
+    }
+
+    #[test]
+    fn no_spelling_of_trace_carries_the_login() {
+        let proxy = UpstreamProxy::parse("ana:hunter2@proxy:1").unwrap();
+        for (method, is_sent) in [("GET", true), ("TRACE", false), ("trace", false), ("Track", false)] {
+            let mut request = Request::builder().method(method).header(MAX_FORWARDS, 0).body(()).unwrap();
+            assert_eq!(proxy.address(&mut request, "site.test", "/").is_ok(), is_sent, "{method}");
+            assert_eq!(request.headers().contains_key(PROXY_AUTHORIZATION), is_sent);
+            assert_eq!(request.headers().contains_key(MAX_FORWARDS), !is_sent);
         }
     }
 
