@@ -11,7 +11,7 @@ use tokio::time::timeout;
 
 use crate::base::name::Name;
 use crate::brain::{self, BrainFiles, Login};
-use crate::propolis::enclos::toolchain::{self, Toolchain};
+use crate::propolis::enclos::toolchain::Toolchain;
 use crate::propolis::enclos::{self, Mount, Program, lending};
 use crate::protocol::{BeeSettings, WallSettings};
 
@@ -67,9 +67,8 @@ impl HostCheck {
         let all = [&mounts[..], &self.others].concat();
         let check = |mount: &Mount| lending::check(mount, &self.private, &self.opencomb, &all);
         mounts.iter().try_for_each(check)?;
-        settings.walls.tools.iter().try_for_each(|tool| toolchain::check(tool))?;
         // A part of a toolchain may be a link that leads out of it.
-        mounted(&settings.walls)
+        mounted(&settings.walls, &all)
             .iter()
             .filter(|part| mounts.iter().all(|mount| mount.path != part.path))
             .try_for_each(check)
@@ -104,8 +103,13 @@ impl HostCheck {
 }
 
 /// As `lent`, with only those parts of each toolchain that the bee gets. It looks on the host.
-pub fn mounted(walls: &WallSettings) -> Vec<Mount> {
-    let tools = walls.tools.iter().flat_map(|tool| Toolchain::at(tool).parts);
+/// `all` is what is lent to any bee.
+pub fn mounted(walls: &WallSettings, all: &[Mount]) -> Vec<Mount> {
+    // A bee that can write the folder could swap a part for a link, between its check and the launch.
+    let is_written = |tool: &PathBuf| all.iter().any(|mount| mount.writable && mount.path == *tool);
+    let parts =
+        |tool: &PathBuf| if is_written(tool) { vec![tool.clone()] } else { Toolchain::at(tool).parts };
+    let tools = walls.tools.iter().flat_map(parts);
     let others =
         walls.mounts.iter().map(|mount| Mount { path: mount.path.clone(), writable: mount.writable });
     // The operatrice's own mount of a part comes first, and so stands.
@@ -118,4 +122,21 @@ pub fn lent(walls: &WallSettings) -> Vec<Mount> {
     tools
         .chain(walls.mounts.iter().map(|mount| Mount { path: mount.path.clone(), writable: mount.writable }))
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_toolchain_that_a_bee_can_write_is_lent_whole_and_never_by_its_parts() {
+        let folder = tempfile::tempdir().unwrap();
+        let tool = folder.path().join(".cargo");
+        std::fs::create_dir_all(tool.join("bin")).unwrap();
+        let walls = WallSettings { tools: vec![tool.clone()], ..WallSettings::default() };
+        for (writable, lent) in [(false, tool.join("bin")), (true, tool.clone())] {
+            let mounts = mounted(&walls, &[Mount { path: tool.clone(), writable }]);
+            assert_eq!(mounts.into_iter().map(|mount| mount.path).collect::<Vec<_>>(), [lent]);
+        }
+    }
 }

@@ -13,7 +13,7 @@ use crate::base::name::Name;
 use crate::git;
 use crate::propolis::door_access::DOOR_SOCKET;
 use crate::propolis::enclos::etc::{self, EtcTrees};
-use crate::propolis::enclos::{self, ContratDeLancement, Enveloppe, Folder, Limits, Program, Proofs};
+use crate::propolis::enclos::{self, ContratDeLancement, Enveloppe, Folder, Limits, Mount, Program, Proofs};
 use crate::propolis::proxy::{Door, Event, Permissions, Provider, Proxy};
 use crate::protocol::{BeeSettings, LineKind, Wall, WallSettings};
 use crate::ruche::Ruche;
@@ -46,6 +46,8 @@ pub struct Plan {
     home: PathBuf,
     workspace: PathBuf,
     hidden: Vec<PathBuf>,
+    /// What is lent to any bee.
+    others: Vec<Mount>,
     opencomb: PathBuf,
     proxy: Proxy,
     proofs: Proofs,
@@ -110,6 +112,7 @@ impl Confiner {
             home,
             workspace,
             hidden: self.private_paths(ruche),
+            others: self.host_check(ruche)?.others,
             opencomb: self.opencomb.clone(),
             proxy: self.proxy.clone(),
             proofs: self.proofs.clone(),
@@ -164,7 +167,7 @@ impl Plan {
             home: self.home,
             workspace: self.workspace,
             folder: held.folder.path().to_owned(),
-            mounts: mounted(&walls),
+            mounts: mounted(&walls, &self.others),
             tools: walls.tools,
             settings: walls.variables.into_iter().collect(),
             limits: Limits { memory_mib: walls.memory_mib, processes: walls.processes },

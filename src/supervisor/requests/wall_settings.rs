@@ -57,6 +57,7 @@ pub fn changed(mut walls: WallSettings, change: WallChange, enclos: Wall) -> Res
         let tool = resolved(tool)?;
         ensure!(tool.is_dir(), "{} is not a folder; --tool takes a toolchain's folder", tool.display());
         for folder in toolchain::named_by(&tool) {
+            toolchain::check(&folder)?;
             withdraw(&mut walls, &folder);
             walls.tools.push(folder);
         }
