@@ -7,7 +7,7 @@ use memchr::memmem;
 use crate::base::name::Name;
 use crate::brain::{self, BrainKind};
 use crate::model::sceau;
-use crate::propolis::proxy::{Grant, SecretRule};
+use crate::propolis::proxy::{Dialect, Endpoint, Grant, Provider, SecretRule};
 use crate::protocol::{Bee, BeeSettings};
 use crate::ruche::Ruche;
 
@@ -75,6 +75,9 @@ impl SecretUses {
         if defaults().any(|key| rule.variable() == format!("{}_API_KEY", key.to_uppercase())) {
             return Some(format!("would be in {}, as a model's key, {budget}", rule.variable()));
         }
+        if self.is_a_provider(&rule.endpoint) {
+            return Some(format!("would go to {}, a model's provider, {budget}", rule.endpoint));
+        }
         let keys = self.bees.iter().filter_map(|(bee, settings)| {
             Some((brain::key_name(settings)?, format!("the model's key of {bee}, {budget}")))
         });
@@ -100,6 +103,12 @@ impl SecretUses {
             true => Some(format!("is {what}")),
             false => holds(name).then(|| format!("holds the same value as `{name}`, {what}")),
         })
+    }
+
+    fn is_a_provider(&self, host: &Endpoint) -> bool {
+        let named = self.bees.iter().filter_map(|(_, settings)| settings.base_url.as_deref());
+        let mut all = named.chain(BrainKind::all().map(|brain| brain.api().base_url));
+        all.any(|url| Provider::at(url, Dialect::Chat).is_ok_and(|provider| provider.endpoint == *host))
     }
 
     fn grant(&self, ruche: &Ruche, bee: &Name, rule: SecretRule) -> Result<Grant> {
