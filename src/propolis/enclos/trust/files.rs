@@ -21,31 +21,34 @@ const MOST_FILES: usize = 2000;
 /// Where systems keep certificates, outside their programs' folders.
 const SYSTEM_FOLDERS: [&str; 4] = ["/etc/ssl", "/etc/pki", "/etc/ca-certificates", "/private/etc/ssl"];
 
+/// The host's folder that the bee can write, if `path` lies in one, and the rest of the path.
+pub(super) fn in_writable_folder<'a>(
+    contrat: &'a ContratDeLancement,
+    path: &Path,
+) -> Option<(&'a Path, PathBuf)> {
+    let own = [(inside::HOME.as_ref(), &*contrat.home), (inside::WORKSPACE.as_ref(), &*contrat.workspace)];
+    let lent = contrat.mounts.iter().filter(|mount| mount.writable && mount.path.is_dir());
+    let on_host = [&*contrat.home, &*contrat.workspace].into_iter().chain(lent.map(|mount| &*mount.path));
+    let path = Path::new(inside::WORKSPACE).join(path);
+    let mut all = own.into_iter().chain(on_host.map(|folder| (folder, folder)));
+    all.find_map(|(shown, folder): (&Path, _)| Some((folder, path.strip_prefix(shown).ok()?.to_owned())))
+}
+
 /// The bytes of that file, or of each file in that folder.
 pub(super) fn read(contrat: &ContratDeLancement, path: &Path) -> Result<Vec<Vec<u8>>> {
-    let own = [(inside::HOME.as_ref(), &*contrat.home), (inside::WORKSPACE.as_ref(), &*contrat.workspace)];
-    let mounts = |writable| {
-        let mounts = contrat.mounts.iter().filter(move |mount| mount.writable == writable);
-        mounts.map(|mount| &*mount.path)
-    };
-    let on_host =
-        [&*contrat.home, &*contrat.workspace].into_iter().chain(mounts(true).filter(|path| path.is_dir()));
-    let path = Path::new(inside::WORKSPACE).join(path);
-    for (shown, folder) in own.into_iter().chain(on_host.map(|folder| (folder, folder))) {
-        if let Ok(rest) = path.strip_prefix(shown) {
-            // The bee may have yet to write it, and must not be able to stop its own next launch.
-            return Ok(read_beneath(folder, rest).unwrap_or_default());
-        }
+    if let Some((folder, rest)) = in_writable_folder(contrat, path) {
+        // The bee may have yet to write it, and must not be able to stop its own next launch.
+        return Ok(read_beneath(folder, &rest).unwrap_or_default());
     }
-    let is_lent = mounts(false).chain(mounts(true)).any(|mount| {
+    let is_lent = contrat.mounts.iter().map(|mount| &mount.path).any(|mount| {
         path.starts_with(mount) || path.canonicalize().is_ok_and(|real| real.starts_with(mount))
     });
-    if !(is_lent || is_system_path(&path) || SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))) {
+    if !(is_lent || is_system_path(path) || SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))) {
         bail!("it is not lent to this bee");
     }
     let open = |path: &Path| File::options().read(true).custom_flags(OFlag::O_NONBLOCK.bits()).open(path);
     if !path.is_dir() {
-        return Ok(vec![contents(open(&path)?)?]);
+        return Ok(vec![contents(open(path)?)?]);
     }
     let paths = path.read_dir()?.flatten().take(MOST_FILES).map(|entry| entry.path());
     Ok(each(paths, |path| contents(open(path)?)))

@@ -152,6 +152,7 @@ fn java_roots(contrat: &ContratDeLancement) -> Result<Vec<Vec<u8>>> {
         for store in files::read(contrat, path.as_ref()).with_context(|| unreadable(name, &path))? {
             match java::read(&store) {
                 Some(found) => roots.extend(found),
+                None if files::in_writable_folder(contrat, path.as_ref()).is_some() => {}
                 None => bail!(
                     "{name} names {path}, which a bee with a --secret needs in the JKS format; convert it with \
                      `keytool -importkeystore -deststoretype JKS`, or give its certificates in SSL_CERT_FILE"
