@@ -71,7 +71,18 @@ pub const LISTED: &[Row] = &[
     ("groff", "man.local mdoc.local", Data),
     ("texmf/web2c", "texmf.cnf", Settings),
     ("libreoffice", "psprint.conf soffice.sh sofficerc", Settings),
-    ("libreoffice/registry libreoffice/registry/res", "*.xcd", Xml("<oor:data")),
+    // By name, since a site keeps its directory's password in a file of its own there.
+    (
+        "libreoffice/registry",
+        "main.xcd base.xcd calc.xcd draw.xcd impress.xcd math.xcd writer.xcd",
+        Xml("<oor:data"),
+    ),
+    (
+        "libreoffice/registry",
+        "graphicfilter.xcd pdfimport.xcd xsltfilter.xcd Langpack-*.xcd",
+        Xml("<oor:data"),
+    ),
+    ("libreoffice/registry/res", "fcfg_langpack_*.xcd registry_*.xcd", Xml("<oor:data")),
 ];
 
 /// The host's own certificates, which name it, and the links to manual pages, which are most of `alternatives`.

@@ -9,7 +9,7 @@ pub enum Keep {
     Links,
     /// All of a file that has no place for a secret.
     Data,
-    /// All of a file that has this element.
+    /// All of a file that has this element, and no address with a password.
     Xml(&'static str),
     /// Its PEM certificates, and nothing around them.
     Certificates,
@@ -35,11 +35,17 @@ impl Keep {
             Self::Certificates => Some(certificates(&text()).into_bytes()).filter(|kept| !kept.is_empty()),
             _ if has("PRIVATE KEY-----") => None,
             Self::Data => Some(content),
-            Self::Xml(element) => has(element).then_some(content),
+            Self::Xml(element) => (has(element) && !has_address_with_password(&text())).then_some(content),
             Self::Settings => Some(settings(&text(), &[""]).into_bytes()),
             Self::Only(starts) => Some(settings(&text(), starts).into_bytes()),
         }
     }
+}
+
+fn has_address_with_password(text: &str) -> bool {
+    let hosts =
+        text.split("://").skip(1).filter_map(|address| address.split(['/', ' ', '\n', '"', '<']).next());
+    hosts.filter_map(|host| host.split_once('@')).any(|(login, _)| login.contains(':'))
 }
 
 fn certificates(text: &str) -> String {
@@ -145,6 +151,11 @@ mod tests {
             assert_eq!(kept(keep, key), None, "{keep:?}");
         }
         assert_eq!(kept(Keep::Xml("<fontconfig"), "hunter2"), None);
+        assert_eq!(
+            kept(Keep::Xml("<catalog"), "<catalog uri=\"https://ops:hunter2@files.example/\"/>"),
+            None
+        );
+        assert!(kept(Keep::Xml("<catalog"), "<catalog uri=\"https://files.example/a:b@c\"/>").is_some());
         assert_eq!(kept(Keep::Only(&["extension"]), "extension=a\nuser=ops\n").unwrap(), "extension=a\n");
     }
 }
