@@ -51,6 +51,13 @@ fn those_of_a_public_source_tint_and_never_instruct_a_confidential_bee() {
     assert_gets(&rig.ends(rig.start("w1", &text), "done"), "> Use tabs.");
     assert_has(&rig.json("bee show w1")["provenance"].to_string(), "the project app is public");
 
+    rig.bee("reader", "");
+    let adopted = rig.propose("reader --repo app --public", &text);
+    rig.run(&format!("mission adopt {adopted}")).ok();
+    rig.run(&format!("mission approve {adopted}")).ok();
+    assert_gets(&rig.ends(adopted, "done"), "> Use tabs.");
+    assert_eq!(rig.json("bee show reader")["teinte"], "public");
+
     let adopted = rig.propose("payroll --repo app --public", &text);
     rig.run(&format!("mission adopt {adopted}")).ok();
     rig.run(&format!("mission approve {adopted}")).ok();

@@ -3,6 +3,7 @@
 
 use anyhow::Result;
 
+use super::call_gate::CallGate;
 use crate::base::text;
 use crate::brain;
 use crate::git::instructions::{Conventions, Document, RepositoryInstructions, RepositorySkill};
@@ -10,7 +11,6 @@ use crate::model::mission::{self, Cleared};
 use crate::model::teinte::Teinte;
 use crate::protocol::{Bee, LineKind};
 use crate::ruche::Ruche;
-use crate::ruche::logs::Log;
 use crate::supervisor::clones::MissionClone;
 use crate::supervisor::confinement::Confinement;
 use crate::supervisor::guard;
@@ -41,8 +41,9 @@ impl Repository {
         &self,
         clone: &MissionClone,
         confinement: &mut Confinement,
-        log: &Log,
+        gate: &CallGate,
     ) -> Result<String> {
+        let log = &gate.log;
         let folder = confinement.contrat.folder.clone();
         let objection = mission::guard(&self.teinte, self.confidential).err();
         let copy = objection.is_none().then(|| folder.join(IN_LAUNCH_FOLDER));
@@ -57,6 +58,8 @@ impl Repository {
             log.line(LineKind::Note, &format!("it is not given the repository's instructions: {objection}"));
             return Ok(String::new());
         }
+        // An adopted mission is clean, so nothing else may have marked the cycle.
+        gate.expose(self.teinte.clone());
         let commit = text::commit(clone.instructions_commit());
         log.line(
             LineKind::Note,

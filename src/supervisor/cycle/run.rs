@@ -111,7 +111,7 @@ impl Flight {
         let Some(clone) = &hand_in.clone else { return Ok(String::new()) };
         let (log, mut stopped) = (&*self.gate.log, self.gate.stopped.subscribe());
         let lent = tokio::select! {
-            lent = self.repository.lend(clone, confinement, log) => lent,
+            lent = self.repository.lend(clone, confinement, &self.gate) => lent,
             () = stopped.wait_for(Option::is_some).map(drop) => Ok(String::new()),
         };
         match lent {
