@@ -10,6 +10,7 @@ use super::call::{Call, ToolNoise};
 use super::grammar::Grammar;
 use super::list::Dialect;
 use super::outline::Outline;
+use super::search;
 use crate::base::json;
 
 pub struct Body {
@@ -36,7 +37,7 @@ impl Body {
             longest_reply: grammar.longest_reply(json),
             outline: Outline::of(grammar.system(json), &json["tools"], conversation),
             step: grammar.step(json, noise),
-            reaches_out: grammar.reaches_out(json),
+            reaches_out: grammar.reaches_out(json) || search::is_asked_for(json),
         }
     }
 

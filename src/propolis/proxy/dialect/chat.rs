@@ -10,18 +10,6 @@ use super::json::{all_of, any_field, items};
 use super::openai::Responses;
 use crate::base::json;
 
-/// With which one provider or another searches the web, or a store of documents.
-const SEARCH_FIELDS: [&str; 6] = [
-    "web_search_options",
-    "search_parameters",
-    "search_settings",
-    "enable_search",
-    "plugins",
-    "data_sources",
-];
-/// In the names of the models that search unasked.
-const SEARCH_WORDS: [&str; 5] = ["search", "research", "online", "sonar", "compound"];
-
 pub struct ChatCompletions;
 
 impl Grammar for ChatCompletions {
@@ -75,7 +63,7 @@ impl Grammar for ChatCompletions {
         functions.first().and(results.clone().next())?;
         // Some servers give every call the same id, or none.
         Step::of(
-            format!("{start} {}", said["tool_calls"][0]["id"]),
+            Step::id_after(&messages[..=start]),
             functions.iter().map(|(name, arguments)| (*name, arguments)),
             results.map(|result| &result["content"]),
             noise,
@@ -91,15 +79,7 @@ impl Grammar for ChatCompletions {
             ("file_data" | "data", Some(data)) => !data.starts_with("data:") && data.contains("://"),
             (_, Some(url)) => name.ends_with("url") && !url.starts_with("data:"),
         };
-        let is_set = |field: &&str| ![Value::Null, json!(false), json!([])].contains(&body[field]);
-        // The publisher's name says nothing of what the model does.
-        let model = body["model"].as_str().and_then(|model| model.rsplit('/').next()).unwrap_or_default();
-        SEARCH_FIELDS.iter().any(is_set)
-            || model
-                .to_lowercase()
-                .split(|c: char| !c.is_alphanumeric())
-                .any(|word| SEARCH_WORDS.contains(&word))
-            || any_field(body, &["parameters", "arguments", "schema", "json_schema", "metadata"], &foreign)
+        any_field(body, &["parameters", "arguments", "schema", "json_schema", "metadata"], &foreign)
     }
 
     /// Many models' templates take a system message only at the start.

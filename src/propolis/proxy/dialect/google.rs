@@ -58,7 +58,7 @@ impl Grammar for GenerateContent {
         };
         Step::of(
             // A call need not have an id.
-            format!("{start} {}", parts("functionResponse").next()?["id"]),
+            Step::id_after(&contents[..=start]),
             parts("functionCall").map(|call| (&call["name"], &call["args"])),
             parts("functionResponse").map(|result| &result["response"]),
             noise,

@@ -11,6 +11,7 @@ mod json;
 mod list;
 mod openai;
 mod outline;
+mod search;
 mod step;
 #[cfg(test)]
 mod tests;

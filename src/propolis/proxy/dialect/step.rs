@@ -1,6 +1,8 @@
 //! A step of a conversation: some tool calls with their results, whatever the dialect.
 //! It holds digests, never the conversation itself.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use serde_json::Value;
 
 use crate::model::vitals::Likeness;
@@ -67,6 +69,11 @@ impl ToolNoise {
 }
 
 impl Step {
+    /// For calls whose own ids tell nothing apart. Their place would not do: it comes again after a compaction.
+    pub(super) fn id_after(messages: &[Value]) -> String {
+        BuildHasherDefault::<DefaultHasher>::new().hash_one(messages).to_string()
+    }
+
     /// `calls` are names with arguments. Nothing, until they have a result.
     pub fn of<'a>(
         id: String,

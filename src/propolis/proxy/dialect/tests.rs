@@ -122,6 +122,10 @@ fn all_but_a_clients_own_tools_and_inline_data_reaches_out() {
         (Chat, true, json!({"messages": said(json!({"file": {"file_data": url}}))})),
         (Chat, true, json!({"tools": [{"type": "browser_search"}]})),
         (Chat, true, json!({"web_search_options": {}})),
+        (Chat, true, json!({"model": "m", "models": ["m", "m:online"]})),
+        (OpenAi, true, json!({"model": "m:online"})),
+        (OpenAi, true, json!({"plugins": [{"id": "web"}]})),
+        (Anthropic, true, json!({"model": "m:online"})),
         (Chat, true, json!({"model": "made-up/m:online"})),
         (OpenAi, true, json!({"prompt": {"id": "stored"}})),
         (OpenAi, true, json!({"model": "made-up-deep-research"})),
@@ -184,4 +188,19 @@ proptest! {
             prop_assert!(sent.to_string().contains("Stop.") && sent["tools"].is_null());
         }
     }
+}
+
+#[test]
+fn a_step_with_no_id_of_its_own_is_new_after_a_compaction() {
+    let id = |summary: &str| {
+        let call = json!({"id": "call_0", "function": {"name": "read", "arguments": "{}"}});
+        let messages = json!([
+            {"role": "user", "content": summary},
+            {"role": "assistant", "tool_calls": [call]},
+            {"role": "tool", "content": "The same text."},
+        ]);
+        body(Chat, &json!({"messages": messages})).call(&ToolNoise::NONE).step.unwrap().id
+    };
+    assert_eq!(id("I read it."), id("I read it."));
+    assert_ne!(id("I read it."), id("I read it again."));
 }
