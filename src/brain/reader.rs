@@ -12,6 +12,8 @@ use crate::propolis::proxy::Tokens;
 pub enum StreamEvent<'a> {
     Line(LineKind, &'a str),
     Session(&'a str),
+    /// Its own helpers are up. A `Session` says so too.
+    Started,
     /// The brain's own word on its model calls, like the next. It counts only where the door does not see them.
     Spent(Tokens),
     /// A status, and when the provider says to try again.

@@ -147,11 +147,12 @@ impl Client {
             return self.ask(Stage::Authenticating, "authenticate", json!({"methodId": method}), emit);
         }
         let cause = match self.stage {
+            // If it does need a login, it says so again for the fresh session.
+            Stage::Opening if self.setup.session.is_some() => return self.lose_session(emit),
             _ if needs_login || self.stage == Stage::Authenticating => format!(
                 "the agent needs a login; give the bee --key or --base-url, and have the agent use \
                  OPENAI_BASE_URL and OPENAI_API_KEY. It said: {said}"
             ),
-            Stage::Opening if self.setup.session.is_some() => return self.lose_session(emit),
             Stage::Opening => format!("the agent opened no session: {said}"),
             Stage::ChoosingModel => format!("the agent refused the bee's --model: {said}"),
             Stage::Working => format!("the agent failed: {said}"),
@@ -229,6 +230,7 @@ impl Client {
 
     /// The session is named only now, since it is then taken to have seen the input.
     fn work(&mut self, emit: Emit) {
+        emit(StreamEvent::Started);
         if self.reopening().is_some() {
             emit(StreamEvent::Session(&self.session));
         }

@@ -191,3 +191,12 @@ fn a_model_is_found_in_either_form_and_never_guessed() {
     assert_eq!(chosen(&older, "x"), Ok(Some(("session/set_model", json!({"modelId": "x"})))));
     assert_eq!(chosen(&Value::Null, "x"), Ok(None));
 }
+
+#[test]
+fn a_session_that_is_refused_with_the_code_for_a_login_is_lost() {
+    let mut run = Run::new(Setup { session: Some("s".into()), ..Setup::default() });
+    let greeting = json!({"protocolVersion": 1, "agentCapabilities": {"loadSession": true}});
+    assert_eq!(run.answer(greeting), "session/load");
+    run.refuse(-32000);
+    assert!(run.client.conclude(0).session_lost);
+}

@@ -116,6 +116,7 @@ impl BrainRun<'_> {
                             self.gate.loops.jobs.brain_has_started();
                             named(id);
                         }
+                        StreamEvent::Started => self.gate.loops.jobs.brain_has_started(),
                         StreamEvent::Result => result_given.notify_one(),
                         StreamEvent::Spent(_)
                         | StreamEvent::Called { .. }
