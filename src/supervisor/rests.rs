@@ -20,13 +20,13 @@ pub fn change_condition(
     change: impl FnOnce(&mut Condition),
 ) -> Result<Option<Rest>> {
     let mut condition = ruche.bees().condition(bee)?;
-    let had_waited_long = condition.has_waited_long(ruche.config.thresholds());
+    let had_waited_long = condition.has_waited_long(ruche.config.thresholds(), ruche.db.now());
     change(&mut condition);
     let rest = condition.rest(ruche.db.now()).cloned();
     ruche.db.atomically(|| {
         ruche.bees().set_condition(bee, &condition)?;
         if let Some(rest) = &rest
-            && condition.has_waited_long(ruche.config.thresholds())
+            && condition.has_waited_long(ruche.config.thresholds(), ruche.db.now())
             && !had_waited_long
         {
             let next_step = "Its missions wait, and it keeps trying by itself. If this lasts, check the provider's \
@@ -76,7 +76,7 @@ pub fn pace(ruche: &Ruche, bee: &Name) -> Result<bool> {
 pub fn in_words(ruche: &Ruche, bee: &Name, budget_uses: &[BudgetUse]) -> Result<Vec<String>> {
     let fatigue = &ruche.config.fatigue;
     let mut words = vec![format!(
-        "You are stopped if you give no sign of life for {}, so keep each command shorter than that.",
+        "You are stopped if you give no sign of life for {}. A command that works is one, even if it prints nothing.",
         text::duration(fatigue.silent_seconds.get() as i64)
     )];
     words.extend(budget_uses.first().map(|BudgetUse { scope, limit, .. }| {

@@ -158,8 +158,14 @@ impl Condition {
     }
 
     /// Whether it has waited for its provider more often than a bee rests before it sleeps.
-    pub fn has_waited_long(&self, limits: Thresholds) -> bool {
+    pub fn has_waited_often(&self, limits: Thresholds) -> bool {
         self.provider_waits > limits.rests
+    }
+
+    /// That, or it must now wait for over a day.
+    pub fn has_waited_long(&self, limits: Thresholds, now: Timestamp) -> bool {
+        let until = self.rest.as_ref().and_then(|rest| rest.until).filter(|_| self.provider_waits > 0);
+        self.has_waited_often(limits) || until.is_some_and(|until| until.duration_since(now).as_hours() >= 24)
     }
 
     pub fn has_host_fault(&self) -> bool {
@@ -265,9 +271,19 @@ mod tests {
         let mut condition = Condition::default();
         let long = [(); 3].map(|()| {
             condition.after(outage(), LIMITS, NOW);
-            condition.has_waited_long(LIMITS)
+            condition.has_waited_long(LIMITS, NOW)
         });
         assert_eq!((long, condition.words()), ([false, false, true], Vec::new()));
+    }
+
+    #[test]
+    fn a_reset_that_is_over_a_day_away_is_a_long_wait_at_once() {
+        let is_long = |hours| {
+            let (mut condition, reset) = (Condition::default(), NOW + SignedDuration::from_hours(hours));
+            condition.record_trouble(Trouble::Provider(Some(reset)), String::new(), LIMITS, NOW);
+            condition.has_waited_long(LIMITS, NOW)
+        };
+        assert_eq!([5, 25].map(is_long), [false, true]);
     }
 
     #[test]

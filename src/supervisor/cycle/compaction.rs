@@ -139,7 +139,7 @@ pub fn record_compaction(ruche: &Ruche, end: &CompactionEnd) -> Result<()> {
             Summary::Failed(failure) => Err(format!("{failure:#}")),
             // The fault may lie in this very request, which would keep the bee from its missions for ever.
             Summary::Deferred(_, reason)
-                if ruche.bees().condition(&bee.name)?.has_waited_long(ruche.config.thresholds()) =>
+                if ruche.bees().condition(&bee.name)?.has_waited_often(ruche.config.thresholds()) =>
             {
                 Err(reason.clone())
             }

@@ -17,6 +17,8 @@ pub struct Answers {
     most_errors: usize,
     /// Model calls in a row that failed.
     errors: usize,
+    /// Whether a call has left since the last error. Nothing, for a brain whose calls the door does not see.
+    has_tried_again: Option<bool>,
     hold_until: Option<Timestamp>,
     /// The status of the last answer, if it was an outage or a rate limit.
     waiting_on: Option<u16>,
@@ -24,7 +26,11 @@ pub struct Answers {
 
 impl Answers {
     pub fn new(most_errors: usize) -> Self {
-        Self { most_errors, errors: 0, hold_until: None, waiting_on: None }
+        Self { most_errors, errors: 0, has_tried_again: None, hold_until: None, waiting_on: None }
+    }
+
+    pub fn call_leaves(&mut self) {
+        self.has_tried_again = Some(true);
     }
 
     pub fn succeeded(&mut self) {
@@ -33,7 +39,11 @@ impl Answers {
 
     /// Gives the reason to stop, if there now is one. `reset` is when the provider says to try again.
     pub fn failed(&mut self, status: u16, reset: Option<Timestamp>, now: Timestamp) -> Option<StopReason> {
-        self.errors += 1;
+        // Subagents' calls that overlap meet one and the same outage.
+        let is_same =
+            self.waiting_on.is_some() && passes_by_itself(status) && self.has_tried_again == Some(false);
+        self.has_tried_again = self.has_tried_again.and(Some(false));
+        self.errors += usize::from(!is_same);
         self.waiting_on = Some(status).filter(|status| passes_by_itself(*status));
         let too_many = self.errors >= self.most_errors;
         match status {
@@ -94,6 +104,16 @@ mod tests {
             let stop = answers.failed(status, None, NOW).unwrap();
             assert_eq!((stop.state, stop.trouble), (Deferred, Some(Trouble::Provider(None))));
         }
+    }
+
+    #[test]
+    fn the_errors_of_calls_that_overlap_count_once() {
+        let mut answers = Answers::new(3);
+        let stops = [(); 3].map(|()| {
+            (0..8).for_each(|_| answers.call_leaves());
+            (0..8).filter_map(|_| answers.failed(529, None, NOW)).count() > 0
+        });
+        assert_eq!(stops, [false, false, true]);
     }
 
     #[test]

@@ -179,6 +179,7 @@ impl CallGate {
         if let Some(reason) = &*self.stopped.borrow() {
             bail!("{}", reason.words());
         }
+        self.seen.lock().answers.call_leaves();
         Ok(Clearance {
             notices: self.place_notices(&call).await?,
             tools: self.account.cycle.is_some(),
@@ -272,7 +273,7 @@ impl CallGate {
     }
 
     /// For what the launch gets through its door.
-    fn expose(&self, teinte: Teinte) {
+    pub fn expose(&self, teinte: Teinte) {
         if self.absorb(&teinte) && self.account.cycle.is_some() {
             self.mailbox.record(Fact::Tinted { bee: self.account.bee.clone(), teinte });
         }
