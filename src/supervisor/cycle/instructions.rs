@@ -86,14 +86,14 @@ impl Instructions {
 
 /// With the settings from which a CLI makes its own part of the system prompt, and its list of tools.
 fn digest(settings: &BeeSettings, text: &str) -> String {
-    let BeeSettings { model, program, args, login, enclos, walls, .. } = settings;
+    let BeeSettings { model, program, args, enclos, walls, .. } = settings;
     sceau::sha256(
         json!([
             text,
             model,
             program.as_ref().map(|path| path.to_string_lossy()),
             args,
-            login.is_some(),
+            settings.has_login(),
             enclos,
             walls.mcp
         ])

@@ -76,7 +76,7 @@ impl Loops {
     pub fn new(config: &Config, settings: &BeeSettings) -> Result<Self> {
         let hosts = brain::of(settings)?.api().hosts.iter().map(|host| (*host).to_owned());
         Ok(Self {
-            provider: hosts.chain(settings.base_url.clone()).filter(|_| settings.login.is_some()).collect(),
+            provider: hosts.chain(settings.base_url.clone()).filter(|_| settings.has_login()).collect(),
             jobs: Jobs::default(),
             limit: config.vertige.repeats.get(),
             patience: Duration::from_secs(config.fatigue.silent_seconds.get() as u64),
