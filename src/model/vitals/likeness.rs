@@ -15,6 +15,8 @@ const COMMANDS: [&str; 2] = ["command", "cmd"];
 /// So that the search for labels in a long output stays quick.
 const MOST_LABELS: usize = 16;
 const LONGEST_LABEL: usize = 64;
+/// Words take many times the room of their text, so the rest of a longer output counts as it is spelled.
+const LONGEST_READ: usize = 512 * 1024;
 /// An answer to a numbered call is data, not a counter, if it has more numbers than this.
 const MOST_COUNTERS: usize = 32;
 /// How a short answer says that a guess at a name was wrong.
@@ -41,6 +43,8 @@ impl Likeness {
             asked.sleeps |= name == "sleep";
             asked.arguments(arguments);
         }
+        let (output, rest) = output.split_at(output.floor_char_boundary(LONGEST_READ));
+        rest.hash(&mut asked.content);
         let mut said = words::split(output);
         asked.labels.iter().take(MOST_LABELS).for_each(|label| remove_label(&mut said, label));
         let said = words::of_output(said);
