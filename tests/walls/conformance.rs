@@ -176,7 +176,11 @@ fn a_throwaway_launch_has_nothing_of_the_bee_but_its_tools(wall: Wall) {
     assert!(!seen.contains("kept") && site.requests().is_empty());
     assert_eq!(host.inside("ls; ls ~").ok(), "kept\nkept\n");
     assert_eq!(host.json("egress requests"), json!([]));
-    assert_eq!(fs::read_dir(host.socket().with_file_name("launches")).unwrap().count(), 0);
+    // The shared `/etc` is kept for the next launch.
+    let left = fs::read_dir(host.socket().with_file_name("launches"))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name());
+    assert_eq!(left.filter(|name| !name.to_string_lossy().starts_with("etc-")).count(), 0);
 }
 
 #[test]

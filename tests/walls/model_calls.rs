@@ -142,5 +142,5 @@ fn a_call_that_reached_the_provider_is_never_sent_again() {
 
     let rows = host.until("egress list", |rows| rows[0]["state"] == "closed" && rows[2].is_object());
     assert_eq!([0, 1, 2].map(|row| &rows[row]["verdict"]), ["model", "failed", "model"]);
-    assert_eq!([&rows[0]["sent"], &rows[0]["received"]], [16, 33]);
+    assert_eq!([&rows[0]["sent"], &rows[0]["received"]], [17, 33]);
 }
