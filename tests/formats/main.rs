@@ -55,10 +55,17 @@ fn a_backup_of_format_1_restores_to_the_same() {
 
 #[test]
 fn a_ruche_of_a_later_format_and_its_backup_open_whole() {
-    for name in ["ruche-2", "ruche-3"] {
+    for name in ["ruche-2", "ruche-3", "ruche-4"] {
         assert_whole(unpack(name));
         assert_whole(restored(name));
     }
+}
+
+#[test]
+fn a_stored_price_keeps_what_it_charged_for_the_cache() {
+    let mut ruche = unpack("ruche-3");
+    ruche.serve();
+    assert_eq!(ruche.json("bee show scribe")["price"], json!({"input": 3.0, "output": 15.0, "cached": 3.0}));
 }
 
 #[test]
@@ -95,6 +102,21 @@ fn a_project_of_format_3_and_its_backup_go_on_to_a_merge() {
         ruche.run("mission merge 1 2").ok();
         assert_eq!(fs::read_to_string(ruche.path("site/page")).unwrap(), "line\nline\n");
         ruche.run("journal verify").ok();
+    }
+}
+
+#[test]
+fn the_bees_of_format_4_keep_their_equipment() {
+    for mut ruche in [unpack("equipment-4"), restored("equipment-4")] {
+        ruche.serve();
+        let local = ruche.json("bee show local");
+        assert_eq!(local["secrets"], json!(["docs@docs.example:443/mcp=GET,POST"]));
+        assert_eq!(local["mcp"], json!({"docs": "https://docs.example/mcp"}));
+        assert_eq!(local["plain_http"], true);
+        // A bee may have saved it, as in the address of a Git remote.
+        let placeholder = fs::read_to_string(ruche.path("placeholder")).unwrap();
+        assert_eq!(ruche.run("enclos run local -- printenv DOCS").ok(), placeholder);
+        assert_has(&ruche.run("bee set subscriber --confidential").refused(), "subscription token");
     }
 }
 
