@@ -26,7 +26,7 @@ pub struct Ruche {
     pub layout: Layout,
     pub config: Config,
     pub db: Database,
-    pub(super) id: String,
+    pub id: String,
     unsaved: RefCell<Unsaved>,
 }
 

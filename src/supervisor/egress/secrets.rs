@@ -116,8 +116,8 @@ impl SecretUses {
             return Err(Clash { bee: bee.clone(), secret: rule.name, reason }.into_error());
         }
         let value = ruche.secrets().get(&rule.name).with_context(|| format!("{bee} has --secret {rule}"))?;
-        // The same in every cycle, since a bee may have saved it in a tool's settings; and nobody outside can guess it.
-        let seed = format!("{}\n{bee}\n{}", ruche.config.coffre.key_file.display(), rule.name);
+        // The same in every cycle, and after a restore, since a bee may have saved it in a tool's settings.
+        let seed = format!("{}\n{bee}\n{}", ruche.id, rule.name);
         Ok(Grant { placeholder: format!("opencomb_secret_{}", &sceau::sha256(&seed)[..32]), rule, value })
     }
 }
