@@ -1,4 +1,4 @@
-//! Has the linker of a release on Linux lay the code out by subject.
+//! Has the linker of a release on Linux lay the code out by subject, and pack its relocations.
 //!
 //! The kernel maps a program 64 KiB at a time, so code that never runs takes memory if it lies among code that does.
 //! This only moves functions: a name that matches nothing, or a linker that takes no script, costs some memory.
@@ -111,6 +111,9 @@ const GROUPS: &[&[&str]] = &[
     &["serde"],
 ];
 
+/// Each start reads the whole table of relocations, which is a megabyte unpacked. It takes glibc 2.36.
+const PACKED_RELOCATIONS: &str = "-Wl,-z,pack-relative-relocs";
+
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     if variable("PROFILE") != "release" || variable("CARGO_CFG_TARGET_OS") != "linux" {
@@ -119,9 +122,10 @@ fn main() -> io::Result<()> {
     let folder = PathBuf::from(variable("OUT_DIR"));
     let path = folder.join("groups.ld");
     fs::write(&path, script())?;
-    let argument = format!("-T{}", path.display());
-    if links_with(&argument, &folder)? {
-        println!("cargo::rustc-link-arg-bins={argument}");
+    for argument in [&format!("-T{}", path.display()), PACKED_RELOCATIONS] {
+        if works_with(argument, &folder)? {
+            println!("cargo::rustc-link-arg-bins={argument}");
+        }
     }
     Ok(())
 }
@@ -142,14 +146,15 @@ fn spellings(path: &str) -> Vec<String> {
     vec![format!("{first}{counted}"), path.replace("::", "..")]
 }
 
-/// Tries an empty program, with the linker and the flags of this build.
-fn links_with(argument: &str, folder: &Path) -> io::Result<bool> {
+/// Links an empty program with the linker and the flags of this build, and runs it.
+fn works_with(argument: &str, folder: &Path) -> io::Result<bool> {
     fs::write(folder.join("empty.rs"), "fn main() {}")?;
     let mut rustc = Command::new(variable("RUSTC"));
     rustc.arg(folder.join("empty.rs")).arg("--out-dir").arg(folder).args(["--target", &variable("TARGET")]);
     rustc.args(variable("CARGO_ENCODED_RUSTFLAGS").split('\x1f').filter(|flag| !flag.is_empty()));
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
-    Ok(rustc.arg(format!("-Clink-arg={argument}")).output()?.status.success())
+    let is_linked = rustc.arg(format!("-Clink-arg={argument}")).output()?.status.success();
+    Ok(is_linked && Command::new(folder.join("empty")).output().is_ok_and(|ran| ran.status.success()))
 }
 
 fn variable(name: &str) -> String {
