@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::cell::{Cell, Running, say};
 use crate::host::{Host, NODE, OPENCLAW};
-use crate::provider::Provider;
+use crate::provider::{Provider, Request};
 use crate::support::{Outcome, Terminal, assert_has, eventually};
 
 const FIRST_KEY: &str = "made-up-first-key";
@@ -141,12 +141,27 @@ fn a_restart_is_graceful_and_keeps_the_memory(
     pane.sees("○ offline").sees("● ready").sees("through a restart released");
     assert!(!has_leftover());
 
-    say(pane, r#"CALL: tool_call {"id": "memory_search", "args": {"query": "launch colour"}}"#);
-    let is_found = |message: &Value| message["role"] == "tool" && message.to_string().contains("is saffron");
+    // OpenClaw gives a search up after 30 s, which its first can take on a busy host, and then rests it for a minute.
     eventually("a search that finds the memory", || {
-        provider.requests().last()?.body["messages"].as_array()?.iter().any(is_found).then_some(())
+        let result = search_memory(pane, provider);
+        println!("{result}");
+        result.contains("is saffron").then_some(())
     });
     pane.sees("result: ");
+}
+
+fn search_memory(pane: &mut Terminal, provider: &Provider) -> String {
+    let results = |request: &Request| -> Vec<String> {
+        let messages = request.body["messages"].as_array().into_iter().flatten();
+        messages.filter(|message| message["role"] == "tool").map(Value::to_string).collect()
+    };
+    let earlier = provider.requests().len();
+    say(pane, r#"CALL: tool_call {"id": "memory_search", "args": {"query": "launch colour"}}"#);
+    eventually("the search's result", || {
+        let turn: Vec<_> = provider.requests()[earlier..].iter().map(results).collect();
+        let known = turn.first()?.len();
+        turn.iter().rev().find_map(|results| results.get(known..)?.last().cloned())
+    })
 }
 
 fn a_refused_key_fails_the_turn(host: &Host, cell: &Cell, pane: &mut Terminal, provider: &Provider) {
