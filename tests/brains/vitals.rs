@@ -111,7 +111,9 @@ fn errors_inside_streams_are_a_fever_and_deliver_no_phare() {
         json!({"type": "message_start"}),
         json!({"type": "error", "error": {"type": "overloaded_error"}}),
     ];
-    let rig = streaming(events, &format!("echo ready; {}; CALL & CALL & wait", crate::support::WAIT));
+    // One after the other, since the errors of calls that overlap count as one.
+    let calls = "mkfifo reply; CALL > reply & grep -q -m1 overloaded reply; CALL";
+    let rig = streaming(events, &format!("echo ready; {}; {calls}", crate::support::WAIT));
     rig.configure("fievre.errors 2");
     let mission = rig.launch("scribe", "Go.");
     rig.logs_with(mission, "ready");
