@@ -13,6 +13,7 @@ mod hosted;
 mod instructions;
 mod lfs;
 mod merges;
+mod outages;
 mod pull_requests;
 mod reworks;
 mod rig;
