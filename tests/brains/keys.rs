@@ -69,6 +69,21 @@ fn a_subscription_token_is_a_login_and_never_goes_through_the_door() {
     assert_eq!(rig.json("bee show scribe")["key_is_login"], false);
 }
 
+/// Through the door, a session holds notices that the CLI does not know of, and so could not send again.
+#[test]
+fn a_session_starts_afresh_when_a_key_becomes_a_token() {
+    let rig = Rig::keyed(Cli::Claude, |_, number| match number {
+        0 => Cli::Claude.shell("echo kumquats"),
+        _ => say("Done."),
+    });
+    rig.set("--deny api.anthropic.com:443").ok();
+    rig.fly("scribe", "Go.");
+    rig.fly("scribe", "Go on.");
+    rig.set_secret("provider", TOKEN);
+    rig.fly("scribe", "Once more.");
+    assert_eq!(rig.told("echo kumquats"), ".tt.");
+}
+
 #[test]
 fn a_subscription_token_is_refused_to_a_bee_that_cannot_have_a_login() {
     let rig = Rig::keyed(Cli::Claude, |_, _| say("Never asked."));

@@ -10,13 +10,14 @@ struct Run {
     client: Client,
     sent: Vec<Value>,
     logged: Vec<String>,
+    has_started: bool,
 }
 
 impl Run {
     fn new(setup: Setup) -> Self {
         let mut client = Client::new(Setup { longest_report: 100, ..setup });
         let greeting = serde_json::from_str(&client.begin("Instructions.", "Input.")).unwrap();
-        Self { client, sent: vec![greeting], logged: Vec::new() }
+        Self { client, sent: vec![greeting], logged: Vec::new(), has_started: false }
     }
 
     /// With its prompt sent.
@@ -33,6 +34,7 @@ impl Run {
         self.client.read(&message.to_string(), true, &mut |event| match event {
             StreamEvent::Send(line) => self.sent.push(serde_json::from_str(line).unwrap()),
             StreamEvent::Line(kind, text) => self.logged.push(format!("{} {text}", kind.mark())),
+            StreamEvent::Started => self.has_started = true,
             _ => {}
         });
         self.last()["method"].clone()
@@ -199,4 +201,13 @@ fn a_session_that_is_refused_with_the_code_for_a_login_is_lost() {
     assert_eq!(run.answer(greeting), "session/load");
     run.refuse(-32000);
     assert!(run.client.conclude(0).session_lost);
+}
+
+#[test]
+fn an_agent_that_cannot_resume_has_started_once_its_session_is_open() {
+    let mut run = Run::new(Setup::default());
+    run.answer(json!({"protocolVersion": 1}));
+    assert!(!run.has_started);
+    run.answer(json!({"sessionId": "s"}));
+    assert!(run.has_started);
 }

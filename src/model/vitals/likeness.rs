@@ -251,6 +251,15 @@ mod tests {
         }
     }
 
+    #[test]
+    fn the_end_of_a_very_long_output_counts_as_it_is_spelled() {
+        let command = json!({"command": "make"});
+        // The odd byte puts the limit inside a character.
+        let long = format!("a{}", "é ".repeat(LONGEST_READ / 3 + 1));
+        assert_eq!(compare(&command, &format!("{long} in § ms")), Not);
+        assert_eq!(compare(&command, &format!("in § ms {long}")), Closely);
+    }
+
     proptest! {
         #[test]
         fn any_text_has_a_likeness(text in r#"(echo |cmd|[ "':;#&\\\n$é日1s./{}])*"#) {

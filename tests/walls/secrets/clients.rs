@@ -137,6 +137,14 @@ fn her_java_store_is_merged_and_a_file_that_cannot_be_is_named() {
 }
 
 #[test]
+fn a_bee_that_spoils_its_own_java_store_still_starts() {
+    let rig = Rig::new(Wall::Bac, "");
+    rig.set("--env JAVA_TOOL_OPTIONS=-Djavax.net.ssl.trustStore=/workspace/own.jks").ok();
+    rig.inside("echo another format > own.jks").ok();
+    assert_eq!(rig.inside("cat own.jks").ok(), "another format\n");
+}
+
+#[test]
 fn a_bundle_in_the_workspace_is_read_but_not_through_a_link_to_the_host() {
     let rig = Rig::new(Wall::Bac, "");
     rig.set("--env CURL_CA_BUNDLE=/workspace/ca.pem").ok();
