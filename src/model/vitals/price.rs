@@ -56,8 +56,9 @@ pub struct Price {
 }
 
 impl Price {
+    /// Negative for a part of a reply that only says that input counted earlier came from the cache.
     pub fn of(self, Tokens { input, cached, written, written_for_an_hour, output }: Tokens) -> f64 {
-        let at_input_price = input.saturating_sub(cached) as f64
+        let at_input_price = input as f64 - cached as f64
             + written as f64 * (WRITE - 1.0)
             + written_for_an_hour as f64 * (WRITE_FOR_AN_HOUR - WRITE);
         (at_input_price * self.input + cached as f64 * self.cached + output as f64 * self.output) / 1e6

@@ -220,6 +220,25 @@ mod tests {
     }
 
     #[test]
+    fn a_cache_read_has_its_own_price_in_whichever_event_it_comes() {
+        let price: crate::model::vitals::Price = "4/20/0.25".parse().unwrap();
+        let (input, cached) = (r#""promptTokenCount": 1500000"#, r#""cachedContentTokenCount": 1000000"#);
+        for first in [input, cached] {
+            let mut charges = Vec::new();
+            let mut meter = Meter::new(400, |event| {
+                if let CallEvent::Counted(tokens) = event {
+                    charges.push(price.of(tokens));
+                }
+            });
+            for counts in [first, &format!("{input}, {cached}")] {
+                meter.push(format!("data: {{\"usageMetadata\": {{{counts}}}}}\n\n").as_bytes());
+            }
+            drop(meter);
+            assert!(charges[0] > 0.0 && charges.iter().sum::<f64>() == 2.25, "{charges:?}");
+        }
+    }
+
+    #[test]
     fn an_error_inside_a_stream_or_an_early_end_is_a_failure() {
         let overloaded = json!({"type": "error", "error": {"type": "overloaded_error"}});
         assert_eq!(check(&[&start(), &overloaded], true), (vec![502], 70, 1));

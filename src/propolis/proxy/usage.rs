@@ -36,12 +36,12 @@ impl Tokens {
         // Anthropic gives these two beside the input, and the others count theirs within it.
         let written = count(&["/cache_creation_input_tokens"]).max(split);
         let read = count(&["/cache_read_input_tokens"]);
+        let input = count(&["/input_tokens", "/promptTokenCount"]) + count(&["/toolUsePromptTokenCount"]);
+        let cached = read.max(count(&["/cachedContentTokenCount", "/input_tokens_details/cached_tokens"]));
         Self {
-            input: count(&["/input_tokens", "/promptTokenCount"])
-                + count(&["/toolUsePromptTokenCount"])
-                + written
-                + read,
-            cached: read.max(count(&["/cachedContentTokenCount", "/input_tokens_details/cached_tokens"])),
+            // A stream may give what was cached before the input that includes it.
+            input: (input + written + read).max(cached),
+            cached,
             written: written.max(count(&["/input_tokens_details/cache_write_tokens"])),
             written_for_an_hour,
             output: count(&["/output_tokens", "/candidatesTokenCount"]) + count(&["/thoughtsTokenCount"]),
