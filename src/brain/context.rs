@@ -20,7 +20,7 @@ pub const LONGEST_REPORT: usize = 4000;
 /// In a launch's folder, like `FILES`.
 pub const INSTRUCTIONS: &str = "instructions.md";
 pub const FILES: &str = "files";
-/// What our tools and hooks may take: more than any cycle, so that only the cycle's own limit ends a wait.
+/// What a command, or one of our tools and hooks, may take: more than any cycle, so that only the cycle's own limit ends a wait.
 pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(48 * 3600);
 /// For an MCP server to come up. One that `npx` starts is downloaded first.
 pub(super) const MCP_STARTUP: Duration = Duration::from_secs(120);
@@ -76,6 +76,15 @@ impl LaunchContext<'_> {
     /// Whether the operatrice has given the bee this variable.
     pub(super) fn bee_sets(&self, name: &str) -> bool {
         self.settings.walls.variables.contains_key(name)
+    }
+
+    /// Those of `variables` that she has not given it.
+    pub(super) fn defaults(
+        &self,
+        variables: impl IntoIterator<Item = (&'static str, String)>,
+    ) -> impl Iterator<Item = (String, String)> {
+        let unset = variables.into_iter().filter(|(name, _)| !self.bee_sets(name));
+        unset.map(|(name, value)| (name.to_owned(), value))
     }
 
     /// The door's base URL for model calls, and the placeholder key. Nothing, with a login.

@@ -58,6 +58,22 @@ fn codex_asking_after_a_slow_command_is_no_vertige() {
     assert_eq!(rig.told("Vertige: "), ".......");
 }
 
+#[test]
+fn codex_reading_a_file_that_names_a_session_is_still_a_loop() {
+    assert_vertige(&Rig::keyed(Cli::Codex, |_, _| {
+        Cli::Codex.shell(r#"echo '{"session_id":7}'; echo Process running with session ID 7"#)
+    }));
+}
+
+#[test]
+fn claude_may_give_a_command_as_long_as_a_cycle_unless_the_bee_sets_a_limit() {
+    let rig = Rig::keyed(Cli::Claude, |_, _| say("Done."));
+    rig.fly("scribe", "Go.");
+    rig.set("--env BASH_MAX_TIMEOUT_MS=987000").ok();
+    rig.fly("scribe", "Go.");
+    assert_eq!([rig.told("172800000"), rig.told("987000")], ["t.", ".t"]);
+}
+
 pub fn unauthorised() -> Reply {
     Reply::Error("401 Unauthorized", String::new())
 }

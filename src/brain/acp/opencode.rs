@@ -58,8 +58,7 @@ pub(super) fn configure(
         setup.has_instructions = true;
         defaults.push(("OPENCODE_CONFIG_CONTENT", configuration.to_string()));
     }
-    defaults.retain(|(name, _)| !context.bee_sets(name));
-    variables.extend(defaults.into_iter().map(|(name, value)| (name.to_owned(), value)));
+    variables.extend(context.defaults(defaults));
     // A rule for the host's loopback sends all of loopback to the proxy, and OpenCode could not reach itself.
     let direct_hosts = format!("{},{OWN_SERVER}", context.direct_hosts());
     variables.extend(["no_proxy", "NO_PROXY"].map(|name| (name.to_owned(), direct_hosts.clone())));

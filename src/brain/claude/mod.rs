@@ -113,8 +113,6 @@ impl Brain for Claude {
         let switches = [
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
             "DISABLE_AUTOUPDATER",
-            // It would give up after three 529s. The supervisor decides how long an outage is waited for.
-            "CLAUDE_CODE_RETRY_WATCHDOG",
             "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS",
             // The carnet is its memory: sealed, within a budget, and never an instruction.
             "CLAUDE_CODE_DISABLE_AUTO_MEMORY",
@@ -122,7 +120,13 @@ impl Brain for Claude {
         let mut variables = context.anthropic_variables();
         let temporary = context.enveloppe.temporary_inside(context.contrat);
         variables.extend(temporary.map(|path| ("CLAUDE_CODE_TMPDIR".to_owned(), path.display().to_string())));
-        variables.push(("MCP_TIMEOUT".to_owned(), MCP_STARTUP.as_millis().to_string()));
+        variables.extend(context.defaults([
+            ("MCP_TIMEOUT", MCP_STARTUP.as_millis().to_string()),
+            // The model could ask for no more than ten minutes for a command.
+            ("BASH_MAX_TIMEOUT_MS", LONGEST_WAIT.as_millis().to_string()),
+            // It would give up after three 529s. The supervisor decides how long an outage is waited for.
+            ("CLAUDE_CODE_RETRY_WATCHDOG", "1".to_owned()),
+        ]));
         variables.extend(switches.map(|name| (name.to_owned(), "1".to_owned())));
         variables.extend(
             context

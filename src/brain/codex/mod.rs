@@ -75,12 +75,8 @@ impl Brain for Codex {
                     "Original token count",
                     "original_token_count",
                 ],
-                still_running: &[
-                    "Process running with session ID",
-                    "Script running with cell ID",
-                    r#"\"session_id\":"#,
-                    r#"\"timed_out\":true"#,
-                ],
+                running_lines: &["Process running with session ID", "Script running with cell ID"],
+                running_fields: &["session_id", "timed_out"],
                 notes_from: None,
             },
         }

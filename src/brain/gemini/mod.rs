@@ -156,6 +156,8 @@ fn configuration(context: &LaunchContext) -> Value {
         "tools": {"exclude": LEFT_OUT},
     });
     if context.task == Task::Cycle {
+        // It would cancel a build that prints nothing for five minutes.
+        settings["tools"]["shell"] = json!({"inactivityTimeout": LONGEST_WAIT.as_secs()});
         let entry = |server: McpServer| (server.name.clone(), mcp_entry(&server, context));
         settings["mcpServers"] = context.mcp_servers().into_iter().map(entry).collect();
     } else {

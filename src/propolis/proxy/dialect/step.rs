@@ -7,6 +7,9 @@ use serde_json::Value;
 
 use crate::model::vitals::Likeness;
 
+/// The last line of a CLI's own words in a result.
+const OUTPUT_FOLLOWS: &str = "Output:";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
     /// The same for a request that is sent again.
@@ -21,25 +24,39 @@ pub struct Step {
 pub struct ToolNoise {
     /// The starts of the lines and field names that differ at each run of one same command.
     pub varying: &'static [&'static str],
-    /// What says that a command or a subagent goes on.
-    pub still_running: &'static [&'static str],
+    /// The starts of the lines, above a command's own output, which say that it or a subagent goes on.
+    pub running_lines: &'static [&'static str],
+    /// The fields of a result in JSON which say the same, with a number or `true`.
+    pub running_fields: &'static [&'static str],
     /// Where the brain's own notes start, after a result.
     pub notes_from: Option<&'static str>,
 }
 
 impl ToolNoise {
-    pub const NONE: Self = Self { varying: &[], still_running: &[], notes_from: None };
+    pub const NONE: Self = Self { varying: &[], running_lines: &[], running_fields: &[], notes_from: None };
     #[cfg(test)]
     pub const EXAMPLE: Self = Self {
         varying: &["Wall time", "Process Group PGID:"],
-        still_running: &["Process running"],
+        running_lines: &["Process running"],
+        running_fields: &["session_id"],
         notes_from: Some("<system-reminder>"),
     };
 
     fn shows_waiting(&self, result: &Value) -> bool {
-        !self.still_running.is_empty() && {
-            let text = result.to_string();
-            self.still_running.iter().any(|sign| text.contains(sign))
+        match result {
+            _ if self.running_lines.is_empty() => false,
+            Value::Array(parts) => parts.iter().any(|part| self.shows_waiting(part)),
+            Value::Object(fields) => fields.values().any(|field| self.shows_waiting(field)),
+            Value::String(text) => match serde_json::from_str(text) {
+                Ok(inner @ Value::Object(_)) => {
+                    self.running_fields.iter().any(|name| inner[name].is_number() || inner[name] == true)
+                }
+                _ => {
+                    let mut header = text.lines().take_while(|line| *line != OUTPUT_FOLLOWS);
+                    header.any(|line| self.running_lines.iter().any(|start| line.starts_with(start)))
+                }
+            },
+            _ => false,
         }
     }
 
@@ -88,5 +105,27 @@ impl Step {
             noise.write(result, &mut output);
         }
         Some(Self { id, likeness: Likeness::of(calls, &output), still_running })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_the_clis_own_words_show_that_a_command_goes_on() {
+        for (text, goes_on) in [
+            ("Wall time: 1 s\nProcess running with 7\nOutput:\n", true),
+            (r#"{"session_id":7,"output":""}"#, true),
+            ("Wall time: 1 s\nOutput:\nProcess running\n{\"session_id\":7}", false),
+            (r#"{"output":"Process running\n{\"session_id\":7}"}"#, false),
+            (r#"{"session_id":"a"}"#, false),
+        ] {
+            for result in [json!(text), json!([{"type": "input_text", "text": text}])] {
+                assert_eq!(ToolNoise::EXAMPLE.shows_waiting(&result), goes_on, "{result}");
+            }
+        }
     }
 }
