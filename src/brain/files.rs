@@ -28,7 +28,8 @@ impl BrainFiles {
                 Some(program) => program,
                 None => program::lend(&brain.program(settings)?, forbidden)?,
             };
-        let servers = mcp_programs(&settings.walls, forbidden)?;
+        // A cycle goes on without a server whose program has gone.
+        let servers = mcp_programs(&settings.walls, forbidden).flatten().flatten().collect();
         let mut files = Self {
             program,
             package: None,
@@ -76,20 +77,24 @@ impl BrainFiles {
     }
 }
 
-/// Those that are not in view already. Each is lent at its own path, by which its command names it.
-fn mcp_programs(walls: &WallSettings, forbidden: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let mut lent = Vec::new();
-    for (name, program) in mcp::programs(walls) {
+pub fn check_mcp_programs(walls: &WallSettings, forbidden: &[PathBuf]) -> Result<()> {
+    mcp_programs(walls, forbidden).try_for_each(|found| found.map(drop))
+}
+
+/// Nothing, for one that is in view already. Each other is lent at its own path, by which its command names it.
+fn mcp_programs(
+    walls: &WallSettings,
+    forbidden: &[PathBuf],
+) -> impl Iterator<Item = Result<Option<PathBuf>>> {
+    mcp::programs(walls).map(|(name, program)| {
         let found = locate(walls, &program, forbidden).with_context(|| format!("the MCP server `{name}`"))?;
-        if let Program::Lent(real) = found {
-            ensure!(
-                real == program,
-                "the MCP server `{name}`: {} leads to {}; name that file, or lend the folders with --tool DIR",
-                program.display(),
-                real.display()
-            );
-            lent.push(real);
-        }
-    }
-    Ok(lent)
+        let Program::Lent(real) = found else { return Ok(None) };
+        ensure!(
+            real == program,
+            "the MCP server `{name}`: {} leads to {}; name that file, or lend the folders with --tool DIR",
+            program.display(),
+            real.display()
+        );
+        Ok(Some(real))
+    })
 }

@@ -24,7 +24,7 @@ mod reader;
 
 pub use context::{FILES, INSTRUCTIONS, Invocation, LONGEST_REPORT, LaunchContext, Task};
 pub use conventions::conventions;
-pub use files::BrainFiles;
+pub use files::{BrainFiles, check_mcp_programs};
 pub use kind::{BrainKind, key_name, of};
 pub use launch::{input, invocation};
 pub use login::Login;

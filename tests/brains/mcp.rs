@@ -36,7 +36,9 @@ fn a_command_and_a_url_both_serve_the_bee(cli: Cli) {
     rig.set_secret("docs", TOKEN);
     add_pages(&rig);
     rig.set(&format!("--mcp docs={}/mcp --secret docs@{}", site.url(), site.address())).ok();
-    rig.set("--mcp broken=false").ok();
+    rig.program("servers/gone", "");
+    rig.set("--mcp broken=false --mcp").arg(format!("gone={}", rig.path("servers/gone").display())).ok();
+    std::fs::remove_file(rig.path("servers/gone")).unwrap();
 
     let logs = rig.fly("scribe", "Go.");
     let told = [rig.told("['two words'] blue proxy=True: A page."), rig.told("Chapter seven.")];

@@ -9,6 +9,7 @@ use super::conversation::{Conversation, Serve};
 use super::entry::{Entry, Recorded};
 use super::model_keys;
 use crate::base::name::Name;
+use crate::brain;
 use crate::model::vitals::Condition;
 use crate::protocol::{
     Activity, ActivityShow, Bee, BeeAdd, BeeChange, BeeList, BeeOffered, BeePause, BeeRemove, BeeResume,
@@ -89,14 +90,18 @@ impl fmt::Display for Overtaken {
 /// Looks on the host only for what the change names, so that one fault can be mended while another remains.
 async fn checked(host: HostCheck, old: BeeSettings, change: BeeChange) -> Result<BeeSettings> {
     let new_mounts = !(change.walls.tools.is_empty() && change.walls.mounts.is_empty());
-    let new_program = change.brain.is_some() || change.program.is_some() || !change.walls.mcp.is_empty();
+    let new_program = change.brain.is_some() || change.program.is_some();
+    let new_servers = !change.walls.mcp.is_empty();
     let new_login = change.brain.is_some() || change.login.is_some();
     let look = move |host: &HostCheck| {
         let settings = changed(old, change)?;
         if new_mounts {
             host.check_mounts(&settings)?;
         }
-        if new_program {
+        if new_servers {
+            brain::check_mcp_programs(&settings.walls, &host.private)?;
+        }
+        if new_program || new_servers {
             host.brain_files(&settings)?;
         }
         if new_login {
