@@ -25,7 +25,7 @@ pub fn check(value: &str, meant: Meant) -> Result<()> {
     let (mut key, mut is_key, mut has_scheme) = (&*visible, meant == Meant::AsKey, false);
     loop {
         let (inner, wrapping) = if let Some((name, inner)) = assignment(key) {
-            is_key |= name.ends_with("_KEY") || name.ends_with("_TOKEN");
+            is_key |= name.ends_with("_API_KEY");
             (inner, "begins with the name of a variable or a header, as in NAME=")
         } else if let Some(inner) = unquoted(key) {
             (inner, "is in quotes")
@@ -140,7 +140,9 @@ mod tests {
 
     #[test]
     fn what_may_be_a_password_is_refused_only_as_a_key() {
-        for value in ["\"hunter2\"", "pass'", "token=abc", "Bearer abc", "Bearer ghp_abc", "a\u{200d}b"] {
+        for value in
+            ["\"hunter2\"", "pass'", "SESSION_TOKEN=abc", "Bearer abc", "Bearer ghp_abc", "a\u{200d}b"]
+        {
             assert!(
                 check(value, Meant::AsAnything).is_ok() && check(value, Meant::AsKey).is_err(),
                 "{value}"
