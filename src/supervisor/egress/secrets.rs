@@ -108,7 +108,9 @@ impl SecretUses {
     fn is_a_provider(&self, host: &Endpoint) -> bool {
         let named = self.bees.iter().filter_map(|(_, settings)| settings.base_url.as_deref());
         let mut all = named.chain(BrainKind::all().map(|brain| brain.api().base_url));
-        all.any(|url| Provider::at(url, Dialect::Chat).is_ok_and(|provider| provider.endpoint == *host))
+        BrainKind::all().any(|brain| brain.api().hosts.contains(&&*host.to_string()))
+            || all
+                .any(|url| Provider::at(url, Dialect::Chat).is_ok_and(|provider| provider.endpoint == *host))
     }
 
     fn grant(&self, ruche: &Ruche, bee: &Name, rule: SecretRule) -> Result<Grant> {

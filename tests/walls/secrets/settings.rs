@@ -89,7 +89,9 @@ fn a_model_s_key_or_a_forge_token_is_refused_by_name_and_by_value_in_any_order()
     ] {
         assert_has(&rig.set(&format!("--secret {name}@a.example:443")).refused(), cause);
     }
-    assert_has(&rig.set("--secret api-token@api.anthropic.com:443").refused(), "a model's provider");
+    for provider in ["api.anthropic.com", "ChatGPT.com", "cloudcode-pa.googleapis.com"] {
+        assert_has(&rig.set(&format!("--secret api-token@{provider}:443")).refused(), "a model's provider");
+    }
     for (name, value) in [("api-token", key), ("api-token", token), ("model", VALUE), ("anthropic", VALUE)] {
         let answer = rig.ask(&json!({"op": "coffre_set", "name": name, "value": value})).to_string();
         assert!(answer.contains("holds the same value") && !answer.contains(value), "{answer}");
