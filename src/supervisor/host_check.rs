@@ -65,13 +65,19 @@ impl HostCheck {
     pub fn check_mounts(&self, settings: &BeeSettings) -> Result<()> {
         let mounts = lent(&settings.walls);
         let all = [&mounts[..], &self.others].concat();
-        let check = |mount: &Mount| lending::check(mount, &self.private, &self.opencomb, &all);
-        mounts.iter().try_for_each(check)?;
-        // A part of a toolchain may be a link that leads out of it.
-        mounted(&settings.walls, &all)
-            .iter()
-            .filter(|part| mounts.iter().all(|mount| mount.path != part.path))
-            .try_for_each(check)
+        mounts.iter().try_for_each(|mount| lending::check(mount, &self.private, &self.opencomb, &all))?;
+        self.mounted(&settings.walls).map(drop)
+    }
+
+    /// As `lent`, with only those parts of each toolchain that the bee gets. Each part is checked as it is found,
+    /// since it may be a link that leads out of its toolchain, and may not have been there a moment ago.
+    pub fn mounted(&self, walls: &WallSettings) -> Result<Vec<Mount>> {
+        let named = lent(walls);
+        let all = [&named[..], &self.others].concat();
+        let mounts = with_parts(walls, &all);
+        let mut parts = mounts.iter().filter(|part| named.iter().all(|mount| mount.path != part.path));
+        parts.try_for_each(|part| lending::check(part, &self.private, &self.opencomb, &all))?;
+        Ok(mounts)
     }
 
     /// Whether a path may be lent, and no bee can write it.
@@ -102,9 +108,8 @@ impl HostCheck {
     }
 }
 
-/// As `lent`, with only those parts of each toolchain that the bee gets. It looks on the host.
 /// `all` is what is lent to any bee.
-pub fn mounted(walls: &WallSettings, all: &[Mount]) -> Vec<Mount> {
+fn with_parts(walls: &WallSettings, all: &[Mount]) -> Vec<Mount> {
     // A bee that can write the folder could swap a part for a link, between its check and the launch.
     let is_written = |tool: &PathBuf| all.iter().any(|mount| mount.writable && mount.path == *tool);
     let parts =
@@ -135,8 +140,24 @@ mod tests {
         std::fs::create_dir_all(tool.join("bin")).unwrap();
         let walls = WallSettings { tools: vec![tool.clone()], ..WallSettings::default() };
         for (writable, lent) in [(false, tool.join("bin")), (true, tool.clone())] {
-            let mounts = mounted(&walls, &[Mount { path: tool.clone(), writable }]);
+            let mounts = with_parts(&walls, &[Mount { path: tool.clone(), writable }]);
             assert_eq!(mounts.into_iter().map(|mount| mount.path).collect::<Vec<_>>(), [lent]);
         }
+    }
+
+    #[test]
+    fn a_part_that_a_bee_has_planted_is_never_mounted() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        let (tool, ruche) = (root.join("tool"), root.join("ruche"));
+        let node = tool.join("versions/node/v1");
+        for made in [&node, &ruche] {
+            std::fs::create_dir_all(made).unwrap();
+        }
+        std::os::unix::fs::symlink(&ruche, node.join("bin")).unwrap();
+        let others = vec![Mount { path: tool.join("versions"), writable: true }];
+        let host = HostCheck { private: vec![ruche], opencomb: root.join("opencomb"), others };
+        let error = host.mounted(&WallSettings { tools: vec![tool], ..WallSettings::default() }).unwrap_err();
+        assert!(error.to_string().contains("a link to"), "{error}");
     }
 }

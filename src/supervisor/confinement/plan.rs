@@ -13,12 +13,12 @@ use crate::base::name::Name;
 use crate::git;
 use crate::propolis::door_access::DOOR_SOCKET;
 use crate::propolis::enclos::etc::{self, EtcTrees};
-use crate::propolis::enclos::{self, ContratDeLancement, Enveloppe, Folder, Limits, Mount, Program, Proofs};
+use crate::propolis::enclos::{self, ContratDeLancement, Enveloppe, Folder, Limits, Program, Proofs};
 use crate::propolis::proxy::{Door, Event, Permissions, Provider, Proxy};
 use crate::protocol::{BeeSettings, LineKind, Wall, WallSettings};
 use crate::ruche::Ruche;
 use crate::supervisor::egress::OpenMark;
-use crate::supervisor::host_check::{HostCheck, lent, mounted};
+use crate::supervisor::host_check::{HostCheck, lent};
 
 /// What every launch shares.
 pub struct Confiner {
@@ -45,10 +45,7 @@ pub struct Plan {
     walls: WallSettings,
     home: PathBuf,
     workspace: PathBuf,
-    hidden: Vec<PathBuf>,
-    /// What is lent to any bee.
-    others: Vec<Mount>,
-    opencomb: PathBuf,
+    host: HostCheck,
     proxy: Proxy,
     proofs: Proofs,
     etc: Arc<EtcTrees>,
@@ -111,9 +108,7 @@ impl Confiner {
             walls: settings.walls.clone(),
             home,
             workspace,
-            hidden: self.private_paths(ruche),
-            others: self.host_check(ruche)?.others,
-            opencomb: self.opencomb.clone(),
+            host: self.host_check(ruche)?,
             proxy: self.proxy.clone(),
             proofs: self.proofs.clone(),
             etc: self.etc.clone(),
@@ -146,12 +141,14 @@ impl Plan {
         provider: Option<Provider>,
         report: impl Fn(Event) + Send + Sync + 'static,
     ) -> Result<Confinement> {
-        let Self { mut walls, mut hidden, held, .. } = self;
+        let Self { mut walls, host, held, .. } = self;
         if held.throwaway.is_some() {
             set_aside(&mut walls, &program);
         }
+        let enveloppe = self.proofs.prove(enclos::enveloppe(self.wall, &walls), &host.opencomb).await?;
+        let mounts = host.mounted(&walls)?;
+        let mut hidden = host.private;
         hidden.extend(std::env::home_dir().map(|home| resolved(&home)));
-        let enveloppe = self.proofs.prove(enclos::enveloppe(self.wall, &walls), &self.opencomb).await?;
         let permissions = Permissions {
             policy: held.opening.policy.clone(),
             provider,
@@ -167,12 +164,12 @@ impl Plan {
             home: self.home,
             workspace: self.workspace,
             folder: held.folder.path().to_owned(),
-            mounts: mounted(&walls, &self.others),
+            mounts,
             tools: walls.tools,
             settings: walls.variables.into_iter().collect(),
             limits: Limits { memory_mib: walls.memory_mib, processes: walls.processes },
             hidden,
-            opencomb: self.opencomb,
+            opencomb: host.opencomb,
             etc: self.etc,
             returns: vec![Folder::Home, Folder::Workspace],
             stops_on_interrupt: false,

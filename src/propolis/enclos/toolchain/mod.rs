@@ -58,8 +58,6 @@ fn kind(folder: &Path) -> Kind {
         Kind::CargoHome
     } else if has("toolchains") && has("settings.toml") {
         Kind::RustupHome
-    } else if name == ".nvm" || has("nvm.sh") || has("versions/node") {
-        Kind::Nvm
     } else if folder.parent().is_some_and(|parent| parent.ends_with("versions/node")) {
         Kind::Node
     } else if has("shims")
@@ -67,6 +65,8 @@ fn kind(folder: &Path) -> Kind {
             ["pyenv", "rbenv", "nodenv"].into_iter().find(|name| has(&format!("libexec/{name}")))
     {
         Kind::Shims(name)
+    } else if name == ".nvm" || has("nvm.sh") || has("versions/node") {
+        Kind::Nvm
     } else if has("Cellar") && has("bin/brew") {
         Kind::Homebrew
     } else {
