@@ -98,10 +98,11 @@ impl ContratDeLancement {
         self.mounts.iter().any(|mount| path.starts_with(&mount.path))
     }
 
-    /// The files that hold a toolchain's logins and that its mounts would show, but for those lent by name.
+    /// The files that hold a toolchain's logins and that would be in view, but for those lent by name.
     pub(super) fn withheld(&self) -> impl Iterator<Item = PathBuf> {
         let logins = self.tools.iter().flat_map(|tool| toolchain::logins(tool));
-        logins.filter(|path| self.shows(path) && self.mounts.iter().all(|mount| mount.path != *path))
+        let in_view = logins.filter(|path| self.shows(path) || is_system_path(path));
+        in_view.filter(|path| self.mounts.iter().all(|mount| mount.path != *path))
     }
 
     /// `home` and `workspace` are as seen from inside. Of two variables with one name, the later counts.

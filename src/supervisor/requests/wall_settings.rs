@@ -7,7 +7,8 @@ use anyhow::{Context, Result, ensure};
 use super::secret_settings;
 use crate::base::text;
 use crate::brain;
-use crate::propolis::enclos::{self, toolchain};
+use crate::propolis::enclos;
+use crate::propolis::enclos::toolchain::{self, Toolchain};
 use crate::propolis::proxy::Rule;
 use crate::protocol::{Mount, Wall, WallChange, WallSettings};
 use crate::supervisor::host_check::lent;
@@ -40,18 +41,15 @@ pub fn changed(mut walls: WallSettings, change: WallChange, enclos: Wall) -> Res
     walls.mcp.extend(change.mcp.iter().map(|(name, value)| (name.trim().into(), value.trim().into())));
     brain::check_mcp(&walls)?;
 
+    // Rust's two folders go together, so the second may have gone already.
+    let before = walls.clone();
     for path in &change.unmount {
-        let real = path.canonicalize().unwrap_or_else(|_| path.clone());
-        let before = lent(&walls).len();
-        if !walls.mounts.iter().any(|mount| mount.path == real) {
-            let named = toolchain::named_by(&real);
-            walls.tools.retain(|tool| !named.contains(tool));
-        }
         ensure!(
-            withdraw(&mut walls, path) || withdraw(&mut walls, &real) || lent(&walls).len() < before,
+            unmount(&mut before.clone(), path),
             "{} is not lent to this bee; see `opencomb bee show`",
             path.display()
         );
+        unmount(&mut walls, path);
     }
     for tool in &change.tools {
         let tool = resolved(tool)?;
@@ -64,7 +62,12 @@ pub fn changed(mut walls: WallSettings, change: WallChange, enclos: Wall) -> Res
     }
     for Mount { path, writable } in change.mounts {
         let path = resolved(&path)?;
-        withdraw(&mut walls, &path);
+        // It widens a toolchain that is lent in parts, which stays on PATH.
+        if !writable && walls.tools.contains(&path) && Toolchain::at(&path).parts != [path.as_path()] {
+            walls.mounts.retain(|mount| mount.path != path);
+        } else {
+            withdraw(&mut walls, &path);
+        }
         walls.mounts.push(Mount { path, writable });
     }
     for name in &change.unset {
@@ -119,6 +122,17 @@ fn check_variable(name: &str, value: &str) -> Result<()> {
         "{shown} must be one line of at most {LONGEST_VARIABLE} bytes; put longer text in a file, and --mount it"
     );
     Ok(())
+}
+
+/// Says whether anything was lent under that name.
+fn unmount(walls: &mut WallSettings, path: &Path) -> bool {
+    let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let before = lent(walls).len();
+    if walls.tools.contains(&real) || walls.mounts.iter().all(|mount| mount.path != real) {
+        let named = toolchain::named_by(&real);
+        walls.tools.retain(|tool| !named.contains(tool));
+    }
+    withdraw(walls, path) || withdraw(walls, &real) || lent(walls).len() < before
 }
 
 fn withdraw(walls: &mut WallSettings, path: &Path) -> bool {

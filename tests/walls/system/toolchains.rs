@@ -10,7 +10,11 @@ use serde_json::json;
 use crate::host::{Host, Wall};
 use crate::support::{Outcome, assert_has};
 
-in_both_walls!(rust_from_rustup_builds_and_tests, nvm_lends_its_default_node_and_no_login);
+in_both_walls!(
+    rust_from_rustup_builds_and_tests,
+    nvm_lends_its_default_node_and_no_login,
+    a_toolchain_under_usr_shows_no_login
+);
 
 /// With the rustup and the toolchain that built this test.
 fn rust_from_rustup_builds_and_tests(wall: Wall) {
@@ -38,10 +42,16 @@ fn rust_from_rustup_builds_and_tests(wall: Wall) {
     );
     assert_has(&host.inside(&script).ok(), "Hello, world!\nbin\n");
 
+    host.set(&format!("--mount {home}/.cargo")).ok();
+    let whole = host.inside(&format!("cd {home}/.cargo; ls; cat *.toml; command -v cargo")).ok();
+    assert_eq!(whole, format!("bin\nconfig.toml\ncredentials.toml\n{home}/.cargo/bin/cargo\n"));
+
     host.set(&format!("--unmount {home}/.cargo")).ok();
     assert_eq!(host.json("bee show scribe")["tools"], json!([]));
     host.set(&format!("--tool {home}/.rustup")).ok();
     assert_eq!(host.json("bee show scribe")["tools"], both);
+    host.set(&format!("--unmount {home}/.cargo --unmount {home}/.rustup")).ok();
+    assert_eq!(host.json("bee show scribe")["tools"], json!([]));
 }
 
 fn nvm_lends_its_default_node_and_no_login(wall: Wall) {
@@ -60,6 +70,9 @@ fn nvm_lends_its_default_node_and_no_login(wall: Wall) {
     let look = format!("npm; grep -rh made-up {}; true", host.home.display());
     host.set("--tool home/.nvm").ok();
     assert_eq!(host.inside(&look).ok(), "v20.1.0\n");
+    host.add("builder", "--mount-writable home/.nvm");
+    assert_eq!(host.inside(&look).ok(), "v20.1.0\n");
+    host.run("bee set builder --unmount home/.nvm").ok();
     host.set("--unmount home/.nvm --tool home/.nvm/versions/node/v22.1.0/bin").ok();
     assert_eq!(host.inside(&look).ok(), "v22.1.0\n");
 
@@ -69,6 +82,29 @@ fn nvm_lends_its_default_node_and_no_login(wall: Wall) {
     assert_eq!(host.inside(&look).ok(), "v22.1.0\n");
     host.set("--mount home/node/etc/npmrc").ok();
     assert_eq!(host.inside(&look).ok(), "v22.1.0\n_authToken=made-up\n");
+}
+
+fn a_toolchain_under_usr_shows_no_login(wall: Wall) {
+    let host = Host::new(wall);
+    // Only in the suite's own mount namespace, and over a folder that no other test reads.
+    let place = if wall == Wall::Bac { "/usr/games" } else { "/usr/src" };
+    let install = r#"
+        mount -t tmpfs -o mode=755 tmpfs "$0"; mkdir -p "$0/.cargo/bin"; cd "$0/.cargo"
+        echo made-up | tee credentials.toml credentials config.toml > other
+    "#;
+    Command::new("sh").args(["-ec", install, place]).ok();
+    host.set(&format!("--tool {place}/.cargo")).ok();
+    assert_eq!(host.inside(&format!("cd {place}/.cargo; grep -rl made-up")).ok(), "other\n");
+}
+
+#[test]
+fn homebrew_keeps_its_authorities() {
+    let host = Host::new(Wall::Bac);
+    for file in ["Cellar/x", "bin/brew", "etc/ca-certificates/cert.pem"] {
+        host.program(&format!("brew/{file}"), file);
+    }
+    host.set("--tool brew").ok();
+    assert_eq!(host.inside("cat $SSL_CERT_FILE").ok(), "etc/ca-certificates/cert.pem");
 }
 
 #[test]

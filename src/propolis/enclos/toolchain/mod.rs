@@ -11,6 +11,8 @@ use anyhow::{Result, ensure};
 /// Where package managers keep logins, in a toolchain's folder.
 const LOGINS: [&str; 8] =
     [".condarc", ".netrc", ".npmrc", ".pypirc", "credentials.toml", "etc/gemrc", "etc/npmrc", "pip.conf"];
+/// Names that are too common to withhold from any other folder.
+const CARGO_LOGINS: [&str; 3] = ["config", "config.toml", "credentials"];
 const NODE_PARTS: [&str; 4] = ["bin", "include", "lib", "share"];
 /// Its `var` has databases, and the rest of its `etc` their settings.
 const HOMEBREW_PARTS: [&str; 11] = [
@@ -94,7 +96,12 @@ impl Toolchain {
             Kind::Shims(name) => {
                 whole(within(&["shims", "bin"]), Some(format!("{}_ROOT", name.to_uppercase())))
             }
-            Kind::Homebrew => only(&HOMEBREW_PARTS),
+            Kind::Homebrew => {
+                // Its OpenSSL finds them through a link, which cannot be lent.
+                let roots = within(&["etc/ca-certificates/cert.pem"]).pop();
+                let variable = roots.map(|file| ("SSL_CERT_FILE".to_owned(), file.display().to_string()));
+                Self { variables: Vec::from_iter(variable), ..only(&HOMEBREW_PARTS) }
+            }
             Kind::Plain => {
                 let bin = Some(folder.join("bin")).filter(|bin| bin.is_dir());
                 whole(vec![bin.unwrap_or(folder.to_owned())], None)
@@ -105,11 +112,14 @@ impl Toolchain {
 
 /// The files of the toolchain in `folder` that may hold a login.
 pub fn logins(folder: &Path) -> Vec<PathBuf> {
-    let versions = fs::read_dir(folder.join("versions")).into_iter().flatten().flatten();
+    let lists = ["versions", "versions/node"].map(|name| fs::read_dir(folder.join(name)));
+    let versions = lists.into_iter().flatten().flatten().flatten();
     let prefixes = versions.map(|version| version.path()).chain([folder.to_owned()]);
     // Where a link leads is shown only if it is lent.
     let is_plain = |path: &PathBuf| path.is_file() && path.canonicalize().is_ok_and(|real| real == *path);
-    prefixes.flat_map(|prefix| LOGINS.map(|name| prefix.join(name))).filter(is_plain).collect()
+    let of_cargo = (kind(folder) == Kind::CargoHome).then(|| CARGO_LOGINS.map(|name| folder.join(name)));
+    let named = prefixes.flat_map(|prefix| LOGINS.map(|name| prefix.join(name)));
+    named.chain(of_cargo.into_iter().flatten()).filter(is_plain).collect()
 }
 
 /// The folders to list for `--tool GIVEN`, in the order of PATH. `given` has its links resolved.
