@@ -85,6 +85,7 @@ fn a_bad_mount_or_variable_is_refused_with_its_cause() {
         ("--mount /proc/sys", "has of its own"),
         ("--mount /etc", "has of its own"),
         ("--mount-writable /usr/local", "lend it read-only"),
+        ("--mount-writable /var/lib", "every bee and check"),
         ("--mount-writable outer --tool outer/inner", "one lies in the other"),
         ("--unmount file", "is not lent"),
         ("--env https_proxy=x", "OpenComb sets"),

@@ -30,7 +30,7 @@ pub const HOSTNAME: &str = "enclos";
 pub const RELAY: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 18802);
 
 /// What packages install outside `/usr`: programs and their data, never settings.
-const PACKAGED: [&str; 5] =
+pub(super) const PACKAGED: [&str; 5] =
     ["/opt/google/chrome", "/opt/microsoft/msedge", "/var/lib/gems", "/var/lib/ghc", "/var/lib/texmf"];
 /// Where `npm config set --global` keeps logins, for a Node under `/usr`.
 const NPM_LOGINS: [&str; 2] = ["/usr/etc/npmrc", "/usr/local/etc/npmrc"];

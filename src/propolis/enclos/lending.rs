@@ -45,6 +45,11 @@ pub fn check(mount: &Mount, private: &[PathBuf], opencomb: &Path, all: &[Mount])
         !mount.writable || !(is_system_path(path) || path.starts_with("/etc") || holds(path, opencomb)),
         "{shown} holds programs or settings that run outside the walls; lend it read-only"
     );
+    let is_packaged = |shared: &&str| holds(path, shared.as_ref()) || holds(shared.as_ref(), path);
+    ensure!(
+        !mount.writable || !inside::PACKAGED.iter().any(is_packaged),
+        "{shown} holds packaged programs that every bee and check runs; lend it read-only"
+    );
     // A bee could swap the inner one for a link between this check and the launch.
     let nests = |outer: &Mount, inner: &Mount| {
         outer.writable && outer.path != inner.path && holds(&outer.path, &inner.path)
