@@ -1,7 +1,7 @@
 //! The files of the host's `/etc` that packaged programs need, and how much of each is copied.
 //! A file whose job is to hold a login, such as Maven's `settings.xml`, `pip.conf` or `npmrc`, is never listed.
 
-use super::screen::Keep::{self, Certificates, Data, Links, Only, Settings, Xml};
+use super::screen::Keep::{self, Authorities, Certificates, Data, Links, Only, Settings, Xml};
 
 /// Folders under `/etc`, the names of files in each, and what is kept of them. Both lists are split at spaces, and a
 /// `*` stands for any part of one name.
@@ -20,7 +20,9 @@ pub const LISTED: &[Row] = &[
     ("dpkg/origins", "debian default ubuntu", Settings),
     // Whom TLS trusts, and how.
     ("ssl pki/tls", "ca-bundle.pem cert.pem", Certificates),
-    ("ssl/certs pki/tls/certs ca-certificates/extracted ca-certificates/extracted/cadir", "*", Certificates),
+    ("ssl/certs pki/tls/certs", "*", Authorities),
+    ("ssl/certs pki/tls/certs", "ca-bundle.crt ca-certificates.crt", Certificates),
+    ("ca-certificates/extracted ca-certificates/extracted/cadir", "*", Certificates),
     ("pki/ca-trust/extracted/* pki/ca-trust/extracted/pem/directory-hash", "*", Certificates),
     ("pki/ca-trust/source/anchors ca-certificates/trust-source/anchors", "*", Certificates),
     ("ssl/certs/java pki/java pki/ca-trust/extracted/java", "cacerts", Data),

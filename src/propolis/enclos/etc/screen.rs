@@ -2,6 +2,9 @@
 //! It reads and writes no file.
 
 use memchr::memmem;
+use tokio_rustls::rustls::pki_types::CertificateDer;
+use tokio_rustls::rustls::pki_types::pem::PemObject;
+use webpki::EndEntityCert;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Keep {
@@ -13,6 +16,8 @@ pub enum Keep {
     Xml(&'static str),
     /// Its PEM certificates, and nothing around them.
     Certificates,
+    /// The same, unless the first is a server's, which would name the host.
+    Authorities,
     /// Its lines, less comments and what looks like a login.
     Settings,
     /// Of those, the lines that start with one of these.
@@ -33,6 +38,7 @@ impl Keep {
         match self {
             Self::Links => None,
             Self::Certificates => Some(certificates(&text()).into_bytes()).filter(|kept| !kept.is_empty()),
+            Self::Authorities => Self::Certificates.of(content).filter(|kept| !names_a_server(kept)),
             _ if has("PRIVATE KEY-----") => None,
             Self::Data => Some(content),
             Self::Xml(element) => (has(element) && !has_address_with_password(&text())).then_some(content),
@@ -46,6 +52,12 @@ fn has_address_with_password(text: &str) -> bool {
     let hosts =
         text.split("://").skip(1).filter_map(|address| address.split(['/', ' ', '\n', '"', '<']).next());
     hosts.filter_map(|host| host.split_once('@')).any(|(login, _)| login.contains(':'))
+}
+
+fn names_a_server(pem: &[u8]) -> bool {
+    CertificateDer::from_pem_slice(pem).is_ok_and(|first| {
+        EndEntityCert::try_from(&first).is_ok_and(|parsed| parsed.valid_dns_names().next().is_some())
+    })
 }
 
 fn certificates(text: &str) -> String {
@@ -139,6 +151,15 @@ mod tests {
         let text = "filter=java.lang.Enum;\\\n  javax.crypto.spec.SecretKeySpec;!*\nprivate_key = $dir/cakey.pem\n\
                     mapping = on\nsource=file:///dev/random\n";
         assert_eq!(kept(Keep::Settings, text).unwrap(), text);
+    }
+
+    #[test]
+    fn a_servers_certificate_is_no_authority() {
+        for (names, is_kept) in [(vec!["mini.corp.example".to_owned()], false), (vec![], true)] {
+            let pem = rcgen::generate_simple_self_signed(names).unwrap().cert.pem();
+            assert_eq!(kept(Keep::Authorities, &pem).is_some(), is_kept);
+            assert!(kept(Keep::Certificates, &pem).is_some());
+        }
     }
 
     #[test]
