@@ -71,7 +71,8 @@ pub(super) async fn connect(far: impl Duplex + 'static, host: &Endpoint) -> Resu
     let name = host.host.clone().try_into()?;
     let explained = |error: io::Error| match cause(&error) {
         Some(rustls::Error::InvalidCertificate(_)) => anyhow!(
-            "{error}, so nothing was sent; for a private authority, start the supervisor with it in SSL_CERT_FILE"
+            "{error}, so nothing was sent; for a private authority, add it to the host's roots, or to the \
+             supervisor's SSL_CERT_FILE if it has one, and restart the supervisor"
         ),
         _ => error.into(),
     };
