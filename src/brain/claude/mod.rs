@@ -122,11 +122,14 @@ impl Brain for Claude {
         variables.extend(temporary.map(|path| ("CLAUDE_CODE_TMPDIR".to_owned(), path.display().to_string())));
         variables.extend(context.defaults([
             ("MCP_TIMEOUT", MCP_STARTUP.as_millis().to_string()),
-            // The model could ask for no more than ten minutes for a command.
-            ("BASH_MAX_TIMEOUT_MS", LONGEST_WAIT.as_millis().to_string()),
             // It would give up after three 529s. The supervisor decides how long an outage is waited for.
             ("CLAUDE_CODE_RETRY_WATCHDOG", "1".to_owned()),
         ]));
+        if matches!(context.task, Task::Cycle) {
+            // The model could ask for no more than ten minutes for a command.
+            variables
+                .extend(context.defaults([("BASH_MAX_TIMEOUT_MS", LONGEST_WAIT.as_millis().to_string())]));
+        }
         variables.extend(switches.map(|name| (name.to_owned(), "1".to_owned())));
         variables.extend(
             context
