@@ -95,7 +95,8 @@ fn digest(settings: &BeeSettings, text: &str) -> String {
             args,
             settings.has_login(),
             enclos,
-            walls.mcp
+            walls.mcp,
+            walls.variables
         ])
         .to_string(),
     )
