@@ -13,6 +13,8 @@ fn a_project_is_added_and_a_mission_is_mended_reworked_and_merged() {
     console.sees("w1").press("T").sees("No project yet").press("a").sees("New project");
     console.press("app\torigin\t\t\tsh check.sh").press(CTRL_S).sees("cannot find origin");
     console.press("\x1b[A\x1b[A\x1b[A.git").press(CTRL_S).sees("app follows main");
+    // The answer can come before the live state that has the project.
+    console.until("the project's row", |screen| !screen.contains("No project yet"));
 
     console.press("n").sees("New mission");
     console
