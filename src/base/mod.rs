@@ -1,7 +1,8 @@
-//! Names, text, files and languages, for every other module.
+//! Names, text, files, memory and languages, for every other module.
 //! It knows nothing of bees, missions or Cells.
 
 pub mod disk;
+pub mod heap;
 pub mod json;
 pub mod language;
 pub mod lines;

@@ -13,6 +13,7 @@ use super::handlers::{self, FollowUp};
 use super::requests::Job;
 use super::state::State;
 use super::{facts, snapshot};
+use crate::base::heap;
 use crate::ruche;
 
 const TICK: Duration = Duration::from_secs(1);
@@ -39,6 +40,8 @@ struct EventLoop {
     next_due: Option<Timestamp>,
     /// When a supervisor that is stopping had nothing left in flight.
     idle_since: Option<Instant>,
+    /// When the queue was last looked at, until the memory that this work freed is returned.
+    last_work: Option<Instant>,
     next_tick: Instant,
     next_publication: Instant,
 }
@@ -50,6 +53,7 @@ pub fn run(state: State, inputs: &mpsc::Receiver<Input>) {
         scheduling_failed: false,
         next_due: None,
         idle_since: None,
+        last_work: None,
         next_tick: Instant::now() + TICK,
         next_publication: Instant::now(),
     };
@@ -74,6 +78,9 @@ pub fn run(state: State, inputs: &mpsc::Receiver<Input>) {
             event_loop.next_tick = Instant::now() + TICK;
             event_loop.must_schedule |= event_loop.scheduling_failed;
             event_loop.take(Input::Event(Event::Tick));
+            if event_loop.last_work.take_if(|at| at.elapsed() >= TICK).is_some() {
+                heap::return_freed_memory();
+            }
         }
     }
     for input in inputs.try_iter().filter(|input| matches!(input, Input::Event(Event::Fact(_)))) {
@@ -127,6 +134,7 @@ impl EventLoop {
             self.state.scheduler.forget_checks();
             self.scheduling_failed = next_due.is_none();
             self.next_due = next_due.flatten();
+            self.last_work = Some(Instant::now());
             self.state.live.fall_behind();
             self.state.live.announce_change();
         }

@@ -13,7 +13,7 @@ use tempfile::TempDir;
 
 use super::copies::{self, Entries, Entry, Seen};
 use super::own::{self, ESSENTIAL, GENERATED};
-use crate::base::disk;
+use crate::base::{disk, heap};
 
 const MOST_KEPT: usize = 16;
 
@@ -83,7 +83,8 @@ impl EtcTrees {
         let tree = Arc::new(self.build(shape).with_context(|| {
             format!("cannot make the enclos's /etc in {}; check that disk's space", self.folder.display())
         })?);
-        return_freed_memory();
+        // A build holds megabytes of small files for a moment.
+        heap::return_freed_memory();
         if kept.len() == MOST_KEPT {
             kept.remove(0);
         }
@@ -117,15 +118,6 @@ impl EtcTrees {
             Some(parent.strip_prefix(&self.host).ok()?.join(name.file_name()?))
         };
         real().unwrap_or_else(|| name.to_owned())
-    }
-}
-
-/// A build holds megabytes of small files for a moment, and glibc would keep that memory for good.
-fn return_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it only releases pages that no allocation uses, under the allocator's own locks.
-    unsafe {
-        nix::libc::malloc_trim(0);
     }
 }
 
