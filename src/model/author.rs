@@ -30,6 +30,11 @@ impl Author {
         Self(format!("swarmlet:{name}").into())
     }
 
+    /// What a project's issues propose.
+    pub fn issues(project: &Name) -> Self {
+        Self(format!("issues:{project}").into())
+    }
+
     pub fn is_operatrice(&self) -> bool {
         self.0.starts_with("operatrice:")
     }

@@ -8,6 +8,7 @@ pub mod horizon;
 pub mod ids;
 pub mod journal;
 pub mod mission;
+pub mod plan;
 pub mod project;
 pub mod records;
 pub mod sceau;

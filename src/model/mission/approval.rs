@@ -45,11 +45,13 @@ impl Terms {
             text += &format!("\n[repo]\npath = {path}\nbase = {base}\nsha256 = {sha256}\n");
             text.extend(repo.supplies.iter().map(|supplies| format!("supplies = {}\n", quoted(supplies))));
         }
-        if let Some(ProjectTerms { id, name, branch, base, after }) = &cargo.project {
+        if let Some(ProjectTerms { id, name, branch, base, after, team }) = &cargo.project {
             text += &format!("\n[project]\nid = {id}\nname = \"{name}\"\nbranch = {}\n", quoted(branch));
             text.extend(base.iter().map(|base| format!("base = {}\n", quoted(base))));
             let after: Vec<_> = after.iter().map(MissionId::to_string).collect();
             text.extend((!after.is_empty()).then(|| format!("after = [{}]\n", after.join(", "))));
+            let team: Vec<_> = team.iter().map(|bee| quoted(bee)).collect();
+            text.extend((!team.is_empty()).then(|| format!("team = [{}]\n", team.join(", "))));
         }
         text
     }
@@ -94,14 +96,21 @@ impl Verified {
             "its text is not the text that was proposed"
         );
         ensure!(approval.text == terms.document(), "its approval is for another text, bee or limits");
+        let orders = front_matter::split(&mission.text)?.1.trim().to_owned();
+        Self::for_next_run(orders, terms.teinte.clone(), terms, tally, closed)
+    }
+
+    /// For orders whose seal and approval have been checked. A step's are those of its plan.
+    pub(in crate::model) fn for_next_run(
+        orders: String,
+        teinte: Teinte,
+        terms: Terms,
+        tally: Tally,
+        closed: bool,
+    ) -> Result<Self> {
         let run = terms.limits.next_run(tally).filter(|_| !closed || terms.limits.schedule.is_some());
         let run = run.with_context(|| format!("its approval does not cover run {}", tally.runs + 1))?;
-        Ok(Self {
-            orders: front_matter::split(&mission.text)?.1.trim().to_owned(),
-            teinte: terms.teinte.clone(),
-            terms,
-            run,
-        })
+        Ok(Self { orders, teinte, terms, run })
     }
 
     /// An adoption is a second signature on the same terms, and a document of another kind than the approval.

@@ -35,6 +35,9 @@ pub struct ProjectTerms {
     pub base: Option<String>,
     /// The missions whose work it starts from.
     pub after: Vec<MissionId>,
+    /// For a goal, the bees that its steps may go to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub team: Vec<Name>,
 }
 
 /// A file that goes to a bee, or comes from one.

@@ -10,6 +10,6 @@ mod limits;
 
 pub use approval::{Sealed, Terms, Verified};
 pub use attachments::{Attachments, MissionFile, ProjectTerms, Repo, branch, check_path, is_commit};
-pub use draft::{Draft, LARGEST, Overrides};
+pub use draft::{Draft, LARGEST, Overrides, title_of};
 pub use guard::{Cleared, check as guard};
 pub use limits::{Limits, Tally, next_time};

@@ -9,4 +9,4 @@ mod work;
 pub use address::Address;
 pub use review::flag;
 pub use settings::{changed, check_ref};
-pub use work::{Borrowed, Feedback, Marks, Work};
+pub use work::{Borrowed, Feedback, Marks, SharedBranch, Work};

@@ -4,11 +4,13 @@ use anyhow::{Context, Result, ensure};
 
 use super::address::Address;
 use crate::base::text;
-use crate::model::records::{ProjectChanges, ProjectSettings};
+use crate::model::records::{IssueRoute, ProjectChanges, ProjectSettings};
 
 const LONGEST_COMMAND: usize = 4000;
 const LONGEST_REF: usize = 200;
 const MOST_MINUTES: u32 = 24 * 60;
+const LONGEST_LABEL: usize = 255;
+const MOST_ROUTES: usize = 20;
 const MOST_LISTED: usize = 100;
 
 /// An empty branch stands for the repository's default, which only a look at it can name.
@@ -32,6 +34,7 @@ pub fn changed(old: &ProjectSettings, changes: &ProjectChanges) -> Result<Projec
         fetch_from: listed.iter().filter(|address| !address.is_empty()).map(plain).collect::<Result<_>>()?,
         open_to: changes.open_to.clone().unwrap_or_else(|| old.open_to.clone()),
         public: changes.public.unwrap_or(old.public),
+        issues: changes.issues.as_deref().map_or_else(|| Ok(old.issues.clone()), routes)?,
     };
     if !settings.branch.is_empty() {
         check_ref(&settings.branch).context("--branch is wrong")?;
@@ -46,6 +49,27 @@ pub fn changed(old: &ProjectSettings, changes: &ProjectChanges) -> Result<Projec
     }
     ensure!((1..=MOST_MINUTES).contains(&settings.minutes), "--minutes must be from 1 to {MOST_MINUTES}");
     Ok(settings)
+}
+
+fn routes(written: &[String]) -> Result<Vec<IssueRoute>> {
+    ensure!(
+        written.len() <= MOST_ROUTES,
+        "a project takes issues of at most {MOST_ROUTES} labels; list fewer"
+    );
+    let mut routes: Vec<IssueRoute> = Vec::new();
+    for route in written.iter().filter(|route| !route.trim().is_empty()) {
+        let wrong = || format!("--issues `{}` is wrong", text::one_line(&text::shorten(route, 80)));
+        let (label, bee) = route.rsplit_once('=').context("write it as LABEL=BEE").with_context(wrong)?;
+        let label = label.trim().to_owned();
+        // A forge reads a comma as the end of a label.
+        let is_plain =
+            (1..=LONGEST_LABEL).contains(&label.len()) && !label.contains(|c| c == ',' || text::is_hidden(c));
+        ensure!(is_plain, "{}: name one label, with no comma, and repeat the flag for another", wrong());
+        let is_repeated = routes.iter().any(|other| other.label.to_lowercase() == label.to_lowercase());
+        ensure!(!is_repeated, "{}: that label goes to a bee already; give it once", wrong());
+        routes.push(IssueRoute { label, bee: bee.trim().parse().with_context(wrong)? });
+    }
+    Ok(routes)
 }
 
 /// A branch, a tag or a commit's id, which Git can read as nothing else.
@@ -83,6 +107,19 @@ mod tests {
         let new =
             changed(&old, &ProjectChanges { setup: Some(" ".into()), ..ProjectChanges::default() }).unwrap();
         assert_eq!(new, ProjectSettings { setup: None, ..old });
+    }
+
+    #[test]
+    fn a_route_is_one_label_and_one_bee() {
+        let read = |written: &[&str]| routes(&Vec::from_iter(written.iter().map(|route| route.to_string())));
+        let found = read(&["good first issue = w1", "", "kind=été=w2"]).unwrap();
+        assert_eq!(
+            Vec::from_iter(found.iter().map(IssueRoute::to_string)),
+            ["good first issue=w1", "kind=été=w2"]
+        );
+        for bad in [&["bee"][..], &["=w1"], &["bee="], &["a,b=w1"], &["bee=w1,w2"], &["bee=w1", "BEE=w2"]] {
+            assert!(read(bad).unwrap_err().to_string().contains("--issues"), "{bad:?}");
+        }
     }
 
     #[test]

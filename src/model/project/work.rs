@@ -28,6 +28,26 @@ pub struct Work {
     pub must_catch_up: bool,
     /// The files that such a merge left for the bee to resolve.
     pub conflicts: Vec<String>,
+    /// For a step, the newest commit of its goal's branch that its clone has been given. It catches up with that
+    /// branch, and not with the project's. For a goal, the commit that its last step's merge made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub goal_tip: Option<String>,
+    /// The cycle that comes next answers a merge into its goal's branch that was refused.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_sent_back: bool,
+    /// For a goal, what its steps take with its branch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared: Option<SharedBranch>,
+    /// For a goal or a step, how many of its latest cycles were cut by the supervisor's end and given again.
+    pub restarts: u32,
+}
+
+/// The marks of what is on a goal's branch. What its coordinator has only read is not among them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SharedBranch {
+    /// The commit up to which they hold.
+    pub tip: String,
+    pub marks: Marks,
 }
 
 /// Another mission's work, which was not merged when this one started from it.

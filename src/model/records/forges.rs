@@ -1,4 +1,4 @@
-//! Forges, and the pull requests on them.
+//! Forges, and the pull requests and issues on them.
 
 use serde::{Deserialize, Serialize};
 use strum::{Display, EnumString};
@@ -28,4 +28,14 @@ pub struct PullRequest {
     pub number: u64,
     pub url: String,
     pub state: PullState,
+}
+
+/// One of a forge's issues. Also a stored format.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Issue {
+    /// The forge's own, which outlasts a change of the repository's name.
+    pub id: u64,
+    /// As the forge shows it, within its repository.
+    pub number: u64,
+    pub url: String,
 }

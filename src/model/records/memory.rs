@@ -36,7 +36,9 @@ impl Phare {
     /// One that is for a schedule steers each of its rounds.
     pub fn steers(&self, mission: &Mission) -> bool {
         self.bee.as_ref().is_none_or(|bee| *bee == mission.bee)
-            && self.mission.is_none_or(|id| id == mission.id || Some(id) == mission.round_of)
+            && self
+                .mission
+                .is_none_or(|id| [Some(mission.id), mission.round_of, mission.goal()].contains(&Some(id)))
     }
 
     /// Such as `scribe` or `mission 7`. Nothing for every bee.

@@ -7,13 +7,16 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::words::{Facts, words};
-use super::{Branch, CheckLog, CheckResult, Delivery, Flagged, LeftOut, PullRequest, Stage};
+use super::{
+    Branch, CheckLog, CheckResult, Delivery, Flagged, Issue, LeftOut, PlanState, PullRequest, Spending,
+    Stage, StepPlace, StepProgress, listed,
+};
 use crate::base::language::{t, term, tr};
 use crate::base::name::Name;
 use crate::base::text;
 use crate::model::author::Author;
 use crate::model::ids::{CycleId, MissionId};
-use crate::model::mission::{Attachments, Limits, MissionFile, Tally};
+use crate::model::mission::{self, Attachments, Limits, MissionFile, Tally};
 use crate::model::teinte::Teinte;
 use crate::model::vitals::Amount;
 
@@ -39,6 +42,9 @@ pub struct NewMission {
     pub base: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<MissionId>,
+    /// Makes it a goal, which its bee splits among these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub team: Vec<Name>,
 }
 
 /// Where the bundle that was just attached comes from.
@@ -104,6 +110,17 @@ pub struct Mission {
     pub obstacle: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pull_request: Option<PullRequest>,
+    /// For a goal, once its coordinator has handed one in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan: Option<PlanState>,
+    /// When its latest plan was handed in or edited.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub planned: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<StepPlace>,
+    /// The forge's issue that it came from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub issue: Option<Issue>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -157,6 +174,12 @@ pub struct MissionDetail {
     /// Its project's address.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub address: Option<String>,
+    /// For a goal, those of its plans that were approved or wait for that, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<StepProgress>,
+    /// Over its whole life and, for a goal, with its steps.
+    #[serde(default)]
+    pub spending: Spending,
 }
 
 impl MissionState {
@@ -177,11 +200,46 @@ impl NewMission {
             project: None,
             base: None,
             after: Vec::new(),
+            team: Vec::new(),
         }
     }
 }
 
 impl Mission {
+    /// Empty, unless it is a goal.
+    pub fn team(&self) -> &[Name] {
+        self.cargo.project.as_ref().map_or(&[], |terms| &terms.team)
+    }
+
+    pub fn is_goal(&self) -> bool {
+        !self.team().is_empty()
+    }
+
+    /// Finished work on a project. A step's is decided with its goal.
+    pub fn is_undecided(&self) -> bool {
+        self.project.is_some() && self.step.is_none() && self.delivery == Some(Delivery::Waiting)
+    }
+
+    pub fn has_plan_to_approve(&self) -> bool {
+        self.plan == Some(PlanState::Proposed) && !self.state.has_ended()
+    }
+
+    /// The goal that it is a step of.
+    pub fn goal(&self) -> Option<MissionId> {
+        self.step.as_ref().map(|step| step.goal)
+    }
+
+    /// The branch that its work merges into: its project's or, for a step, its goal's.
+    pub fn target_branch(&self) -> Option<String> {
+        self.goal().map(mission::branch).or_else(|| Some(self.cargo.project.as_ref()?.branch.clone()))
+    }
+
+    /// A step's says whose it is, as in `#3 api: Add the route`.
+    pub fn title_in_lists(&self) -> String {
+        let place = self.step.as_ref().map(|StepPlace { goal, name, .. }| format!("#{goal} {name}: "));
+        place.unwrap_or_default() + &self.title
+    }
+
     /// Such as `done (2 left out)`.
     pub fn state_in_words(&self) -> String {
         let state = term(self.state.into());
@@ -213,6 +271,12 @@ impl Mission {
     pub fn project_in_words(&self) -> Option<String> {
         let terms = self.cargo.project.as_ref()?;
         let (name, branch) = (&terms.name, &terms.branch);
+        if let Some(StepPlace { goal, name: step, .. }) = &self.step {
+            return Some(t!(
+                "{name}, as step {step} of goal {goal}",
+                "{name}, comme étape {step} du but {goal}"
+            ));
+        }
         let mut words = match self.base.as_ref().or(terms.base.as_ref()) {
             Some(base) => {
                 t!("{name}, from {}, for {branch}", "{name}, depuis {}, pour {branch}", text::commit(base))
@@ -308,7 +372,10 @@ impl MissionDetail {
             ("refused", mission.obstacle.clone().unwrap_or_default()),
             ("pull request", pull_request.unwrap_or_default()),
             ("bee", mission.bee.to_string()),
+            ("team", listed(mission.team())),
+            ("plan", mission.plan.map_or("", PlanState::words).to_owned()),
             ("project", mission.project_in_words().unwrap_or_default()),
+            ("issue", mission.issue.as_ref().map(|issue| issue.url.clone()).unwrap_or_default()),
             ("rounds", rounds.collect::<Vec<_>>().join(", ")),
             ("limits", mission.limits_in_words()),
             (
@@ -323,6 +390,14 @@ impl MissionDetail {
                         )
                     })
                     .unwrap_or_default(),
+            ),
+            (
+                "cost",
+                if mission.is_goal() && self.spending.tokens() > 0 {
+                    self.spending.cost()
+                } else {
+                    String::new()
+                },
             ),
             ("next round", due.unwrap_or_default()),
             ("files", mission.cargo.files.iter().map(sized).collect::<Vec<_>>().join(", ")),

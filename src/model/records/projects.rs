@@ -11,6 +11,8 @@ use crate::base::text;
 use crate::model::ids::ProjectId;
 
 const DEFAULT_MINUTES: u32 = 30;
+/// The most of a project's issues that wait for approval as missions. Further ones wait on the forge.
+pub const MOST_FROM_ISSUES: u32 = 500;
 
 words!(
     /// How its last fetch ended.
@@ -37,6 +39,22 @@ pub struct ProjectSettings {
     /// The Cells that may propose missions on it.
     pub open_to: Vec<Name>,
     pub public: bool,
+    /// Where the forge's open issues go. The first whose label an issue has takes it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub issues: Vec<IssueRoute>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct IssueRoute {
+    pub label: String,
+    pub bee: Name,
+}
+
+/// What an employee is told of a project that is open to them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OpenProject {
+    pub name: Name,
+    pub branch: String,
 }
 
 /// What is absent stays as it is. An empty text clears its setting.
@@ -54,6 +72,9 @@ pub struct ProjectChanges {
     pub fetch_from: Option<Vec<String>>,
     pub open_to: Option<Vec<Name>>,
     pub public: Option<bool>,
+    /// Each as `LABEL=BEE`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub issues: Option<Vec<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +94,9 @@ pub struct Project {
     pub lacks: Vec<String>,
     /// How many of its missions wait for a decision.
     pub waiting: u32,
+    /// How many missions from its issues wait for approval.
+    #[serde(default)]
+    pub from_issues: u32,
 }
 
 /// Each answer of a request that fetches a project. The project is the last.
@@ -98,7 +122,14 @@ impl Default for ProjectSettings {
             fetch_from: Vec::new(),
             open_to: Vec::new(),
             public: false,
+            issues: Vec::new(),
         }
+    }
+}
+
+impl std::fmt::Display for IssueRoute {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{}={}", self.label, self.bee)
     }
 }
 
@@ -116,6 +147,7 @@ impl Project {
             fetch_from,
             open_to,
             public,
+            issues,
         } = &self.settings;
         let unchecked = || {
             tr("none, so its missions read `not checked`", "aucune : ses missions sont `non vérifiées`")
@@ -142,6 +174,7 @@ impl Project {
             ("forge", forge.collect::<Vec<_>>().join(", ")),
             ("key", key.clone().unwrap_or_default()),
             ("fetches from", fetch_from.join(", ")),
+            ("issues", issues.iter().map(IssueRoute::to_string).collect::<Vec<_>>().join(", ")),
             ("open to", open_to.iter().map(|cell| &**cell).collect::<Vec<_>>().join(", ")),
             (
                 "Teinte",

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 /// In a launch's folder: the door's address and the cycle's token, a line each.
 pub const DOOR_FILE: &str = "door";
+/// Goes up whenever a model is told anything else of these tools, since no session may be resumed with other tools.
+pub const TOOLS_VERSION: u32 = 2;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "tool", rename_all = "snake_case", deny_unknown_fields)]
@@ -20,6 +22,10 @@ pub enum ToolCall {
     Propose {
         bee: String,
         mission: String,
+    },
+    /// `plan` is JSON.
+    Plan {
+        plan: String,
     },
     Finish {
         report: Option<String>,

@@ -28,6 +28,9 @@ pub enum Kind {
     Output,
     Workflow,
     Project,
+    /// A goal's, like `PlanApproval`.
+    Plan,
+    PlanApproval,
 }
 
 /// Which document a seal belongs to, so that it cannot vouch for another.
