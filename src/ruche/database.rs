@@ -23,6 +23,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/2.sql"),
     include_str!("migrations/3.sql"),
     include_str!("migrations/4.sql"),
+    include_str!("migrations/5.sql"),
 ];
 /// How long a write waits while another program holds the database.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -51,7 +52,7 @@ impl Database {
         connection.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON",
         )?;
-        connection.set_prepared_statement_cache_capacity(96);
+        connection.set_prepared_statement_cache_capacity(128);
         for (index, step) in MIGRATIONS.iter().enumerate().skip(done) {
             let transaction = connection.transaction()?;
             transaction.execute_batch(step)?;

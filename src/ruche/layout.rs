@@ -108,6 +108,11 @@ impl Layout {
         self.root.join(format!("clones/{mission}"))
     }
 
+    /// A new place for folders that are out of use, and may hold somebody's work.
+    pub fn removed(&self, name: &str) -> PathBuf {
+        self.root.join(format!("removed/{name}-{}", jiff::Timestamp::now().as_millisecond()))
+    }
+
     pub fn mirror(&self, project: ProjectId) -> PathBuf {
         self.root.join(format!("mirrors/{project}"))
     }
@@ -166,7 +171,10 @@ impl Layout {
         let Subject { kind, id, revision, .. } = subject;
         let (folder, extension) = match kind {
             Kind::Mission => (self.root.join("missions").join(id), "md"),
-            Kind::Approval | Kind::Adoption => (self.root.join("missions").join(id), "toml"),
+            Kind::Approval | Kind::Adoption | Kind::PlanApproval => {
+                (self.root.join("missions").join(id), "toml")
+            }
+            Kind::Plan => (self.root.join("missions").join(id), "json"),
             Kind::Horizon => (self.horizons(id), "json"),
             Kind::Carnet => (self.horizons(id), "md"),
             Kind::Swarmlet => (self.root.join("swarmlets").join(id), "py"),

@@ -22,8 +22,8 @@ mod store;
 pub use backup::{Report, Restore, back_up};
 pub use config::Config;
 pub use db::{
-    Account, Admitted, Branches, Chain, Charge, CycleResults, Ending, Export, Fetched, Session, Staged,
-    check_secret_name, no_mission, no_project,
+    Account, Admitted, Branches, Chain, Charge, CycleResults, Ending, Export, Fetched, PlanRecord, Session,
+    Staged, check_secret_name, no_mission, no_project,
 };
 pub use disk_space::RESERVE;
 pub use drafts::sweep_drafts;

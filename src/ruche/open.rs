@@ -12,8 +12,8 @@ use super::config::Config;
 use super::database::Database;
 use super::db::{
     ActivityLog, Alerts, Approvals, Archive, Bees, Chains, Clones, Cycles, Deliveries, Horizons,
-    HostRequests, Missions, Phares, Projects, Questions, Queue, Releases, RemovedLogs, Results, Roles,
-    Secrets, Spendings, Swarmlets, Teintes, Unsaved,
+    HostRequests, Issues, Missions, Phares, Plans, Projects, Questions, Queue, Releases, RemovedLogs,
+    Results, Roles, Secrets, Spendings, Steps, Swarmlets, Teintes, Unsaved,
 };
 use super::disk_space::RESERVE;
 use super::failures::lacks_room;
@@ -158,12 +158,20 @@ impl Ruche {
         HostRequests { db: &self.db }
     }
 
+    pub fn issues(&self) -> Issues<'_> {
+        Issues { missions: self.missions() }
+    }
+
     pub fn missions(&self) -> Missions<'_> {
         Missions { db: &self.db, layout: &self.layout, documents: self.documents() }
     }
 
     pub fn phares(&self) -> Phares<'_> {
         Phares { db: &self.db, documents: self.documents() }
+    }
+
+    pub fn plans(&self) -> Plans<'_> {
+        Plans { missions: self.missions() }
     }
 
     pub fn projects(&self) -> Projects<'_> {
@@ -200,6 +208,10 @@ impl Ruche {
 
     pub fn spending(&self) -> Spendings<'_> {
         Spendings { db: &self.db }
+    }
+
+    pub fn steps(&self) -> Steps<'_> {
+        Steps { missions: self.missions() }
     }
 
     pub fn swarmlets(&self) -> Swarmlets<'_> {

@@ -98,6 +98,11 @@ impl Store {
         crate::git::link(&self.path(sha256)?, folder)
     }
 
+    /// As `link`, into another mission's store.
+    pub fn share(&self, sha256: &str, other: &Self) -> Result<()> {
+        self.link(sha256, &other.0)
+    }
+
     /// Empty at the end of the file.
     pub fn piece(&self, sha256: &str, offset: u64, length: usize) -> Result<Vec<u8>> {
         let file = File::open(self.path(sha256)?)

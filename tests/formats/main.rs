@@ -55,7 +55,7 @@ fn a_backup_of_format_1_restores_to_the_same() {
 
 #[test]
 fn a_ruche_of_a_later_format_and_its_backup_open_whole() {
-    for name in ["ruche-2", "ruche-3", "ruche-4"] {
+    for name in ["ruche-2", "ruche-3", "ruche-4", "ruche-5"] {
         assert_whole(unpack(name));
         assert_whole(restored(name));
     }
@@ -117,6 +117,24 @@ fn the_bees_of_format_4_keep_their_equipment() {
         let placeholder = fs::read_to_string(ruche.path("placeholder")).unwrap();
         assert_eq!(ruche.run("enclos run local -- printenv DOCS").ok(), placeholder);
         assert_has(&ruche.run("bee set subscriber --confidential").refused(), "subscription token");
+    }
+}
+
+#[test]
+fn the_goals_of_format_5_go_on_under_their_seals() {
+    for mut ruche in [unpack("team-5"), restored("team-5")] {
+        ruche.serve();
+        ruche.run("project set site --address site").ok();
+        ruche.run("bee resume --all").ok();
+        assert_has(&ruche.ends(1, "done"), "> A report on the quinces.");
+        assert_eq!(ruche.json("mission show 3")["text"], "Copy it, with care.");
+        let digest = fs::read_to_string(ruche.path("digest")).unwrap();
+        ruche.run(&format!("plan approve 4 --digest {digest}")).ok();
+        ruche.ends(4, "done");
+        ruche.run("mission merge 1").ok();
+        assert_eq!(fs::read_to_string(ruche.path("site/copy")).unwrap(), "line\n");
+        ruche.run("sceau verify").ok();
+        ruche.run("journal verify").ok();
     }
 }
 

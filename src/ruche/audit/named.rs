@@ -19,7 +19,12 @@ pub fn named(ruche: &Ruche) -> Result<Vec<Subject>> {
     subjects.extend(select(
         Kind::Adoption,
         "SELECT CAST(id AS TEXT), revision FROM missions WHERE teinte ->> 'adopted_by' IS NOT NULL
-            AND (round_of IS NULL OR revision > 1)",
+            AND (round_of IS NULL OR revision > 1) AND goal IS NULL",
+    )?);
+    subjects.extend(select(Kind::Plan, "SELECT CAST(goal AS TEXT), revision FROM plans")?);
+    subjects.extend(select(
+        Kind::PlanApproval,
+        "SELECT CAST(goal AS TEXT), revision FROM plans WHERE is_approved",
     )?);
     subjects.extend(select(Kind::Output, "SELECT CAST(id AS TEXT), 1 FROM runs WHERE state = 'done'")?);
     for kind in [Kind::Swarmlet, Kind::Terms] {

@@ -47,7 +47,17 @@ pub fn in_force(ruche: &Ruche) -> Result<HashMap<Subject, Vec<Name>>> {
     let mut add = |kind, id: &dyn ToString, revision, bees: &[Name]| {
         found.insert(ruche.documents().subject(kind, id.to_string(), revision), bees.to_vec());
     };
-    for mission in ruche.missions().open()? {
+    for goal in ruche.plans().open_goals()? {
+        let Some(plan) = ruche.plans().latest(goal)? else { continue };
+        let steps = ruche.steps().of_plan(goal, plan.revision)?.into_iter();
+        let mut workers: Vec<_> = steps.filter(|step| !step.state.has_ended()).map(|step| step.bee).collect();
+        workers.sort();
+        workers.dedup();
+        for kind in [Kind::Plan].into_iter().chain(plan.is_approved.then_some(Kind::PlanApproval)) {
+            add(kind, &goal, plan.revision, &workers);
+        }
+    }
+    for mission in ruche.missions().open()?.into_iter().filter(|mission| mission.step.is_none()) {
         let approved = mission.state != MissionState::Proposed;
         let signed = ruche.approvals().signed_terms(&mission)?;
         let bee = Vec::from_iter(approved.then_some(mission.bee));

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
 use std::path::{self, Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
@@ -90,8 +91,9 @@ pub fn back_up(ruche: &Ruche, file: &Path, records_only: bool) -> Result<Report>
     backup_report(&staged, label, damage, left_out)
 }
 
-/// The inode of each. A reset gives a bee new ones.
-fn bees_folders(root: &Path) -> BTreeMap<PathBuf, u64> {
+/// The inode of each, and its birth, since an inode's number is soon given again. A reset gives a bee new ones.
+fn bees_folders(root: &Path) -> BTreeMap<PathBuf, (u64, Option<SystemTime>)> {
+    let identity = |found: fs::Metadata| (found.ino(), found.created().ok());
     let entries = BEES_FOLDERS.iter().flat_map(|name| fs::read_dir(root.join(name))).flatten().flatten();
-    entries.filter_map(|entry| Some((entry.path(), entry.metadata().ok()?.ino()))).collect()
+    entries.filter_map(|entry| Some((entry.path(), identity(entry.metadata().ok()?)))).collect()
 }

@@ -6,6 +6,7 @@ use jiff::tz::TimeZone;
 use rusqlite::params;
 
 use super::missions::{Missions, terms};
+use super::plans::Plans;
 use crate::model::author::Author;
 use crate::model::ids::MissionId;
 use crate::model::mission::{Draft, Limits, Tally, Terms, Verified};
@@ -21,6 +22,9 @@ pub struct Approvals<'a> {
 impl Approvals<'_> {
     /// Checks both seals again, and that the approval covers one more run.
     pub fn verify_launch(&self, mission: &Mission) -> Result<Verified> {
+        if let Some(place) = &mission.step {
+            return Plans { missions: self.missions }.verify_launch(mission, place);
+        }
         let closing = "SELECT COUNT(*) FROM approvals WHERE mission = ? AND revision = ? AND rounds > 0";
         self.verify(
             mission,

@@ -246,8 +246,7 @@ impl Bees<'_> {
             ("workspace".to_owned(), self.layout.workspace(name)),
         ]);
         folders.extend(with_memory.then(|| ("horizons".to_owned(), self.layout.horizons(name))));
-        let destination =
-            self.layout.root.join(format!("removed/{name}-{}", jiff::Timestamp::now().as_millisecond()));
+        let destination = self.layout.removed(name);
         for (label, folder) in folders.iter().filter(|(_, folder)| folder.exists()) {
             disk::private_folder(&destination)?;
             fs::rename(folder, destination.join(label))

@@ -135,6 +135,12 @@ impl Cycles<'_> {
         self.db.rows(sql, params![mission, after, CYCLE_IDS], |row| Ok(row.get(0)?))
     }
 
+    /// How long all of a mission's cycles have run so far.
+    pub fn seconds_of(&self, mission: MissionId) -> Result<u32> {
+        let sql = "SELECT SUM(MAX(unixepoch(IFNULL(ended, ?)) - unixepoch(started), 0)) FROM cycles WHERE mission = ?";
+        self.db.count(sql, params![self.db.now(), mission])
+    }
+
     /// When the oldest of the bee's last `count` cycles began, if it has flown that many.
     pub fn start_of_recent(&self, bee: &Name, count: usize) -> Result<Option<Timestamp>> {
         let sql = "SELECT started FROM cycles WHERE bee = ? ORDER BY id DESC LIMIT 1 OFFSET ?";

@@ -21,6 +21,8 @@ pub struct Staged {
     pub mission: MissionId,
     pub stage: Stage,
     pub project: Option<ProjectId>,
+    /// For a step, whose merge is into that goal's branch.
+    pub goal: Option<MissionId>,
 }
 
 impl Deliveries<'_> {
@@ -38,13 +40,14 @@ impl Deliveries<'_> {
     /// In the order in which they came.
     pub fn staged(&self) -> Result<Vec<Staged>> {
         self.db.rows(
-            "SELECT id, stage, project FROM missions WHERE stage IS NOT NULL ORDER BY queued",
+            "SELECT id, stage, project, goal FROM missions WHERE stage IS NOT NULL ORDER BY queued",
             [],
             |row| {
                 Ok(Staged {
                     mission: row.get("id")?,
                     stage: word(row, "stage")?,
                     project: row.get("project")?,
+                    goal: row.get("goal")?,
                 })
             },
         )
@@ -76,16 +79,20 @@ impl Deliveries<'_> {
         self.set("last_check", id, None::<String>)
     }
 
-    /// For a restored ruche: what she asked for then may have been done, or taken back, since.
+    /// For a restored ruche: what she asked for then may have been done, or taken back, since. A step's merge
+    /// changes nothing outside the ruche, and stays.
     pub fn withdraw_all(&self) -> Result<()> {
         let sql = "UPDATE missions SET stage = NULL, obstacle = 'the ruche was restored meanwhile; ask again'
-            WHERE stage IS NOT NULL AND stage IN ('merging', 'opening_pull_request')";
+            WHERE stage IS NOT NULL AND stage IN ('merging', 'opening_pull_request') AND goal IS NULL";
         self.db.change(sql, []).map(drop)
     }
 
     pub fn set_delivery(&self, id: MissionId, delivery: Delivery) -> Result<()> {
         let sql = "UPDATE missions SET delivery = ?1, decision = ?1, decided_tip = branch ->> 'tip', obstacle = NULL WHERE id = ?2";
-        self.db.change(sql, params![delivery.to_string(), id]).map(drop)
+        self.db.change(sql, params![delivery.to_string(), id])?;
+        // The decision on a goal settles its steps that never reached its branch.
+        let sql = "UPDATE missions SET delivery = 'discarded' WHERE goal = ? AND delivery = 'waiting'";
+        self.db.change(sql, [id]).map(drop)
     }
 
     pub fn set_obstacle(&self, id: MissionId, obstacle: &str) -> Result<()> {

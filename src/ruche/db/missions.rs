@@ -11,12 +11,13 @@ use super::cycles::{CYCLE_IDS, Cycles};
 use super::deliveries::Deliveries;
 use super::projects::Projects;
 use super::results::Results;
+use super::spending::Spendings;
 use crate::base::name::Name;
 use crate::git;
 use crate::model::author::Author;
 use crate::model::ids::{MissionId, ProjectId};
 use crate::model::mission::{Attachments, Draft, Terms};
-use crate::model::records::{Mission, MissionDetail, MissionState, PAGE};
+use crate::model::records::{Mission, MissionDetail, MissionState, PAGE, StepPlace};
 use crate::model::sceau::{self, Kind};
 use crate::model::teinte::Teinte;
 use crate::ruche::database::{ChangedRows, Database, json, optional_json, optional_word, word};
@@ -28,7 +29,7 @@ use crate::ruche::seals::{Documents, Trust};
 /// The columns that a new revision changes.
 const ENDING: &str =
     "state, revision, title, sha256, teinte, limits, cargo, round, runs, failed_runs, decided_by, reason";
-const OPEN: &str = "state IN ('proposed', 'approved', 'scheduled', 'running')";
+pub(super) const OPEN: &str = "state IN ('proposed', 'approved', 'scheduled', 'running')";
 
 #[derive(Clone, Copy)]
 pub struct Missions<'a> {
@@ -76,7 +77,7 @@ impl Missions<'_> {
             self.set_teinte(mission.id, &mission.teinte.unadopted())?;
             self.db.change(
                 "UPDATE missions SET state = 'proposed', revision = ?, title = ?, sha256 = ?, limits = ?, round = round + 1,
-                     runs = 0, failed_runs = 0, due = NULL, decided_by = NULL, reason = NULL WHERE id = ?",
+                     runs = 0, failed_runs = 0, due = NULL, decided_by = NULL, reason = NULL, plan = NULL WHERE id = ?",
                 params![revision, draft.title, sceau::sha256(&draft.text), to_string(&draft.limits)?, mission.id],
             )?;
             self.get(mission.id)
@@ -195,6 +196,12 @@ impl Missions<'_> {
         self.get(id)
     }
 
+    /// As `give_back_run`, however that cycle ended.
+    pub fn cancel_last_run(&self, id: MissionId) -> Result<()> {
+        let sql = "UPDATE missions SET runs = runs - 1, failed_runs = MIN(failed_runs, runs - 1) WHERE id = ? AND runs > 0";
+        self.db.change(sql, [id]).map(drop)
+    }
+
     /// With a time that it is `due` again, its next round starts afresh.
     pub fn close_round(
         &self,
@@ -223,6 +230,12 @@ impl Missions<'_> {
     /// Those that have not ended, oldest first.
     pub fn open(&self) -> Result<Vec<Mission>> {
         self.db.rows(&format!("SELECT * FROM missions WHERE {OPEN} ORDER BY id"), [], read)
+    }
+
+    /// Finished work on a project that waits for a decision.
+    pub fn undecided(&self) -> Result<Vec<Mission>> {
+        let sql = "SELECT * FROM missions WHERE project IN (SELECT id FROM projects) AND delivery = 'waiting' AND +goal IS NULL";
+        self.db.rows(sql, [], read)
     }
 
     /// Those that may have changed since the last call; nothing, if any may have.
@@ -314,6 +327,8 @@ impl Missions<'_> {
             lacks: Clones { db: self.db }.lacks(mission.id)?,
             check_logs: Deliveries { db: self.db }.check_logs(mission.id)?,
             rounds: self.rounds(mission.id, PAGE)?,
+            steps: Vec::new(),
+            spending: Spendings { db: self.db }.of_mission(mission.id)?,
             address: project.map(|project| project.settings.address),
             mission,
         })
@@ -338,6 +353,7 @@ pub(super) fn terms(mission: &Mission) -> Terms {
 
 pub(super) fn read(row: &Row) -> Result<Mission> {
     let cargo: Attachments = json(row, "cargo")?;
+    let step = |goal| anyhow::Ok(StepPlace { goal, plan: row.get("step_plan")?, name: word(row, "step")? });
     Ok(Mission {
         id: row.get("id")?,
         state: word(row, "state")?,
@@ -365,5 +381,9 @@ pub(super) fn read(row: &Row) -> Result<Mission> {
         stage: optional_word(row, "stage")?,
         obstacle: row.get("obstacle")?,
         pull_request: optional_json(row, "pull_request")?,
+        plan: optional_word(row, "plan")?,
+        planned: row.get("planned")?,
+        step: row.get::<_, Option<MissionId>>("goal")?.map(step).transpose()?,
+        issue: optional_json(row, "issue")?,
     })
 }

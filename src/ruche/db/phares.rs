@@ -17,6 +17,7 @@ use crate::ruche::seals::{Documents, Trust};
 const STANDING: &str = "SELECT *, (
         SELECT json_group_array(name) FROM bees
         WHERE name = IFNULL(p.bee, name) AND NOT EXISTS (SELECT 1 FROM deliveries WHERE phare = p.id AND bee = name)
+            AND (p.mission IS NULL OR name IN (SELECT bee FROM missions WHERE id = p.mission OR goal = p.mission))
     ) AS queued_for FROM phares p WHERE removed IS NULL";
 
 #[derive(Clone, Copy)]

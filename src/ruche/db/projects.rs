@@ -17,7 +17,9 @@ use crate::ruche::seals::{Documents, Trust};
 
 const FORMAT: u32 = 1;
 const SELECT: &str =
-    "SELECT *, (SELECT COUNT(*) FROM missions WHERE project = p.id AND delivery = 'waiting') AS waiting
+    "SELECT *, (SELECT COUNT(*) FROM missions WHERE project = p.id AND delivery = 'waiting' AND goal IS NULL) AS waiting,
+    (SELECT COUNT(*) FROM missions INDEXED BY proposals_by_author WHERE state = 'proposed' AND author = 'issues:' || p.name)
+        AS from_issues
     FROM projects p";
 
 /// What is sealed. A stored format.
@@ -152,5 +154,6 @@ fn read(row: &Row) -> Result<Project> {
         problem,
         lacks: json(row, "lacks")?,
         waiting: row.get("waiting")?,
+        from_issues: row.get("from_issues")?,
     })
 }

@@ -19,6 +19,10 @@ const NOT_EARLY: &str = "(project IS NULL OR base IS NOT NULL OR NOT EXISTS (
     SELECT 1 FROM json_each(missions.cargo, '$.project_terms.after') JOIN missions earlier ON earlier.id = value
     WHERE NOT (earlier.state = 'done' AND IFNULL(earlier.last_check ->> 'state', 'passed') = 'passed')
         AND earlier.state != 'rejected' AND IFNULL(earlier.delivery, '') NOT IN ('merged', 'discarded')))";
+/// A goal waits while its plan does, or its steps run. A step waits for its coordinator's hand-in, which it starts from.
+const HAS_ITS_TURN: &str = "IFNULL(plan, '') NOT IN ('proposed', 'approved')
+    AND (goal IS NULL OR (SELECT state FROM missions its_goal WHERE its_goal.id = missions.goal) = 'running'
+        AND NOT EXISTS (SELECT 1 FROM cycles WHERE cycles.state = 'running' AND +mission = missions.goal))";
 /// A schedule on a project has one round at a time.
 const NO_OPEN_ROUND: &str = "NOT EXISTS (SELECT 1 FROM missions round INDEXED BY open_rounds
     WHERE round_of = missions.id AND round.state IN ('approved', 'running'))";
@@ -34,7 +38,7 @@ impl Queue<'_> {
     pub fn heads(&self, bee: &Name) -> Result<Vec<Mission>> {
         let first = |condition: &str| {
             let sql = format!(
-                "SELECT * FROM missions WHERE bee = ?1 AND {NOT_ASKING} AND {NOT_HELD} AND {condition} LIMIT 1"
+                "SELECT * FROM missions WHERE bee = ?1 AND {NOT_ASKING} AND {NOT_HELD} AND {HAS_ITS_TURN} AND {condition} LIMIT 1"
             );
             self.db.row(&sql, params![&**bee, self.db.now()], read)
         };
@@ -61,7 +65,7 @@ impl Queue<'_> {
     /// For a mission whose project cannot be fetched now. The others that have yet to start on it wait too, so that
     /// their fetches do not keep their bees from other work.
     pub fn hold(&self, id: MissionId, project: ProjectId, until: Timestamp) -> Result<()> {
-        let sql = "UPDATE missions SET due = ?1 WHERE id = ?2 OR state = 'approved' AND +project = ?3 AND base IS NULL";
+        let sql = "UPDATE missions SET due = ?1 WHERE id = ?2 OR state = 'approved' AND +project = ?3 AND base IS NULL AND goal IS NULL";
         self.db.change(sql, params![until, id, project]).map(drop)
     }
 

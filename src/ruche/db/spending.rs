@@ -13,6 +13,8 @@ use crate::ruche::database::Database;
 use crate::ruche::row::Row;
 
 const SUMS: &str = "IFNULL(SUM(input), 0), IFNULL(SUM(output), 0), SUM(cost), IFNULL(SUM(unpriced), 0)";
+/// A mission's own rows and, for a goal, those of its steps.
+const OF_MISSION: &str = "mission IN (SELECT ?1 UNION ALL SELECT id FROM missions WHERE goal = ?1)";
 const MOST_ROWS: usize = 30;
 
 /// Where one cycle's spending goes.
@@ -23,6 +25,8 @@ pub struct Account {
     pub bee: Name,
     /// Absent for a summariser, whose rows have mission 0.
     pub mission: Option<MissionId>,
+    /// The mission whose budget it spends from: its own or, for a step, its goal.
+    pub payer: Option<MissionId>,
     pub round: u32,
     pub cycle: Option<CycleId>,
 }
@@ -43,7 +47,7 @@ impl Account {
     /// Whether `other` pays from the same budget of that scope.
     pub fn shares(&self, scope: Scope, other: &Self) -> bool {
         match scope {
-            Scope::Mission => self.mission == other.mission && self.round == other.round,
+            Scope::Mission => self.payer == other.payer && self.round == other.round,
             Scope::Bee => self.day == other.day && self.bee == other.bee,
             Scope::Ruche => self.day == other.day,
         }
@@ -69,8 +73,10 @@ impl Spendings<'_> {
     }
 
     pub fn charge(&self, account: &Account, charge: Charge) -> Result<()> {
-        let (Account { day, bee, mission, round, cycle }, Charge { input, output, cost, unpriced, estimate }) =
-            (account, charge);
+        let (
+            Account { day, bee, mission, round, cycle, .. },
+            Charge { input, output, cost, unpriced, estimate },
+        ) = (account, charge);
         self.db.atomically(|| {
             ActivityLog { db: self.db }.count_call(bee, input + output)?;
             self.db.change(
@@ -90,9 +96,10 @@ impl Spendings<'_> {
 
     /// What counts against a budget.
     pub fn spent(&self, account: &Account, scope: Scope) -> Result<Amount> {
-        let (Account { day, mission, round, .. }, bee) = (account, &*account.bee);
+        let (Account { day, payer, round, .. }, bee) = (account, &*account.bee);
+        let of_round = format!("{OF_MISSION} AND round = ?2");
         let (filter, values) = match scope {
-            Scope::Mission => ("mission = ? AND round = ?", params![mission, round]),
+            Scope::Mission => (&*of_round, params![payer, round]),
             Scope::Bee => ("day = ? AND bee = ?", params![day, bee]),
             Scope::Ruche => ("day = ?", params![day]),
         };
@@ -105,11 +112,11 @@ impl Spendings<'_> {
             .unwrap_or_default())
     }
 
-    /// Over its whole life.
+    /// Over its whole life and, for a goal, with its steps.
     pub fn of_mission(&self, mission: MissionId) -> Result<Spending> {
         Ok(self
             .db
-            .row(&format!("SELECT {SUMS} FROM spending WHERE mission = ?"), [mission], read)?
+            .row(&format!("SELECT {SUMS} FROM spending WHERE {OF_MISSION}"), [mission], read)?
             .unwrap_or_default())
     }
 
@@ -130,13 +137,14 @@ impl Spendings<'_> {
         self.grouped("bee", "WHERE day = ? GROUP BY bee ORDER BY bee", [self.today()])
     }
 
-    /// Over each mission's whole life, newest first.
+    /// Over each mission's whole life, newest first. A step counts in its goal's row.
     pub fn by_mission(&self) -> Result<Vec<(MissionId, Spending)>> {
-        self.grouped(
-            "mission",
-            &format!("WHERE mission > 0 GROUP BY mission ORDER BY mission DESC LIMIT {MOST_ROWS}"),
-            [],
-        )
+        let sql =
+            "SELECT DISTINCT IFNULL((SELECT goal FROM missions WHERE id = mission), mission) FROM spending
+            WHERE mission > 0 ORDER BY mission DESC LIMIT ?";
+        let mut ids: Vec<MissionId> = self.db.rows(sql, [MOST_ROWS], |row| Ok(row.get(0)?))?;
+        ids.sort_by_key(|id| std::cmp::Reverse(*id));
+        ids.into_iter().map(|id| Ok((id, self.of_mission(id)?))).collect()
     }
 
     fn grouped<K: rusqlite::types::FromSql>(
