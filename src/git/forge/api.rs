@@ -9,7 +9,7 @@ use serde_json::Value;
 use zeroize::Zeroizing;
 
 use super::address::Repository;
-use super::dialect;
+use super::dialect::{self, Subject};
 use super::refusal::Refusal;
 use crate::model::records::ForgeKind;
 use crate::propolis::proxy::Fetch;
@@ -23,6 +23,7 @@ const USER_AGENT: &str = concat!("opencomb/", env!("CARGO_PKG_VERSION"));
 pub struct Api {
     pub kind: ForgeKind,
     pub repository: Repository,
+    pub subject: Subject,
     pub patience: Duration,
     token: Zeroizing<String>,
 }
@@ -39,13 +40,17 @@ impl Api {
             (1..=LONGEST_TOKEN).contains(&token.len()) && token.bytes().all(|byte| byte.is_ascii_graphic()),
             "the project's secret is not a token; store the token alone, on one line"
         );
-        Ok(Self { kind, repository, patience: PATIENCE, token })
+        Ok(Self { kind, repository, subject: Subject::Pulls, patience: PATIENCE, token })
     }
 
-    /// `rest` follows the path of the repository's pull requests. Any status but a success is a `Refusal`.
+    pub fn about(&self, subject: Subject) -> Self {
+        Self { subject, ..self.clone() }
+    }
+
+    /// `rest` follows the path of its subject. Any status but a success is a `Refusal`.
     pub async fn call(&self, method: &str, rest: &str, body: Option<&Value>) -> Result<Reply> {
         let Repository { root, path } = &self.repository;
-        let url = format!("{root}{}{rest}", dialect::pulls(self.kind, path));
+        let url = format!("{root}{}{rest}", dialect::path(self.kind, self.subject, path));
         let common = [("user-agent", USER_AGENT), ("content-type", "application/json")];
         let headers = common.iter().chain(dialect::headers(self.kind));
         let headers = headers.map(|(name, value)| (name.to_string(), value.to_string())).collect();
@@ -60,9 +65,15 @@ impl Api {
             })?
             .with_context(|| format!("cannot call {root}; check the forge's address, and that it is up"))?;
         if !(200..300).contains(&reply.status) {
-            return Err(
-                Refusal::new(self.kind, &self.repository, &reply, &self.token, Timestamp::now()).into()
-            );
+            return Err(Refusal::new(
+                self.kind,
+                self.subject,
+                &self.repository,
+                &reply,
+                &self.token,
+                Timestamp::now(),
+            )
+            .into());
         }
         let json = serde_json::from_slice(&reply.body).ok().with_context(|| {
             format!("{root} did not answer in JSON; check that it is the root of a {} API", self.kind)

@@ -9,8 +9,15 @@ use super::proposal::Proposal;
 use crate::model::records::ForgeKind::{self, Gitea, Github, Gitlab};
 use crate::model::records::{PullRequest, PullState};
 
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+pub const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const LONGEST_URL: usize = 2048;
+
+/// What a call is about.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Subject {
+    Pulls,
+    Issues,
+}
 
 /// The user name that goes with a token for Git over HTTPS.
 pub fn git_user(kind: Option<ForgeKind>) -> &'static str {
@@ -20,12 +27,16 @@ pub fn git_user(kind: Option<ForgeKind>) -> &'static str {
     }
 }
 
-/// What a token needs for pull requests.
-pub fn scopes(kind: ForgeKind) -> &'static str {
-    match kind {
-        Github => "write access to `Contents` and `Pull requests` (or, if classic, the scope `repo`)",
-        Gitlab => "the scope `api` and the role Developer",
-        Gitea => "the scope `write:repository`",
+/// What a token needs.
+pub fn scopes(kind: ForgeKind, subject: Subject) -> &'static str {
+    match (kind, subject) {
+        (Github, Subject::Pulls) => {
+            "write access to `Contents` and `Pull requests` (or, if classic, the scope `repo`)"
+        }
+        (Github, Subject::Issues) => "read access to `Issues` (or, if classic, the scope `repo`)",
+        (Gitlab, _) => "the scope `api` and the role Developer",
+        (Gitea, Subject::Pulls) => "the scope `write:repository`",
+        (Gitea, Subject::Issues) => "the scope `read:issue`",
     }
 }
 
@@ -36,11 +47,14 @@ pub fn headers(kind: ForgeKind) -> &'static [(&'static str, &'static str)] {
     }
 }
 
-/// The path of a repository's pull requests, from the API's root.
-pub fn pulls(kind: ForgeKind, repository: &str) -> String {
-    match kind {
-        Github | Gitea => format!("/repos/{repository}/pulls"),
-        Gitlab => format!("/projects/{}/merge_requests", utf8_percent_encode(repository, RESERVED)),
+/// From the API's root.
+pub fn path(kind: ForgeKind, subject: Subject, repository: &str) -> String {
+    let encoded = utf8_percent_encode(repository, RESERVED);
+    match (kind, subject) {
+        (Github | Gitea, Subject::Pulls) => format!("/repos/{repository}/pulls"),
+        (Github | Gitea, Subject::Issues) => format!("/repos/{repository}/issues"),
+        (Gitlab, Subject::Pulls) => format!("/projects/{encoded}/merge_requests"),
+        (Gitlab, Subject::Issues) => format!("/projects/{encoded}/issues"),
     }
 }
 
@@ -108,7 +122,7 @@ pub fn pull_request(kind: ForgeKind, pull: &Value) -> Result<PullRequest> {
     })
 }
 
-fn is_page(url: &str) -> bool {
+pub fn is_page(url: &str) -> bool {
     url.len() <= LONGEST_URL
         && url.bytes().all(|byte| byte.is_ascii_graphic())
         && url.parse::<Uri>().is_ok_and(|uri| {

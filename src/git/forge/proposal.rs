@@ -24,6 +24,8 @@ pub struct Proposal {
     pub report: String,
     /// Such as `("Cost", "$0.41")`.
     pub facts: Vec<(String, String)>,
+    /// The number of the issue that its mission came from: the one reference that is meant to act on the forge.
+    pub issue: Option<u64>,
 }
 
 impl Proposal {
@@ -46,6 +48,7 @@ impl Proposal {
 
     pub(super) fn inert_body(&self) -> String {
         let mut body = "Proposed by OpenComb.\n\n".to_owned();
+        body.extend(self.issue.map(|number| format!("Closes #{number}\n\n")));
         let facts = self.facts.iter().map(|(name, value)| text::one_line(&format!("{name}: {value}")) + "\n");
         body += &quoted(&facts.collect::<String>(), LONGEST_FACTS, "More facts are left out.");
         if self.report.trim().is_empty() {
@@ -79,7 +82,14 @@ mod tests {
 
     fn proposal(words: &str) -> Proposal {
         let facts = vec![("Cost".into(), "$0.41".into()), ("Bee".into(), words.into())];
-        Proposal { head: "a".into(), base: "b".into(), title: words.into(), report: words.into(), facts }
+        Proposal {
+            head: "a".into(),
+            base: "b".into(),
+            title: words.into(),
+            report: words.into(),
+            facts,
+            issue: None,
+        }
     }
 
     #[test]

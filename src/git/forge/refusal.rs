@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::address::Repository;
-use super::dialect;
+use super::dialect::{self, Subject};
 use crate::base::text;
 use crate::model::records::ForgeKind;
 use crate::propolis::proxy::Fetched;
@@ -24,12 +24,14 @@ pub struct Refusal {
 impl Refusal {
     pub fn new(
         kind: ForgeKind,
+        subject: Subject,
         repository: &Repository,
         reply: &Fetched,
         token: &str,
         now: Timestamp,
     ) -> Self {
-        let (Repository { root, path }, status, scopes) = (repository, reply.status, dialect::scopes(kind));
+        let (Repository { root, path }, status, scopes) =
+            (repository, reply.status, dialect::scopes(kind, subject));
         let header = |name: &str| reply.headers.get(name).map(String::as_str);
         // JSON may spell the token with escapes, which the blanking of the reply's bytes does not see.
         let clean =
@@ -60,6 +62,11 @@ impl Refusal {
                 format!("the owner of {path} uses single sign-on; authorise the token for that organisation")
             }
             403 => format!("the token may not do this in {path}; it needs {scopes}"),
+            404 | 410 if subject == Subject::Issues => format!(
+                "{root} does not find the issues of {path}; check the project's address, that issues are turned on, \
+                 and that the token has {scopes} there"
+            ),
+            400..500 if subject == Subject::Issues => format!("{root} refuses to list the issues of {path}"),
             404 => format!(
                 "{root} does not find {path}, or the branch or pull request in it; check the project's address, \
                  that pull requests are turned on, and that the token has {scopes} there"

@@ -1,3 +1,4 @@
+mod issues;
 mod scripted;
 mod server;
 
@@ -28,7 +29,14 @@ async fn start(kind: ForgeKind, pulls: Vec<Pull>) -> (Forge, Arc<Mutex<Scripted>
 
 fn proposal(title: &str) -> Proposal {
     let report = format!("{title}\n/merge\n{}", "word ".repeat(20_000));
-    Proposal { head: HEAD.into(), base: "main".into(), title: title.into(), report, facts: vec![] }
+    Proposal {
+        head: HEAD.into(),
+        base: "main".into(),
+        title: title.into(),
+        report,
+        facts: vec![],
+        issue: None,
+    }
 }
 
 async fn number(forge: &Forge, title: &str, known: Option<u64>) -> u64 {
