@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::bee_git::{self, BeeGit};
 use super::command::{Git, joined, lines};
 use super::hand_in::{self, Gathered};
+use super::job::CATCHING_UP;
 use super::lent::Lent;
 use super::merge::Merged;
 use super::mirror::{self, Mirror};
@@ -107,7 +108,7 @@ pub fn catch_up(mirror: &Mirror, work: &Path) -> Result<Vec<String>> {
         (false, false) => tip.clone(),
     };
     give_objects(mirror, &git_folder, &[&head, &merged.tree], &[&tip, upstream])?;
-    // First, so that a job which is cut still hands in a merge, and not the project's changes as the bee's.
+    disk::write(&work.with_file_name(CATCHING_UP), format!("{tip} {}", merged.tree).as_bytes(), 0o600)?;
     disk::write(&git_folder.join("MERGE_HEAD"), format!("{upstream}\n").as_bytes(), 0o644)?;
     submodules::remove_dropped(mirror, work, &tip, &merged.tree)?;
     working(mirror, work).text(&["read-tree", "--reset", &tip])?;
@@ -130,6 +131,24 @@ pub fn catch_up(mirror: &Mirror, work: &Path) -> Result<Vec<String>> {
         .take(MOST_CONFLICTS)
         .map(|path| String::from_utf8_lossy(path).into_owned())
         .collect())
+}
+
+/// Handed in as it is, half a merge would claim the other branch and undo its changes.
+pub fn undo_cut_catch_up(mirror: &Mirror, work: &Path) -> Result<()> {
+    let mark = work.with_file_name(CATCHING_UP);
+    if !mark.exists() {
+        return Ok(());
+    }
+    let marked = fs::read_to_string(&mark)?;
+    let (tip, merged) = marked.split_once(' ').context("the mark of a catch-up is damaged")?;
+    // Through the merged tree, so that the files which only it has are removed.
+    working(mirror, work).text(&["read-tree", "--reset", merged])?;
+    working(mirror, work).text(&["read-tree", "--reset", "-u", tip])?;
+    let git_folder = work.join(".git");
+    put_on_branch(mirror, &git_folder, tip)?;
+    submodules::check_out(mirror, work, tip)?;
+    UNFINISHED.iter().try_for_each(|name| remove(&git_folder.join(name)))?;
+    remove(&mark)
 }
 
 /// Copies to the bee's Git folder what `wanted` reach and `held` do not.

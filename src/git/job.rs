@@ -20,6 +20,8 @@ pub const TRANSIT: &str = "transit";
 pub const BASE_BUNDLE: &str = "base";
 /// There from before a project's set-up starts until what it made has been noted.
 pub const SETTING_UP: &str = "setting-up";
+/// There from before a catch-up changes the clone until its conflicts are recorded. No bee runs while it is there.
+pub const CATCHING_UP: &str = "catching-up";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Step {
@@ -35,6 +37,10 @@ pub enum Step {
     /// Merges the project's branch into a clone that was just prepared, and leaves any conflict to the bee.
     CatchUp,
     HandIn,
+    /// Packs a commit that is lent as the mission's branch. It needs no clone.
+    Pack {
+        tip: String,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,10 +56,12 @@ pub struct Job {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ProjectJob {
     pub mission: MissionId,
-    /// The project's own.
+    /// The branch that it merges into: the project's own or, for a step, its goal's.
     pub branch: String,
     /// The newest commit of that branch that is lent.
     pub upstream: String,
+    /// The newest commit of the project's own branch that is lent. It differs from `upstream` only for a step.
+    pub project_tip: String,
     pub check: Option<String>,
     pub setup: Option<String>,
 }
@@ -83,6 +91,13 @@ pub struct Packed {
     pub diff_is_cut: bool,
     /// The content of each of its LFS files waits in `transit` too, under its SHA-256.
     pub notable: NotableChanges,
+}
+
+impl ProjectJob {
+    /// None of the commits that these reach is the bee's work.
+    pub fn given(&self) -> [&String; 2] {
+        [&self.upstream, &self.project_tip]
+    }
 }
 
 impl Packed {

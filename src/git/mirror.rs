@@ -100,7 +100,7 @@ impl Mirror {
 
     /// The commits that the bee was given, and all that it has handed in.
     pub fn held(&self) -> Result<Vec<String>> {
-        let upstream = self.project.iter().map(|project| project.upstream.clone());
+        let upstream = self.project.iter().flat_map(ProjectJob::given).cloned();
         Ok(self
             .branches()?
             .into_iter()

@@ -33,7 +33,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 pub use job::{
-    BASE_BUNDLE, COMMAND, Job, MIRROR, Packed, ProjectJob, Report, SETTING_UP, Step, TRANSIT, WORK,
+    BASE_BUNDLE, CATCHING_UP, COMMAND, Job, MIRROR, Packed, ProjectJob, Report, SETTING_UP, Step, TRANSIT,
+    WORK,
 };
 pub use lent::{Lent, link};
 pub use merge::in_short;
@@ -48,6 +49,9 @@ pub fn run(job: &Job, folder: &Path) -> Result<Report> {
     lock.lock().context("cannot lock the mission's clone")?;
     fs::create_dir_all(folder.join(TRANSIT))?;
     let mirror = Mirror::open(job, folder)?;
+    if matches!(job.step, Step::Prepare | Step::HandIn) {
+        checkout::undo_cut_catch_up(&mirror, &folder.join(WORK))?;
+    }
     match &job.step {
         Step::Prepare => checkout::prepare(&mirror, &folder.join(WORK)).map(|()| Report::default()),
         Step::NoteSetUp => set_up::note(&mirror, &folder.join(WORK)).map(|()| Report::default()),
@@ -58,5 +62,10 @@ pub fn run(job: &Job, folder: &Path) -> Result<Report> {
             Ok(Report { instructions, ..Report::default() })
         }
         Step::HandIn => hand_in::gather(&mirror, &folder.join(WORK))?.pack(&mirror),
+        Step::Pack { tip } => {
+            mirror.git.text(&["update-ref", &format!("refs/heads/{}", mirror.branch), tip])?;
+            let branch = pack::pack(&mirror, &mirror.branch, tip, &mirror.path)?;
+            Ok(Report { branch: Some(branch), ..Report::default() })
+        }
     }
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::command::{complaint, records};
-use super::job::Packed;
+use super::job::{Packed, ProjectJob};
 use super::lent;
 use super::lfs;
 use super::listing::Listing;
@@ -23,7 +23,7 @@ const MOST_NAMED: usize = 200;
 
 /// `bees_git` is where the bee's Git stored the content of its LFS files.
 pub fn pack(mirror: &Mirror, name: &str, tip: &str, bees_git: &Path) -> Result<Packed> {
-    let given = [&mirror.base].into_iter().chain(mirror.project.iter().map(|project| &project.upstream));
+    let given = [&mirror.base].into_iter().chain(mirror.project.iter().flat_map(ProjectJob::given));
     let commits: Vec<_> = [tip, "--not"].into_iter().chain(given.map(String::as_str)).collect();
     let from = start_of_diff(mirror, tip)?;
     let log = mirror.git.text(&[&["log", "--reverse", "--format=%h %s"], &commits[..]].concat())?;

@@ -14,6 +14,7 @@ pub fn account(ruche: &Ruche, bee: &Name, mission: Option<&Mission>) -> Account 
         day: ruche.spending().today(),
         bee: bee.clone(),
         mission: mission.map(|mission| mission.id),
+        payer: mission.map(|mission| mission.goal().unwrap_or(mission.id)),
         round: mission.map_or(0, |mission| mission.round),
         cycle: None,
     }
@@ -27,7 +28,7 @@ pub fn budget_uses(ruche: &Ruche, account: &Account) -> Result<Vec<BudgetUse>> {
     }
     let mut limits =
         vec![(Scope::Bee, of_bee(&ruche.config, Some(&bee))), (Scope::Ruche, of_ruche(&ruche.config))];
-    if let Some(mission) = account.mission {
+    if let Some(mission) = account.payer {
         limits.insert(0, (Scope::Mission, of_mission(&ruche.config, &ruche.missions().get(mission)?)));
     }
     let budget_use =
@@ -49,6 +50,27 @@ pub fn budget_uses_with<'a>(
         }
     }
     Ok(budget_uses)
+}
+
+/// In the budget that has least left. The door sees no dollars of a bee whose cost it cannot even guess, so as a step
+/// it gets only a share of its goal's, beside the steps that may run at the same time.
+pub fn dollars_left(
+    ruche: &Ruche,
+    bee: &Bee,
+    mission: Option<&Mission>,
+    budget_uses: &[BudgetUse],
+) -> Result<Option<f64>> {
+    let is_unseen = bee.settings.allowance.price.is_none() && ruche.bees().rate(&bee.name)? == 0.0;
+    let sharers = match mission.and_then(Mission::goal).filter(|_| is_unseen) {
+        Some(goal) => {
+            ruche.steps().count_busy_bees(goal)?.clamp(1, ruche.config.supervisor.max_in_flight.get() as u32)
+        }
+        None => 1,
+    };
+    let left = |BudgetUse { scope, limit, spent }: &BudgetUse| {
+        (limit.usd - spent.usd) / if *scope == Scope::Mission { f64::from(sharers) } else { 1.0 }
+    };
+    Ok(budget_uses.iter().map(left).min_by(f64::total_cmp))
 }
 
 pub fn ledger(ruche: &Ruche) -> Result<Ledger> {

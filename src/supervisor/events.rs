@@ -10,6 +10,7 @@ use tokio::sync::oneshot;
 use super::host_check::HostChecked;
 use super::stop_reason::StopReason;
 use crate::base::name::Name;
+use crate::git::forge::OpenIssue;
 use crate::model::alert_subject::AlertSubject;
 use crate::model::author::Author;
 use crate::model::horizon::CompactionBatch;
@@ -19,8 +20,8 @@ use crate::model::teinte::Teinte;
 use crate::model::vitals::{BudgetUse, Trouble};
 use crate::propolis::proxy::Endpoint;
 use crate::protocol::{
-    Audit, Cell, CheckResult, GatewayReport, Grant, Mission, Offer, Project, PullRequest, ReleaseStatus,
-    RunResult, Severity, Stage, ToolCall,
+    Audit, Branch, Cell, CheckResult, GatewayReport, Grant, Mission, Offer, Project, PullRequest,
+    ReleaseStatus, RunResult, Severity, Stage, ToolCall,
 };
 use crate::ruche::logs::{Log, StoredLog};
 use crate::ruche::{Account, Charge, CycleResults, Ending, Fetched, Ruche, Session};
@@ -48,6 +49,12 @@ pub enum Event {
     /// With where the bee's next mission starts, if that had to be fetched.
     HostChecked(Box<HostChecked>, Option<(Box<Mission>, Start)>),
     StageEnded(Box<StageEnd>),
+    /// A few at a time, so that sealing them never holds the loop for long.
+    IssuesRead {
+        project: ProjectId,
+        news: Vec<IssueNews>,
+        reply: Reply<()>,
+    },
     CycleEnded {
         cycle: CycleId,
         ending: Ending,
@@ -214,6 +221,8 @@ pub enum StageOutcome {
     Checked(CheckResult, Option<Feedback>),
     /// With the commit that the project's branch has had since, and the check that it passed.
     Merged(String, Option<CheckResult>),
+    /// A step's work is in this, its goal's new branch.
+    MergedIntoGoal(Box<Branch>),
     PullRequested(PullRequest),
     /// With what the bee would need, if only a rework can mend it.
     Refused(String, Option<Feedback>),
@@ -242,6 +251,13 @@ impl Synced {
             pulls: Vec::new(),
         }
     }
+}
+
+pub enum IssueNews {
+    /// With the bee that its label leads to.
+    Open(OpenIssue, Name),
+    /// The issue of this mission is closed, or gone.
+    Closed(MissionId),
 }
 
 pub struct CompactionEnd {

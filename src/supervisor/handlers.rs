@@ -12,7 +12,7 @@ use super::events::{Event, Fact, HostSurvey, Reply, StageOutcome, Summary};
 use super::launcher::Launcher;
 use super::state::State;
 use super::stop_reason::StopReason;
-use super::{budgets, cycle, egress, facts, proposals, snapshot};
+use super::{budgets, cycle, egress, facts, goals, projects, proposals, snapshot};
 use crate::base::name::Name;
 use crate::model::author::Author;
 use crate::model::ids::CycleId;
@@ -60,6 +60,11 @@ pub fn handle(state: &mut State, event: Event) -> Result<FollowUp> {
                 StageOutcome::Stopped if state.stopping => Nothing,
                 _ => record(state, Fact::StageEnded(end))?,
             }
+        }
+        Event::IssuesRead { project, news, reply } => {
+            let recorded =
+                state.disk.require_room(ruche).and_then(|()| projects::record_issues(ruche, project, &news));
+            answer(reply, recorded, Schedule)
         }
         Event::CycleEnded { cycle, ending, cycle_results } => {
             end_cycle(state, cycle, ending, *cycle_results)?
@@ -143,6 +148,7 @@ pub fn start_what_is_due(state: &mut State) -> Result<Option<Timestamp>> {
     let mut due = vec![state.pager.beat(ruche, mailbox)];
     let (may_start, mut launcher) =
         (!state.stopping && !state.pending.is_blocked(), Launcher { ruche, confiner, egress, mailbox });
+    let advanced = if may_start { goals::advance(ruche, flights, &state.stages) } else { Ok(()) };
     if may_start && !disk.is_full() {
         due.push(state.runs.start_due(&mut launcher)?);
         due.push(state.scheduler.start_due(&mut launcher, flights, compactions)?);
@@ -150,7 +156,7 @@ pub fn start_what_is_due(state: &mut State) -> Result<Option<Timestamp>> {
     if may_start {
         state.stages.start_due(&mut launcher, !disk.is_full())?;
     }
-    paged.map(|()| due.into_iter().flatten().min())
+    paged.and(advanced).map(|()| due.into_iter().flatten().min())
 }
 
 pub fn take_survey(state: &mut State, survey: HostSurvey) -> Result<()> {

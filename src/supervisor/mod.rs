@@ -13,6 +13,7 @@ mod events;
 mod facts;
 #[cfg(test)]
 mod fixture;
+mod goals;
 mod guard;
 mod handlers;
 mod host_check;
@@ -22,6 +23,7 @@ mod live;
 mod mailbox;
 mod pending;
 mod people;
+mod plans;
 mod projects;
 mod proposals;
 mod requests;

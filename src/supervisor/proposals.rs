@@ -67,7 +67,7 @@ pub fn propose_unattended(
 /// For a mission that starts from the tip of the project's branch.
 pub fn terms_of(project: &Project) -> ProjectTerms {
     let (id, name, branch) = (project.id, project.name.clone(), project.settings.branch.clone());
-    ProjectTerms { id, name, branch, base: None, after: Vec::new() }
+    ProjectTerms { id, name, branch, base: None, after: Vec::new(), team: Vec::new() }
 }
 
 /// How the journal names a mission.

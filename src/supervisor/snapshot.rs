@@ -44,7 +44,7 @@ pub fn status(state: &State) -> Result<Status> {
         upstream_proxy: UpstreamProxies::current().describe(),
         started: state.started,
         in_flight: state.flights.len() as u32,
-        to_approve: ruche.missions().count_proposed()?,
+        to_approve: ruche.missions().count_proposed()? + ruche.plans().count_proposed()?,
         alerts: ruche.alerts().open()?.len() as u32,
         today: ruche.spending().total_today()?,
         daily_budget: budgets::of_ruche(&ruche.config),

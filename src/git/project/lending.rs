@@ -27,6 +27,8 @@ pub struct Lending {
     pub branch: String,
     pub base: String,
     pub upstream: String,
+    /// For a step or a goal, the goal's branch and the newest commit of it that is lent.
+    pub goal: Option<(String, String)>,
     /// Whose clone it is. A check's checkout is nobody's.
     pub mission: Option<MissionId>,
 }
@@ -34,7 +36,9 @@ pub struct Lending {
 impl Lending {
     /// Takes nothing away, since the clone may rely on what it was lent before.
     pub fn fill(&self, lent: &Lent) -> Result<()> {
-        let (filled, commits) = (lent.filled(), format!("{} {}", self.base, self.upstream));
+        let goal_tip = self.goal.as_ref().map(|(_, tip)| &**tip);
+        let commits: Vec<_> = [&*self.base, &self.upstream].into_iter().chain(goal_tip).collect();
+        let (filled, commits) = (lent.filled(), commits.join(" "));
         if fs::read_to_string(&filled).is_ok_and(|filled| filled == commits) {
             return Ok(());
         }
@@ -48,13 +52,16 @@ impl Lending {
             lent::link(&entry?.path(), &packs)?;
         }
         let upstreams = self.upstreams(&mirror.git)?;
-        let own: BTreeSet<_> = upstreams.lines().chain([&*self.base]).collect();
+        let own: BTreeSet<_> = upstreams.lines().chain([&*self.base]).chain(goal_tip).collect();
         if !own.is_subset(&public) {
             write_pack(&mirror.git, revisions(&own, &public), &packs)?;
         }
         mirror.supplies().lend(&mirror.git, &Vec::from_iter(own), lent)?;
-        let branch = format!("{} refs/remotes/origin/{}", self.upstream, self.branch);
-        disk::write(&lent.refs(), &lines([&*branch].into_iter().chain(tags.lines())), 0o644)?;
+        let branches = [(&self.branch, &self.upstream)]
+            .into_iter()
+            .chain(self.goal.iter().map(|(name, tip)| (name, tip)));
+        let branches = branches.map(|(name, tip)| format!("{tip} refs/remotes/origin/{name}"));
+        disk::write(&lent.refs(), &lines(branches.chain(tags.lines().map(str::to_owned))), 0o644)?;
         disk::write(&filled, commits.as_bytes(), 0o644)
     }
 

@@ -191,10 +191,17 @@ impl ProjectMirror {
     }
 
     /// Refuses a branch that points at something which would not be at the source, or that still holds conflict markers.
-    pub fn require_whole(&self, source: &Source, branch: &Branch, conflicts: &[String]) -> Result<()> {
+    /// With no `source`, it goes by what is here already.
+    pub fn require_whole(
+        &self,
+        source: Option<&Source>,
+        branch: &Branch,
+        conflicts: &[String],
+    ) -> Result<()> {
         let missing = in_short(&branch.notable.lfs_missing);
         ensure!(missing.is_empty(), "it points at LFS content that was not handed in: {missing}");
-        let lacks = self.fetch_supplies(source, &branch.tip)?;
+        let lacks = source.map(|source| self.fetch_supplies(source, &branch.tip)).transpose()?;
+        let lacks = lacks.unwrap_or_else(|| vec!["it was not fetched".to_owned()]);
         if let Some(moved) =
             branch.notable.moved_submodules.iter().find(|moved| !self.supplies().has_submodule(&moved.commit))
         {
@@ -205,19 +212,23 @@ impl ProjectMirror {
                 lacks.join("; ")
             );
         }
-        if conflicts.is_empty() {
-            return Ok(());
-        }
-        let search = ["grep", "-z", "-l", "-E", "^(<{7}|>{7}) ", &branch.tip, "--"];
-        let search: Vec<_> = search.into_iter().chain(conflicts.iter().map(String::as_str)).collect();
-        let (_, marked) = self.git.with("GIT_LITERAL_PATHSPECS", "1").ask(&search, b"")?;
-        let marked =
-            in_short(records(&marked).map(|found| String::from_utf8_lossy(&found[branch.tip.len() + 1..])));
+        let marked = self.with_markers(&branch.tip, conflicts)?;
         ensure!(
             marked.is_empty(),
             "conflict markers are still in {marked}; send it back with `opencomb mission rework`"
         );
         Ok(())
+    }
+
+    /// Those of `conflicts` that still hold conflict markers, in words.
+    pub fn with_markers(&self, commit: &str, conflicts: &[String]) -> Result<String> {
+        if conflicts.is_empty() {
+            return Ok(String::new());
+        }
+        let search = ["grep", "-z", "-l", "-E", "^(<{7}|>{7}) ", commit, "--"];
+        let search: Vec<_> = search.into_iter().chain(conflicts.iter().map(String::as_str)).collect();
+        let (_, marked) = self.git.with("GIT_LITERAL_PATHSPECS", "1").ask(&search, b"")?;
+        Ok(in_short(records(&marked).map(|found| String::from_utf8_lossy(&found[commit.len() + 1..]))))
     }
 
     /// Sends the LFS content first, so that no pointer is ever there without it.

@@ -15,7 +15,7 @@ request! {
         /// With no `path`: the archive of the repository's submodules and LFS content, in the place of its bundle.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         supplies: bool,
-    } -> (), needs Operate
+    } -> (), needs Propose, or Operate if |piece| piece.path.is_none()
 }
 
 request! { MissionNew(NewMission) -> Mission, needs Propose, or Operate if |new| new.0.repo.is_some() || new.0.base.is_some() }

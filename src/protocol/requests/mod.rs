@@ -10,6 +10,7 @@ mod enclos;
 mod keys;
 mod memory;
 mod missions;
+mod plans;
 mod projects;
 mod supervisor;
 mod swarmlets;
@@ -28,6 +29,7 @@ pub use enclos::*;
 pub use keys::*;
 pub use memory::*;
 pub use missions::*;
+pub use plans::*;
 pub use projects::*;
 pub use supervisor::*;
 pub use swarmlets::*;
@@ -47,7 +49,8 @@ macro_rules! with_every_request {
             MissionAttach, MissionNew, MissionRevise, MissionList, MissionShow, MissionCycles, MissionRead,
             MissionApprove, MissionAdopt, MissionReject, MissionStop, MissionWait,
             MissionRework, MissionCheck, MissionMerge, MissionPr, MissionDiscard, MissionTaken, MissionHistory,
-            ProjectAdd, ProjectSet, ProjectSync, ProjectList, ProjectShow, ProjectRemove,
+            PlanShow, PlanApprove, PlanReject, PlanEdit,
+            ProjectAdd, ProjectSet, ProjectSync, ProjectList, ProjectShow, ProjectRemove, ProjectOffered,
             CycleList, CycleShow, CycleStop, LogRead, LogFind,
             PhareAdd, PhareList, PhareRemove, HorizonShow, HorizonSearch, HorizonRestore,
             QuestionList, QuestionAnswer,

@@ -1,7 +1,7 @@
 //! Requests about projects.
 
 use crate::base::name::Name;
-use crate::model::records::{Fetching, Project, ProjectChanges};
+use crate::model::records::{Fetching, OpenProject, Project, ProjectChanges};
 use crate::protocol::call::{Audit, Change, request};
 
 request! {
@@ -27,11 +27,16 @@ impl Change for ProjectSet {
 }
 
 request! {
-    /// Fetches its branch, and reads the state of its pull requests.
+    /// Fetches its branch, reads the state of its pull requests, and proposes a mission for each new issue.
     ProjectSync { name: Name, #[serde(default)] progress: bool } -> Fetching, needs Operate
 }
 
 request! { ProjectList -> Vec<Project>, needs Watch }
+
+request! {
+    /// The projects on which the caller may propose a mission.
+    ProjectOffered -> Vec<OpenProject>, needs Follow
+}
 
 request! { ProjectShow { name: Name } -> Project, needs Watch }
 

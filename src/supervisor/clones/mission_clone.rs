@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use cap_std::fs::Dir;
 use tokio::task::spawn_blocking;
 
@@ -24,7 +24,7 @@ const LARGEST_BUNDLE: u64 = 1 << 30;
 #[derive(Clone)]
 pub enum CloneSource {
     Repo(Repo),
-    Project(Lending, ProjectJob),
+    Project(Box<Lending>, ProjectJob),
 }
 
 #[derive(Clone)]
@@ -62,19 +62,17 @@ impl MissionClone {
                 let Some(work) = ruche.clones().work(id)? else { return Ok(None) };
                 let (settings, branch) = (ruche.projects().get(terms.id)?.settings, terms.branch.clone());
                 let (mirror, shared) = (layout.mirror(terms.id), layout.shared_packs(terms.id));
+                let goal = work.goal_tip.map(|tip| (mission::branch(mission.goal().unwrap_or(id)), tip));
+                let target = goal.clone().filter(|_| mission.step.is_some());
+                let (target, target_tip) = target.unwrap_or_else(|| (branch.clone(), work.upstream.clone()));
+                let (base, upstream) = (work.base, work.upstream.clone());
                 CloneSource::Project(
-                    Lending {
-                        mirror,
-                        shared,
-                        branch: branch.clone(),
-                        base: work.base,
-                        upstream: work.upstream.clone(),
-                        mission: Some(id),
-                    },
+                    Box::new(Lending { mirror, shared, branch, base, upstream, goal, mission: Some(id) }),
                     ProjectJob {
                         mission: id,
-                        branch,
-                        upstream: work.upstream,
+                        branch: target,
+                        upstream: target_tip,
+                        project_tip: work.upstream,
                         check: settings.check,
                         setup: settings.setup,
                     },
@@ -98,7 +96,8 @@ impl MissionClone {
     pub fn checkout_of(&self, commit: &str, upstream: &str, folder: &Path) -> Self {
         let mut source = self.source.clone();
         if let CloneSource::Project(lending, job) = &mut source {
-            lending.mission = None;
+            (lending.mission, lending.goal) = (None, None);
+            (job.branch, job.project_tip) = (lending.branch.clone(), upstream.into());
             (lending.base, lending.upstream, job.upstream) =
                 (commit.into(), upstream.into(), upstream.into());
         }
@@ -131,7 +130,7 @@ impl MissionClone {
     pub fn instructions_commit(&self) -> &str {
         match &self.source {
             CloneSource::Repo(repo) => &repo.base,
-            CloneSource::Project(_, job) => &job.upstream,
+            CloneSource::Project(lending, _) => &lending.upstream,
         }
     }
 
@@ -153,8 +152,30 @@ impl MissionClone {
     }
 
     pub async fn gather(&self) -> Result<Gathered> {
+        self.run_and_store(Step::HandIn).await
+    }
+
+    /// Stores a commit of the project's mirror as this mission's branch, working in `folder`. The content of the LFS
+    /// files that it adds must be in the mission's store.
+    pub async fn pack(&self, tip: &str, lfs: Vec<String>, folder: &Path) -> Result<Branch> {
+        let mut packer = Self {
+            folder: folder.join("pack"),
+            lent: Lent(folder.join("lent")),
+            earlier: Vec::new(),
+            ..self.clone()
+        };
+        if let CloneSource::Project(lending, _) = &mut packer.source {
+            (lending.mission, lending.goal) = (None, Some((self.branch.clone(), tip.to_owned())));
+        }
+        let (store, lent) = (self.store.clone(), packer.lent.clone());
+        spawn_blocking(move || lfs.iter().try_for_each(|sha256| store.link(sha256, &lent.lfs()))).await??;
+        let packed = packer.run_and_store(Step::Pack { tip: tip.to_owned() }).await?.branches.branch;
+        packed.filter(|branch| branch.tip == tip).context("Git packed another commit")
+    }
+
+    async fn run_and_store(&self, step: Step) -> Result<Gathered> {
         let gathered = async {
-            let report = self.run(Step::HandIn).await?;
+            let report = self.run(step).await?;
             let (transit, store) = (self.folder.join(TRANSIT), self.store.clone());
             spawn_blocking(move || store_report(report, &transit, &store)).await?
         };

@@ -4,6 +4,7 @@ use anyhow::Result;
 use jiff::SignedDuration;
 
 use super::rounds::{self, CycleOutcome};
+use super::team_rounds;
 use crate::base::name::Name;
 use crate::base::text;
 use crate::model::alert_subject::AlertSubject;
@@ -11,7 +12,7 @@ use crate::model::author::Author;
 use crate::model::ids::CycleId;
 use crate::model::sceau;
 use crate::model::vitals::Outcome;
-use crate::protocol::{Bee, Cycle, CycleState, LineKind, MissionState, Role, Stage};
+use crate::protocol::{Bee, Cycle, CycleState, LineKind, MissionState, Role};
 use crate::ruche::{Chain, Ending, Revoked, Ruche, Session, Trust, cannot_write_yet, is_host_failure};
 use crate::supervisor::egress::Egress;
 use crate::supervisor::events::{CycleEnd, NewAlert};
@@ -29,6 +30,8 @@ pub fn finish(ruche: &Ruche, egress: &Egress, end: &CycleEnd) -> Result<Name> {
         stop_reason: end.stop_reason.as_ref(),
         awaits_answer: end.awaits_answer,
         hand_in_failure: end.cycle_results.failure.as_deref(),
+        // Nothing is gathered before the survey, which is the last thing before the brain.
+        has_begun: end.cycle_results.export.is_some(),
     };
     ruche.db.atomically(|| {
         ruche.cycles().set_teinte(cycle.id, &end.teinte)?;
@@ -114,8 +117,8 @@ fn update_vitals(ruche: &Ruche, cycle: &Cycle, end: &CycleEnd) -> Result<()> {
     let schedule = mission.round_of.map(|id| ruche.missions().get(id)).transpose()?;
     let at_leisure = match schedule.and_then(|schedule| schedule.due).or(mission.due) {
         Some(due) => due > now + LEISURELY,
-        None => mission.state == MissionState::Done || mission.stage == Some(Stage::Checking),
-    };
+        None => mission.state == MissionState::Done || mission.stage.is_some(),
+    } || team_rounds::has_planned(ruche, cycle)?;
     let outcome = match (end.ending.state, end.stop_reason.clone()) {
         (CycleState::Stopped | CycleState::Interrupted, _) => return Ok(()),
         (_, Some(StopReason { blameless: true, .. })) => return Ok(()),

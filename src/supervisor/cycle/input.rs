@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::instructions::Instructions;
+use super::team_input::TeamInput;
 use crate::brain;
 use crate::model::horizon::{Entry, Memory, prompt};
 use crate::model::mission::Cleared;
@@ -18,6 +19,7 @@ pub struct CycleInput {
     pub phares: Vec<Phare>,
     pub release: Option<Admitted>,
     pub feedback: Option<Feedback>,
+    pub team_data: Vec<Entry>,
     pub memory: Memory,
     pub carnet: Option<Entry>,
     /// Where notices have gone into its conversations.
@@ -33,14 +35,15 @@ impl CycleInput {
         let mut phares = ruche.phares().of_bee(&bee.name)?;
         phares
             .retain(|phare| phare.mission.is_none() || mission.is_some_and(|mission| phare.steers(mission)));
-        let (mut project, mut feedback) = (Vec::new(), None);
+        let (mut project, mut feedback, mut team_data) = (Vec::new(), None, Vec::new());
         if let Some((mission, terms)) =
             mission.and_then(|mission| Some((mission, mission.cargo.project.as_ref()?)))
         {
             let work = ruche.clones().work(mission.id)?.unwrap_or_default();
-            project =
-                prompt::project(&ruche.projects().get(terms.id)?.settings, &work, mission.limits.mends());
-            feedback = work.feedback;
+            let team = TeamInput::of(ruche, bee, mission)?;
+            project = prompt::project(&ruche.projects().get(terms.id)?.settings, &work, mission);
+            project.extend(team.paragraphs);
+            (feedback, team_data) = (work.feedback, team.data);
         }
         project.extend(secrets::in_words(&bee.settings));
         let budget_uses = budgets::budget_uses(ruche, &budgets::account(ruche, &bee.name, mission))?;
@@ -68,13 +71,11 @@ impl CycleInput {
             phares,
             release,
             feedback,
+            team_data,
             memory: ruche.horizons().memory(bee, trust)?,
             carnet: ruche.horizons().carnet(bee, trust)?,
             placements: ruche.bees().placements(&bee.name)?,
-            dollars_left: budget_uses
-                .iter()
-                .map(|budget_use| budget_use.limit.usd - budget_use.spent.usd)
-                .min_by(f64::total_cmp),
+            dollars_left: budgets::dollars_left(ruche, bee, mission, &budget_uses)?,
         })
     }
 
@@ -85,7 +86,10 @@ impl CycleInput {
         let feedback = self.feedback.as_ref().map(prompt::feedback).unwrap_or_default();
         brain::input(
             &bee.settings,
-            memory + &feedback + &self.instructions.orders(resumed.is_some()),
+            memory
+                + &prompt::team_data(&self.team_data)
+                + &feedback
+                + &self.instructions.orders(resumed.is_some()),
             mission,
         )
     }
@@ -94,7 +98,8 @@ impl CycleInput {
         let others = self
             .carnet
             .iter()
-            .map(|carnet| &carnet.teinte)
+            .chain(&self.team_data)
+            .map(|entry| &entry.teinte)
             .chain(self.feedback.iter().map(|feedback| &feedback.teinte));
         self.memory.teinte().with(&Teinte::mix(others))
     }

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::brain;
 use crate::model::horizon::prompt::{self, Briefing, InstructionParts};
 use crate::model::sceau;
-use crate::protocol::{BeeSettings, Phare};
+use crate::protocol::{BeeSettings, Phare, TOOLS_VERSION};
 use crate::ruche::Session;
 
 #[derive(Default)]
@@ -96,7 +96,8 @@ fn digest(settings: &BeeSettings, text: &str) -> String {
             settings.has_login(),
             enclos,
             walls.mcp,
-            walls.variables
+            walls.variables,
+            TOOLS_VERSION
         ])
         .to_string(),
     )

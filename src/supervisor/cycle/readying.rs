@@ -1,13 +1,13 @@
 //! What a project's clone needs before the brain starts: its set-up, once, and any merge of the project's branch.
 
-use std::fs;
+use std::fs::{self, File};
 
 use anyhow::Result;
 use tokio_util::sync::CancellationToken;
 
 use super::call_gate::{About, CallGate};
 use crate::base::disk;
-use crate::git::{self, SETTING_UP, Step};
+use crate::git::{self, CATCHING_UP, SETTING_UP, Step};
 use crate::model::horizon::prompt;
 use crate::model::ids::MissionId;
 use crate::protocol::{CycleState, LineKind, Mission, ProjectSettings};
@@ -23,7 +23,8 @@ const SET_UP: &str = "set-up";
 pub struct Readying {
     mission: MissionId,
     settings: ProjectSettings,
-    must_catch_up: bool,
+    /// The branch to merge into its clone.
+    catch_up_with: Option<String>,
     lacks: Vec<String>,
 }
 
@@ -31,10 +32,11 @@ impl Readying {
     pub fn of(ruche: &Ruche, mission: &Mission) -> Result<Self> {
         let project =
             mission.cargo.project.as_ref().map(|terms| ruche.projects().get(terms.id)).transpose()?;
+        let must_catch_up = ruche.clones().work(mission.id)?.is_some_and(|work| work.must_catch_up);
         Ok(Self {
             mission: mission.id,
             settings: project.map(|project| project.settings).unwrap_or_default(),
-            must_catch_up: ruche.clones().work(mission.id)?.is_some_and(|work| work.must_catch_up),
+            catch_up_with: mission.target_branch().filter(|_| must_catch_up),
             lacks: if mission.project.is_some() { ruche.clones().lacks(mission.id)? } else { Vec::new() },
         })
     }
@@ -55,8 +57,15 @@ impl Readying {
             Some(_) => gate.tell(About::Other, prompt::SET_UP_FAILED),
             None => {}
         }
-        if self.must_catch_up {
-            self.catch_up(clone, gate).await;
+        if let Some(branch) = &self.catch_up_with {
+            self.catch_up(branch, clone, gate).await;
+            // Its conflicts are committed by the time that this is answered.
+            gate.mailbox.read(|_| Ok(())).await?;
+            let mark = clone.folder.join(CATCHING_UP);
+            if mark.exists() {
+                fs::remove_file(mark)?;
+                File::open(&clone.folder)?.sync_all()?;
+            }
         }
         Ok(())
     }
@@ -86,8 +95,7 @@ impl Readying {
         Ok(ran.failure)
     }
 
-    async fn catch_up(&self, clone: &MissionClone, gate: &CallGate) {
-        let branch = &self.settings.branch;
+    async fn catch_up(&self, branch: &str, clone: &MissionClone, gate: &CallGate) {
         match clone.step(Step::CatchUp).await {
             Ok(report) if report.conflicts.is_empty() => {
                 gate.log.line(LineKind::Note, &format!("its clone has caught up with {branch}"))
@@ -100,7 +108,10 @@ impl Readying {
                 gate.mailbox.record(Fact::CaughtUp(self.mission, report.conflicts));
             }
             Err(error) => {
-                gate.log.line(LineKind::Error, &format!("{branch} was not merged into its clone: {error:#}"))
+                gate.log.line(LineKind::Error, &format!("{branch} was not merged into its clone: {error:#}"));
+                if let Err(error) = clone.step(Step::Prepare).await {
+                    gate.log.line(LineKind::Error, &format!("its clone stays as that left it: {error:#}"));
+                }
             }
         }
     }

@@ -1,4 +1,4 @@
-//! A cycle during which the last supervisor died. It is handed in but not run again,, and a crash in here is mended by the next start.
+//! A cycle during which the last supervisor died. It is handed in but not run again, and a crash in here is mended by the next start.
 
 use anyhow::Result;
 use tokio::task::JoinHandle;
@@ -54,14 +54,22 @@ pub fn recover(ruche: &Ruche, egress: &Egress, id: CycleId, cycle_results: &Cycl
     let ending = ending.after(cycle_results);
     // Together, or a second crash would lose the mark.
     ruche.db.atomically(|| {
+        // First, since a goal's branch takes the marks that its cycles have by then.
+        mark_what_was_hidden(ruche, egress, &cycle)?;
         ruche.results().record(cycle.mission, cycle_results)?;
         let hand_in_failure = cycle_results.failure.as_deref();
+        let has_begun = ruche.layout.survey(cycle.mission).exists();
         rounds::end_cycle(
             ruche,
             &cycle,
-            CycleOutcome { ending: &ending, stop_reason: None, awaits_answer: false, hand_in_failure },
-        )?;
-        mark_what_was_hidden(ruche, egress, &cycle)
+            CycleOutcome {
+                ending: &ending,
+                stop_reason: None,
+                awaits_answer: false,
+                hand_in_failure,
+                has_begun,
+            },
+        )
     })?;
     ruche.results().tidy(cycle.mission, cycle_results);
     let (kind, line) = last_line(ruche, id, &ending);

@@ -3,6 +3,7 @@
 use anyhow::{Result, bail, ensure};
 
 use super::call_gate::CallGate;
+use super::plan_tool;
 use crate::base::name::Name;
 use crate::base::text;
 use crate::model::author::Author;
@@ -36,6 +37,10 @@ impl Tools<'_> {
             ToolCall::Search { words } => self.search(&words),
             ToolCall::Ask { question } => self.ask(text::normalise(&question).trim()),
             ToolCall::Propose { bee, mission } => self.propose(&bee, &mission),
+            ToolCall::Plan { plan } => {
+                self.disk.require_room(self.ruche)?;
+                plan_tool::hand_in(self.ruche, self.gate, &self.ruche.missions().get(self.mission)?, &plan)
+            }
             ToolCall::Finish { report } => Ok(self.finish(report)),
             ToolCall::News | ToolCall::Hook { .. } | ToolCall::Swarmlet { .. } => {
                 bail!("this tool is served at the door")

@@ -52,6 +52,7 @@ enum Walls {
 }
 
 /// Where a stage writes, and how it is stopped.
+#[derive(Clone)]
 pub struct Workplace {
     pub id: CheckId,
     pub folder: PathBuf,
@@ -65,14 +66,15 @@ pub fn settings_of(ruche: &Ruche, bee: &Name) -> BeeSettings {
 }
 
 impl Checker {
+    /// `marks` are those of all the work that it is to check.
     pub fn new(
         launcher: &mut Launcher,
         mission: &Mission,
+        Marks { teinte, confidential }: Marks,
         project: &Project,
         place: &Workplace,
     ) -> Result<Self> {
         let Launcher { ruche, confiner, egress, .. } = launcher;
-        let Marks { teinte, confidential } = ruche.clones().marks(mission.id)?;
         let mut given = teinte.with(&guard::of_project(project));
         let mut settings = settings_of(ruche, &mission.bee);
         settings.walls.mounts.retain(|mount| !mount.writable);

@@ -45,6 +45,24 @@ impl Cleaning {
         })
     }
 
+    /// For a goal whose branch is about to move: a clone that stayed behind would hand in the undoing of that.
+    /// Gives the folder that it was moved to, if it holds something that was not handed in.
+    pub async fn remove_or_set_aside(self) -> Result<Option<PathBuf>> {
+        let Some(folder) =
+            self.clone.as_ref().map(|clone| clone.folder.clone()).filter(|folder| folder.exists())
+        else {
+            return Ok(None);
+        };
+        let aside =
+            self.layout.removed(&format!("clone-{}", folder.file_name().unwrap_or_default().display()));
+        if self.run().await.unwrap_or(false) || !folder.exists() {
+            return Ok(None);
+        }
+        disk::private_folder(&aside)?;
+        fs::rename(folder, &aside)?;
+        Ok(Some(aside))
+    }
+
     /// Says whether the clone is gone.
     pub async fn run(self) -> Result<bool> {
         let Some(clone) = self.clone else { return Ok(true) };

@@ -110,7 +110,7 @@ impl Merge {
                 "it holds the work of mission {mission}, which is not merged; merge that first"
             );
         }
-        mirror.require_whole(source, &self.branch, &self.work.conflicts)?;
+        mirror.require_whole(Some(source), &self.branch, &self.work.conflicts)?;
         source.require_movable(target)?;
         let Mission { id, bee, title, .. } = &self.mission;
         Ok(match mirror.join(&tip, &self.branch.tip, bee, *id, &format!("Merge mission {id}: {title}"))? {

@@ -8,6 +8,8 @@ mod merge;
 mod outcome;
 mod pull_request;
 mod stages;
+mod step_merge;
+mod step_outcome;
 mod task;
 
 pub use outcome::record_outcome;

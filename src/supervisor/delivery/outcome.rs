@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::step_outcome;
 use crate::base::text;
 use crate::model::alert_subject::AlertSubject;
 use crate::model::author::Author;
@@ -18,6 +19,9 @@ pub fn record_outcome(ruche: &Ruche, StageEnd { mission: id, stage, outcome }: &
     if mission.stage != Some(*stage) || *stage == Stage::Checking && matches!(outcome, StageOutcome::Stopped)
     {
         return Ok(());
+    }
+    if let Some(goal) = mission.goal().filter(|_| *stage == Stage::Merging) {
+        return step_outcome::record_merge(ruche, &mission, goal, outcome);
     }
     let journal = |kind, what: &str| {
         ruche.journal().record(
@@ -61,7 +65,9 @@ pub fn record_outcome(ruche: &Ruche, StageEnd { mission: id, stage, outcome }: &
                 }
                 journal(kind, &format!("refused ({})", text::shorten(obstacle, 500)))
             }
-            StageOutcome::Stopped => deliveries.set_obstacle(*id, "it was stopped"),
+            StageOutcome::Stopped | StageOutcome::MergedIntoGoal(_) => {
+                deliveries.set_obstacle(*id, "it was stopped")
+            }
         }
     })
 }
@@ -90,6 +96,14 @@ fn after_check(
             };
             cycle::fail_round(ruche, mission, &format!("its check is red{mends}: {reason}"))
         }
+        CheckState::Error if mission.step.is_some() && !has_check(ruche, mission)? => {
+            cycle::conclude(ruche, &ruche.missions().get(id)?)
+        }
+        CheckState::Passed if mission.step.is_some() => ruche.deliveries().enter(id, Stage::Merging),
+        // Nobody decides on a step, so one that is not known to be good never merges.
+        CheckState::Error if mission.step.is_some() => {
+            cycle::fail_round(ruche, mission, &format!("its check could not run: {reason}"))
+        }
         CheckState::Passed => ruche.missions().close_round(id, MissionState::Done, None, None),
         CheckState::Error => {
             ruche.missions().close_round(id, MissionState::Done, None, None)?;
@@ -102,4 +116,10 @@ fn after_check(
             NewAlert::warning(AlertSubject::Mission(id), message, next_step).raise(ruche)
         }
     }
+}
+
+/// It may have been taken away since the mission asked for it.
+fn has_check(ruche: &Ruche, mission: &Mission) -> Result<bool> {
+    let project = mission.cargo.project.as_ref().map(|terms| ruche.projects().get(terms.id)).transpose()?;
+    Ok(project.is_some_and(|project| project.settings.check.is_some()))
 }

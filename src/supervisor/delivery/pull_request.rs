@@ -4,7 +4,8 @@ use anyhow::{Context, Result, bail, ensure};
 use tokio::task::spawn_blocking;
 
 use crate::git::forge::Proposal;
-use crate::protocol::{Branch, CheckResult, Delivery, Mission, PullRequest, PullState};
+use crate::model::plan::MOST_STEPS;
+use crate::protocol::{Branch, CheckResult, Delivery, Issue, Mission, PullRequest, PullState};
 use crate::ruche::{Ruche, Store};
 use crate::supervisor::projects::Access;
 
@@ -17,6 +18,7 @@ pub struct PullRequestPlan {
     conflicts: Vec<String>,
     proposal: Proposal,
     known: Option<u64>,
+    issue: Option<Issue>,
     /// The known pull request has all of the branch.
     is_pushed: bool,
 }
@@ -34,12 +36,25 @@ impl PullRequestPlan {
             ("Bee", mission.bee.to_string()),
             ("Mission", format!("{} ({})", mission.id, mission.state)),
         ];
+        let steps = ruche.steps().latest(mission.id, MOST_STEPS)?.into_iter().filter_map(|step| {
+            Some((
+                format!("Step {}", step.step?.name),
+                format!("{}, by {}: {}", step.state, step.bee, step.title),
+            ))
+        });
+        let from_issue = mission.issue.iter().map(|issue| ("Issue".to_owned(), issue.url.clone()));
         let proposal = Proposal {
             head: branch.name.clone(),
             base: access.branch().to_owned(),
             title: mission.title.clone(),
             report,
-            facts: facts.map(|(label, value)| (label.to_owned(), value)).into(),
+            facts: facts
+                .map(|(label, value)| (label.to_owned(), value))
+                .into_iter()
+                .chain(from_issue)
+                .chain(steps)
+                .collect(),
+            issue: None,
         };
         let (store, conflicts) =
             (ruche.layout.store(mission.id), ruche.clones().started_work(mission.id)?.conflicts);
@@ -50,13 +65,18 @@ impl PullRequestPlan {
             conflicts,
             proposal,
             known: mission.pull_request.as_ref().map(|pull| pull.number),
+            issue: mission.issue.clone(),
             is_pushed: mission.delivery == Some(Delivery::PullRequest),
         })
     }
 
     pub async fn run(self) -> Result<PullRequest> {
-        let Self { access, branch, store, conflicts, proposal, known, is_pushed } = self;
+        let Self { access, branch, store, conflicts, mut proposal, known, issue, is_pushed } = self;
         let forge = access.forge()?;
+        if let Some(issue) = issue {
+            // Where the project has another repository by now, that number would close somebody else's issue.
+            proposal.issue = forge.has_issue(&issue).await.then_some(issue.number);
+        }
         if let Some(number) = known.filter(|_| is_pushed)
             && let Ok(PullRequest { state: PullState::Merged, url, .. }) = forge.read(number).await
         {
@@ -73,7 +93,7 @@ impl PullRequestPlan {
                 !mirror.adds_nothing(&mirror.fetch(source, target)?, &branch.tip)?,
                 "{target} already has all that it changes, so there is nothing to propose; rework it, or discard it"
             );
-            mirror.require_whole(source, &branch, &conflicts)?;
+            mirror.require_whole(Some(source), &branch, &conflicts)?;
             mirror
                 .push(source, &branch, &branch.tip, &branch.name)
                 .with_context(|| format!("{} was not pushed", branch.name))

@@ -1,4 +1,5 @@
-//! Starts the stages that missions wait in: checks side by side, one merge at a time for each project, one cleaning at a time.
+//! Starts the stages that missions wait in: checks side by side, one merge at a time for each project or goal,
+//! one cleaning at a time.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -23,6 +24,7 @@ pub struct Stages {
 struct Running {
     stage: Stage,
     project: Option<ProjectId>,
+    goal: Option<MissionId>,
     cancel: CancellationToken,
     log: Option<(CheckId, Arc<Log>)>,
 }
@@ -36,13 +38,16 @@ impl Stages {
             && let Some(mission) = ruche.clones().next_to_clean()?
         {
             ruche.deliveries().enter(mission, Stage::Cleaning)?;
-            staged.push(Staged { mission, stage: Stage::Cleaning, project: None });
+            staged.push(Staged { mission, stage: Stage::Cleaning, project: None, goal: None });
         }
         for staged in staged.into_iter().filter(|staged| has_room || staged.stage == Stage::Cleaning) {
             let alike = self.running.values().filter(|running| running.stage == staged.stage);
             let has_place = match staged.stage {
                 Stage::Checking => alike.count() < ruche.config.supervisor.max_in_flight.get(),
-                _ => alike.into_iter().all(|running| running.project != staged.project),
+                Stage::Cleaning => alike.count() == 0,
+                _ => alike
+                    .into_iter()
+                    .all(|running| (running.project, running.goal) != (staged.project, staged.goal)),
             };
             if has_place && !self.running.contains_key(&staged.mission) {
                 self.start(launcher, &staged)?;
@@ -83,12 +88,11 @@ impl Stages {
     fn start(
         &mut self,
         launcher: &mut Launcher,
-        &Staged { mission: id, stage, project }: &Staged,
+        &Staged { mission: id, stage, project, goal }: &Staged,
     ) -> Result<()> {
         let cancel = CancellationToken::new();
         let task = StageTask::of(launcher, &launcher.ruche.missions().get(id)?, stage, &cancel)?;
-        let project = project.filter(|_| stage != Stage::Cleaning);
-        self.running.insert(id, Running { stage, project, cancel, log: task.log() });
+        self.running.insert(id, Running { stage, project, goal, cancel, log: task.log() });
         let mailbox = launcher.mailbox.clone();
         tokio::spawn(async move {
             let outcome = task.run().await;

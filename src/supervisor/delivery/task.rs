@@ -13,6 +13,7 @@ use super::check::{Checker, Workplace};
 use super::cleaning::Cleaning;
 use super::merge::Merge;
 use super::pull_request::PullRequestPlan;
+use super::step_merge::StepMerge;
 use crate::base::{disk, text};
 use crate::git::project::Source;
 use crate::model::ids::{CheckId, MissionId};
@@ -66,7 +67,11 @@ impl StageTask {
         let ran =
             ran.unwrap_or_else(|_| Err(anyhow!("the supervisor failed; see supervisor.log in the ruche")));
         let outcome = match (ran, &place) {
-            (Ok(StageOutcome::Checked(..)) | Err(_), _) if cancel.is_cancelled() => StageOutcome::Stopped,
+            (Ok(StageOutcome::Checked(..) | StageOutcome::Refused(..)) | Err(_), _)
+                if cancel.is_cancelled() =>
+            {
+                StageOutcome::Stopped
+            }
             (Ok(outcome), _) => outcome,
             (Err(error), Some(place)) if stage == Stage::Checking => {
                 let reason = Some(format!("{error:#}"));
@@ -121,7 +126,7 @@ fn check(launcher: &mut Launcher, mission: &Mission, place: &Workplace) -> Resul
     let (ruche, id) = (launcher.ruche, mission.id);
     let access = access(ruche, mission, &place.cancel)?;
     access.project.settings.check.as_ref().context("its project no longer has a check")?;
-    let mut checker = Checker::new(launcher, mission, &access.project, place)?;
+    let mut checker = Checker::new(launcher, mission, ruche.clones().marks(id)?, &access.project, place)?;
     let (commit, upstream) = (commit_of(ruche, mission)?, ruche.clones().started_work(id)?.upstream);
     let (branch, store, log) =
         (ruche.results().branches(id)?.branch, ruche.layout.store(id), place.log.clone());
@@ -156,7 +161,11 @@ fn check(launcher: &mut Launcher, mission: &Mission, place: &Workplace) -> Resul
 fn merge(launcher: &mut Launcher, mission: &Mission, place: &Workplace) -> Result<Work> {
     let (ruche, id, log) = (launcher.ruche, mission.id, place.log.clone());
     let access = access(ruche, mission, &place.cancel)?;
+    if let Some(goal) = mission.goal() {
+        return Ok(Box::pin(StepMerge::of(launcher, access, mission, goal, place)?.run()));
+    }
     mission.cargo.project.iter().try_for_each(|terms| access.require_branch_of(terms))?;
+    let marks = ruche.clones().marks(id)?;
     log.line(
         LineKind::Note,
         &format!("merge starts: mission {id}, into {} of {}", access.branch(), access.project.name),
@@ -166,7 +175,7 @@ fn merge(launcher: &mut Launcher, mission: &Mission, place: &Workplace) -> Resul
         .settings
         .check
         .as_ref()
-        .map(|_| Checker::new(launcher, mission, &access.project, place))
+        .map(|_| Checker::new(launcher, mission, marks.clone(), &access.project, place))
         .transpose()?;
     let mut work = ruche.clones().started_work(id)?;
     work.borrowed.retain(|borrowed| {
@@ -178,7 +187,7 @@ fn merge(launcher: &mut Launcher, mission: &Mission, place: &Workplace) -> Resul
         branch: ruche.results().branches(id)?.branch.context("it has no branch")?,
         store: ruche.layout.store(id),
         work,
-        teinte: ruche.clones().marks(id)?.teinte,
+        teinte: marks.teinte,
     };
     Ok(Box::pin(async move { merge.run(checker, &log).await }))
 }
@@ -191,6 +200,9 @@ fn last_line(outcome: &StageOutcome) -> (LineKind, String) {
         ),
         StageOutcome::Merged(tip, _) => {
             (LineKind::Note, format!("merged: the branch is at {}", text::commit(tip)))
+        }
+        StageOutcome::MergedIntoGoal(branch) => {
+            (LineKind::Note, format!("merged: the goal's branch is at {}", text::commit(&branch.tip)))
         }
         StageOutcome::Refused(obstacle, _) => (LineKind::Error, format!("not merged: {obstacle}")),
         _ => (LineKind::Note, "stopped".to_owned()),

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::protocol::{Mission, MissionChanges, PAGE, join};
 use crate::ruche::Ruche;
 
-/// All that are open, and the latest page, newest first.
+/// All that are open or wait for a decision, and the latest page, newest first.
 #[derive(Clone, Default)]
 pub struct LiveMissions(Option<Arc<Vec<Arc<Mission>>>>);
 
@@ -21,6 +21,7 @@ impl LiveMissions {
             _ => {
                 let mut all = missions.page(None, None)?;
                 join(&mut all, missions.open()?, |mission| mission.id);
+                join(&mut all, missions.undecided()?, |mission| mission.id);
                 Arc::new(all.into_iter().map(Arc::new).collect())
             }
         });
@@ -63,7 +64,7 @@ fn with_changes(mut rows: Vec<Arc<Mission>>, changed: Vec<Mission>) -> Vec<Arc<M
     let mut place = 0;
     rows.retain(|mission| {
         place += 1;
-        place <= PAGE || !mission.state.has_ended()
+        place <= PAGE || !mission.state.has_ended() || mission.is_undecided()
     });
     rows
 }

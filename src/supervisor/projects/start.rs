@@ -5,12 +5,13 @@ use jiff::SignedDuration;
 use tokio_util::sync::CancellationToken;
 
 use super::access::Access;
+use super::step_start::StepStart;
 use super::sync::fetch;
 use crate::git::project::{Joined, ProjectMirror, Source};
 use crate::model::alert_subject::AlertSubject;
 use crate::model::ids::MissionId;
 use crate::model::mission::ProjectTerms;
-use crate::model::project::{Borrowed, Marks, Work};
+use crate::model::project::{Borrowed, Marks, SharedBranch, Work};
 use crate::protocol::{Bee, Branch, Delivery, Mission, MissionState};
 use crate::ruche::{Fetched, Ruche, Store};
 use crate::supervisor::events::{NewAlert, Start};
@@ -27,6 +28,7 @@ pub struct StartPlan {
     /// The branches of the missions that it comes after.
     branches: Vec<(Branch, Store)>,
     marks: Marks,
+    step: Option<StepStart>,
 }
 
 impl StartPlan {
@@ -48,9 +50,16 @@ impl StartPlan {
             borrowed: Vec::new(),
             branches: Vec::new(),
             marks: Marks::default(),
+            step: None,
         };
         if !is_fresh(ruche, &plan.mission)? {
-            return Ok(Self { work: ruche.clones().work(plan.mission.id)?, ..plan });
+            plan.work = ruche.clones().work(plan.mission.id)?;
+        }
+        if let Some(goal) = plan.mission.goal() {
+            plan.step = Some(StepStart::of(ruche, &plan.mission, goal, plan.work.take())?);
+        }
+        if plan.work.is_some() || plan.step.is_some() {
+            return Ok(plan);
         }
         ensure!(!ruche.projects().is_removed(terms.id)?, "its project {} was removed", terms.name);
         plan.access.require_branch_of(terms)?;
@@ -93,9 +102,10 @@ impl StartPlan {
     /// Blocks while it fetches, until `cancel` is cancelled.
     pub fn run(mut self, cancel: CancellationToken) -> Start {
         self.access = self.access.with_source(|source| Source { cancel, ..source });
-        let started = self.access.mirror().and_then(|mirror| match self.work.clone() {
-            Some(work) => self.catch_up(&mirror, work),
-            None => self.start(&mirror),
+        let started = self.access.mirror().and_then(|mirror| match (self.step.take(), self.work.take()) {
+            (Some(step), _) => step.run(&mirror),
+            (None, Some(work)) => self.catch_up(&mirror, work),
+            (None, None) => self.start(&mirror),
         });
         started.unwrap_or_else(|error| Start::Later(format!("{error:#}")))
     }
@@ -131,8 +141,16 @@ impl StartPlan {
             mirror.fetch_supplies(source, supplied)?
         };
         let (borrowed, marks) = (self.borrowed.clone(), self.marks.clone());
-        let work =
-            Work { base, started_from, upstream: fetched.tip.clone(), borrowed, marks, ..Work::default() };
+        let shared = self.mission.is_goal().then(|| SharedBranch { tip: base.clone(), marks: marks.clone() });
+        let work = Work {
+            base,
+            started_from,
+            upstream: fetched.tip.clone(),
+            borrowed,
+            marks,
+            shared,
+            ..Work::default()
+        };
         Ok(Start::Now { work: Box::new(work), lacks: Some(lacks), fetched: Some(fetched) })
     }
 
@@ -160,6 +178,9 @@ fn is_fresh(ruche: &Ruche, mission: &Mission) -> Result<bool> {
 /// Whether `bee` can ever start from the work of `earlier`.
 pub fn require_may_follow(ruche: &Ruche, bee: &Bee, earlier: &Mission) -> Result<()> {
     let id = earlier.id;
+    if let Some(goal) = earlier.goal() {
+        bail!("mission {id} is a step; name its goal, mission {goal}");
+    }
     match (earlier.state, earlier.delivery) {
         (_, Some(Delivery::Merged)) => return Ok(()),
         (MissionState::Rejected, _) => bail!("mission {id}, which it comes after, was rejected"),

@@ -1,10 +1,11 @@
-//! Brings back what has happened at a project's source: its branch, and the state of its pull requests.
+//! Brings back what has happened at a project's source: its branch, the state of its pull requests, and its issues.
 
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use tokio::task::{JoinHandle, spawn_blocking};
 
 use super::access::Access;
+use super::issues::sync_issues;
 use crate::git::project::{ProjectMirror, Source};
 use crate::model::author::Author;
 use crate::model::ids::{MissionId, ProjectId};
@@ -19,7 +20,7 @@ pub struct SyncPlan {
     pulls: Vec<(MissionId, PullRequest)>,
 }
 
-/// Syncs the projects that have a pull request open. The others are fetched when a mission needs them.
+/// Syncs the projects that take issues, or have a pull request open. The others are fetched when a mission needs them.
 #[derive(Default)]
 pub struct SyncTimer {
     last: Option<Timestamp>,
@@ -36,7 +37,7 @@ impl SyncPlan {
         Ok(Self { access: Access::of(ruche, id)?, pulls: ruche.deliveries().open_pull_requests(id)? })
     }
 
-    pub async fn run(self) -> Synced {
+    pub async fn run(self, mailbox: &Mailbox) -> Synced {
         let access = self.access.clone();
         let fetched = spawn_blocking(move || {
             let mirror = access.mirror()?;
@@ -47,6 +48,9 @@ impl SyncPlan {
             Synced::of(&self.access.project, fetched.await.unwrap_or_else(|panic| Err(panic.into())));
         if let Err(error) = self.read_pulls(&mut synced.pulls).await {
             synced.problem.get_or_insert(format!("cannot read its pull requests: {error:#}"));
+        }
+        if let Err(error) = sync_issues(&self.access, mailbox).await {
+            synced.problem.get_or_insert(format!("cannot read its issues: {error:#}"));
         }
         synced
     }
@@ -80,7 +84,9 @@ impl SyncTimer {
         self.last = Some(now);
         let mut plans = Vec::new();
         for project in ruche.projects().list()? {
-            if !ruche.deliveries().open_pull_requests(project.id)?.is_empty() {
+            if !project.settings.issues.is_empty()
+                || !ruche.deliveries().open_pull_requests(project.id)?.is_empty()
+            {
                 plans.extend(
                     SyncPlan::of(ruche, project.id).inspect_err(|error| tracing::error!("{error:#}")),
                 );
@@ -92,7 +98,7 @@ impl SyncTimer {
         let mailbox = mailbox.clone();
         self.task = Some(tokio::spawn(async move {
             for plan in plans {
-                mailbox.record(Fact::ProjectSynced(Box::new(plan.run().await)));
+                mailbox.record(Fact::ProjectSynced(Box::new(plan.run(&mailbox).await)));
             }
         }));
         Ok(())

@@ -190,6 +190,7 @@ fn remove(request: &BeeRemove, state: &mut State, entry: &mut Entry<BeeRemove>) 
     }
     require_nothing_running(&state.egress, &ruche.bees().get(name)?)?;
     for mission in ruche.missions().open_of(name)? {
+        ruche.issues().unlink_if_waiting(mission.id)?;
         ruche.missions().stop(mission.id, "its bee was removed")?;
     }
     ruche.bees().remove(name)?;

@@ -8,7 +8,7 @@ use tokio::task::spawn_blocking;
 
 use super::conversation::{Conversation, Serve};
 use super::entry::{Entry, Recorded};
-use super::missions::require_not_delivering;
+use super::missions::{require_no_step, require_not_delivering};
 use crate::base::text;
 use crate::git::in_short;
 use crate::git::project::ProjectMirror;
@@ -181,7 +181,7 @@ fn discard(
     entry: &mut Entry<MissionDiscard>,
 ) -> Result<Recorded<()>> {
     let (ruche, id) = (&state.ruche, request.id);
-    let mission = ended(ruche, id)?;
+    let mission = settled(ruche.missions().get(id)?)?;
     require_tip(ruche.results().branches(id)?.branch.as_ref(), request.tip.as_deref())?;
     ensure!(
         mission.delivery != Some(Delivery::Merged),
@@ -236,6 +236,11 @@ impl Serve for MissionHistory {
 
 fn ended(ruche: &Ruche, id: MissionId) -> Result<Mission> {
     let mission = ruche.missions().get(id)?;
+    require_no_step(&mission).and_then(|()| settled(mission))
+}
+
+fn settled(mission: Mission) -> Result<Mission> {
+    let id = mission.id;
     let advice = if mission.state == MissionState::Proposed {
         "approve or reject it"
     } else {

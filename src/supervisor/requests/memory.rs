@@ -44,7 +44,9 @@ fn add_phare(request: &PhareAdd, state: &mut State, entry: &mut Entry<PhareAdd>)
             "mission {id} is {bee}'s; name no bee"
         );
     }
-    let addressee = mission.as_ref().map(|mission| &mission.bee).or(request.bee.as_ref());
+    // A goal's Phare steers its steps too, whichever bees they go to.
+    let own_bee = mission.as_ref().filter(|mission| !mission.is_goal()).map(|mission| &mission.bee);
+    let addressee = own_bee.or(request.bee.as_ref());
     for bee in ruche.bees().one_or_all(addressee)? {
         admit(ruche.phares().of_bee(&bee.name)?).with_context(|| format!("{} has no room", bee.name))?;
     }

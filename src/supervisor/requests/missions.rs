@@ -6,13 +6,15 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::conversation::{Conversation, Serve};
 use super::cycles::{stop_cycle, stopped_by};
 use super::entry::{Entry, Recorded};
+use super::goal_tree;
 use super::notes::note;
 use crate::brain;
 use crate::model::ids::{CycleId, MissionId};
 use crate::model::mission::{Draft, Overrides};
 use crate::protocol::{
     Mission, MissionAdopt, MissionApprove, MissionCycles, MissionDetail, MissionList, MissionRead,
-    MissionReject, MissionRevise, MissionShow, MissionState, MissionStop, MissionWait, PIECE, Role, Stage,
+    MissionReject, MissionRevise, MissionShow, MissionState, MissionStop, MissionWait, PIECE, PlanState,
+    Role, Stage, StepProgress,
 };
 use crate::ruche::{Ruche, no_mission};
 use crate::supervisor::egress::secrets;
@@ -21,7 +23,7 @@ use crate::supervisor::host_check::HostChecked;
 use crate::supervisor::people::Person;
 use crate::supervisor::proposals::{self, describe};
 use crate::supervisor::state::State;
-use crate::supervisor::{budgets, guard, schedule};
+use crate::supervisor::{budgets, goals, guard, schedule};
 
 impl Serve for MissionRevise {
     async fn serve(self, conversation: &mut Conversation) -> Result<Mission> {
@@ -37,6 +39,7 @@ fn revise(
     let missions = state.ruche.missions();
     let MissionRevise { id, text, cycles, schedule } = request.clone();
     let mission = missions.get(id)?;
+    require_no_step(&mission)?;
     ensure!(
         mission.state != MissionState::Running,
         "mission {id} is running; first `opencomb mission stop {id}`"
@@ -79,16 +82,23 @@ impl Serve for MissionShow {
     async fn serve(self, conversation: &mut Conversation) -> Result<MissionDetail> {
         let person = conversation.person.clone();
         conversation
-            .read(move |State { ruche, scheduler, disk, .. }| {
+            .read(move |state @ State { ruche, scheduler, disk, .. }| {
                 let mission = visible_to(ruche, self.id, &person)?;
                 let detail = MissionDetail {
                     waits_for: schedule::waits_for(ruche, scheduler, disk, &mission)?,
                     budget: Some(budgets::of_mission(&ruche.config, &mission)),
+                    steps: goal_tree::steps(state, &mission)?,
                     ..ruche.missions().detail(mission)?
                 };
                 Ok(match person.role {
                     Role::Employee => {
-                        MissionDetail { waits_for: None, address: None, lacks: Vec::new(), ..detail }
+                        let bare = |step: &StepProgress| StepProgress {
+                            waits_for: None,
+                            reason: None,
+                            ..step.clone()
+                        };
+                        let steps = detail.steps.iter().map(bare).collect();
+                        MissionDetail { waits_for: None, address: None, lacks: Vec::new(), steps, ..detail }
                     }
                     _ => detail,
                 })
@@ -145,6 +155,7 @@ impl Serve for MissionWait {
                 let is_cleaned = mission.delivery.is_none() || !ruche.clones().awaits_cleaning(mission.id)?;
                 let settled = mission.state.has_ended()
                     && mission.stage.is_none_or(|stage| stage == Stage::Cleaning)
+                    && !has_open_plan(&mission)
                     && is_cleaned
                     && state.compactions.gate_of(&mission.bee).is_none();
                 Ok((new_cycle || new_check || new_round || settled).then_some(mission))
@@ -158,12 +169,36 @@ impl Serve for MissionWait {
 }
 
 /// What she asked to merge or push must stay as she saw it.
-pub(super) fn require_not_delivering(Mission { id, stage, .. }: &Mission) -> Result<()> {
+pub(super) fn require_not_delivering(mission @ Mission { id, stage, .. }: &Mission) -> Result<()> {
+    ensure!(
+        !has_open_plan(mission),
+        "the steps of mission {id} are still stopping; `opencomb mission wait {id}`"
+    );
     ensure!(
         !matches!(stage, Some(Stage::Merging | Stage::OpeningPullRequest)),
         "mission {id} is being merged or pushed; `opencomb mission wait {id}`, or stop it"
     );
     Ok(())
+}
+
+fn has_open_plan(goal: &Mission) -> bool {
+    matches!(goal.plan, Some(PlanState::Proposed | PlanState::Approved))
+}
+
+/// A step runs under its plan's approval alone, and reaches the project only with its goal.
+pub(super) fn require_no_step(mission: &Mission) -> Result<()> {
+    match mission.goal() {
+        Some(goal) => bail!("mission {} is a step; decide on its goal, mission {goal}", mission.id),
+        None => Ok(()),
+    }
+}
+
+/// Gives the check back, for the scheduler.
+pub(super) fn require_can_fly(ruche: &Ruche, checked: HostChecked) -> Result<HostChecked> {
+    let equipment = checked.outcome?;
+    brain::provider(&checked.settings, |name| ruche.secrets().get(name))?;
+    secrets::all_grants(ruche, &ruche.bees().get(&checked.bee)?)?;
+    Ok(HostChecked { outcome: Ok(equipment), ..checked })
 }
 
 pub(super) fn visible_to(ruche: &Ruche, id: MissionId, person: &Person) -> Result<Mission> {
@@ -189,12 +224,9 @@ impl Serve for MissionApprove {
                 let ruche = &state.ruche;
                 let mission = approvable(state, id, &request.digest)?;
                 let cannot_fly = || format!("mission {id} still waits, because {} cannot fly", mission.bee);
-                let equipment = checked.outcome.with_context(cannot_fly)?;
-                brain::provider(&checked.settings, |name| ruche.secrets().get(name))
-                    .with_context(cannot_fly)?;
-                secrets::all_grants(ruche, &ruche.bees().get(&mission.bee)?).with_context(cannot_fly)?;
+                let checked = require_can_fly(ruche, checked).with_context(cannot_fly)?;
                 ruche.missions().approve(&mission, &entry.person.author())?;
-                state.scheduler.offer_check(HostChecked { outcome: Ok(equipment), ..checked });
+                state.scheduler.offer_check(checked);
                 entry.record(ruche, &describe(&mission), ())
             })
             .await
@@ -257,6 +289,10 @@ fn reject(
 fn undecided(ruche: &Ruche, id: MissionId, digest: Option<&str>) -> Result<MissionDetail> {
     let detail = ruche.missions().detail(ruche.missions().get(id)?)?;
     let state = detail.mission.state;
+    ensure!(
+        !detail.mission.has_plan_to_approve(),
+        "mission {id} is approved, and its plan waits for a decision; see `opencomb plan show {id}`"
+    );
     ensure!(state == MissionState::Proposed, "mission {id} is not waiting for a decision: it is {state}");
     ensure!(
         digest.is_none_or(|digest| digest == detail.digest),
@@ -274,6 +310,10 @@ impl Serve for MissionStop {
 fn stop(request: &MissionStop, state: &mut State, entry: &mut Entry<MissionStop>) -> Result<Recorded<()>> {
     let ruche = &state.ruche;
     let mission = ruche.missions().get(request.id)?;
+    if mission.step.is_some() && !mission.state.has_ended() {
+        goals::stop_step(ruche, &state.flights, &state.stages, &mission, &stopped_by(entry.person))?;
+        return entry.record(ruche, &describe(&mission), ());
+    }
     if matches!(mission.stage, Some(Stage::Merging | Stage::OpeningPullRequest)) {
         // One that is running says itself how far it came.
         if !state.stages.cancel(mission.id) {

@@ -9,6 +9,7 @@ use super::bees::offered;
 use super::conversation::{Conversation, Serve};
 use super::fetching::Fetcher;
 use super::missions::visible_to;
+use super::projects::is_offered;
 use crate::base::text;
 use crate::model::mission::{Attachments, Draft, Overrides, ProjectTerms};
 use crate::model::project::check_ref;
@@ -22,6 +23,7 @@ use crate::supervisor::proposals::{self, describe};
 
 const MOST_WAITING_PER_EMPLOYEE: u32 = 20;
 const MOST_AFTER: usize = 50;
+const MOST_IN_TEAM: usize = 50;
 const MOST_LACKS: usize = 300;
 
 /// What a look at a mission's project or checkout has found.
@@ -36,7 +38,8 @@ impl Serve for MissionAttach {
         let folder = conversation
             .read(|state| state.disk.require_room(&state.ruche).map(|()| state.ruche.layout.uploads()))
             .await?;
-        conversation.uploads = mem::take(&mut conversation.uploads).add(&folder, self)?;
+        conversation.uploads =
+            mem::take(&mut conversation.uploads).add(&folder, self, conversation.person.role)?;
         Ok(())
     }
 }
@@ -67,6 +70,10 @@ impl Serve for MissionNew {
 async fn look(new: &NewMission, conversation: &mut Conversation) -> Result<Found> {
     let Some(name) = new.project.clone() else {
         ensure!(new.base.is_none() && new.after.is_empty(), "--base and --after need --project");
+        ensure!(
+            new.team.is_empty(),
+            "--team needs --project, since a team's work comes together on a branch"
+        );
         let lacks = new.repo.iter().flat_map(|origin| &origin.lacks).take(MOST_LACKS);
         return Ok(Found {
             terms: None,
@@ -75,22 +82,23 @@ async fn look(new: &NewMission, conversation: &mut Conversation) -> Result<Found
     };
     ensure!(new.repo.is_none(), "a mission has a project or a repository, not both");
     ensure!(new.after.len() <= MOST_AFTER, "a mission comes after at most {MOST_AFTER} others");
+    ensure!(new.team.len() <= MOST_IN_TEAM, "a team has at most {MOST_IN_TEAM} bees; name fewer");
     new.base.iter().try_for_each(|base| check_ref(base))?;
     let person = conversation.person.clone();
     let is_employee = person.role == Role::Employee;
     let find = move |ruche: &Ruche| {
         let project = ruche.projects().named(&name)?;
-        ensure!(
-            !is_employee || project.settings.open_to.iter().any(|cell| **cell == person.user),
-            no_project(&name)
-        );
+        ensure!(is_offered(&project, &person), no_project(&name));
         Access::of(ruche, project.id)
     };
     let access = conversation.read(move |state| find(&state.ruche)).await?;
     let mut after = new.after.clone();
     after.sort();
     after.dedup();
-    let mut terms = ProjectTerms { after, ..proposals::terms_of(&access.project) };
+    let mut team = new.team.clone();
+    team.sort();
+    team.dedup();
+    let mut terms = ProjectTerms { after, team, ..proposals::terms_of(&access.project) };
     if is_employee {
         return Ok(Found { terms: Some(terms), lacks: access.project.lacks });
     }
@@ -127,8 +135,11 @@ fn lacks_of(project: &Project, synced: &Synced) -> Vec<String> {
 fn propose(ruche: &Ruche, new: &NewMission, cargo: &Attachments, person: &Person) -> Result<Mission> {
     let bee = &new.bee;
     let teinte = if person.role == Role::Employee {
-        let open = offered(ruche, person)?.iter().any(|offered| offered.name == *bee);
-        ensure!(open, "no bee `{bee}` is open to you; an operatrice can open one");
+        let open = offered(ruche, person)?;
+        for bee in [bee].into_iter().chain(&new.team) {
+            let is_open = open.iter().any(|offered| offered.name == *bee);
+            ensure!(is_open, "no bee `{bee}` is open to you; an operatrice can open one");
+        }
         ensure!(
             ruche.missions().count_proposed_by(&person.author())? < MOST_WAITING_PER_EMPLOYEE,
             "{MOST_WAITING_PER_EMPLOYEE} of your missions already wait for approval; wait for an answer"
@@ -139,6 +150,7 @@ fn propose(ruche: &Ruche, new: &NewMission, cargo: &Attachments, person: &Person
         Teinte::public_if(new.public, &format!("{} proposed it as public", person.user))
     };
     let recorded = ruche.bees().get(bee)?;
+    new.team.iter().try_for_each(|member| ruche.bees().get(member).map(drop))?;
     if let Some(ProjectTerms { id: project, name, after, .. }) = &cargo.project {
         ensure!(!ruche.projects().is_removed(*project)?, no_project(name));
         for id in after {

@@ -14,12 +14,13 @@ use crate::git::forge::{self, Forge};
 use crate::git::project::{ProjectMirror, Source};
 use crate::model::project::{changed, check_ref};
 use crate::protocol::{
-    Fetching, Project, ProjectAdd, ProjectChanges, ProjectList, ProjectRemove, ProjectSet, ProjectSettings,
-    ProjectShow, ProjectSync, Stage,
+    Fetching, OpenProject, Project, ProjectAdd, ProjectChanges, ProjectList, ProjectOffered, ProjectRemove,
+    ProjectSet, ProjectSettings, ProjectShow, ProjectSync, Role, Stage,
 };
 use crate::ruche::{Fetched, Ruche, check_secret_name};
 use crate::supervisor::egress::secrets;
 use crate::supervisor::events::Fact;
+use crate::supervisor::people::Person;
 use crate::supervisor::projects::{self, SyncPlan};
 use crate::supervisor::state::State;
 
@@ -114,6 +115,13 @@ fn checked(
     if let Some((kind, login)) = settings.forge.zip(source.login.as_ref()) {
         Forge::new(kind, &settings.address, settings.forge_api.as_deref(), login.token.clone())?;
     }
+    if changes.issues.is_some() {
+        projects::require_bees(ruche, &settings.issues)?;
+    }
+    ensure!(
+        settings.issues.is_empty() || settings.forge.is_some() && settings.key.is_some(),
+        "--issues needs a forge and its token; name them with --forge and --key"
+    );
     Ok((settings, source))
 }
 
@@ -139,8 +147,8 @@ async fn try_out(
 
 /// A merge that she asked for runs with the settings that she saw.
 fn require_no_delivery(ruche: &Ruche, project: &Project) -> Result<()> {
-    let mut staged =
-        ruche.deliveries().staged()?.into_iter().filter(|staged| staged.project == Some(project.id));
+    let staged = ruche.deliveries().staged()?.into_iter();
+    let mut staged = staged.filter(|staged| staged.project == Some(project.id) && staged.goal.is_none());
     match staged.find(|staged| matches!(staged.stage, Stage::Merging | Stage::OpeningPullRequest)) {
         Some(staged) => bail!(
             "mission {0} is being merged or pushed; `opencomb mission wait {0}`, or stop it",
@@ -158,9 +166,10 @@ impl Serve for ProjectSync {
             .await?;
         let (id, fetcher) = (plan.access.project.id, Fetcher::new(progress));
         plan.access = plan.access.with_source(|source| fetcher.equip(source));
-        let synced = fetcher.run(conversation, async { Ok(plan.run().await) }).await?;
+        let mailbox = conversation.services.mailbox.clone();
+        let synced = fetcher.run(conversation, async { Ok(plan.run(&mailbox).await) }).await?;
         let problem = synced.problem.clone();
-        conversation.services.mailbox.record(Fact::ProjectSynced(Box::new(synced)));
+        mailbox.record(Fact::ProjectSynced(Box::new(synced)));
         let project = conversation.read(move |state| state.ruche.projects().get(id)).await?;
         match problem {
             Some(problem) => bail!(problem),
@@ -173,6 +182,20 @@ impl Serve for ProjectList {
     async fn serve(self, conversation: &mut Conversation) -> Result<Vec<Project>> {
         conversation.read(|state| state.ruche.projects().list()).await
     }
+}
+
+impl Serve for ProjectOffered {
+    async fn serve(self, conversation: &mut Conversation) -> Result<Vec<OpenProject>> {
+        let projects = conversation.read(|state| state.ruche.projects().list()).await?;
+        let offered = projects.into_iter().filter(|project| is_offered(project, &conversation.person));
+        Ok(offered
+            .map(|project| OpenProject { name: project.name, branch: project.settings.branch })
+            .collect())
+    }
+}
+
+pub(super) fn is_offered(project: &Project, person: &Person) -> bool {
+    person.role != Role::Employee || project.settings.open_to.iter().any(|cell| **cell == person.user)
 }
 
 impl Serve for ProjectShow {
@@ -197,6 +220,7 @@ fn remove(
     let project = ruche.projects().named(&request.name)?;
     require_no_delivery(ruche, &project)?;
     for mission in ruche.missions().open_on(project.id)?.iter().filter(|mission| mission.base.is_none()) {
+        ruche.issues().unlink_if_waiting(mission.id)?;
         ruche.missions().stop(mission.id, "its project was removed")?;
     }
     ruche.projects().remove(project.id)?;

@@ -7,10 +7,12 @@ use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::model::mission::{self, Attachments, MissionFile, Repo};
-use crate::protocol::{MissionAttach, Origin};
+use crate::protocol::{MissionAttach, Origin, Role};
 use crate::ruche::IncomingFile;
 
 const MOST_FILES: usize = 200;
+/// With all their pieces, these stay within an employee's rate of requests.
+const MOST_FILES_OF_EMPLOYEE: usize = 100;
 const MOST_BYTES: u64 = 64 << 20;
 const LARGEST_BUNDLE: u64 = 2 << 30;
 
@@ -29,7 +31,12 @@ impl Uploads {
         mut self,
         folder: &Path,
         MissionAttach { path, offset, data, supplies }: MissionAttach,
+        sender: Role,
     ) -> Result<Self> {
+        let (most_files, advice) = match sender {
+            Role::Employee => (MOST_FILES_OF_EMPLOYEE, "send fewer"),
+            _ => (MOST_FILES, "use --repo for more"),
+        };
         let piece = BASE64_STANDARD.decode(data).context("a file's data must be Base64")?;
         let Some(path) = path else {
             let (slot, what) = match supplies {
@@ -48,10 +55,7 @@ impl Uploads {
         };
         if offset == 0 {
             mission::check_path(&path)?;
-            ensure!(
-                self.files.len() < MOST_FILES,
-                "a mission carries at most {MOST_FILES} files; use --repo for more"
-            );
+            ensure!(self.files.len() < most_files, "a mission carries at most {most_files} files; {advice}");
             let same = |other: &(String, _)| other.0.to_lowercase() == path.to_lowercase();
             ensure!(!self.files.iter().any(same), "two of the files are called `{path}`; rename one");
             self.files.push((path.clone(), IncomingFile::new(folder)?));
@@ -59,7 +63,7 @@ impl Uploads {
         let total: u64 = self.files.iter().map(|(_, file)| file.bytes).sum();
         ensure!(
             total + piece.len() as u64 <= MOST_BYTES,
-            "a mission's files are limited to {} MiB; use --repo for more",
+            "a mission's files are limited to {} MiB; {advice}",
             MOST_BYTES >> 20
         );
         let last = self.files.last_mut().filter(|(last, file)| *last == path && file.bytes == offset);

@@ -72,7 +72,7 @@ fn check(
     if ruche.clones().work(mission.id)?.is_some_and(|work| work.marks.confidential)
         && !bee.settings.walls.confidential
     {
-        let reason = format!("its work is confidential, and {} no longer is", bee.name);
+        let reason = format!("its work is confidential, and {} is not", bee.name);
         return not_admitted(cycle::fail_round(ruche, mission, &reason));
     }
     let account = budgets::account(ruche, &bee.name, Some(mission));

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::scheduler::Scheduler;
-use crate::protocol::{BeeState, CheckState, Delivery, Mission, MissionState, Stage};
+use crate::protocol::{BeeState, CheckState, Delivery, Mission, MissionState, PlanState, Stage, listed};
 use crate::ruche::Ruche;
 use crate::supervisor::guard;
 use crate::supervisor::upkeep::DiskSpace;
@@ -33,7 +33,9 @@ pub fn waits_for(
         (Some(question), ..) => format!("the answer to question {}", question.id),
         (_, Some(rest), _) => format!("{}, which is {}", bee.name, rest.words(ruche.db.now())),
         (.., BeeState::Idle) if disk.is_full() => "room on the ruche's disk".to_owned(),
-        (.., BeeState::Idle) if scheduler.is_checking(&bee.name) && mission.project.is_some() => {
+        (.., BeeState::Idle)
+            if scheduler.is_checking(&bee.name) && mission.project.is_some() && mission.step.is_none() =>
+        {
             "the fetch of its project".to_owned()
         }
         (.., BeeState::Idle) if scheduler.is_checking(&bee.name) => {
@@ -50,6 +52,9 @@ fn waits_on_project(ruche: &Ruche, mission: &Mission) -> Result<Option<String>> 
     };
     if mission.stage == Some(Stage::Checking) {
         return Ok(Some("its check".to_owned()));
+    }
+    if let Some(words) = waits_in_team(ruche, mission)? {
+        return Ok(Some(words));
     }
     if mission.state == MissionState::Scheduled {
         let last =
@@ -75,4 +80,28 @@ fn waits_on_project(ruche: &Ruche, mission: &Mission) -> Result<Option<String>> 
         }
     }
     Ok(None)
+}
+
+fn waits_in_team(ruche: &Ruche, mission: &Mission) -> Result<Option<String>> {
+    let is_flying =
+        |id| ruche.cycles().running().map(|cycles| cycles.iter().any(|cycle| cycle.mission == id));
+    Ok(match (mission.plan, mission.goal()) {
+        (Some(PlanState::Proposed), _) => Some("the approval of its plan".to_owned()),
+        (Some(PlanState::Approved), _) => Some("its steps".to_owned()),
+        (_, Some(_)) if mission.stage == Some(Stage::Merging) => {
+            Some("its merge into the goal's branch".to_owned())
+        }
+        (_, Some(goal)) if is_flying(goal)? => Some("the end of its coordinator's cycle".to_owned()),
+        (_, Some(_)) => {
+            let mut open = Vec::new();
+            for id in mission.cargo.project.iter().flat_map(|terms| &terms.after) {
+                let earlier = ruche.missions().get(*id)?;
+                open.extend(
+                    earlier.step.filter(|_| earlier.state != MissionState::Done).map(|place| place.name),
+                );
+            }
+            (!open.is_empty()).then(|| listed(&open))
+        }
+        _ => None,
+    })
 }

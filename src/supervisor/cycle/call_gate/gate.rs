@@ -49,6 +49,8 @@ pub struct Seen {
     pub conversation: usize,
     pub tool_calls: u32,
     pub questions: Vec<QuestionId>,
+    /// Somebody has asked to see the plan that it handed in.
+    pub is_plan_shown: bool,
     /// The mark of all that it has been given or has reached.
     teinte: Teinte,
     answers: Answers,
@@ -69,6 +71,7 @@ impl CallGate {
             conversation: 0,
             tool_calls: 0,
             questions: Vec::new(),
+            is_plan_shown: false,
             teinte: Teinte::NONE,
             answers: Answers::new(ruche.config.fievre.errors.get()),
         };
