@@ -6,6 +6,7 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::output;
+use crate::base::name::Name;
 use crate::base::{disk, text};
 use crate::client::Client;
 use crate::model::mission::{Draft, LARGEST};
@@ -24,6 +25,11 @@ pub fn mission(file: &Path) -> Result<String> {
     let text = text(file, LARGEST)?;
     Draft::notices(&text).iter().for_each(output::note);
     Ok(text)
+}
+
+/// The items of a list with commas, less the empty ones.
+pub fn names(items: &[String]) -> Result<Vec<Name>> {
+    items.iter().map(|item| item.trim()).filter(|item| !item.is_empty()).map(str::parse).collect()
 }
 
 /// The supervisor has another working folder, so a path to a file here is made absolute.

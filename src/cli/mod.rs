@@ -11,6 +11,7 @@ mod coffre;
 mod config;
 mod console;
 mod cycle;
+mod delegate;
 mod demo;
 mod doctor;
 mod egress;
@@ -21,10 +22,12 @@ mod journal;
 mod keeper;
 mod key;
 mod manual;
+mod mcp;
 mod mission;
 mod nectar;
 mod output;
 mod phare;
+mod plan;
 mod project;
 mod question;
 mod role;
@@ -101,6 +104,9 @@ enum Command {
     /// Sealed orders for a bee
     #[command(subcommand)]
     Mission(mission::Command),
+    /// How a goal's coordinator splits it among its team
+    #[command(subcommand)]
+    Plan(plan::Command),
     /// Runs of a bee's brain
     #[command(subcommand)]
     Cycle(cycle::Command),
@@ -159,6 +165,9 @@ enum Command {
     Manual,
     #[command(hide = true)]
     Keeper(keeper::Args),
+    /// Serve an employee's tools for missions over MCP, for their Gateway
+    #[command(hide = true)]
+    Delegate,
     #[command(flatten)]
     Helper(enclos::Helper),
 }
@@ -182,6 +191,7 @@ impl Cli {
             Command::Bee(command) => bee::run(*command, &target()?.connect()?),
             Command::Project(command) => project::run(*command, &target()?.connect()?),
             Command::Mission(command) => mission::run(command, &target()?.connect()?),
+            Command::Plan(command) => plan::run(command, &target()?.connect()?),
             Command::Cycle(command) => cycle::run(command, &target()?.connect()?),
             Command::Phare(command) => phare::run(command, &target()?.connect()?),
             Command::Horizon(command) => horizon::run(command, &target()?.connect()?),
@@ -203,6 +213,7 @@ impl Cli {
             Command::Completions { shell } => output::write(&manual::completions(&Self::command(), shell)),
             Command::Manual => output::write(&manual::page(&Self::command())?),
             Command::Keeper(args) => keeper::run(args, &target()?),
+            Command::Delegate => delegate::run(),
             Command::Helper(helper) => enclos::help(helper),
         }
     }

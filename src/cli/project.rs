@@ -9,8 +9,8 @@ use crate::base::name::Name;
 use crate::base::text;
 use crate::client::{Client, resolve_paths};
 use crate::protocol::{
-    Fetching, ForgeKind, Project, ProjectAdd, ProjectChanges, ProjectList, ProjectRemove, ProjectSet,
-    ProjectShow, ProjectSync, Request,
+    Fetching, ForgeKind, MOST_FROM_ISSUES, Project, ProjectAdd, ProjectChanges, ProjectList, ProjectRemove,
+    ProjectSet, ProjectShow, ProjectSync, Request,
 };
 
 #[derive(clap::Subcommand)]
@@ -47,7 +47,7 @@ pub enum Command {
     },
     /// Remove a project; the work of its missions can still be read, reworked and taken
     Remove { name: Name },
-    /// Fetch its branch, and read the state of its pull requests
+    /// Fetch its branch, read the state of its pull requests, and propose its new issues
     Sync { name: Name },
 }
 
@@ -80,6 +80,9 @@ pub struct Settings {
     /// A Cell that may propose missions on it; give all of them each time
     #[arg(long, value_name = "CELL")]
     open_to: Option<Vec<String>>,
+    /// Propose each open issue with this label as a mission for this bee; give all of them each time
+    #[arg(long, value_name = "LABEL=BEE")]
+    issues: Option<Vec<String>>,
     /// Strangers can write in it, so it tints what reads it
     #[arg(long)]
     public: bool,
@@ -103,7 +106,22 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
             ProjectSet { name, settings: settings.changes(address, private)?, progress: true }.into(),
         )
         .map(drop),
-        Command::Sync { name } => fetch(client, ProjectSync { name, progress: true }.into()).map(drop),
+        Command::Sync { name } => {
+            let Project { name, settings, from_issues, .. } =
+                fetch(client, ProjectSync { name, progress: true }.into())?;
+            if !settings.issues.is_empty() {
+                let full = if from_issues >= MOST_FROM_ISSUES {
+                    ", which is the most: other issues wait for room"
+                } else {
+                    ""
+                };
+                say(format!(
+                    "From the issues of {name}: {} to approve{full}.",
+                    text::count(from_issues, "mission")
+                ))?;
+            }
+            Ok(())
+        }
         Command::Remove { name } => client.call(ProjectRemove { name }),
         Command::List(format) => format.list(
             &client.call(ProjectList)?,
@@ -137,7 +155,19 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
 
 impl Settings {
     fn changes(self, address: Option<String>, private: bool) -> Result<ProjectChanges> {
-        let Self { branch, setup, check, minutes, key, forge, forge_api, fetch_from, open_to, public } = self;
+        let Self {
+            branch,
+            setup,
+            check,
+            minutes,
+            key,
+            forge,
+            forge_api,
+            fetch_from,
+            open_to,
+            issues,
+            public,
+        } = self;
         let cells = |cells: Vec<String>| {
             cells.iter().filter(|cell| !cell.is_empty()).map(|cell| cell.parse()).collect()
         };
@@ -153,6 +183,7 @@ impl Settings {
             key,
             forge,
             forge_api,
+            issues,
         };
         resolve_paths(changes, |path| path.into())
     }

@@ -11,7 +11,7 @@ use crate::protocol::{LogId, MissionCycles, MissionDetail, MissionShow, MissionW
 pub fn print(id: MissionId, follow: bool, client: &Client) -> Result<()> {
     let (mut cycle, mut check, mut round) = (CycleId(0), CheckId(0), MissionId(0));
     loop {
-        let MissionDetail { mission, mut cycle_ids, earlier_cycles, check_logs, rounds, .. } =
+        let MissionDetail { mission, mut cycle_ids, earlier_cycles, check_logs, rounds, steps, .. } =
             client.call(MissionShow { id })?;
         let lacks_some = earlier_cycles && cycle_ids.first().is_some_and(|first| *first > cycle);
         if lacks_some {
@@ -42,6 +42,9 @@ pub fn print(id: MissionId, follow: bool, client: &Client) -> Result<()> {
                     mission.state,
                     mission.reason.unwrap_or_default()
                 ));
+            }
+            for (id, name) in steps.iter().filter_map(|step| Some((step.id?, &step.name))) {
+                note(format!("The step {name} has its own: `opencomb mission logs {id}`."));
             }
             return Ok(());
         }

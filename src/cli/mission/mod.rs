@@ -2,6 +2,7 @@
 
 mod decisions;
 mod logs;
+mod steps;
 
 use std::path::{Path, PathBuf};
 
@@ -43,6 +44,9 @@ pub enum Command {
         /// Wait for that mission to end well, and start from its work
         #[arg(long, value_name = "ID", requires = "project")]
         after: Vec<MissionId>,
+        /// Make it a goal: its bee plans the work, and these bees do the steps
+        #[arg(long, value_name = "BEE,BEE", value_delimiter = ',', requires = "project")]
+        team: Option<Vec<String>>,
         /// Mark its text as of public origin
         #[arg(long)]
         public: bool,
@@ -147,8 +151,14 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
             project,
             base,
             after,
+            team,
             public,
         } => {
+            let team = team.as_deref().map(input::names).transpose()?;
+            ensure!(
+                team.as_ref().is_none_or(|team| !team.is_empty()),
+                "--team names no bee; name them, as in w1,w2"
+            );
             let mission = NewMission {
                 cycles,
                 schedule,
@@ -156,6 +166,7 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
                 project,
                 base,
                 after,
+                team: team.unwrap_or_default(),
                 ..NewMission::new(bee, input::mission(&file)?)
             };
             let mission = mission_transfer::propose(client, Proposal { mission, files, repo })?;
@@ -195,6 +206,7 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
         Command::Discard(several) => decisions::discard(&several, client),
         Command::Stop { id } => client.call(MissionStop { id }),
         Command::Wait { id } => {
+            steps::note_if_plan_waits(id, client)?;
             let Mission { state, reason, check, .. } = client.call(MissionWait::until_settled(id))?;
             ensure!(state == MissionState::Done, "mission {id} is {state}: {}", reason.unwrap_or_default());
             for check in check.iter().filter(|check| check.state == CheckState::Error) {
@@ -243,7 +255,7 @@ fn list(missions: &[Mission], format: Format) -> Result<()> {
             mission.state_in_words(),
             mission.bee.to_string(),
             runs,
-            mission.title.clone(),
+            mission.title_in_lists(),
         ]
     };
     if missions.iter().all(|mission| mission.project.is_none()) {
@@ -297,6 +309,7 @@ fn show(detail: &MissionDetail, format: Format) -> Result<()> {
     facts.extend(detail.facts().into_iter().filter(|(label, _)| *label != "left out"));
     facts.extend([("sha256", detail.mission.sha256.clone()), ("path", detail.path.display().to_string())]);
     format.record(detail, &facts)?;
+    steps::print(&detail.steps)?;
     let left_out = detail.left_out.iter().map(LeftOut::words).reduce(|lines, line| lines + "\n" + &line);
     let [flagged, lacks] = [&detail.flagged(), &detail.lacks]
         .map(|lines| Some(lines.join("\n")).filter(|text| !text.is_empty()));

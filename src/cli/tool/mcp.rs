@@ -1,18 +1,13 @@
-//! The bee's tools as an MCP server, which an agent CLI starts inside the enclos.
+//! The bee's tools over MCP, as an agent CLI starts them inside the enclos. A change here needs a new `TOOLS_VERSION`.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
-use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, JsonObject, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
-};
-use rmcp::service::RequestContext;
-use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
-use serde_json::json;
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
+use rmcp::model::{JsonObject, Tool};
+use serde_json::{Value, json};
 
-use crate::base::json;
+use crate::cli::mcp::{Toolbox, tool};
+use crate::protocol::ToolCall;
 
 /// Each tool's name, what a model is told of it, and its arguments, which are all text.
 const TOOLS: [(&str, &str, &[&str]); 6] = [
@@ -45,64 +40,56 @@ const TOOLS: [(&str, &str, &[&str]); 6] = [
     ("finish", "Say that the whole mission is done, with its final report. Then end your turn.", &["report"]),
 ];
 
-struct Server {
-    door: PathBuf,
+pub struct BeeTools {
+    pub door: PathBuf,
 }
 
-pub async fn serve(door: PathBuf) -> Result<()> {
-    let (mended, input) = tokio::io::duplex(1 << 16);
-    tokio::spawn(mend_input(mended));
-    Server { door }.serve((input, tokio::io::stdout())).await?.waiting().await?;
-    Ok(())
-}
-
-/// A model can cut an emoji in half, and the server would drop the whole call for that.
-async fn mend_input(mut mended: DuplexStream) -> Result<()> {
-    let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
-    while let Some(line) = lines.next_segment().await? {
-        let line = String::from_utf8_lossy(&line);
-        let line = json::read(&line).map_or_else(|_| format!("{line}\n"), |message| format!("{message}\n"));
-        mended.write_all(line.as_bytes()).await?;
-    }
-    Ok(())
-}
-
-impl ServerHandler for Server {
-    fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-    }
-
-    async fn list_tools(
-        &self,
-        _page: Option<PaginatedRequestParams>,
-        _context: RequestContext<RoleServer>,
-    ) -> Result<ListToolsResult, ErrorData> {
-        let tool = |(name, description, arguments): (&'static str, &'static str, &[&str])| {
-            let properties: JsonObject =
-                arguments.iter().map(|name| (name.to_string(), json!({"type": "string"}))).collect();
-            Tool::new(
-                name,
-                description,
-                rmcp::model::object(
-                    json!({"type": "object", "properties": properties, "required": arguments}),
-                ),
-            )
+impl Toolbox for BeeTools {
+    fn tools(&self) -> Vec<Tool> {
+        let of_texts = |(name, description, arguments): (&'static str, &'static str, &[&str])| {
+            let properties = arguments.iter().map(|name| (name.to_string(), json!({"type": "string"})));
+            tool(name, description, JsonObject::from_iter(properties).into(), arguments)
         };
-        Ok(ListToolsResult::with_all_items(TOOLS.map(tool).into()))
+        TOOLS.map(of_texts).into_iter().chain([plan()]).collect()
     }
 
-    async fn call_tool(
-        &self,
-        request: CallToolRequestParams,
-        _context: RequestContext<RoleServer>,
-    ) -> Result<CallToolResponse, ErrorData> {
-        let mut call = request.arguments.unwrap_or_default();
-        call.insert("tool".to_owned(), request.name.into());
-        let answer = async { super::door::post(&self.door, &serde_json::from_value(call.into())?).await };
-        let result = match answer.await {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(format!("{error:#}"))]),
+    async fn call(&self, name: &str, mut arguments: JsonObject) -> Result<String> {
+        let call = match name {
+            "plan" => ToolCall::Plan { plan: plan_in(arguments) },
+            _ => {
+                arguments.insert("tool".to_owned(), name.into());
+                serde_json::from_value(arguments.into())?
+            }
         };
-        Ok(result.into())
+        super::door::post(&self.door, &call).await
+    }
+}
+
+fn plan() -> Tool {
+    let text = |description: &str| json!({"type": "string", "description": description});
+    let step = json!({
+        "type": "object",
+        "properties": {
+            "name": text("A short name, of a-z, 0-9, - and _."),
+            "bee": text("A bee of your team."),
+            "text": text("All that this bee needs to know, in Markdown."),
+            "after": {"type": "array", "items": text("The name of a step whose work it starts from.")},
+            "cycles": {"type": "integer", "description": "The most cycles that it may take; 1 if absent."},
+        },
+        "required": ["name", "bee", "text"],
+    });
+    tool(
+        "plan",
+        "Hand in the plan of a goal that you coordinate. Its steps run once the operatrice approves it. Then end your turn.",
+        json!({"steps": {"type": "array", "items": step}}),
+        &["steps"],
+    )
+}
+
+/// The arguments are the plan. A model may wrap them in a `plan`, as an object or as its text.
+fn plan_in(mut arguments: JsonObject) -> String {
+    match arguments.remove("plan") {
+        Some(Value::String(text)) => text,
+        wrapped => wrapped.unwrap_or_else(|| arguments.into()).to_string(),
     }
 }

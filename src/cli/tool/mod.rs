@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{input, output};
-use crate::model::mission;
+use crate::model::{mission, plan};
 use crate::protocol::ToolCall;
 
 #[derive(clap::Args)]
@@ -35,6 +35,8 @@ enum Command {
     Ask { question: String },
     /// Propose a mission, from a file or - for standard input, to another bee
     Propose { bee: String, file: PathBuf },
+    /// Hand in a goal's plan, as JSON, from a file or - for standard input
+    Plan { file: PathBuf },
     /// Say that the whole mission is done
     Finish { report: Option<String> },
     /// Run a Swarmlet that is granted to the bee
@@ -63,12 +65,13 @@ pub fn run(Args { door, command }: Args) -> Result<()> {
         Command::Search { words } => ToolCall::Search { words: words.join(" ") },
         Command::Ask { question } => ToolCall::Ask { question },
         Command::Propose { bee, file } => ToolCall::Propose { bee, mission: text(file)? },
+        Command::Plan { file } => ToolCall::Plan { plan: input::text(&file, plan::LARGEST)? },
         Command::Finish { report } => ToolCall::Finish { report },
         Command::Swarmlet { name, input } => ToolCall::Swarmlet { name, input },
         Command::News => ToolCall::News,
         Command::Hook => return runtime.block_on(hook::answer(&door)),
         Command::AskHook => return runtime.block_on(hook::ask(&door)),
-        Command::Mcp => return runtime.block_on(mcp::serve(door)),
+        Command::Mcp => return runtime.block_on(super::mcp::serve(mcp::BeeTools { door })),
     };
     let answer = runtime.block_on(door::post(&door, &call))?;
     if answer.is_empty() { Ok(()) } else { output::say(answer.trim_end()) }
