@@ -42,6 +42,16 @@ fn an_employee_signs_in_to_chatgpt_and_again_when_it_expires() {
     assert!(!cell.home.join("workspace/unasked").exists());
     assert!(cell.home.join(".openclaw/agents/main/agent/codex-home").is_dir());
 
+    host.opencomb(&["bee", "add", "scribe", "--brain", "command", "--open-to", "ios-dev", "--", "/bin/true"])
+        .ok();
+    openai.account().script = Some(
+        "const ours = ALL_TOOLS.map(tool => tool.name).filter(name => name.includes('list_bees'));
+         text(ours.length ? await tools[ours[0]]({}) : ALL_TOOLS.map(tool => tool.name).join(' '))"
+            .to_owned(),
+    );
+    say(&mut pane, "Which bees are there?").sees("- scribe");
+    pane.until("a second answer", |screen| !screen.contains("working"));
+
     openai.account().expired = true;
     say(&mut pane, "And now?").sees("✗").sees("● needs login");
     pane.press("\x0c").sees("Asking ChatGPT");

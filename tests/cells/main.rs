@@ -17,6 +17,7 @@ mod accounts;
 mod chat;
 mod chatgpt;
 mod console;
+mod delegation;
 mod keeper;
 mod logins;
 mod missions;

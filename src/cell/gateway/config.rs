@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use super::Gateway;
-use crate::host::{CommandPolicy, Provider};
+use crate::host::{CommandPolicy, PROGRAM, Provider};
 
 const CHATGPT_MODEL: &str = "gpt-6-astra";
 
@@ -46,6 +46,14 @@ impl Gateway {
             // Keyword search: embeddings would need a second credential.
             "memory": {"search": {"enabled": true, "provider": "none"}},
             "tools": self.tools(),
+            // Codex need not ask before these: all that they propose waits for the operatrice.
+            "mcp": {"servers": {"opencomb": {
+                "command": PROGRAM,
+                "args": ["delegate"],
+                // A mission's results may be thousands of files.
+                "requestTimeoutMs": 600_000,
+                "codex": {"defaultToolsApprovalMode": "approve"},
+            }}},
             "skills": {"load": {"extraDirs": [self.skills_link()]}, "workshop": {"autonomous": {"mode": "off"}}},
         })
     }
