@@ -62,3 +62,38 @@ fn an_employee_proposes_a_mission_and_reads_its_result_or_its_rejection() {
     pane.until("missions to be in reach", |screen| !screen.contains("out of reach"));
     assert_ne!(only_connection(), connection);
 }
+
+#[test]
+fn an_employee_attaches_files_and_is_told_of_an_end_that_came_while_they_were_away() {
+    let Some(host) = Host::enter() else { return };
+    let cell = host.add("support", &[]);
+    let add = ["bee", "add", "scribe", "--brain", "command", "--open-to", "support", "--", "/bin/sh", "-c"];
+    host.opencomb(&add).arg(r#"cd "$OPENCOMB_FILES"; grep -r . | sort | tr '\n' ' '"#).ok();
+    cell.write("workspace/notes/été.md", "one");
+    cell.write("brief.txt", "two");
+    cell.write("workspace/private.txt", "three");
+    let mut pane = cell.chat();
+    pane.sees("Message").press("\x10").sees("Press n").press("n").sees("For scribe").paste("Read them");
+    pane.press("\x06").sees("Attach a file").press("note\r").sees("Not attached: cannot find");
+    pane.press("s\r").sees("Attached (1): notes");
+    pane.press("\x06").sees("Attach a file").press("~/brief.txt\r").sees("Attached (2): brief.txt, notes");
+    pane.press("\x06").sees("Attach a file").press("private.txt\r").sees("Attached (3)");
+    assert_eq!(pane.press("\x11").exit_code(), Some(0));
+    let mut pane = cell.chat();
+    pane.sees("Message").press("\x10").sees("Press n").press("n").sees("Attached (3)").sees("Read them");
+    pane.press("\x18")
+        .sees("Attached (2)")
+        .press("\x13")
+        .sees("waits for the operatrice")
+        .sees("notes/été.md");
+    assert_eq!(pane.press("\x11").exit_code(), Some(0));
+
+    host.opencomb(&["mission", "approve", "1"]).ok();
+    host.opencomb(&["mission", "wait", "1"]).ok();
+    let mut pane = cell.chat();
+    pane.sees("Mission 1: done").press("typing").sees("typing").sees("Mission 1: done");
+    pane.press("\x10").sees("Your missions").press("\r").sees("brief.txt:two notes/été.md:one");
+    assert!(!pane.screen().contains("three"));
+    pane.press("\x03\x03").sees("typing");
+    assert!(!pane.screen().contains("Mission 1: done"));
+}

@@ -55,6 +55,12 @@ pub(super) fn act(state: &mut State, action: Action) -> Option<Effect> {
             state.go(Page::Propose);
         }
         Action::NextBee => state.missions.next_bee(),
+        Action::ChooseFile => state.go(Page::Attach),
+        Action::Attach => {
+            let typed = content(&state.missions.path_editor).trim().to_owned();
+            return (!typed.is_empty()).then_some(Effect::FindFile(typed));
+        }
+        Action::Detach => drop(state.missions.files.pop()),
         Action::Propose => return propose(state),
         Action::LogIn if state.uses_key => state.go(Page::Login(Login::TypingKey)),
         Action::LogIn => {
@@ -132,7 +138,7 @@ fn propose(state: &mut State) -> Option<Effect> {
     }
     let bee = state.missions.bee.clone()?;
     state.missions.proposing = true;
-    Some(Effect::Propose { bee, text })
+    Some(Effect::Propose { bee, text, files: state.missions.files.clone() })
 }
 
 fn open(state: &mut State) -> Option<Effect> {
@@ -166,10 +172,10 @@ fn back(state: &mut State) -> Option<Effect> {
     }
     let was_signing_in = matches!(state.page, Page::Login(_));
     let row = state.missions.list.iter().position(|mission| state.page == Page::Mission(mission.id));
-    state.go(if matches!(state.page, Page::Mission(_) | Page::Propose) {
-        Page::Missions
-    } else {
-        Page::Chat
+    state.go(match state.page {
+        Page::Attach => Page::Propose,
+        Page::Mission(_) | Page::Propose => Page::Missions,
+        _ => Page::Chat,
     });
     state.cursor = row.unwrap_or(0);
     was_signing_in.then_some(Effect::CancelLogin)

@@ -30,6 +30,7 @@ fn active(state: &State) -> impl Iterator<Item = &'static Binding> {
         Page::Missions => &[Place::Missions, Place::Reading],
         Page::Mission(_) => &[Place::Reading],
         Page::Propose => &[Place::Propose],
+        Page::Attach => &[Place::Attach],
         Page::Login(_) => &[Place::Login],
     };
     let here = |row: &&Binding| row.place == Place::Everywhere || places.contains(&row.place);
@@ -53,7 +54,8 @@ fn is_enabled(state: &State, action: Action) -> bool {
         (Action::Open, _) => !state.missions.list.is_empty(),
         (Action::Compose, _) => !state.missions.bees.is_empty(),
         (Action::NextBee, _) => state.missions.bees.len() > 1,
-        (Action::Propose, _) => !state.missions.proposing,
+        (Action::Propose | Action::ChooseFile, _) => !state.missions.proposing,
+        (Action::Detach, _) => !state.missions.proposing && !state.missions.files.is_empty(),
         (Action::SaveKey, page) => *page == Page::Login(Login::TypingKey),
         (Action::LogIn, Page::Login(login)) => matches!(login, Login::Failed(_)),
         _ => true,

@@ -13,9 +13,11 @@ const FILE: &str = "drafts.json";
 const FORMAT: u32 = 1;
 const LARGEST_FILE: usize = 64 << 20;
 
-/// By conversation key, or `MISSION`.
+/// By conversation key, or one of the keys below.
 pub(super) type Drafts = BTreeMap<String, String>;
 pub(super) const MISSION: &str = "mission";
+/// The paths that are attached to it, one a line.
+pub(super) const MISSION_FILES: &str = "mission-files";
 
 #[derive(Serialize, Deserialize)]
 struct Stored {

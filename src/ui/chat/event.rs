@@ -1,6 +1,8 @@
 //! Everything that can happen to the pane, and everything that it can ask for.
 //! Both are plain data: no connection and no clock is in them.
 
+use std::path::PathBuf;
+
 use jiff::Timestamp;
 
 use crate::base::name::Name;
@@ -52,6 +54,7 @@ pub(super) enum Event {
     LoggedIn(Answer<()>),
     Missions(Answer<(Vec<OpenBee>, Vec<Mission>)>),
     Mission(Answer<Box<MissionDetail>>),
+    FileFound(Answer<PathBuf>),
     Proposed(Answer<Box<Mission>>),
 }
 
@@ -78,9 +81,12 @@ pub(super) enum Effect {
     CancelLogin,
     ListMissions,
     ShowMission(MissionId),
+    /// By its path as it was typed.
+    FindFile(String),
     Propose {
         bee: Name,
         text: String,
+        files: Vec<PathBuf>,
     },
     Quit,
 }

@@ -7,8 +7,9 @@ use tui_textarea::TextArea;
 
 use super::keys::{self, Action};
 use super::state::{Link, Login, Page, State};
-use crate::base::language::{t, tr};
+use crate::base::language::{t, term, tr};
 use crate::base::text;
+use crate::protocol::MissionState;
 use crate::ui::kit::widgets;
 
 const SMALLEST: Size = Size::new(24, 10);
@@ -45,6 +46,7 @@ pub(super) fn field(state: &State) -> Option<(&'static str, &TextArea<'static>)>
             Some((tr("Proposing…", "Envoi…"), &state.missions.editor))
         }
         Page::Propose => Some(("Mission", &state.missions.editor)),
+        Page::Attach => Some((tr("Path", "Chemin"), &state.missions.path_editor)),
         Page::Login(Login::TypingKey) => Some((tr("API key", "Clé d'API"), &state.key_editor)),
         _ => None,
     }
@@ -84,6 +86,21 @@ pub(super) fn banners(state: &State, width: u16) -> Vec<Line<'static>> {
         ));
     }
     if is_chat(state) {
+        if let Some((newest, others)) = state.missions.followed.news(&state.missions.list).split_first() {
+            let more = if others.is_empty() {
+                String::new()
+            } else {
+                t!(", and {} more ended", ", et {} autres finies", others.len())
+            };
+            let (id, ending, key) = (newest.id, term(newest.state.into()), keys::name(Action::Missions));
+            said.push((
+                t!(
+                    "Mission {id}: {ending}{more}. {key} to read it.",
+                    "Mission {id} : {ending}{more}. {key} pour la lire."
+                ),
+                if newest.state == MissionState::Done { theme.good } else { theme.warn },
+            ));
+        }
         if let Link::Down(reason) = &state.link {
             said.push((reason.clone(), theme.warn));
         } else if state.needs_login {

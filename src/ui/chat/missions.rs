@@ -1,9 +1,12 @@
 //! What the pane knows of the employee's missions, and the one that they are writing.
 //! It never talks to the supervisor.
 
+use std::path::PathBuf;
+
 use jiff::Timestamp;
 use tui_textarea::TextArea;
 
+use super::followed::Followed;
 use crate::base::language::tr;
 use crate::base::name::Name;
 use crate::protocol::{Mission, MissionDetail, OpenBee};
@@ -19,7 +22,11 @@ pub(super) struct Missions {
     /// The bee of the proposal, by name, because the list can change under it.
     pub bee: Option<Name>,
     pub editor: TextArea<'static>,
+    /// What the proposal carries, and the path that is being typed.
+    pub files: Vec<PathBuf>,
+    pub path_editor: TextArea<'static>,
     pub proposing: bool,
+    pub followed: Followed,
     /// When the last answer came; absent while one is awaited.
     pub answered: Option<Timestamp>,
 }
@@ -38,7 +45,10 @@ impl Missions {
             detail: None,
             bee: None,
             editor: widgets::editor(theme, hint),
+            files: Vec::new(),
+            path_editor: widgets::editor(theme, tr("such as notes/plan.md", "par exemple notes/plan.md")),
             proposing: false,
+            followed: Followed::default(),
             answered: Some(Timestamp::UNIX_EPOCH),
         }
     }

@@ -6,6 +6,7 @@ mod composer;
 mod dispatch;
 mod drafts;
 mod event;
+mod followed;
 mod keys;
 mod layout;
 mod markdown;
@@ -74,6 +75,7 @@ fn converse(gateway: Gateway, preferences: Preferences) -> Result<()> {
     preferences.problem.into_iter().for_each(|problem| state.complain(problem));
     let kept = drafts::load(&gateway);
     state.restore(kept.clone());
+    state.missions.followed = followed::load(&gateway);
     let events = EventLoop::new();
     let mut services = Services::start(gateway.clone(), events.sender());
     events.run(&mut state, |effect, _| Ok(services.perform(effect)))?;
@@ -85,5 +87,6 @@ fn converse(gateway: Gateway, preferences: Preferences) -> Result<()> {
             update(&mut state, event);
         }
     }
-    drafts::save(&gateway, &kept, state.into_drafts())
+    let saved = followed::save(&gateway, &state.missions.followed);
+    drafts::save(&gateway, &kept, state.into_drafts()).and(saved)
 }

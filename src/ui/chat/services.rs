@@ -2,6 +2,7 @@
 //! It never decides anything: each outcome goes back as an event.
 
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::sync::mpsc::Sender;
 use std::time::Duration;
 
@@ -14,7 +15,8 @@ use super::supervisor::Supervisor;
 use crate::base::language::t;
 use crate::cell::gateway::{Client, Gateway, Refused, Stranger};
 use crate::cell::{keeper, login};
-use crate::protocol::{BeeOffered, GatewayState, MissionList, MissionNew, MissionShow, NewMission};
+use crate::client::mission_transfer::{self, Proposal};
+use crate::protocol::{BeeOffered, GatewayState, MissionList, MissionShow, NewMission};
 
 const RECONNECT_EVERY: Duration = Duration::from_secs(1);
 
@@ -88,8 +90,10 @@ impl Services {
                     supervisor.call(MissionShow { id }).map(Box::new)
                 });
             }
-            Effect::Propose { bee, text } => self.ask_supervisor(Event::Proposed, |supervisor| {
-                supervisor.call(MissionNew(NewMission::new(bee, text))).map(Box::new)
+            Effect::FindFile(typed) => self.ask(async move { find_file(&gateway, &typed) }, Event::FileFound),
+            Effect::Propose { bee, text, files } => self.ask_supervisor(Event::Proposed, |supervisor| {
+                let proposal = Proposal { mission: NewMission::new(bee, text), files, repo: None };
+                mission_transfer::propose(supervisor, proposal).map(Box::new)
             }),
         }
         ControlFlow::Continue(())
@@ -121,6 +125,14 @@ impl Services {
         let post = self.post.clone();
         tokio::spawn(async move { drop(post.send(work.await)) }).abort_handle()
     }
+}
+
+fn find_file(gateway: &Gateway, typed: &str) -> Result<PathBuf> {
+    let path = typed
+        .strip_prefix("~/")
+        .map_or_else(|| gateway.workspace.join(typed), |rest| gateway.home.join(rest));
+    path.metadata().with_context(|| t!("cannot find {}", "{} est introuvable", path.display()))?;
+    Ok(path)
 }
 
 fn answer<T>(outcome: Result<T>) -> Answer<T> {

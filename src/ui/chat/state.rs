@@ -26,6 +26,7 @@ pub(super) enum Page {
     Missions,
     Mission(MissionId),
     Propose,
+    Attach,
     Login(Login),
 }
 
@@ -106,12 +107,16 @@ impl State {
 
     pub(super) fn restore(&mut self, mut kept: Drafts) {
         replace(&mut self.missions.editor, &kept.remove(drafts::MISSION).unwrap_or_default());
+        self.missions.files =
+            kept.remove(drafts::MISSION_FILES).unwrap_or_default().lines().map(Into::into).collect();
         self.composer.restore(kept, &self.thread.key);
     }
 
     pub(super) fn into_drafts(self) -> Drafts {
         let mut drafts = self.composer.into_drafts(&self.thread.key);
         drafts.insert(drafts::MISSION.to_owned(), content(&self.missions.editor));
+        let files = self.missions.files.iter().map(|file| format!("{}\n", file.display()));
+        drafts.insert(drafts::MISSION_FILES.to_owned(), files.collect());
         drafts.retain(|_, draft| !draft.trim().is_empty());
         drafts
     }
@@ -147,6 +152,7 @@ impl State {
             _ if self.help.is_some() => None,
             Page::Chat => Some(&mut self.composer.editor),
             Page::Propose if !self.missions.proposing => Some(&mut self.missions.editor),
+            Page::Attach => Some(&mut self.missions.path_editor),
             Page::Login(Login::TypingKey) => Some(&mut self.key_editor),
             _ => None,
         }

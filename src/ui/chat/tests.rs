@@ -149,7 +149,11 @@ fn every_page() -> Vec<Pane> {
     };
     let mut typing_key = open("");
     typing_key.0.go(Page::Login(Login::TypingKey));
-    ["", "^o", "^y", "^p", "^p⏎", "^pn", "^l", "^g"].into_iter().map(open).chain([typing_key]).collect()
+    ["", "^o", "^y", "^p", "^p⏎", "^pn", "^pn^f", "^l", "^g"]
+        .into_iter()
+        .map(open)
+        .chain([typing_key])
+        .collect()
 }
 
 #[test]
@@ -298,7 +302,8 @@ fn a_reader_keeps_their_place_as_text_streams_in_and_older_history_loads() {
 #[test]
 fn a_refused_proposal_keeps_its_text_and_a_selection_follows_its_mission() {
     let mut pane = Pane::new();
-    let proposal = Effect::Propose { bee: "scribe".parse().unwrap(), text: "Title\nBody".into() };
+    let proposal =
+        Effect::Propose { bee: "scribe".parse().unwrap(), text: "Title\nBody".into(), files: Vec::new() };
     assert_eq!(pane.keys("^pnTitle⏎Body^s^s"), [Effect::ListMissions, proposal]);
     pane.on(Event::Proposed(Err("too many proposals".into())));
     pane.shows("Not proposed: too many proposals");

@@ -42,16 +42,42 @@ pub(super) fn list(page: &mut Writer, missions: &Missions) {
 
 pub(super) fn one(page: &mut Writer, detail: &MissionDetail) {
     let mission = &detail.mission;
-    let (meaning, style) = standing(page.theme, mission.state);
+    let (meaning, style) = standing(
+        page.theme,
+        if mission.has_plan_to_approve() { MissionState::Proposed } else { mission.state },
+    );
     page.say(&mission.title, Style::new().bold());
     page.say(&format!("{} · {} · {meaning}", mission.state_in_words(), mission.bee), style);
     if let Some(reason) = &mission.reason {
         page.heading(tr("Reason", "Motif"));
         page.say(reason, Style::new());
     }
+    if !detail.steps.is_empty() {
+        page.heading(tr("Steps", "Étapes"));
+    }
+    for step in &detail.steps {
+        page.say(
+            &format!("{} · {} · {}", step.label(&detail.steps), step.bee, step.state_in_words()),
+            Style::new(),
+        );
+    }
     if let Some(report) = &detail.report {
         page.heading(tr("Result", "Résultat"));
         page.rows.extend(markdown::rows(report, page.theme, page.width));
+    }
+    if mission.state.has_ended() && (!detail.made.is_empty() || detail.branch.is_some()) {
+        page.aside(&t!(
+            "\nFor its files, ask your AI to fetch the results of mission {}.",
+            "\nPour ses fichiers, demandez à votre IA les résultats de la mission {}.",
+            mission.id
+        ));
+    }
+    if !mission.cargo.files.is_empty() {
+        page.heading(tr("Attached", "Fichiers joints"));
+        page.say(
+            &Vec::from_iter(mission.cargo.files.iter().map(|file| &*file.path)).join(", "),
+            Style::new(),
+        );
     }
     page.heading(tr("Text", "Texte"));
     match (&detail.text, &detail.seal_error) {
@@ -84,8 +110,31 @@ pub(super) fn bee(page: &mut Writer, missions: &Missions) {
         Span::styled(format!("{name}  "), page.theme.accent),
         about.unwrap_or_default().into(),
     ]));
-    page.aside(tr(
-        "The operatrice reads it first. The bee gets this text, and none of your files.",
-        "L'opératrice la lit d'abord. L'abeille reçoit ce texte, et aucun de vos fichiers.",
-    ));
+    if missions.files.is_empty() {
+        return page.aside(tr(
+            "The operatrice reads it first. The bee gets only the files that you attach.",
+            "L'opératrice la lit d'abord. L'abeille ne reçoit que les fichiers joints.",
+        ));
+    }
+    // The last come first, since the page may have room for only a few.
+    let names: Vec<_> = missions
+        .files
+        .iter()
+        .rev()
+        .map(|file| file.file_name().unwrap_or(file.as_os_str()).to_string_lossy())
+        .collect();
+    page.say(&t!("Attached ({}): {}", "Joints ({}) : {}", names.len(), names.join(", ")), page.theme.info);
+}
+
+pub(super) fn attach(page: &mut Writer, missions: &Missions) {
+    page.say(
+        tr(
+            "Type the path of a file or a folder in your workspace, where your AI keeps its files. Start with ~/ for your home.",
+            "Tapez le chemin d'un fichier ou d'un dossier de votre espace de travail, où votre IA garde ses fichiers. Commencez par ~/ pour votre dossier personnel.",
+        ),
+        Style::new(),
+    );
+    for file in &missions.files {
+        page.aside(&format!("· {}", file.display()));
+    }
 }

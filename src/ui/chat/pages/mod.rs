@@ -46,6 +46,7 @@ pub(super) fn title(state: &State) -> String {
         Page::Missions => t!("Your missions", "Vos missions"),
         Page::Mission(id) => format!("Mission {id}"),
         Page::Propose => t!("New mission", "Nouvelle mission"),
+        Page::Attach => t!("Attach a file", "Joindre un fichier"),
         Page::Login(_) => t!("Sign in", "Connexion"),
     }
 }
@@ -63,6 +64,7 @@ pub(super) fn rows(state: &State) -> Vec<Line<'static>> {
             None => page.aside(tr("Loading…", "Chargement…")),
         },
         Page::Propose => missions::bee(&mut page, &state.missions),
+        Page::Attach => missions::attach(&mut page, &state.missions),
         Page::Login(login) => login::login(&mut page, login, state.uses_key),
     }
     page.rows

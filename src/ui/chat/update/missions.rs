@@ -1,13 +1,14 @@
 //! Follows the employee's missions: when to ask the supervisor, and what its answers change.
 //! It never asks again while an answer is awaited.
 
+use std::path::PathBuf;
+
 use jiff::SignedDuration;
 
-use crate::base::language::{t, term};
+use crate::base::language::t;
 use crate::protocol::{Mission, OpenBee};
 use crate::ui::chat::composer::replace;
 use crate::ui::chat::event::{Answer, Effect};
-use crate::ui::chat::keys;
 use crate::ui::chat::state::{Page, State};
 
 const POLL_WHILE_WATCHING: SignedDuration = SignedDuration::from_secs(1);
@@ -18,10 +19,8 @@ pub(super) fn poll(state: &mut State) -> Vec<Effect> {
     let missions = &mut state.missions;
     let pause = match state.page {
         Page::Missions | Page::Mission(_) => POLL_WHILE_WATCHING,
-        _ if !missions.loaded || missions.list.iter().any(|mission| !mission.state.has_ended()) => {
-            POLL_WHILE_CHATTING
-        }
-        _ => return Vec::new(),
+        // Even with none open, since their AI may propose one at any time.
+        _ => POLL_WHILE_CHATTING,
     };
     if missions.answered.take_if(|answered| now.duration_since(*answered).abs() >= pause).is_none() {
         return Vec::new();
@@ -39,19 +38,7 @@ pub(super) fn listed(state: &mut State, answer: Answer<(Vec<OpenBee>, Vec<Missio
     state.missions.problem = answer.as_ref().err().cloned();
     let Ok((bees, list)) = answer else { return };
     let before = std::mem::take(&mut state.missions.list);
-    let was_open =
-        |mission: &Mission| before.iter().any(|old| old.id == mission.id && !old.state.has_ended());
-    if state.page == Page::Chat
-        && let Some(ended) = list.iter().find(|mission| mission.state.has_ended() && was_open(mission))
-    {
-        let key = keys::name(keys::Action::Missions);
-        state.inform(t!(
-            "Mission {}: {}. {key} to read it.",
-            "Mission {} : {}. {key} pour la lire.",
-            ended.id,
-            term(ended.state.into())
-        ));
-    }
+    state.missions.followed.take_in(&list);
     if state.page == Page::Missions {
         let selected = before.get(state.cursor).map(|mission| mission.id);
         state.cursor = list.iter().position(|mission| Some(mission.id) == selected).unwrap_or(0);
@@ -73,10 +60,25 @@ pub(super) fn proposed(state: &mut State, outcome: Answer<Box<Mission>>) -> Vec<
     };
     let id = mission.id;
     replace(&mut state.missions.editor, "");
+    state.missions.files.clear();
     state.missions.list.retain(|listed| listed.id != id);
     state.missions.list.insert(0, mission);
     if state.page == Page::Propose {
         state.go(Page::Mission(id));
     }
     vec![Effect::ShowMission(id)]
+}
+
+pub(super) fn found(state: &mut State, file: Answer<PathBuf>) {
+    match file {
+        Ok(file) => {
+            state.missions.files.retain(|other| *other != file);
+            state.missions.files.push(file);
+            replace(&mut state.missions.path_editor, "");
+            if state.page == Page::Attach {
+                state.go(Page::Propose);
+            }
+        }
+        Err(reason) => state.complain(t!("Not attached: {reason}.", "Non joint : {reason}.")),
+    }
 }

@@ -21,6 +21,15 @@ pub(super) fn update(state: &mut State, event: Event) -> Vec<Effect> {
         state.transcript.lay_out(&state.thread, &state.theme, width);
     }
     if state.help.is_none() {
+        let list = &state.missions.list;
+        match state.page {
+            Page::Missions => state.missions.followed.saw(list),
+            Page::Mission(id) => {
+                let shown = list.iter().find(|mission| mission.id == id);
+                state.missions.followed.saw(shown.map_or(&[], std::slice::from_ref));
+            }
+            _ => {}
+        }
         state.cursor = state.cursor.min(pages::last_cursor(state));
     }
     effects
@@ -81,6 +90,7 @@ fn apply(state: &mut State, event: Event) -> Vec<Effect> {
         Event::Missions(answer) => missions::listed(state, answer),
         Event::Mission(Ok(detail)) => state.missions.detail = Some(detail),
         Event::Mission(Err(reason)) => state.complain(reason),
+        Event::FileFound(file) => missions::found(state, file),
         Event::Proposed(outcome) => return missions::proposed(state, outcome),
         Event::History { .. }
         | Event::LoginCode(_)
