@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use anyhow::Result;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use tui_textarea::{TextArea, WrapMode};
+use tui_textarea::{CursorMove, TextArea, WrapMode};
 
 use super::event::Ticket;
 use super::job::Job;
@@ -77,6 +77,15 @@ impl Field {
 
     pub fn holding(mut self, content: &str) -> Self {
         self.editor().map(|editor| editor.insert_str(text::one_line(content)));
+        self
+    }
+
+    /// As `holding`, for a field of several lines. The cursor is at its start.
+    pub fn holding_lines(mut self, content: &str) -> Self {
+        if let Some(editor) = self.editor() {
+            editor.insert_str(text::visible(content));
+            editor.move_cursor(CursorMove::Jump(0, 0));
+        }
         self
     }
 

@@ -19,7 +19,14 @@ const RANK_OF_TABS: u16 = 810;
 
 /// These came after users could bind their own keys. Each gives up a key that a user has bound in the same pane,
 /// so that a map which worked before still does.
-const GIVE_WAY: [&str; 12] = [
+const GIVE_WAY: [&str; 19] = [
+    "plan",
+    "approve-plan",
+    "adopt-plan",
+    "reject-plan",
+    "edit-step",
+    "next-step",
+    "remove-step",
     "projects",
     "rework",
     "merge",

@@ -96,6 +96,12 @@ fn ended<'a>(scene: &Scene<'a>) -> Offer<&'a MissionDetail> {
     let detail =
         detail.ok_or_else(|| t!("No mission is shown yet.", "Aucune mission n'est encore affichée."))?;
     let Mission { id, state, stage, .. } = &detail.mission;
+    if let Some(goal) = detail.mission.goal() {
+        return Err(t!(
+            "Mission {id} is a step: decide on its goal, mission {goal}.",
+            "La mission {id} est une étape : décidez de son but, la mission {goal}."
+        ));
+    }
     match stage {
         _ if !state.has_ended() => Err(t!("Mission {id} has not ended.", "La mission {id} n'est pas finie.")),
         Some(Stage::Merging | Stage::OpeningPullRequest) => Err(t!(

@@ -125,11 +125,18 @@ fn new(scene: &Scene) -> Option<Form> {
             "aucune ; ou les numéros des missions dont elle part",
         ),
     );
-    let fields = [bee, project, text, cycles, schedule, files, repo, base, after];
+    let team = line(
+        tr("Team", "Équipe"),
+        tr(
+            "none; or the bees among which it splits the work",
+            "aucune ; ou les abeilles entre qui elle répartit le travail",
+        ),
+    );
+    let fields = [bee, project, text, cycles, schedule, files, repo, base, after, team];
     Some(Form::new(title, fields, propose_on_project).keeping_draft())
 }
 
-fn propose_on_project([bee, project, text, rest @ .., base, after]: &[String; 9]) -> Result<Job> {
+fn propose_on_project([bee, project, text, rest @ .., base, after, team]: &[String; 10]) -> Result<Job> {
     let project = (project != NO_PROJECT.get()).then(|| project.parse()).transpose()?;
     let [.., repo] = rest;
     match project {
@@ -138,15 +145,16 @@ fn propose_on_project([bee, project, text, rest @ .., base, after]: &[String; 9]
             tr("give a Project or a Repository, not both", "donnez un Projet ou un Dépôt, pas les deux")
         ),
         None => ensure!(
-            base.is_empty() && after.is_empty(),
-            tr("Base and After need a Project", "Base et Après demandent un Projet")
+            base.is_empty() && after.is_empty() && team.is_empty(),
+            tr("Base, After and Team need a Project", "Base, Après et Équipe demandent un Projet")
         ),
     }
     let after = form::words(after).map(|id| id.trim_start_matches('#').parse().ok()).collect::<Option<_>>();
     let after =
         after.context(tr("After takes the ids of missions", "Après attend des numéros de missions"))?;
+    let team = form::words(team).map(str::parse).collect::<Result<_>>()?;
     propose(
-        NewMission { project, base: given(base), after, ..NewMission::new(bee.parse()?, text.clone()) },
+        NewMission { project, base: given(base), after, team, ..NewMission::new(bee.parse()?, text.clone()) },
         rest,
     )
 }
@@ -169,9 +177,9 @@ fn propose(mission: NewMission, [cycles, schedule, files, repo]: &[String; 4]) -
 }
 
 fn stop(scene: &Scene) -> Option<Confirmation> {
-    let Mission { id, title, state, stage, .. } = scene.focus.mission?;
+    let mission @ Mission { id, title, state, stage, .. } = scene.focus.mission?;
     let job = Job::call(MissionStop { id: *id });
-    if let Some(Stage::Merging | Stage::OpeningPullRequest) = stage {
+    if let Some(Stage::Merging | Stage::OpeningPullRequest) = stage.filter(|_| mission.step.is_none()) {
         let question = t!(
             "Stop merging or pushing mission {id}, “{title}”? Its work is kept.",
             "Arrêter la fusion ou l'envoi de la mission {id}, « {title} » ? Son travail est gardé."
@@ -179,12 +187,13 @@ fn stop(scene: &Scene) -> Option<Confirmation> {
         return Some((question, job));
     }
     let job = job.saying(t!("Mission {id} is stopped.", "La mission {id} est arrêtée."));
-    let question = t!("Stop mission {id}, “{title}”?", "Arrêter la mission {id}, « {title} » ?");
+    let mut question = t!("Stop mission {id}, “{title}”?", "Arrêter la mission {id}, « {title} » ?");
+    question.extend(mission.is_goal().then(|| tr(" Its steps stop too.", " Ses étapes s'arrêtent aussi.")));
     (!state.has_ended()).then_some((question, job))
 }
 
 fn retry(scene: &Scene) -> Option<Job> {
-    let id = scene.focus.mission.filter(|mission| mission.state.has_ended())?.id;
+    let id = scene.focus.mission.filter(|mission| mission.state.has_ended() && mission.step.is_none())?.id;
     let job = Job::call(MissionRevise { id, text: None, cycles: None, schedule: None });
     Some(job.saying(t!(
         "Mission {id} waits for a new approval.",

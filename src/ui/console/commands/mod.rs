@@ -10,5 +10,6 @@ pub mod logs;
 pub mod memory;
 pub mod missions;
 pub mod of_pages;
+pub mod plans;
 pub mod proposals;
 pub mod questions;

@@ -2,9 +2,11 @@
 //! It declares none.
 
 use super::general::{COPY, NEXT_MATCH, OPEN_LOG, PREVIOUS_MATCH, SEARCH};
-use super::{cycles, decisions, keys, logs, memory, missions, proposals, questions};
+use super::{cycles, decisions, keys, logs, memory, missions, plans, proposals, questions};
 use crate::ui::console::command::{Command, PaneCommands};
-use crate::ui::console::pages::{details, diff, help, horizon, log, nectar, question, review, text_page};
+use crate::ui::console::pages::{
+    details, diff, help, horizon, log, nectar, plan, question, review, text_page,
+};
 
 const OF_A_TEXT: &[Command] = &[SEARCH, NEXT_MATCH, PREVIOUS_MATCH, COPY];
 
@@ -49,6 +51,7 @@ pub const ALL: &[PaneCommands] = &[
             proposals::APPROVE,
             proposals::ADOPT,
             proposals::REJECT,
+            plans::SHOW,
             missions::SHOW_DIFF,
             decisions::REWORK,
             decisions::MERGE,
@@ -81,6 +84,20 @@ pub const ALL: &[PaneCommands] = &[
             NEXT_MATCH,
             PREVIOUS_MATCH,
             COPY,
+        ],
+    ),
+    PaneCommands(
+        plan::ID,
+        &[
+            plans::APPROVE,
+            plans::ADOPT,
+            plans::REJECT,
+            plans::EDIT,
+            plans::NEXT_STEP,
+            plans::REMOVE,
+            SEARCH,
+            NEXT_MATCH,
+            PREVIOUS_MATCH,
         ],
     ),
     PaneCommands(question::ID, &[questions::ANSWER, COPY]),

@@ -5,11 +5,14 @@ use serde_json::Value;
 
 use crate::base::language::{t, tr};
 use crate::base::text;
-use crate::protocol::{MissionAdopt, MissionApprove, MissionDetail, MissionReject, MissionState, Right};
+use crate::protocol::{
+    MissionAdopt, MissionApprove, MissionDetail, MissionReject, MissionState, Right, listed,
+};
 use crate::ui::console::command::{Action, Command, Confirmation, Scene};
 use crate::ui::console::context::lists;
 use crate::ui::console::form::{Field, Form};
 use crate::ui::console::job::{Job, Next};
+use crate::ui::console::pages::plan::PlanPage;
 use crate::ui::console::pages::review::{self, Review};
 use crate::ui::console::pane::Page;
 use crate::ui::kit::Key;
@@ -18,7 +21,10 @@ pub const REVIEW_NEXT: Command =
     Command::new("review", &[Key::Char('r')], Right::Watch, Action::Open(oldest))
         .rank(40)
         .hint("review", "relire")
-        .help("Read the oldest mission that waits for approval", "Lire la plus ancienne mission à approuver")
+        .help(
+            "Read the oldest mission or plan to approve",
+            "Lire la mission ou le plan le plus ancien à approuver",
+        )
         .otherwise(none_waits)
         .in_every_palette();
 
@@ -48,8 +54,10 @@ pub const REJECT: Command = Command::new("reject", &[Key::Char('d')], Right::Ope
     .when(|scene| proposal(scene).is_some());
 
 fn oldest(scene: &Scene) -> Option<Box<dyn Page>> {
-    let oldest = scene.cx.live.missions.iter().rfind(|mission| mission.state == MissionState::Proposed)?;
-    Some(Review::open(oldest.id))
+    scene.cx.live.missions.iter().rev().find_map(|mission| match mission.state {
+        MissionState::Proposed => Some(Review::open(mission.id)),
+        _ => mission.has_plan_to_approve().then(|| PlanPage::open(mission.id)),
+    })
 }
 
 fn none_waits(_: &Scene) -> Option<String> {
@@ -65,13 +73,15 @@ fn approve(scene: &Scene) -> Option<Confirmation> {
     let MissionDetail { mission, digest, .. } = proposal(scene)?;
     let id = mission.id;
     let project = mission.project_in_words().map(|words| t!("\nProject {words}.", "\nProjet {words}."));
+    let team =
+        mission.is_goal().then(|| t!("\nIts team is {}.", "\nSon équipe : {}.", listed(mission.team())));
     let question = t!(
         "Approve mission {id}, “{}”?\n\n{} will run it: {}.{}\nDigest {}",
         "Approuver la mission {id}, « {} » ?\n\n{} l'exécutera : {}.{}\nEmpreinte {}",
         mission.title,
         mission.bee,
         mission.limits_in_words(),
-        project.unwrap_or_default(),
+        project.unwrap_or_default() + &team.unwrap_or_default(),
         text::shorten(digest, 17)
     );
     let job = Job::call(MissionApprove { id, digest: digest.clone() });

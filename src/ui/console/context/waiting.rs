@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use crate::base::language::tr;
 use crate::model::ids::{AlertId, HostRequestId, MissionId, QuestionId};
-use crate::protocol::{AlertState, Delivery, Mission, MissionState, Right, Severity, Snapshot};
+use crate::protocol::{AlertState, Mission, MissionState, Right, Severity, Snapshot};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Waiting {
@@ -24,6 +24,8 @@ pub struct Waiting {
 pub enum Item {
     Alert(AlertId),
     Mission(MissionId),
+    /// By its goal.
+    Plan(MissionId),
     /// Finished work on a project.
     Decision(MissionId),
     Question(QuestionId),
@@ -46,6 +48,9 @@ pub fn gather(live: &Snapshot) -> Vec<Waiting> {
     let proposals = live.missions.iter().filter(|mission| mission.state == MissionState::Proposed);
     let missions = proposals
         .map(|mission| row(Item::Mission(mission.id), &mission.bee, &mission.title, mission.created));
+    let goals = live.missions.iter().filter(|mission| mission.has_plan_to_approve());
+    let plans = goals
+        .map(|goal| row(Item::Plan(goal.id), &goal.bee, &goal.title, goal.planned.unwrap_or(goal.created)));
     let decisions = live.missions.iter().filter(|mission| waits_for_decision(mission));
     let decisions = decisions
         .map(|mission| row(Item::Decision(mission.id), &mission.bee, &mission.title, mission.created));
@@ -55,16 +60,14 @@ pub fn gather(live: &Snapshot) -> Vec<Waiting> {
         .map(|asked| row(Item::Question(asked.id), &asked.bee, &asked.text, asked.asked));
     let hosts =
         live.host_requests.iter().map(|host| row(Item::Host(host.id), &host.bee, &host.target, host.asked));
-    let mut all: Vec<_> = alerts.chain(missions).chain(decisions).chain(questions).chain(hosts).collect();
+    let mut all: Vec<_> =
+        alerts.chain(missions).chain(plans).chain(decisions).chain(questions).chain(hosts).collect();
     all.sort_by_key(|row| (Reverse(row.severity == Some(Severity::Critical)), row.since, row.item.number()));
     all
 }
 
 fn waits_for_decision(mission: &Mission) -> bool {
-    mission.project.is_some()
-        && mission.state.has_ended()
-        && mission.delivery == Some(Delivery::Waiting)
-        && mission.stage.is_none()
+    mission.is_undecided() && mission.state.has_ended() && mission.stage.is_none()
 }
 
 impl Item {
@@ -72,6 +75,7 @@ impl Item {
         match self {
             Self::Alert(_) => tr("alert", "alerte"),
             Self::Mission(_) => "mission",
+            Self::Plan(_) => "plan",
             Self::Decision(_) => tr("decision", "décision"),
             Self::Question(_) => "question",
             Self::Host(_) => tr("host", "hôte"),
@@ -81,7 +85,7 @@ impl Item {
     pub fn number(self) -> i64 {
         match self {
             Self::Alert(id) => id.0,
-            Self::Mission(id) | Self::Decision(id) => id.0,
+            Self::Mission(id) | Self::Plan(id) | Self::Decision(id) => id.0,
             Self::Question(id) => id.0,
             Self::Host(id) => id.0,
         }

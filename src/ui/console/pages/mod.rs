@@ -7,6 +7,7 @@ pub mod help;
 pub mod horizon;
 pub mod log;
 pub mod nectar;
+pub mod plan;
 pub mod question;
 pub mod review;
 pub mod text_page;

@@ -9,12 +9,13 @@ use crate::base::language::{t, tr};
 use crate::base::text;
 use crate::model::ids::MissionId;
 use crate::model::mission::Draft;
-use crate::protocol::{Facts, LogId, Mission, MissionDetail, MissionShow, MissionState};
+use crate::protocol::{Facts, LogId, Mission, MissionDetail, MissionShow, MissionState, PlanState};
 use crate::ui::console::context::Context;
 use crate::ui::console::context::fetched::Query;
 use crate::ui::console::pane::{Body, Focus, Page, Pane, PaneId};
 use crate::ui::console::widgets::layout;
 use crate::ui::console::widgets::parts::{self, heading};
+use crate::ui::console::widgets::tree::tree;
 use crate::ui::kit::widgets;
 
 pub const ID: PaneId = PaneId::new("Review", "Relecture");
@@ -43,7 +44,7 @@ impl Pane for Review {
     }
 
     fn queries(&self, cx: &Context) -> Vec<Query> {
-        vec![query(cx, self.mission)]
+        queries(cx, self.mission)
     }
 
     fn open(&self, cx: &Context) -> Option<Box<dyn Page>> {
@@ -63,7 +64,7 @@ impl Page for Review {
     fn body(&self, cx: &Context, width: u16) -> Body<'_> {
         Body::Lines(with_facts(cx, self.mission, width, |detail| {
             let walls = cx.bee_called(&detail.mission.bee).map(|bee| bee.walls()).unwrap_or_default();
-            let mut facts = facts(detail);
+            let mut facts = facts(cx, detail);
             parts::insert_after(&mut facts, "bee", [("walls", walls)]);
             if !detail.check_logs.is_empty() {
                 let key = cx.keys.of("check-log");
@@ -96,9 +97,18 @@ impl Page for Review {
     }
 }
 
+/// A step is shown with its goal's tree.
+pub fn queries(cx: &Context, id: MissionId) -> Vec<Query> {
+    [id].into_iter().chain(focus(cx, id).mission.and_then(Mission::goal)).map(|id| query(cx, id)).collect()
+}
+
 /// Its answer is not kept off screen, so the seal is checked again at each look.
 pub fn query(cx: &Context, id: MissionId) -> Query {
     match live_row(cx, id) {
+        // Its steps' states, times and costs move, and its plan can be edited, with no change to its own row.
+        Some(row) if matches!(row.plan, Some(PlanState::Proposed | PlanState::Approved)) => {
+            Query::new(MissionShow { id }, (row.clone(), cx.now.as_second()))
+        }
         // A check can start, and so have a log, with no change to the row.
         Some(row) if row.stage.is_some() => Query::new(MissionShow { id }, (row.clone(), cx.now.as_second())),
         row => Query::of_row(MissionShow { id }, row, cx.now),
@@ -124,18 +134,24 @@ pub fn preview(cx: &Context, id: MissionId, width: u16) -> Vec<Line<'static>> {
                 "reason" | "waits for" | "Teinte" | "results" | "next round" | "branch" | "made" | "left out"
             ) || matches!(
                 *label,
-                "check" | "refused" | "pull request" | "flagged" | "project" | "lacks" | "notice"
+                "check" | "refused" | "pull request" | "flagged" | "project" | "issue" | "lacks" | "notice"
             ) || (*label == "seal" && detail.seal_error.is_some())
         };
-        facts(detail).into_iter().filter(notable).collect()
+        facts(cx, detail).into_iter().filter(notable).collect()
     })
 }
 
 /// With the warnings that bear on its approval, and on the decision.
-fn facts(detail: &MissionDetail) -> Facts {
+fn facts(cx: &Context, detail: &MissionDetail) -> Facts {
     let mut facts = detail.facts();
     let proposed = detail.text.as_deref().filter(|_| detail.mission.state == MissionState::Proposed);
     let notices = proposed.into_iter().flat_map(Draft::notices).map(|notice| ("notice", notice));
+    if detail.mission.has_plan_to_approve() {
+        let key = cx.keys.of("plan");
+        for (_, what) in facts.iter_mut().filter(|(label, what)| *label == "waits for" && !what.is_empty()) {
+            *what += &t!(" · {key} shows it", " · {key} le montre");
+        }
+    }
     let lacks = detail.lacks.iter().map(|lack| ("lacks", lack.clone()));
     parts::insert_after(&mut facts, "project", lacks.chain(notices));
     parts::insert_after(
@@ -159,7 +175,13 @@ fn with_facts(
     let theme = &cx.theme;
     parts::answered(theme, cx.fetched.outcome(MissionShow { id }), width, |detail| {
         let mut lines = parts::facts(theme, facts(detail), width);
-        let report = detail.report.as_ref().filter(|_| detail.mission.runs > 0);
+        let goal = detail.mission.goal().map_or(Some(detail), |goal| self::detail(cx, goal));
+        let steps = goal.map(|goal| tree(theme, goal, Some(id), width)).unwrap_or_default();
+        lines.extend((!lines.is_empty() && !steps.is_empty()).then(Line::default));
+        lines.extend(steps);
+        // A cycle that hands in a plan is not counted.
+        let report =
+            detail.report.as_ref().filter(|_| detail.mission.runs > 0 || detail.mission.plan.is_some());
         for (title, text) in
             [(tr("Report", "Rapport"), report), (tr("Sealed text", "Texte scellé"), detail.text.as_ref())]
         {

@@ -12,11 +12,12 @@ use crate::base::language::{Words, t, tr};
 use crate::base::text;
 use crate::model::ids::{MissionId, QuestionId};
 use crate::protocol::{Question, Right};
-use crate::ui::console::commands::general;
+use crate::ui::console::commands::{general, plans};
 use crate::ui::console::context::Context;
 use crate::ui::console::context::fetched::Query;
 use crate::ui::console::context::lists::{ListId, Listed, Listing, Sort, SortKey, filter_words};
 use crate::ui::console::context::waiting::{Item, Waiting};
+use crate::ui::console::pages::plan::PlanPage;
 use crate::ui::console::pages::question::QuestionPage;
 use crate::ui::console::pages::review::{self, Review};
 use crate::ui::console::pane::{Focus, Page, Pane, PaneId, Tab};
@@ -29,7 +30,7 @@ pub const TAB: TabSpec = TabSpec {
     command: "inbox",
     keys: &[Key::Char('i')],
     help: Words("Inbox: all that waits for a person", "À traiter : tout ce qui attend quelqu'un"),
-    commands: &[general::OPEN],
+    commands: &[general::OPEN, plans::SHOW],
     pages: &[],
     new: || Box::new(Inbox),
 };
@@ -59,7 +60,11 @@ fn current(cx: &Context) -> Option<&Waiting> {
 }
 
 fn current_mission(cx: &Context) -> Option<MissionId> {
-    if let Item::Mission(id) | Item::Decision(id) = current(cx)?.item { Some(id) } else { None }
+    if let Item::Mission(id) | Item::Plan(id) | Item::Decision(id) = current(cx)?.item {
+        Some(id)
+    } else {
+        None
+    }
 }
 
 impl Pane for Inbox {
@@ -68,7 +73,10 @@ impl Pane for Inbox {
     }
 
     fn focus<'a>(&'a self, cx: &'a Context) -> Focus<'a> {
-        Focus { mission_id: current_mission(cx), ..Focus::default() }
+        let mission = current_mission(cx)
+            .and_then(|id| review::focus(cx, id).mission)
+            .filter(|mission| mission.is_goal());
+        Focus { mission_id: current_mission(cx), mission, ..Focus::default() }
     }
 
     fn queries(&self, cx: &Context) -> Vec<Query> {
@@ -78,6 +86,7 @@ impl Pane for Inbox {
     fn open(&self, cx: &Context) -> Option<Box<dyn Page>> {
         Some(match current(cx)?.item {
             Item::Mission(id) | Item::Decision(id) => Review::open(id),
+            Item::Plan(goal) => PlanPage::open(goal),
             Item::Alert(id) => alerts::page(alerts::live(cx, id)?),
             Item::Host(id) => egress::page(id),
             Item::Question(id) => Box::new(QuestionPage::new(question(cx, id)?)),
@@ -105,8 +114,8 @@ impl Tab for Inbox {
             (tr("WHAT", "QUOI"), 0),
         ];
         let empty = tr(
-            "Nothing waits. Missions to approve, work to decide on, questions, requests for a host and alerts show here.",
-            "Rien n'attend. Les missions à approuver, le travail à décider, les questions, les demandes d'hôte et les alertes viennent ici.",
+            "Nothing waits. Missions and plans to approve, work to decide on, questions, requests for a host and alerts show here.",
+            "Rien n'attend. Les missions et les plans à approuver, le travail à décider, les questions, les demandes d'hôte et les alertes viennent ici.",
         );
         let list = List { title: TAB.id.name(), rows, picked, columns, empty };
         list.draw(cx, frame, top, |row| {
@@ -115,7 +124,7 @@ impl Tab for Inbox {
         if let Some(Waiting { item, .. }) = picked {
             let title = format!(
                 "{} {}",
-                if let Item::Decision(_) = item { "mission" } else { item.word() },
+                if let Item::Plan(_) | Item::Decision(_) = item { "mission" } else { item.word() },
                 item.number()
             );
             parts::panel(theme, frame, bottom, &title, |width| preview(cx, *item, width).unwrap_or_default());
@@ -132,7 +141,7 @@ pub fn summary(cx: &Context, frame: &mut Frame, area: Rect) {
     parts::panel(theme, frame, area, title, |width| {
         let line = |row: &Waiting| {
             let kind = parts::sign_if(width < WIDTH_FOR_WORDS, kind(theme, row));
-            let words = if matches!(row.item, Item::Mission(_) | Item::Decision(_)) {
+            let words = if matches!(row.item, Item::Mission(_) | Item::Plan(_) | Item::Decision(_)) {
                 format!(" {}", row.text)
             } else {
                 format!(" {}: {}", row.from, row.text)
@@ -158,7 +167,7 @@ fn question(cx: &Context, id: QuestionId) -> Option<&Question> {
 fn preview(cx: &Context, item: Item, width: u16) -> Option<Vec<Line<'static>>> {
     let theme = &cx.theme;
     Some(match item {
-        Item::Mission(id) | Item::Decision(id) => review::preview(cx, id, width),
+        Item::Mission(id) | Item::Plan(id) | Item::Decision(id) => review::preview(cx, id, width),
         Item::Alert(id) => alerts::describe(theme, alerts::live(cx, id)?, width),
         Item::Host(id) => egress::describe(theme, egress::request(cx, id)?, width),
         Item::Question(id) => {

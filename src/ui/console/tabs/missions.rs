@@ -9,7 +9,7 @@ use super::spec::TabSpec;
 use crate::base::language::{Words, tr};
 use crate::model::ids::MissionId;
 use crate::protocol::{Mission, MissionList, Request, Snapshot};
-use crate::ui::console::commands::{decisions, general, keys, memory, missions};
+use crate::ui::console::commands::{decisions, general, keys, memory, missions, plans};
 use crate::ui::console::context::Context;
 use crate::ui::console::context::fetched::Query;
 use crate::ui::console::context::lists::{
@@ -28,6 +28,7 @@ pub const TAB: TabSpec = TabSpec {
     keys: &[Key::Char('6')],
     help: Words("Missions", "Missions"),
     commands: &[
+        plans::SHOW,
         missions::SHOW_DIFF,
         decisions::REWORK,
         decisions::MERGE,
@@ -76,7 +77,7 @@ impl Listed for Mission {
             &self.bee,
             &self.teinte,
             &self.author,
-            &self.title,
+            &self.title_in_lists(),
             &project(self),
             &self.check_in_words(),
             &self.delivery_in_words(),
@@ -108,7 +109,7 @@ impl Pane for Missions {
     }
 
     fn queries(&self, cx: &Context) -> Vec<Query> {
-        Vec::from_iter(self.history.current(cx).map(|mission| review::query(cx, mission.id)))
+        self.history.current(cx).map(|mission| review::queries(cx, mission.id)).unwrap_or_default()
     }
 
     fn open(&self, cx: &Context) -> Option<Box<dyn Page>> {
@@ -147,7 +148,7 @@ impl Tab for Missions {
                 plain(project(mission)),
                 check_badge(theme, mission),
                 delivery_badge(theme, mission),
-                plain(&mission.title),
+                plain(mission.title_in_lists()),
             ]
         });
         if let Some(mission) = picked {

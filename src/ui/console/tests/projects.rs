@@ -147,12 +147,13 @@ fn a_change_sends_only_what_was_changed() {
 #[test]
 fn a_mission_takes_the_picked_project_with_its_base_and_after() {
     let mut console = Console::finished("TnGo.", &json!({}));
-    console.key(KeyCode::Tab).press("\n\n\n\nv1\n#3, x\n").sees("After takes the ids");
-    console.key(KeyCode::Backspace).press("4\n");
+    console.key(KeyCode::Tab).press("\n\n\n\nv1\n#3, x\nw1, w2\n").sees("After takes the ids");
+    console.key(KeyCode::BackTab).key(KeyCode::Backspace).press("4\n\n");
     let [Task::Propose(proposal)] = &console.tasks[..] else { panic!("{:?}", console.tasks) };
     let mission = &proposal.mission;
     assert_eq!((mission.project.as_deref(), mission.base.as_deref()), (Some("app"), Some("v1")));
     assert_eq!(mission.after, [MissionId(3), MissionId(4)]);
+    assert_eq!(mission.team, ["w1", "w2"].map(|bee| bee.parse().unwrap()));
 }
 
 #[test]

@@ -6,3 +6,4 @@ pub mod list;
 pub mod log;
 pub mod parts;
 pub mod sparkline;
+pub mod tree;

@@ -21,7 +21,7 @@ const PUBLIC: Words =
     Words("yes: strangers write in it, so it tints bees", "oui : des inconnus y écrivent, il teinte");
 
 /// The content of each field but the name.
-type Contents = [String; 11];
+type Contents = [String; 12];
 
 pub const ADD: Command = Command::new("add-project", &[Key::Char('a')], Right::Operate, Action::Form(add))
     .rank(312)
@@ -39,8 +39,8 @@ pub const SYNC: Command = Command::new("sync", &[Key::Char('s')], Right::Operate
     .rank(314)
     .hint("sync", "récupérer")
     .help(
-        "Fetch the project's branch, and the state of its pull requests",
-        "Récupérer la branche du projet, et l'état de ses pull requests",
+        "Fetch the project's branch, pull requests and issues",
+        "Récupérer la branche, les pull requests et les tickets du projet",
     );
 
 pub const REMOVE: Command =
@@ -54,7 +54,7 @@ fn add(scene: &Scene) -> Option<Form> {
     let name = Field::line(theme, tr("Name", "Nom"), tr("such as app", "par exemple app"));
     let settings = fields(theme, &ProjectSettings::default());
     let before = settings.each_ref().map(Field::content);
-    let fields: [Field; 12] = Vec::from_iter([name].into_iter().chain(settings)).try_into().ok()?;
+    let fields: [Field; 13] = Vec::from_iter([name].into_iter().chain(settings)).try_into().ok()?;
     let form = Form::new(tr("New project", "Nouveau projet"), fields, move |[name, after @ ..]| {
         let (name, changes) = (name.parse()?, changes(&before, after)?);
         let missing = tr("give the repository's path or address", "donnez le chemin ou l'adresse du dépôt");
@@ -74,7 +74,7 @@ fn edit(scene: &Scene) -> Option<Form> {
     }))
 }
 
-fn fields(theme: &Theme, now: &ProjectSettings) -> [Field; 11] {
+fn fields(theme: &Theme, now: &ProjectSettings) -> [Field; 12] {
     let line = |label, hint: Words, content: Option<&str>| {
         Field::line(theme, label, hint.get()).holding(content.unwrap_or_default())
     };
@@ -85,6 +85,7 @@ fn fields(theme: &Theme, now: &ProjectSettings) -> [Field; 11] {
     let unnamed = forge.is_none().then(|| t!("as the address suggests", "d'après l'adresse"));
     let forges = unnamed.into_iter().chain(FORGES.map(|forge| forge.to_string())).collect();
     let sources = shlex::try_join(now.fetch_from.iter().map(String::as_str)).ok();
+    let routes: Vec<_> = now.issues.iter().map(ToString::to_string).collect();
     let cells = Vec::from_iter(now.open_to.iter().map(|cell| &**cell)).join(" ");
     [
         line(
@@ -135,6 +136,14 @@ fn fields(theme: &Theme, now: &ProjectSettings) -> [Field; 11] {
             sources.as_deref(),
         ),
         line(
+            tr("Issues", "Tickets"),
+            Words(
+                "none; or LABEL=BEE, with commas between",
+                "aucun ; ou LABEL=ABEILLE, séparés par des virgules",
+            ),
+            Some(&routes.join(", ")),
+        ),
+        line(
             tr("Open to", "Ouvert à"),
             Words("the Cells that may propose missions", "les Cells qui peuvent proposer des missions"),
             Some(&cells),
@@ -148,7 +157,7 @@ fn fields(theme: &Theme, now: &ProjectSettings) -> [Field; 11] {
 }
 
 fn changes(before: &Contents, after: &Contents) -> Result<ProjectChanges> {
-    let [address, branch, setup, check, minutes, key, forge, forge_api, fetch_from, open_to, public] =
+    let [address, branch, setup, check, minutes, key, forge, forge_api, fetch_from, issues, open_to, public] =
         std::array::from_fn(|at| (before[at] != after[at]).then(|| after[at].clone()));
     let minutes = minutes.map(|typed| {
         let minutes =
@@ -170,6 +179,7 @@ fn changes(before: &Contents, after: &Contents) -> Result<ProjectChanges> {
         forge: forge.and_then(|forge| forge.parse().ok()),
         forge_api,
         fetch_from: fetch_from.transpose()?,
+        issues: issues.map(|typed| typed.split(',').map(str::to_owned).collect()),
         open_to: open_to.transpose()?,
         public: public.map(|chosen| chosen == PUBLIC.get()),
     })
