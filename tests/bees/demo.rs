@@ -69,9 +69,12 @@ fn one_approval_shows_the_whole_product_and_quitting_leaves_nothing() {
         [Some("warning"), Some("critical"), None]
     );
 
-    eventually("the visitor's decision", || {
-        (ruche.json("mission list")[0]["delivery"] == "waiting").then_some(())
-    });
+    ruche.until("mission list", |missions| missions[0]["plan"] == "proposed");
+    ruche.run("plan approve 7").ok();
+    assert_has(&ruche.ends(7, "done"), "    Wrote LIMITS.md.");
+    ruche.run("mission merge 7").ok();
+    assert_has(&git("show main:README.md"), "See [EXAMPLES.md](EXAMPLES.md).\nSee [LIMITS.md]");
+
     assert_has(&ruche.run("mission diff 6").ok(), "test.sh (the check uses it)");
     ruche.run("mission rework 6 Faster.").ok();
     ruche.ends(6, "done");

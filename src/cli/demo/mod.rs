@@ -75,6 +75,9 @@ fn begin(target: &Target, scratch: &Path) -> Result<()> {
     let builder = stage.add("builder", "gets stuck in a loop", include_str!("builder.sh"), with_model)?;
     let coder = stage.add("coder", "works on a project", include_str!("coder.sh"), BeeChange::default())?;
     stage.add("payroll", "is confidential", include_str!("payroll.sh"), confidential)?;
+    let mut member = |name, about| stage.add(name, about, include_str!("team.sh"), BeeChange::default());
+    let lead = member("lead", "splits a goal")?;
+    let team = vec![member("writer", "writes pages")?, member("tester", "tries things out")?];
     let text = "Never change the notes themselves.".to_owned();
     stage.client.call(PhareAdd { bee: None, text, mission: None })?;
 
@@ -101,7 +104,11 @@ fn begin(target: &Target, scratch: &Path) -> Result<()> {
         client.call(MissionWait::until_settled(visitors))?;
         client.call(BeeResume { name: Some(builder) })?;
         client.call(MissionWait::until_settled(looping))?;
-        launch(&client, &coder, include_str!("squeeze-dashes.md"), Some(&project?))
+        let project = project?;
+        let last = launch(&client, &coder, include_str!("squeeze-dashes.md"), Some(&project))?;
+        client.call(MissionWait::until_settled(last))?;
+        let goal = NewMission::new(lead, include_str!("document-slug.md").to_owned());
+        approve(&client, client.call(MissionNew(NewMission { project: Some(project), team, ..goal }))?.id)
     });
     Ok(())
 }
@@ -112,7 +119,10 @@ fn propose(client: &Client, bee: &Name, text: &str, project: Option<&Name>) -> R
 }
 
 fn launch(client: &Client, bee: &Name, text: &str, project: Option<&Name>) -> Result<MissionId> {
-    let id = propose(client, bee, text, project)?;
+    approve(client, propose(client, bee, text, project)?)
+}
+
+fn approve(client: &Client, id: MissionId) -> Result<MissionId> {
     let MissionDetail { digest, .. } = client.call(MissionShow { id })?;
     client.call(MissionApprove { id, digest }).map(|()| id)
 }
