@@ -29,5 +29,6 @@ mod repository;
 mod rig;
 #[path = "../support/mod.rs"]
 mod support;
+mod teams;
 mod tools;
 mod vitals;

@@ -44,7 +44,7 @@ impl Cli {
         Reply::Call(name, json!({"text": text}))
     }
 
-    fn provider(self, script: impl Fn(&Request, usize) -> Reply + Send + Sync + 'static) -> Server {
+    pub fn provider(self, script: impl Fn(&Request, usize) -> Reply + Send + Sync + 'static) -> Server {
         if self == Self::Claude {
             return anthropic::model(false, script);
         }

@@ -11,6 +11,7 @@ mod guard;
 mod history;
 mod hosted;
 mod instructions;
+mod issues;
 mod lfs;
 mod merges;
 mod outages;
@@ -21,4 +22,5 @@ mod starts;
 mod submodules;
 #[path = "../support/mod.rs"]
 mod support;
+mod teams;
 mod upstream_proxy;

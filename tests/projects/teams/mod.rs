@@ -1,0 +1,8 @@
+//! Goals: a coordinator's plan, its steps on several bees, and the one change that comes back.
+
+mod console;
+mod crashes;
+mod guard;
+mod merges;
+mod plans;
+mod team;
