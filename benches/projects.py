@@ -1,6 +1,7 @@
 """The measurements behind `benches/projects`. Contenders take turns, so that noise on the host falls on all alike."""
 
 import argparse
+import json
 import math
 import os
 import random
@@ -22,6 +23,9 @@ MIB = 1 << 20
 FIRST_LINE = "the bee has begun"
 # It changes one small file, so nearly all that its mission keeps is beyond its own changes.
 BEE = f"echo {FIRST_LINE}; date +%N >> note.txt; git add note.txt; git commit -qm 'Add to the note'"
+STEPS, STEP_SECONDS, TEAM_TURNS = 8, 30, 3
+WORKER = f'sleep {STEP_SECONDS}; date +%N > "$(git branch --show-current | tr / -).txt"'
+LEAD = 'grep -q "of your plan have ended" "$OPENCOMB_INSTRUCTIONS" || "$OPENCOMB" tool plan "$OPENCOMB_FILES"/*'
 PEER, LATER, FIRST, REPO = "git worktree add", "--project", "--project, its first mission", "--repo"
 
 
@@ -183,7 +187,48 @@ def disk(binary: str, source: Path) -> list[Target]:
     return [*targets, Target("MiB kept with --repo, beside its bundles", kept - stored, 5)]
 
 
-SECTIONS = {"start": start, "disk": disk}
+def one_step_seconds(ruche: Ruche) -> float:
+    """The same work as a mission of its own, from its approval to the end of its check."""
+    mission = ruche.run("mission", "new", "w0", "-", "--project", "small", text="Work.\n")
+    started = time.monotonic()
+    for verb in ("approve", "wait"):
+        ruche.run("mission", verb, mission)
+    return time.monotonic() - started
+
+
+def plan_seconds(ruche: Ruche, workers: list[str], plan: Path) -> float:
+    """From the plan's approval to the goal's end, with every merge, the review and the last check."""
+    options = ["--project", "small", "--team", ",".join(workers), "--file", str(plan)]
+    goal = ruche.run("mission", "new", "lead", "-", *options, text="Split the work.\n")
+    ruche.run("mission", "approve", goal)
+    come_to_rest(ruche)
+    started = time.monotonic()
+    ruche.run("plan", "approve", goal)
+    ruche.run("mission", "wait", goal)
+    seconds = time.monotonic() - started
+    shown = ruche.json("mission", "show", goal)
+    assert shown["branch"]["summary"].startswith(f"{STEPS} files") and shown["check"]["state"] == "passed"
+    return seconds
+
+
+def team(binary: str, _: Path) -> list[Target]:
+    ruche, source, plan = Ruche(binary), Path(tempfile.mkdtemp()), Path(tempfile.mkdtemp()) / "plan.json"
+    git(source, "init", "--quiet", "--initial-branch", "main")
+    git(source, "commit", "--quiet", "--allow-empty", "--message", "Start")
+    ruche.run("project", "add", "small", str(source), "--check", "true")
+    workers = [f"w{number}" for number in range(STEPS)]
+    plan.write_text(json.dumps({"steps": [{"name": bee, "bee": bee, "text": "Work."} for bee in workers]}))
+    ruche.add_bee("lead", LEAD)
+    for bee in workers:
+        ruche.add_bee(bee, WORKER)
+    turns = [(one_step_seconds(ruche), plan_seconds(ruche, workers, plan)) for _ in range(TEAM_TURNS)]
+    ruche.run("stop")
+    one, whole = (median(times) for times in zip(*turns, strict=True))
+    print(f"one step of {STEP_SECONDS} s: {one:.1f} s; a plan of {STEPS} on {STEPS} bees: {whole:.1f} s")
+    return [Target(f"a plan of {STEPS} steps, times one step", whole / one, 1.5)]
+
+
+SECTIONS = {"start": start, "disk": disk, "team": team}
 
 
 def main() -> int:
