@@ -18,7 +18,7 @@ const LEAD: &str = r#"[ -e page ] || echo '{"steps": [{"name": "page", "bee": "w
 /// What the model is told when it calls one of our tools.
 fn call(pane: &mut Terminal, provider: &Provider, tool: &str, arguments: Value) -> String {
     let before = provider.requests().len();
-    say(pane, &format!("CALL: opencomb__{tool} {arguments}"));
+    say(pane, &format!("CALL: tool_call {}", json!({"id": format!("opencomb__{tool}"), "args": arguments})));
     let told = eventually(tool, || {
         let requests = provider.requests();
         let messages = requests.get(before + 1)?.body["messages"].as_array()?.clone();
@@ -43,12 +43,12 @@ fn an_ai_lists_proposes_follows_and_fetches_with_its_employees_rights_alone() {
         let add = ["bee", "add", name, "--brain", "command", "--about", "Does things.", "--open-to", open_to];
         host.opencomb(&add).args(["--", "/bin/sh", "-c", script]).ok();
     }
-    host.sh("cd /var/tmp; git init -q -b main site; git -C site -c user.name=Ops -c user.email=ops@corp.example commit -q --allow-empty -m First; chown -R --reference /var/lib/opencomb/ruche site");
-    run("project add site /var/tmp/site --open-to support");
-    run("project add hidden /var/tmp/site");
-    host.sh("echo Hers. > /var/tmp/hers.md; chmod 600 /var/tmp/hers.md");
-    run("mission new closed /var/tmp/hers.md --project site");
-    cell.write("workspace/notes/a.txt", "quiet\n");
+    host.sh("cd /tmp; git init -q -b main site; git -C site -c user.name=Ops -c user.email=ops@corp.example commit -q --allow-empty -m First; chown -R operatrice site");
+    run("project add site /tmp/site --open-to support");
+    run("project add hidden /tmp/site");
+    host.sh("echo Hers. > /tmp/hers.md; chmod 600 /tmp/hers.md");
+    run("mission new closed /tmp/hers.md --project site");
+    cell.write("workspace/notes/a.txt", "quiet");
     assert!(cell.log_in("made-up-key").status.success());
     let keeper = cell.keep();
     let mut pane = cell.chat();
@@ -60,12 +60,13 @@ fn an_ai_lists_proposes_follows_and_fetches_with_its_employees_rights_alone() {
         offered.contains("- scribe: Does things.") && offered.contains("- site, on the branch main"),
         "{offered}"
     );
+    assert_has(&provider.requests()[0].body.to_string(), "<name>opencomb-bees</name>");
     assert!(!offered.contains("closed") && !offered.contains("hidden"), "{offered}");
     for (key, value, refusal) in [
         ("project", json!("hidden"), "there is no project `hidden`"),
         ("team", json!(["closed"]), "no bee `closed` is open to you"),
         ("after", json!([1]), "there is no mission 1"),
-        ("files", json!(["/var/tmp/hers.md"]), "Permission denied"),
+        ("files", json!(["/tmp/hers.md"]), "Permission denied"),
     ] {
         let mut arguments = json!({"bee": "lead", "text": "Go.", "project": "site"});
         arguments[key] = value;

@@ -54,7 +54,10 @@ impl Gateway {
                 "requestTimeoutMs": 600_000,
                 "codex": {"defaultToolsApprovalMode": "approve"},
             }}},
-            "skills": {"load": {"extraDirs": [self.skills_link()]}, "workshop": {"autonomous": {"mode": "off"}}},
+            "skills": {
+                "load": {"extraDirs": [self.own_skills(), self.skills_link()]},
+                "workshop": {"autonomous": {"mode": "off"}},
+            },
         })
     }
 

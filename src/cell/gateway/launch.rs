@@ -27,6 +27,7 @@ impl Gateway {
     /// Makes the folders that `command` needs. Call it as the employee.
     pub fn prepare(&self) -> Result<()> {
         disk::private_folder(&self.private("tmp"))?;
+        self.write_bees_skill()?;
         disk::private_folder(&self.workspace)
     }
 

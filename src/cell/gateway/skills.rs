@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::message::{items, string};
 use super::{Client, Gateway};
+use crate::base::disk;
 
 pub struct ListedSkill {
     pub name: String,
@@ -29,6 +30,17 @@ impl Gateway {
     /// OpenClaw watches this link, and loads the skills in the folder that it names.
     pub fn skills_link(&self) -> PathBuf {
         self.private("workflow")
+    }
+
+    pub(super) fn own_skills(&self) -> PathBuf {
+        self.private("skills")
+    }
+
+    /// OpenClaw names no MCP tool in its prompt, so without this skill the AI would not know that bees exist.
+    pub(super) fn write_bees_skill(&self) -> Result<()> {
+        let folder = self.own_skills().join("opencomb-bees");
+        disk::private_folder(&folder)?;
+        disk::write(&folder.join("SKILL.md"), include_bytes!("bees-skill.md"), 0o600)
     }
 }
 
