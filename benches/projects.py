@@ -25,7 +25,9 @@ FIRST_LINE = "the bee has begun"
 BEE = f"echo {FIRST_LINE}; date +%N >> note.txt; git add note.txt; git commit -qm 'Add to the note'"
 STEPS, STEP_SECONDS, TEAM_TURNS = 8, 30, 3
 WORKER = f'sleep {STEP_SECONDS}; date +%N > "$(git branch --show-current | tr / -).txt"'
-LEAD = 'grep -q "of your plan have ended" "$OPENCOMB_INSTRUCTIONS" || "$OPENCOMB" tool plan "$OPENCOMB_FILES"/*'
+LEAD = (
+    'grep -q "of your plan have ended" "$OPENCOMB_INSTRUCTIONS" || "$OPENCOMB" tool plan "$OPENCOMB_FILES"/*'
+)
 PEER, LATER, FIRST, REPO = "git worktree add", "--project", "--project, its first mission", "--repo"
 
 
