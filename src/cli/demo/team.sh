@@ -9,7 +9,7 @@ if told 'The steps of your plan have ended'; then
     echo "Reviewed the examples, the limits and the README's links."
 elif told 'and you coordinate it'; then
     guide "This mission is a goal. I split it among my team."
-    "$OPENCOMB" tool plan - << 'END'
+    "$OPENCOMB" tool plan - > /dev/null << 'END'
 {"steps": [
   {"name": "examples", "bee": "writer", "text": "Write EXAMPLES.md\n\nShow what slug.sh prints for two titles."},
   {"name": "limits", "bee": "tester", "text": "Write LIMITS.md\n\nTry an accented title, and say what happens."},
