@@ -79,7 +79,7 @@ const GROUPS: &[&[&str]] = &[
     &["enclos::podman", "enclos::seatbelt", "enclos::toolchain", "enclos::entry", "conformance::probe"],
     &["console::pages", "console::form", "console::commands"],
     &["model::plan", "requests::plans", "goal_tree", "step_merge", "step_outcome", "team_input", "plan_tool"],
-    &["cli::delegate", "cli::plan", "cli::mcp", "forge::issues", "supervisor::tracker"],
+    &["cli::delegate", "cli::plan", "cli::mcp", "forge::issues"],
     &["upstream_proxy", "proxy::route", "ipnet", "pasted_key"],
     &["yaml_rust2", "pulldown_cmark", "tui_markdown", "ratatui_textarea", "nucleo_matcher", "toml_edit"],
     &["clap_complete", "clap_mangen", "help_template", "plist", "croner", "sysinfo"],

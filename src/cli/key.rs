@@ -5,7 +5,9 @@ use anyhow::{Result, ensure};
 use super::output::{Format, local_time, note, say};
 use crate::base::text;
 use crate::client::Client;
-use crate::protocol::{KeyList, KeyRevoke, KeyRotate, KeyShow, KeyVouch, Signed, SignedState, SigningKey};
+use crate::protocol::{
+    KeyList, KeyRevoke, KeyRotate, KeyShow, KeyVouch, Signed, SignedState, SigningKey, listed,
+};
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
@@ -115,7 +117,7 @@ fn list(signed: &[Signed], format: Format) -> Result<()> {
                 signed.state.to_string(),
                 signed.path.display().to_string(),
                 local_time(signed.sealed),
-                signed.bees.iter().map(|bee| &**bee).collect::<Vec<_>>().join(", "),
+                listed(&signed.bees),
             ]
         },
     )

@@ -5,7 +5,7 @@ use anyhow::Result;
 
 use super::cycle::{self, Flights};
 use super::delivery::Stages;
-use super::plans;
+use super::guard;
 use super::stop_reason::StopReason;
 use crate::protocol::{CycleState, Mission, MissionState, PlanState, Stage};
 use crate::ruche::Ruche;
@@ -28,8 +28,7 @@ fn advance_one(ruche: &Ruche, flights: &Flights, stages: &Stages, goal: &Mission
     let goal_ended = goal.state.has_ended().then(|| format!("its goal is {}", goal.state));
     let mut unfinished = Vec::new();
     for step in ruche.steps().of_plan(goal.id, plan.revision)? {
-        let needs = |id| step.cargo.project.iter().any(|terms| terms.after.contains(id));
-        let lost = unfinished.iter().find(|(id, _)| needs(id));
+        let lost = unfinished.iter().find(|(id, _)| step.after().contains(id));
         let reason = goal_ended
             .clone()
             .or(lost.map(|(_, name)| format!("it comes after {name}, which did not end well")));
@@ -48,7 +47,7 @@ fn advance_one(ruche: &Ruche, flights: &Flights, stages: &Stages, goal: &Mission
     ruche.db.atomically(|| match goal_ended {
         Some(reason) => ruche.plans().settle(&plan, PlanState::Withdrawn, None, Some(&reason)),
         None if is_flying => Ok(()),
-        None if ruche.clones().marks(goal.id)?.confidential && !plans::is_confidential(ruche, &goal.bee) => {
+        None if ruche.clones().marks(goal.id)?.confidential && !guard::is_confidential(ruche, &goal.bee) => {
             let reason = format!("its work is confidential, and {} is not, so it had no review", goal.bee);
             ruche.plans().settle(&plan, PlanState::Ended, None, Some(&reason))?;
             cycle::conclude(ruche, &ruche.missions().get(goal.id)?)
@@ -65,7 +64,7 @@ pub fn stop_step(
     step: &Mission,
     reason: &str,
 ) -> Result<()> {
-    match ruche.cycles().running()?.into_iter().find(|cycle| cycle.mission == step.id) {
+    match ruche.cycles().running_of(step.id)? {
         Some(cycle) if cycle.reason.is_some() => Ok(()),
         Some(cycle) => {
             if let Ok(flight) = flights.get(cycle.id) {

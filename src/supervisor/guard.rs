@@ -89,7 +89,7 @@ pub fn redact_if_confidential(ruche: &Ruche, bee: &Name, whole: &str, redacted: 
 
 /// Why the mission may not instruct its bee, if it may not.
 pub fn objection(ruche: &Ruche, mission: &Mission) -> Option<anyhow::Error> {
-    let confidential = ruche.bees().get(&mission.bee).is_ok_and(|bee| bee.settings.walls.confidential);
+    let confidential = is_confidential(ruche, &mission.bee);
     mission::guard(&mission.teinte, confidential).err()
 }
 
@@ -102,4 +102,8 @@ pub fn blocked_alert(mission: &Mission, objection: &anyhow::Error) -> NewAlert {
         format!("Blocked for {}: {objection}", mission.bee),
         next_step,
     )
+}
+
+pub fn is_confidential(ruche: &Ruche, bee: &Name) -> bool {
+    ruche.bees().get(bee).is_ok_and(|bee| bee.settings.walls.confidential)
 }

@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::events::NewAlert;
+use super::guard::is_confidential;
 use crate::base::name::Name;
 use crate::model::alert_subject::AlertSubject;
 use crate::model::ids::MissionId;
@@ -15,10 +16,6 @@ use crate::ruche::Ruche;
 /// Without the bees that have been removed since.
 pub fn team(ruche: &Ruche, goal: &Mission) -> Vec<Bee> {
     goal.team().iter().filter_map(|name| ruche.bees().get(name).ok()).collect()
-}
-
-pub fn is_confidential(ruche: &Ruche, bee: &Name) -> bool {
-    ruche.bees().get(bee).is_ok_and(|bee| bee.settings.walls.confidential)
 }
 
 /// The steps as they are to be sealed, or the reason why they cannot run.
@@ -86,10 +83,7 @@ pub fn notices(ruche: &Ruche, goal: &Mission, plan: &Plan) -> Vec<String> {
 
 /// Those that are confidential, and the others.
 pub fn workers(ruche: &Ruche, steps: &[PlanStep]) -> (Vec<Name>, Vec<Name>) {
-    let mut bees: Vec<_> = steps.iter().map(|step| step.bee.clone()).collect();
-    bees.sort();
-    bees.dedup();
-    bees.into_iter().partition(|bee| is_confidential(ruche, bee))
+    PlanStep::bees(steps).into_iter().partition(|bee| is_confidential(ruche, bee))
 }
 
 /// How the journal names a plan.

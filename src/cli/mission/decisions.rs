@@ -69,9 +69,7 @@ pub fn merge(several: &Several, client: &Client) -> Result<()> {
     let mut ids = several.ids()?;
     // A mission is always newer than those that it comes after.
     let comes_after = |id: &MissionId| {
-        client
-            .call(MissionShow { id: *id })
-            .is_ok_and(|detail| detail.mission.cargo.project.is_some_and(|terms| !terms.after.is_empty()))
+        client.call(MissionShow { id: *id }).is_ok_and(|detail| !detail.mission.after().is_empty())
     };
     if ids.iter().any(comes_after) {
         ids.sort();

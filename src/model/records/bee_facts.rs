@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use super::bees::Bee;
 use super::spending::Allowance;
-use super::words::Facts;
+use super::words::{Facts, listed};
 use crate::base::language::{t, term, tr};
 use crate::base::text;
 
@@ -40,7 +40,7 @@ impl Bee {
         ];
         facts.extend(self.wall_facts());
         facts.extend([
-            ("open to", settings.open_to.iter().map(|cell| &**cell).collect::<Vec<_>>().join(", ")),
+            ("open to", listed(&settings.open_to)),
             ("workspace", self.workspace.display().to_string()),
         ]);
         facts

@@ -211,6 +211,11 @@ impl Mission {
         self.cargo.project.as_ref().map_or(&[], |terms| &terms.team)
     }
 
+    /// The missions whose work it starts from.
+    pub fn after(&self) -> &[MissionId] {
+        self.cargo.project.as_ref().map_or(&[], |terms| &terms.after)
+    }
+
     pub fn is_goal(&self) -> bool {
         !self.team().is_empty()
     }
@@ -222,6 +227,11 @@ impl Mission {
 
     pub fn has_plan_to_approve(&self) -> bool {
         self.plan == Some(PlanState::Proposed) && !self.state.has_ended()
+    }
+
+    /// Its plan waits for approval, or has steps that are still to end.
+    pub fn has_open_plan(&self) -> bool {
+        matches!(self.plan, Some(PlanState::Proposed | PlanState::Approved))
     }
 
     /// The goal that it is a step of.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::words::{Facts, words};
+use super::words::{Facts, listed, words};
 use super::{CheckState, Spending, Stage};
 use crate::base::language::{t, tr};
 use crate::base::name::Name;
@@ -117,6 +117,14 @@ impl PlanState {
 }
 
 impl PlanStep {
+    /// Each once, by name.
+    pub fn bees(steps: &[Self]) -> Vec<Name> {
+        let mut bees: Vec<_> = steps.iter().map(|step| step.bee.clone()).collect();
+        bees.sort();
+        bees.dedup();
+        bees
+    }
+
     /// Such as `docs, for w2, after api`.
     pub fn heading(&self) -> String {
         let mut words = t!("{}, for {}", "{}, pour {}", self.name, self.bee);
@@ -129,9 +137,7 @@ impl PlanStep {
 impl Plan {
     /// Such as `4 steps for w1, w2`.
     pub fn in_short(&self) -> String {
-        let mut bees: Vec<_> = self.steps.iter().map(|step| step.bee.clone()).collect();
-        bees.sort();
-        bees.dedup();
+        let bees = PlanStep::bees(&self.steps);
         t!("{} for {}", "{} pour {}", text::count(self.steps.len() as u64, "step"), listed(&bees))
     }
 
@@ -195,8 +201,4 @@ impl StepProgress {
             (self.left_out_count > 0).then(|| t!("{} left out", "{} de côté", self.left_out_count));
         waits_for.or_else(|| self.reason.clone()).or(left_out).unwrap_or_default()
     }
-}
-
-pub fn listed(names: &[Name]) -> String {
-    names.iter().map(|name| &**name).collect::<Vec<_>>().join(", ")
 }

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::forges::ForgeKind;
-use super::words::{Facts, words};
+use super::words::{Facts, listed, words};
 use crate::base::language::{t, term, tr};
 use crate::base::name::Name;
 use crate::base::text;
@@ -175,7 +175,7 @@ impl Project {
             ("key", key.clone().unwrap_or_default()),
             ("fetches from", fetch_from.join(", ")),
             ("issues", issues.iter().map(IssueRoute::to_string).collect::<Vec<_>>().join(", ")),
-            ("open to", open_to.iter().map(|cell| &**cell).collect::<Vec<_>>().join(", ")),
+            ("open to", listed(open_to)),
             (
                 "Teinte",
                 if *public {

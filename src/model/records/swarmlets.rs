@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::cycles::CycleState;
 use super::walls::Wall;
-use super::words::{Facts, words};
+use super::words::{Facts, listed, words};
 use crate::base::language::{t, term};
 use crate::base::name::Name;
 use crate::model::author::Author;
@@ -102,7 +102,7 @@ impl Swarmlet {
             ("walls", t!("{}, for {} s", "{}, pendant {} s", terms.enclos, terms.seconds)),
             ("hosts", terms.allow.join(", ")),
             ("secrets", terms.secrets.join(", ")),
-            ("bees", terms.grant.iter().map(|bee| &**bee).collect::<Vec<_>>().join(", ")),
+            ("bees", listed(&terms.grant)),
             ("schedule", terms.schedule.clone().unwrap_or_default()),
             (
                 "last run",

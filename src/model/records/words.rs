@@ -1,5 +1,7 @@
 //! What the records of every noun share.
 
+use crate::base::name::Name;
+
 /// The most rows that one page of history holds.
 pub const PAGE: usize = 200;
 
@@ -23,4 +25,8 @@ pub fn join<T, Id: Ord>(rows: &mut Vec<T>, more: Vec<T>, id: fn(&T) -> Id) {
     rows.extend(more);
     rows.sort_by_key(|row| std::cmp::Reverse(id(row)));
     rows.dedup_by_key(|row| id(row));
+}
+
+pub fn listed(names: &[Name]) -> String {
+    names.iter().map(|name| &**name).collect::<Vec<_>>().join(", ")
 }

@@ -60,7 +60,7 @@ impl Approvals<'_> {
             let round = MissionId(db.last_id());
             documents.seal(documents.subject(Kind::Mission, round, 1), &text, schedule.teinte.unadopted(), &Author::RUCHE)?;
             let (from, to) = (self.missions.layout.store(schedule.id), self.missions.layout.store(round));
-            schedule.cargo.files.iter().try_for_each(|file| from.link(&file.sha256, &to.0))?;
+            schedule.cargo.files.iter().try_for_each(|file| from.share(&file.sha256, &to))?;
             to.sync()?;
             db.change("DELETE FROM earlier_endings WHERE mission = ?", [schedule.id])?;
             db.change("UPDATE missions SET due = ?, round = round + 1 WHERE id = ?", params![due, schedule.id]).map(drop)

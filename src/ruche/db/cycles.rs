@@ -117,6 +117,10 @@ impl Cycles<'_> {
         self.db.rows(&format!("{SELECT} WHERE state = 'running' ORDER BY id"), [], read)
     }
 
+    pub fn running_of(&self, mission: MissionId) -> Result<Option<Cycle>> {
+        Ok(self.running()?.into_iter().find(|cycle| cycle.mission == mission))
+    }
+
     pub(super) fn last_of_each_bee(&self) -> Result<Vec<Cycle>> {
         self.db.rows(&format!("{SELECT} WHERE id IN (SELECT last_cycle FROM bees)"), [], read)
     }

@@ -50,7 +50,7 @@ impl Steps<'_> {
                 &Author::RUCHE,
             )?;
             let (from, to) = (layout.store(goal.id), layout.store(terms.mission));
-            goal.cargo.files.iter().try_for_each(|file| from.link(&file.sha256, &to.0))?;
+            goal.cargo.files.iter().try_for_each(|file| from.share(&file.sha256, &to))?;
             to.sync()?;
         }
         Ok(())

@@ -34,13 +34,10 @@ impl TeamInput {
 
     fn of_step(ruche: &Ruche, bee: &Bee, step: &Mission, place: &StepPlace) -> Result<Self> {
         let mut earlier = ruche.steps().of_plan(place.goal, place.plan)?;
-        let after = |step: &Mission| {
-            step.cargo.project.iter().flat_map(|terms| terms.after.clone()).collect::<Vec<_>>()
-        };
-        let mut needed = after(step);
+        let mut needed = step.after().to_vec();
         for other in earlier.iter().rev() {
             if needed.contains(&other.id) {
-                needed.extend(after(other));
+                needed.extend(other.after());
             }
         }
         earlier.retain(|other| needed.contains(&other.id));

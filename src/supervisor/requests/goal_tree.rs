@@ -31,7 +31,6 @@ fn progress(
     all: &[Mission],
 ) -> Result<StepProgress> {
     let place = step.step.as_ref().context("it is no step")?;
-    let is_needed = |other: &&Mission| step.cargo.project.iter().any(|terms| terms.after.contains(&other.id));
     Ok(StepProgress {
         name: place.name.clone(),
         plan: place.plan,
@@ -39,7 +38,7 @@ fn progress(
         bee: step.bee.clone(),
         after: all
             .iter()
-            .filter(is_needed)
+            .filter(|other| step.after().contains(&other.id))
             .filter_map(|other| Some(other.step.as_ref()?.name.clone()))
             .collect(),
         state: match step.state {

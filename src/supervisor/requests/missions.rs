@@ -13,8 +13,8 @@ use crate::model::ids::{CycleId, MissionId};
 use crate::model::mission::{Draft, Overrides};
 use crate::protocol::{
     Mission, MissionAdopt, MissionApprove, MissionCycles, MissionDetail, MissionList, MissionRead,
-    MissionReject, MissionRevise, MissionShow, MissionState, MissionStop, MissionWait, PIECE, PlanState,
-    Role, Stage, StepProgress,
+    MissionReject, MissionRevise, MissionShow, MissionState, MissionStop, MissionWait, PIECE, Role, Stage,
+    StepProgress,
 };
 use crate::ruche::{Ruche, no_mission};
 use crate::supervisor::egress::secrets;
@@ -155,7 +155,7 @@ impl Serve for MissionWait {
                 let is_cleaned = mission.delivery.is_none() || !ruche.clones().awaits_cleaning(mission.id)?;
                 let settled = mission.state.has_ended()
                     && mission.stage.is_none_or(|stage| stage == Stage::Cleaning)
-                    && !has_open_plan(&mission)
+                    && !mission.has_open_plan()
                     && is_cleaned
                     && state.compactions.gate_of(&mission.bee).is_none();
                 Ok((new_cycle || new_check || new_round || settled).then_some(mission))
@@ -171,7 +171,7 @@ impl Serve for MissionWait {
 /// What she asked to merge or push must stay as she saw it.
 pub(super) fn require_not_delivering(mission @ Mission { id, stage, .. }: &Mission) -> Result<()> {
     ensure!(
-        !has_open_plan(mission),
+        !mission.has_open_plan(),
         "the steps of mission {id} are still stopping; `opencomb mission wait {id}`"
     );
     ensure!(
@@ -179,10 +179,6 @@ pub(super) fn require_not_delivering(mission @ Mission { id, stage, .. }: &Missi
         "mission {id} is being merged or pushed; `opencomb mission wait {id}`, or stop it"
     );
     Ok(())
-}
-
-fn has_open_plan(goal: &Mission) -> bool {
-    matches!(goal.plan, Some(PlanState::Proposed | PlanState::Approved))
 }
 
 /// A step runs under its plan's approval alone, and reaches the project only with its goal.
@@ -327,7 +323,7 @@ fn stop(request: &MissionStop, state: &mut State, entry: &mut Entry<MissionStop>
         ruche.missions().rounds(mission.id, 1)?.pop().map(|id| ruche.missions().get(id)).transpose()?;
     for open in round.iter().filter(|round| !round.state.has_ended() && round.revision == 1).chain([&mission])
     {
-        match ruche.cycles().running()?.iter().find(|cycle| cycle.mission == open.id) {
+        match ruche.cycles().running_of(open.id)? {
             Some(cycle) => stop_cycle(ruche, &state.flights, cycle.id, entry.person)?,
             None => ruche.missions().stop(open.id, &stopped_by(entry.person))?,
         }

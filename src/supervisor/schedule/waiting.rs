@@ -83,18 +83,18 @@ fn waits_on_project(ruche: &Ruche, mission: &Mission) -> Result<Option<String>> 
 }
 
 fn waits_in_team(ruche: &Ruche, mission: &Mission) -> Result<Option<String>> {
-    let is_flying =
-        |id| ruche.cycles().running().map(|cycles| cycles.iter().any(|cycle| cycle.mission == id));
     Ok(match (mission.plan, mission.goal()) {
         (Some(PlanState::Proposed), _) => Some("the approval of its plan".to_owned()),
         (Some(PlanState::Approved), _) => Some("its steps".to_owned()),
         (_, Some(_)) if mission.stage == Some(Stage::Merging) => {
             Some("its merge into the goal's branch".to_owned())
         }
-        (_, Some(goal)) if is_flying(goal)? => Some("the end of its coordinator's cycle".to_owned()),
+        (_, Some(goal)) if ruche.cycles().running_of(goal)?.is_some() => {
+            Some("the end of its coordinator's cycle".to_owned())
+        }
         (_, Some(_)) => {
             let mut open = Vec::new();
-            for id in mission.cargo.project.iter().flat_map(|terms| &terms.after) {
+            for id in mission.after() {
                 let earlier = ruche.missions().get(*id)?;
                 open.extend(
                     earlier.step.filter(|_| earlier.state != MissionState::Done).map(|place| place.name),

@@ -9,7 +9,7 @@ use crate::base::language::{t, tr};
 use crate::base::text;
 use crate::model::ids::MissionId;
 use crate::model::mission::Draft;
-use crate::protocol::{Facts, LogId, Mission, MissionDetail, MissionShow, MissionState, PlanState};
+use crate::protocol::{Facts, LogId, Mission, MissionDetail, MissionShow, MissionState};
 use crate::ui::console::context::Context;
 use crate::ui::console::context::fetched::Query;
 use crate::ui::console::pane::{Body, Focus, Page, Pane, PaneId};
@@ -105,12 +105,10 @@ pub fn queries(cx: &Context, id: MissionId) -> Vec<Query> {
 /// Its answer is not kept off screen, so the seal is checked again at each look.
 pub fn query(cx: &Context, id: MissionId) -> Query {
     match live_row(cx, id) {
-        // Its steps' states, times and costs move, and its plan can be edited, with no change to its own row.
-        Some(row) if matches!(row.plan, Some(PlanState::Proposed | PlanState::Approved)) => {
+        // With no change to the row, a goal's steps move on, its plan can be edited, and a check can get a log.
+        Some(row) if row.has_open_plan() || row.stage.is_some() => {
             Query::new(MissionShow { id }, (row.clone(), cx.now.as_second()))
         }
-        // A check can start, and so have a log, with no change to the row.
-        Some(row) if row.stage.is_some() => Query::new(MissionShow { id }, (row.clone(), cx.now.as_second())),
         row => Query::of_row(MissionShow { id }, row, cx.now),
     }
 }
