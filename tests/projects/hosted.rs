@@ -16,7 +16,7 @@ pub static GITEA: LazyLock<Gitea> = LazyLock::new(Gitea::start);
 pub static READ_ONLY: LazyLock<String> = LazyLock::new(|| GITEA.token_with("read:repository"));
 
 pub struct Hosted {
-    rig: Rig,
+    pub rig: Rig,
     pub name: String,
     pub address: String,
 }

@@ -108,10 +108,7 @@ fn the_merge_queue_runs_under_the_guard_of_both_branches() {
     let steps = [step("leak", "vault", "", &leak), step("clean", "safe", "", "hold second; touch clean")];
     let goal = team.planned_by("boss --team vault,safe", GOAL, &steps);
     team.run("plan approve 1").ok();
-    team.logs_with(3, "holding");
-    team.open("first");
-    team.ends(2, "done");
-    team.open("second");
+    team.release_in_order(2, 3);
     assert_has(&team.ends(goal, "done"), "egress refused");
     assert_has(&team.logs(3), "egress refused");
     assert_eq!(site.requests().len(), 0);

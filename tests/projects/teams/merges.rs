@@ -32,10 +32,7 @@ fn markers_that_stay_never_reach_the_goals_branch() {
     let steps =
         [step("a", "a", "", "hold second; echo a > a.txt"), step("b", "b", "", "hold first; echo b > a.txt")];
     let goal = team.approved(&format!("+++\nmends = 1\n+++\n{GOAL}"), &steps);
-    team.logs_with(2, "holding");
-    team.open("first");
-    team.ends(3, "done");
-    team.open("second");
+    team.release_in_order(3, 2);
     team.ends(goal, "failed");
     assert_has(&team.reason(2), "conflict markers are still in a.txt");
     assert_eq!(team.cycles(2), 3);
@@ -50,10 +47,7 @@ fn two_steps_that_pass_alone_and_fail_together_go_back_with_the_output() {
         step("y", "b", "", "hold second; touch y\nback$ echo \"$input\"; ls x; git mv y z"),
     ];
     let goal = team.approved(GOAL, &steps);
-    team.logs_with(3, "holding");
-    team.open("first");
-    team.ends(2, "done");
-    team.open("second");
+    team.release_in_order(2, 3);
     assert_has(&team.ends(goal, "done"), "check.sh x z\n");
     assert_has(&team.logs(3), "> both are there");
     assert_has(team.show(3)["branch"]["summary"].as_str().unwrap(), "1 file changed");

@@ -2,6 +2,7 @@
 
 mod console;
 mod crashes;
+mod decisions;
 mod guard;
 mod merges;
 mod plans;

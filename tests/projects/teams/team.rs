@@ -60,6 +60,15 @@ impl Team {
         self.write(&format!("shared/{gate}"), "");
     }
 
+    /// For two steps that hold at `first` and `second`: the second has its clone before the first is merged.
+    #[track_caller]
+    pub fn release_in_order(&self, first: i64, second: i64) {
+        self.logs_with(second, "holding");
+        self.open("first");
+        self.ends(first, "done");
+        self.open("second");
+    }
+
     /// A goal of `lead` for all three workers, once its plan waits and its first cycle has ended.
     #[track_caller]
     pub fn planned(&self, text: &str, steps: &[Value]) -> i64 {
