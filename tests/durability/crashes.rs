@@ -136,6 +136,19 @@ fn descendants() -> String {
     listed.lines().filter(ours).collect::<Vec<_>>().join("\n")
 }
 
+/// A failure's output ends with those that stayed.
+fn await_no_process() {
+    let mut last = String::new();
+    eventually("no process is left", || {
+        let left = descendants();
+        if left != last {
+            println!("still alive: {left}");
+        }
+        last = left;
+        last.is_empty().then_some(())
+    });
+}
+
 /// Gives what was acknowledged, and the cycles.
 fn kill_again_and_again(dice: &mut Dice) -> (Promises, Vec<Value>) {
     let (mut ruche, mut promises) = (Ruche::served(), Promises::default());
@@ -164,7 +177,7 @@ fn kill_again_and_again(dice: &mut Dice) -> (Promises, Vec<Value>) {
             dice.dawdle(40);
             wait::kill(&mut starting);
         }
-        eventually("no process is left", || descendants().is_empty().then_some(()));
+        await_no_process();
         assert_whole(&ruche);
         ruche.serve();
         promises.assert_kept(&ruche);
