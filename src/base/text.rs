@@ -9,11 +9,23 @@ use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::base::language::{is_french, term};
+use crate::base::language::counted;
 
 /// Text as an editor saved it, without its byte order mark and with Unix line ends.
 pub fn normalise(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
+}
+
+/// Spells out each byte that is not UTF-8, as `<0xE9>`.
+pub fn from_bytes(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|error| {
+        let mut text = String::new();
+        for chunk in error.as_bytes().utf8_chunks() {
+            text.push_str(chunk.valid());
+            text.extend(chunk.invalid().iter().map(|byte| format!("<0x{byte:02X}>")));
+        }
+        text
+    })
 }
 
 /// True for a character that draws nothing, or that a terminal obeys.
@@ -174,9 +186,7 @@ pub fn dollars(cost: Option<f64>) -> String {
 /// `1 cycle`, `3 cycles`.
 pub fn count(number: impl Into<u64>, noun: &str) -> String {
     let number = number.into();
-    let noun = term(noun);
-    let singular = number == 1 || (is_french() && (number == 0 || noun.ends_with('s')));
-    format!("{} {noun}{}", grouped(number), if singular { "" } else { "s" })
+    format!("{} {}", grouped(number), counted(number, noun))
 }
 
 /// A commit's id, as Git shortens it.

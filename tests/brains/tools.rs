@@ -28,6 +28,24 @@ fn claude_fetches_a_page_of_an_allowed_host() {
 }
 
 #[test]
+fn each_cli_logs_the_head_and_the_tail_of_a_long_result() {
+    for cli in [Cli::Claude, Cli::Codex, Cli::Gemini] {
+        let rig = Rig::keyed(cli, move |_, number| match number {
+            0 => cli.shell("seq 60; echo $((1 + 2)) failed; exit 1"),
+            1 => cli.shell("seq 30000; echo $((2 + 2)) failed; exit 1"),
+            2 => cli.shell("seq 30000; echo $((2 + 3)) passed"),
+            _ => say("Done."),
+        });
+        let logs = rig.fly("scribe", "Go.");
+        println!("{logs}");
+        for line in ["│ 1\n", "│ … 41 lines left out\n", "│ 3 failed\n"] {
+            assert_has(&logs, line);
+        }
+    }
+    panic!("look");
+}
+
+#[test]
 fn a_question_of_codex_reaches_the_operatrice_and_her_answer_comes_back() {
     let rig = Rig::bare(Cli::Codex, |_, _| say("Never asked."));
     // Codex's model calls this tool directly, and not from a script.

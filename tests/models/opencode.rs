@@ -36,6 +36,18 @@ fn told(provider: &Server, text: &str) -> String {
 }
 
 #[test]
+fn a_long_result_keeps_its_verdict() {
+    let (host, _provider) = bee("--model made/up", |_, number| match number {
+        0 => shell("seq 60; echo $((1 + 2)) failed; exit 7"),
+        _ => say("Done."),
+    });
+    let logs = host.fly("scribe", "Go.");
+    for line in ["│ 1\n", "│ … 41 lines left out\n", "│ 3 failed\n", "✗ exit code 7\n"] {
+        assert_has(&logs, line);
+    }
+}
+
+#[test]
 fn two_cycles_share_a_session_and_a_phare_joins_the_first() {
     let (host, provider) = bee("--model made/up", |_, number| match number {
         0 => shell(&format!("env > seen; cat /etc/hosts; echo $((6 * 7)) notes; {WAIT}")),

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::base::text;
-use crate::brain::events::{self, Emit, text_of};
+use crate::brain::events::{self, Emit, Outcome, text_of};
 use crate::brain::reader::StreamEvent;
 use crate::model::records::LineKind;
 
@@ -134,11 +134,12 @@ impl Updates {
         let output = output(update);
         if has_ended {
             let output = output.unwrap_or(call.output);
-            if !output.is_empty() || status == "failed" {
-                events::returned(&output.into(), status == "failed", emit);
+            let outcome = Outcome::of(status == "failed", update["rawOutput"]["metadata"]["exit"].as_i64());
+            if !output.is_empty() || outcome != Outcome::Succeeded {
+                events::returned(&output, outcome, emit);
             }
         } else if !is_crowded {
-            call.output = output.map_or(call.output, |output| kept(&output));
+            call.output = output.map_or(call.output, |output| events::excerpt(&output));
             self.calls.insert(id, call);
         }
     }
@@ -188,6 +189,6 @@ fn log_plan(entries: &Value, emit: Emit) {
     let steps: Vec<_> = entries.as_array().into_iter().flatten().map(step).collect();
     if !steps.is_empty() {
         emit(StreamEvent::Line(LineKind::Tool, "plan"));
-        events::returned(&steps.join("\n").into(), false, emit);
+        events::returned(&steps.join("\n"), Outcome::Succeeded, emit);
     }
 }

@@ -4,7 +4,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use crate::brain::events::{self, Emit, EventParser, text_of};
+use crate::brain::events::{self, Emit, EventParser, Outcome, text_of};
 use crate::brain::reader::{Conclusion, StreamEvent};
 use crate::model::records::LineKind;
 use crate::propolis::proxy::Tokens;
@@ -117,11 +117,18 @@ fn describe(block: &Value, within: &Value, failed: bool, emit: Emit) {
             emit(StreamEvent::Called { id: &block["id"], tool, arguments, within });
         }
         "tool_result" => {
-            events::returned(&block["content"], block["is_error"] == true, emit);
+            returned(&events::content_of(&block["content"]), block["is_error"] == true, emit);
             emit(StreamEvent::Returned { id: &block["tool_use_id"], content: &block["content"] });
         }
         _ => {}
     }
+}
+
+/// Bash puts a command's exit code before its output.
+fn returned(content: &str, failed: bool, emit: Emit) {
+    let (first, rest) = content.split_once('\n').unwrap_or((content, ""));
+    let exit_code = first.strip_prefix("Exit code ").filter(|_| failed).and_then(|code| code.parse().ok());
+    events::returned(if exit_code.is_some() { rest } else { content }, Outcome::of(failed, exit_code), emit);
 }
 
 fn tokens_of(model: &Value) -> u64 {

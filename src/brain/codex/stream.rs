@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use crate::brain::events::{self, Emit, EventParser, text_of};
+use crate::brain::events::{self, Emit, EventParser, Outcome, text_of};
 use crate::brain::reader::{Conclusion, StreamEvent};
 use crate::model::records::LineKind;
 
@@ -22,16 +22,19 @@ impl Stream {
 
     fn completed(&mut self, item: &Value, emit: Emit) {
         let failed = item["status"] != "completed";
+        let outcome = Outcome::of(failed, item["exit_code"].as_i64());
         match text_of(&item["type"]) {
             "agent_message" => {
                 text_of(&item["text"]).clone_into(&mut self.last_message);
                 emit(StreamEvent::Line(LineKind::Output, &self.last_message));
             }
-            "command_execution" => events::returned(&item["aggregated_output"], failed, emit),
+            "command_execution" => events::returned(text_of(&item["aggregated_output"]), outcome, emit),
             "mcp_tool_call" if item["error"].is_object() => {
-                events::returned(&item["error"]["message"], true, emit)
+                events::returned(text_of(&item["error"]["message"]), Outcome::Failed, emit)
             }
-            "mcp_tool_call" => events::returned(&item["result"]["content"], failed, emit),
+            "mcp_tool_call" => {
+                events::returned(&events::content_of(&item["result"]["content"]), outcome, emit)
+            }
             "file_change" => {
                 for change in item["changes"].as_array().into_iter().flatten() {
                     let line = format!("{}  {}", text_of(&change["kind"]), text_of(&change["path"]));

@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use crate::brain::events::{self, Emit, EventParser, text_of};
+use crate::brain::events::{self, Emit, EventParser, Outcome, text_of};
 use crate::brain::reader::{Conclusion, StreamEvent};
 use crate::model::records::LineKind;
 use crate::propolis::proxy::Tokens;
@@ -90,7 +90,11 @@ impl EventParser for Stream {
             }
             "tool_result" => {
                 let output = event.get("output").unwrap_or(&event["error"]["message"]);
-                events::returned(output, event["status"] != "success", emit);
+                events::returned(
+                    &events::content_of(output),
+                    Outcome::of(event["status"] != "success", None),
+                    emit,
+                );
                 emit(StreamEvent::Returned { id: &event["tool_id"], content: output });
             }
             "error" => emit(StreamEvent::Line(LineKind::Error, text_of(&event["message"]))),
