@@ -57,6 +57,11 @@ pub fn gather(mirror: &Mirror, work: &Path) -> Result<Gathered> {
     // A bee that locks itself out of its clone locks us out too.
     fs::set_permissions(work, Permissions::from_mode(0o700)).context("cannot open the clone")?;
     set_up::note(mirror, work)?;
+    read(mirror, work)
+}
+
+/// As `gather`, for a clone that must not be touched.
+pub fn read(mirror: &Mirror, work: &Path) -> Result<Gathered> {
     let mut bee = BeeGit::read(work);
     let held: Vec<_> = bee.commits().into_iter().map(str::to_owned).collect();
     let earlier: HashMap<_, _> = mirror.branches()?.into_iter().collect();

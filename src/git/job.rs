@@ -1,6 +1,8 @@
 //! What the supervisor asks of Git in an enclos, and what it gets back.
 //! Bundles and diffs never travel in these: they are files of the `transit` folder.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::instructions::{Conventions, RepositoryInstructions};
@@ -22,6 +24,8 @@ pub const BASE_BUNDLE: &str = "base";
 pub const SETTING_UP: &str = "setting-up";
 /// There from before a catch-up changes the clone until its conflicts are recorded. No bee runs while it is there.
 pub const CATCHING_UP: &str = "catching-up";
+/// In `transit`.
+pub const SO_FAR_DIFF: &str = "so-far.diff";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Step {
@@ -37,6 +41,10 @@ pub enum Step {
     /// Merges the project's branch into a clone that was just prepared, and leaves any conflict to the bee.
     CatchUp,
     HandIn,
+    /// Writes the diff that a hand-in would give now. It runs in a folder of its own, and only reads `clones`.
+    SoFar {
+        clones: PathBuf,
+    },
     /// Packs a commit that is lent as the mission's branch. It needs no clone.
     Pack {
         tip: String,
@@ -51,6 +59,9 @@ pub struct Job {
     pub bee: String,
     pub lent: Option<Lent>,
     pub project: Option<ProjectJob>,
+    /// The commit of the branch that was last sent back.
+    #[serde(default)]
+    pub reviewed: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -79,6 +90,15 @@ pub struct Report {
     pub conflicts: Vec<String>,
     #[serde(default)]
     pub instructions: RepositoryInstructions,
+    #[serde(default)]
+    pub so_far: Option<WrittenDiff>,
+}
+
+/// A diff that waits in `transit`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct WrittenDiff {
+    pub summary: String,
+    pub is_cut: bool,
 }
 
 /// A branch whose diff and bundle wait in `transit`.
@@ -89,6 +109,9 @@ pub struct Packed {
     pub commits: u64,
     pub summary: String,
     pub diff_is_cut: bool,
+    /// From the job's `reviewed` commit, if the branch follows it.
+    #[serde(default)]
+    pub since_review: Option<WrittenDiff>,
     /// The content of each of its LFS files waits in `transit` too, under its SHA-256.
     pub notable: NotableChanges,
 }
@@ -103,6 +126,10 @@ impl ProjectJob {
 impl Packed {
     pub fn diff_file(&self) -> String {
         format!("{}.diff", self.file_stem())
+    }
+
+    pub fn since_review_file(&self) -> String {
+        format!("{}.since-review", self.file_stem())
     }
 
     pub fn bundle_file(&self) -> String {

@@ -25,6 +25,7 @@ pub struct Mirror {
     pub bee: String,
     pub lent: Option<Lent>,
     pub project: Option<ProjectJob>,
+    pub reviewed: Option<String>,
 }
 
 /// A tree, and the commit that it is to follow.
@@ -52,6 +53,7 @@ impl Mirror {
             bee: job.bee.clone(),
             lent: job.lent.clone(),
             project: job.project.clone(),
+            reviewed: job.reviewed.clone(),
         };
         if !mirror.path.exists() {
             mirror.create().context("cannot clone the repository")?;
@@ -98,16 +100,14 @@ impl Mirror {
         Lent::lend(git_folder, &[lent.objects(), lent.modules()])
     }
 
+    /// None of the commits that these reach is the bee's work.
+    pub fn given(&self) -> impl Iterator<Item = &str> {
+        [&self.base].into_iter().chain(self.project.iter().flat_map(ProjectJob::given)).map(String::as_str)
+    }
+
     /// The commits that the bee was given, and all that it has handed in.
     pub fn held(&self) -> Result<Vec<String>> {
-        let upstream = self.project.iter().flat_map(ProjectJob::given).cloned();
-        Ok(self
-            .branches()?
-            .into_iter()
-            .map(|(_, tip)| tip)
-            .chain([self.base.clone()])
-            .chain(upstream)
-            .collect())
+        Ok(self.branches()?.into_iter().map(|(_, tip)| tip).chain(self.given().map(str::to_owned)).collect())
     }
 
     pub fn trailers(&self) -> Option<Trailers> {

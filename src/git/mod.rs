@@ -6,6 +6,7 @@ mod bee_git;
 mod checkout;
 mod clone_folder;
 mod command;
+mod diff;
 pub mod forge;
 mod hand_in;
 pub mod instructions;
@@ -21,6 +22,7 @@ pub mod project;
 mod set_up;
 mod sides;
 mod snapshot;
+mod so_far;
 mod submodules;
 #[cfg(test)]
 mod tests;
@@ -33,8 +35,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 pub use job::{
-    BASE_BUNDLE, CATCHING_UP, COMMAND, Job, MIRROR, Packed, ProjectJob, Report, SETTING_UP, Step, TRANSIT,
-    WORK,
+    BASE_BUNDLE, CATCHING_UP, COMMAND, Job, MIRROR, Packed, ProjectJob, Report, SETTING_UP, SO_FAR_DIFF,
+    Step, TRANSIT, WORK,
 };
 pub use lent::{Lent, link};
 pub use merge::in_short;
@@ -48,6 +50,9 @@ pub fn run(job: &Job, folder: &Path) -> Result<Report> {
     let lock = File::open(folder)?;
     lock.lock().context("cannot lock the mission's clone")?;
     fs::create_dir_all(folder.join(TRANSIT))?;
+    if let Step::SoFar { clones } = &job.step {
+        so_far::copy_mirror(&clones.join(MIRROR), &folder.join(MIRROR))?;
+    }
     let mirror = Mirror::open(job, folder)?;
     if matches!(job.step, Step::Prepare | Step::HandIn) {
         checkout::undo_cut_catch_up(&mirror, &folder.join(WORK))?;
@@ -62,6 +67,7 @@ pub fn run(job: &Job, folder: &Path) -> Result<Report> {
             Ok(Report { instructions, ..Report::default() })
         }
         Step::HandIn => hand_in::gather(&mirror, &folder.join(WORK))?.pack(&mirror),
+        Step::SoFar { clones } => so_far::write(&mirror, &clones.join(MIRROR), &clones.join(WORK)),
         Step::Pack { tip } => {
             mirror.git.text(&["update-ref", &format!("refs/heads/{}", mirror.branch), tip])?;
             let branch = pack::pack(&mirror, &mirror.branch, tip, &mirror.path)?;

@@ -2,68 +2,51 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
-use std::io::{self, Read, Write};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 
 use super::command::{complaint, records};
-use super::job::{Packed, ProjectJob};
+use super::diff;
+use super::job::{Packed, WrittenDiff};
 use super::lent;
 use super::lfs;
 use super::listing::Listing;
-use super::merge::Merged;
 use super::mirror::Mirror;
-use crate::base::text;
 use crate::model::project;
 use crate::model::records::{NotableChanges, Submodule};
 
-const LARGEST_DIFF: u64 = 8 << 20;
 const MOST_NAMED: usize = 200;
 
 /// `bees_git` is where the bee's Git stored the content of its LFS files.
 pub fn pack(mirror: &Mirror, name: &str, tip: &str, bees_git: &Path) -> Result<Packed> {
-    let given = [&mirror.base].into_iter().chain(mirror.project.iter().flat_map(ProjectJob::given));
-    let commits: Vec<_> = [tip, "--not"].into_iter().chain(given.map(String::as_str)).collect();
-    let from = start_of_diff(mirror, tip)?;
-    let log = mirror.git.text(&[&["log", "--reverse", "--format=%h %s"], &commits[..]].concat())?;
-    let summary = mirror.git.text(&["diff", "--shortstat", &from, tip])?;
+    let commits: Vec<_> = [tip, "--not"].into_iter().chain(mirror.given()).collect();
+    let (from, log) = (diff::start(mirror, &mirror.base, tip)?, diff::log(mirror, tip, None)?);
     let mut packed = Packed {
         name: name.to_owned(),
         tip: tip.to_owned(),
         commits: log.lines().count() as u64,
-        summary: if summary.is_empty() { "no file changed" } else { summary.trim() }.to_owned(),
+        summary: String::new(),
         diff_is_cut: false,
+        since_review: None,
         notable: notable_changes(mirror, &from, tip)?,
     };
     pack_lfs_content(mirror, tip, &commits, bees_git, &mut packed.notable)?;
-    let mut diff = File::create(mirror.transit.join(packed.diff_file()))?;
-    writeln!(diff, "{}\n", text::shorten_middle(&log, LARGEST_DIFF as usize / 8))?;
-    let patch = ["diff", "--stat=100", "--summary", "--patch", "--ignore-submodules=none", &from, tip];
-    let written = mirror
-        .git
-        .stream(&patch, b"", |patch| Ok(io::copy(&mut patch.take(LARGEST_DIFF + 1), &mut diff)?))?;
-    packed.diff_is_cut = written > LARGEST_DIFF;
+    WrittenDiff { summary: packed.summary, is_cut: packed.diff_is_cut } =
+        diff::write(mirror, &packed.diff_file(), &log, &from, tip)?;
+    if let Some(reviewed) = mirror.reviewed.as_deref().filter(|_| name == mirror.branch)
+        && !mirror.git.known([reviewed])?.is_empty()
+        && mirror.is_ancestor(reviewed, tip)?
+    {
+        let (from, log) = (diff::start(mirror, reviewed, tip)?, diff::log(mirror, tip, Some(reviewed))?);
+        packed.since_review = Some(diff::write(mirror, &packed.since_review_file(), &log, &from, tip)?);
+    }
 
     let bundle = File::create(mirror.transit.join(packed.bundle_file()))?;
     let range = format!("{}..refs/heads/{name}", mirror.base);
     let bundled = mirror.git.command(&["bundle", "create", "-q", "-", &range]).stdout(bundle).output()?;
     ensure!(bundled.status.success(), "git bundle: {}", complaint(&bundled.stderr));
     Ok(packed)
-}
-
-/// The base, with as much of the project's branch as `tip` has merged since.
-fn start_of_diff(mirror: &Mirror, tip: &str) -> Result<String> {
-    let base = mirror.fork(&mirror.base, tip)?.unwrap_or_else(|| mirror.base.clone());
-    let upstream =
-        mirror.project.as_ref().map(|project| &project.upstream).filter(|upstream| **upstream != base);
-    Ok(match upstream.map(|upstream| mirror.fork(upstream, tip)).transpose()?.flatten() {
-        Some(merged) if mirror.is_ancestor(&base, &merged)? => merged,
-        Some(merged) if !mirror.is_ancestor(&merged, &base)? => {
-            Merged::of(&mirror.git, &base, &merged).map_or(base, |both| both.tree)
-        }
-        _ => base,
-    })
 }
 
 fn notable_changes(mirror: &Mirror, from: &str, tip: &str) -> Result<NotableChanges> {
@@ -88,7 +71,9 @@ fn notable_changes(mirror: &Mirror, from: &str, tip: &str) -> Result<NotableChan
     let mut flagged = project::flag(changes.iter().map(|[_, path]| &**path), check, setup);
     let flagged_is_cut = flagged.len() > MOST_NAMED;
     flagged.truncate(MOST_NAMED);
-    Ok(NotableChanges { flagged, flagged_is_cut, moved_submodules, ..NotableChanges::default() })
+    let mut generated = diff::generated(mirror, changes.iter().map(|[_, path]| &**path))?;
+    generated.truncate(MOST_NAMED);
+    Ok(NotableChanges { flagged, flagged_is_cut, moved_submodules, generated, ..NotableChanges::default() })
 }
 
 /// For every commit and not only the last, since a forge refuses a push that points at content which it lacks.

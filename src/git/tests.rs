@@ -59,6 +59,7 @@ impl Mission {
             bee: "scribe".into(),
             lent: None,
             project: None,
+            reviewed: None,
         };
         run(&job, &self.scratch.path().join("mission"))
     }

@@ -24,15 +24,6 @@ pub struct Wanted<'a> {
     pub into: Option<&'a Path>,
 }
 
-/// The mission's branch or one of its side branches, with its diff.
-pub fn diff(client: &Client, id: MissionId, side: Option<&str>) -> Result<(Branch, String)> {
-    let detail = client.call(MissionShow { id })?;
-    let branch = find(&detail, side)?;
-    let mut bytes = Vec::new();
-    download(client, id, &branch.diff, &mut bytes)?;
-    Ok((branch.clone(), String::from_utf8_lossy(&bytes).into_owned()))
-}
-
 /// Adds branches to the mission's repository, or moves them forward. Gives a line for each.
 pub fn take(client: &Client, id: MissionId, wanted: &Wanted) -> Result<String> {
     let detail = client.call(MissionShow { id })?;
@@ -108,7 +99,7 @@ fn destination(detail: &MissionDetail, into: Option<&Path>) -> Result<PathBuf> {
         .into())
 }
 
-fn find<'a>(detail: &'a MissionDetail, side: Option<&str>) -> Result<&'a Branch> {
+pub(super) fn find<'a>(detail: &'a MissionDetail, side: Option<&str>) -> Result<&'a Branch> {
     let id = detail.mission.id;
     ensure!(
         detail.mission.cargo.has_clone(),

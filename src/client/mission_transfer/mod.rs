@@ -2,12 +2,14 @@
 //! It runs as the person, on their own files. It follows no name from a bee out of a folder, and runs nothing of a bee's.
 
 mod branches;
+mod diffs;
 mod download;
 mod export;
 mod own_git;
 mod prerequisites;
 mod propose;
 
-pub use branches::{Wanted, diff, mark_taken, take};
+pub use branches::{Wanted, mark_taken, take};
+pub use diffs::{Changes, changes};
 pub use export::export;
 pub use propose::{Proposal, propose};

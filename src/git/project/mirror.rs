@@ -11,6 +11,7 @@ use super::source::Source;
 use super::supplies::{Supplies, pin};
 use crate::base::{disk, text};
 use crate::git::command::{Git, complaint, lines, records};
+use crate::git::lent::quoted;
 use crate::git::lfs;
 use crate::git::listing::Listing;
 use crate::git::merge::{Merged, in_short};
@@ -181,6 +182,17 @@ impl ProjectMirror {
         let git = self.git.as_user(&crate::git::mirror::user_name(bee), &crate::git::mirror::user_email(bee));
         git.commit(&merged.tree, &[ours, theirs], &Trailers::new(bee, mission).after(message))
             .map(Joined::Commit)
+    }
+
+    /// The files in which `commit`, of this bundle, conflicts with `tip`, in words. It writes only in `scratch`.
+    pub fn conflicts(&self, tip: &str, commit: &str, bundle: File, scratch: &Path) -> Result<Option<String>> {
+        let borrowed = quoted(&self.folder.join("git/objects"));
+        let git =
+            self.git.with("GIT_OBJECT_DIRECTORY", scratch).with("GIT_ALTERNATE_OBJECT_DIRECTORIES", borrowed);
+        let taken = git.command(&["bundle", "unbundle", "/dev/stdin"]).stdin(bundle).output()?;
+        ensure!(taken.status.success(), "git bundle: {}", complaint(&taken.stderr));
+        let merged = Merged::of(&git, tip, commit)?;
+        Ok((!merged.stages.is_empty()).then(|| merged.conflicts_in_words()))
     }
 
     /// Whether merging `commit` into `tip` would change no file, as after a squash or a rebase on the forge.

@@ -10,7 +10,7 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use crate::base::text;
-use crate::git::{self, Job, Report};
+use crate::git::{self, Job, Report, Step};
 use crate::propolis::enclos::{self, Exit, Limits, Mount, Pipes, Reader};
 use crate::supervisor::confinement::DoorlessPlan;
 
@@ -22,6 +22,9 @@ pub async fn run(plan: &DoorlessPlan, job: &Job, clones: &Path) -> Result<Report
     let args = vec![git::COMMAND.to_owned(), serde_json::to_string(job)?];
     let (enveloppe, mut contrat) = plan.prove(args, clones, LIMITS).await?;
     contrat.mounts.extend(job.lent.iter().map(|lent| Mount { path: lent.0.clone(), writable: false }));
+    if let Step::SoFar { clones } = &job.step {
+        contrat.mounts.push(Mount { path: clones.clone(), writable: false });
+    }
     let (running, Pipes { stdout, stderr, .. }) =
         enclos::launch(&*enveloppe, &contrat, None, &CancellationToken::new()).await?;
     let ended = timeout(PATIENCE, async { tokio::join!(running, read(stdout), read(stderr)) });

@@ -3,23 +3,29 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use cap_std::fs::Dir;
 use tokio::task::spawn_blocking;
+use tokio::time::timeout;
 
 use super::{git_enclos, instruction_files};
 use crate::base::disk;
 use crate::git::instructions::{Conventions, RepositoryInstructions};
 use crate::git::project::Lending;
-use crate::git::{BASE_BUNDLE, Job, Lent, MIRROR, Packed, ProjectJob, Report, Step, TRANSIT, WORK};
+use crate::git::{
+    BASE_BUNDLE, Job, Lent, MIRROR, Packed, ProjectJob, Report, SO_FAR_DIFF, Step, TRANSIT, WORK,
+};
 use crate::model::mission::{self, Repo};
-use crate::model::records::{BeeSettings, Branch, LeftOut, Mission, Omission};
+use crate::model::records::{BeeSettings, Branch, LeftOut, Mission, Omission, SinceReview};
 use crate::propolis::enclos::Mount;
 use crate::ruche::{Branches, Ruche, Store};
 use crate::supervisor::confinement::{Confiner, DoorlessPlan};
 
 const LARGEST_BUNDLE: u64 = 1 << 30;
+/// Somebody is waiting for it.
+const PATIENCE_SO_FAR: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
 pub enum CloneSource {
@@ -38,6 +44,8 @@ pub struct MissionClone {
     pub store: Store,
     /// From which a clone that was lost or cleaned gets its earlier work back.
     pub earlier: Vec<Branch>,
+    /// The commit that was last sent back.
+    pub reviewed: Option<String>,
     pub plan: DoorlessPlan,
 }
 
@@ -88,6 +96,7 @@ impl MissionClone {
             lent: Lent(layout.lent(id)),
             store: layout.store(id),
             earlier: ruche.results().restorable(id)?,
+            reviewed: ruche.results().last_review(id).and_then(|review| review.tip),
             plan: confiner.plan_without_door(ruche, settings)?,
         }))
     }
@@ -112,6 +121,11 @@ impl MissionClone {
 
     pub fn work(&self) -> PathBuf {
         self.folder.join(WORK)
+    }
+
+    /// Keeps it from being cleaned away, until the file is closed. Nothing, if it is gone or on its way.
+    pub fn hold(&self) -> Option<File> {
+        File::open(&self.folder).ok().filter(|folder| folder.try_lock_shared().is_ok())
     }
 
     /// What an enclos must be lent, for Git to work in this clone.
@@ -155,6 +169,19 @@ impl MissionClone {
         self.run_and_store(Step::HandIn).await
     }
 
+    /// The diff that a hand-in would give now, and whether it is cut. Git's enclos can write only in `scratch`.
+    pub async fn diff_so_far(&self, scratch: &Path) -> Result<(File, bool)> {
+        let job = self.job(Step::SoFar { clones: self.folder.clone() });
+        let report = timeout(PATIENCE_SO_FAR, git_enclos::run(&self.plan, &job, scratch)).await;
+        let written = report.context("Git took over a minute to read the bee's clone; try again")??.so_far;
+        let (scratch, name) = (
+            Dir::open_ambient_dir(scratch, cap_std::ambient_authority())?,
+            Path::new(TRANSIT).join(SO_FAR_DIFF),
+        );
+        ensure!(scratch.symlink_metadata(&name)?.is_file(), "Git left no diff");
+        Ok((scratch.open(name)?.into_std(), written.context("Git wrote no diff")?.is_cut))
+    }
+
     /// Stores a commit of the project's mirror as this mission's branch, working in `folder`. The content of the LFS
     /// files that it adds must be in the mission's store.
     pub async fn pack(&self, tip: &str, lfs: Vec<String>, folder: &Path) -> Result<Branch> {
@@ -176,8 +203,9 @@ impl MissionClone {
     async fn run_and_store(&self, step: Step) -> Result<Gathered> {
         let gathered = async {
             let report = self.run(step).await?;
-            let (transit, store) = (self.folder.join(TRANSIT), self.store.clone());
-            spawn_blocking(move || store_report(report, &transit, &store)).await?
+            let (transit, store, reviewed) =
+                (self.folder.join(TRANSIT), self.store.clone(), self.reviewed.clone());
+            spawn_blocking(move || store_report(report, &transit, &store, reviewed.as_deref())).await?
         };
         let gathered = gathered.await;
         self.empty_transit().await.and(gathered)
@@ -186,13 +214,17 @@ impl MissionClone {
     async fn run(&self, step: Step) -> Result<Report> {
         let clone = self.clone();
         spawn_blocking(move || clone.bring()).await??;
+        git_enclos::run(&self.plan, &self.job(step), &self.folder).await
+    }
+
+    fn job(&self, step: Step) -> Job {
         let (base, project) = match &self.source {
             CloneSource::Repo(repo) => (repo.base.clone(), None),
             CloneSource::Project(lending, job) => (lending.base.clone(), Some(job.clone())),
         };
         let lent = self.mount().map(|_| self.lent.clone());
-        let job = Job { step, base, branch: self.branch.clone(), bee: self.bee.clone(), lent, project };
-        git_enclos::run(&self.plan, &job, &self.folder).await
+        let (branch, bee, reviewed) = (self.branch.clone(), self.bee.clone(), self.reviewed.clone());
+        Job { step, base, branch, bee, lent, project, reviewed }
     }
 
     /// Puts in place all that a job reads.
@@ -226,14 +258,14 @@ impl MissionClone {
     }
 }
 
-fn store_report(report: Report, transit: &Path, store: &Store) -> Result<Gathered> {
+fn store_report(report: Report, transit: &Path, store: &Store, reviewed: Option<&str>) -> Result<Gathered> {
     ensure!(fs::symlink_metadata(transit)?.is_dir(), "{} is not a folder", transit.display());
     let transit = Dir::open_ambient_dir(transit, cap_std::ambient_authority())?;
-    let branch = report.branch.map(|packed| store_branch(packed, &transit, store)).transpose()?;
+    let branch = report.branch.map(|packed| store_branch(packed, &transit, store, reviewed)).transpose()?;
     let mut left_out = report.left_out;
     for (label, packed) in report.sides {
         let fits = transit.metadata(packed.bundle_file())?.len() <= LARGEST_BUNDLE;
-        let branch = fits.then(|| store_branch(packed, &transit, store)).transpose()?;
+        let branch = fits.then(|| store_branch(packed, &transit, store, None)).transpose()?;
         left_out.push(LeftOut { branch, ..LeftOut::new(label.as_bytes(), Omission::SideBranch) });
     }
     store.sync()?;
@@ -243,7 +275,7 @@ fn store_report(report: Report, transit: &Path, store: &Store) -> Result<Gathere
     })
 }
 
-fn store_branch(packed: Packed, transit: &Dir, store: &Store) -> Result<Branch> {
+fn store_branch(packed: Packed, transit: &Dir, store: &Store, reviewed: Option<&str>) -> Result<Branch> {
     ensure!(mission::is_commit(&packed.tip), "Git named no commit");
     let keep = |name: String| -> Result<String> {
         let found = transit.symlink_metadata(&name)?;
@@ -260,7 +292,17 @@ fn store_branch(packed: Packed, transit: &Dir, store: &Store) -> Result<Branch> 
     for sha256 in &packed.notable.lfs {
         ensure!(keep(sha256.clone())? == *sha256, "an LFS file is not the one that its pointer names");
     }
+    let since_review = match (&packed.since_review, reviewed) {
+        (Some(written), Some(reviewed)) => Some(Box::new(SinceReview {
+            reviewed: reviewed.to_owned(),
+            summary: written.summary.clone(),
+            diff: keep(packed.since_review_file())?,
+            diff_is_cut: written.is_cut,
+        })),
+        _ => None,
+    };
     Ok(Branch {
+        since_review,
         diff: keep(packed.diff_file())?,
         bundle: keep(packed.bundle_file())?,
         name: packed.name,

@@ -17,7 +17,7 @@ use crate::model::sceau;
 use crate::ruche::{Export, Store};
 
 /// A clone's source files are all in its branch, so its export takes fewer.
-const MOST_SOURCE_FILES: usize = 10_000;
+pub const MOST_SOURCE_FILES: usize = 10_000;
 const MOST_SOURCE_FILES_OF_A_CLONE: usize = 1000;
 
 pub struct Gathered {
@@ -29,11 +29,11 @@ pub struct Gathered {
 
 /// How a working folder differs from its survey.
 #[derive(Default)]
-struct Changes {
+pub struct Changes {
     /// Each with its size.
-    files: BTreeMap<String, u64>,
-    gone: Vec<String>,
-    left_out: Vec<LeftOut>,
+    pub files: BTreeMap<String, u64>,
+    pub gone: Vec<String>,
+    pub left_out: Vec<LeftOut>,
     /// The entries of earlier cycles that still hold.
     still_left_out: Vec<LeftOut>,
 }
@@ -91,7 +91,7 @@ pub fn gather(
     })
 }
 
-fn changes(root: &Dir, before: &Survey, earlier: &Export, is_clone: bool) -> Result<Changes> {
+pub fn changes(root: &Dir, before: &Survey, earlier: &Export, is_clone: bool) -> Result<Changes> {
     let mut changes = Changes::default();
     let restored = !before.is_of(root);
     let named: HashSet<&str> = earlier.left_out.iter().map(|entry| entry.path.as_str()).collect();
@@ -133,7 +133,7 @@ fn changes(root: &Dir, before: &Survey, earlier: &Export, is_clone: bool) -> Res
     Ok(changes)
 }
 
-fn open(root: &Dir, path: &str) -> io::Result<File> {
+pub fn open(root: &Dir, path: &str) -> io::Result<File> {
     // `enclos run` may have put a pipe or a link in its place since.
     let flags = libc::O_NONBLOCK | libc::O_NOFOLLOW;
     let file = root.open_with(Path::new(path), OpenOptions::new().read(true).custom_flags(flags))?;

@@ -2,6 +2,7 @@
 //! It follows every ending, runs none of the bee's code, and can be run again after a crash.
 
 mod files;
+pub mod files_diff;
 mod selection;
 mod steps;
 mod survey;

@@ -3,15 +3,13 @@
 
 use std::collections::HashMap;
 
+use crate::model::patch::has_source_ending;
 use crate::model::records::Omission;
 
 /// For each mission.
 const MOST_BYTES: u64 = 256 << 20;
 const MOST_OTHER_FILES: usize = 1000;
 const LARGEST_SOURCE: u64 = 1 << 20;
-const SOURCE_ENDINGS: &str = "adoc asm astro bash bat c cc cjs clj cmake cpp cs css cu cxx dart el erl ex exs f90 fish fs \
-    go gradle graphql groovy h hcl hpp hs html java jl js jsx kt kts less lisp lua m md mjs mk ml mm nim nix php pl pm \
-    proto ps1 py pyi r rb rkt rs rst s sass scala scm scss sh sol sql svelte swift tex tf toml ts tsx v vue yaml yml zig zsh";
 
 /// Whether each of `files`, given with its size, is taken, or else why not.
 pub fn select(files: &[(&str, u64)], most_source_files: usize) -> Vec<Option<Omission>> {
@@ -19,10 +17,7 @@ pub fn select(files: &[(&str, u64)], most_source_files: usize) -> Vec<Option<Omi
     for group in files.iter().flat_map(|(path, _)| groups(path)) {
         *crowds.entry(group).or_default() += 1;
     }
-    let endings: Vec<_> = SOURCE_ENDINGS.split_whitespace().collect();
-    let is_source = |(path, bytes): (&str, u64)| {
-        bytes <= LARGEST_SOURCE && endings.iter().any(|known| known.eq_ignore_ascii_case(ending(path)))
-    };
+    let is_source = |(path, bytes): (&str, u64)| bytes <= LARGEST_SOURCE && has_source_ending(path);
     let mut order: Vec<_> = (0..files.len()).collect();
     order.sort_by_cached_key(|index| {
         let (path, bytes) = files[*index];
