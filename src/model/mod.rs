@@ -8,6 +8,8 @@ pub mod horizon;
 pub mod ids;
 pub mod journal;
 pub mod mission;
+pub mod next_step;
+pub mod patch;
 pub mod plan;
 pub mod project;
 pub mod records;

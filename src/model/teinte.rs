@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::language::t;
+use crate::base::language::{t, translate};
 use crate::base::text;
 
 /// A longer chain loses its middle: the first sources and the latest steps say most.
@@ -89,17 +89,50 @@ impl Teinte {
         Self { provenance: self.provenance.clone(), adopted_by: None }
     }
 
-    /// The whole story, or nothing for clean data.
+    /// Where it came from and what follows from that, or nothing for clean data.
     pub fn trace(&self) -> String {
-        let chain = self.provenance.join(" → ");
+        if !self.is_public() {
+            return self.origin();
+        }
+        t!(
+            "made from outside text, so it cannot instruct a confidential bee: {}",
+            "vient d'un texte extérieur, donc ne peut pas commander une abeille confidentielle : {}",
+            self.chain()
+        )
+    }
+
+    /// As `trace`, said of a bee.
+    pub fn trace_of_bee(&self, is_confidential: bool) -> String {
+        let chain = self.chain();
+        match self.is_public() {
+            false => self.origin(),
+            true if is_confidential => t!(
+                "has read outside text, so it can reach only its model until its Teinte is reset: {chain}",
+                "a lu un texte extérieur, donc n'atteint plus que son modèle tant que sa Teinte n'est pas effacée : {chain}"
+            ),
+            true => t!(
+                "has read outside text, so what it writes cannot instruct a confidential bee: {chain}",
+                "a lu un texte extérieur, donc ce qu'elle écrit ne peut pas commander une abeille confidentielle : {chain}"
+            ),
+        }
+    }
+
+    /// Only where it came from, or nothing for clean data.
+    pub fn origin(&self) -> String {
+        let chain = self.chain();
         match &self.adopted_by {
             Some(who) => t!("adopted by {who}, from: {chain}", "adopté par {who}, venu de : {chain}"),
             None if chain.is_empty() => chain,
-            None => format!("public: {chain}"),
+            None => t!("outside text: {chain}", "texte extérieur : {chain}"),
         }
+    }
+
+    fn chain(&self) -> String {
+        Vec::from_iter(self.provenance.iter().map(|step| translate(step))).join(" → ")
     }
 }
 
+/// As seals and JSON spell it. A person reads `public` as a leak, so screens never show this.
 impl fmt::Display for Teinte {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(match (&self.adopted_by, self.is_public()) {
@@ -136,6 +169,15 @@ mod tests {
         let adopted = Teinte::public("a page").then("proposed").adopted("operatrice:ops");
         assert_eq!(adopted.trace(), "adopted by operatrice:ops, from: a page → proposed");
         assert_eq!(Teinte::NONE.with(&adopted).then("quoted"), Teinte::NONE);
+    }
+
+    #[test]
+    fn a_person_reads_outside_text_where_json_says_public() {
+        let mark = Teinte::public("a page");
+        for said in [mark.trace(), mark.origin(), mark.trace_of_bee(false), mark.trace_of_bee(true)] {
+            assert!(said.contains("outside text") && said.ends_with(": a page") && !said.contains("public"));
+        }
+        assert_eq!(serde_json::to_value(&mark).unwrap()["teinte"], "public");
     }
 
     proptest! {

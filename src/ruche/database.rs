@@ -24,6 +24,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/3.sql"),
     include_str!("migrations/4.sql"),
     include_str!("migrations/5.sql"),
+    include_str!("migrations/6.sql"),
 ];
 /// How long a write waits while another program holds the database.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -112,6 +113,11 @@ impl Database {
     /// To the second, so that stored times sort as text.
     pub fn now(&self) -> Timestamp {
         Timestamp::constant(self.now.get().as_second(), 0)
+    }
+
+    /// For a time that is compared with a client's.
+    pub(super) fn millisecond(&self) -> i64 {
+        self.now.get().as_millisecond()
     }
 
     /// Commits all of `work` or none of it. Calls may nest.

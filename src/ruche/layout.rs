@@ -104,6 +104,10 @@ impl Layout {
         self.root.join(format!("missions/{mission}/survey"))
     }
 
+    pub(super) fn last_review(&self, mission: MissionId) -> PathBuf {
+        self.root.join(format!("missions/{mission}/reviewed"))
+    }
+
     pub fn clones(&self, mission: MissionId) -> PathBuf {
         self.root.join(format!("clones/{mission}"))
     }
@@ -156,6 +160,11 @@ impl Layout {
 
     pub(super) fn database(&self) -> PathBuf {
         self.root.join("ruche.db")
+    }
+
+    /// It can be made again.
+    pub(super) fn search_index(&self) -> PathBuf {
+        self.root.join("search.db")
     }
 
     pub(super) fn allowed_signers(&self) -> PathBuf {

@@ -11,12 +11,14 @@ mod db;
 mod disk_space;
 mod drafts;
 mod failures;
+mod last_review;
 mod layout;
 pub mod logs;
 mod open;
 pub mod rekey;
 mod row;
 mod seals;
+pub mod search;
 mod store;
 
 pub use backup::{Report, Restore, back_up};

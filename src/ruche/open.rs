@@ -12,7 +12,7 @@ use super::config::Config;
 use super::database::Database;
 use super::db::{
     ActivityLog, Alerts, Approvals, Archive, Bees, Chains, Clones, Cycles, Deliveries, Horizons,
-    HostRequests, Issues, Missions, Phares, Plans, Projects, Questions, Queue, Releases, RemovedLogs,
+    HostRequests, Issues, Missions, Phares, Plans, Projects, Questions, Queue, Recaps, Releases, RemovedLogs,
     Results, Roles, Secrets, Spendings, Steps, Swarmlets, Teintes, Unsaved,
 };
 use super::disk_space::RESERVE;
@@ -184,6 +184,10 @@ impl Ruche {
 
     pub fn queue(&self) -> Queue<'_> {
         Queue { db: &self.db }
+    }
+
+    pub fn recaps(&self) -> Recaps<'_> {
+        Recaps { db: &self.db }
     }
 
     pub fn releases(&self) -> Releases<'_> {

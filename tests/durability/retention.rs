@@ -73,3 +73,18 @@ fn the_supervisors_own_log_keeps_one_old_file() {
         assert!(traces.metadata().unwrap().len() < 1000);
     }
 }
+
+#[test]
+fn old_logs_are_removed_but_never_that_of_a_cycle_in_flight() {
+    let ruche = Ruche::served();
+    ruche.script_bee("scribe", "", &format!("echo begun; {WAIT}"));
+    let missions = [ruche.launch("scribe", "One."), ruche.launch("scribe", "Two.")];
+    ruche.logs_with(missions[0], "begun");
+    ruche.release("scribe");
+    ruche.logs_with(missions[1], "begun");
+    assert_has(&ruche.run("cycle prune").ok(), "Removed 0 logs");
+    assert_has(&ruche.run("cycle prune --days 0").ok(), "Removed 1 log:");
+    ruche.logs_with(missions[0], "to make room");
+    assert_has(&ruche.logs(missions[1]), "begun");
+    ruche.until("journal list", |entries| entries.to_string().contains("removed 1 log of cycles"));
+}

@@ -87,6 +87,22 @@ fn missions_that_ended_under_format_2_have_no_delivery_and_are_cleaned() {
 }
 
 #[test]
+fn work_that_ended_under_an_earlier_format_has_its_figures_and_is_in_the_inbox_only_if_it_was_before() {
+    let mut ruche = unpack("ruche-5");
+    ruche.serve();
+    let old = ruche.json("mission show 1");
+    assert_eq!([&old["delivery"], &old["totals"]["size"]["files"]], [&json!("waiting"), &json!(1)]);
+    ruche.run("bee resume scribe").ok();
+    ruche.ends(2, "done");
+    assert!(!ruche.console().sees("1 done").sees("#2 Adopted").screen().contains("#1 Done"));
+    assert_eq!(ruche.json("mission list --search file:given").as_array().unwrap().len(), 2);
+
+    let mut ruche = unpack("projects-3");
+    ruche.serve();
+    ruche.console().sees("● decision").sees("+1 −0");
+}
+
+#[test]
 fn a_project_of_format_3_and_its_backup_go_on_to_a_merge() {
     for mut ruche in [unpack("projects-3"), restored("projects-3")] {
         ruche.serve();

@@ -28,7 +28,7 @@ impl Deref for Cleared {
 pub fn check(teinte: &Teinte, confidential: bool) -> Result<()> {
     ensure!(
         !(confidential && teinte.is_public()),
-        "the Guard keeps text of public origin from a confidential bee's instructions ({})",
+        "the Guard keeps outside text from a confidential bee's instructions ({})",
         teinte.provenance().join(" → ")
     );
     Ok(())

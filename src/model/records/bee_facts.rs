@@ -28,7 +28,7 @@ impl Bee {
             ("about", settings.about.clone()),
             ("state", format!("{}{paused_by}", term(self.state.into()))),
             ("vitals", self.rest.as_ref().map(|rest| rest.words(now)).unwrap_or_default()),
-            ("Teinte", self.teinte.trace()),
+            ("Teinte", self.teinte.trace_of_bee(settings.walls.confidential)),
             ("brain", settings.brain.to_string()),
             ("program", self.command_line()),
             ("model", settings.model.clone().unwrap_or_default()),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::words::words;
-use crate::base::language::{t, tr};
+use crate::base::language::{t, tr, translate};
 use crate::base::text;
 use crate::model::ids::{CheckId, CycleId};
 
@@ -92,7 +92,8 @@ impl CheckState {
 impl CheckResult {
     /// Such as `failed on 3fa91c2: it ended with code 1`.
     pub fn words(&self) -> String {
-        let reason = self.reason.as_ref().map(|reason| t!(": {reason}", " : {reason}")).unwrap_or_default();
+        let reason =
+            self.reason.as_ref().map(|reason| t!(": {}", " : {}", translate(reason))).unwrap_or_default();
         t!("{} on {}{reason}", "{} sur {}{reason}", self.state.words(), text::commit(&self.commit))
     }
 }

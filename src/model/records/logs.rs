@@ -35,6 +35,18 @@ pub enum Position {
     Tail(u64),
 }
 
+/// A log, and the offset up to which its reader has it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tail {
+    pub log: LogId,
+    pub from: u64,
+}
+
+impl Tail {
+    /// The most logs that one request follows.
+    pub const MOST: usize = 32;
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sought {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::missions::Mission;
 use super::words::words;
-use crate::base::language::{t, tr};
+use crate::base::language::{t, tr, translate};
 use crate::base::name::Name;
 use crate::base::text;
 use crate::model::author::Author;
@@ -184,8 +184,8 @@ impl Entry {
     pub fn origin(&self) -> String {
         let number = self.number.map(|number| format!("#{number} ")).unwrap_or_default();
         let trace =
-            Some(self.teinte.trace()).filter(|trace| !trace.is_empty()).map(|trace| format!(" · {trace}"));
-        format!("{number}{}{}", self.source, trace.unwrap_or_default())
+            Some(self.teinte.origin()).filter(|trace| !trace.is_empty()).map(|trace| format!(" · {trace}"));
+        format!("{number}{}{}", translate(&self.source), trace.unwrap_or_default())
     }
 }
 
@@ -222,7 +222,7 @@ impl Compaction {
         match &self.cut_because {
             None => t!("Folded {what} into the Récit.", "Résumé dans le Récit : {what}."),
             Some(reason) => {
-                t!("Cut {what}, with no summary: {reason}.", "Coupé sans résumé : {what} ; {reason}.")
+                t!("Cut {what}, with no summary: {}.", "Coupé sans résumé : {what} ; {}.", translate(reason))
             }
         }
     }

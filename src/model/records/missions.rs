@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::words::{Facts, words};
 use super::{
     Branch, CheckLog, CheckResult, Delivery, Flagged, Issue, LeftOut, PlanState, PullRequest, Spending,
-    Stage, StepPlace, StepProgress, listed,
+    Stage, StepPlace, StepProgress, Totals, listed,
 };
-use crate::base::language::{t, term, tr};
+use crate::base::language::{t, term, tr, translate};
 use crate::base::name::Name;
 use crate::base::text;
 use crate::model::author::Author;
@@ -121,6 +121,27 @@ pub struct Mission {
     /// The forge's issue that it came from.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub issue: Option<Issue>,
+    /// When it last ended. Absent if that was under a release that did not record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ended: Option<Timestamp>,
+    #[serde(default)]
+    pub totals: Totals,
+}
+
+/// What a search found in one stretch of history, newest first.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct MissionMatches {
+    pub missions: Vec<MissionMatch>,
+    /// The `before` with which the search goes on. Absent at the end of history.
+    pub next: Option<MissionId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MissionMatch {
+    #[serde(flatten)]
+    pub mission: Mission,
+    /// One of its changed files, whose path holds a word of the search.
+    pub matched_file: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -220,9 +241,26 @@ impl Mission {
         !self.team().is_empty()
     }
 
-    /// Finished work on a project. A step's is decided with its goal.
+    /// Finished work that waits for a decision. A step's is decided with its goal. Earlier releases asked for no
+    /// decision on work without a project, so what ended under them is history.
     pub fn is_undecided(&self) -> bool {
-        self.project.is_some() && self.step.is_none() && self.delivery == Some(Delivery::Waiting)
+        self.delivery == Some(Delivery::Waiting)
+            && self.step.is_none()
+            && (self.project.is_some() || self.ended.is_some())
+    }
+
+    /// What a filter looks in, beside its text and its files: as the protocol spells it, and as the screen does.
+    pub fn row_words(&self) -> String {
+        let Self { id, state, bee, author, .. } = self;
+        let (teinte, project) = (self.teinte.to_string(), self.project.as_deref().unwrap_or_default());
+        format!(
+            "{id} {state} {} {bee} {teinte} {} {author} {} {project} {} {}",
+            term(state.into()),
+            term(&teinte),
+            self.title_in_lists(),
+            self.check_in_words(),
+            self.delivery_in_words()
+        )
     }
 
     pub fn has_plan_to_approve(&self) -> bool {
@@ -364,9 +402,17 @@ impl MissionDetail {
             .as_ref()
             .map(|repo| t!("{} at {}", "{} à {}", repo.path, text::shorten(&repo.base, 13)));
         let branch = self.branch.as_ref().map(|branch| {
-            format!("{}: {}, {}", branch.name, text::count(branch.commits, "commit"), branch.summary)
+            format!(
+                "{}: {}, {}",
+                branch.name,
+                text::count(branch.commits, "commit"),
+                translate(&branch.summary)
+            )
         });
-        let pull_request = mission.pull_request.as_ref().map(|pull| format!("{} ({})", pull.url, pull.state));
+        let pull_request = mission
+            .pull_request
+            .as_ref()
+            .map(|pull| format!("{} ({})", pull.url, term(&pull.state.to_string())));
         let rounds = self.rounds.iter().rev().take(10).map(MissionId::to_string);
         let sized = |file: &MissionFile| format!("{} ({})", file.path, text::count(file.bytes, "byte"));
         let made =
@@ -419,7 +465,7 @@ impl MissionDetail {
                 self.seal_error
                     .as_ref()
                     .map_or(t!("holds, revision {}", "intact, révision {}", mission.revision), |error| {
-                        t!("BROKEN: {error}", "BRISÉ : {error}")
+                        t!("BROKEN: {}", "BRISÉ : {}", translate(error))
                     }),
             ),
             ("digest", self.digest.clone()),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::words::{Facts, listed, words};
 use super::{CheckState, Spending, Stage};
-use crate::base::language::{t, tr};
+use crate::base::language::{t, tr, translate};
 use crate::base::name::Name;
 use crate::base::text;
 use crate::model::author::Author;
@@ -145,7 +145,7 @@ impl Plan {
         let decided_by =
             self.decided_by.as_ref().map(|who| t!(" (decided by {who})", " (décision de {who})"));
         let seal = match &self.seal_error {
-            Some(error) => t!("BROKEN: {error}", "BRISÉ : {error}"),
+            Some(error) => t!("BROKEN: {}", "BRISÉ : {}", translate(error)),
             None => t!("holds, revision {}", "intact, révision {}", self.revision),
         };
         let facts = [
@@ -196,9 +196,9 @@ impl StepProgress {
 
     /// What it waits for, why it did not end well, or that some of its work is left out.
     pub fn remark(&self) -> String {
-        let waits_for = self.waits_for.as_ref().map(|what| t!("waits for {what}", "attend {what}"));
+        let waits_for = self.waits_for.as_ref().map(|what| t!("waits for {}", "attend {}", translate(what)));
         let left_out =
             (self.left_out_count > 0).then(|| t!("{} left out", "{} de côté", self.left_out_count));
-        waits_for.or_else(|| self.reason.clone()).or(left_out).unwrap_or_default()
+        waits_for.or_else(|| self.reason.as_deref().map(translate)).or(left_out).unwrap_or_default()
     }
 }

@@ -179,7 +179,10 @@ impl Project {
             (
                 "Teinte",
                 if *public {
-                    t!("public: it tints what reads it", "public : il teinte ce qui le lit")
+                    t!(
+                        "strangers write in it, so it counts as outside text",
+                        "des inconnus y écrivent : il compte comme texte extérieur"
+                    )
                 } else {
                     String::new()
                 },

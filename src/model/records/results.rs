@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::delivery::{Flagged, Submodule};
+use super::review::SinceReview;
 use super::words::words;
-use crate::base::language::{t, tr};
+use crate::base::language::{t, tr, translate};
 use crate::base::text;
 
 /// The most entries of a list that are files or folders.
@@ -27,6 +28,9 @@ pub struct Branch {
     pub diff: String,
     pub bundle: String,
     pub diff_is_cut: bool,
+    /// Absent until a rework has been handed in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since_review: Option<Box<SinceReview>>,
     #[serde(flatten)]
     pub notable: NotableChanges,
 }
@@ -50,6 +54,9 @@ pub struct NotableChanges {
     /// Those that it points at a commit which the bee was not given.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub moved_submodules: Vec<Submodule>,
+    /// The changed files that the repository called generated before the bee worked on it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub generated: Vec<String>,
 }
 
 words!(
@@ -124,6 +131,7 @@ impl LeftOut {
         let (path, reason) = (&self.path, self.reason.words());
         match &self.branch {
             Some(Branch { name, summary, .. }) => {
+                let summary = translate(summary);
                 t!(
                     "{path} ({reason}, taken as {name}: {summary})",
                     "{path} ({reason}, prise comme {name} : {summary})"

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::cycles::CycleState;
 use super::walls::Wall;
 use super::words::{Facts, listed, words};
-use crate::base::language::{t, term};
+use crate::base::language::{masculine_term, t};
 use crate::base::name::Name;
 use crate::model::author::Author;
 use crate::model::ids::RunId;
@@ -106,8 +106,10 @@ impl Swarmlet {
             ("schedule", terms.schedule.clone().unwrap_or_default()),
             (
                 "last run",
-                run.map(|run| t!("{} {}, for {}", "{} {}, pour {}", run.id, term(run.state.into()), run.by))
-                    .unwrap_or_default(),
+                run.map(|run| {
+                    t!("{} {}, for {}", "{} {}, pour {}", run.id, masculine_term(run.state.into()), run.by)
+                })
+                .unwrap_or_default(),
             ),
             ("reason", run.and_then(|run| run.reason.clone()).unwrap_or_default()),
             ("Teinte", run.map(|run| run.teinte.trace()).unwrap_or_default()),

@@ -100,3 +100,18 @@ pub struct WallChange {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub drop_mcp: Vec<String>,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TerminalSize {
+    pub columns: u16,
+    pub rows: u16,
+}
+
+/// What a person's terminal sends to one in an enclos.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TerminalInput {
+    /// Base64.
+    Keys(String),
+    Resize(TerminalSize),
+}

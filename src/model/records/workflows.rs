@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::words::words;
-use crate::base::language::t;
+use crate::base::language::{t, translate};
 use crate::base::name::Name;
 use crate::model::author::Author;
 
@@ -85,12 +85,12 @@ impl Reader {
     /// Its detail, after any shadowed skills.
     pub fn note(&self) -> String {
         match &self.shadowed[..] {
-            [] => self.detail.clone(),
+            [] => translate(&self.detail),
             names => t!(
                 "a personal skill shadows {}; {}",
                 "un skill personnel masque {} ; {}",
                 names.join(", "),
-                self.detail
+                translate(&self.detail)
             ),
         }
     }

@@ -4,7 +4,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::vital::Vital;
-use crate::base::language::t;
+use crate::base::language::{t, translate};
 use crate::base::text;
 
 /// How many cycles back a result is still recognised as old.
@@ -50,7 +50,7 @@ impl Rest {
         let state = self.until.map_or(t!("asleep", "endormie"), |until| {
             t!("resting for {}", "au repos pour {}", text::duration(until.as_second() - now.as_second()))
         });
-        t!("{state} with {}: {}", "{state}, {} : {}", self.vital, self.reason)
+        t!("{state} with {}: {}", "{state}, {} : {}", self.vital, translate(&self.reason))
     }
 }
 

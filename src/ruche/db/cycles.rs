@@ -71,6 +71,13 @@ impl Cycles<'_> {
     }
 
     pub fn end(&self, id: CycleId, Ending { state, reason, report, .. }: &Ending) -> Result<()> {
+        let Cycle { mission, started, ended, .. } = self.get(id)?;
+        if ended.is_none() {
+            self.db.change(
+                "UPDATE missions SET seconds = seconds + ?1 WHERE id IN (?2, (SELECT goal FROM missions WHERE id = ?2))",
+                params![(self.db.now().as_second() - started.as_second()).max(0), mission],
+            )?;
+        }
         self.db.change(
             "UPDATE cycles SET state = ?, reason = ?, report = NULLIF(?, ''), ended = ? WHERE id = ?",
             params![state.to_string(), reason, report, self.db.now(), id],

@@ -88,8 +88,9 @@ impl Deliveries<'_> {
     }
 
     pub fn set_delivery(&self, id: MissionId, delivery: Delivery) -> Result<()> {
-        let sql = "UPDATE missions SET delivery = ?1, decision = ?1, decided_tip = branch ->> 'tip', obstacle = NULL WHERE id = ?2";
-        self.db.change(sql, params![delivery.to_string(), id])?;
+        let sql = "UPDATE missions SET delivery = ?1, decision = ?1, decided_tip = branch ->> 'tip', obstacle = NULL,
+            delivered = ?3 WHERE id = ?2";
+        self.db.change(sql, params![delivery.to_string(), id, self.db.millisecond()])?;
         // The decision on a goal settles its steps that never reached its branch.
         let sql = "UPDATE missions SET delivery = 'discarded' WHERE goal = ? AND delivery = 'waiting'";
         self.db.change(sql, [id]).map(drop)

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use rusqlite::params;
+use serde::Deserialize;
 use serde_json::to_string;
 
 use super::clones::Clones;
@@ -17,7 +18,9 @@ use crate::git;
 use crate::model::author::Author;
 use crate::model::ids::{MissionId, ProjectId};
 use crate::model::mission::{Attachments, Draft, Terms};
-use crate::model::records::{Mission, MissionDetail, MissionState, PAGE, StepPlace};
+use crate::model::records::{
+    Mission, MissionDetail, MissionState, PAGE, Spending, StepPlace, Totals, WorkSize,
+};
 use crate::model::sceau::{self, Kind};
 use crate::model::teinte::Teinte;
 use crate::ruche::database::{ChangedRows, Database, json, optional_json, optional_word, word};
@@ -172,11 +175,11 @@ impl Missions<'_> {
             WHEN 'merged' THEN decided_tip = branch ->> 'tip' OR branch ->> 'commits' = 0
             WHEN 'pull_request' THEN decided_tip = branch ->> 'tip' AND pull_request ->> 'state' = 'open' END";
         let close = format!(
-            "UPDATE missions SET stage = NULLIF(stage, 'checking'),
+            "UPDATE missions SET stage = NULLIF(stage, 'checking'), ended = ?2,
                  delivery = COALESCE(delivery, IIF({decision_stands}, decision, NULL), IIF({has_work}, 'waiting', NULL))
              WHERE id = ?1 AND NOT {OPEN}"
         );
-        if self.db.change(&close, [id])? { self.end_phares(id) } else { Ok(()) }
+        if self.db.change(&close, params![id, self.db.millisecond()])? { self.end_phares(id) } else { Ok(()) }
     }
 
     fn end_phares(&self, id: MissionId) -> Result<()> {
@@ -232,9 +235,11 @@ impl Missions<'_> {
         self.db.rows(&format!("SELECT * FROM missions WHERE {OPEN} ORDER BY id"), [], read)
     }
 
-    /// Finished work on a project that waits for a decision.
+    /// Those that are `Mission::is_undecided`.
     pub fn undecided(&self) -> Result<Vec<Mission>> {
-        let sql = "SELECT * FROM missions WHERE project IN (SELECT id FROM projects) AND delivery = 'waiting' AND +goal IS NULL";
+        let sql = "SELECT * FROM missions WHERE project IN (SELECT id FROM projects) AND delivery = 'waiting' AND +goal IS NULL
+            UNION ALL SELECT * FROM missions INDEXED BY undecided_without_project
+            WHERE delivery = 'waiting' AND project IS NULL AND ended IS NOT NULL";
         self.db.rows(sql, [], read)
     }
 
@@ -351,7 +356,7 @@ pub(super) fn terms(mission: &Mission) -> Terms {
     }
 }
 
-pub(super) fn read(row: &Row) -> Result<Mission> {
+pub(in crate::ruche) fn read(row: &Row) -> Result<Mission> {
     let cargo: Attachments = json(row, "cargo")?;
     let step = |goal| anyhow::Ok(StepPlace { goal, plan: row.get("step_plan")?, name: word(row, "step")? });
     Ok(Mission {
@@ -385,5 +390,26 @@ pub(super) fn read(row: &Row) -> Result<Mission> {
         planned: row.get("planned")?,
         step: row.get::<_, Option<MissionId>>("goal")?.map(step).transpose()?,
         issue: optional_json(row, "issue")?,
+        ended: row.get::<_, Option<i64>>("ended")?.map(Timestamp::from_millisecond).transpose()?,
+        totals: totals(row)?,
     })
+}
+
+fn totals(row: &Row) -> Result<Totals> {
+    #[derive(Deserialize)]
+    struct Branch {
+        summary: String,
+    }
+    let size = match (optional_json(row, "branch")?, row.get("made_files")?) {
+        (Some(Branch { summary }), _) => Some(WorkSize::of_branch(&summary)),
+        (None, 0) => None,
+        (None, files) => Some(WorkSize::Files { files, bytes: row.get("made_bytes")? }),
+    };
+    let spending = Spending {
+        input_tokens: row.get("input_tokens")?,
+        output_tokens: row.get("output_tokens")?,
+        cost_usd: row.get("cost_usd")?,
+        unpriced_tokens: row.get::<_, i64>("unpriced_tokens")?.try_into().unwrap_or(0),
+    };
+    Ok(Totals { seconds: row.get("seconds")?, spending, size })
 }

@@ -5,8 +5,9 @@ use rusqlite::params;
 
 use crate::model::ids::MissionId;
 use crate::model::mission::{Attachments, MissionFile};
-use crate::model::records::{Branch, LeftOut};
+use crate::model::records::{Branch, LeftOut, Mission};
 use crate::ruche::database::{Database, json};
+use crate::ruche::last_review::LastReview;
 use crate::ruche::layout::Layout;
 
 /// What one cycle's hand-in gives. A part that is absent was not gathered, and stays as it was.
@@ -89,6 +90,17 @@ impl Results<'_> {
         Ok(Branches { branch: self.branch(mission)?, left_out: self.left_out(mission, BRANCH)? })
     }
 
+    pub fn last_review(&self, mission: MissionId) -> Option<LastReview> {
+        LastReview::load(&self.layout.last_review(mission))
+    }
+
+    /// Its work as it stands has been read, or its branch up to `tip`.
+    pub fn note_review(&self, mission: &Mission, tip: Option<String>) -> Result<()> {
+        let tip = tip.or(self.branch(mission.id)?.map(|branch| branch.tip));
+        let files = if mission.cargo.has_clone() { Vec::new() } else { self.made(mission.id)? };
+        LastReview::new(tip, files).save(&self.layout.last_review(mission.id))
+    }
+
     /// The branches from which a new clone may go on. A Teinte reset takes a bee's clones away, and what they held
     /// does not come back, unless the mission's work is on a project or its clone was cleaned once.
     pub fn restorable(&self, mission: MissionId) -> Result<Vec<Branch>> {
@@ -148,7 +160,9 @@ impl Results<'_> {
                 params![mission, path, bytes, sha256, executable],
             )?;
         }
-        Ok(())
+        let bytes: u64 = made.iter().map(|file| file.bytes).sum();
+        let sql = "UPDATE missions SET made_files = ?, made_bytes = ? WHERE id = ?";
+        self.db.change(sql, params![made.len(), bytes, mission]).map(drop)
     }
 
     fn left_out(&self, mission: MissionId, part: &str) -> Result<Vec<LeftOut>> {
@@ -175,13 +189,17 @@ impl Results<'_> {
         let cargo: Attachments = self.db.row(sql, [mission], |row| json(row, "cargo"))?.unwrap_or_default();
         let made = self.made(mission)?;
         let branches = self.branches(mission)?;
-        let mission_files = cargo.files.iter().chain(&made).map(|mission_file| &mission_file.sha256);
+        let reviewed = self.last_review(mission).map(|review| review.files).unwrap_or_default();
+        let mission_files =
+            cargo.files.iter().chain(&made).chain(&reviewed).map(|mission_file| &mission_file.sha256);
+        let since_review =
+            branches.branch.iter().flat_map(|branch| &branch.since_review).map(|since| &since.diff);
         let others =
             cargo.repo.iter().flat_map(|repo| [&repo.sha256].into_iter().chain(&repo.supplies)).chain(
                 branches
                     .all()
                     .flat_map(|branch| [&branch.bundle, &branch.diff].into_iter().chain(&branch.notable.lfs)),
             );
-        Ok(mission_files.chain(others).cloned().collect())
+        Ok(mission_files.chain(others).chain(since_review).cloned().collect())
     }
 }

@@ -5,6 +5,7 @@ use jiff::tz::TimeZone;
 use rusqlite::{Params, params};
 
 use super::activity::ActivityLog;
+use super::recaps::Recaps;
 use crate::base::name::Name;
 use crate::model::ids::{CycleId, MissionId};
 use crate::model::records::Spending;
@@ -84,6 +85,13 @@ impl Spendings<'_> {
                      input = input + ?5, output = output + ?6, cost = COALESCE(cost + ?7, cost, ?7),
                      unpriced = unpriced + ?8, estimate = estimate + ?9",
                 params![day, &**bee, mission, round, input, output, cost, unpriced, estimate],
+            )?;
+            Recaps { db: self.db }.count_spending(input, output, cost, unpriced)?;
+            self.db.change(
+                "UPDATE missions SET input_tokens = input_tokens + ?1, output_tokens = output_tokens + ?2,
+                     cost_usd = COALESCE(cost_usd + ?3, cost_usd, ?3), unpriced_tokens = unpriced_tokens + ?4
+                 WHERE id IN (?5, (SELECT goal FROM missions WHERE id = ?5))",
+                params![input, output, cost, unpriced, mission],
             )?;
             self.db.change(
                 "UPDATE cycles SET input_tokens = input_tokens + ?1, output_tokens = output_tokens + ?2,

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp};
 
+use crate::model::records::LogId;
 use crate::ruche::config::Config;
 use crate::ruche::layout::Layout;
 
@@ -12,6 +13,13 @@ pub struct StoredLog {
     pub path: PathBuf,
     pub bytes: u64,
     written: Timestamp,
+}
+
+impl StoredLog {
+    pub fn is_of_a_cycle_before(&self, time: Timestamp) -> bool {
+        let id = self.path.file_name().and_then(|name| Layout::log_named(name.to_str()?));
+        matches!(id, Some(LogId::Cycle(_))) && self.written <= time
+    }
 }
 
 impl Layout {
