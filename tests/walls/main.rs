@@ -30,6 +30,7 @@ mod other_programs;
 mod podman;
 mod private_hosts;
 mod secrets;
+mod shell;
 mod streams;
 #[path = "../support/mod.rs"]
 mod support;

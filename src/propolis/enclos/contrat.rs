@@ -83,6 +83,8 @@ pub struct ContratDeLancement {
     pub returns: Vec<Folder>,
     /// The program is asked to stop with SIGINT, in the place of SIGTERM.
     pub stops_on_interrupt: bool,
+    /// The program may make terminals of its own. On Linux, any program may.
+    pub makes_terminals: bool,
 }
 
 impl ContratDeLancement {
@@ -147,6 +149,7 @@ impl ContratDeLancement {
             etc: EtcTrees::new("/tmp/run".into()),
             returns: vec![Folder::Home, Folder::Workspace],
             stops_on_interrupt: false,
+            makes_terminals: false,
         }
     }
 }

@@ -20,6 +20,7 @@ mod process;
 mod run_folders;
 mod seatbelt;
 mod seccomp;
+pub mod terminal;
 pub mod toolchain;
 mod transparent;
 mod trust;

@@ -34,6 +34,14 @@ const SOFT_NETWORK: &str = "\
 (allow mach-lookup (global-name \"com.apple.trustd.agent\" \"com.apple.SystemConfiguration.DNSConfiguration\"))
 ";
 
+/// The extension is given only for a terminal that was made inside, so the user's others stay closed.
+const TERMINALS: &str = "\
+(allow pseudo-tty)
+(allow file-read* file-write* file-ioctl (literal \"/dev/ptmx\") (literal \"/dev/tty\"))
+(allow file-read* file-write* (require-all (regex #\"^/dev/ttys[0-9]+\") (extension \"com.apple.sandbox.pty\")))
+(allow file-ioctl (regex #\"^/dev/ttys[0-9]+\"))
+";
+
 /// Nothing is moved or renamed here: the program sees the host's paths.
 #[derive(Clone, Debug)]
 pub(super) struct Seatbelt {
@@ -199,6 +207,9 @@ fn profile(
     for login in contrat.withheld() {
         profile += &format!("(deny file-read-data (literal {}))\n", parameter(&login));
     }
+    if contrat.makes_terminals {
+        profile += TERMINALS;
+    }
     let Some(door) = door else { return (profile, parameters) };
     profile += &format!("(allow network-outbound (remote ip \"localhost:{}\"))\n", door.address.port());
     let socket = parameter(&contrat.folder.join(DOOR_SOCKET));
@@ -260,6 +271,18 @@ mod tests {
         let environment: std::collections::HashMap<_, _> = spec.environment.into_iter().collect();
         let options = &environment[trust::JAVA_OPTIONS];
         assert!(options.contains("-Dhttps.proxyPort=4000") && options.ends_with(" -Dstore"), "{options}");
+    }
+
+    #[test]
+    fn only_a_shell_has_a_terminal_and_only_its_own() {
+        assert_eq!(rules(false, "tty"), [""; 0]);
+        let contrat = ContratDeLancement { makes_terminals: true, ..ContratDeLancement::example() };
+        let (profile, _) = profile(&contrat, None, false);
+        let opening = Vec::from_iter(
+            profile.lines().filter(|rule| rule.contains("ttys") && rule.contains("file-read")),
+        );
+        assert!(matches!(opening[..], [only] if only.contains("(extension ")), "{profile}");
+        assert_eq!(profile.matches('(').count(), profile.matches(')').count());
     }
 
     #[test]

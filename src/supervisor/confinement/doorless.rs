@@ -52,6 +52,7 @@ impl DoorlessPlan {
             etc: self.etc.clone(),
             returns: vec![Folder::Workspace],
             stops_on_interrupt: false,
+            makes_terminals: false,
         };
         for folder in [&contrat.home, &contrat.folder] {
             disk::remove_folder(folder)?;

@@ -173,6 +173,7 @@ impl Plan {
             etc: self.etc,
             returns: vec![Folder::Home, Folder::Workspace],
             stops_on_interrupt: false,
+            makes_terminals: false,
         };
         Ok(Confinement { enveloppe, contrat, door, _held: held })
     }

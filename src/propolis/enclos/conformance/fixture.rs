@@ -101,6 +101,7 @@ impl Fixture {
             etc: self.etc.clone(),
             returns: vec![Folder::Workspace],
             stops_on_interrupt: false,
+            makes_terminals: false,
         })
     }
 
