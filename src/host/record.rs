@@ -31,7 +31,15 @@ pub enum CommandPolicy {
 #[serde(deny_unknown_fields)]
 pub struct Provider {
     pub base_url: String,
+    /// One name, or several with commas between them.
     pub model: String,
+}
+
+impl Provider {
+    /// Those that the employee may pick. The first is the default.
+    pub fn models(&self) -> impl Iterator<Item = &str> {
+        self.model.split(',')
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -15,6 +15,7 @@ use crate::model::alert_subject::AlertSubject;
 use crate::model::author::Author;
 use crate::model::horizon::CompactionBatch;
 use crate::model::ids::{AlertId, CycleId, MissionId, PhareId, ProjectId, RunId};
+use crate::model::next_step;
 use crate::model::project::{Feedback, Work};
 use crate::model::teinte::Teinte;
 use crate::model::vitals::{BudgetUse, Trouble};
@@ -303,6 +304,11 @@ impl NewAlert {
     }
 
     pub fn raise(&self, ruche: &Ruche) -> Result<()> {
+        debug_assert!(
+            next_step::commands(&self.next_step).all(|command| command.verb.is_some()),
+            "the console has no key for a command in: {}",
+            self.next_step
+        );
         ruche.alerts().raise(self.severity, &self.subject, &self.message, &self.next_step)
     }
 }

@@ -25,3 +25,14 @@ request! {
     /// The offset of the nearest line from `from` on, or before it when `backwards`.
     LogFind { log: LogId, sought: Sought, from: u64, #[serde(default)] backwards: bool } -> Option<u64>, needs Watch
 }
+
+request! {
+    /// Removes the logs of the cycles that ended over `days` ago. Answers with how many, then their bytes.
+    LogPrune { days: u16 } -> (u64, u64), needs Operate
+}
+
+impl Change for LogPrune {
+    fn audit(&self, logs: &str) -> Audit {
+        Audit::new("logs", format!("removed {logs} of cycles that ended over {} days ago", self.days))
+    }
+}

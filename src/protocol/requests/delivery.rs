@@ -15,6 +15,9 @@ request! {
         /// Merge the project's branch into its clone first. After a merge, or one that was refused, that is done anyway.
         #[serde(default)]
         update: bool,
+        /// The commit that she read, if the branch has moved since. The next diff `since_review` starts there.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        reviewed: Option<String>,
     } -> Mission, needs Operate
 }
 

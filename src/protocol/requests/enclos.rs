@@ -1,8 +1,10 @@
-//! The request that runs a program inside a bee's walls.
+//! The requests that run a program, or a shell, inside a bee's walls.
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::name::Name;
+use crate::model::ids::MissionId;
+use crate::model::records::TerminalSize;
 use crate::protocol::call::{Audit, Change, request};
 
 request! {
@@ -45,5 +47,36 @@ pub enum RunOutput {
     Stderr(String),
     /// A verdict of the proxy.
     Notice(String),
+    Exit(i32),
+}
+
+request! {
+    /// Streams what its terminal shows, while the client sends `TerminalInput` lines.
+    BeeShell {
+        name: Name,
+        /// The one whose clone it opens on. Without it, that of the bee's latest cycle, if that is still there.
+        #[serde(default)]
+        mission: Option<MissionId>,
+        size: TerminalSize,
+    } -> ShellOutput, needs Operate
+}
+
+impl Change for BeeShell {
+    /// On-call reads the journal, so it holds nothing that was typed.
+    fn audit(&self, what_happened: &str) -> Audit {
+        Audit::new("enclos", format!("a shell in the enclos of {} {what_happened}", self.name))
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ShellOutput {
+    /// Comes first. With no mission, it is on the bee's workspace.
+    Opened {
+        mission: Option<MissionId>,
+        in_flight: bool,
+    },
+    /// Base64, and not filtered.
+    Screen(String),
     Exit(i32),
 }

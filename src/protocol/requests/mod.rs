@@ -10,8 +10,10 @@ mod enclos;
 mod keys;
 mod memory;
 mod missions;
+mod overview;
 mod plans;
 mod projects;
+mod review;
 mod supervisor;
 mod swarmlets;
 mod teinte;
@@ -29,8 +31,10 @@ pub use enclos::*;
 pub use keys::*;
 pub use memory::*;
 pub use missions::*;
+pub use overview::*;
 pub use plans::*;
 pub use projects::*;
+pub use review::*;
 pub use supervisor::*;
 pub use swarmlets::*;
 pub use teinte::*;
@@ -46,9 +50,11 @@ macro_rules! with_every_request {
             #[serde(rename = "status")] StatusShow, Watch, Stop, Reload, RoleGrant, RoleRevoke, RoleList,
             BeeAdd, BeeSet, BeeList, BeeShow, BeePause, BeeResume, BeeRemove, BeeFeed, BeeOffered,
             NectarShow, ActivityShow,
+            RecapShow, MissionSearch, LogTails,
             MissionAttach, MissionNew, MissionRevise, MissionList, MissionShow, MissionCycles, MissionRead,
             MissionApprove, MissionAdopt, MissionReject, MissionStop, MissionWait,
             MissionRework, MissionCheck, MissionMerge, MissionPr, MissionDiscard, MissionTaken, MissionHistory,
+            MissionDiff, MissionTrialMerge,
             PlanShow, PlanApprove, PlanReject, PlanEdit,
             ProjectAdd, ProjectSet, ProjectSync, ProjectList, ProjectShow, ProjectRemove, ProjectOffered,
             CycleList, CycleShow, CycleStop, LogRead, LogFind,
@@ -58,7 +64,7 @@ macro_rules! with_every_request {
             TeinteTrust, TeinteList, TeinteAdopt, TeinteReset,
             SwarmletAdd, SwarmletList, SwarmletRun, SwarmletStop, SwarmletRemove,
             CoffreSet, CoffreList, CoffreRemove, CoffreRotate, KeyList, KeyShow, KeyRotate, KeyRevoke, KeyVouch,
-            EnclosRun, EgressList, EgressRequests, EgressDecide,
+            EnclosRun, BeeShell, LogPrune, EgressList, EgressRequests, EgressDecide,
             CellList, GatewayOrder, KeeperReport, KeeperWait, KeeperWorkflow,
             WorkflowAttach, WorkflowAdmit, WorkflowSelect, WorkflowRollback, WorkflowGc, WorkflowList,
         }

@@ -31,6 +31,7 @@ pub use call_gate::About;
 pub use compaction::{Compactions, record_compaction};
 pub use finish::{finish, last_line, pause_for_damage, pause_for_memory};
 pub use flights::Flights;
+pub use hand_in::files_diff;
 pub use input::CycleInput;
 pub use prepare::{ClearedCycle, start};
 pub use recovery::{hand_in_cut_cycle, recover};

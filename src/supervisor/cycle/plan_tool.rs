@@ -53,7 +53,7 @@ pub fn hand_in(ruche: &Ruche, gate: &CallGate, goal: &Mission, source: &str) -> 
     let count = text::count(steps.len() as u64, "step");
     gate.log.line(LineKind::Note, &format!("it hands in plan {revision}, of {count}"));
     let blocked = if objection.is_some() {
-        " You have read text of public origin, so the Guard keeps it from a confidential bee unless she adopts it."
+        " You have read outside text, so the Guard keeps it from a confidential bee unless she adopts it."
     } else {
         ""
     };

@@ -64,7 +64,7 @@ fn bound(ruche: &Ruche, confidential: bool, tinted: bool) -> Result<Option<Bound
     Ok(match (confidential, tinted) {
         (false, _) => None,
         (true, true) => {
-            Some(Bound { within: Vec::new(), reason: "this confidential bee has read text of public origin" })
+            Some(Bound { within: Vec::new(), reason: "this confidential bee has read outside text" })
         }
         // It could answer an order on the very connection that brought it.
         (true, false) => Some(Bound {

@@ -200,7 +200,11 @@ fn remove(request: &BeeRemove, state: &mut State, entry: &mut Entry<BeeRemove>) 
 
 pub fn require_nothing_running(egress: &Egress, bee: &Bee) -> Result<()> {
     let busy = egress.is_open(&bee.name) || bee.running_cycle().is_some();
-    ensure!(!busy, "{} is running something; wait for it, or `opencomb cycle stop` it", bee.name);
+    ensure!(
+        !busy,
+        "{} is running something; wait for it, close its shell, or `opencomb cycle stop` it",
+        bee.name
+    );
     Ok(())
 }
 

@@ -11,6 +11,7 @@ use super::release_upload::ReleaseUpload;
 use super::uploads::Uploads;
 use crate::base::name::Name;
 use crate::protocol::{Bee, Call, Change};
+use crate::supervisor::cycle::files_diff::MadeDiff;
 use crate::supervisor::events::Event;
 use crate::supervisor::host_check::HostCheck;
 use crate::supervisor::host_survey::Surveyor;
@@ -50,6 +51,8 @@ pub struct Conversation {
     pub(super) release_upload: ReleaseUpload,
     /// The pack that `MissionHistory` is sending.
     pub(super) history: Option<File>,
+    /// The diff that `MissionDiff` is sending, and whether its mission has been sent back.
+    pub(super) diff: Option<(MadeDiff, bool)>,
     /// The Cell whose keeper reports here. Its Gateway reads as unknown once the conversation ends.
     pub(super) keeper_of: Option<Name>,
 }
@@ -64,6 +67,7 @@ impl Conversation {
             uploads: Uploads::default(),
             release_upload: ReleaseUpload::default(),
             history: None,
+            diff: None,
             keeper_of: None,
         }
     }

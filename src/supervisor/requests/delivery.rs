@@ -13,7 +13,7 @@ use crate::base::text;
 use crate::git::in_short;
 use crate::git::project::ProjectMirror;
 use crate::model::ids::MissionId;
-use crate::model::mission::{Draft, Limits};
+use crate::model::mission::{Draft, Limits, is_commit};
 use crate::model::vitals::{self, Amount, Level, Scope};
 use crate::protocol::{
     Branch, Call, CheckState, CycleState, Delivery, FileRole, Mission, MissionCheck, MissionDiscard,
@@ -63,6 +63,7 @@ fn rework(
         "mission {id} was never approved; edit it"
     );
     ensure!(!request.update || mission.project.is_some(), "mission {id} has no project to update it from");
+    ensure!(request.reviewed.as_deref().is_none_or(is_commit), "`reviewed` takes the whole id of a commit");
     ruche.bees().get(&mission.bee)?;
     let limits = Limits {
         tokens: request.tokens.or(mission.limits.tokens),
@@ -79,6 +80,7 @@ fn rework(
         (work.mends, work.is_mending) = (0, false);
         work.must_catch_up |= request.update;
     })?;
+    ruche.results().note_review(&mission, request.reviewed.clone())?;
     entry.record(ruche, &describe(&reworked), reworked)
 }
 

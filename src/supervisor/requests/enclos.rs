@@ -2,21 +2,24 @@
 //! The program gets no model and no terminal, and dies when the client leaves.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use super::conversation::{Conversation, Serve};
+use super::conversation::{Conversation, Job, Serve, Services};
 use super::entry::Entry;
+use crate::base::name::Name;
 use crate::base::text;
 use crate::propolis::enclos::{self, Pipes, Writer};
 use crate::propolis::proxy::Event;
-use crate::protocol::{EnclosRun, RunCommand, RunInput, RunOutput};
-use crate::supervisor::confinement::{self, Confinement, Folders};
-use crate::supervisor::egress::Reach;
+use crate::protocol::{Bee, EnclosRun, RunCommand, RunInput, RunOutput};
+use crate::supervisor::confinement::{self, Confinement, Folders, Plan};
+use crate::supervisor::egress::{GuardSettings, Reach};
 use crate::supervisor::events::Fact;
 use crate::supervisor::guard;
 use crate::supervisor::host_check::HostCheck;
@@ -58,32 +61,16 @@ async fn confine(
 
     let program = text::shorten(program, 200);
     let open = move |_: &EnclosRun, state: &mut State, entry: &mut Entry<_>| {
-        let State { ruche, egress, confiner, disk, .. } = state;
-        disk.require_room(ruche)?;
-        let current = ruche.bees().get(&bee.name)?;
-        ensure!(
-            current.settings == bee.settings,
-            "the settings of {} have just changed; try again",
-            bee.name
-        );
-        let (reach, folders) = match throwaway {
-            true => (Reach::ModelOnly, Folders::Throwaway),
-            false => (Reach::OwnRules, Folders::Of(&bee.name)),
-        };
-        let opening = egress.open(ruche, &current, None, reach)?;
-        if !throwaway {
-            guard::mark(ruche, egress, &bee.name, &guard::unwatched(ruche, &current)?)?;
-        }
-        let guard = opening.guard.clone();
-        entry.record(ruche, &program, (confiner.plan(ruche, &bee.settings, folders, opening)?, guard))
+        state.disk.require_room(&state.ruche)?;
+        let opened = open_door(state, &bee, throwaway)?;
+        entry.record(&state.ruche, &program, opened)
     };
-    let (plan, guard) = conversation.launch(request, open).await?;
+    let Opened { plan, guard } = conversation.launch(request, open).await?;
 
-    let mailbox = conversation.services.mailbox.clone();
+    let tint = tinter(conversation, name, guard);
     let report = move |event| {
-        if let (Event::Allowed(host), false) = (&event, throwaway) {
-            let teinte = guard::reached(&name, host, &guard.lock().trusted);
-            mailbox.record(Fact::Tinted { bee: name.clone(), teinte });
+        if !throwaway {
+            tint(&event);
         }
         if let (Some((_, line)), Some(sender)) = (confinement::verdict(&event), notices.upgrade()) {
             let _ = sender.try_send(RunOutput::Notice(line));
@@ -92,6 +79,46 @@ async fn confine(
     let mut confinement = plan.prove(located, None, report).await?;
     confinement.contrat.args = args.to_vec();
     Ok(confinement)
+}
+
+pub(super) struct Opened {
+    pub plan: Plan,
+    pub guard: Arc<Mutex<GuardSettings>>,
+}
+
+/// `checked` is the bee as it was when its mounts were looked at.
+pub(super) fn open_door(state: &mut State, checked: &Bee, throwaway: bool) -> Result<Opened> {
+    let State { ruche, egress, confiner, .. } = state;
+    let bee = ruche.bees().get(&checked.name)?;
+    ensure!(bee.settings == checked.settings, "the settings of {} have just changed; try again", bee.name);
+    let (reach, folders) = match throwaway {
+        true => (Reach::ModelOnly, Folders::Throwaway),
+        false => (Reach::OwnRules, Folders::Of(&bee.name)),
+    };
+    let opening = egress.open(ruche, &bee, None, reach)?;
+    if !throwaway {
+        guard::mark(ruche, egress, &bee.name, &guard::unwatched(ruche, &bee)?)?;
+    }
+    let guard = opening.guard.clone();
+    Ok(Opened { plan: confiner.plan(ruche, &bee.settings, folders, opening)?, guard })
+}
+
+/// Marks the bee for each host that is reached, and its cycle in flight, which can read what came from there.
+pub(super) fn tinter(
+    conversation: &Conversation,
+    bee: Name,
+    guard: Arc<Mutex<GuardSettings>>,
+) -> impl Fn(&Event) + use<> {
+    let Services { mailbox, jobs, .. } = conversation.services.clone();
+    move |event| {
+        let Event::Allowed(host) = event else { return };
+        let (bee, teinte) = (bee.clone(), guard::reached(&bee, host, &guard.lock().trusted));
+        mailbox.record(Fact::Tinted { bee: bee.clone(), teinte: teinte.clone() });
+        jobs(Job::Read(Box::new(move |state| {
+            let gates = state.flights.gates().filter(|gate| gate.account.bee == bee);
+            gates.for_each(|gate| gate.expose(teinte.clone()));
+        })));
+    }
 }
 
 async fn run(

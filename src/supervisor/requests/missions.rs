@@ -204,7 +204,7 @@ pub(super) fn visible_to(ruche: &Ruche, id: MissionId, person: &Person) -> Resul
 }
 
 /// Git's refusals name the host's paths and addresses, which are not an employee's to see.
-fn as_seen_by(person: &Person, mission: Mission) -> Mission {
+pub(super) fn as_seen_by(person: &Person, mission: Mission) -> Mission {
     Mission { obstacle: mission.obstacle.filter(|_| person.role != Role::Employee), ..mission }
 }
 
@@ -257,7 +257,7 @@ fn adopt(request: &MissionAdopt, state: &mut State, entry: &mut Entry<MissionAdo
     ensure!(seal_error.is_none(), "mission {id} fails its seal; see `opencomb mission show {id}`");
     ensure!(mission.teinte.is_public(), "mission {id} is not tinted; approve it");
     state.ruche.missions().adopt(&mission, &entry.person.author())?;
-    entry.record(&state.ruche, &format!("{} ({})", describe(&mission), mission.teinte.trace()), ())
+    entry.record(&state.ruche, &format!("{} ({})", describe(&mission), mission.teinte.origin()), ())
 }
 
 impl Serve for MissionReject {

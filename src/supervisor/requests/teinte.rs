@@ -62,7 +62,7 @@ fn adopt(request: &TeinteAdopt, state: &mut State, entry: &mut Entry<TeinteAdopt
     };
     ensure!(sceau::sha256(&found.text) == *sha256, "it has changed since it was shown; read it again");
     let author = entry.person.author();
-    let origin = found.teinte.trace();
+    let origin = found.teinte.origin();
     found.teinte = found.teinte.adopted(author.as_str());
     match carnet.filter(|_| *item == Item::Carnet) {
         Some(carnet) => horizons.write_carnet(&bee, &carnet.text, carnet.teinte, &author)?,

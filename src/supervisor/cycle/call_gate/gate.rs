@@ -105,7 +105,7 @@ impl CallGate {
         let mut seen = self.seen.lock();
         let mixed = seen.teinte.with(teinte);
         if mixed.is_public() && !seen.teinte.is_public() {
-            self.log.line(LineKind::Note, &format!("all that it writes is now {}", mixed.trace()));
+            self.log.line(LineKind::Note, &format!("{} {}", self.account.bee, mixed.trace_of_bee(false)));
         }
         mem::replace(&mut seen.teinte, mixed) != seen.teinte
     }
@@ -127,7 +127,7 @@ impl CallGate {
         let confidential = self.guard.lock().confidential;
         ensure!(
             !(confidential && self.teinte().is_public()),
-            "you are confidential and have read text of public origin, so only the operatrice can hear you; put it in your report"
+            "you are confidential and have read outside text, so only the operatrice can hear you; put it in your report"
         );
         Ok(())
     }
