@@ -1,7 +1,9 @@
-//! Names, text, files, memory and languages, for every other module.
-//! It knows nothing of bees, missions or Cells.
+//! Names, text, files, memory, languages and the glossary, for every other module.
+//! It holds no rule about bees, missions or Cells.
 
 pub mod disk;
+pub mod filter;
+pub mod glossary;
 pub mod heap;
 pub mod json;
 pub mod language;
