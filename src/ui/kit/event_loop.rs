@@ -12,7 +12,9 @@ use ratatui::Frame;
 use signal_hook::consts::{SIGHUP, SIGTERM};
 use signal_hook::iterator::Signals;
 
+use super::foreground::ThisProcess;
 use super::input::Input;
+use super::key::Key;
 use super::terminal::Screen;
 
 /// A flood of events still gets a frame after this many.
@@ -30,6 +32,9 @@ pub trait Event: Send + Sized + 'static {
 pub trait Program {
     type Event: Event;
     type Effect;
+
+    /// The loop suspends the process at this key. A program that keeps its own map of keys has none.
+    const SUSPEND_KEY: Option<Key> = Some(Key::Ctrl('z'));
 
     fn update(&mut self, event: Self::Event) -> Vec<Self::Effect>;
     fn view(&self, frame: &mut Frame);
@@ -69,12 +74,22 @@ impl<E: Event> EventLoop<E> {
         self.close_on_signals()?;
         let sender = self.sender();
         let mut screen = Screen::open(move |input| drop(sender.send(E::input(input))))?;
+        // Keys that were read as the terminal was being lent were meant for its borrower.
+        let mut are_keys_stale = false;
         loop {
             let first = self.next(program.tick_interval());
             let waiting = first.into_iter().chain(self.events.try_iter().take(EVENTS_A_FRAME));
             for event in [E::tick(Timestamp::now())].into_iter().chain(waiting) {
-                if matches!(event.as_input(), Some(Input::Closed)) {
-                    return Ok(None);
+                are_keys_stale |= screen.take_was_lent();
+                match event.as_input() {
+                    Some(Input::Closed) => return Ok(None),
+                    Some(Input::Resize(..)) => are_keys_stale = false,
+                    Some(_) if are_keys_stale => continue,
+                    Some(Input::Key(key)) if P::SUSPEND_KEY.is_some_and(|suspend| suspend.matches(*key)) => {
+                        screen.suspend(&ThisProcess);
+                        continue;
+                    }
+                    _ => {}
                 }
                 for effect in program.update(event) {
                     if let ControlFlow::Break(value) = perform(effect, &mut screen)? {

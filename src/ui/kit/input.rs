@@ -5,7 +5,7 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use crossterm::event::{
@@ -14,6 +14,7 @@ use crossterm::event::{
 use nix::poll::{PollFd, PollFlags, poll};
 
 const PATIENCE: Duration = Duration::from_millis(100);
+const HAND_OVER_PATIENCE: Duration = Duration::from_secs(10);
 /// The longest silence within one paste that comes as keys.
 const PASTE_GAP: Duration = Duration::from_millis(50);
 /// The keys that are held back to tell a paste from typing. Past this many, it is a paste.
@@ -42,6 +43,8 @@ pub(super) type Sink = Arc<dyn Fn(Input) + Send + Sync>;
 /// Sends input to a sink until it is dropped.
 pub(super) struct Keyboard {
     stop: Arc<AtomicBool>,
+    /// Another program is about to read the terminal.
+    handing_over: Arc<AtomicBool>,
     watcher: Option<JoinHandle<()>>,
 }
 
@@ -53,18 +56,29 @@ impl Keyboard {
             let (stop, sink) = (stop.clone(), sink.clone());
             move || read(&stop, &sink)
         });
+        let handing_over = Arc::new(AtomicBool::new(false));
         let watcher = thread::spawn({
-            let stop = stop.clone();
-            move || watch(&terminal, &reader, &stop, &sink)
+            let (stop, handing_over) = (stop.clone(), handing_over.clone());
+            move || {
+                if watch(&terminal, &stop, &sink) {
+                    let is_needed = handing_over.load(Ordering::SeqCst);
+                    wait_for(&reader, if is_needed { HAND_OVER_PATIENCE } else { 2 * PATIENCE });
+                }
+            }
         });
-        Ok(Self { stop, watcher: Some(watcher) })
+        Ok(Self { stop, handing_over, watcher: Some(watcher) })
+    }
+
+    /// As dropping it, but with patience for a busy host: parking the reader takes standard input away.
+    pub(super) fn hand_over(self) {
+        self.handing_over.store(true, Ordering::SeqCst);
     }
 }
 
 impl Drop for Keyboard {
     /// Waits for the reader, or it would take keys meant for the next program.
     fn drop(&mut self) {
-        self.stop.store(true, Ordering::Relaxed);
+        self.stop.store(true, Ordering::SeqCst);
         let _ = self.watcher.take().map(JoinHandle::join);
     }
 }
@@ -128,21 +142,27 @@ fn typed(input: &Input) -> Option<char> {
 }
 
 /// crossterm retries for ever on a closed terminal, so the hang-up is seen here, outside its reader.
-fn watch(terminal: &OwnedFd, reader: &JoinHandle<()>, stop: &AtomicBool, sink: &Sink) {
-    while !stop.load(Ordering::Relaxed) {
+/// Says whether the terminal is still there.
+fn watch(terminal: &OwnedFd, stop: &AtomicBool, sink: &Sink) -> bool {
+    while !stop.load(Ordering::SeqCst) {
         if hung_up(terminal) {
             park_reader();
-            return sink(Input::Closed);
+            sink(Input::Closed);
+            return false;
         }
     }
-    // A reader that is stuck in half an escape sequence is not waited for.
-    for _ in 0..40 {
-        if reader.is_finished() {
-            return;
+    true
+}
+
+/// A reader that is stuck in half an escape sequence is not waited for.
+fn wait_for(reader: &JoinHandle<()>, limit: Duration) {
+    let start = Instant::now();
+    while !reader.is_finished() {
+        if start.elapsed() > limit {
+            return park_reader();
         }
         thread::sleep(PATIENCE / 20);
     }
-    park_reader();
 }
 
 fn hung_up(terminal: &OwnedFd) -> bool {

@@ -17,6 +17,7 @@ use ratatui::backend::CrosstermBackend;
 use ratatui::buffer::Buffer;
 use ratatui::{Frame, Terminal};
 
+use super::foreground::Foreground;
 use super::input::{Input, Keyboard, Sink};
 use crate::base::text;
 
@@ -32,8 +33,10 @@ pub struct Screen {
     /// What the terminal shows.
     shown: Buffer,
     mouse: bool,
+    /// Nothing, while the terminal is another program's.
     keyboard: Option<Keyboard>,
     sink: Sink,
+    was_lent: bool,
 }
 
 pub fn require_terminal() -> Result<()> {
@@ -57,14 +60,23 @@ impl Screen {
         }));
         let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout()));
         let terminal = ManuallyDrop::new(Terminal::new(backend)?);
-        let mut screen =
-            Self { terminal, shown: Buffer::default(), mouse: false, keyboard: None, sink: Arc::new(sink) };
+        let mut screen = Self {
+            terminal,
+            shown: Buffer::default(),
+            mouse: false,
+            keyboard: None,
+            sink: Arc::new(sink),
+            was_lent: false,
+        };
         screen.take()?;
         Ok(screen)
     }
 
     /// Writes nothing at all when nothing has changed. An error means that the terminal is gone.
     pub fn draw(&mut self, view: impl FnOnce(&mut Frame)) -> io::Result<()> {
+        if self.keyboard.is_none() {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        }
         self.terminal.autoresize()?;
         view(&mut self.terminal.get_frame());
         let frame = self.terminal.current_buffer_mut();
@@ -94,13 +106,36 @@ impl Screen {
         send(&format!("\x1b]9;OpenComb: {}\x07\x07", text::one_line(message)));
     }
 
-    /// Lends the terminal to another program, such as `sudo`.
-    pub fn suspend<T>(&mut self, borrower: impl FnOnce() -> T) -> Result<T> {
-        self.keyboard = None;
-        give_back();
+    /// Lends the terminal to another program, such as `sudo` or an editor. If it is gone by the time that the program
+    /// ends, the next frame says so.
+    pub fn lend<T>(&mut self, borrower: impl FnOnce() -> T) -> T {
+        self.release();
         let outcome = borrower();
-        self.take()?;
-        Ok(outcome)
+        let _ = self.take();
+        outcome
+    }
+
+    /// Gives the terminal to the user's shell until `fg`. False if there is no shell to come back from.
+    pub fn suspend(&mut self, foreground: &dyn Foreground) -> bool {
+        if !foreground.can_suspend() {
+            return false;
+        }
+        self.release();
+        if foreground.suspend() {
+            let _ = self.take();
+        }
+        true
+    }
+
+    /// Whether it has been lent or suspended since this was last asked. It sends a `Resize` as it comes back.
+    pub(super) fn take_was_lent(&mut self) -> bool {
+        std::mem::take(&mut self.was_lent)
+    }
+
+    fn release(&mut self) {
+        self.keyboard.take().into_iter().for_each(Keyboard::hand_over);
+        self.was_lent = true;
+        give_back();
     }
 
     fn take(&mut self) -> Result<()> {

@@ -25,6 +25,9 @@ pub struct Theme {
     pub muted: Style,
     pub border: Style,
     pub selected: Style,
+    /// The bands behind a diff's changed lines. A theme for any background has none.
+    pub added: Style,
+    pub removed: Style,
 }
 
 /// A theme's file. A user's own may leave roles out.
@@ -38,6 +41,8 @@ pub struct Palette {
     info: Option<Ink>,
     muted: Option<Ink>,
     border: Option<Ink>,
+    added: Option<Ink>,
+    removed: Option<Ink>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -92,6 +97,12 @@ impl Theme {
         let ink = |role: fn(Palette) -> Option<Ink>| {
             Style::new().fg(depth.fit(role(own).or(role(base)).map_or(Color::Reset, |ink| ink.0)))
         };
+        let band = |role| {
+            ink(role)
+                .fg
+                .filter(|colour| *colour != Color::Reset)
+                .map_or(Style::new(), |colour| Style::new().bg(colour))
+        };
         let accent = ink(|palette| palette.accent);
         Ok(Self {
             accent: accent.add_modifier(Modifier::BOLD),
@@ -102,6 +113,8 @@ impl Theme {
             muted: ink(|palette| palette.muted),
             border: ink(|palette| palette.border),
             selected: accent.add_modifier(Modifier::REVERSED),
+            added: band(|palette| palette.added),
+            removed: band(|palette| palette.removed),
         })
     }
 }
