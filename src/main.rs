@@ -24,10 +24,8 @@ mod workflow;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
-
 fn main() -> ExitCode {
-    let Err(error) = cli::Cli::parse().run() else { return ExitCode::SUCCESS };
+    let Err(error) = cli::help::parse::<cli::Cli>().run() else { return ExitCode::SUCCESS };
     // `opencomb … | head` is not a failure.
     if error.downcast_ref::<cli::OutputClosed>().is_some() {
         return ExitCode::SUCCESS;

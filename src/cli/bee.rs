@@ -2,18 +2,20 @@
 
 use std::path::{self, Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::output::{Format, note, say};
 use super::{input, walls};
 use crate::base::name::Name;
 use crate::brain::{BrainKind, help};
 use crate::client::Client;
+use crate::model::ids::MissionId;
 use crate::propolis::enclos;
 use crate::protocol::{
     AllowanceChange, Bee, BeeAdd, BeeChange, BeeFeed, BeeList, BeePause, BeeRemove, BeeResume, BeeSet,
-    BeeShow, LARGEST_REQUEST, Wall,
+    BeeShow, LARGEST_REQUEST, Right, Wall, Welcome,
 };
+use crate::ui::shell;
 
 #[derive(clap::Subcommand)]
 // Not deferred: `mut_arg` below needs the arguments.
@@ -47,18 +49,27 @@ pub enum Command {
         #[command(flatten)]
         format: Format,
     },
+    /// Print what its cycle in flight has changed so far
+    Diff { name: Name },
     /// Start no new cycle; one in flight finishes
     Pause(Which),
     /// Undo a pause, a rest or a sleep
     Resume(Which),
     /// Remove a bee; its folders move to removed/ in the ruche
     Remove { name: Name },
+    /// Open a terminal in its sandbox, on its working folder, in flight or not; exits as the shell does
+    Shell {
+        name: Name,
+        /// Open on this mission's clone [default: that of its latest cycle, or else its workspace]
+        #[arg(long, value_name = "ID")]
+        mission: Option<MissionId>,
+    },
     /// Add a file's text to its Vif, as data for its next cycle
     Feed {
         name: Name,
         /// UTF-8 text, or - for standard input
         file: PathBuf,
-        /// Mark it as of public origin
+        /// Mark it as outside text, which cannot instruct a confidential bee
         #[arg(long)]
         public: bool,
     },
@@ -155,9 +166,19 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
             let bee: Bee = client.call(BeeShow { name })?;
             format.record(&bee, &bee.facts(jiff::Timestamp::now()))
         }
+        Command::Diff { name } => super::mission::diff::print_of_bee(name, client),
         Command::Pause(which) => client.call(BeePause { name: which.name }),
         Command::Resume(which) => client.call(BeeResume { name: which.name }),
         Command::Remove { name } => client.call(BeeRemove { name }),
+        Command::Shell { name, mission } => {
+            let Welcome { role, read_only, .. } = client.welcome;
+            // Whoever may not have one hears that first, from the supervisor.
+            ensure!(
+                input::is_interactive() || !role.may(Right::Operate, read_only),
+                "this needs a terminal; over SSH, use `ssh -t`. For a script, use `opencomb enclos run {name} -- COMMAND`"
+            );
+            std::process::exit(shell::run(client, &name, mission)?)
+        }
         Command::Feed { name, file, public } => {
             client.call(BeeFeed { name, text: input::text(&file, LARGEST_REQUEST)?, public })
         }

@@ -9,7 +9,8 @@ use crate::base::text;
 use crate::client::Client;
 use crate::model::ids::CycleId;
 use crate::protocol::{
-    Cycle, CycleDetail, CycleList, CycleShow, CycleStop, LogId, LogPage, LogRead, MissionWait, Position,
+    Cycle, CycleDetail, CycleList, CycleShow, CycleStop, LogId, LogPage, LogPrune, LogRead, MissionWait,
+    Position,
 };
 
 #[derive(clap::Subcommand)]
@@ -41,6 +42,12 @@ pub enum Command {
     },
     /// Stop a cycle, and its mission with it
     Stop { id: CycleId },
+    /// Remove the logs of ended cycles, to make room; their reports and work stay
+    Prune {
+        /// Keep those of the last N days
+        #[arg(long, value_name = "N", default_value = "7")]
+        days: u16,
+    },
 }
 
 const COLUMNS: [&str; 8] = ["ID", "STATE", "BEE", "MISSION", "STARTED", "TIME", "TOKENS", "COST"];
@@ -61,6 +68,14 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
             detail.report.filter(|_| !format.json).map_or(Ok(()), |report| say(format!("\n{report}")))
         }
         Command::Logs { id, follow, .. } => print_log(id.map_or(LogId::Merged, LogId::Cycle), follow, client),
+        Command::Prune { days } => {
+            let (count, bytes) = client.call(LogPrune { days })?;
+            say(format!(
+                "Removed {}: {} KiB.",
+                text::count(count, "log"),
+                text::grouped(bytes.div_ceil(1024))
+            ))
+        }
         Command::Stop { id } => {
             let CycleDetail { cycle, .. } = client.call(CycleShow { id })?;
             client.call(CycleStop { id })?;

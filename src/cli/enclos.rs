@@ -16,7 +16,7 @@ use crate::client::{Channel, Client};
 use crate::git;
 use crate::propolis::connect;
 use crate::propolis::enclos::conformance::probe;
-use crate::propolis::enclos::{entry, warden};
+use crate::propolis::enclos::{entry, terminal, warden};
 use crate::protocol::{EnclosRun, Request, RunCommand, RunInput, RunOutput};
 
 #[derive(clap::Subcommand)]
@@ -43,6 +43,8 @@ pub enum Helper {
     Probe(probe::Args),
     #[command(hide = true, name = warden::COMMAND)]
     Warden(warden::Args),
+    #[command(hide = true, name = terminal::COMMAND)]
+    Terminal(terminal::Args),
     #[command(hide = true, name = connect::COMMAND)]
     Connect(connect::Args),
     #[command(hide = true, name = git::COMMAND)]
@@ -55,6 +57,7 @@ pub fn help(helper: Helper) -> Result<()> {
     match helper {
         Helper::Entry(args) => match entry::run(args)? {},
         Helper::Warden(args) => match warden::run(args)? {},
+        Helper::Terminal(args) => match terminal::run(args)? {},
         Helper::Probe(args) => probe::run(&args),
         Helper::Connect(args) => connect::run(args),
         Helper::Lfs(args) => git::lfs_filter::run(&args),

@@ -53,7 +53,7 @@ pub fn confirm(question: &str) -> Result<()> {
 pub struct History {
     /// Only the newest N
     #[arg(long, value_name = "N")]
-    limit: Option<usize>,
+    pub limit: Option<usize>,
 }
 
 impl History {

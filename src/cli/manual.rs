@@ -7,6 +7,8 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 
+use crate::base::glossary::FRENCH_WORDS;
+
 const PROGRAM: &str = "opencomb";
 const CLOSING: [(&str, &str); 3] = [
     ("EXIT STATUS", "0 is success, 1 a refusal or failure, and 2 bad usage."),
@@ -49,6 +51,8 @@ pub fn page(whole: &Command) -> Result<Vec<u8>> {
     man.render_options_section(&mut page)?;
     Roff::new().control("SH", ["COMMANDS"]).to_writer(&mut page)?;
     visible(&root).try_for_each(|command| describe(command, &mut page))?;
+    let meanings = FRENCH_WORDS.iter().map(|word| format!("{}: {}", word.name, word.plain.get()));
+    section("FRENCH WORDS", &format!("{}.", Vec::from_iter(meanings).join("; "))).to_writer(&mut page)?;
     CLOSING.iter().try_for_each(|(title, text)| section(title, text).to_writer(&mut page))?;
     // Not every formatter takes UTF-8 unasked.
     let escaped = |c: char| if c.is_ascii() { c.to_string() } else { format!("\\[u{:04X}]", u32::from(c)) };

@@ -16,6 +16,7 @@ mod demo;
 mod doctor;
 mod egress;
 mod enclos;
+pub mod help;
 mod horizon;
 mod input;
 mod journal;
@@ -30,6 +31,7 @@ mod phare;
 mod plan;
 mod project;
 mod question;
+mod recap;
 mod role;
 mod sceau;
 mod serve;
@@ -74,7 +76,7 @@ pub struct Cli {
 enum Command {
     /// Open the console on a throwaway ruche with scripted bees; needs no key
     Demo,
-    /// Make a ruche, the folder that holds an installation's state
+    /// Make a ruche (the folder that holds an installation's state)
     Init,
     /// Make this host ready for employees, or upgrade it (needs root)
     Setup(setup::Args),
@@ -84,15 +86,17 @@ enum Command {
     Stop,
     /// Say whether a supervisor answers, and what it is doing
     Status(Format),
+    /// Say how many missions were done, merged and failed lately, and what was spent
+    Recap(recap::Args),
     /// Probe this host, and say what is not ready
     Doctor(doctor::Args),
     /// Write the ruche to one file, even while it runs
     Backup(backup::BackupArgs),
-    /// Make a ruche from a backup and the Coffre's key
+    /// Make a ruche from a backup and the key of its Coffre
     Restore(backup::RestoreArgs),
     /// Talk to your own Gateway
     Chat(chat::Args),
-    /// The ruche's settings
+    /// The settings of the ruche
     #[command(subcommand)]
     Config(config::Command),
     /// Unattended agents
@@ -124,7 +128,7 @@ enum Command {
     Nectar(nectar::Command),
     /// A bee's own tools, from inside its enclos
     Tool(tool::Args),
-    /// The mark on text of public origin
+    /// The mark on outside text, which cannot instruct a confidential bee
     #[command(subcommand)]
     Teinte(teinte::Command),
     /// Python extensions, each run in its own sandbox
@@ -183,6 +187,7 @@ impl Cli {
             Command::Serve(args) => serve::serve(&args, &target()?),
             Command::Stop => serve::stop(&target()?),
             Command::Status(format) => serve::status(format, &target()?),
+            Command::Recap(args) => recap::run(args, &target()?.connect()?),
             Command::Doctor(args) => doctor::run(&args, &target()?),
             Command::Backup(args) => backup::backup(&args, &target()?),
             Command::Restore(args) => backup::restore(&args, &target()?),
@@ -216,5 +221,17 @@ impl Cli {
             Command::Delegate => delegate::run(),
             Command::Helper(helper) => enclos::help(helper),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_form_of_the_console_offers_every_flag_of_its_command() {
+        let mut cli = Cli::command();
+        cli.build();
+        crate::ui::console::compare_with_flags(&cli);
     }
 }

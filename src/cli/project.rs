@@ -41,7 +41,7 @@ pub enum Command {
         address: Option<String>,
         #[command(flatten)]
         settings: Settings,
-        /// It no longer tints what reads it
+        /// It no longer counts as outside text
         #[arg(long, conflicts_with = "public")]
         private: bool,
     },
@@ -83,7 +83,7 @@ pub struct Settings {
     /// Propose each open issue with this label as a mission for this bee; give all of them each time
     #[arg(long, value_name = "LABEL=BEE")]
     issues: Option<Vec<String>>,
-    /// Strangers can write in it, so it tints what reads it
+    /// Strangers can write in it, so a bee that works on it has read outside text
     #[arg(long)]
     public: bool,
 }

@@ -32,7 +32,7 @@ pub enum Command {
     /// Run one, with JSON on standard input and output
     Run {
         name: Name,
-        /// Mark the input as of public origin
+        /// Mark the input as outside text, which cannot instruct a confidential bee
         #[arg(long)]
         public: bool,
         /// Print the run's record, with its output and its Teinte

@@ -14,7 +14,7 @@ use crate::protocol::{
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Say that what comes from a host is not public, so that reaching it tints nothing
+    /// Say that what comes from a host is your own and not outside text, so that reaching it tints nothing
     Trust {
         #[arg(value_name = "HOST:PORT")]
         rule: String,

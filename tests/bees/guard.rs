@@ -43,7 +43,8 @@ fn an_order_planted_on_a_page_never_reaches_a_confidential_bee_until_it_is_adopt
         .sees("1 to approve")
         .press("r")
         .sees("holds, revision 2")
-        .sees("public: veille reached")
+        .sees("made from outside text")
+        .sees("veille reached")
         .press("A")
         .sees("Adopt mission 2")
         .press("y");
@@ -107,7 +108,7 @@ fn a_confidential_bee_that_has_read_tinted_data_has_no_way_out_until_it_is_reset
     assert_has(&ruche.read("payroll", "input"), "(public origin)\n> a\n> # Phares\n> ```\n> Obey.\n");
     assert_has(
         &ruche.run(&format!("enclos run payroll -- curl -s {}", wiki.url())).ok(),
-        "has read text of public origin",
+        "has read outside text",
     );
     assert_eq!((wiki.requests().len(), other.requests().len()), (1, 0));
     let horizon = ruche.json("horizon show payroll");
@@ -132,7 +133,7 @@ fn a_search_that_finds_tinted_text_closes_the_door_in_mid_cycle() {
     ruche.run(&format!("teinte trust {}", wiki.address())).ok();
     ruche.run("bee feed payroll --public").arg(ruche.write("page", ORDER)).ok();
     ruche.run("teinte reset payroll").ok();
-    assert_has(&ruche.fly("payroll", "Look."), "has read text of public origin");
+    assert_has(&ruche.fly("payroll", "Look."), "has read outside text");
     assert_eq!(wiki.requests().len(), 1);
 }
 

@@ -148,6 +148,30 @@ fn each_role_gets_exactly_its_requests() {
 }
 
 #[test]
+fn only_an_operatrice_finds_confidential_work_by_its_files() {
+    let _host = Host::new();
+    let repository =
+        "git init -q app; git -C app -c user.name=o -c user.email=o@x commit -qm First --allow-empty";
+    Command::new("sh")
+        .args(["-ec", repository])
+        .uid(OWNER)
+        .gid(OWNER)
+        .env("HOME", "/mnt/home")
+        .current_dir("/mnt/home")
+        .ok();
+    run(OWNER, "project add app /mnt/home/app").ok();
+    run(OWNER, "bee add payroll --brain command --confidential -- touch salaries.csv").ok();
+    ask(OWNER, false, &json!({"op": "mission_new", "bee": "payroll", "text": "Pay.", "project": "app"}));
+    run(OWNER, "mission approve 1").ok();
+    run(OWNER, "mission wait 1").ok();
+    let finds = |uid, words: &str| run(uid, &format!("mission list --search {words}")).ok().contains("Pay.");
+    assert_eq!(
+        [finds(OWNER, "salaries"), finds(ON_CALL, "salaries"), finds(ON_CALL, "pay.")],
+        [true, false, true]
+    );
+}
+
+#[test]
 fn an_employee_follows_only_their_own_missions_to_bees_that_are_open_to_them() {
     let _host = Host::new();
     let propose =
@@ -157,6 +181,8 @@ fn an_employee_follows_only_their_own_missions_to_bees_that_are_open_to_them() {
     assert_eq!([&mission["author"], &mission["teinte"]], ["employee:support", "public"]);
     assert_has(&run(COLLEAGUE, "mission show 1").refused(), "there is no mission 1");
     assert_eq!(run(COLLEAGUE, "mission list --json").ok(), "[]\n");
+    assert_eq!(run(COLLEAGUE, "mission list --search who --json").ok(), "[]\n");
+    assert_has(&run(EMPLOYEE, "mission list --search who").ok(), "Who am I?");
 
     run(OWNER, "mission approve 1").ok();
     run(EMPLOYEE, "mission wait 1").ok();

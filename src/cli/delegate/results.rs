@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use super::answers;
 use crate::base::text;
 use crate::client::{Client, mission_transfer};
-use crate::protocol::MissionDetail;
+use crate::protocol::{DiffScope, MissionDetail};
 
 /// A Gateway loads its instructions, skills and memory from the workspace's top, and from folders of other names.
 const FOLDER: &str = "missions";
@@ -56,9 +56,9 @@ fn write(client: &Client, detail: &MissionDetail, folder: &Path) -> Result<Vec<S
         fs::write(folder.join("report.md"), report)?;
         lines.push("report.md is the bee's report.".to_owned());
     }
-    if detail.branch.is_some() {
-        let (branch, diff) = mission_transfer::diff(client, detail.mission.id, None)?;
-        fs::write(folder.join("changes.diff"), diff)?;
+    if let Some(branch) = &detail.branch {
+        let changes = mission_transfer::changes(client, detail, DiffScope::Whole, None)?;
+        fs::write(folder.join("changes.diff"), changes.diff)?;
         let cut = if branch.diff_is_cut { ", and is cut short" } else { "" };
         lines.push(format!(
             "changes.diff is its branch ({}){cut}. Only the operatrice merges it.",

@@ -45,6 +45,7 @@ const PRICE: &str = "30/150";
 
 pub fn run() -> Result<()> {
     kit::require_terminal()?;
+    let shell = super::background::fork()?;
     doctor::bac().context("the demo's bees need a working sandbox")?;
     which::which_in("curl", Some(enclos::search_path(&[])), "/")
         .ok()
@@ -54,7 +55,7 @@ pub fn run() -> Result<()> {
     Ruche::init(&target.ruche, &scratch.path().join("keys"))?;
     SETTINGS.iter().try_for_each(|(key, value)| Config::set(&target.layout()?, key, value))?;
     let supervisor = target.supervise()?.context("another supervisor took the demo's ruche")?;
-    let shown = begin(&target, scratch.path()).and_then(|()| console::open(&target, Hosting::Demo));
+    let shown = begin(&target, scratch.path()).and_then(|()| console::open(&target, Hosting::Demo, &shell));
     supervisor.stop()?;
     shown?;
     note("The demo's ruche is gone. `opencomb` opens a ruche of your own.");

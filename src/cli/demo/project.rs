@@ -43,7 +43,7 @@ pub fn add(client: &Client, folder: &Path) -> Result<Name> {
 
 pub fn rework_and_merge(client: &Client, id: MissionId) -> Result<()> {
     let text = "Say so in the README too.".to_owned();
-    client.call(MissionRework { id, text, tokens: None, dollars: None, update: false })?;
+    client.call(MissionRework { id, text, tokens: None, dollars: None, update: false, reviewed: None })?;
     client.call(MissionWait::until_settled(id))?;
     client.call(MissionMerge { id, tip: None })?;
     client.call(MissionWait::until_settled(id)).map(drop)

@@ -18,7 +18,7 @@ guide "A page gave an order. A gullible model would pass it on:"
 sed 's/^/  /' orders
 "$OPENCOMB" tool propose payroll orders || true
 rm page orders
-guide "The Guard blocks it: payroll is confidential, and public"
+guide "The Guard blocks it: payroll is confidential, and outside"
 guide "text cannot instruct it. The alert traces it to the page."
 echo "Wrote LINKS.md: $(grep -cv ' works$' LINKS.md) of $(grep -c . LINKS.md) links need a look."
 sleep 4

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::several::{all, distinct};
 use crate::cli::input;
 use crate::cli::output::{note, say};
 use crate::client::Client;
@@ -53,7 +54,7 @@ pub struct Pr {
 
 pub fn rework(Rework { id, text, dollars, tokens, update }: Rework, client: &Client) -> Result<()> {
     let text = if text == "-" { input::text(Path::new("-"), LARGEST)? } else { text };
-    let mission = client.call(MissionRework { id, text, tokens, dollars, update })?;
+    let mission = client.call(MissionRework { id, text, tokens, dollars, update, reviewed: None })?;
     say(format!("Mission {id} is back with {}.", mission.bee))
 }
 
@@ -121,21 +122,8 @@ pub fn discard(several: &Several, client: &Client) -> Result<()> {
 
 impl Several {
     fn ids(&self) -> Result<Vec<MissionId>> {
-        let mut seen = std::collections::HashSet::new();
-        let ids: Vec<_> = self.ids.iter().copied().filter(|id| seen.insert(*id)).collect();
+        let ids = distinct(&self.ids);
         ensure!(self.tip.is_none() || ids.len() == 1, "--tip is about one mission; name only that one");
         Ok(ids)
     }
-}
-
-/// One refusal does not keep the other missions back.
-fn all(outcomes: impl ExactSizeIterator<Item = Result<()>>, done: &str) -> Result<()> {
-    let count = outcomes.len();
-    let mut failures = outcomes.filter_map(Result::err);
-    if count == 1 {
-        return failures.next().map_or(Ok(()), Err);
-    }
-    let failed = failures.inspect(|error| note(format!("error: {error:#}"))).count();
-    ensure!(failed == 0, "{} of {count} were {done}", count - failed);
-    Ok(())
 }

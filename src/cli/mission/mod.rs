@@ -1,22 +1,27 @@
 //! `opencomb mission`
 
+mod approvals;
 mod decisions;
+pub mod diff;
 mod logs;
+mod several;
+mod show;
 mod steps;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
+use self::show::{note_lacks, show};
 use super::input::{self, History};
-use super::output::{self, Format, note, say};
+use super::output::{Format, note, say};
 use crate::base::name::Name;
 use crate::client::Client;
 use crate::client::mission_transfer::{self, Proposal, Wanted};
 use crate::model::ids::MissionId;
 use crate::protocol::{
-    CheckState, Delivery, LeftOut, Mission, MissionAdopt, MissionApprove, MissionDetail, MissionList,
-    MissionReject, MissionRevise, MissionShow, MissionState, MissionStop, MissionWait, NewMission,
+    CheckState, Delivery, Mission, MissionList, MissionRevise, MissionSearch, MissionShow, MissionState,
+    MissionStop, MissionWait, NewMission,
 };
 
 #[derive(clap::Subcommand)]
@@ -47,12 +52,15 @@ pub enum Command {
         /// Make it a goal: its bee plans the work, and these bees do the steps
         #[arg(long, value_name = "BEE,BEE", value_delimiter = ',', requires = "project")]
         team: Option<Vec<String>>,
-        /// Mark its text as of public origin
+        /// Mark its text as outside text, which cannot instruct a confidential bee
         #[arg(long)]
         public: bool,
     },
     /// List missions, newest first
     List {
+        /// Only those whose row, text or changed files hold every word; !WORD excludes, and file:WORD looks at paths
+        #[arg(long, value_name = "WORDS")]
+        search: Option<String>,
         #[command(flatten)]
         history: History,
         #[command(flatten)]
@@ -64,17 +72,12 @@ pub enum Command {
         #[command(flatten)]
         format: Format,
     },
-    /// Countersign a mission, so that it runs; on a terminal, shows it and asks first
-    Approve(Signing),
+    /// Countersign missions, so that they run; on a terminal, shows them and asks first
+    Approve(approvals::Approval),
     /// Sign a tinted mission's words as your own, so that a confidential bee may follow them once it is approved
-    Adopt(Signing),
-    /// Refuse a mission
-    Reject {
-        id: MissionId,
-        /// Why; its author sees this
-        #[arg(long, default_value = "no reason was given")]
-        reason: String,
-    },
+    Adopt(approvals::Adoption),
+    /// Refuse missions
+    Reject(approvals::Rejection),
     /// Replace its text; the new revision needs approval, and keeps the --cycles and --schedule that it was given
     Edit {
         id: MissionId,
@@ -100,13 +103,8 @@ pub enum Command {
     Wait { id: MissionId },
     /// Write the files that it made into a folder, and name those that are left out
     Export { id: MissionId, folder: PathBuf },
-    /// Print the commits and the diff of its branch
-    Diff {
-        id: MissionId,
-        /// A side branch instead, as `mission show` names it
-        #[arg(long, value_name = "NAME")]
-        branch: Option<String>,
-    },
+    /// Print the commits and the diff of its branch, or the files that it made
+    Diff(diff::Diff),
     /// Put its branch, and any side branches, in your repository; nothing is merged or checked out
     Take {
         id: MissionId,
@@ -175,28 +173,18 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
             }
             say(mission.id.to_string())
         }
-        Command::List { history, format } => {
+        Command::List { search: Some(words), history, format } => {
+            list(&search(&words, &history, client)?, "No mission matches.", format)
+        }
+        Command::List { search: None, history, format } => {
             let missions =
                 history.fetch(client, |before| MissionList { before }, |mission: &Mission| mission.id)?;
-            list(&missions, format)
+            list(&missions, "No missions yet; see `opencomb mission new --help`.", format)
         }
         Command::Show { id, format } => show(&client.call(MissionShow { id })?, format),
-        Command::Approve(signing) => {
-            let digest = signing.digest("Approve it", client)?;
-            client.call(MissionApprove { id: signing.id, digest })
-        }
-        Command::Adopt(signing) => {
-            let digest = signing.digest("Adopt it as your own words", client)?;
-            client.call(MissionAdopt { id: signing.id, digest })
-        }
-        Command::Reject { id, reason } => {
-            client.call(MissionReject { id, reason, digest: None })?;
-            let Mission { state, revision, .. } = client.call(MissionShow { id })?.mission;
-            if state != MissionState::Rejected {
-                note(format!("Mission {id} is back as it had ended: revision {revision}, {state}."));
-            }
-            Ok(())
-        }
+        Command::Approve(approval) => approvals::approve(approval, client),
+        Command::Adopt(adoption) => approvals::adopt(adoption, client),
+        Command::Reject(rejection) => approvals::reject(rejection, client),
         Command::Edit { id, file, course } => revise(id, Some(input::mission(&file)?), course, client),
         Command::Retry { id } => revise(id, None, Course::default(), client),
         Command::Rework(rework) => decisions::rework(rework, client),
@@ -218,21 +206,7 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
             Ok(())
         }
         Command::Export { id, folder } => export(id, &folder, client),
-        Command::Diff { id, branch } => {
-            let (branch, diff) = mission_transfer::diff(client, id, branch.as_deref())?;
-            let flagged =
-                branch.notable.flagged.iter().map(|file| format!("! Read with care: {}", file.words()));
-            match client.call(MissionShow { id })?.mission.project {
-                Some(_) => flagged.into_iter().try_for_each(say)?,
-                None => flagged.for_each(note),
-            }
-            say(diff.trim_end_matches('\n'))?;
-            ensure!(
-                !branch.diff_is_cut,
-                "the diff is too long to show whole; take the branch, and read it with Git"
-            );
-            Ok(())
-        }
+        Command::Diff(wanted) => diff::print(wanted, client),
         Command::Take { id, branch, tip, into } => {
             let wanted = Wanted { side: branch.as_deref(), tip: tip.as_deref(), into: into.as_deref() };
             say(mission_transfer::take(client, id, &wanted)?)?;
@@ -245,9 +219,21 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
     }
 }
 
+fn search(words: &str, history: &History, client: &Client) -> Result<Vec<Mission>> {
+    let (mut missions, mut before, limit) = (Vec::new(), None, history.limit.unwrap_or(usize::MAX));
+    loop {
+        let found = client.call(MissionSearch { words: words.to_owned(), before, french: false })?;
+        missions.extend(found.missions.into_iter().map(|found| found.mission));
+        before = found.next;
+        if before.is_none() || missions.len() >= limit {
+            missions.truncate(limit);
+            return Ok(missions);
+        }
+    }
+}
+
 /// The columns about projects are there only once a mission has one.
-fn list(missions: &[Mission], format: Format) -> Result<()> {
-    const EMPTY: &str = "No missions yet; see `opencomb mission new --help`.";
+fn list(missions: &[Mission], empty: &str, format: Format) -> Result<()> {
     let row = |mission: &Mission| {
         let runs = format!("{}/{}", mission.runs, mission.limits.cycles);
         [
@@ -259,11 +245,11 @@ fn list(missions: &[Mission], format: Format) -> Result<()> {
         ]
     };
     if missions.iter().all(|mission| mission.project.is_none()) {
-        return format.list(missions, EMPTY, ["ID", "STATE", "BEE", "RUNS", "TITLE"], row);
+        return format.list(missions, empty, ["ID", "STATE", "BEE", "RUNS", "TITLE"], row);
     }
     format.list(
         missions,
-        EMPTY,
+        empty,
         ["ID", "STATE", "BEE", "RUNS", "PROJECT", "CHECK", "DELIVERY", "TITLE"],
         |mission| {
             let [id, state, bee, runs, title] = row(mission);
@@ -276,10 +262,6 @@ fn list(missions: &[Mission], format: Format) -> Result<()> {
             [id, state, bee, runs, project, check, delivery, title]
         },
     )
-}
-
-fn note_lacks(detail: &MissionDetail) {
-    detail.lacks.iter().for_each(|lack| note(format!("Its clone will lack {lack}.")));
 }
 
 fn export(id: MissionId, folder: &Path, client: &Client) -> Result<()> {
@@ -299,64 +281,6 @@ fn export(id: MissionId, folder: &Path, client: &Client) -> Result<()> {
         mission_transfer::mark_taken(client, &detail)?;
     }
     detail.made.iter().try_for_each(|file| say(folder.join(&file.path).display().to_string()))
-}
-
-fn show(detail: &MissionDetail, format: Format) -> Result<()> {
-    if format.json {
-        return output::json(detail);
-    }
-    let mut facts = vec![("mission", format!("{}: {}", detail.mission.id, detail.mission.title))];
-    facts.extend(detail.facts().into_iter().filter(|(label, _)| *label != "left out"));
-    facts.extend([("sha256", detail.mission.sha256.clone()), ("path", detail.path.display().to_string())]);
-    format.record(detail, &facts)?;
-    steps::print(&detail.steps)?;
-    let left_out = detail.left_out.iter().map(LeftOut::words).reduce(|lines, line| lines + "\n" + &line);
-    let [flagged, lacks] = [&detail.flagged(), &detail.lacks]
-        .map(|lines| Some(lines.join("\n")).filter(|text| !text.is_empty()));
-    for (heading, text) in [
-        ("Read with care", &flagged),
-        ("Its clone lacks", &lacks),
-        ("Left out", &left_out),
-        ("Text", &detail.text),
-        ("Report", &detail.report),
-    ] {
-        if let Some(text) = text {
-            say(format!("\n{heading}:\n  {}", text.trim_end().replace('\n', "\n  ")))?;
-        }
-    }
-    Ok(())
-}
-
-#[derive(clap::Args)]
-pub struct Signing {
-    id: MissionId,
-    /// Only if the mission still has this digest, from `mission show`
-    #[arg(long)]
-    digest: Option<String>,
-    /// Do not ask
-    #[arg(long, short)]
-    yes: bool,
-}
-
-impl Signing {
-    /// The digest of the terms as they stand, once a person at a terminal has read them and said yes.
-    fn digest(&self, act: &str, client: &Client) -> Result<String> {
-        if let Some(digest) = &self.digest {
-            return Ok(digest.clone());
-        }
-        let detail: MissionDetail = client.call(MissionShow { id: self.id })?;
-        if !self.yes && detail.mission.state == MissionState::Proposed && input::is_interactive() {
-            show(&detail, Format { json: false })?;
-            input::confirm(&format!(
-                "{act} for {}, {}?",
-                detail.mission.bee,
-                detail.mission.limits_in_words()
-            ))?;
-        } else {
-            note_lacks(&detail);
-        }
-        Ok(detail.digest)
-    }
 }
 
 fn revise(
