@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
-use nix::unistd::geteuid;
+use nix::unistd::{geteuid, gethostname};
 
 use super::system::Login;
 use crate::host::{ConsoleAccount, PROGRAM, Record};
@@ -47,6 +47,29 @@ pub fn enter() -> Result<u32> {
             match become_program(server.args(["-u", "077", "-d"]).arg(&record.workspace))? {}
         }
         Some(_) => bail!("this account opens the chat and runs no command; connect without one"),
+    }
+}
+
+/// How an employee's files can come and go.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileAccess {
+    pub sftp: bool,
+    /// As in their welcome note.
+    pub host: String,
+    /// Unless it is the usual one.
+    pub port: Option<u16>,
+}
+
+impl FileAccess {
+    /// For the employee of this login, as their record stands now.
+    pub fn find() -> Result<Self> {
+        let connection = std::env::var("SSH_CONNECTION").unwrap_or_default();
+        let port = connection.split(' ').nth(3).and_then(|port| port.parse().ok());
+        Ok(Self {
+            sftp: Record::of_uid(geteuid().as_raw())?.sftp,
+            host: gethostname()?.to_string_lossy().into_owned(),
+            port: port.filter(|port| *port != 22),
+        })
     }
 }
 

@@ -42,6 +42,12 @@ fn an_employee_signs_in_to_chatgpt_and_again_when_it_expires() {
     assert!(!cell.home.join("workspace/unasked").exists());
     assert!(cell.home.join(".openclaw/agents/main/agent/codex-home").is_dir());
 
+    pane.press("/usage\r").sees("42%  5h limit").press("\x03").sees("Ask something");
+    pane.press("/model\r").sees("default");
+    std::fs::write("/var/tmp/chatw-models.txt", pane.screen()).unwrap();
+    let first_model = openai.account().model.clone();
+    pane.press("j\r").sees("This conversation now uses");
+
     host.opencomb(&["bee", "add", "scribe", "--brain", "command", "--open-to", "ios-dev", "--", "/bin/true"])
         .ok();
     openai.account().script = Some(
@@ -51,6 +57,7 @@ fn an_employee_signs_in_to_chatgpt_and_again_when_it_expires() {
     );
     say(&mut pane, "Which bees are there?").sees("- scribe");
     pane.until("a second answer", |screen| !screen.contains("working"));
+    assert_ne!(openai.account().model, first_model);
 
     openai.account().expired = true;
     say(&mut pane, "And now?").sees("✗").sees("● needs login");

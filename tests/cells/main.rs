@@ -21,5 +21,6 @@ mod delegation;
 mod keeper;
 mod logins;
 mod missions;
+mod pane;
 mod setup;
 mod workflows;

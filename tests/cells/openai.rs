@@ -31,6 +31,8 @@ pub struct Account {
     pub script: Option<String>,
     /// The last part of the bearer token of each request for a reply.
     pub presented: Vec<String>,
+    /// That of the last request for a reply.
+    pub model: String,
     /// The next request for tokens is a login, and not a renewal.
     code_given: bool,
     logins: u32,
@@ -106,10 +108,15 @@ impl OpenAi {
                 ("200 OK", tokens(account.logins))
             }
             "POST /oauth/token" => ("401 Unauthorized", expired),
+            "GET /backend-api/wham/usage" => {
+                let window = json!({"limit_window_seconds": 18_000, "used_percent": 42});
+                ("200 OK", json!({"plan_type": "plus", "rate_limit": {"primary_window": window}}))
+            }
             // This makes Codex give up WebSockets for plain HTTP.
             "GET /backend-api/codex/responses" => ("426 Upgrade Required", json!({})),
             "POST /backend-api/codex/responses" => {
                 account.presented.push(bearer(&request).rsplit('.').next().unwrap().to_owned());
+                account.model = request.body["model"].as_str().unwrap_or_default().to_owned();
                 if !account.expired {
                     return reply(stream, &mut account);
                 }

@@ -5,6 +5,7 @@
 //! | --- | --- |
 //! | `SAY: text` | streams the text, with `\n` for a new line |
 //! | `HOLD: text` | streams the text, waits for `release`, then says `released` |
+//! | `LONG: number` | says `word` that many times, then `the end` |
 //! | `RUN: command` | calls `exec`, then says `result: ` and what came back |
 //! | `CALL: tool {json}` | calls that tool, then does the same |
 
@@ -15,6 +16,9 @@ use serde_json::{Value, json};
 
 use crate::support::eventually;
 use crate::support::http::{self, Server};
+
+/// A longer result is not said again, so that the call stays on screen.
+const LONGEST_ECHO: usize = 8000;
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -96,6 +100,8 @@ fn serve(shared: &Shared, request: &http::Request, stream: &mut dyn Write) -> io
             None,
         )?;
         emit(json!({}), Some("tool_calls"))?;
+    } else if order == "LONG: " {
+        emit(json!({"content": "word ".repeat(rest.trim().parse().unwrap()) + "the end"}), Some("stop"))?;
     } else {
         for word in rest.replace("\\n", "\n").split_inclusive(' ') {
             emit(json!({"content": word}), None)?;
@@ -108,6 +114,12 @@ fn serve(shared: &Shared, request: &http::Request, stream: &mut dyn Write) -> io
         }
         emit(json!({}), Some("stop"))?;
     }
+    let usage = json!({"prompt_tokens": 12_000, "completion_tokens": 50, "total_tokens": 12_050});
+    write!(
+        stream,
+        "data: {}\n\n",
+        json!({"object": "chat.completion.chunk", "choices": [], "usage": usage})
+    )?;
     write!(stream, "data: [DONE]\n\n")
 }
 
@@ -127,10 +139,10 @@ fn last_order(body: &Value) -> (&'static str, String) {
             other => other.as_str().unwrap_or_default().to_owned(),
         };
         if message["role"] == "tool" {
-            return ("SAY: ", format!("result: {text}"));
+            return ("SAY: ", format!("result: {}", if text.len() > LONGEST_ECHO { "long" } else { &text }));
         }
         for line in text.lines().rev().filter(|_| message["role"] == "user") {
-            let orders = ["SAY: ", "HOLD: ", "RUN: ", "CALL: "].into_iter();
+            let orders = ["SAY: ", "LONG: ", "HOLD: ", "RUN: ", "CALL: "].into_iter();
             if let Some((at, order)) = orders.filter_map(|order| Some((line.find(order)?, order))).min() {
                 return (order, line[at + order.len()..].to_owned());
             }

@@ -54,7 +54,7 @@ impl fmt::Display for Refused {
 impl std::error::Error for Refused {}
 
 impl Client {
-    /// As the employee's own device, which may chat and answer approvals.
+    /// As the employee's own device, which may chat, and answer approvals and questions.
     pub async fn connect(gateway: &Gateway) -> Result<(Self, Events)> {
         Self::open(gateway, Some(Device::of(gateway)?)).await
     }
@@ -108,7 +108,7 @@ async fn greet(gateway: &Gateway, device: Option<Device>) -> Result<(Socket, Val
     let (mode, scopes, caps): (_, &[_], &[_]) = match device {
         Some(_) => (
             "ui",
-            &["operator.read", "operator.write", "operator.approvals"],
+            &["operator.read", "operator.write", "operator.approvals", "operator.questions"],
             &["tool-events", "exec-approvals", "plugin-approvals"],
         ),
         None => ("backend", &["operator.admin"], &[]),

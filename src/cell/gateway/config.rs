@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use super::Gateway;
-use crate::host::{CommandPolicy, PROGRAM, Provider};
+use crate::host::{CommandPolicy, PROGRAM};
 
 const CHATGPT_MODEL: &str = "gpt-6-astra";
 
@@ -12,7 +12,8 @@ impl Gateway {
     /// It holds the token, so only root and the employee may read the file.
     pub fn config(&self) -> Value {
         let (provider, profile) = (self.provider_id(), self.profile_id());
-        let model = self.provider.as_ref().map_or(CHATGPT_MODEL, |endpoint| &endpoint.model);
+        let model =
+            self.provider.as_ref().and_then(|endpoint| endpoint.models().next()).unwrap_or(CHATGPT_MODEL);
         json!({
             "gateway": {
                 "mode": "local",
@@ -73,12 +74,12 @@ impl Gateway {
 
     fn models(&self) -> Value {
         let (mode, provider) = match &self.provider {
-            Some(Provider { base_url, model }) => (
+            Some(endpoint) => (
                 "replace",
                 json!({
-                    "baseUrl": base_url,
+                    "baseUrl": endpoint.base_url,
                     "api": "openai-completions",
-                    "models": [{"id": model, "name": model}],
+                    "models": Vec::from_iter(endpoint.models().map(|id| json!({"id": id, "name": id}))),
                 }),
             ),
             // Naming the runtime makes a turn fail, not switch runtime, when Codex cannot start.

@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::message::{string, text_of};
-use super::{Approval, ToolCall};
+use super::{Approval, Questions, ToolCall};
 
 /// OpenClaw gives no error code when a turn fails before the model is called.
 const LOGIN_FAILURES: [&str; 7] = [
@@ -22,6 +22,8 @@ pub enum Event {
     Turn { conversation: String, run: String, progress: Progress },
     ApprovalAsked(Approval),
     ApprovalSettled { id: String },
+    QuestionsAsked(Questions),
+    QuestionsSettled { id: String },
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -59,6 +61,8 @@ impl Event {
             "exec.approval.resolved" | "plugin.approval.resolved" => {
                 return Some(Self::ApprovalSettled { id: string(&payload["id"]) });
             }
+            "question.requested" => return Questions::parse(payload).map(Self::QuestionsAsked),
+            "question.resolved" => return Some(Self::QuestionsSettled { id: string(&payload["id"]) }),
             _ => return None,
         };
         Some(Self::Turn {

@@ -7,6 +7,9 @@ use crate::base::text;
 
 /// How much of a tool's arguments and output is kept, in characters.
 const LONGEST_TOOL_TEXT: usize = 20_000;
+/// How `exec` ends the output of a command that failed. A history has no other sign of it.
+const EXITED: &str = "(Command exited with code ";
+const ASK_USER: &str = "ask_user";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Entry {
@@ -38,6 +41,10 @@ impl ToolCall {
         let telling =
             ["command", "cmd", "path", "query", "url"].iter().find_map(|key| arguments[key].as_str());
         let subject = match (telling, arguments.as_object()) {
+            _ if name == ASK_USER => {
+                let questions = items(&arguments["questions"]).map(|asked| string(&asked["question"]));
+                questions.collect::<Vec<_>>().join("\n")
+            }
             (Some(subject), _) => subject.to_owned(),
             (None, Some(members)) if !members.is_empty() => arguments.to_string(),
             _ => String::new(),
@@ -47,8 +54,19 @@ impl ToolCall {
     }
 
     pub(super) fn ended(id: &Value, result: &Value, is_error: &Value) -> Self {
-        let output = Some(text::shorten(&text_of(result), LONGEST_TOOL_TEXT));
-        let exit_code = result["details"]["exitCode"].as_i64().unwrap_or(0);
+        let said = text_of(result);
+        // `tool_call` wraps the result of the tool that it called.
+        if let Ok(wrapper) = serde_json::from_str::<Value>(&said)
+            && wrapper["tool"]["name"].is_string()
+            && wrapper["result"]["content"].is_array()
+        {
+            let inner = &wrapper["result"];
+            return Self::ended(id, inner, if is_error == true { is_error } else { &inner["isError"] });
+        }
+        let stated = said.rsplit_once(EXITED).and_then(|(_, end)| end.strip_suffix(')')?.parse().ok());
+        let exit_code = result["details"]["exitCode"].as_i64().or(stated).unwrap_or(0);
+        let said = said.replace(&format!("\n\n{EXITED}"), &format!("\n{EXITED}"));
+        let output = Some(text::shorten_middle(&said, LONGEST_TOOL_TEXT));
         Self { id: string(id), output, failed: is_error == true || exit_code != 0, ..Self::default() }
     }
 
@@ -59,7 +77,13 @@ impl ToolCall {
             _ => None,
         });
         match waiting {
-            Some(call) => (call.output, call.failed) = (self.output, self.failed),
+            Some(call) => {
+                (call.output, call.failed) = (self.output, self.failed);
+                // The answers come in words, and then again as JSON.
+                if let Some(output) = call.output.as_mut().filter(|_| call.name == ASK_USER) {
+                    output.truncate(output.rfind("\n\n{").unwrap_or(output.len()));
+                }
+            }
             None if self.output.is_none() => entries.push(Entry::Tool(self)),
             None => {}
         }

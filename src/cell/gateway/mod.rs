@@ -10,9 +10,11 @@ mod launch;
 mod message;
 mod output;
 pub mod port;
+mod question;
 mod requests;
 mod settings;
 mod skills;
+mod usage;
 
 pub use approval::{Approval, Decision};
 pub use client::{Client, Events, Refused};
@@ -20,6 +22,10 @@ pub use event::{Ending, Event, Progress};
 pub use message::{Entry, ToolCall};
 pub use output::LogLine;
 pub use port::Stranger;
-pub use requests::{Conversation, History};
+#[cfg(test)]
+pub use question::Choice;
+pub use question::{Question, Questions};
+pub use requests::{Conversation, History, SkillCommand};
 pub use settings::Gateway;
 pub use skills::{ListedSkill, SkillSource};
+pub use usage::{Allowance, Model, Usage};

@@ -1,16 +1,19 @@
 //! The Gateway's methods, with typed answers.
 //! Nothing outside this module spells a method's name or reads its JSON.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::approval::FAMILIES;
 use super::message::{self, items, string};
-use super::{Approval, Client, Decision, Entry, Gateway};
+use super::{Allowance, Approval, Client, Decision, Entry, Gateway, Model, Questions, Refused, Usage};
 use crate::host::CommandPolicy;
 
 const MOST_CONVERSATIONS: usize = 200;
+/// In characters: the most that OpenClaw gives of a message in a history, and of one that is asked for alone.
+const LONGEST_LISTED: usize = 500_000;
+const LONGEST_MESSAGE: usize = 2_000_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Conversation {
@@ -27,6 +30,14 @@ pub struct History {
     pub more: bool,
     /// The turn in flight, and its reply so far.
     pub running: Option<(String, String)>,
+    pub usage: Usage,
+}
+
+/// A skill that a message can start, as `/name`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SkillCommand {
+    pub name: String,
+    pub description: String,
 }
 
 impl Conversation {
@@ -57,15 +68,36 @@ impl Client {
         self.call("sessions.subscribe", json!({})).await.map(drop)
     }
 
-    /// The last `limit` messages.
+    /// The last `limit` messages, each one whole.
     pub async fn history(&self, conversation: &str, limit: usize) -> Result<History> {
-        let page = self.call("chat.history", json!({"sessionKey": conversation, "limit": limit})).await?;
+        let params = json!({"sessionKey": conversation, "limit": limit, "maxChars": LONGEST_LISTED});
+        let mut page = self.call("chat.history", params).await?;
+        for message in page.get_mut("messages").and_then(Value::as_array_mut).into_iter().flatten() {
+            self.make_whole(conversation, message).await?;
+        }
         let in_flight = &page["inFlightRun"];
         Ok(History {
             entries: message::entries(&page["messages"]),
             more: page["hasMore"] == true,
             running: in_flight["runId"].as_str().map(|run| (run.to_owned(), string(&in_flight["text"]))),
+            usage: Usage::parse(&page),
         })
+    }
+
+    /// A history has a placeholder for any message of over 128 KiB. It stays if the message cannot be had.
+    async fn make_whole(&self, conversation: &str, message: &mut Value) -> Result<()> {
+        let about = &message["__openclaw"];
+        if about["truncated"] != true {
+            return Ok(());
+        }
+        let params =
+            json!({"sessionKey": conversation, "messageId": about["id"], "maxChars": LONGEST_MESSAGE});
+        match self.call("chat.message.get", params).await {
+            Ok(mut whole) if whole["message"].is_object() => *message = whole["message"].take(),
+            Err(error) if !error.is::<Refused>() => return Err(error),
+            _ => {}
+        }
+        Ok(())
     }
 
     /// Newest first.
@@ -99,6 +131,58 @@ impl Client {
     pub async fn decide(&self, approval: &Approval, decision: Decision) -> Result<()> {
         let method = format!("{}.approval.resolve", approval.family());
         self.call(&method, json!({"id": approval.id, "decision": decision})).await.map(drop)
+    }
+
+    pub async fn questions(&self) -> Result<Vec<Questions>> {
+        let list = self.call("question.list", json!({})).await?;
+        Ok(items(&list["questions"]).filter_map(Questions::parse).collect())
+    }
+
+    /// `answers` has a list for each question, in order. With none, the AI goes on by its own judgement.
+    pub async fn answer(&self, asked: &Questions, answers: Option<Vec<Vec<String>>>) -> Result<()> {
+        let params = match answers {
+            Some(answers) => {
+                let ids = asked.list.iter().map(|question| question.id.clone());
+                let answers: Map<_, _> = ids.zip(answers.into_iter().map(Value::from)).collect();
+                json!({"id": asked.id, "answers": {"answers": answers}})
+            }
+            None => json!({"id": asked.id, "cancel": true}),
+        };
+        self.call("question.resolve", params).await.map(drop)
+    }
+
+    pub async fn skill_commands(&self) -> Result<Vec<SkillCommand>> {
+        let list = self.call("commands.list", json!({"scope": "text", "includeArgs": false})).await?;
+        let skill = |command: &Value| SkillCommand {
+            name: string(&command["name"]),
+            description: string(&command["description"]),
+        };
+        Ok(items(&list["commands"]).filter(|command| command["source"] == "skill").map(skill).collect())
+    }
+
+    /// Those of the Cell's own provider: it has a login for no other.
+    pub async fn models(&self, gateway: &Gateway) -> Result<Vec<Model>> {
+        let list = self.call("models.list", json!({})).await?;
+        let is_usable =
+            |model: &&Value| model["provider"] == gateway.provider_id() && model["available"] != false;
+        Ok(items(&list["models"]).filter(is_usable).map(Model::parse).collect())
+    }
+
+    /// For this conversation only.
+    pub async fn pick_model(&self, gateway: &Gateway, conversation: &str, model: &str) -> Result<()> {
+        let model = format!("{}/{model}", gateway.provider_id());
+        self.call("sessions.patch", json!({"key": conversation, "model": model})).await.map(drop)
+    }
+
+    /// The Gateway asks the provider for them.
+    pub async fn allowances(&self, gateway: &Gateway) -> Result<Vec<Allowance>> {
+        let status = self.call("usage.status", json!({})).await?;
+        let ours = items(&status["providers"]).find(|listed| listed["provider"] == gateway.provider_id());
+        let Some(ours) = ours else { return Ok(Vec::new()) };
+        if let Some(error) = ours["error"].as_str() {
+            bail!("{error}");
+        }
+        Ok(items(&ours["windows"]).filter_map(Allowance::parse).collect())
     }
 
     /// Whether the Gateway holds a credential that it would try. Only a turn shows that it is good.

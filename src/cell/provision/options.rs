@@ -1,6 +1,7 @@
 //! What the operatrice can choose about a Cell, checked before anything on the host changes.
 //! It never lets through text that would mean something to passwd, Git or a terminal.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -45,8 +46,8 @@ pub struct Change {
     /// Use this OpenAI-compatible endpoint and their own key; an empty URL goes back to ChatGPT
     #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
-    /// The model at that endpoint
-    #[arg(long)]
+    /// The model at that endpoint; with several, the employee picks one, and the first is the default
+    #[arg(long, value_name = "MODEL[,MODEL...]")]
     pub model: Option<String>,
 }
 
@@ -91,7 +92,13 @@ impl Change {
             is_plain(&model) && is_plain(&base_url),
             "--base-url and --model take ASCII with no space and no `$`"
         );
-        Ok(Some(Provider { base_url, model }))
+        let provider = Provider { base_url, model };
+        let mut named = HashSet::new();
+        ensure!(
+            provider.models().all(|model| !model.is_empty() && named.insert(model)),
+            "--model takes different names with commas between them, such as large,small"
+        );
+        Ok(Some(provider))
     }
 }
 
@@ -160,6 +167,11 @@ mod tests {
         };
         let first = apply(Some("https://models.example/v1"), Some("m1"), None).unwrap();
         assert_eq!(apply(None, Some("m2"), first.clone()).unwrap().unwrap().model, "m2");
+        let several = apply(None, Some("m2,org/m3"), first.clone()).unwrap().unwrap();
+        assert_eq!(Vec::from_iter(several.models()), ["m2", "org/m3"]);
+        for bad in ["m1,", ",m1", "m1,m1", "m1, m2"] {
+            assert!(apply(None, Some(bad), first.clone()).is_err(), "{bad}");
+        }
         assert_eq!(apply(Some(""), None, first).unwrap(), None);
         for bad in
             ["models.example", "ftp://a/", "https://me:key@a/", "http://localhost:1/", "https://a/${HOME}"]

@@ -1,11 +1,12 @@
 //! What each key does.
 //! Only a key gets here: a paste or a message from the Gateway never does.
 
+use super::answers::Answers;
 use super::composer::{LARGEST_DRAFT, content, replace};
 use super::event::{Effect, Message};
 use super::keys::Action;
 use super::state::{Link, Login, Page, State};
-use super::{layout, pages};
+use super::{commands, layout, pages};
 use crate::base::language::{t, tr};
 use crate::base::text;
 use crate::cell::gateway::Conversation;
@@ -17,11 +18,44 @@ pub(super) fn act(state: &mut State, action: Action) -> Option<Effect> {
         Action::Send => return send(state),
         Action::NewLine => state.field()?.insert_newline(),
         Action::Abort => return Some(Effect::Abort { conversation: state.thread.key.clone() }),
-        Action::Review => match state.approvals.first() {
-            Some(approval) => state.go(Page::Approval(approval.clone())),
-            None => state
-                .inform(tr("No command waits for your approval.", "Aucune commande n'attend votre accord.")),
-        },
+        Action::Review => review(state),
+        Action::Highlight(by) => {
+            state.answers.as_mut()?.highlight(by);
+            state.cursor = pages::cursor_for_choice(state);
+        }
+        Action::Tick => state.answers.as_mut()?.tick(),
+        Action::PreviousQuestion => {
+            state.answers.as_mut()?.step -= 1;
+            state.cursor = 0;
+        }
+        Action::Answer => {
+            state.cursor = 0;
+            let answers = state.answers.as_mut()?.accept()?;
+            return answer(state, Some(answers));
+        }
+        Action::Decline => return answer(state, None),
+        Action::PickCommand(by) => state.menu.step(by),
+        Action::CloseMenu => state.menu.close(),
+        Action::Complete | Action::RunCommand => {
+            let (draft, is_whole) = state.menu.completion()?;
+            replace(&mut state.composer.editor, &draft);
+            return if action == Action::RunCommand && is_whole { send(state) } else { None };
+        }
+        Action::Models => {
+            state.models = None;
+            state.go(Page::Models);
+            return Some(Effect::ListModels);
+        }
+        Action::Usage => {
+            state.allowances = None;
+            state.go(Page::Usage);
+            return (!state.uses_key).then_some(Effect::ListAllowances);
+        }
+        Action::Files => {
+            state.file_access = None;
+            state.go(Page::Files);
+            return Some(Effect::FindFileAccess);
+        }
         Action::Decide(decision) => {
             let Page::Approval(approval) = state.page.clone() else { return None };
             state.go(Page::Chat);
@@ -38,6 +72,8 @@ pub(super) fn act(state: &mut State, action: Action) -> Option<Effect> {
             state.switch_to(key);
             state.thread.loaded = true;
             state.go(Page::Chat);
+            // It has no history yet, but the answer names its model.
+            return (state.link == Link::Up).then(|| state.thread.reload());
         }
         Action::Conversations => {
             state.go(Page::Conversations);
@@ -88,10 +124,35 @@ pub(super) fn act(state: &mut State, action: Action) -> Option<Effect> {
     None
 }
 
+/// A command comes before a question.
+fn review(state: &mut State) {
+    if let Some(approval) = state.approvals.first() {
+        state.go(Page::Approval(approval.clone()));
+    } else if let Some(asked) = state.next_questions().cloned() {
+        let begun = state.answers.take().filter(|answers| answers.asked == asked);
+        state.answers = Some(begun.unwrap_or_else(|| Answers::new(asked, &state.theme)));
+        state.go(Page::Question);
+    } else {
+        state.inform(tr(
+            "No command or question waits for you.",
+            "Aucune commande ni question ne vous attend.",
+        ));
+    }
+}
+
+fn answer(state: &mut State, answers: Option<Vec<Vec<String>>>) -> Option<Effect> {
+    state.go(Page::Chat);
+    Some(Effect::Answer(state.answers.as_ref()?.asked.clone(), answers))
+}
+
 fn send(state: &mut State) -> Option<Effect> {
     let text = content(&state.composer.editor).trim_end().to_owned();
     if text.is_empty() {
         return None;
+    }
+    if let Some(action) = commands::action_of(&text) {
+        replace(&mut state.composer.editor, "");
+        return act(state, action);
     }
     if text.len() > LARGEST_DRAFT {
         state.complain(t!(
@@ -124,7 +185,8 @@ fn send(state: &mut State) -> Option<Effect> {
     state.thread.post(&message, state.now);
     state.transcript.top = None;
     state.composer.outbox.push(message.clone());
-    Some(Effect::Send { message, title })
+    let model = state.thread.first_model.clone().filter(|_| title.is_some());
+    Some(Effect::Send { message, title, model })
 }
 
 fn propose(state: &mut State) -> Option<Effect> {
@@ -146,6 +208,15 @@ fn open(state: &mut State) -> Option<Effect> {
         let id = state.missions.list.get(state.cursor)?.id;
         state.go(Page::Mission(id));
         return Some(Effect::ShowMission(id));
+    }
+    if state.page == Page::Models {
+        let model = state.listed_models().get(state.cursor)?.clone();
+        state.go(Page::Chat);
+        if state.thread.loaded && state.thread.entries.is_empty() {
+            state.thread.first_model = Some(model.id);
+            return None;
+        }
+        return Some(Effect::PickModel { conversation: state.thread.key.clone(), model });
     }
     let key = state.conversations.get(state.cursor)?.key.clone();
     state.go(Page::Chat);

@@ -24,7 +24,8 @@ pub(super) struct Composer {
 
 impl Composer {
     pub(super) fn new(theme: &Theme) -> Self {
-        let hint = tr("Ask something, or give a goal", "Posez une question, ou donnez un but");
+        let hint =
+            tr("Ask something, or type / for commands", "Posez une question, ou tapez / pour les commandes");
         Self {
             editor: widgets::editor(theme, hint),
             drafts: Drafts::new(),

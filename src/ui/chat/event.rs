@@ -6,7 +6,10 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use crate::base::name::Name;
-use crate::cell::gateway::{self, Approval, Conversation, Decision, History};
+use crate::cell::entry::FileAccess;
+use crate::cell::gateway::{
+    self, Allowance, Approval, Conversation, Decision, History, Model, Questions, SkillCommand,
+};
 use crate::cell::login::DeviceCode;
 use crate::model::ids::MissionId;
 use crate::protocol::{Mission, MissionDetail, OpenBee};
@@ -28,6 +31,7 @@ pub(super) enum Event {
     Connected {
         conversations: Vec<Conversation>,
         approvals: Vec<Approval>,
+        questions: Vec<Questions>,
         needs_login: bool,
     },
     /// With the reason.
@@ -48,7 +52,17 @@ pub(super) enum Event {
         id: String,
         outcome: Answer<()>,
     },
+    Answered {
+        id: String,
+        outcome: Answer<()>,
+    },
     Aborted(Answer<()>),
+    Skills(Answer<Vec<SkillCommand>>),
+    Models(Answer<Vec<Model>>),
+    /// With its name.
+    ModelPicked(Answer<String>),
+    Allowances(Answer<Vec<Allowance>>),
+    FileAccess(Answer<FileAccess>),
     NeedsLogin(Answer<bool>),
     LoginCode(DeviceCode),
     LoggedIn(Answer<()>),
@@ -60,15 +74,26 @@ pub(super) enum Event {
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Effect {
-    /// `title` comes with the first message of a conversation.
+    /// `title` comes with the first message of a conversation, and `model` too if one was picked.
     Send {
         message: Message,
         title: Option<String>,
+        model: Option<String>,
     },
     Abort {
         conversation: String,
     },
     Decide(Approval, Decision),
+    /// With no answers, it declines them.
+    Answer(Questions, Option<Vec<Vec<String>>>),
+    ListSkills,
+    ListModels,
+    PickModel {
+        conversation: String,
+        model: Model,
+    },
+    ListAllowances,
+    FindFileAccess,
     LoadHistory {
         conversation: String,
         limit: usize,

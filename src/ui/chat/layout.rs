@@ -5,6 +5,7 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect, Size};
 use ratatui::text::Line;
 use tui_textarea::TextArea;
 
+use super::commands::Offer;
 use super::keys::{self, Action};
 use super::state::{Link, Login, Page, State};
 use crate::base::language::{t, term, tr};
@@ -14,11 +15,15 @@ use crate::ui::kit::widgets;
 
 const SMALLEST: Size = Size::new(24, 10);
 const TALLEST_MESSAGE: usize = 8;
+const TALLEST_MENU: usize = 8;
+/// Of a question, in its banner.
+const LONGEST_QUESTION: usize = 100;
 
 pub(super) struct Areas {
     pub header: Rect,
     pub page: Rect,
     pub banners: Rect,
+    pub menu: Rect,
     pub field: Rect,
     pub footer: Rect,
 }
@@ -38,10 +43,19 @@ pub(super) fn is_chat(state: &State) -> bool {
     state.page == Page::Chat && state.help.is_none()
 }
 
+/// The commands that complete the draft.
+pub(super) fn menu(state: &State) -> Vec<Offer<'_>> {
+    if is_chat(state) { state.menu.offers() } else { Vec::new() }
+}
+
 pub(super) fn field(state: &State) -> Option<(&'static str, &TextArea<'static>)> {
     match state.page {
         _ if state.help.is_some() => None,
         Page::Chat => Some(("Message", &state.composer.editor)),
+        Page::Question => {
+            let answers = state.answers.as_ref().filter(|answers| answers.question().takes_text)?;
+            Some((tr("Your answer", "Votre réponse"), &answers.draft().editor))
+        }
         Page::Propose if state.missions.proposing => {
             Some((tr("Proposing…", "Envoi…"), &state.missions.editor))
         }
@@ -65,11 +79,21 @@ pub(super) fn areas(state: &State, size: Size) -> Areas {
             (rows.sum::<usize>().min(TALLEST_MESSAGE) as u16).min(size.height / 3) + 2
         }
     };
-    let heights =
-        [Constraint::Length(1), Constraint::Fill(1), banners.into(), field.into(), Constraint::Length(1)];
-    let [header, page, banners, field, footer] =
+    let menu = match menu(state).len().min(TALLEST_MENU) as u16 {
+        0 => 0,
+        rows => rows.min(size.height / 3) + 2,
+    };
+    let heights = [
+        Constraint::Length(1),
+        Constraint::Fill(1),
+        banners.into(),
+        menu.into(),
+        field.into(),
+        Constraint::Length(1),
+    ];
+    let [header, page, banners, menu, field, footer] =
         Layout::vertical(heights).areas(Rect::new(0, 0, size.width, size.height));
-    Areas { header, page, banners: banners.inner(Margin::new(1, 0)), field, footer }
+    Areas { header, page, banners: banners.inner(Margin::new(1, 0)), menu, field, footer }
 }
 
 /// What needs the employee. A banner only ever names a key: it never takes one.
@@ -123,6 +147,20 @@ pub(super) fn banners(state: &State, width: u16) -> Vec<Line<'static>> {
         };
         said.push((
             t!("▲ {waiting} to approve. {way}.", "▲ {waiting} à permettre. {way}."),
+            theme.warn.bold(),
+        ));
+    }
+    if let Some(asked) = state.next_questions().filter(|_| state.page != Page::Question) {
+        let question = text::shorten(&text::one_line(&asked.list[0].text), LONGEST_QUESTION);
+        let way = match is_chat(state) {
+            true if state.approvals.is_empty() => {
+                t!("{} to answer", "{} pour répondre", keys::name(Action::Review))
+            }
+            true => t!("The command comes first", "La commande d'abord"),
+            false => t!("See the chat", "Voyez la conversation"),
+        };
+        said.push((
+            t!("? Your AI asks: “{question}” {way}.", "? Votre IA demande : « {question} » {way}."),
             theme.warn.bold(),
         ));
     }

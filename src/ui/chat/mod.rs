@@ -2,6 +2,8 @@
 //! It never opens a shell, and chat text never goes to the supervisor.
 
 mod actions;
+mod answers;
+mod commands;
 mod composer;
 mod dispatch;
 mod drafts;
@@ -28,6 +30,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use ratatui::Frame;
 
+use crate::base::language::translate;
 use crate::cell::gateway::Gateway;
 use crate::ui::kit::{EventLoop, Preferences, Program};
 use event::{Effect, Event};
@@ -72,7 +75,7 @@ pub fn run(gateway: Gateway, preferences: Preferences) -> Result<()> {
 
 fn converse(gateway: Gateway, preferences: Preferences) -> Result<()> {
     let mut state = State::new(&gateway, preferences.styles()?, Timestamp::now(), getrandom::u64()?);
-    preferences.problem.into_iter().for_each(|problem| state.complain(problem));
+    preferences.problem.into_iter().for_each(|problem| state.complain(translate(&problem)));
     let kept = drafts::load(&gateway);
     state.restore(kept.clone());
     state.missions.followed = followed::load(&gateway);

@@ -12,7 +12,8 @@ use tokio::task::AbortHandle;
 
 use super::event::{Answer, Effect, Event};
 use super::supervisor::Supervisor;
-use crate::base::language::t;
+use crate::base::language::{t, tr, translate};
+use crate::cell::entry::FileAccess;
 use crate::cell::gateway::{Client, Gateway, Refused, Stranger};
 use crate::cell::{keeper, login};
 use crate::client::mission_transfer::{self, Proposal};
@@ -38,17 +39,24 @@ impl Services {
     }
 
     pub(super) fn perform(&mut self, effect: Effect) -> ControlFlow<()> {
-        let client = self.client.borrow().clone().context("your Gateway is not connected");
+        let client = self
+            .client
+            .borrow()
+            .clone()
+            .context(tr("your Gateway is not connected", "votre Gateway n'est pas connectée"));
         let (gateway, post) = (self.gateway.clone(), self.post.clone());
         match effect {
             Effect::Quit => return ControlFlow::Break(()),
-            Effect::Send { message, title } => {
+            Effect::Send { message, title, model } => {
                 let run = message.run.clone();
                 let sending = async move {
                     let client = client?;
                     if let Some(title) = title {
                         // A title is not worth a message: if it is refused, the message makes the conversation.
                         let _ = client.create(&message.conversation, &title).await;
+                    }
+                    if let Some(model) = model {
+                        client.pick_model(&gateway, &message.conversation, &model).await?;
                     }
                     client.send(&message.conversation, &message.run, &message.text).await
                 };
@@ -67,6 +75,27 @@ impl Services {
                     Event::Decided { id, outcome }
                 });
             }
+            Effect::Answer(asked, answers) => {
+                let id = asked.id.clone();
+                self.ask(async move { client?.answer(&asked, answers).await }, |outcome| Event::Answered {
+                    id,
+                    outcome,
+                });
+            }
+            Effect::ListSkills => self.ask(async move { client?.skill_commands().await }, Event::Skills),
+            Effect::ListModels => self.ask(async move { client?.models(&gateway).await }, Event::Models),
+            Effect::PickModel { conversation, model } => {
+                self.ask(
+                    async move {
+                        client?.pick_model(&gateway, &conversation, &model.id).await.map(|()| model.name)
+                    },
+                    Event::ModelPicked,
+                )
+            }
+            Effect::ListAllowances => {
+                self.ask(async move { client?.allowances(&gateway).await }, Event::Allowances)
+            }
+            Effect::FindFileAccess => self.ask(async { FileAccess::find() }, Event::FileAccess),
             Effect::LoadHistory { conversation, limit, ticket } => self
                 .ask(async move { client?.history(&conversation, limit).await }, move |history| {
                     Event::History { ticket, history }
@@ -136,7 +165,7 @@ fn find_file(gateway: &Gateway, typed: &str) -> Result<PathBuf> {
 }
 
 fn answer<T>(outcome: Result<T>) -> Answer<T> {
-    outcome.map_err(|error| format!("{error:#}"))
+    outcome.map_err(|error| translate(&format!("{error:#}")))
 }
 
 async fn stay_connected(gateway: Gateway, publish: watch::Sender<Option<Client>>, post: Post) {
@@ -159,20 +188,21 @@ async fn listen(gateway: &Gateway, publish: &watch::Sender<Option<Client>>, post
             client.follow_all(),
             client.conversations(),
             client.approvals(),
+            client.questions(),
             login::is_needed(gateway, &client)
         )
     };
     // What happens while we catch up must be applied after it, or an old list would undo it.
     let mut early = Vec::new();
     tokio::pin!(catch_up);
-    let ((), conversations, approvals, needs_login) = loop {
+    let ((), conversations, approvals, questions, needs_login) = loop {
         tokio::select! {
             caught_up = &mut catch_up => break caught_up?,
             Some(event) = events.recv() => early.push(event),
         }
     };
     publish.send_replace(Some(client.clone()));
-    let _ = post.send(Event::Connected { conversations, approvals, needs_login });
+    let _ = post.send(Event::Connected { conversations, approvals, questions, needs_login });
     early.into_iter().for_each(|event| drop(post.send(Event::Gateway(event))));
     while let Some(event) = events.recv().await {
         let _ = post.send(Event::Gateway(event));
@@ -182,7 +212,7 @@ async fn listen(gateway: &Gateway, publish: &watch::Sender<Option<Client>>, post
 
 fn explain(gateway: &Gateway, error: &anyhow::Error) -> String {
     if let Some(stranger) = error.downcast_ref::<Stranger>() {
-        return format!("Your Gateway's {stranger}.");
+        return t!("Your Gateway's {}.", "Votre Gateway : {}.", translate(&stranger.to_string()));
     }
     match keeper::last_status(gateway) {
         Some((GatewayState::Starting, _)) => {
@@ -192,17 +222,25 @@ fn explain(gateway: &Gateway, error: &anyhow::Error) -> String {
             )
         }
         Some((GatewayState::Up, _)) => {
-            t!("Your Gateway cannot be reached: {error:#}.", "Votre Gateway est injoignable : {error:#}.")
+            t!(
+                "Your Gateway cannot be reached: {}.",
+                "Votre Gateway est injoignable : {}.",
+                translate(&format!("{error:#}"))
+            )
         }
         Some((GatewayState::Stopping, _)) => t!("Your Gateway is stopping.", "Votre Gateway s'arrête."),
         Some((GatewayState::BackOff, detail)) => {
-            t!("Your Gateway is restarting: {}.", "Votre Gateway redémarre : {}.", detail.unwrap_or_default())
+            t!(
+                "Your Gateway is restarting: {}.",
+                "Votre Gateway redémarre : {}.",
+                translate(&detail.unwrap_or_default())
+            )
         }
         Some((GatewayState::Down, detail)) => {
             t!(
                 "Your Gateway is down. Tell the operatrice: {}.",
                 "Votre Gateway est en panne. Dites-le à l'opératrice : {}.",
-                detail.unwrap_or_default()
+                translate(&detail.unwrap_or_default())
             )
         }
         Some((GatewayState::Stopped, _)) | None => {

@@ -1,18 +1,24 @@
 //! The parts of the pane, which page is open, and the small questions that keys and views both ask of it.
 //! It does no I/O and reads no clock.
 
+use std::path::PathBuf;
+
 use jiff::Timestamp;
 use ratatui::layout::Size;
 use tui_textarea::TextArea;
 
+use super::answers::Answers;
+use super::commands::Menu;
 use super::composer::{Composer, content, replace};
 use super::drafts::{self, Drafts};
+use super::event::Answer;
 use super::missions::Missions;
 use super::thread::Thread;
 use super::transcript::Transcript;
 use crate::base::language::tr;
 use crate::base::text;
-use crate::cell::gateway::{Approval, Conversation, Gateway};
+use crate::cell::entry::FileAccess;
+use crate::cell::gateway::{Allowance, Approval, Conversation, Gateway, Model, Questions};
 use crate::cell::login::DeviceCode;
 use crate::model::ids::MissionId;
 use crate::ui::kit::{Theme, widgets};
@@ -23,6 +29,11 @@ pub(super) enum Page {
     Conversations,
     /// Holds what was opened, so that an answer can never land on another command.
     Approval(Approval),
+    /// That of `State::answers`.
+    Question,
+    Models,
+    Usage,
+    Files,
     Missions,
     Mission(MissionId),
     Propose,
@@ -54,6 +65,7 @@ pub(super) struct Notice {
 
 pub(super) struct State {
     pub user: String,
+    pub workspace: PathBuf,
     /// The login is a key, not a ChatGPT account.
     pub uses_key: bool,
     pub theme: Theme,
@@ -64,10 +76,17 @@ pub(super) struct State {
     pub needs_login: bool,
     pub conversations: Vec<Conversation>,
     pub approvals: Vec<Approval>,
+    pub questions: Vec<Questions>,
+    pub answers: Option<Answers>,
     pub thread: Thread,
     pub transcript: Transcript,
     pub missions: Missions,
     pub composer: Composer,
+    pub menu: Menu,
+    /// Each is asked for when its page opens.
+    pub models: Option<Answer<Vec<Model>>>,
+    pub allowances: Option<Answer<Vec<Allowance>>>,
+    pub file_access: Option<Answer<FileAccess>>,
 
     pub page: Page,
     /// The selected row of a list, or the first row shown of a text.
@@ -84,6 +103,7 @@ impl State {
     pub(super) fn new(gateway: &Gateway, theme: Theme, now: Timestamp, seed: u64) -> Self {
         Self {
             user: gateway.user.clone(),
+            workspace: gateway.workspace.clone(),
             uses_key: gateway.provider.is_some(),
             theme,
             size: Size::ZERO,
@@ -92,10 +112,16 @@ impl State {
             needs_login: false,
             conversations: Vec::new(),
             approvals: Vec::new(),
+            questions: Vec::new(),
+            answers: None,
             thread: Thread::new(Conversation::key_of("main")),
             transcript: Transcript::default(),
             missions: Missions::new(&theme),
             composer: Composer::new(&theme),
+            menu: Menu::default(),
+            models: None,
+            allowances: None,
+            file_access: None,
             page: Page::Chat,
             cursor: 0,
             help: None,
@@ -146,11 +172,31 @@ impl State {
         self.approvals.contains(approval)
     }
 
+    /// The questions that are being answered still wait.
+    pub(super) fn awaits_answers(&self) -> bool {
+        self.answers.as_ref().is_some_and(|answers| self.questions.contains(&answers.asked))
+    }
+
+    /// Those of the open conversation come first.
+    pub(super) fn next_questions(&self) -> Option<&Questions> {
+        self.questions.iter().min_by_key(|asked| asked.conversation != self.thread.key)
+    }
+
+    pub(super) fn needs_employee(&self, conversation: &str) -> bool {
+        self.approvals.iter().any(|approval| approval.conversation == conversation)
+            || self.questions.iter().any(|asked| asked.conversation == conversation)
+    }
+
+    pub(super) fn listed_models(&self) -> &[Model] {
+        self.models.as_ref().and_then(|models| models.as_deref().ok()).unwrap_or_default()
+    }
+
     /// The text field that takes what is typed or pasted.
     pub(super) fn field(&mut self) -> Option<&mut TextArea<'static>> {
         match self.page {
             _ if self.help.is_some() => None,
             Page::Chat => Some(&mut self.composer.editor),
+            Page::Question => self.answers.as_mut()?.editor(),
             Page::Propose if !self.missions.proposing => Some(&mut self.missions.editor),
             Page::Attach => Some(&mut self.missions.path_editor),
             Page::Login(Login::TypingKey) => Some(&mut self.key_editor),

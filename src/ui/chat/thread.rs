@@ -4,7 +4,8 @@
 use jiff::Timestamp;
 
 use super::event::{Effect, Message};
-use crate::cell::gateway::{Ending, Entry, History, Progress};
+use crate::base::language::t;
+use crate::cell::gateway::{Ending, Entry, History, Progress, Usage};
 
 /// In messages.
 const PAGE: usize = 200;
@@ -26,6 +27,9 @@ pub(super) struct Thread {
     pub loaded: bool,
     /// The Gateway has older entries.
     pub more: bool,
+    pub usage: Usage,
+    /// Picked before the first message, with which it goes: only that message makes the conversation.
+    pub first_model: Option<String>,
     runs: Vec<Run>,
     ended: Vec<String>,
     /// How the last turn was cut short, which the history may not say.
@@ -42,6 +46,8 @@ impl Thread {
             entries: Vec::new(),
             loaded: false,
             more: false,
+            usage: Usage::default(),
+            first_model: None,
             runs: Vec::new(),
             ended: Vec::new(),
             aftermath: None,
@@ -95,6 +101,12 @@ impl Thread {
         let running = history.running.filter(|(id, _)| !self.ended.contains(id));
         self.runs = running.map(|(id, text)| Run { id, text, first_entry, began }).into_iter().collect();
         (self.entries, self.more, self.loaded) = (history.entries, history.more, true);
+        self.usage = history.usage;
+        self.first_model.take_if(|_| !self.entries.is_empty());
+    }
+
+    pub(super) fn model(&self) -> &str {
+        self.first_model.as_deref().unwrap_or(&self.usage.model)
     }
 
     /// Shows a message at once, before the Gateway has it.
@@ -144,7 +156,7 @@ impl Thread {
         match ending {
             Ending::Done(text) if text.is_empty() => {}
             Ending::Done(text) => self.runs[at].text = text,
-            Ending::Aborted => self.aftermath = Some(Entry::Note("Stopped.".to_owned())),
+            Ending::Aborted => self.aftermath = Some(Entry::Note(t!("Stopped.", "Arrêté."))),
             Ending::Failed { reason, .. } => self.aftermath = Some(Entry::Failure(reason)),
         }
         self.entries.extend(self.unsettled(&self.runs[at]));

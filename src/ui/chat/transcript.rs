@@ -4,15 +4,18 @@
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
+use super::keys::{self, Action};
 use super::markdown;
 use super::thread::Thread;
-use crate::base::language::{t, tr};
+use crate::base::language::{t, tr, translate};
 use crate::base::text;
 use crate::cell::gateway::{Entry, ToolCall};
 use crate::ui::kit::{Theme, widgets};
 
 const MARGIN: u16 = 2;
-const FOLDED_ROWS: usize = 3;
+/// What stays of a folded text: its verdict is often at its end.
+const HEAD_ROWS: usize = 2;
+const TAIL_ROWS: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Transcript {
@@ -78,7 +81,7 @@ fn block(entry: &Entry, theme: &Theme, width: u16, unfolded: bool) -> Vec<Line<'
     let (mark, style, rows) = match entry {
         Entry::Employee(said) => ("›", theme.accent, widgets::paragraph(said, width, Style::new().bold())),
         Entry::Assistant(said) => (" ", Style::new(), markdown::rows(said, theme, width)),
-        Entry::Failure(reason) => ("✗", theme.bad, widgets::paragraph(reason, width, theme.bad)),
+        Entry::Failure(reason) => ("✗", theme.bad, widgets::paragraph(&translate(reason), width, theme.bad)),
         Entry::Note(note) => ("·", theme.muted, widgets::paragraph(note, width, theme.muted)),
         Entry::Tool(call) => {
             let (mark, style) = match (&call.output, call.failed) {
@@ -99,12 +102,12 @@ fn block(entry: &Entry, theme: &Theme, width: u16, unfolded: bool) -> Vec<Line<'
 
 fn tool(call: &ToolCall, theme: &Theme, width: u16, unfolded: bool) -> Vec<Line<'static>> {
     let fold = |mut rows: Vec<Line<'static>>| {
-        if !unfolded && rows.len() > FOLDED_ROWS + 1 {
-            let hidden = rows.drain(FOLDED_ROWS..).count() as u64;
-            rows.push(Line::styled(
-                t!("… {}", "… encore {}", text::count(hidden, tr("more line", "line"))),
-                theme.muted.italic(),
-            ));
+        if !unfolded && rows.len() > HEAD_ROWS + TAIL_ROWS + 1 {
+            let hidden = rows.drain(HEAD_ROWS..rows.len() - TAIL_ROWS).count() as u64;
+            let (hidden, key) =
+                (text::count(hidden, tr("more line", "line")), keys::name(Action::ToolDetail));
+            let fold = t!("… {hidden} ({key} shows them)", "… encore {hidden} ({key} les montre)");
+            rows.insert(HEAD_ROWS, Line::styled(fold, theme.muted.italic()));
         }
         rows
     };

@@ -1,4 +1,4 @@
-//! Draws the pane: a header, the page, banners, a text field and the footer.
+//! Draws the pane: a header, the page, banners, the commands, a text field and the footer.
 //! It never changes the state, and any size is safe.
 
 use ratatui::Frame;
@@ -7,12 +7,12 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{List, ListState, Paragraph};
 
-use super::layout::{areas, banners, field, fits, is_chat, reading_area};
+use super::layout::{self, areas, banners, field, fits, is_chat, reading_area};
 use super::state::{Link, Page, State};
 use super::{dispatch, pages};
 use crate::base::language::{t, tr};
 use crate::base::text;
-use crate::ui::kit::widgets;
+use crate::ui::kit::{meanings, widgets};
 
 const SPINNER: [char; 4] = ['◐', '◓', '◑', '◒'];
 
@@ -35,12 +35,52 @@ pub(super) fn view(state: &State, frame: &mut Frame) {
         page(state, frame, areas.page, reading);
     }
     frame.render_widget(Paragraph::new(banners(state, areas.banners.width)), areas.banners);
+    menu(state, frame, areas.menu);
     if let Some((title, editor)) = field(state) {
-        let panel = widgets::panel(theme, title, true);
+        let mut panel = widgets::panel(theme, title, true);
+        if is_chat(state) {
+            panel = panel.title_bottom(model_and_context(state).right_aligned());
+        }
         frame.render_widget(editor, panel.inner(areas.field));
         frame.render_widget(panel, areas.field);
     }
     frame.render_widget(widgets::hints(theme, &dispatch::footer(state), 1, areas.footer.width), areas.footer);
+    // The conversation has no frame, and its words are not ours.
+    let ours = if is_chat(state) { areas.banners } else { areas.page }.union(areas.footer);
+    meanings::write(frame.buffer_mut(), theme, ours, &[]);
+}
+
+fn menu(state: &State, frame: &mut Frame, area: Rect) {
+    let (theme, offers) = (&state.theme, layout::menu(state));
+    let place = Line::styled(format!(" {}/{} ", state.menu.picked + 1, offers.len()), theme.muted);
+    let panel = widgets::panel(theme, tr("Commands", "Commandes"), false).title_bottom(place.right_aligned());
+    let width = usize::from(panel.inner(area).width);
+    let rows = offers.iter().map(|offer| {
+        let name = Span::styled(format!("/{:<14} ", text::one_line(offer.name)), theme.info);
+        let help = text::fit(&text::one_line(offer.help), width.saturating_sub(name.width()));
+        Line::from(vec![name, help.into()])
+    });
+    let mut selection = ListState::default().with_selected(Some(state.menu.picked));
+    frame.render_stateful_widget(
+        List::new(rows).block(panel).highlight_style(theme.selected),
+        area,
+        &mut selection,
+    );
+}
+
+fn model_and_context(state: &State) -> Line<'static> {
+    let (theme, usage) = (&state.theme, &state.thread.usage);
+    if state.thread.model().is_empty() {
+        return Line::default();
+    }
+    let mut line =
+        Line::styled(format!(" {} ", text::one_line(state.thread.model())), theme.muted.not_bold());
+    if let Some((percent, window)) = usage.percent().zip(usage.window) {
+        let thousands = window / 1000;
+        let context = t!("· context {percent}% of {thousands}k ", "· contexte {percent} % de {thousands}k ");
+        line.push_span(Span::styled(context, if percent >= 80 { theme.warn } else { theme.muted }));
+    }
+    line
 }
 
 fn header(state: &State, frame: &mut Frame, area: Rect) {
@@ -90,7 +130,7 @@ fn conversation(state: &State, frame: &mut Frame, area: Rect, reading: Rect) {
         (Some(_), _) => t!("↓ newer messages below", "↓ des messages plus récents suivent"),
         (None, Some(since)) if state.link == Link::Up => {
             let spinner = SPINNER[(state.now.as_millisecond() / 200) as usize % SPINNER.len()];
-            let is_held = state.approvals.iter().any(|approval| approval.conversation == state.thread.key);
+            let is_held = state.needs_employee(&state.thread.key);
             let doing =
                 if is_held { tr("waiting for you", "vous attend") } else { tr("working", "au travail") };
             format!("{spinner} {doing} · {}", text::duration(state.now.duration_since(since).as_secs()))
@@ -115,7 +155,7 @@ fn page(state: &State, frame: &mut Frame, area: Rect, reading: Rect) {
     } else {
         let top = state.help.unwrap_or(state.cursor);
         let below = rows.len().saturating_sub(top + usize::from(reading.height)) as u64;
-        if below > 0 && field(state).is_none() {
+        if below > 0 && (field(state).is_none() || state.page == Page::Question) {
             let is_approval = matches!(state.page, Page::Approval(_)) && state.help.is_none();
             let advice = if is_approval {
                 tr(": read them to allow it", " : lisez tout pour la permettre")

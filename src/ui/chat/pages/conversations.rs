@@ -8,13 +8,24 @@ use super::writer::Writer;
 use crate::base::language::{t, tr};
 use crate::base::text;
 use crate::cell::gateway::Approval;
+use crate::ui::chat::commands;
 use crate::ui::chat::state::State;
+
+const FIRST_COMMANDS: usize = 3;
 
 pub(super) fn welcome(page: &mut Writer, state: &State) {
     if state.thread.loaded {
         page.heading(&t!("Hello, {}.", "Bonjour, {}.", state.user));
         page.say(tr("\nThis is your own AI. Ask it a question, or give it a goal: it goes on working after you leave.", "\nVoici votre propre IA. Posez-lui une question, ou donnez-lui un but : elle continue après votre départ."), Style::new());
         page.aside(tr("\nIt can run commands as you, and read or change any file that your account can.", "\nElle peut lancer des commandes en votre nom, et lire ou changer tout fichier à la portée de votre compte."));
+        page.rows.push(Line::default());
+        for command in commands::TABLE.iter().take(FIRST_COMMANDS) {
+            page.hang(
+                Span::styled(format!("  /{:<8}", command.name), page.theme.info),
+                command.help.get(),
+                page.theme.muted,
+            );
+        }
     }
 }
 
@@ -26,7 +37,7 @@ pub(super) fn conversations(page: &mut Writer, state: &State) {
         ));
     }
     for listed in &state.conversations {
-        let (doing, style) = if state.approvals.iter().any(|approval| approval.conversation == listed.key) {
+        let (doing, style) = if state.needs_employee(&listed.key) {
             (t!("needs you", "à vous"), page.theme.warn)
         } else if listed.busy {
             (t!("working", "au travail"), page.theme.good)

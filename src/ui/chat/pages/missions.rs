@@ -5,7 +5,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::writer::Writer;
-use crate::base::language::{t, term, tr};
+use crate::base::language::{t, term, tr, translate};
 use crate::base::text;
 use crate::protocol::{Mission, MissionDetail, MissionState};
 use crate::ui::chat::keys::{self, Action};
@@ -50,7 +50,7 @@ pub(super) fn one(page: &mut Writer, detail: &MissionDetail) {
     page.say(&format!("{} · {} · {meaning}", mission.state_in_words(), mission.bee), style);
     if let Some(reason) = &mission.reason {
         page.heading(tr("Reason", "Motif"));
-        page.say(reason, Style::new());
+        page.say(&translate(reason), Style::new());
     }
     if !detail.steps.is_empty() {
         page.heading(tr("Steps", "Étapes"));
@@ -82,8 +82,10 @@ pub(super) fn one(page: &mut Writer, detail: &MissionDetail) {
     page.heading(tr("Text", "Texte"));
     match (&detail.text, &detail.seal_error) {
         (Some(text), _) => page.say(text.trim_end(), Style::new()),
-        (None, problem) => page
-            .say(problem.as_deref().unwrap_or(tr("It cannot be read.", "Il est illisible.")), page.theme.bad),
+        (None, problem) => page.say(
+            &problem.as_deref().map_or(t!("It cannot be read.", "Il est illisible."), translate),
+            page.theme.bad,
+        ),
     }
 }
 

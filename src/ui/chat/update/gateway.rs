@@ -1,8 +1,8 @@
-//! What the Gateway's events and answers change: turns, approvals, conversations and the login.
+//! What the Gateway's events and answers change: turns, what the AI asks, conversations, models and the login.
 //! A message that was not sent is never lost: it goes back to its draft.
 
 use crate::base::language::{t, tr};
-use crate::cell::gateway::{self, Conversation, Ending, Progress};
+use crate::cell::gateway::{self, Conversation, Ending, Model, Progress};
 use crate::ui::chat::event::{Answer, Effect};
 use crate::ui::chat::state::{Login, Page, State};
 
@@ -12,6 +12,9 @@ pub(super) fn receive(state: &mut State, event: gateway::Event) -> Vec<Effect> {
         gateway::Event::ApprovalAsked(approval) if state.is_pending(&approval) => {}
         gateway::Event::ApprovalAsked(approval) => state.approvals.push(approval),
         gateway::Event::ApprovalSettled { id } => state.approvals.retain(|approval| approval.id != id),
+        gateway::Event::QuestionsAsked(asked) if state.questions.contains(&asked) => {}
+        gateway::Event::QuestionsAsked(asked) => state.questions.push(asked),
+        gateway::Event::QuestionsSettled { id } => state.questions.retain(|asked| asked.id != id),
         gateway::Event::Turn { conversation, run, progress } => {
             if let Progress::Ended(ending) = &progress {
                 effects.push(Effect::ListConversations);
@@ -64,6 +67,28 @@ pub(super) fn list_conversations(state: &mut State, conversations: Vec<Conversat
         state.cursor = conversations.iter().position(|listed| Some(&listed.key) == selected).unwrap_or(0);
     }
     state.conversations = conversations;
+}
+
+/// The selection starts on the model in use.
+pub(super) fn list_models(state: &mut State, models: Answer<Vec<Model>>) {
+    state.models = Some(models);
+    if state.page == Page::Models {
+        let in_use = state.listed_models().iter().position(|model| model.id == state.thread.model());
+        state.cursor = in_use.unwrap_or(0);
+    }
+}
+
+pub(super) fn picked_model(state: &mut State, outcome: Answer<String>) -> Vec<Effect> {
+    match outcome {
+        Ok(name) => state.inform(t!(
+            "This conversation now uses {name}.",
+            "Cette conversation utilise maintenant {name}."
+        )),
+        Err(reason) => {
+            state.complain(t!("The model was not changed: {reason}", "Le modèle n'a pas changé : {reason}"))
+        }
+    }
+    vec![state.thread.reload()]
 }
 
 pub(super) fn logged_in(state: &mut State, outcome: Answer<()>) {

@@ -15,7 +15,11 @@ use crate::ui::kit::Input;
 
 pub(super) fn update(state: &mut State, event: Event) -> Vec<Effect> {
     let only_time_passes = matches!(event, Event::Tick(_));
-    let effects = apply(state, event);
+    let mut effects = apply(state, event);
+    // A release can change the skills at any time, so they are asked for each time that the menu opens.
+    if state.menu.follow(state.composer.editor.lines()) && state.link == Link::Up {
+        effects.push(Effect::ListSkills);
+    }
     if !only_time_passes {
         let width = layout::reading_area(state).width;
         state.transcript.lay_out(&state.thread, &state.theme, width);
@@ -41,15 +45,17 @@ fn apply(state: &mut State, event: Event) -> Vec<Effect> {
         Event::Tick(now) => {
             state.now = now;
             state.approvals.retain(|approval| approval.expires.is_none_or(|expiry| expiry > now));
+            state.questions.retain(|asked| asked.expires.is_none_or(|expiry| expiry > now));
             return missions::poll(state);
         }
-        Event::Connected { conversations, approvals, needs_login } => {
+        Event::Connected { conversations, approvals, questions, needs_login } => {
             let is_untouched =
                 !state.thread.loaded && state.composer.editor.is_empty() && state.conversations.is_empty();
             if let Some(latest) = conversations.first().filter(|_| is_untouched) {
                 state.switch_to(latest.key.clone());
             }
             (state.link, state.approvals, state.needs_login) = (Link::Up, approvals, needs_login);
+            state.questions = questions;
             gateway::list_conversations(state, conversations);
             state.thread.loaded = false;
             return vec![state.thread.reload()];
@@ -57,6 +63,7 @@ fn apply(state: &mut State, event: Event) -> Vec<Effect> {
         Event::Disconnected(reason) => {
             state.link = Link::Down(reason);
             state.approvals.clear();
+            state.questions.clear();
         }
         Event::Gateway(event) => return gateway::receive(state, event),
         Event::Sent { run, outcome, refused } => return gateway::sent(state, &run, outcome, refused),
@@ -73,15 +80,25 @@ fn apply(state: &mut State, event: Event) -> Vec<Effect> {
         },
         Event::Conversations(Ok(conversations)) => gateway::list_conversations(state, conversations),
         Event::Decided { id, outcome: Ok(()) } => state.approvals.retain(|approval| approval.id != id),
-        Event::Decided { outcome: Err(reason), .. } => state.complain(t!(
-            "Your answer was not taken: {reason}",
-            "Votre réponse n'a pas été prise : {reason}"
-        )),
+        Event::Answered { id, outcome: Ok(()) } => {
+            state.questions.retain(|asked| asked.id != id);
+            state.answers.take_if(|answers| answers.asked.id == id && state.page != Page::Question);
+        }
+        Event::Decided { outcome: Err(reason), .. } | Event::Answered { outcome: Err(reason), .. } => state
+            .complain(t!(
+                "Your answer was not taken: {reason}",
+                "Votre réponse n'a pas été prise : {reason}"
+            )),
         // The turn may have ended unseen, which the history shows.
         Event::Aborted(Ok(())) => return vec![state.thread.reload()],
         Event::Aborted(Err(reason)) => {
             state.complain(t!("The turn was not stopped: {reason}", "Le tour n'a pas été arrêté : {reason}"))
         }
+        Event::Skills(Ok(skills)) => state.menu.skills = skills,
+        Event::Models(models) => gateway::list_models(state, models),
+        Event::ModelPicked(outcome) => return gateway::picked_model(state, outcome),
+        Event::Allowances(allowances) => state.allowances = Some(allowances),
+        Event::FileAccess(access) => state.file_access = Some(access),
         Event::NeedsLogin(Ok(needed)) => state.needs_login = needed,
         Event::LoginCode(code) if state.page == Page::Login(Login::Working) => {
             state.page = Page::Login(Login::Code(code));
@@ -94,6 +111,7 @@ fn apply(state: &mut State, event: Event) -> Vec<Effect> {
         Event::Proposed(outcome) => return missions::proposed(state, outcome),
         Event::History { .. }
         | Event::LoginCode(_)
+        | Event::Skills(Err(_))
         | Event::Conversations(Err(_))
         | Event::NeedsLogin(Err(_)) => {}
     }

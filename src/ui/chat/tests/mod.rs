@@ -1,5 +1,8 @@
 //! Events and keys in; the screen and the effects out.
 
+mod commands;
+mod questions;
+
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use jiff::Timestamp;
 use ratatui::Terminal;
@@ -12,7 +15,8 @@ use super::keys::{Place, TABLE};
 use super::state::{Login, Page, State};
 use super::{update, view};
 use crate::cell::gateway::{
-    self, Approval, Conversation, Decision, Ending, Entry, Gateway, History, Progress, ToolCall,
+    self, Approval, Choice, Conversation, Decision, Ending, Entry, Gateway, History, Model, Progress,
+    Question, Questions, ToolCall,
 };
 use crate::cell::login::DeviceCode;
 use crate::model::ids::MissionId;
@@ -36,6 +40,10 @@ impl Pane {
     }
 
     fn connect(&mut self, history: History) {
+        self.connect_with(history, Vec::new());
+    }
+
+    fn connect_with(&mut self, history: History, questions: Vec<Questions>) {
         let listed = |key: &str| Conversation {
             key: key.into(),
             title: Some(HOSTILE.into()),
@@ -43,7 +51,8 @@ impl Pane {
             busy: false,
         };
         let conversations = vec![listed(OPEN), listed("agent:main:other")];
-        let effects = self.on(Event::Connected { conversations, approvals: Vec::new(), needs_login: false });
+        let effects =
+            self.on(Event::Connected { conversations, approvals: Vec::new(), questions, needs_login: false });
         self.answer(&effects, history);
     }
 
@@ -69,7 +78,7 @@ impl Pane {
         update(&mut self.0, event)
     }
 
-    /// `^x` is Ctrl-X, `⏎` is Enter, `⎋` is Esc, `⇞` and `⇟` turn pages.
+    /// `^x` is Ctrl-X, `⏎` is Enter, `⎋` is Esc, `⇥` and `⇤` are Tab and Shift-Tab, `⇞` and `⇟` turn pages.
     fn keys(&mut self, keys: &str) -> Vec<Effect> {
         let (mut effects, mut held) = (Vec::new(), KeyModifiers::NONE);
         for character in keys.chars() {
@@ -80,6 +89,10 @@ impl Pane {
                 }
                 '⏎' => KeyCode::Enter,
                 '⎋' => KeyCode::Esc,
+                '⇥' => KeyCode::Tab,
+                '⇤' => KeyCode::BackTab,
+                '↑' => KeyCode::Up,
+                '↓' => KeyCode::Down,
                 '⇞' => KeyCode::PageUp,
                 '⇟' => KeyCode::PageDown,
                 other => KeyCode::Char(other),
@@ -131,6 +144,24 @@ impl Pane {
     }
 }
 
+fn question(text: &str, labels: &[&str]) -> Question {
+    let choice = |label: &&str| Choice { label: (*label).into(), description: format!("About {label}") };
+    Question {
+        text: text.into(),
+        choices: labels.iter().map(choice).collect(),
+        takes_text: true,
+        ..Question::default()
+    }
+}
+
+fn questions(id: &str, list: Vec<Question>) -> Questions {
+    Questions { id: id.into(), conversation: OPEN.into(), list, expires: None }
+}
+
+fn model(id: &str) -> Model {
+    Model { id: id.into(), name: id.into(), is_default: false }
+}
+
 fn every_page() -> Vec<Pane> {
     let open = |keys: &str| {
         let mut pane = Pane::new();
@@ -149,10 +180,23 @@ fn every_page() -> Vec<Pane> {
     };
     let mut typing_key = open("");
     typing_key.0.go(Page::Login(Login::TypingKey));
+    let command = |keys: &str| {
+        let mut pane = Pane::new();
+        let usage = gateway::Usage { model: HOSTILE.into(), ..Default::default() };
+        let asked = questions("1", vec![question(HOSTILE, &[HOSTILE; 4])]);
+        pane.connect_with(History { usage, ..History::default() }, vec![asked]);
+        pane.keys(keys);
+        let skill = gateway::SkillCommand { name: format!("z{HOSTILE}"), description: HOSTILE.into() };
+        pane.on(Event::Skills(Ok(vec![skill])));
+        pane.on(Event::Models(Ok(vec![model(HOSTILE)])));
+        pane.on(Event::FileAccess(Err(HOSTILE.into())));
+        pane
+    };
     ["", "^o", "^y", "^p", "^p⏎", "^pn", "^pn^f", "^l", "^g"]
         .into_iter()
         .map(open)
         .chain([typing_key])
+        .chain(["/", "/z", "/model⏎", "/usage⏎", "/files⏎", "^y"].map(command))
         .collect()
 }
 
@@ -186,7 +230,7 @@ fn every_page_is_safe_at_any_size_and_shows_hostile_text_as_text() {
 
 #[test]
 fn no_key_of_a_page_with_a_text_field_types_a_character() {
-    let typing = [Place::Chat, Place::Propose, Place::Login, Place::Everywhere];
+    let typing = [Place::Chat, Place::Menu, Place::Question, Place::Propose, Place::Login, Place::Everywhere];
     let mut keys = TABLE.iter().filter(|row| typing.contains(&row.place)).flat_map(|row| row.keys);
     assert!(!keys.any(|key| matches!(key, Key::Char(_))));
 }
@@ -277,7 +321,7 @@ fn streamed_text_shows_once_around_a_tool_call_even_after_reconnecting() {
     assert_eq!(words(&pane), "›goBefore.▸execlsAfter");
 
     let (entries, running) = (pane.0.thread.entries.clone(), Some((run.clone(), "Before.\n\nAfter.".into())));
-    pane.connect(History { entries, running, more: false });
+    pane.connect(History { entries, running, ..History::default() });
     assert_eq!(words(&pane), "›goBefore.▸execlsAfter.");
     for _twice in 0..2 {
         pane.turn(&run, Progress::Ended(Ending::Failed { reason: "HTTP 401".into(), needs_login: true }));
@@ -290,12 +334,17 @@ fn streamed_text_shows_once_around_a_tool_call_even_after_reconnecting() {
 fn a_reader_keeps_their_place_as_text_streams_in_and_older_history_loads() {
     let mut pane = Pane::new();
     let numbered = |from| (from..60).map(|number| Entry::Employee(format!("number {number}"))).collect();
-    pane.connect(History { entries: numbered(40), more: true, running: Some(("r".into(), String::new())) });
+    pane.connect(History {
+        entries: numbered(40),
+        more: true,
+        running: Some(("r".into(), String::new())),
+        ..History::default()
+    });
     assert_eq!(pane.keys("⇞⇞"), []);
     pane.turn("r", Progress::Text("new\n".repeat(40)));
     assert!(pane.screen().lines().nth(2).unwrap().contains("number 40"));
     let (older, running) = (pane.keys("⇞"), Some(("r".into(), "new\n".repeat(40))));
-    pane.answer(&older, History { entries: numbered(0), more: false, running });
+    pane.answer(&older, History { entries: numbered(0), running, ..History::default() });
     assert!(pane.screen().lines().nth(2).unwrap().contains("number 40"));
 }
 
@@ -311,4 +360,15 @@ fn a_refused_proposal_keeps_its_text_and_a_selection_follows_its_mission() {
     pane.keys("⎋");
     pane.list_missions(&[3, 2, 1]);
     assert_eq!(pane.keys("⏎"), [Effect::ShowMission(MissionId(1))]);
+}
+
+#[test]
+fn a_folded_output_keeps_its_head_and_its_tail() {
+    let mut pane = Pane::new();
+    let output = (1..=60).map(|number| format!("line {number}\n")).collect::<String>() + "3 failed";
+    let call = ToolCall { name: "exec".into(), output: Some(output), ..ToolCall::default() };
+    pane.connect(History { entries: vec![Entry::Tool(call)], ..History::default() });
+    for text in ["│ line 1 ", "… 56 more lines (Ctrl-T shows them)", "│ 3 failed"] {
+        pane.shows(text);
+    }
 }
