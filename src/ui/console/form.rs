@@ -3,16 +3,16 @@
 
 use std::str::FromStr;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
-use tui_textarea::{CursorMove, TextArea, WrapMode};
+use tui_textarea::TextArea;
+
+pub use super::field::{Field, Value, is_yes};
 
 use super::event::Ticket;
 use super::job::Job;
-use crate::base::language::t;
-use crate::base::text;
+use crate::base::language::{t, translate};
 use crate::model::mission;
-use crate::ui::kit::{Theme, widgets};
 
 type Build = dyn Fn(&[String]) -> Result<Job>;
 
@@ -27,82 +27,9 @@ pub struct Form {
     pub closes_at_once: bool,
     /// Closing it keeps its text for the next time.
     pub keeps_draft: bool,
+    /// How many fields show. The rest are folded, and count all the same.
+    shown: usize,
     build: Box<Build>,
-}
-
-pub struct Field {
-    pub label: &'static str,
-    pub value: Value,
-}
-
-pub enum Value {
-    /// One line, on `rows` rows.
-    Line {
-        editor: Box<TextArea<'static>>,
-        rows: u16,
-    },
-    Text(Box<TextArea<'static>>),
-    Choice {
-        options: Vec<String>,
-        chosen: usize,
-    },
-}
-
-impl Field {
-    pub fn line(theme: &Theme, label: &'static str, hint: &str) -> Self {
-        let mut editor = widgets::editor(theme, hint);
-        editor.set_wrap_mode(WrapMode::None);
-        Self { label, value: Value::Line { editor: editor.into(), rows: 1 } }
-    }
-
-    /// A line that wraps over a few rows.
-    pub fn sentence(theme: &Theme, label: &'static str, hint: &str) -> Self {
-        Self { label, value: Value::Line { editor: widgets::editor(theme, hint).into(), rows: 4 } }
-    }
-
-    pub fn secret(theme: &Theme, label: &'static str, hint: &str) -> Self {
-        let mut field = Self::line(theme, label, hint);
-        field.editor().into_iter().for_each(|editor| editor.set_mask_char('•'));
-        field
-    }
-
-    pub fn text(theme: &Theme, label: &'static str, hint: &str) -> Self {
-        Self { label, value: Value::Text(widgets::editor(theme, hint).into()) }
-    }
-
-    pub fn choice(label: &'static str, options: Vec<String>, first: Option<&str>) -> Self {
-        let chosen = options.iter().position(|option| Some(option.as_str()) == first).unwrap_or(0);
-        Self { label, value: Value::Choice { options, chosen } }
-    }
-
-    pub fn holding(mut self, content: &str) -> Self {
-        self.editor().map(|editor| editor.insert_str(text::one_line(content)));
-        self
-    }
-
-    /// As `holding`, for a field of several lines. The cursor is at its start.
-    pub fn holding_lines(mut self, content: &str) -> Self {
-        if let Some(editor) = self.editor() {
-            editor.insert_str(text::visible(content));
-            editor.move_cursor(CursorMove::Jump(0, 0));
-        }
-        self
-    }
-
-    fn editor(&mut self) -> Option<&mut TextArea<'static>> {
-        match &mut self.value {
-            Value::Line { editor, .. } | Value::Text(editor) => Some(editor),
-            Value::Choice { .. } => None,
-        }
-    }
-
-    pub fn content(&self) -> String {
-        match &self.value {
-            Value::Line { editor, .. } => editor.lines().concat().trim().to_owned(),
-            Value::Text(editor) => editor.lines().join("\n") + "\n",
-            Value::Choice { options, chosen } => options.get(*chosen).cloned().unwrap_or_default(),
-        }
-    }
 }
 
 impl Form {
@@ -112,17 +39,26 @@ impl Form {
         fields: [Field; N],
         build: impl Fn(&[String; N]) -> Result<Job> + 'static,
     ) -> Self {
+        Self::of(title, fields.into(), move |contents| build(contents.try_into()?))
+    }
+
+    /// As `new`, for fields whose number varies.
+    pub fn of(
+        title: impl Into<String>,
+        fields: Vec<Field>,
+        build: impl Fn(&[String]) -> Result<Job> + 'static,
+    ) -> Self {
         let focus = fields.iter().position(|field| !matches!(field.value, Value::Choice { .. })).unwrap_or(0);
-        let build = Box::new(move |contents: &[String]| build(contents.try_into()?));
         Self {
             title: title.into(),
-            fields: fields.into(),
+            shown: fields.len(),
+            fields,
             focus,
             error: None,
             sent: None,
             closes_at_once: false,
             keeps_draft: false,
-            build,
+            build: Box::new(build),
         }
     }
 
@@ -134,12 +70,40 @@ impl Form {
         Self { closes_at_once: true, ..self }
     }
 
-    /// Takes the text of a draft, and keeps its own choices: the bees may have changed since.
+    /// Shows only its first fields, until the user asks for the rest.
+    pub fn showing(self, shown: usize) -> Self {
+        Self { shown, ..self }
+    }
+
+    pub fn shown(&self) -> &[Field] {
+        &self.fields[..self.shown]
+    }
+
+    pub fn folded(&self) -> &[Field] {
+        &self.fields[self.shown..]
+    }
+
+    pub fn unfold(&mut self) {
+        self.focus = std::mem::replace(&mut self.shown, self.fields.len()).min(self.fields.len() - 1);
+    }
+
+    pub fn focused(&self) -> &Field {
+        &self.fields[self.focus]
+    }
+
+    /// Takes the text of a draft, and keeps its own first choices: the bees may have changed since.
     pub fn resume(&mut self, draft: Self) {
-        for old in draft.fields.into_iter().filter(|old| !matches!(old.value, Value::Choice { .. })) {
-            if let Some(field) = self.fields.iter_mut().find(|field| field.label == old.label) {
-                *field = old;
+        let (first, was_unfolded) = (self.shown, draft.folded().is_empty());
+        for old in draft.fields {
+            let Some(at) = self.fields.iter().position(|field| field.label == old.label) else { continue };
+            match old.value {
+                Value::Choice { .. } if at < first => {}
+                Value::Choice { .. } => self.fields[at].fill(&old.content()),
+                value => self.fields[at].value = value,
             }
+        }
+        if was_unfolded {
+            self.shown = self.fields.len();
         }
     }
 
@@ -147,18 +111,43 @@ impl Form {
         if self.sent.is_some() {
             return None;
         }
+        self.error = None;
         let built = (self.build)(&self.fields.iter().map(Field::content).collect::<Vec<_>>());
-        self.error = built.as_ref().err().map(|error| format!("{error:#}"));
-        built.ok()
+        built.map_err(|error| self.refuse(translate(&format!("{error:#}")))).ok()
+    }
+
+    /// The supervisor's refusals name flags, so this goes to the field of the first that is named.
+    pub fn refuse(&mut self, error: String) {
+        let words = error.split(|character: char| !(character.is_alphanumeric() || character == '-'));
+        let mut flags = words.filter_map(|word| word.strip_prefix("--"));
+        if let Some(at) =
+            flags.find_map(|flag| self.fields.iter().position(|field| field.flags.contains(&flag)))
+        {
+            if at >= self.shown {
+                self.unfold();
+            }
+            self.focus = at;
+        }
+        (self.sent, self.error) = (None, Some(error));
+    }
+
+    pub fn take_edit(&mut self, outcome: &Result<String, String>) {
+        self.error = outcome
+            .as_ref()
+            .err()
+            .map(|error| t!("the field is as it was: {}", "le champ est inchangé : {}", translate(error)));
+        if let Ok(saved) = outcome {
+            self.fields[self.focus].replace(saved);
+        }
     }
 
     pub fn step(&mut self, by: isize) {
-        self.focus = (self.focus as isize + by).rem_euclid(self.fields.len() as isize) as usize;
+        self.focus = (self.focus as isize + by).rem_euclid(self.shown as isize) as usize;
     }
 
     /// Says whether the key asks to send the form.
     pub fn press(&mut self, key: KeyEvent) -> bool {
-        let last = self.focus + 1 == self.fields.len();
+        let last = self.focus + 1 == self.shown;
         match (&mut self.fields[self.focus].value, key.code) {
             (Value::Text(editor), _) => type_key(editor, key),
             (_, KeyCode::Enter) if last => return true,
@@ -185,11 +174,7 @@ impl Form {
                 mission::LARGEST / 1024
             ));
         }
-        let pasted = if matches!(field.value, Value::Text(_)) {
-            text::visible(pasted)
-        } else {
-            text::one_line(pasted.trim_end())
-        };
+        let pasted = field.fitted(pasted);
         field.editor().map(|editor| editor.insert_str(pasted));
     }
 }
@@ -209,6 +194,12 @@ pub fn type_key(editor: &mut TextArea, key: KeyEvent) {
 /// A field's content, unless it is empty.
 pub fn given(content: &str) -> Option<String> {
     (!content.is_empty()).then(|| content.to_owned())
+}
+
+/// The items of a field that holds a list, as a shell would split them.
+pub fn quoted_words(content: &str, flag: &str) -> Result<Vec<String>> {
+    shlex::split(content)
+        .context(t!("a quote in --{flag} is not closed", "un guillemet de --{flag} n'est pas fermé"))
 }
 
 /// The number in a field that may be empty. Nothing, if it holds something else.

@@ -7,3 +7,8 @@ use std::path::PathBuf;
 pub fn typed(typed: &str) -> PathBuf {
     typed.strip_prefix("~/").zip(std::env::home_dir()).map_or(typed.into(), |(rest, home)| home.join(rest))
 }
+
+/// For the supervisor, which has another working folder.
+pub fn full(path: &str) -> PathBuf {
+    std::path::absolute(typed(path)).unwrap_or_default()
+}

@@ -1,7 +1,8 @@
-//! One line of typing: a filter, a search, or the palette with its fuzzy matches.
+//! One line of typing: a filter, a search, or the palette or a picker with its fuzzy matches.
 //! It never runs what it finds.
 
 use std::cmp::Reverse;
+use std::path::PathBuf;
 
 use crossterm::event::KeyEvent;
 use nucleo_matcher::pattern::{AtomKind, CaseMatching, Normalization, Pattern};
@@ -9,6 +10,7 @@ use nucleo_matcher::{Config, Matcher, Utf32Str};
 use tui_textarea::{TextArea, WrapMode};
 
 use super::command::{Action, Command, Step};
+use super::event::Ticket;
 use super::form::type_key;
 use super::pane::PaneId;
 use crate::base::text;
@@ -28,6 +30,18 @@ pub enum PromptKind {
     Search,
     /// The entries are fixed when it opens, so the one that runs is the one that was shown.
     Palette(Vec<PaletteEntry>),
+    /// Over a form, for the field that has the focus.
+    Picker(Picker),
+}
+
+#[derive(Default)]
+pub struct Picker {
+    pub title: String,
+    pub entries: Vec<PaletteEntry>,
+    /// Set while it lists files.
+    pub folder: Option<PathBuf>,
+    /// The list that is on its way.
+    pub awaited: Option<Ticket>,
 }
 
 pub struct PaletteEntry {
@@ -43,6 +57,10 @@ pub enum Selection {
     /// Goes to the row with this id in that tab.
     Pick(PaneId, String),
     Prefer(Choice),
+    /// For a field.
+    Value(String),
+    /// To list next.
+    Folder(PathBuf),
 }
 
 impl Prompt {
@@ -73,7 +91,9 @@ impl Prompt {
 
     /// Best first: by the whole name, by the name's start, by its letters in order, then by the words about it.
     pub fn matches(&self) -> Vec<&PaletteEntry> {
-        let PromptKind::Palette(entries) = &self.kind else { return Vec::new() };
+        let (PromptKind::Palette(entries) | PromptKind::Picker(Picker { entries, .. })) = &self.kind else {
+            return Vec::new();
+        };
         let typed = text::fold(self.text().trim());
         let pattern = Pattern::new(&typed, CaseMatching::Ignore, Normalization::Smart, AtomKind::Fuzzy);
         let (mut matcher, mut buffer) = (Matcher::new(Config::DEFAULT), Vec::new());

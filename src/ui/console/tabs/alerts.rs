@@ -6,13 +6,13 @@ use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::projects;
 use super::spec::TabSpec;
-use crate::base::language::{Words, t, term, tr};
+use super::{alert_keys, alert_steps, projects};
+use crate::base::language::{Words, t, term, tr, translate};
 use crate::base::text;
 use crate::model::alert_subject::AlertSubject;
 use crate::model::ids::AlertId;
-use crate::protocol::{Alert, AlertAck, AlertList, AlertState, LogId, Request, Right, Snapshot};
+use crate::protocol::{Alert, AlertAck, AlertList, AlertState, Request, Right, Snapshot};
 use crate::ui::console::command::{Action, Command, PaneCommands, Scene, Step};
 use crate::ui::console::commands::{general, proposals};
 use crate::ui::console::context::Context;
@@ -22,19 +22,19 @@ use crate::ui::console::form::{Field, Form};
 use crate::ui::console::history::{History, Paged};
 use crate::ui::console::job::Job;
 use crate::ui::console::pages::log::FullLog;
-use crate::ui::console::pages::review::Review;
-use crate::ui::console::pane::{Body, Page, Pane, PaneId, Tab, TabEvent};
+use crate::ui::console::pages::review::{self, Review};
+use crate::ui::console::pane::{Body, Focus, Page, Pane, PaneId, Tab, TabEvent};
 use crate::ui::console::widgets::list::{self, List};
 use crate::ui::console::widgets::parts::{self, badge, plain};
-use crate::ui::kit::{Key, Theme};
+use crate::ui::kit::Key;
 
 pub const TAB: TabSpec = TabSpec {
     id: PaneId::new("Alerts", "Alertes"),
     command: "alerts",
     keys: &[Key::Char('8')],
     help: Words("Alerts", "Alertes"),
-    commands: &[proposals::REVIEW_NEXT, general::OPEN, ACKNOWLEDGE],
-    pages: &[PaneCommands(ALERT_PAGE, &[OPEN_SUBJECT, ACKNOWLEDGE, general::COPY])],
+    commands: &with_steps([proposals::REVIEW_NEXT, general::OPEN, ACKNOWLEDGE]),
+    pages: &[PaneCommands(ALERT_PAGE, &with_steps([OPEN_SUBJECT, ACKNOWLEDGE, general::COPY]))],
     new: || Box::new(Alerts::default()),
 };
 
@@ -55,6 +55,11 @@ const ACKNOWLEDGE: Command =
         .hint("acknowledge", "acquitter")
         .help("Acknowledge the alert, with a note", "Acquitter l'alerte, avec une note")
         .when(|scene| open_alert(scene).is_some());
+
+const fn with_steps([first, second, third]: [Command; 3]) -> [Command; 12] {
+    let [log, open, horizon, edit, key, phare, undo, stop, retry] = alert_keys::ALL;
+    [first, second, third, log, open, horizon, edit, key, phare, undo, stop, retry]
+}
 
 #[derive(Default)]
 struct Alerts {
@@ -81,7 +86,14 @@ impl Listed for Alert {
 
     fn words(&self) -> String {
         let seen = if self.acknowledged_by.is_some() { "seen" } else { "" };
-        filter_words(&[&self.id, &seen, &self.severity, &self.subject, &self.message])
+        filter_words(&[
+            &self.id,
+            &seen,
+            &self.severity,
+            &self.subject,
+            &self.message,
+            &translate(&self.message),
+        ])
     }
 }
 
@@ -102,6 +114,14 @@ impl Paged for Alert {
 impl Pane for Alerts {
     fn id(&self) -> PaneId {
         TAB.id
+    }
+
+    fn focus<'a>(&'a self, cx: &'a Context) -> Focus<'a> {
+        focus(cx, self.history.current(cx))
+    }
+
+    fn queries(&self, cx: &Context) -> Vec<Query> {
+        Vec::from_iter(self.focus(cx).mission_id.map(|id| review::query(cx, id)))
     }
 
     fn open(&self, cx: &Context) -> Option<Box<dyn Page>> {
@@ -148,13 +168,13 @@ impl Tab for Alerts {
                 plain(alert.id),
                 seen,
                 plain(parts::when(cx, alert.raised)),
-                plain(&alert.subject),
-                plain(&alert.message),
+                parts::message(&alert.subject),
+                parts::message(&alert.message),
             ]
         });
         if let Some(picked) = picked {
-            parts::panel(theme, frame, bottom, &picked.subject.to_string(), |width| {
-                describe(theme, picked, width)
+            parts::panel(theme, frame, bottom, &translate(&picked.subject.to_string()), |width| {
+                describe(cx, picked, width)
             });
         }
     }
@@ -187,29 +207,37 @@ impl Pane for AlertPage {
         ALERT_PAGE
     }
 
+    fn focus<'a>(&'a self, cx: &'a Context) -> Focus<'a> {
+        focus(cx, self.alert(cx))
+    }
+
     fn queries(&self, cx: &Context) -> Vec<Query> {
-        match live(cx, self.opened.id) {
-            Some(_) => Vec::new(),
-            None => vec![Query::by_the_clock(self.reread(), cx.now)],
-        }
+        let reread = live(cx, self.opened.id).is_none().then(|| Query::by_the_clock(self.reread(), cx.now));
+        reread.into_iter().chain(self.focus(cx).mission_id.map(|id| review::query(cx, id))).collect()
     }
 
     /// What the alert is about.
     fn open(&self, cx: &Context) -> Option<Box<dyn Page>> {
-        Some(match &self.alert(cx)?.subject {
-            AlertSubject::Mission(id) => Review::open(*id),
-            AlertSubject::Project(name) => projects::page(name),
-            AlertSubject::Bee(name) => {
-                FullLog::open(LogId::Cycle(cx.bee_called(name)?.last_cycle.as_ref()?.id))
-            }
-            AlertSubject::Cell(name) => FullLog::open(LogId::Gateway(name.clone())),
-            AlertSubject::Swarmlet(name) => {
-                let swarmlet = cx.live.swarmlets.iter().find(|swarmlet| swarmlet.name == *name)?;
-                FullLog::open(LogId::Swarmlet(swarmlet.last_run.as_ref()?.id))
-            }
-            _ => return None,
-        })
+        match &self.alert(cx)?.subject {
+            AlertSubject::Mission(id) => Some(Review::open(*id)),
+            AlertSubject::Project(name) => Some(projects::page(name)),
+            subject => alert_steps::log_of(cx, subject).map(FullLog::open),
+        }
     }
+}
+
+/// With its subject, for the commands of its steps.
+fn focus<'a>(cx: &'a Context, alert: Option<&'a Alert>) -> Focus<'a> {
+    let subject = match alert.map(|alert| &alert.subject) {
+        Some(AlertSubject::Mission(id)) => review::focus(cx, *id),
+        Some(AlertSubject::Bee(name)) => Focus { bee: Some(name), ..Focus::default() },
+        Some(AlertSubject::Project(name)) => Focus {
+            project: cx.live.projects.iter().find(|project| project.name == *name),
+            ..Focus::default()
+        },
+        _ => Focus::default(),
+    };
+    Focus { alert, ..subject }
 }
 
 impl Page for AlertPage {
@@ -220,30 +248,43 @@ impl Page for AlertPage {
     fn body(&self, cx: &Context, width: u16) -> Body<'_> {
         let theme = &cx.theme;
         Body::Lines(
-            self.alert(cx).map_or_else(|| parts::gone(theme, width), |alert| describe(theme, alert, width)),
+            self.alert(cx).map_or_else(|| parts::gone(theme, width), |alert| describe(cx, alert, width)),
         )
     }
 }
 
-pub fn describe(theme: &Theme, alert: &Alert, width: u16) -> Vec<Line<'static>> {
+/// For a pane where its keys do not work.
+pub fn preview(cx: &Context, alert: &Alert, width: u16) -> Vec<Line<'static>> {
+    let open = cx.keys.of(general::OPEN.name);
+    let first = t!("{open} opens it, for these keys:", "{open} l'ouvre, pour ces touches :");
+    with_keys(cx, alert, Some(Line::styled(first, cx.theme.muted)), width)
+}
+
+fn describe(cx: &Context, alert: &Alert, width: u16) -> Vec<Line<'static>> {
+    with_keys(cx, alert, None, width)
+}
+
+fn with_keys(cx: &Context, alert: &Alert, first: Option<Line<'static>>, width: u16) -> Vec<Line<'static>> {
     let facts = vec![
-        ("about", alert.subject.to_string()),
-        ("what", alert.message.clone()),
+        ("about", translate(&alert.subject.to_string())),
+        ("what", translate(&alert.message)),
+        ("next step", alert_keys::in_sentence(cx, &translate(&alert.next_step))),
+    ];
+    let history = vec![
         ("severity", term(alert.severity.into()).to_owned()),
-        ("next step", alert.next_step.clone()),
         ("raised", text::count(alert.count, "time")),
         ("seen by", alert.acknowledged_by.as_ref().map(ToString::to_string).unwrap_or_default()),
         ("note", alert.note.clone().unwrap_or_default()),
     ];
-    parts::facts(theme, facts, width)
+    let keys = alert_keys::lines(cx, alert, (alert.state == AlertState::Open).then_some(ACKNOWLEDGE), width);
+    let mut lines = parts::facts(&cx.theme, facts, width);
+    lines.extend(first.filter(|_| !keys.is_empty()).into_iter().chain(keys));
+    lines.extend(parts::facts(&cx.theme, history, width));
+    lines
 }
 
 fn open_alert(scene: &Scene) -> Option<AlertId> {
-    let alert = match scene.pane_as::<AlertPage>() {
-        Some(page) => page.alert(scene.cx)?,
-        None => scene.pane_as::<Alerts>()?.history.current(scene.cx)?,
-    };
-    (alert.state == AlertState::Open).then_some(alert.id)
+    scene.focus.alert.filter(|alert| alert.state == AlertState::Open).map(|alert| alert.id)
 }
 
 fn acknowledge(scene: &Scene) -> Option<Form> {

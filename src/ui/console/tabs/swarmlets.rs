@@ -6,13 +6,14 @@ use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 
 use super::spec::TabSpec;
+use super::swarmlet_terms;
 use crate::base::language::{Words, t, tr};
 use crate::protocol::{LogId, Right, Swarmlet, SwarmletRun, SwarmletState, SwarmletStop};
 use crate::ui::console::command::{Action, Command, Confirmation, Scene};
 use crate::ui::console::commands::general;
 use crate::ui::console::context::Context;
 use crate::ui::console::context::lists::{ListId, Listed, Listing, Sort, SortKey, filter_words};
-use crate::ui::console::form::{Field, Form, given};
+use crate::ui::console::form::{Field, Form, given, is_yes};
 use crate::ui::console::job::Job;
 use crate::ui::console::pages::details::Details;
 use crate::ui::console::pages::log::FullLog;
@@ -28,7 +29,7 @@ pub const TAB: TabSpec = TabSpec {
     command: "swarmlets",
     keys: &[Key::Char('0')],
     help: Words("Swarmlets", "Swarmlets"),
-    commands: &[general::OPEN_LOG, RUN, STOP, general::DESCRIBE],
+    commands: &[general::OPEN_LOG, RUN, STOP, swarmlet_terms::ADD, general::DESCRIBE],
     pages: &[],
     new: || Box::new(Swarmlets),
 };
@@ -110,8 +111,8 @@ impl Tab for Swarmlets {
             (tr("ABOUT", "OBJET"), 0),
         ];
         let empty = tr(
-            "No Swarmlets yet. One is a Python file that runs in a sandbox; see `opencomb swarmlet add --help`.",
-            "Aucun Swarmlet encore. C'est un fichier Python exécuté dans un enclos ; voir `opencomb swarmlet add --help`.",
+            "No Swarmlets yet. One is a Python file that runs in a sandbox.",
+            "Aucun Swarmlet encore. C'est un fichier Python exécuté dans un enclos.",
         );
         List { title: "Swarmlets", rows, picked: current(cx), columns, empty }.draw(
             cx,
@@ -142,14 +143,16 @@ fn run(scene: &Scene) -> Option<Form> {
     let field =
         Field::sentence(&scene.cx.theme, tr("Input", "Entrée"), tr("JSON, or nothing", "du JSON, ou rien"))
             .holding(&if usual.is_null() { String::new() } else { usual.to_string() });
-    let form = Form::new(t!("Run {name}", "Lancer {name}"), [field], move |[input]| {
+    let public =
+        Field::switch("Public", tr("the input comes from outside", "l'entrée vient de l'extérieur"), false);
+    let form = Form::new(t!("Run {name}", "Lancer {name}"), [field, public], move |[input, public]| {
         let input = given(input).map(|input| serde_json::from_str(&input)).transpose();
         let input =
             input.context(tr("Input must be JSON", "l'Entrée doit être du JSON"))?.unwrap_or_default();
-        let request = SwarmletRun { name: name.clone(), input, public: false };
+        let request = SwarmletRun { name: name.clone(), input, public: is_yes(public) };
         Ok(Job::task(Task::Request(Box::new(request.into()))))
     });
-    Some(form.closing_at_once())
+    Some(form.showing(1).closing_at_once())
 }
 
 fn stop(scene: &Scene) -> Option<Confirmation> {

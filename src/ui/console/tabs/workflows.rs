@@ -9,7 +9,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::spec::TabSpec;
-use crate::base::language::{Words, t, tr};
+use crate::base::language::{Words, t, term, tr};
 use crate::protocol::{
     Reader, Release, ReleaseState, Request, Right, Standing, WorkflowGc, WorkflowRollback, WorkflowSelect,
 };
@@ -17,9 +17,13 @@ use crate::ui::console::command::{Action, Command, Confirmation, Scene};
 use crate::ui::console::commands::general;
 use crate::ui::console::context::Context;
 use crate::ui::console::context::lists::{BY_STATE, ListId, Listed, Listing, Sort, SortKey, filter_words};
+use crate::ui::console::form::{Field, Form};
 use crate::ui::console::job::Job;
 use crate::ui::console::pages::details::Details;
 use crate::ui::console::pane::{Page, Pane, PaneId, Tab};
+use crate::ui::console::paths;
+use crate::ui::console::picker::{Fill, Source};
+use crate::ui::console::task::Task;
 use crate::ui::console::widgets::list::{self, List};
 use crate::ui::console::widgets::parts::{self, badge, hanging, plain};
 use crate::ui::kit::{Key, Theme, widgets};
@@ -29,10 +33,16 @@ pub const TAB: TabSpec = TabSpec {
     command: "workflows",
     keys: &[Key::Char('9')],
     help: Words("Workflows", "Workflows"),
-    commands: &[general::OPEN, SELECT, ROLL_BACK, REMOVE_UNUSED],
+    commands: &[general::OPEN, ADMIT, SELECT, ROLL_BACK, REMOVE_UNUSED],
     pages: &[],
     new: || Box::new(Workflows),
 };
+
+pub const ADMIT: Command = Command::new("admit", &[Key::Char('a')], Right::Operate, Action::Form(admit))
+    .rank(525)
+    .hint("admit", "admettre")
+    .help("Admit a folder of skills as a release", "Admettre un dossier de skills comme version")
+    .in_every_palette();
 
 const SELECT: Command = Command::new("select", &[Key::Char('s')], Right::Operate, Action::Confirm(select))
     .rank(530)
@@ -143,6 +153,23 @@ impl Tab for Workflows {
     }
 }
 
+fn admit(scene: &Scene) -> Option<Form> {
+    let theme = &scene.cx.theme;
+    let hint = tr("the one that holds NAME/SKILL.md", "celui qui contient NOM/SKILL.md");
+    let fields = [
+        Field::line(theme, tr("Folder", "Dossier"), hint).picking(Source::Files, Fill::Replace),
+        Field::line(theme, "Version", tr("such as 1.4", "par exemple 1.4")),
+    ];
+    Some(Form::new(tr("Admit a release", "Admettre une version"), fields, |[folder, version]| {
+        anyhow::ensure!(
+            !folder.is_empty(),
+            tr("give the path of its Folder", "donnez le chemin de son Dossier")
+        );
+        let notice = t!("Release {version} is admitted.", "La version {version} est admise.");
+        Ok(Job::task(Task::Admit(paths::typed(folder), version.clone())).saying(notice))
+    }))
+}
+
 fn versions(cx: &Context, state: ReleaseState) -> Vec<String> {
     let releases = cx.live.workflows.releases.iter().filter(|release| release.state == state);
     releases.map(|release| release.version.clone()).collect()
@@ -214,7 +241,10 @@ fn readers(cx: &Context, version_width: usize, width: u16) -> Vec<Line<'static>>
     let rows = |reader: &Reader| {
         let standing = standing(theme, reader.state);
         let lead = [
-            Span::styled(format!("{:5}", reader.kind.to_string()), theme.muted),
+            Span::styled(
+                format!("{:1$}", term(reader.kind.into()), term("bee").len().max(4) + 1),
+                theme.muted,
+            ),
             plain(format!("{:name_width$} ", reader.name)),
             plain(format!("{:version_width$}", reader.version.as_deref().unwrap_or(tr("none", "aucune")))),
             Span::styled(format!("{:12}", standing.content), standing.style),

@@ -1,7 +1,9 @@
 //! The Bees tab: each bee's settings and Horizon. The overview shares its list.
 //! It never changes a bee but by the commands of `control` and `settings`.
 
+mod change;
 mod control;
+mod fields;
 mod settings;
 
 use ratatui::Frame;
@@ -9,12 +11,12 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::Span;
 
 pub use self::control::{PAUSE, PAUSE_ALL};
-pub use self::settings::ADD;
+pub use self::settings::{ADD, EDIT};
 
 use super::spec::TabSpec;
 use crate::base::language::{Words, tr};
 use crate::protocol::{Bee, BeeState, CycleState};
-use crate::ui::console::commands::{cycles, general, keys, memory, missions, proposals, questions};
+use crate::ui::console::commands::{cycles, diffs, general, keys, memory, missions, proposals, questions};
 use crate::ui::console::context::Context;
 use crate::ui::console::context::fetched::Query;
 use crate::ui::console::context::lists::{
@@ -40,11 +42,12 @@ pub const TAB: TabSpec = TabSpec {
         missions::NEW,
         memory::NEW_PHARE,
         cycles::STOP,
+        diffs::SO_FAR,
         ADD,
         memory::SHOW_HORIZON,
         PAUSE,
         PAUSE_ALL,
-        settings::EDIT,
+        EDIT,
         control::RESET,
         control::REMOVE,
         keys::SET,
@@ -83,10 +86,12 @@ impl Listed for Bee {
     }
 }
 
-/// Until one is picked, the bee of the newest cycle.
+/// Until one is picked, the bee of the newest cycle in flight, or else of the newest.
 pub fn current(cx: &Context) -> Option<&Bee> {
     let rows = cx.lists.arrange(&cx.live.bees);
-    let flown = rows.iter().filter_map(|bee| Some((bee.last_cycle.as_ref()?.id, *bee)));
+    let flown = rows
+        .iter()
+        .filter_map(|bee| Some(((bee.running_cycle().is_some(), bee.last_cycle.as_ref()?.id), *bee)));
     let newest = flown.max_by_key(|(cycle, _)| *cycle).map(|(_, bee)| bee);
     cx.lists.picked(&rows).or(newest).or(rows.first().copied())
 }

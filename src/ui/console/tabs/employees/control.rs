@@ -1,13 +1,18 @@
 //! The commands on a Cell, which run through sudo, and those on its Gateway, which go to its keeper.
 //! The console itself never becomes root.
 
+use clap::ValueEnum;
+
 use super::rows::current;
 use crate::base::language::{t, tr};
 use crate::base::name::Name;
+use crate::host::CommandPolicy;
 use crate::protocol::{Cell, GatewayOrder, Order, Right};
 use crate::ui::console::command::{Action, Command, Confirmation, Naming, Scene};
-use crate::ui::console::form::{Field, Form, given};
+use crate::ui::console::form::{self, Field, Form, given};
 use crate::ui::console::job::{Job, Work};
+use crate::ui::console::paths;
+use crate::ui::console::picker::{Fill, Source};
 use crate::ui::kit::Key;
 
 pub const ADD: Command = Command::new("add-employee", &[Key::Char('a')], Right::Operate, Action::Form(add))
@@ -72,6 +77,7 @@ fn cell_command(verb: &str, cell: &Cell) -> Job {
 
 fn add(scene: &Scene) -> Option<Form> {
     let theme = &scene.cx.theme;
+    let policies = CommandPolicy::value_variants().iter().filter_map(ValueEnum::to_possible_value);
     let fields = [
         Field::line(theme, tr("Account", "Compte"), tr("such as ios-dev", "par exemple ios-dev")),
         Field::line(
@@ -88,20 +94,71 @@ fn add(scene: &Scene) -> Option<Form> {
             theme,
             tr("SSH key", "Clé SSH"),
             tr("the path of their public key on this host", "le chemin de sa clé publique sur cet hôte"),
+        )
+        .picking(Source::Files, Fill::Replace),
+        Field::choice(
+            tr("Commands", "Commandes"),
+            policies.map(|value| value.get_name().to_owned()).collect(),
+            None,
+        ),
+        Field::line(
+            theme,
+            "PATH",
+            tr("the usual one, for their AI's commands", "l'habituel, pour les commandes de son IA"),
+        ),
+        Field::line(
+            theme,
+            tr("Base URL", "URL"),
+            tr("ChatGPT; or an OpenAI-compatible endpoint", "ChatGPT ; ou un service compatible OpenAI"),
+        ),
+        Field::line(
+            theme,
+            tr("Model", "Modèle"),
+            tr("the model at that endpoint", "le modèle de ce service"),
+        ),
+        Field::switch("sftp", tr("they may move files", "il peut transférer des fichiers"), false),
+        Field::switch("GUI", tr("run in their session, on a Mac", "dans sa session, sur un Mac"), false),
+        Field::switch(
+            tr("Adopt", "Adopter"),
+            tr("the account exists, and loses its shell", "le compte existe, et perd son shell"),
+            false,
+        ),
+        Field::switch(
+            tr("No start", "À l'arrêt"),
+            tr("leave the Gateway stopped", "laisser la Gateway arrêtée"),
+            false,
+        ),
+        Field::switch(
+            tr("Dry run", "À blanc"),
+            tr("only print the steps", "seulement afficher les étapes"),
+            false,
+        ),
+        Field::switch(
+            tr("Undo", "Défaire"),
+            tr("remove this half-made Cell", "supprimer cette Cell à moitié faite"),
+            false,
         ),
     ];
-    let form = Form::new(tr("New employee", "Nouvel employé"), fields, |[name, full_name, email, key]| {
-        let words = [
-            "cell".to_owned(),
-            "add".to_owned(),
-            name.parse::<Name>()?.to_string(),
-            format!("--full-name={full_name}"),
-            format!("--email={email}"),
-        ];
-        let key = given(key).map(|key| format!("--ssh-key={key}"));
-        Ok(Job::new(Work::AsRoot(words.into_iter().chain(key).collect())))
+    let usual_policy = fields[4].content();
+    let form = Form::new(tr("New employee", "Nouvel employé"), fields, move |contents| {
+        let [name, full_name, email, key, commands, path, base_url, model, switches @ ..] = contents;
+        let key = given(key).map(|key| paths::full(&key).display().to_string()).unwrap_or_default();
+        let commands = if *commands == usual_policy { "" } else { commands };
+        let values = ["full-name", "email", "ssh-key", "commands", "path", "base-url", "model"].into_iter();
+        let values = values.zip([full_name, email, &key, commands, path, base_url, model]);
+        let values =
+            values.filter(|(_, value)| !value.is_empty()).map(|(flag, value)| format!("--{flag}={value}"));
+        let switches = ["--sftp=true", "--gui", "--adopt", "--no-start", "--dry-run", "--undo"]
+            .into_iter()
+            .zip(switches);
+        let switches = switches.filter(|(_, content)| form::is_yes(content)).map(|(flag, _)| flag.to_owned());
+        let flags: Vec<_> = values.chain(switches).collect();
+        // The draft of the attempt that it undoes is still in the other fields.
+        let undo = flags.last().filter(|flag| *flag == "--undo").map(std::slice::from_ref);
+        let words = ["cell".to_owned(), "add".to_owned(), name.parse::<Name>()?.to_string()];
+        Ok(Job::new(Work::AsRoot([&words, undo.unwrap_or(&flags)].concat())))
     });
-    Some(form.keeping_draft().closing_at_once())
+    Some(form.showing(4).keeping_draft().closing_at_once())
 }
 
 fn disable_or_enable(scene: &Scene) -> Option<Confirmation> {

@@ -1,4 +1,4 @@
-//! The Employees tab: each Cell, over its checks. The Gateways tab and the overview share its list.
+//! The Employees tab: each Cell, over its checks. The Gateways tab shares its list.
 //! A Cell's state comes from root's probes, never from its keeper's word.
 
 mod control;
@@ -10,11 +10,10 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 pub use self::control::{RESTART_GATEWAY, START_GATEWAY, STOP_GATEWAY};
-pub use self::rows::{EMPTY, current, gateway, name_width};
+pub use self::rows::{EMPTY, current, gateway, name_width, readiness};
 
-use self::rows::readiness;
 use super::spec::TabSpec;
-use crate::base::language::{Words, t, tr};
+use crate::base::language::{Words, t, term, tr, translate};
 use crate::protocol::Cell;
 use crate::ui::console::commands::general;
 use crate::ui::console::context::Context;
@@ -42,8 +41,6 @@ pub const TAB: TabSpec = TabSpec {
     pages: &[],
     new: || Box::new(Employees),
 };
-
-const WIDTH_FOR_BOTH_STATES: u16 = 31;
 
 struct Employees;
 
@@ -97,21 +94,6 @@ impl Tab for Employees {
     }
 }
 
-pub fn summary(cx: &Context, frame: &mut Frame, area: Rect) {
-    let narrow = area.width < name_width(cx) + WIDTH_FOR_BOTH_STATES;
-    let (theme, columns) = (&cx.theme, [("", name_width(cx)), ("", if narrow { 1 } else { 11 }), ("", 0)]);
-    let list = List {
-        title: tr("Employees", "Employés"),
-        rows: &cx.live.cells,
-        picked: None,
-        columns,
-        empty: EMPTY.get(),
-    };
-    list.draw(cx, frame, area, |cell| {
-        [plain(&cell.name), parts::sign_if(narrow, readiness(theme, cell.state)), gateway(theme, cell)]
-    });
-}
-
 pub fn checks_page(cx: &Context) -> Option<Box<dyn Page>> {
     Some(Box::new(Details::of(current(cx)?, |cx, name, width| {
         Some(checks(&cx.theme, cx.live.cells.iter().find(|cell| *cell.name == *name)?, width))
@@ -123,7 +105,7 @@ fn checks(theme: &Theme, cell: &Cell, width: u16) -> Vec<Line<'static>> {
     let mut lines = detail
         .map(|detail| {
             widgets::paragraph(
-                &t!("Its keeper says: {detail}", "Son gardien dit : {detail}"),
+                &t!("Its keeper says: {}", "Son gardien dit : {}", translate(detail)),
                 width,
                 theme.warn,
             )
@@ -135,10 +117,16 @@ fn checks(theme: &Theme, cell: &Cell, width: u16) -> Vec<Line<'static>> {
     for check in checks {
         let state = readiness(theme, check.state);
         let lead = Span::styled(format!("{:12}", state.content), state.style);
-        let next_step = check.next_step.as_ref().map(|step| format!(" → {step}")).unwrap_or_default();
+        let next_step =
+            check.next_step.as_ref().map(|step| format!(" → {}", translate(step))).unwrap_or_default();
         lines.extend(hanging(
             lead,
-            &format!("{}: {}{next_step}", check.name, check.evidence),
+            &t!(
+                "{}: {}{next_step}",
+                "{} : {}{next_step}",
+                term(&check.name.to_string()),
+                translate(&check.evidence)
+            ),
             width,
             Style::new(),
         ));

@@ -1,7 +1,7 @@
 //! The Projects tab, and the page of one project.
 //! The page holds its project by name, so it never slides onto another.
 
-mod settings;
+pub mod settings;
 
 use ratatui::Frame;
 use ratatui::layout::Rect;

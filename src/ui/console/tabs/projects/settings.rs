@@ -1,19 +1,22 @@
 //! The commands that add, change, sync and remove a project.
 //! A form sends only the fields that were changed in it, so it never undoes another person's change.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 
-use crate::base::language::{Words, t, tr};
+use crate::base::language::{Words, t, tr, translate};
 use crate::base::name::Name;
 use crate::base::text;
 use crate::protocol::{ForgeKind, Project, ProjectChanges, ProjectRemove, ProjectSettings, Right};
 use crate::ui::console::command::{Action, Command, Confirmation, Scene};
+use crate::ui::console::commands::fields;
+use crate::ui::console::context::Context;
 use crate::ui::console::context::lists::Listed;
 use crate::ui::console::fetch::Fetch;
 use crate::ui::console::form::{self, Field, Form};
 use crate::ui::console::job::{Job, Next};
+use crate::ui::console::picker::{Fill, Source};
 use crate::ui::console::task::Task;
-use crate::ui::kit::{Key, Theme};
+use crate::ui::kit::Key;
 
 const FORGES: [ForgeKind; 3] = [ForgeKind::Github, ForgeKind::Gitlab, ForgeKind::Gitea];
 const PRIVATE: Words = Words("no", "non");
@@ -52,7 +55,7 @@ pub const REMOVE: Command =
 fn add(scene: &Scene) -> Option<Form> {
     let theme = &scene.cx.theme;
     let name = Field::line(theme, tr("Name", "Nom"), tr("such as app", "par exemple app"));
-    let settings = fields(theme, &ProjectSettings::default());
+    let settings = fields(scene.cx, &ProjectSettings::default());
     let before = settings.each_ref().map(Field::content);
     let fields: [Field; 13] = Vec::from_iter([name].into_iter().chain(settings)).try_into().ok()?;
     let form = Form::new(tr("New project", "Nouveau projet"), fields, move |[name, after @ ..]| {
@@ -66,7 +69,7 @@ fn add(scene: &Scene) -> Option<Form> {
 
 fn edit(scene: &Scene) -> Option<Form> {
     let Project { name, settings, .. } = scene.focus.project?;
-    let (name, fields) = (name.clone(), fields(&scene.cx.theme, settings));
+    let (name, fields) = (name.clone(), fields(scene.cx, settings));
     let before = fields.each_ref().map(Field::content);
     Some(Form::new(t!("Change {name}", "Modifier {name}"), fields, move |after| {
         ensure!(*after != before, tr("nothing is changed", "rien n'est changé"));
@@ -74,7 +77,8 @@ fn edit(scene: &Scene) -> Option<Form> {
     }))
 }
 
-fn fields(theme: &Theme, now: &ProjectSettings) -> [Field; 12] {
+fn fields(cx: &Context, now: &ProjectSettings) -> [Field; 12] {
+    let theme = &cx.theme;
     let line = |label, hint: Words, content: Option<&str>| {
         Field::line(theme, label, hint.get()).holding(content.unwrap_or_default())
     };
@@ -95,13 +99,15 @@ fn fields(theme: &Theme, now: &ProjectSettings) -> [Field; 12] {
                 "un chemin sur cet hôte, ou une adresse HTTPS ou SSH",
             ),
             Some(&now.address),
-        ),
+        )
+        .picking(Source::Files, Fill::Replace),
         line(tr("Branch", "Branche"), Words("the repository's own", "celle du dépôt"), Some(&now.branch)),
         line(
             tr("Set-up", "Préparer"),
             Words("none; or a command, such as npm ci", "rien ; ou une commande, comme npm ci"),
             now.setup.as_deref(),
-        ),
+        )
+        .flags(&["setup"]),
         line(
             tr("Check", "Vérifier"),
             Words("none; or a command, such as npm test", "rien ; ou une commande, comme npm test"),
@@ -120,7 +126,9 @@ fn fields(theme: &Theme, now: &ProjectSettings) -> [Field; 12] {
                 "aucun ; ou le nom du jeton de la forge au Coffre",
             ),
             now.key.as_deref(),
-        ),
+        )
+        .flags(&["key"])
+        .picking(Source::Secrets, Fill::Replace),
         Field::choice("Forge", forges, forge.as_deref()),
         line(
             tr("Forge API", "API"),
@@ -134,7 +142,8 @@ fn fields(theme: &Theme, now: &ProjectSettings) -> [Field; 12] {
                 "d'autres adresses, pour les sous-modules et LFS",
             ),
             sources.as_deref(),
-        ),
+        )
+        .picking(Source::Files, Fill::Add),
         line(
             tr("Issues", "Tickets"),
             Words(
@@ -142,17 +151,20 @@ fn fields(theme: &Theme, now: &ProjectSettings) -> [Field; 12] {
                 "aucun ; ou LABEL=ABEILLE, séparés par des virgules",
             ),
             Some(&routes.join(", ")),
-        ),
+        )
+        .picking(fields::bees(cx), Fill::AtCursor),
         line(
             tr("Open to", "Ouvert à"),
             Words("the Cells that may propose missions", "les Cells qui peuvent proposer des missions"),
             Some(&cells),
-        ),
+        )
+        .picking(fields::cells(cx), Fill::Add),
         Field::choice(
             "Public",
             [PRIVATE, PUBLIC].map(|words| words.get().to_owned()).into(),
             now.public.then(|| PUBLIC.get()),
-        ),
+        )
+        .flags(&["public", "private"]),
     ]
 }
 
@@ -192,9 +204,9 @@ fn fetching(fetch: Fetch) -> Job {
         let (branch, tip) = (&settings.branch, text::commit(tip));
         let mut notice = t!("{name} follows {branch}, at {tip}.", "{name} suit {branch}, à {tip}.");
         notice.extend(
-            lacks
-                .first()
-                .map(|lack| t!(" Its clones will lack {lack}.", " Il manquera à ses clones : {lack}.")),
+            lacks.first().map(|lack| {
+                t!(" Its clones will lack {}.", " Il manquera à ses clones : {}.", translate(lack))
+            }),
         );
         if is_new {
             cx.lists.change(Project::LIST).picked = Some(project.id());
