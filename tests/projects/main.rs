@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod addresses;
+mod catching_up;
 mod checks;
 mod cleaning;
 mod console;
@@ -16,6 +17,7 @@ mod lfs;
 mod merges;
 mod outages;
 mod pull_requests;
+mod reviews;
 mod reworks;
 mod rig;
 mod starts;

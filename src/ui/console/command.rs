@@ -7,6 +7,7 @@ use super::context::Context;
 use super::event::Exit;
 use super::form::Form;
 use super::job::Job;
+pub use super::motion::Motion;
 use super::pane::{Focus, Page, Pane, PaneId};
 use crate::base::language::{Words, t};
 use crate::protocol::{Bee, Right};
@@ -32,6 +33,8 @@ pub struct Command {
     pub needs_reading: bool,
     /// It first closes every page.
     pub closes_pages: bool,
+    /// It closes its own page once its job has started.
+    pub leaves_page: bool,
     when: Option<fn(&Scene) -> bool>,
     refusal: Option<fn(&Scene) -> Option<String>>,
     naming: Option<fn(&Scene) -> Option<Naming>>,
@@ -71,24 +74,23 @@ pub enum Step {
     Filter,
     Sort,
     ReverseSort,
+    Mark,
+    MarkAll,
     Search,
     NextMatch { backwards: bool },
     Copy,
+    OpenInEditor,
+    Suspend,
     NextField(isize),
+    EditField,
+    OpenPicker,
+    MoreFields,
     Submit,
     Choose(isize),
     Accept,
     Yes,
     Quit,
     Exit(Exit),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Motion {
-    Rows(isize),
-    Pages(isize),
-    First,
-    Last,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -107,6 +109,7 @@ pub struct Scene<'a> {
     pub cx: &'a Context,
     /// The tab or page that fills the screen.
     pub pane: &'a dyn Pane,
+    pub is_on_page: bool,
     pub focus: Focus<'a>,
     /// The bee of the focus, or else that of the Bees tab.
     pub bee: Option<&'a Bee>,
@@ -135,6 +138,7 @@ impl Command {
             in_palette: InPalette::WhereItsKeyWorks,
             needs_reading: false,
             closes_pages: false,
+            leaves_page: false,
             when: None,
             refusal: None,
             naming: None,
@@ -167,6 +171,10 @@ impl Command {
 
     pub const fn closing_pages(self) -> Self {
         Self { closes_pages: true, ..self }
+    }
+
+    pub const fn leaving_page(self) -> Self {
+        Self { leaves_page: true, ..self }
     }
 
     /// The footer asks at every frame, so a form, or a page that is costly to make, says here when it applies.
@@ -204,17 +212,5 @@ impl Command {
 
     pub fn naming(&self, scene: &Scene) -> Naming {
         self.naming.and_then(|naming| naming(scene)).unwrap_or((self.name, self.help.get()))
-    }
-}
-
-impl Motion {
-    /// Down is positive.
-    pub fn rows(self, rows_a_page: usize) -> isize {
-        match self {
-            Self::Rows(rows) => rows,
-            Self::Pages(pages) => pages * rows_a_page as isize,
-            Self::First => isize::MIN,
-            Self::Last => isize::MAX,
-        }
     }
 }

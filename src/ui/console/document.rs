@@ -1,4 +1,4 @@
-//! A long text that was fetched once, such as a diff.
+//! A long text that was fetched once, such as the journal.
 //! It never wraps more than the rows on screen.
 
 use crate::base::text;
@@ -11,14 +11,14 @@ pub enum Tone {
     Plain,
     Heading,
     Quiet,
-    Added,
-    Removed,
     Warning,
 }
 
 #[derive(Default)]
 pub struct Document {
     pub lines: Vec<(Tone, String)>,
+    /// The places, in order, of the lines that go on in the next.
+    split: Vec<usize>,
 }
 
 impl Document {
@@ -31,8 +31,15 @@ impl Document {
                 if rest.is_empty() {
                     break;
                 }
+                self.split.push(self.lines.len() - 1);
             }
         }
+    }
+
+    /// With its long lines whole again.
+    pub fn source(&self) -> String {
+        let end = |at| if self.split.binary_search(&at).is_ok() { "" } else { "\n" };
+        self.lines.iter().enumerate().flat_map(|(at, (_, line))| [line, end(at)]).collect()
     }
 
     pub fn rows(&self, scroll: usize, width: usize) -> impl Iterator<Item = (Tone, String)> {

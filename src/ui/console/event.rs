@@ -7,8 +7,9 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::context::log_window::PageRequest;
+use super::handover::Handover;
 use super::task::Task;
-use crate::protocol::{LogPage, Request, Update, Welcome};
+use crate::protocol::{LogPage, Request, Tail, Update, Welcome};
 use crate::ui::kit::{self, Choice, Input};
 
 pub enum Event {
@@ -23,6 +24,9 @@ pub enum Event {
     /// How far a task has got. Its answer comes later.
     Progress(Ticket, String),
     Page(PageRequest, Result<LogPage, String>),
+    Tails(Vec<Tail>, Result<Vec<LogPage>, String>),
+    /// The editor has ended, on the field that has the focus.
+    FieldEdited(Result<String, String>),
     /// A setting could not be written, for this reason.
     NotSaved(String),
 }
@@ -36,8 +40,14 @@ pub enum Effect {
     Start(Ticket, Task),
     /// Replaces any read that still waits.
     ReadLog(PageRequest),
+    /// Replaces any such read that still waits. With no log, it only ends that.
+    ReadTails(Vec<Tail>),
     /// Arguments for `sudo opencomb`.
     AsRoot(Vec<String>),
+    Lend(Ticket, Handover),
+    /// The text that the field holds now.
+    EditField(String),
+    Suspend,
     Copy(String),
     Notify(String),
     Remember(Choice),

@@ -77,8 +77,19 @@ impl<T: Paged> History<T> {
             TabEvent::Tick => self.reread_in_turn(cx),
             TabEvent::Answer(request, outcome) => self.receive(cx, request, outcome),
             TabEvent::Left => *self = Self::default(),
+            TabEvent::UserActed => {}
         }
         self.awaited.iter().skip(known).map(|awaited| T::page_before(awaited.before)).collect()
+    }
+
+    /// Takes rows from anywhere in history, which are then kept up to date like the others.
+    pub fn add(&mut self, cx: &Context, mut rows: Vec<T>) {
+        if self.rows.is_empty() {
+            self.follow_live(cx);
+        }
+        rows.retain(|row| !self.live.contains(&row.number()));
+        join(&mut rows, take(&mut self.rows), T::number);
+        self.rows = rows;
     }
 
     /// Asks for the next page, once the pick has reached the end of what is here.

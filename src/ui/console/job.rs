@@ -1,10 +1,13 @@
 //! Work that a command asks of the supervisor, with what to do once it is answered.
 //! It is only a description: nothing here sends a request.
 
+use std::any::Any;
+
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::context::{Context, fetched};
+use super::handover::Handover;
 use super::pane::Page;
 use super::task::Task;
 use crate::protocol::Request;
@@ -19,6 +22,7 @@ pub enum Work {
     Task(Task),
     /// Arguments for `sudo opencomb`. No answer comes.
     AsRoot(Vec<String>),
+    Lend(Handover),
 }
 
 /// An error shows in the form that sent the job, or else as a notice.
@@ -30,7 +34,11 @@ pub enum Next {
     Open(Box<dyn Page>),
     /// What the page shows waits no more.
     ClosePage,
+    /// Changes the page that the job began on, even if it has been covered since.
+    Change(PageChange),
 }
+
+pub type PageChange = Box<dyn FnOnce(&mut dyn Any, &mut Context)>;
 
 impl Job {
     pub fn new(work: Work) -> Self {
@@ -43,6 +51,10 @@ impl Job {
 
     pub fn task(task: Task) -> Self {
         Self::new(Work::Task(task))
+    }
+
+    pub fn lend(handover: Handover) -> Self {
+        Self::new(Work::Lend(handover))
     }
 
     pub fn then<T: DeserializeOwned>(self, then: impl FnOnce(&mut Context, T) -> Next + 'static) -> Self {

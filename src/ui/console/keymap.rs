@@ -19,7 +19,33 @@ const RANK_OF_TABS: u16 = 810;
 
 /// These came after users could bind their own keys. Each gives up a key that a user has bound in the same pane,
 /// so that a map which worked before still does.
-const GIVE_WAY: [&str; 19] = [
+const GIVE_WAY: &[&str] = &[
+    "mark",
+    "mark-all",
+    "approve-marked",
+    "reject-marked",
+    "take-work",
+    "confirm-all",
+    "cancel-all",
+    "shell",
+    "editor",
+    "suspend",
+    "pick",
+    "edit-field",
+    "more-fields",
+    "edit-mission",
+    "add-swarmlet",
+    "admit",
+    "vouch",
+    "alert-log",
+    "alert-open",
+    "alert-horizon",
+    "alert-edit",
+    "alert-key",
+    "alert-phare",
+    "alert-undo",
+    "alert-stop",
+    "alert-retry",
     "plan",
     "approve-plan",
     "adopt-plan",
@@ -34,6 +60,18 @@ const GIVE_WAY: [&str; 19] = [
     "discard",
     "check",
     "check-log",
+    "so-far",
+    "comment",
+    "remove-comment",
+    "next-file",
+    "previous-file",
+    "next-hunk",
+    "previous-hunk",
+    "fold-file",
+    "diff-scope",
+    "reread",
+    "side-by-side",
+    "file-list",
     "steer",
     "add-project",
     "edit-project",
@@ -224,7 +262,8 @@ mod tests {
     fn no_default_key_needs_altgr_or_a_dead_key_on_azerty() {
         let awkward =
             |key: &Key| matches!(key, Key::Char(character) if "~#{[|`\\^@]}¨€¤".contains(*character));
-        assert!(!Keymap::default().all().iter().flat_map(|binding| &binding.keys).any(awkward));
+        // Such a key may only be a second way, after the one that the footer shows.
+        assert!(!Keymap::default().all().iter().filter_map(|binding| binding.keys.first()).any(awkward));
     }
 
     #[test]

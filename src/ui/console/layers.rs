@@ -76,6 +76,13 @@ impl Layers {
             .find_map(|layer| if let Layer::Page(page) = layer { Some(page) } else { None })
     }
 
+    pub fn page_numbered(&mut self, serial: u64) -> Option<&mut OpenPage> {
+        self.open.iter_mut().find_map(|layer| match layer {
+            Layer::Page(page) if page.serial == serial => Some(page),
+            _ => None,
+        })
+    }
+
     pub fn form(&self) -> Option<&Form> {
         if let Layer::Form(form) = self.top()? { Some(form) } else { None }
     }

@@ -1,6 +1,7 @@
 //! The console's one connection to the supervisor, which carries its watch, calls, log reads and transfers.
 //! Only other threads use it, so the screen never waits for the supervisor.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -15,16 +16,19 @@ use super::context::log_window::PageRequest;
 use super::event::{Event, Ticket};
 use super::task::{self, Task};
 use crate::client::{Channel, Client, Watcher};
-use crate::protocol::{LogPage, LogRead, Position, Request, Snapshot};
+use crate::protocol::{Call, LogPage, LogRead, LogTails, Position, Request, Snapshot, Tail};
 
 const RETRY: Duration = Duration::from_millis(500);
 /// Keeps a flood to about thirty frames a second.
 const PACE: Duration = Duration::from_millis(30);
+const PACE_OF_TAILS: Duration = Duration::from_millis(100);
 
 pub struct Link {
     connection: Connection,
     calls: Sender<(Ticket, Vec<Request>)>,
     reads: Sender<PageRequest>,
+    /// Its threads start with the first pane that shows several logs.
+    tails: OnceCell<Sender<Vec<Tail>>>,
 }
 
 /// What each thread needs. The watcher replaces the client when it reconnects.
@@ -40,6 +44,48 @@ struct Read {
     cancelled: AtomicBool,
 }
 
+/// What such a read asks for. Each replaces the last one of its kind.
+trait Wanted: Send + 'static {
+    type Call: Call + Into<Request>;
+
+    fn call(&self) -> Option<Self::Call>;
+    /// How long to let lines gather first.
+    fn pause(&self) -> Duration;
+    fn answered(self, reply: Result<<Self::Call as Call>::Reply, String>) -> Event;
+}
+
+impl Wanted for PageRequest {
+    type Call = LogRead;
+
+    fn call(&self) -> Option<LogRead> {
+        Some(LogRead { log: self.log.clone(), at: self.at })
+    }
+
+    fn pause(&self) -> Duration {
+        if matches!(self.at, Position::Tail(1..)) { PACE } else { Duration::ZERO }
+    }
+
+    fn answered(self, page: Result<LogPage, String>) -> Event {
+        Event::Page(self, page)
+    }
+}
+
+impl Wanted for Vec<Tail> {
+    type Call = LogTails;
+
+    fn call(&self) -> Option<LogTails> {
+        (!self.is_empty()).then(|| LogTails { tails: self.clone() })
+    }
+
+    fn pause(&self) -> Duration {
+        if self.iter().all(|tail| tail.from > 0) { PACE_OF_TAILS } else { Duration::ZERO }
+    }
+
+    fn answered(self, pages: Result<Vec<LogPage>, String>) -> Event {
+        Event::Tails(self, pages)
+    }
+}
+
 impl Link {
     pub fn open(
         client: Client,
@@ -50,11 +96,10 @@ impl Link {
         let live = updates.first()?;
         let connection = Connection { client: Arc::new(Mutex::new(client)), events };
         let (calls, queued_calls) = mpsc::channel();
-        let (reads, queued_reads) = mpsc::channel();
         connection.spawn(move |connection| connection.watch(updates, reconnect));
         connection.spawn(move |connection| connection.serve_calls(&queued_calls));
-        connection.spawn(move |connection| connection.serve_reads(&queued_reads));
-        Ok((Self { connection, calls, reads }, live))
+        let reads = connection.reader();
+        Ok((Self { connection, calls, reads, tails: OnceCell::new() }, live))
     }
 
     pub fn call(&self, ticket: Ticket, requests: Vec<Request>) {
@@ -68,8 +113,17 @@ impl Link {
         });
     }
 
+    /// For work on the screen's thread, while the terminal is lent.
+    pub fn client(&self) -> Client {
+        self.connection.client()
+    }
+
     pub fn read_log(&self, wanted: PageRequest) {
         let _ = self.reads.send(wanted);
+    }
+
+    pub fn read_tails(&self, wanted: Vec<Tail>) {
+        let _ = self.tails.get_or_init(|| self.connection.reader()).send(wanted);
     }
 }
 
@@ -88,8 +142,14 @@ impl Connection {
         self.events.send(Event::Answer(ticket, outcome.map_err(|error| format!("{error:#}")))).ok()
     }
 
-    fn page(&self, wanted: PageRequest, page: Result<LogPage>) -> Option<()> {
-        self.events.send(Event::Page(wanted, page.map_err(|error| format!("{error:#}")))).ok()
+    fn page<W: Wanted>(&self, wanted: W, page: Result<<W::Call as Call>::Reply>) -> Option<()> {
+        self.events.send(wanted.answered(page.map_err(|error| format!("{error:#}")))).ok()
+    }
+
+    fn reader<W: Wanted>(&self) -> Sender<W> {
+        let (reads, queued_reads) = mpsc::channel();
+        self.spawn(move |connection| connection.serve_reads(&queued_reads));
+        reads
     }
 
     fn watch(&self, mut updates: Watcher, reconnect: impl Fn() -> Result<Client>) -> Option<()> {
@@ -125,7 +185,7 @@ impl Connection {
         }
     }
 
-    fn serve_reads(&self, reads: &Receiver<PageRequest>) -> Option<()> {
+    fn serve_reads<W: Wanted>(&self, reads: &Receiver<W>) -> Option<()> {
         // One lasting thread waits for every page: a new thread for each would leave memory in ever more arenas.
         let (started, waiting) = mpsc::channel();
         self.spawn(move |connection| connection.wait_for_pages(&waiting));
@@ -137,9 +197,7 @@ impl Connection {
                 read.channel.close();
             }
             let wanted = next.ok()?;
-            if matches!(wanted.at, Position::Tail(1..)) {
-                thread::sleep(PACE);
-            }
+            thread::sleep(wanted.pause());
             let wanted = reads.try_iter().last().unwrap_or(wanted);
             match self.client().channel() {
                 Ok(channel) => {
@@ -151,10 +209,11 @@ impl Connection {
         }
     }
 
-    fn wait_for_pages(&self, reads: &Receiver<(Arc<Read>, PageRequest)>) -> Option<()> {
+    fn wait_for_pages<W: Wanted>(&self, reads: &Receiver<(Arc<Read>, W)>) -> Option<()> {
         loop {
             let (read, wanted) = reads.recv().ok()?;
-            match read.channel.call(LogRead { log: wanted.log.clone(), at: wanted.at }) {
+            let Some(call) = wanted.call() else { continue };
+            match read.channel.call(call) {
                 Err(_) if read.cancelled.load(Ordering::SeqCst) => {}
                 page => self.page(wanted, page)?,
             }

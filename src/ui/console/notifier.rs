@@ -1,6 +1,8 @@
 //! Decides when the terminal is told that something waits.
 //! It says only a count: a notification can show on a locked screen, and outside text has no place in an escape.
 
+use std::collections::HashSet;
+
 use jiff::Timestamp;
 
 use super::context::Context;
@@ -20,7 +22,8 @@ impl Notifier {
     /// Notes whether anything new concerns this user.
     pub fn compare(&mut self, cx: &Context, before: &[Waiting]) {
         let mut mine = cx.waiting.iter().filter(|row| cx.may(row.item.concerns()));
-        self.has_news |= mine.any(|row| before.iter().all(|old| old.item != row.item));
+        let before: HashSet<_> = before.iter().map(|old| old.item).collect();
+        self.has_news |= mine.any(|row| !before.contains(&row.item));
     }
 
     pub fn message(&mut self, cx: &Context) -> Option<String> {

@@ -2,6 +2,7 @@
 //! It names no particular tab or page.
 
 use std::any::Any;
+use std::collections::BTreeSet;
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
@@ -12,10 +13,12 @@ use super::context::Context;
 use super::context::fetched::Query;
 use super::context::lists::Listing;
 use super::document::Document;
+use super::motion::Motion;
+use super::task::Task;
 use crate::base::language::Words;
 use crate::base::name::Name;
 use crate::model::ids::MissionId;
-use crate::protocol::{Cycle, LogId, Mission, Project, Request};
+use crate::protocol::{Alert, Cycle, LogId, Mission, Project, Request};
 
 /// A tab, page or dialog is known by its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +37,7 @@ impl PaneId {
 /// What a pane is about, for the commands that several panes share.
 #[derive(Default)]
 pub struct Focus<'a> {
+    pub alert: Option<&'a Alert>,
     pub bee: Option<&'a Name>,
     pub cycle: Option<&'a Cycle>,
     /// Known before its row is.
@@ -42,6 +46,8 @@ pub struct Focus<'a> {
     pub project: Option<&'a Project>,
     /// The log on screen, which the console keeps in `Context::log`.
     pub log: Option<LogId>,
+    /// For a list whose rows can be marked.
+    pub marked: Option<&'a BTreeSet<MissionId>>,
 }
 
 impl<'a> Focus<'a> {
@@ -73,6 +79,11 @@ pub trait Pane: Any {
 
     /// What it shows beside the live state. The answers are in `Context::fetched`.
     fn queries(&self, _cx: &Context) -> Vec<Query> {
+        Vec::new()
+    }
+
+    /// The logs whose ends it shows, beside that of its `Focus`. They are in `Context::tails`.
+    fn other_logs(&self, _cx: &Context) -> Vec<LogId> {
         Vec::new()
     }
 
@@ -123,6 +134,8 @@ pub enum TabEvent<'a> {
     /// Once a second, while the supervisor is connected.
     Tick,
     PickMoved,
+    /// After each key, click or paste, any of which may have changed the filter.
+    UserActed,
     Answer(&'a Request, Result<Value, String>),
     /// Another tab is opening.
     Left,
@@ -143,13 +156,41 @@ pub trait Page: Pane {
 
     /// Called after each event. `covered` is true while a dialog is over the page.
     fn update(&mut self, _cx: &mut Context, _scroll: &mut usize, _covered: bool) {}
+
+    /// For a page whose body is `Body::Own`.
+    fn viewer(&mut self) -> Option<&mut dyn Viewer> {
+        None
+    }
 }
+
+/// A page that lays itself out, and keeps its own place.
+pub trait Viewer {
+    fn draw(&self, cx: &Context, frame: &mut Frame);
+    /// What a copy takes.
+    fn text(&self) -> Vec<String>;
+    fn scroll(&mut self, cx: &Context, motion: Motion);
+    /// Goes to the next match of `Context::search`, if there is one, and says whether it went round an end.
+    fn find(&mut self, cx: &Context, backwards: bool) -> Option<bool>;
+    /// For a click on a `ClickTarget::Entry`.
+    fn pick(&mut self, cx: &Context, entry: usize);
+    /// The slow work that it wants done now. It is asked after each event.
+    fn tasks(&mut self, cx: &Context) -> Vec<PageTask>;
+}
+
+pub struct PageTask {
+    pub task: Task,
+    pub receive: Receive,
+}
+
+/// Gets the page that asked, if that is still open, and the outcome.
+pub type Receive = Box<dyn FnOnce(&mut dyn Any, Result<Value, String>)>;
 
 pub enum Body<'a> {
     Lines(Vec<Line<'static>>),
     Document(&'a Document),
     /// That of the page's `Focus`.
     Log,
+    Own(&'a dyn Viewer),
 }
 
 impl Body<'_> {
@@ -158,7 +199,7 @@ impl Body<'_> {
         match self {
             Self::Lines(lines) => lines.len().saturating_sub(area.height.into()),
             Self::Document(document) => document.last_scroll(area.width.into(), area.height.into()),
-            Self::Log => 0,
+            Self::Log | Self::Own(_) => 0,
         }
     }
 
@@ -168,6 +209,7 @@ impl Body<'_> {
             Self::Lines(lines) => lines.iter().map(Line::to_string).collect(),
             Self::Document(document) => document.lines.iter().map(|(_, line)| line.clone()).collect(),
             Self::Log => Vec::new(),
+            Self::Own(viewer) => viewer.text(),
         }
     }
 }

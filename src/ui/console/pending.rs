@@ -19,6 +19,8 @@ pub enum Asker {
     Query(Request),
     Tab(PaneId, Request),
     Job(Location, Then),
+    /// The open picker, if it still waits for this ticket.
+    Picker,
 }
 
 /// Where the user was when a job began.
@@ -44,7 +46,12 @@ impl Pending {
             Work::Requests(requests) => Effect::Call(self.add(Asker::Job(from, then)), requests),
             Work::Task(task) => Effect::Start(self.add(Asker::Job(from, then)), task),
             Work::AsRoot(args) => Effect::AsRoot(args),
+            Work::Lend(handover) => Effect::Lend(self.add(Asker::Job(from, then)), handover),
         }
+    }
+
+    pub fn for_picker(&mut self) -> Ticket {
+        self.add(Asker::Picker)
     }
 
     pub fn take(&mut self, ticket: Ticket) -> Option<Asker> {

@@ -12,6 +12,7 @@ use super::notifier::Notifier;
 use super::pane::{Focus, Page, Pane, PaneId, TabEvent};
 use super::pending::{Location, Pending};
 use super::tabs::{self, Tabs};
+use crate::base::language::translate;
 use crate::ui::kit::Preferences;
 
 pub struct Console {
@@ -30,7 +31,7 @@ impl Console {
         let mistake =
             keymap.as_ref().err().map(|error| format!("[keys] in ~/.config/opencomb/console.toml: {error}"));
         if let Some(problem) = preferences.problem.take().or(mistake) {
-            cx.complain(problem);
+            cx.complain(translate(&problem));
         }
         let keymap = keymap.unwrap_or_default();
         cx.keys = keymap.names();
@@ -65,7 +66,8 @@ impl Console {
     pub fn scene(&self) -> Scene<'_> {
         let focus = self.focus();
         let bee = focus.bee.map_or_else(|| tabs::current_bee(&self.cx), |name| self.cx.bee_called(name));
-        Scene { cx: &self.cx, pane: self.pane(), focus, bee, form: self.layers.form() }
+        let is_on_page = self.layers.page().is_some();
+        Scene { cx: &self.cx, pane: self.pane(), is_on_page, focus, bee, form: self.layers.form() }
     }
 
     /// The open tab's list.

@@ -5,17 +5,18 @@ use crossterm::event::KeyEvent;
 use ratatui::layout::Size;
 use serde_json::Value;
 
-use super::actions::{self, navigation};
+use super::actions::{self, navigation, picking};
 use super::context::log_window::LogWindow;
+use super::context::tails::Tails;
 use super::context::waiting;
 use super::event::{Effect, Event, Ticket};
-use super::job::Next;
+use super::job::{Job, Next, Work};
 use super::layers::Layer;
-use super::pane::TabEvent;
+use super::pane::{PageTask, TabEvent};
 use super::pending::{Asker, Location};
 use super::prompt::{Prompt, PromptKind};
 use super::state::Console;
-use crate::base::language::{t, tr};
+use crate::base::language::{t, tr, translate};
 use crate::protocol::Update;
 use crate::ui::kit::Input;
 
@@ -28,8 +29,13 @@ pub fn update(console: &mut Console, event: Event) -> Vec<Effect> {
     {
         return Vec::new();
     }
+    let is_users = matches!(event, Event::Input(Input::Key(_) | Input::Mouse(_) | Input::Paste(_)));
     let mut effects = apply(console, event);
     follow_filter(console);
+    if is_users {
+        console.cx.attention.last_seen = console.cx.now;
+        effects.extend(console.tell_tab(TabEvent::UserActed));
+    }
     if console.cx.connected {
         effects.extend(fetch(console));
     }
@@ -37,6 +43,7 @@ pub fn update(console: &mut Console, event: Event) -> Vec<Effect> {
     if let Some(open) = console.layers.page_mut() {
         open.page.update(&mut console.cx, &mut open.scroll, covered);
     }
+    effects.extend(start_page_tasks(console));
     let message = console.notifier.message(&console.cx);
     effects.extend(message.filter(|_| !console.preferences.quiet).map(Effect::Notify));
     effects
@@ -46,6 +53,7 @@ fn apply(console: &mut Console, event: Event) -> Vec<Effect> {
     let cx = &mut console.cx;
     match event {
         Event::Tick(now) => {
+            cx.attention.tick(now);
             cx.notice
                 .take_if(|notice| !notice.bad && now.as_second() - notice.since.as_second() > NOTICE_SECONDS);
             if cx.connected {
@@ -57,7 +65,10 @@ fn apply(console: &mut Console, event: Event) -> Vec<Effect> {
         Event::Input(Input::Resize(width, height)) => cx.size = Size { width, height },
         Event::Input(Input::Paste(text)) => match console.layers.top_mut() {
             Some(Layer::Form(form)) => form.paste(&text),
-            Some(Layer::Prompt(prompt)) => prompt.paste(&text),
+            Some(Layer::Prompt(prompt)) => {
+                prompt.paste(&text);
+                return Vec::from_iter(picking::follow_typed_path(console));
+            }
             _ => cx.complain(tr(
                 "A paste goes only into a text field, so nothing was done.",
                 "Un collage ne va que dans un champ de texte : rien n'a été fait.",
@@ -67,16 +78,24 @@ fn apply(console: &mut Console, event: Event) -> Vec<Effect> {
         Event::Live(changes, _receipt) => return change_live(console, *changes),
         Event::Lost => cx.connected = false,
         Event::Welcomed(welcome) => cx.welcome = welcome,
-        Event::Answer(ticket, outcome) => return receive(console, ticket, outcome),
-        Event::Progress(ticket, line) => drop(cx.progress.insert(ticket.0, line)),
+        Event::Answer(ticket, outcome) => {
+            return receive(console, ticket, outcome.map_err(|error| translate(&error)));
+        }
+        Event::Progress(ticket, line) => drop(cx.progress.insert(ticket.0, translate(&line))),
         Event::Page(request, page) => {
             if let Some(window) = &mut cx.log {
                 window.receive(&request, page);
             }
         }
-        Event::NotSaved(reason) => {
-            cx.complain(t!("It holds until you quit: {reason}", "Cela vaut jusqu'à la sortie : {reason}"))
+        Event::Tails(request, pages) => cx.tails.receive(&request, pages),
+        Event::FieldEdited(outcome) => {
+            console.layers.form_mut().into_iter().for_each(|form| form.take_edit(&outcome))
         }
+        Event::NotSaved(reason) => cx.complain(t!(
+            "It holds until you quit: {}",
+            "Cela vaut jusqu'à la sortie : {}",
+            translate(&reason)
+        )),
     }
     Vec::new()
 }
@@ -102,6 +121,7 @@ fn change_live(console: &mut Console, changes: Update) -> Vec<Effect> {
     let reconnected = !std::mem::replace(&mut cx.connected, true);
     if reconnected {
         cx.fetched.ask_again();
+        cx.tails = Tails::default();
     }
     if let Some(window) = &mut cx.log
         && (reconnected || changes.cells.is_some() && !window.live)
@@ -129,6 +149,7 @@ fn receive(console: &mut Console, ticket: Ticket, outcome: Result<Value, String>
             let next = then(&mut console.cx, outcome);
             finish_job(console, ticket, from, next);
         }
+        Some(Asker::Picker) => picking::receive(console, ticket, outcome),
         Some(Asker::Tab(..)) | None => {}
     }
     Vec::new()
@@ -140,7 +161,7 @@ fn finish_job(console: &mut Console, ticket: Ticket, from: Location, next: Resul
     let from_open_form = form.is_some();
     let next = match (next, form) {
         (Ok(next), _) => next,
-        (Err(error), Some(form)) => return (form.sent, form.error) = (None, Some(error)),
+        (Err(error), Some(form)) => return form.refuse(error),
         (Err(error), None) => return console.cx.complain(error),
     };
     if from_open_form {
@@ -150,8 +171,23 @@ fn finish_job(console: &mut Console, ticket: Ticket, from: Location, next: Resul
     match next {
         Next::Open(page) if still_there => console.open_page(page),
         Next::ClosePage if still_there => drop(console.layers.pop()),
+        Next::Change(change) => {
+            if let Some(open) = from.page.and_then(|serial| console.layers.page_numbered(serial)) {
+                change(&mut *open.page, &mut console.cx);
+            }
+        }
         _ => {}
     }
+}
+
+fn start_page_tasks(console: &mut Console) -> Vec<Effect> {
+    let viewer = console.layers.page_mut().and_then(|open| open.page.viewer());
+    let tasks = viewer.map(|viewer| viewer.tasks(&console.cx)).unwrap_or_default();
+    let job = |PageTask { task, receive }| Job {
+        work: Work::Task(task),
+        then: Box::new(|_, outcome| Ok(Next::Change(Box::new(|page, _| receive(page, outcome))))),
+    };
+    tasks.into_iter().map(|task| console.start(job(task))).collect()
 }
 
 /// A filter applies as it is typed.
@@ -166,11 +202,13 @@ fn follow_filter(console: &mut Console) {
 fn fetch(console: &mut Console) -> Vec<Effect> {
     let log = console.focus().log;
     let queries = console.pane().queries(&console.cx);
+    let other_logs = console.pane().other_logs(&console.cx);
     let cx = &mut console.cx;
+    let tails = cx.tails.require(other_logs).map(Effect::ReadTails);
     let read = log.and_then(|log| {
         cx.log.take_if(|window| window.log != log);
         cx.log.get_or_insert_with(|| LogWindow::new(log)).next_request()
     });
     let calls = cx.fetched.require(queries, cx.now).into_iter().map(|request| console.pending.query(request));
-    read.map(Effect::ReadLog).into_iter().chain(calls).collect()
+    read.map(Effect::ReadLog).into_iter().chain(tails).chain(calls).collect()
 }

@@ -21,7 +21,7 @@ fn a_tinted_plan_is_kept_from_a_confidential_worker_until_it_is_adopted() {
         &[step("pay", "vault", "", "touch pay"), step("x", "a", "", "touch x")],
     );
     assert_eq!(team.json("plan show 1")["teinte"], "public");
-    assert_has(&team.run("plan approve 1").refused(), "the Guard keeps text of public origin");
+    assert_has(&team.run("plan approve 1").refused(), "the Guard keeps outside text");
     assert_has(&team.alerts(), "plan approve 1 --adopt");
     team.run("plan edit 1 pay").arg(team.write("pay.md", "Hers\n$ touch pay; echo Salaries.")).ok();
     team.run("plan approve 1").refused();

@@ -3,6 +3,7 @@
 
 pub mod navigation;
 mod palette;
+pub mod picking;
 mod reading;
 
 use std::any::Any;
@@ -10,7 +11,8 @@ use std::any::Any;
 use crossterm::event::KeyEvent;
 
 use super::command::{Action, Command, Motion, Step};
-use super::commands::general;
+use super::commands::{batch, general};
+use super::context::waiting;
 use super::context::{ClickTarget, Hosting};
 use super::event::{Effect, Exit};
 use super::layers::Layer;
@@ -26,6 +28,7 @@ const ROWS_A_NOTCH: isize = 3;
 /// The caller has checked the command's right.
 pub fn run(console: &mut Console, command: Command) -> Vec<Effect> {
     let scene = console.scene();
+    let command = batch::for_marks(command, &scene);
     if !command.applies(&scene) {
         let refusal = command.refusal(&scene);
         console.cx.complain(refusal);
@@ -38,9 +41,17 @@ pub fn run(console: &mut Console, command: Command) -> Vec<Effect> {
     if command.closes_pages {
         console.layers.close_all();
     }
-    match command.action {
+    let action =
+        if let Action::Pick(pick) = command.action { pick(&console.scene()) } else { command.action };
+    match action {
         Action::Step(which) => step(console, which),
-        action => Vec::from_iter(perform(console, action)),
+        action => {
+            let started = perform(console, action);
+            if command.leaves_page && started.is_some() {
+                navigation::back(console);
+            }
+            Vec::from_iter(started)
+        }
     }
 }
 
@@ -48,6 +59,7 @@ pub fn run(console: &mut Console, command: Command) -> Vec<Effect> {
 pub fn type_in_dialog(console: &mut Console, key: KeyEvent) -> Vec<Effect> {
     if let Some(Layer::Prompt(prompt)) = console.layers.top_mut() {
         prompt.press(key);
+        return Vec::from_iter(picking::follow_typed_path(console));
     }
     let sends = console.layers.form_mut().is_some_and(|form| form.press(key));
     if sends { step(console, Step::Submit) } else { Vec::new() }
@@ -76,6 +88,10 @@ pub fn point(console: &mut Console, mouse: Mouse) -> Vec<Effect> {
                 return run(console, general::OPEN);
             }
             navigation::list(console).picked = Some(id);
+        }
+        Some(ClickTarget::Entry(entry)) => {
+            let viewer = console.layers.page_mut().and_then(|open| open.page.viewer());
+            viewer.into_iter().for_each(|viewer| viewer.pick(&console.cx, entry));
         }
         Some(ClickTarget::Row(_)) | None => {}
     }
@@ -143,10 +159,21 @@ fn step(console: &mut Console, step: Step) -> Vec<Effect> {
         }
         Step::Sort => navigation::sort_by_next(console),
         Step::ReverseSort => navigation::reverse(console),
+        Step::Mark => navigation::mark(console),
+        Step::MarkAll => navigation::mark_all(console),
         Step::Search => prompt(console, PromptKind::Search, ""),
         Step::NextMatch { backwards } => return Vec::from_iter(reading::next_match(console, backwards)),
         Step::Copy => return Vec::from_iter(reading::copy(console)),
         Step::NextField(by) => console.layers.form_mut().into_iter().for_each(|form| form.step(by)),
+        Step::EditField => {
+            return Vec::from_iter(
+                console.layers.form().map(|form| Effect::EditField(form.focused().content())),
+            );
+        }
+        Step::OpenPicker => return Vec::from_iter(picking::open(console)),
+        Step::MoreFields => console.layers.form_mut().into_iter().for_each(|form| form.unfold()),
+        Step::OpenInEditor => return Vec::from_iter(reading::open_in_editor(console)),
+        Step::Suspend => return vec![Effect::Suspend],
         Step::Submit => return Vec::from_iter(submit(console)),
         Step::Choose(by) => return choose(console, by),
         Step::Accept => return accept(console),
@@ -206,9 +233,12 @@ fn choose(console: &mut Console, by: isize) -> Vec<Effect> {
 }
 
 fn accept(console: &mut Console) -> Vec<Effect> {
+    if let Some(Layer::Prompt(Prompt { kind: PromptKind::Picker(_), .. })) = console.layers.top() {
+        return Vec::from_iter(picking::accept(console));
+    }
     let Some(Layer::Prompt(prompt)) = console.layers.pop() else { return Vec::new() };
     match (&prompt.kind, prompt.matches().get(prompt.chosen)) {
-        (PromptKind::Filter, _) => Vec::new(),
+        (PromptKind::Filter | PromptKind::Picker(_), _) => Vec::new(),
         (PromptKind::Search, _) => Vec::from_iter(reading::search(console, prompt.text())),
         (PromptKind::Palette(_), Some(entry)) => select(console, entry),
         (PromptKind::Palette(_), None) => {
@@ -232,9 +262,11 @@ fn select(console: &mut Console, entry: &PaletteEntry) -> Vec<Effect> {
             list.filter.clear();
             effects
         }
+        Selection::Value(_) | Selection::Folder(_) => Vec::new(),
         Selection::Prefer(choice) => {
             console.preferences.choose(choice);
             console.preferences.language.speak();
+            console.cx.waiting = waiting::gather(&console.cx.live);
             console.cx.theme = console.preferences.styles().unwrap_or(console.cx.theme);
             console.cx.say(&entry.name);
             vec![Effect::Remember(choice)]

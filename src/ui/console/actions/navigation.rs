@@ -1,5 +1,7 @@
-//! Getting about: changing tabs, picking a row, ordering a list, and going back.
+//! Getting about: changing tabs, picking and marking rows, ordering a list, and going back.
 //! It never changes anything in the ruche.
+
+use std::collections::BTreeSet;
 
 use crate::ui::console::command::Motion;
 use crate::ui::console::context::lists::{ListState, Listing};
@@ -44,6 +46,25 @@ pub fn pin(console: &mut Console) {
     }
 }
 
+pub fn mark(console: &mut Console) {
+    pin(console);
+    let Listing { list, marks, picked, .. } = console.listing();
+    let marked = &mut console.cx.lists.change(list).marked;
+    if let Some(mission) = picked.and_then(|at| marks[at])
+        && !marked.insert(mission)
+    {
+        marked.remove(&mission);
+    }
+}
+
+/// The rows that the filter leaves. If they are all marked, unmarks them.
+pub fn mark_all(console: &mut Console) {
+    let Listing { list, marks, .. } = console.listing();
+    let (shown, marked) =
+        (BTreeSet::from_iter(marks.into_iter().flatten()), &mut console.cx.lists.change(list).marked);
+    *marked = if shown.is_subset(marked) { &*marked - &shown } else { &*marked | &shown };
+}
+
 /// After the last column comes the supervisor's own order.
 pub fn sort_by_next(console: &mut Console) {
     let Listing { list, sorts, .. } = console.listing();
@@ -72,8 +93,9 @@ pub fn back(console: &mut Console) {
         Some(_) => {}
         None if console.cx.zoom != Zoom::None => console.cx.zoom = Zoom::None,
         None => match list(console) {
-            list if list.filter.is_empty() => list.picked = None,
-            list => list.filter.clear(),
+            list if !list.filter.is_empty() => list.filter.clear(),
+            list if !list.marked.is_empty() => list.marked.clear(),
+            list => list.picked = None,
         },
     }
 }

@@ -6,6 +6,7 @@ use clap::ValueEnum;
 use crate::base::language::{Language, tr};
 use crate::base::theme_name::ThemeName;
 use crate::ui::console::command::InPalette;
+use crate::ui::console::commands::batch;
 use crate::ui::console::keymap::Binding;
 use crate::ui::console::pane::{NamedRow, Tab};
 use crate::ui::console::prompt::{PaletteEntry, Selection};
@@ -15,6 +16,7 @@ use crate::ui::kit::{Choice, Key, Preferences};
 pub fn entries(console: &Console) -> Vec<PaletteEntry> {
     let (scene, pane) = (console.scene(), console.keyboard());
     let commands = console.keymap.all().iter().filter_map(|Binding { command, keys, panes }| {
+        let command = &batch::for_marks(*command, &scene);
         let key_works = panes.contains(&pane);
         let listed = match command.in_palette {
             InPalette::Never => false,

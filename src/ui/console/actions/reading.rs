@@ -1,4 +1,4 @@
-//! Scrolling, searching and copying the open page, whether it is a log or a text.
+//! Scrolling, searching, copying and handing to an editor the open page, whether it is a log or a text.
 //! What it copies is as visible as what is shown, so it is never unsafe to paste in a terminal.
 
 use crate::base::language::t;
@@ -6,14 +6,18 @@ use crate::base::text;
 use crate::protocol::Sought;
 use crate::ui::console::command::Motion;
 use crate::ui::console::commands::logs;
-use crate::ui::console::context::Search;
+use crate::ui::console::context::{Context, Search};
 use crate::ui::console::event::Effect;
-use crate::ui::console::pane::Body;
+use crate::ui::console::handover::Handover;
+use crate::ui::console::job::{Job, Next};
+use crate::ui::console::pane::{Body, Page};
 use crate::ui::console::state::Console;
 use crate::ui::console::widgets::{layout, log};
 
 /// In bytes. Terminals drop a longer escape without a word.
 const LARGEST_COPY: usize = 72 * 1024;
+/// So wide that a page wraps no paragraph: the editor does that.
+const UNWRAPPED: u16 = 30_000;
 
 fn body(console: &Console) -> Option<Body<'_>> {
     Some(console.layers.page()?.page.body(&console.cx, layout::page_area(console.cx.size).width))
@@ -24,6 +28,9 @@ fn is_log(console: &Console) -> bool {
 }
 
 pub fn scroll(console: &mut Console, motion: Motion) {
+    if let Some(viewer) = console.layers.page_mut().and_then(|open| open.page.viewer()) {
+        return viewer.scroll(&console.cx, motion);
+    }
     let (area, shape) = (layout::page_area(console.cx.size), log::page_shape(&console.cx));
     let usual_page = layout::rows_a_page(console.cx.size);
     if is_log(console) {
@@ -61,6 +68,17 @@ pub fn next_match(console: &mut Console, backwards: bool) -> Option<Effect> {
     if is_log(console) {
         let job = logs::find(&mut console.cx, Sought::Text(words), backwards)?;
         return Some(console.start(job));
+    }
+    if let Some(viewer) = console.layers.page_mut().and_then(|open| open.page.viewer()) {
+        let cx = &mut console.cx;
+        match viewer.find(cx, backwards) {
+            Some(true) => logs::say_went_round(cx),
+            Some(false) => {}
+            None => logs::say_not_found(cx, &words),
+        }
+        // The page keeps the place itself. This only says that the next search goes on from there.
+        cx.search.row = Some(0);
+        return None;
     }
     let body = body(console)?;
     let last = body.last_scroll(layout::page_area(console.cx.size));
@@ -106,4 +124,41 @@ pub fn copy(console: &mut Console) -> Option<Effect> {
         "Envoyé au presse-papiers de votre terminal : {count}."
     ));
     Some(Effect::Copy(copied))
+}
+
+/// On a tab, it is the log that shows, or else the page that the picked row opens.
+pub fn open_in_editor(console: &mut Console) -> Option<Effect> {
+    let (cx, open) = (&console.cx, console.layers.page());
+    let handover = match (console.focus().log, open) {
+        (Some(log), _) => Handover::Log(log),
+        (None, Some(open)) => Handover::Page(source(cx, &*open.page)),
+        (None, None) => Handover::Page(source(cx, &*console.pane().open(cx)?)),
+    };
+    let job = Job::lend(handover).then(|cx, was_written: bool| {
+        if was_written {
+            cx.complain(t!(
+                "That was a copy to read, so what you saved in it is not kept.",
+                "C'était une copie à lire : ce que vous y avez enregistré n'est pas gardé."
+            ));
+        }
+        Next::Stay
+    });
+    Some(console.start(job))
+}
+
+fn source(cx: &Context, page: &dyn Page) -> String {
+    // What fills a row to its end, or pushes a column to the right.
+    let filler = |character| std::iter::repeat_n(character, 1000).collect::<String>();
+    let (rule, gap) = (filler('─'), filler(' '));
+    let unpadded = |row: &String| {
+        let row = if row.ends_with(&rule) { row.trim_end_matches('─') } else { row };
+        match row.split_once(&gap) {
+            Some((left, right)) => format!("{left}  {}", right.trim_start()).trim_end().to_owned() + "\n",
+            None => row.trim_end().to_owned() + "\n",
+        }
+    };
+    match page.body(cx, UNWRAPPED) {
+        Body::Document(document) => document.source(),
+        body => body.text().iter().map(unpadded).collect(),
+    }
 }

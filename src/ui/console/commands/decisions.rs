@@ -1,16 +1,14 @@
 //! The commands that decide on finished work: rework, check again, merge, pull request and discard.
 //! A confirmation holds the commit that it names, so it never covers a later one. None makes the console wait.
 
-use anyhow::Context as _;
-
-use crate::base::language::{t, tr};
+use super::rework;
+use crate::base::language::{t, tr, translate};
 use crate::base::text;
 use crate::protocol::{
     Branch, CheckState, Delivery, FileRole, LogId, Mission, MissionCheck, MissionDetail, MissionDiscard,
-    MissionMerge, MissionPr, MissionRework, MissionState, Project, PullState, Request, Right, Stage,
+    MissionMerge, MissionPr, MissionState, Project, PullState, Request, Right, Stage,
 };
 use crate::ui::console::command::{Action, Command, Confirmation, Scene};
-use crate::ui::console::form::{self, Field, Form};
 use crate::ui::console::job::{Job, Next};
 use crate::ui::console::pages::diff::{self, Diff};
 use crate::ui::console::pages::log::FullLog;
@@ -20,18 +18,25 @@ use crate::ui::console::task::Task;
 use crate::ui::console::widgets::layout;
 use crate::ui::kit::Key;
 
+const MOST_NAMED: usize = 3;
+
 /// The error tells the user why the key does nothing.
 type Offer<T> = Result<T, String>;
 
-pub const REWORK: Command = Command::new("rework", &[Key::Char('r')], Right::Operate, Action::Form(rework))
-    .rank(72)
-    .hint("rework", "reprendre")
-    .help(
-        "Send finished work back to its bee, with your own words",
-        "Renvoyer un travail fini à son abeille, avec vos propres mots",
-    )
-    .when(|scene| reworkable(scene).is_ok())
-    .otherwise(|scene| reworkable(scene).err());
+pub const REWORK: Command = Command::new(
+    "rework",
+    &[Key::Char('r')],
+    Right::Operate,
+    Action::Form(|scene| Some(rework::form(scene, reworkable(scene).ok()?))),
+)
+.rank(72)
+.hint("rework", "reprendre")
+.help(
+    "Send finished work back to its bee, with your own words",
+    "Renvoyer un travail fini à son abeille, avec vos propres mots",
+)
+.when(|scene| reworkable(scene).is_ok())
+.otherwise(|scene| reworkable(scene).err());
 
 pub const MERGE: Command =
     Command::new("merge", &[Key::Char('M')], Right::Operate, Action::Confirm(|scene| merge(scene).ok()))
@@ -113,8 +118,32 @@ fn ended<'a>(scene: &Scene<'a>) -> Offer<&'a MissionDetail> {
 }
 
 /// On a diff, the branch is the one that the diff is of, even if it has moved since.
-fn shown_branch<'a>(scene: &Scene<'a>, detail: &'a MissionDetail) -> Option<&'a Branch> {
-    scene.pane_as::<Diff>().map(|diff| &diff.branch).or(detail.branch.as_ref())
+fn shown_branch<'a>(scene: &Scene<'a>, detail: &'a MissionDetail) -> Offer<Option<&'a Branch>> {
+    let Some(work) = scene.pane_as::<Diff>().map(Diff::work) else { return Ok(detail.branch.as_ref()) };
+    // With no commit to name, the supervisor could not refuse.
+    if work.branch.is_none() && work.is_out_of_date(scene.cx, detail) {
+        return Err(t!(
+            "This is not the work that was handed in; {} reads that.",
+            "Ce n'est pas le travail qui a été remis ; {} le relit.",
+            scene.cx.keys.of("reread")
+        ));
+    }
+    Ok(work.branch.as_ref())
+}
+
+/// What she may have forgotten as she lets the work go.
+fn reminders(scene: &Scene, mission: &Mission, branch: &Branch) -> String {
+    let folded: Vec<_> =
+        scene.pane_as::<Diff>().into_iter().flat_map(Diff::unopened).take(MOST_NAMED + 1).collect();
+    let more = if folded.len() > MOST_NAMED { "…" } else { "" };
+    let named = text::shorten(&text::one_line(&folded[..folded.len().min(MOST_NAMED)].join(", ")), 100);
+    let folded =
+        (!folded.is_empty()).then(|| t!("\nStill folded: {named}{more}", "\nEncore replié : {named}{more}"));
+    diff::loose_ends(scene.cx, mission, branch)
+        .iter()
+        .map(|words| format!("\n! {words}"))
+        .chain(folded)
+        .collect()
 }
 
 fn work<'a>(scene: &Scene<'a>) -> Offer<Work<'a>> {
@@ -130,7 +159,7 @@ fn work<'a>(scene: &Scene<'a>) -> Offer<Work<'a>> {
             terms.name
         )
     })?;
-    let branch = shown_branch(scene, detail)
+    let branch = shown_branch(scene, detail)?
         .ok_or_else(|| t!("Mission {id} has changed nothing.", "La mission {id} n'a rien changé."))?;
     match mission.delivery {
         Some(Delivery::Merged) => {
@@ -148,7 +177,7 @@ fn work<'a>(scene: &Scene<'a>) -> Offer<Work<'a>> {
 impl Work<'_> {
     /// Such as `Commit 3fa91c2 · check passed · 1 file changed`.
     fn commit(&self) -> String {
-        let Branch { tip, summary, .. } = self.branch;
+        let (tip, summary) = (&self.branch.tip, translate(&self.branch.summary));
         format!("Commit {} · {} · {summary}", text::commit(tip), diff::check_of(self.mission, self.branch))
     }
 }
@@ -169,8 +198,8 @@ fn queued(
     })
 }
 
-fn obstacle(mission: &Mission) -> &str {
-    mission.obstacle.as_deref().unwrap_or(tr("it was stopped", "elle a été arrêtée"))
+fn obstacle(mission: &Mission) -> String {
+    mission.obstacle.as_deref().map_or(t!("it was stopped", "elle a été arrêtée"), translate)
 }
 
 fn merge(scene: &Scene) -> Offer<Confirmation> {
@@ -196,7 +225,7 @@ fn merge(scene: &Scene) -> Offer<Confirmation> {
         mission.title,
         project.settings.branch,
         project.name,
-        work.commit()
+        work.commit() + &reminders(scene, mission, branch)
     );
     let flagged = diff::flagged(branch);
     if !flagged.is_empty() {
@@ -239,7 +268,7 @@ fn pull_request(scene: &Scene) -> Offer<Confirmation> {
         "Push mission {id}, “{}”, to {name}, and {act}?\n\n{}\n\nThe forge may run this code with the repository's secrets.",
         "Pousser la mission {id}, « {} », vers {name}, et {act} ?\n\n{}\n\nLa forge peut exécuter ce code avec les secrets du dépôt.",
         mission.title,
-        work.commit()
+        work.commit() + &reminders(scene, mission, branch)
     );
     let ci_files = branch.notable.flagged.iter().filter(|file| file.role == FileRole::Ci);
     let allow_ci: Vec<_> = ci_files.map(|file| file.path.clone()).collect();
@@ -315,7 +344,7 @@ fn discard(scene: &Scene) -> Offer<Confirmation> {
     if !matches!(delivery, Some(Delivery::Waiting | Delivery::PullRequest)) {
         return Err(t!("Mission {id} waits for no decision.", "La mission {id} n'attend aucune décision."));
     }
-    let tip = shown_branch(scene, detail).map(|branch| branch.tip.clone());
+    let tip = shown_branch(scene, detail)?.map(|branch| branch.tip.clone());
     let mut question = t!("Discard mission {id}, “{title}”?", "Écarter la mission {id}, « {title} » ?");
     question.extend(tip.as_deref().map(text::commit).map(|tip| {
         t!(
@@ -346,54 +375,7 @@ fn reworkable<'a>(scene: &Scene<'a>) -> Offer<&'a MissionDetail> {
     if decided_by.is_none() || *state == MissionState::Rejected {
         return Err(t!("Mission {id} was never approved.", "La mission {id} n'a jamais été approuvée."));
     }
+    // Or the work that she has not seen would count as reviewed.
+    shown_branch(scene, detail)?;
     Ok(detail)
-}
-
-fn rework(scene: &Scene) -> Option<Form> {
-    let (theme, MissionDetail { mission, budget, .. }) = (&scene.cx.theme, reworkable(scene).ok()?);
-    let (id, is_on_diff) = (mission.id, scene.pane_as::<Diff>().is_some());
-    let hint = tr(
-        "What should the bee change? It starts at once.",
-        "Que doit changer l'abeille ? Elle commence aussitôt.",
-    );
-    let total = |label, now: Option<String>| {
-        let now = now.unwrap_or_else(|| t!("the same", "inchangé"));
-        Field::line(theme, label, &t!("{now}; or a higher total", "{now} ; ou un total plus élevé"))
-    };
-    let words = Field::text(theme, tr("Changes", "Consigne"), hint);
-    let dollars = total("Dollars", budget.map(|most| text::dollars(Some(most.usd))));
-    let tokens = total(tr("Tokens", "Jetons"), budget.map(|most| text::grouped(most.tokens)));
-    let send = move |text: &String, dollars: &str, tokens: &str, update| {
-        let dollars = form::number::<f64>(dollars.trim_start_matches('$'))
-            .filter(|dollars| dollars.is_none_or(f64::is_finite))
-            .context(tr("Dollars takes a number, such as 2.50", "Dollars attend un nombre, comme 2.50"))?;
-        let tokens = form::number(&tokens.replace([',', ' '], ""))
-            .context(tr("Tokens takes a whole number", "Jetons attend un nombre entier"))?;
-        let job = Job::call(MissionRework { id, text: text.clone(), tokens, dollars, update });
-        Ok(job.then(move |cx, Mission { bee, .. }| {
-            cx.say(t!("Mission {id} is back with {bee}.", "La mission {id} retourne à {bee}."));
-            // That diff is about to be out of date.
-            if is_on_diff { Next::ClosePage } else { Next::Stay }
-        }))
-    };
-    let title = t!("Rework mission {id}", "Faire reprendre la mission {id}");
-    let form = match &mission.cargo.project {
-        Some(terms) => {
-            let branch = &terms.branch;
-            let yes = t!(
-                "yes: first merge {branch} into its clone",
-                "oui : fusionner d'abord {branch} dans son clone"
-            );
-            let no =
-                t!("only after a merge, or a refused one", "seulement après une fusion, faite ou refusée");
-            let update = Field::choice(tr("Update", "Rattraper"), vec![no, yes.clone()], None);
-            Form::new(title, [words, dollars, tokens, update], move |[text, dollars, tokens, update]| {
-                send(text, dollars, tokens, *update == yes)
-            })
-        }
-        None => Form::new(title, [words, dollars, tokens], move |[text, dollars, tokens]| {
-            send(text, dollars, tokens, false)
-        }),
-    };
-    Some(form.keeping_draft())
 }

@@ -3,10 +3,14 @@
 
 use crossterm::event::KeyCode;
 
+use super::terminal;
+use crate::base::language::t;
 use crate::protocol::Right;
 use crate::ui::console::command::{Action, Command, PaneCommands, Scene, Step};
 use crate::ui::console::event::Exit;
+use crate::ui::console::form::{Field, Form};
 use crate::ui::console::pane::PaneId;
+use crate::ui::console::picker::Source;
 use crate::ui::kit::Key;
 
 pub const FORM: PaneId = PaneId::new("Form", "Formulaire");
@@ -15,10 +19,10 @@ pub const CONFIRM: PaneId = PaneId::new("Confirm", "Confirmer");
 pub const QUIT: PaneId = PaneId::new("Quit", "Quitter");
 
 pub const ALL: &[PaneCommands] = &[
-    PaneCommands(FORM, &[SEND, NEXT_FIELD, PREVIOUS_FIELD, CLOSE]),
+    PaneCommands(FORM, &[SEND, NEXT_FIELD, PREVIOUS_FIELD, PICK, EDIT_FIELD, MORE_FIELDS, CLOSE]),
     PaneCommands(PROMPT, &[ACCEPT, NEXT_CHOICE, PREVIOUS_CHOICE, CLOSE]),
-    PaneCommands(CONFIRM, &[YES, CANCEL]),
-    PaneCommands(QUIT, &[LEAVE_RUNNING, STOP_SUPERVISOR, CANCEL]),
+    PaneCommands(CONFIRM, &[YES, CANCEL, terminal::SUSPEND]),
+    PaneCommands(QUIT, &[LEAVE_RUNNING, STOP_SUPERVISOR, CANCEL, terminal::SUSPEND]),
 ];
 
 const SEND: Command = Command::new("send", &[Key::Ctrl('s')], Right::Watch, Action::Step(Step::Submit))
@@ -45,6 +49,38 @@ const PREVIOUS_FIELD: Command = Command::new(
 .rank(660)
 .help("Go to the previous field", "Aller au champ précédent")
 .when(has_several_fields);
+
+const PICK: Command = Command::new("pick", &[Key::Ctrl('o')], Right::Watch, Action::Step(Step::OpenPicker))
+    .rank(662)
+    .hint("pick", "choisir")
+    .help(
+        "Pick the field's bee, project, secret or file from a list",
+        "Choisir dans une liste l'abeille, le projet, le secret ou le fichier",
+    )
+    .when(|scene| field(scene).is_some_and(|field| field.has_list() && !is_barred(scene, field)))
+    .otherwise(|scene| {
+        is_barred(scene, field(scene)?).then(|| {
+            t!(
+                "This account has no shell, and so cannot browse the host's files.",
+                "Ce compte n'a pas de shell : il ne peut parcourir les fichiers de l'hôte."
+            )
+        })
+    });
+
+/// In a field, Ctrl-E goes to the end of the line.
+const EDIT_FIELD: Command =
+    Command::new("edit-field", &[Key::Ctrl('g')], Right::Watch, Action::Step(Step::EditField))
+        .rank(664)
+        .hint("editor", "éditeur")
+        .help("Write a field of several lines in $EDITOR", "Écrire un champ de plusieurs lignes dans $EDITOR")
+        .when(|scene| scene.cx.has_shell && field(scene).is_some_and(Field::is_long))
+        .otherwise(terminal::no_editor);
+
+pub const MORE_FIELDS: Command =
+    Command::new("more-fields", &[Key::Ctrl('t')], Right::Watch, Action::Step(Step::MoreFields))
+        .rank(666)
+        .help("Show the form's other fields", "Montrer les autres champs du formulaire")
+        .when(|scene| scene.form.is_some_and(|form| !form.folded().is_empty()));
 
 const ACCEPT: Command =
     Command::new("accept", &[Key::Code(KeyCode::Enter)], Right::Watch, Action::Step(Step::Accept))
@@ -118,5 +154,14 @@ const CANCEL: Command = Command::new(
 .help("Cancel", "Annuler");
 
 fn has_several_fields(scene: &Scene) -> bool {
-    scene.form.is_some_and(|form| form.fields.len() > 1)
+    scene.form.is_some_and(|form| form.shown().len() > 1)
+}
+
+/// Nothing once the form is sent, since its answer may close it.
+fn field<'a>(scene: &Scene<'a>) -> Option<&'a Field> {
+    scene.form.filter(|form| form.sent.is_none()).map(Form::focused)
+}
+
+fn is_barred(scene: &Scene, field: &Field) -> bool {
+    !scene.cx.has_shell && matches!(field.picker, Some((Source::Files, _)))
 }

@@ -1,10 +1,11 @@
 //! The commands for getting about, and for reading.
-//! None of them changes anything in the ruche.
+//! None that it declares changes anything in the ruche.
 
 use std::any::Any;
 
 use crossterm::event::KeyCode;
 
+use super::terminal;
 use crate::base::language::t;
 use crate::model::journal;
 use crate::protocol::{JournalList, LogId, Right};
@@ -135,8 +136,8 @@ pub const IN_TABS: &[Command] = &[
     Command::new("clear", &[Key::Code(KeyCode::Esc)], Right::Watch, Action::Step(Step::Back))
         .rank(940)
         .help(
-            "Undo the zoom, then the filter, then the pick",
-            "Annuler le zoom, puis le filtre, puis le choix",
+            "Undo the zoom, then the filter, then the marks, then the pick",
+            "Annuler le zoom, puis le filtre, puis les marques, puis le choix",
         )
         .in_no_palette(),
     Command::new("quit", &[Key::Char('q')], Right::Watch, Action::Step(Step::Quit))
@@ -159,6 +160,9 @@ pub const IN_PAGES: &[Command] = &[Command::new(
 
 /// In every tab and every page.
 pub const ANYWHERE: &[Command] = &[
+    terminal::SHELL,
+    terminal::EDITOR,
+    terminal::SUSPEND,
     Command::new(
         "down",
         &[Key::Char('j'), Key::Code(KeyCode::Down)],

@@ -3,6 +3,7 @@
 
 use anyhow::Context;
 
+use super::fields;
 use super::missions::{add_a_bee_first, bee_choice, has_a_bee};
 use crate::base::language::{Words, t, tr};
 use crate::base::text;
@@ -12,11 +13,12 @@ use crate::protocol::{
     CycleState, Found, Horizon, HorizonSearch, HorizonShow, Phare, PhareAdd, PhareRemove, Right, TeinteAdopt,
 };
 use crate::ui::console::command::{Action, Command, Scene};
-use crate::ui::console::form::{Field, Form};
+use crate::ui::console::form::{self, Field, Form};
 use crate::ui::console::job::{Job, Next};
 use crate::ui::console::pages::horizon::{self, HorizonPage};
 use crate::ui::console::pages::text_page::TextPage;
 use crate::ui::console::pane::Page;
+use crate::ui::console::picker::Fill;
 use crate::ui::kit::Key;
 
 const EVERY_BEE: Words = Words("every bee", "toutes les abeilles");
@@ -74,16 +76,29 @@ fn new_phare(scene: &Scene) -> Option<Form> {
         "A standing instruction. It is never summarised or dropped.",
         "Une consigne permanente. Elle n'est jamais résumée ni oubliée.",
     );
-    let fields = [bee_choice(scene, Some(EVERY_BEE.get())), Field::sentence(&scene.cx.theme, "Phare", hint)];
-    let form = Form::new(tr("New Phare", "Nouveau Phare"), fields, |[to, text]| {
-        let bee = (to != EVERY_BEE.get()).then(|| to.parse()).transpose()?;
+    let theme = &scene.cx.theme;
+    let only = tr(
+        "none; or the id of the one mission that it is for",
+        "aucune ; ou le numéro de la seule mission visée",
+    );
+    let fields = [
+        bee_choice(scene, Some(EVERY_BEE.get())).flags(&["all"]),
+        Field::sentence(theme, "Phare", hint),
+        Field::line(theme, "Mission", only)
+            .picking(fields::missions(scene.cx, |mission| !mission.state.has_ended()), Fill::Replace),
+    ];
+    let form = Form::new(tr("New Phare", "Nouveau Phare"), fields, |[to, text, mission]| {
+        let mission = form::number::<MissionId>(mission.trim_start_matches('#'))
+            .context(tr("Mission takes the id of a mission", "Mission attend le numéro d'une mission"))?;
+        let bee = (to != EVERY_BEE.get() && mission.is_none()).then(|| to.parse()).transpose()?;
+        let to = mission.map_or(to.clone(), |id| t!("mission {id}", "la mission {id}"));
         let notice = t!(
             "The Phare stands for {to}, from the next step on.",
             "Le Phare vaut pour {to}, dès le prochain pas."
         );
-        Ok(Job::call(PhareAdd { bee, text: text.clone(), mission: None }).saying(notice))
+        Ok(Job::call(PhareAdd { bee, text: text.clone(), mission }).saying(notice))
     });
-    Some(form.keeping_draft())
+    Some(form.showing(2).keeping_draft())
 }
 
 fn open_mission(Scene { focus, .. }: &Scene) -> Option<MissionId> {

@@ -3,15 +3,19 @@
 
 use anyhow::{Context, Result, ensure};
 
-use crate::base::language::{Words, t, tr};
+use super::diffs;
+use super::fields;
+use super::results;
+use crate::base::language::{Words, t, tr, translate};
 use crate::client::mission_transfer::Proposal;
-use crate::protocol::{Branch, Mission, MissionRevise, MissionStop, NewMission, Right, Stage};
+use crate::protocol::{DiffScope, Mission, MissionRevise, MissionStop, NewMission, Right, Stage};
 use crate::ui::console::command::{Action, Command, Confirmation, Scene};
 use crate::ui::console::form::{self, Field, Form, given};
 use crate::ui::console::job::{Job, Next};
-use crate::ui::console::pages::diff::Diff;
+use crate::ui::console::pages::diff::{self, Diff};
 use crate::ui::console::pages::review::{self, Review};
 use crate::ui::console::paths;
+use crate::ui::console::picker::{Fill, Source};
 use crate::ui::console::task::Task;
 use crate::ui::kit::Key;
 
@@ -43,15 +47,19 @@ pub const SHOW_DIFF: Command =
     Command::new("changes", &[Key::Char('c')], Right::Watch, Action::Start(show_diff))
         .rank(70)
         .hint("changes", "diff")
-        .help("Read the diff of the mission's branch", "Lire le diff de la branche de la mission");
+        .help(
+            "Review the mission's work, or what it has done so far",
+            "Relire le travail de la mission, ou ce qu'elle a déjà fait",
+        );
 
 pub const TAKE: Command = Command::new("take", &[Key::Char('t')], Right::Operate, Action::Pick(take))
     .rank(80)
-    .hint("take the branch", "prendre la branche")
+    .hint("take", "prendre")
     .help(
-        "Put the branch in your repository, without merging it",
-        "Mettre la branche dans votre dépôt, sans la fusionner",
-    );
+        "Put the branch in your repository, without merging it, or plain files in ~/opencomb-results",
+        "Mettre la branche dans votre dépôt, sans la fusionner, ou de simples fichiers dans ~/opencomb-results",
+    )
+    .when(|scene| scene.pane_as::<Diff>().is_some_and(|diff| diff.work().scope != DiffScope::SoFar));
 
 pub fn has_a_bee(scene: &Scene) -> bool {
     !scene.cx.live.bees.is_empty()
@@ -65,7 +73,11 @@ pub fn add_a_bee_first(scene: &Scene) -> Option<String> {
 /// A choice among the bees and `also`, which starts on the bee in focus.
 pub fn bee_choice(scene: &Scene, also: Option<&str>) -> Field {
     let names = scene.cx.live.bees.iter().map(|bee| bee.name.to_string()).chain(also.map(str::to_owned));
-    Field::choice(tr("For", "Pour"), names.collect(), scene.bee.map(|bee| &*bee.name))
+    let choice = Field::choice(tr("For", "Pour"), names.collect(), scene.bee.map(|bee| &*bee.name));
+    match also {
+        None if scene.cx.live.bees.len() > 1 => choice.picking(fields::bees(scene.cx), Fill::Replace),
+        _ => choice,
+    }
 }
 
 fn new(scene: &Scene) -> Option<Form> {
@@ -91,26 +103,37 @@ fn new(scene: &Scene) -> Option<Form> {
         line(
             tr("Files", "Fichiers"),
             tr("none; or paths on this host", "aucun ; ou des chemins sur cet hôte"),
-        ),
+        )
+        .flags(&["file"])
+        .picking(Source::Files, Fill::Add),
         line(
             tr("Repository", "Dépôt"),
             tr(
                 "none; or the path of a Git repository, for the bee to clone",
                 "aucun ; ou le chemin d'un dépôt Git, que l'abeille clone",
             ),
-        ),
+        )
+        .flags(&["repo"])
+        .picking(Source::Files, Fill::Replace),
     ];
+    let public =
+        Field::switch("Public", tr("its text comes from outside", "son texte vient de l'extérieur"), false);
     let (title, projects) = (tr("New mission", "Nouvelle mission"), &scene.cx.live.projects);
     if projects.is_empty() {
-        let form = Form::new(title, [bee, text, cycles, schedule, files, repo], |[bee, text, rest @ ..]| {
-            propose(NewMission::new(bee.parse()?, text.clone()), rest)
-        });
-        return Some(form.keeping_draft());
+        let form =
+            Form::new(title, [bee, text, cycles, schedule, files, repo, public], |[bee, text, rest @ ..]| {
+                propose(NewMission::new(bee.parse()?, text.clone()), rest.each_ref())
+            });
+        return Some(form.showing(6).keeping_draft());
     }
     let names = [NO_PROJECT.get()].into_iter().chain(projects.iter().map(|project| &*project.name));
     let in_focus =
         scene.focus.project.map(|project| &*project.name).or_else(|| scene.focus.mission?.project.as_deref());
     let project = Field::choice(tr("Project", "Projet"), names.map(str::to_owned).collect(), in_focus);
+    let addresses =
+        projects.iter().map(|project| (project.name.to_string(), project.settings.address.clone()));
+    let listed = addresses.chain([(NO_PROJECT.get().to_owned(), String::new())]).collect();
+    let project = project.picking(Source::Names(listed), Fill::Replace);
     let base = line(
         "Base",
         tr(
@@ -124,21 +147,24 @@ fn new(scene: &Scene) -> Option<Form> {
             "none; or the ids of missions whose work it starts from",
             "aucune ; ou les numéros des missions dont elle part",
         ),
-    );
+    )
+    .picking(fields::missions(scene.cx, |mission| mission.project.is_some()), Fill::Add);
     let team = line(
         tr("Team", "Équipe"),
         tr(
             "none; or the bees among which it splits the work",
             "aucune ; ou les abeilles entre qui elle répartit le travail",
         ),
-    );
-    let fields = [bee, project, text, cycles, schedule, files, repo, base, after, team];
-    Some(Form::new(title, fields, propose_on_project).keeping_draft())
+    )
+    .picking(fields::bees(scene.cx), Fill::Add);
+    let fields = [bee, project, text, cycles, schedule, files, repo, base, after, team, public];
+    Some(Form::new(title, fields, propose_on_project).showing(10).keeping_draft())
 }
 
-fn propose_on_project([bee, project, text, rest @ .., base, after, team]: &[String; 10]) -> Result<Job> {
+fn propose_on_project(
+    [bee, project, text, cycles, schedule, files, repo, base, after, team, public]: &[String; 11],
+) -> Result<Job> {
     let project = (project != NO_PROJECT.get()).then(|| project.parse()).transpose()?;
-    let [.., repo] = rest;
     match project {
         Some(_) => ensure!(
             repo.is_empty(),
@@ -155,14 +181,14 @@ fn propose_on_project([bee, project, text, rest @ .., base, after, team]: &[Stri
     let team = form::words(team).map(str::parse).collect::<Result<_>>()?;
     propose(
         NewMission { project, base: given(base), after, team, ..NewMission::new(bee.parse()?, text.clone()) },
-        rest,
+        [cycles, schedule, files, repo, public],
     )
 }
 
-fn propose(mission: NewMission, [cycles, schedule, files, repo]: &[String; 4]) -> Result<Job> {
+fn propose(mission: NewMission, [cycles, schedule, files, repo, public]: [&String; 5]) -> Result<Job> {
     let cycles =
         form::number(cycles).context(tr("Cycles takes a whole number", "Cycles attend un nombre entier"))?;
-    let mission = NewMission { cycles, schedule: given(schedule), ..mission };
+    let mission = NewMission { cycles, schedule: given(schedule), public: form::is_yes(public), ..mission };
     let files = shlex::split(files)
         .context(tr("a quote in Files is not closed", "un guillemet de Fichiers n'est pas fermé"))?;
     let files = files.iter().map(|file| paths::typed(file)).collect();
@@ -203,31 +229,33 @@ fn retry(scene: &Scene) -> Option<Job> {
 
 fn show_diff(scene: &Scene) -> Option<Job> {
     let id = scene.focus.mission_id?;
-    review::detail(scene.cx, id)?.branch.as_ref()?;
-    Some(
-        Job::task(Task::Diff(id)).then(move |_, (branch, diff): (Branch, String)| {
-            Next::Open(Box::new(Diff::new(id, branch, &diff)))
-        }),
-    )
+    match diffs::has_handed_in(scene.cx, id) {
+        true => Some(diffs::open(id, DiffScope::Whole)),
+        false => diff::is_flying(scene.cx, id).then(|| diffs::open(id, DiffScope::SoFar)),
+    }
 }
 
 /// A project that is not on this host leaves no repository to put the branch in, so she is asked for one.
 fn take(scene: &Scene) -> Action {
     let detail = scene.focus.mission_id.and_then(|id| review::detail(scene.cx, id));
     match detail.and_then(|detail| detail.address.as_ref()) {
+        _ if detail.is_some_and(|detail| !detail.mission.cargo.has_clone()) => {
+            Action::Confirm(|scene| results::take(scene).ok())
+        }
         Some(address) if !address.starts_with('/') => Action::Form(take_into),
         _ => Action::Start(|scene| {
-            let Diff { mission, branch, .. } = scene.pane_as()?;
-            Some(taking(Task::Take { mission: *mission, tip: branch.tip.clone(), into: None }))
+            let work = scene.pane_as::<Diff>()?.work();
+            Some(taking(Task::Take { mission: work.mission, tip: work.tip()?.to_owned(), into: None }))
         }),
     }
 }
 
 fn take_into(scene: &Scene) -> Option<Form> {
-    let Diff { mission, branch, .. } = scene.pane_as()?;
-    let (mission, tip) = (*mission, branch.tip.clone());
+    let work = scene.pane_as::<Diff>()?.work();
+    let (mission, branch) = (work.mission, work.branch.as_ref()?);
+    let tip = branch.tip.clone();
     let hint = tr("the path of your own clone of the project", "le chemin de votre propre clone du projet");
-    let field = Field::line(&scene.cx.theme, tr("Into", "Dans"), hint);
+    let field = Field::line(&scene.cx.theme, tr("Into", "Dans"), hint).picking(Source::Files, Fill::Replace);
     Some(Form::new(t!("Take {}", "Prendre {}", branch.name), [field], move |[into]| {
         ensure!(!into.is_empty(), t!("give {hint}", "donnez {hint}"));
         Ok(taking(Task::Take { mission, tip: tip.clone(), into: Some(paths::typed(into)) }))
@@ -236,7 +264,7 @@ fn take_into(scene: &Scene) -> Option<Form> {
 
 fn taking(task: Task) -> Job {
     Job::task(task).then(|cx, report: String| {
-        cx.say(report);
+        cx.say(translate(&report));
         Next::Stay
     })
 }

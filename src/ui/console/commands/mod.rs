@@ -1,9 +1,12 @@
 //! The commands that several panes share, and those of the shared pages and the dialogs, by subject.
 //! A command that belongs to one tab is in that tab's file.
 
+pub mod batch;
 pub mod cycles;
 pub mod decisions;
 pub mod dialogs;
+pub mod diffs;
+pub mod fields;
 pub mod general;
 pub mod keys;
 pub mod logs;
@@ -13,3 +16,7 @@ pub mod of_pages;
 pub mod plans;
 pub mod proposals;
 pub mod questions;
+pub mod results;
+pub mod revisions;
+mod rework;
+pub mod terminal;

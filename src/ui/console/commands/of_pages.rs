@@ -2,10 +2,12 @@
 //! It declares none.
 
 use super::general::{COPY, NEXT_MATCH, OPEN_LOG, PREVIOUS_MATCH, SEARCH};
-use super::{cycles, decisions, keys, logs, memory, missions, plans, proposals, questions};
+use super::{batch, results};
+use super::{cycles, decisions, diffs, keys, logs, memory, missions, plans, proposals, questions, revisions};
 use crate::ui::console::command::{Command, PaneCommands};
+use crate::ui::console::pages::batch::ID as BATCH;
 use crate::ui::console::pages::{
-    details, diff, help, horizon, log, nectar, plan, question, review, text_page,
+    blocked, details, diff, help, horizon, log, nectar, plan, question, review, text_page,
 };
 
 const OF_A_TEXT: &[Command] = &[SEARCH, NEXT_MATCH, PREVIOUS_MATCH, COPY];
@@ -66,6 +68,8 @@ pub const ALL: &[PaneCommands] = &[
             PREVIOUS_MATCH,
             missions::STOP,
             missions::RETRY,
+            results::TAKE,
+            revisions::EDIT,
             keys::SET,
         ],
     ),
@@ -80,6 +84,17 @@ pub const ALL: &[PaneCommands] = &[
             decisions::CHECK_AGAIN,
             memory::STEER,
             missions::TAKE,
+            diffs::COMMENT,
+            diffs::REMOVE_COMMENT,
+            diffs::NEXT_FILE,
+            diffs::PREVIOUS_FILE,
+            diffs::NEXT_HUNK,
+            diffs::PREVIOUS_HUNK,
+            diffs::FOLD,
+            diffs::SCOPE,
+            diffs::REREAD,
+            diffs::SIDES,
+            diffs::LIST,
             SEARCH,
             NEXT_MATCH,
             PREVIOUS_MATCH,
@@ -100,6 +115,8 @@ pub const ALL: &[PaneCommands] = &[
             PREVIOUS_MATCH,
         ],
     ),
+    PaneCommands(BATCH, &[batch::CONFIRM, batch::CANCEL]),
+    PaneCommands(blocked::ID, &[keys::VOUCH, SEARCH, NEXT_MATCH, PREVIOUS_MATCH]),
     PaneCommands(question::ID, &[questions::ANSWER, COPY]),
     PaneCommands(text_page::ARCHIVE, OF_A_TEXT),
     PaneCommands(text_page::JOURNAL, OF_A_TEXT),

@@ -11,6 +11,7 @@ use crate::ui::console::form::{self, Field, Form};
 use crate::ui::console::job::Job;
 use crate::ui::console::pages::plan::{self, PlanPage};
 use crate::ui::console::pane::Page;
+use crate::ui::console::picker::{Fill, Source};
 use crate::ui::kit::Key;
 
 pub const SHOW: Command = Command::new("plan", &[Key::Char('L')], Right::Watch, Action::Open(show))
@@ -108,7 +109,7 @@ fn approve(scene: &Scene, adopt: bool) -> Option<Confirmation> {
     question.extend(adopt.then(|| {
         t!(
             "\n\n! You adopt it as your own words, which confidential bees may follow. It is {}.",
-            "\n\n! Vous l'adoptez comme vos propres mots, que des abeilles confidentielles suivront. Sa Teinte est {}.",
+            "\n\n! Vous l'adoptez comme vos propres mots, que des abeilles confidentielles suivront. Il {}.",
             plan.teinte.trace()
         )
     }));
@@ -139,10 +140,15 @@ fn edit(scene: &Scene) -> Option<Form> {
         (plan.goal, plan.digest.clone(), scene.pane_as::<PlanPage>()?.picked(plan)?.clone());
     let team = scene.focus.mission?.team().iter().map(|bee| bee.to_string()).collect();
     let hint = tr("none; or the names of other steps", "aucune ; ou les noms d'autres étapes");
+    let others = plan.steps.iter().filter(|other| other.name != step.name);
+    let others = others
+        .map(|other| (other.name.to_string(), other.text.lines().next().unwrap_or_default().to_owned()));
     let fields = [
-        Field::choice(tr("For", "Pour"), team, Some(&step.bee)),
+        Field::choice(tr("For", "Pour"), team, Some(&step.bee)).flags(&["bee"]),
         Field::text(theme, tr("Text", "Texte"), "").holding_lines(&step.text),
-        Field::line(theme, tr("After", "Après"), hint).holding(&listed(&step.after)),
+        Field::line(theme, tr("After", "Après"), hint)
+            .holding(&listed(&step.after))
+            .picking(Source::Names(others.collect()), Fill::Add),
     ];
     let shown = fields[1].content();
     Some(Form::new(

@@ -114,7 +114,7 @@ fn adopt(scene: &Scene) -> Option<Confirmation> {
     let id = mission.id;
     let question = t!(
         "Adopt mission {id} as your own words? A confidential bee may then follow it, once it is approved.\n\nIt is {}.",
-        "Adopter la mission {id} comme vos propres mots ? Une abeille confidentielle pourra la suivre, une fois approuvée.\n\nSa Teinte est {}.",
+        "Adopter la mission {id} comme vos propres mots ? Une abeille confidentielle pourra la suivre, une fois approuvée.\n\nElle {}.",
         mission.teinte.trace()
     );
     let notice = t!(

@@ -1,12 +1,14 @@
-//! Each list's filter, order and picked row.
+//! Each list's filter, order, picked row and marks.
 //! A row is picked by its id, so a list that moves never changes the pick.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::Display;
 
+use crate::base::filter::Filter;
 use crate::base::language::{Words, term};
 use crate::base::text;
+use crate::model::ids::MissionId;
 
 /// Two tabs that show the same list share its pick, filter and order.
 pub type ListId = &'static str;
@@ -26,6 +28,11 @@ pub trait Listed: Sized + 'static {
     fn id(&self) -> String;
     /// What a filter looks in.
     fn words(&self) -> String;
+
+    /// The mission that a mark on this row stands for. Without one, it takes no mark.
+    fn mark(&self) -> Option<MissionId> {
+        None
+    }
 }
 
 pub type Sort<T> = (Words, fn(&T) -> SortKey);
@@ -59,6 +66,18 @@ pub struct ListState {
     /// Which of `SORTS`. Nothing is the supervisor's own order.
     pub sort: Option<usize>,
     pub reversed: bool,
+    /// A filter hides marked rows, and leaves them marked.
+    pub marked: BTreeSet<MissionId>,
+    /// The supervisor's answer to the filter, for a list that it searches. The rows' own words serve until it comes.
+    pub found: Option<Found>,
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub ids: HashSet<String>,
+    /// All of history has been searched.
+    pub is_whole: bool,
+    pub is_searching: bool,
 }
 
 #[derive(Default)]
@@ -68,6 +87,8 @@ pub struct Lists(HashMap<ListId, ListState>);
 pub struct Listing {
     pub list: ListId,
     pub ids: Vec<String>,
+    /// For each of `ids`.
+    pub marks: Vec<Option<MissionId>>,
     pub picked: Option<usize>,
     pub sorts: usize,
 }
@@ -80,8 +101,14 @@ impl Listing {
 
 impl Lists {
     pub fn of(&self, list: ListId) -> &ListState {
-        static PLAIN: ListState =
-            ListState { picked: None, filter: String::new(), sort: None, reversed: false };
+        static PLAIN: ListState = ListState {
+            picked: None,
+            filter: String::new(),
+            sort: None,
+            reversed: false,
+            marked: BTreeSet::new(),
+            found: None,
+        };
         self.0.get(list).unwrap_or(&PLAIN)
     }
 
@@ -90,10 +117,14 @@ impl Lists {
     }
 
     pub fn arrange<'a, T: Listed>(&self, all: &'a [T]) -> Vec<&'a T> {
-        let ListState { filter, sort, reversed, .. } = self.of(T::LIST);
-        let filter = text::fold(filter);
-        let mut rows: Vec<_> =
-            all.iter().filter(|row| filter.is_empty() || passes(&filter, &row.words())).collect();
+        let ListState { filter, sort, reversed, found, .. } = self.of(T::LIST);
+        let words = Filter::new(filter);
+        let passes = |row: &&T| match found {
+            _ if filter.is_empty() => true,
+            Some(found) => found.ids.contains(&row.id()),
+            None => words.passes(&row.words()),
+        };
+        let mut rows: Vec<_> = all.iter().filter(passes).collect();
         if let Some((_, key)) = sort.and_then(|sort| T::SORTS.get(sort)) {
             rows.sort_by_cached_key(|row| key(row));
         }
@@ -115,8 +146,15 @@ impl Lists {
         self.picked(&rows).or(rows.first().copied())
     }
 
-    /// Once the picked row has left the list, picks the one that followed it, or else the last.
+    /// Once the picked row has left the list, picks the one that followed it, or else the last. A row that leaves
+    /// loses its mark, even if its mission comes back as another row.
     pub fn move_on<T: Listed>(&mut self, before: &[T], now: &[T]) {
+        if !self.of(T::LIST).marked.is_empty() {
+            let still_there: HashSet<_> = now.iter().map(T::id).collect();
+            for mission in before.iter().filter(|row| !still_there.contains(&row.id())).filter_map(T::mark) {
+                self.change(T::LIST).marked.remove(&mission);
+            }
+        }
         let before = self.listing(before, None).ids;
         let now = self.listing(now, None).ids;
         let picked = &mut self.change(T::LIST).picked;
@@ -125,17 +163,15 @@ impl Lists {
         }
     }
 
-    pub fn listing<T: Listed>(&self, all: &[T], current: Option<&T>) -> Listing {
-        let ids: Vec<_> = self.arrange(all).into_iter().map(T::id).collect();
-        let picked = current.map(T::id).and_then(|current| ids.iter().position(|id| *id == current));
-        Listing { list: T::LIST, ids, picked, sorts: T::SORTS.len() }
+    /// In every list.
+    pub fn unmark(&mut self, mission: MissionId) {
+        self.0.values_mut().for_each(|list| _ = list.marked.remove(&mission));
     }
-}
 
-fn passes(filter: &str, words: &str) -> bool {
-    let words = text::fold(words);
-    filter.split_whitespace().all(|wanted| match wanted.strip_prefix('!') {
-        Some(unwanted) => unwanted.is_empty() || !words.contains(unwanted),
-        None => words.contains(wanted),
-    })
+    pub fn listing<T: Listed>(&self, all: &[T], current: Option<&T>) -> Listing {
+        let (ids, marks): (Vec<_>, _) =
+            self.arrange(all).into_iter().map(|row| (row.id(), row.mark())).unzip();
+        let picked = current.map(T::id).and_then(|current| ids.iter().position(|id| *id == current));
+        Listing { list: T::LIST, ids, marks, picked, sorts: T::SORTS.len() }
+    }
 }

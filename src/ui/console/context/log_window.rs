@@ -1,13 +1,17 @@
 //! The part of a log that is in memory, and where the reader is in it.
 //! It never holds more than a bounded part; the rest stays on disk.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 
+use crate::base::language::{translate, translate_log_error};
 use crate::base::text;
-use crate::protocol::{LineKind, LogId, LogLine, LogPage, Position};
+use crate::protocol::{LineKind, LogId, LogLine, LogPage, Position, Tail};
 
 /// In bytes of the log.
 const KEPT: u64 = 512 * 1024;
+/// Of a log whose end is all that shows.
+const KEPT_OF_A_TAIL: u64 = 64 * 1024;
 /// Another page is fetched when the reader comes this close to an edge.
 const MARGIN: u64 = 48 * 1024;
 
@@ -25,7 +29,7 @@ type Place = (u64, usize);
 pub struct LogStyle {
     pub wrap: bool,
     pub times: bool,
-    /// A tool's output shows only its first line.
+    /// A tool's output shows only its first and last lines.
     pub fold: bool,
     /// The columns of cut lines that have scrolled by.
     pub shift: usize,
@@ -139,7 +143,24 @@ impl LogWindow {
         }
         self.lines.extend(page.lines);
         self.end = page.end;
-        while self.lines.pop_front_if(|first| first.offset + KEPT < self.end).is_some() {
+        self.keep_last(KEPT);
+    }
+
+    /// Where to go on from, for a window that only ever follows its end. Nothing, once there can be no more.
+    pub fn tail(&self) -> Option<Tail> {
+        let may_grow = self.problem.is_none() && (self.live || self.size.is_none());
+        may_grow.then(|| Tail { log: self.log.clone(), from: self.end })
+    }
+
+    pub fn receive_tail(&mut self, page: LogPage) {
+        let request = PageRequest { log: self.log.clone(), at: Position::Tail(self.end) };
+        self.asked = Some(request.at);
+        self.receive(&request, Ok(page));
+        self.keep_last(KEPT_OF_A_TAIL);
+    }
+
+    fn keep_last(&mut self, bytes: u64) {
+        while self.lines.pop_front_if(|first| first.offset + bytes < self.end).is_some() {
             self.start = self.lines.front().map_or(self.end, |first| first.offset);
         }
     }
@@ -237,10 +258,11 @@ impl LogWindow {
         Shape { width, style, .. }: Shape,
     ) -> impl DoubleEndedIterator<Item = Row<'_>> {
         let line = &self.lines[at];
+        let said = in_language(line);
         let texts = match style.wrap {
             _ if style.fold && self.folds_away(at) => Vec::new(),
-            true => text::wrap(&line.text, width),
-            false => vec![text::window(&line.text, style.shift, width)],
+            true => text::wrap(&said, width),
+            false => vec![text::window(&said, style.shift, width)],
         };
         let under = (at + 1..self.lines.len()).take_while(|next| style.fold && self.folds_away(*next));
         let (folded, last) =
@@ -250,10 +272,23 @@ impl LogWindow {
         texts.into_iter().enumerate().map(row)
     }
 
-    /// Each line of a tool's output but its first, and one that a search has found.
+    /// Each line of a tool's output but its first, its last, and one that a search has found.
     fn folds_away(&self, at: usize) -> bool {
-        let is_result = |at: usize| self.lines[at].kind == LineKind::Result;
-        at > 0 && is_result(at) && is_result(at - 1) && self.hit != Some(self.lines[at].offset)
+        let line = &self.lines[at];
+        // The lines of one result are written at one time, which parts it from the next.
+        let is_of_it = |at: usize| {
+            self.lines.get(at).is_some_and(|other| other.kind == LineKind::Result && other.time == line.time)
+        };
+        at > 0 && (at - 1..=at + 1).all(is_of_it) && self.hit != Some(line.offset)
+    }
+}
+
+/// What a bee or a program wrote is never translated.
+pub fn in_language(line: &LogLine) -> Cow<'_, str> {
+    match line.kind {
+        LineKind::Note | LineKind::Allowed | LineKind::Refused => translate(&line.text).into(),
+        LineKind::Error => translate_log_error(&line.text).into(),
+        LineKind::Output | LineKind::Stderr | LineKind::Tool | LineKind::Result => line.text.as_str().into(),
     }
 }
 

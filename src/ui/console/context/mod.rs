@@ -1,10 +1,12 @@
 //! What all tabs and pages read: the supervisor's live state, the look of the screen, and the parts that they share.
 //! It knows no tab, page or command.
 
+pub mod attention;
 pub mod fetched;
 pub mod key_names;
 pub mod lists;
 pub mod log_window;
+pub mod tails;
 pub mod waiting;
 
 use std::cell::RefCell;
@@ -14,18 +16,26 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use ratatui::layout::{Rect, Size};
 
+use self::attention::Attention;
 use self::fetched::Fetched;
 use self::key_names::KeyNames;
 use self::lists::Lists;
 use self::log_window::{LogStyle, LogWindow};
+use self::tails::Tails;
 use self::waiting::Waiting;
+use super::comments::Comment;
 use crate::base::name::Name;
-use crate::protocol::{Bee, Right, Snapshot, Welcome};
+use crate::model::ids::MissionId;
+use crate::protocol::{Bee, Mission, Right, Snapshot, Welcome};
 use crate::ui::kit::Theme;
 
 pub struct Context {
     pub welcome: Welcome,
     pub hosting: Hosting,
+    /// Without one, the account gets no editor, and no list of the host's files.
+    pub has_shell: bool,
+    /// A shell waits behind the console.
+    pub can_suspend: bool,
     pub connected: bool,
     pub live: Snapshot,
     /// Made from `live`, each time that it changes.
@@ -37,13 +47,17 @@ pub struct Context {
     pub zone: TimeZone,
     pub size: Size,
     pub now: Timestamp,
+    pub attention: Attention,
 
     pub lists: Lists,
     pub zoom: Zoom,
     /// The log that was last on screen. A tab's pane and the full-screen page share it.
     pub log: Option<LogWindow>,
+    pub tails: Tails,
     pub log_style: LogStyle,
     pub search: Search,
+    /// On the diffs of any mission.
+    pub comments: Vec<Comment>,
     pub notice: Option<Notice>,
     /// The latest line of each task that reports how far it has got, by the number of its ticket.
     pub progress: BTreeMap<u64, String>,
@@ -73,6 +87,8 @@ pub enum ClickTarget {
     Tab(usize),
     /// By its id, in the open tab's list.
     Row(String),
+    /// By its place in the open page's own list.
+    Entry(usize),
 }
 
 #[derive(Default)]
@@ -93,8 +109,11 @@ impl Context {
         Self {
             welcome,
             hosting,
+            has_shell: false,
+            can_suspend: false,
             connected: true,
             now: live.status.started,
+            attention: Attention::new(None, live.status.started),
             waiting: waiting::gather(&live),
             live,
             fetched: Fetched::default(),
@@ -105,8 +124,10 @@ impl Context {
             lists: Lists::default(),
             zoom: Zoom::None,
             log: None,
+            tails: Tails::default(),
             log_style: LogStyle::default(),
             search: Search::default(),
+            comments: Vec::new(),
             notice: None,
             progress: BTreeMap::new(),
             targets: RefCell::default(),
@@ -119,6 +140,12 @@ impl Context {
 
     pub fn bee_called(&self, name: &Name) -> Option<&Bee> {
         self.live.bees.iter().find(|bee| bee.name == *name)
+    }
+
+    /// Its row, if the live state has it.
+    pub fn mission(&self, id: MissionId) -> Option<&Mission> {
+        let missions = &self.live.missions;
+        missions.binary_search_by(|row| id.cmp(&row.id)).ok().map(|at| &missions[at])
     }
 
     pub fn say(&mut self, text: impl Into<String>) {

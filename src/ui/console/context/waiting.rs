@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 
 use jiff::Timestamp;
 
-use crate::base::language::tr;
+use crate::base::language::{tr, translate};
 use crate::model::ids::{AlertId, HostRequestId, MissionId, QuestionId};
 use crate::protocol::{AlertState, Mission, MissionState, Right, Severity, Snapshot};
 
@@ -15,18 +15,20 @@ pub struct Waiting {
     /// A bee, or an alert's subject.
     pub from: String,
     pub text: String,
+    /// More words for a filter: those of finished work's project and check.
+    pub about: String,
     pub since: Timestamp,
     /// Of an alert.
     pub severity: Option<Severity>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Item {
     Alert(AlertId),
     Mission(MissionId),
     /// By its goal.
     Plan(MissionId),
-    /// Finished work on a project.
+    /// Finished work.
     Decision(MissionId),
     Question(QuestionId),
     Host(HostRequestId),
@@ -38,12 +40,18 @@ pub fn gather(live: &Snapshot) -> Vec<Waiting> {
         item,
         from: from.to_owned(),
         text: text.to_owned(),
+        about: String::new(),
         since,
         severity: None,
     };
     let alerts = live.alerts.iter().filter(|alert| alert.state == AlertState::Open).map(|alert| Waiting {
         severity: Some(alert.severity),
-        ..row(Item::Alert(alert.id), &alert.subject.to_string(), &alert.message, alert.raised)
+        ..row(
+            Item::Alert(alert.id),
+            &translate(&alert.subject.to_string()),
+            &translate(&alert.message),
+            alert.raised,
+        )
     });
     let proposals = live.missions.iter().filter(|mission| mission.state == MissionState::Proposed);
     let missions = proposals
@@ -52,8 +60,15 @@ pub fn gather(live: &Snapshot) -> Vec<Waiting> {
     let plans = goals
         .map(|goal| row(Item::Plan(goal.id), &goal.bee, &goal.title, goal.planned.unwrap_or(goal.created)));
     let decisions = live.missions.iter().filter(|mission| waits_for_decision(mission));
-    let decisions = decisions
-        .map(|mission| row(Item::Decision(mission.id), &mission.bee, &mission.title, mission.created));
+    let decisions = decisions.map(|mission| Waiting {
+        about: format!("{} {}", mission.project.as_deref().unwrap_or_default(), mission.check_in_words()),
+        ..row(
+            Item::Decision(mission.id),
+            &mission.bee,
+            &mission.title,
+            mission.ended.unwrap_or(mission.created),
+        )
+    });
     let questions = live
         .questions
         .iter()
@@ -62,7 +77,9 @@ pub fn gather(live: &Snapshot) -> Vec<Waiting> {
         live.host_requests.iter().map(|host| row(Item::Host(host.id), &host.bee, &host.target, host.asked));
     let mut all: Vec<_> =
         alerts.chain(missions).chain(plans).chain(decisions).chain(questions).chain(hosts).collect();
-    all.sort_by_key(|row| (Reverse(row.severity == Some(Severity::Critical)), row.since, row.item.number()));
+    all.sort_by_key(|row| {
+        (Reverse(row.severity == Some(Severity::Critical)), row.since.as_second(), row.item.number())
+    });
     all
 }
 
@@ -80,6 +97,10 @@ impl Item {
             Self::Question(_) => "question",
             Self::Host(_) => tr("host", "hôte"),
         }
+    }
+
+    pub fn mission(self) -> Option<MissionId> {
+        if let Self::Mission(id) | Self::Plan(id) | Self::Decision(id) = self { Some(id) } else { None }
     }
 
     pub fn number(self) -> i64 {

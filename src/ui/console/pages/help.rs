@@ -1,10 +1,11 @@
-//! The help page: the keys of one pane, and the product's own words.
+//! The help page: the keys of one pane, and the whole glossary.
 //! It never lists a command that this role may not use.
 
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use crate::base::language::{Words, t, term, tr};
+use crate::base::language::{t, tr};
+use crate::base::{glossary, text};
 use crate::ui::console::command::Command;
 use crate::ui::console::context::Context;
 use crate::ui::console::pane::{Body, Page, Pane, PaneId};
@@ -12,23 +13,6 @@ use crate::ui::console::widgets::parts::{hanging, heading};
 use crate::ui::kit::{Key, Theme};
 
 pub const ID: PaneId = PaneId::new("Help", "Aide");
-
-#[rustfmt::skip]
-const GLOSSARY: [(&str, Words); 13] = [
-    ("ruche", Words("The folder that holds this installation's state.", "Le dossier qui contient l'état de cette installation.")),
-    ("bee", Words("An agent that works unattended. A cycle is one run of its brain.", "Un agent qui travaille seul. Un cycle est une exécution de son cerveau.")),
-    ("bac", Words("The sandbox that a bee runs in. Its one way out is the proxy.", "L'enclos où tourne une abeille. Sa seule sortie est le proxy.")),
-    ("Sceau", Words("The signature beside a mission, which shows any change to it.", "La signature à côté d'une mission, qui en révèle tout changement.")),
-    ("Horizon", Words("A bee's memory: its Phares, its Récit de Soi and its Vif.", "La mémoire d'une abeille : ses Phares, son Récit de Soi et son Vif.")),
-    ("Phare", Words("A standing instruction, never summarised or dropped.", "Une consigne permanente, jamais résumée ni oubliée.")),
-    ("carnet", Words("A bee's own notebook, kept across missions.", "Les notes d'une abeille, gardées d'une mission à l'autre.")),
-    ("vitals", Words("A bee's limits: Nectar (spending), Fatigue (time), Vertige (loops) and Fièvre (errors).", "Ses limites : Nectar (dépense), Fatigue (temps), Vertige (boucles) et Fièvre (erreurs).")),
-    ("Teinte", Words("The mark on text of public origin.", "La marque d'un texte d'origine publique.")),
-    ("Guard", Words("The check that keeps such text from giving orders to a confidential bee.", "Le contrôle qui empêche ce texte de commander une abeille confidentielle.")),
-    ("Swarmlet", Words("A Python extension, run in a sandbox of its own.", "Une extension en Python, exécutée dans son propre enclos.")),
-    ("Coffre", Words("The encrypted store of keys.", "La réserve chiffrée des clés.")),
-    ("Cell", Words("An employee's account, with their own OpenClaw Gateway.", "Le compte d'un employé, avec sa propre Gateway OpenClaw.")),
-];
 
 pub struct Help {
     pub about: PaneId,
@@ -58,20 +42,30 @@ impl Page for Help {
             let shown = move |entry: &&Entry| entry.works_anywhere == anywhere && cx.may(entry.command.right);
             self.entries.iter().filter(shown).flat_map(move |entry| entry.lines(theme, width))
         };
-        let word = |(word, meaning): &(&str, Words)| {
-            hanging(
-                Span::styled(format!("{:13}", term(word)), theme.accent),
-                meaning.get(),
-                width,
-                Style::new(),
-            )
-        };
         let section = |title| [Line::default(), heading(theme, title, width)];
-        let mut lines: Vec<_> = commands(false).collect();
+        let search = cx.keys.of("search");
+        let pointer = t!(
+            "The glossary follows the keys. {search} finds a word.",
+            "Le vocabulaire suit les touches. {search} y cherche un mot."
+        );
+        let mut lines: Vec<_> =
+            [Line::styled(pointer, theme.muted)].into_iter().chain(commands(false)).collect();
         lines.extend(section(tr("Anywhere", "Partout")).into_iter().chain(commands(true)));
-        lines.extend(section(tr("Words", "Vocabulaire")).into_iter().chain(GLOSSARY.iter().flat_map(word)));
+        lines.extend(section(tr("Glossary", "Vocabulaire")).into_iter().chain(words(theme, width)));
         Body::Lines(lines)
     }
+}
+
+/// In the alphabetical order of this thread's language.
+fn words(theme: &Theme, width: u16) -> Vec<Line<'static>> {
+    let mut words = Vec::from_iter(glossary::WORDS);
+    words.sort_by_cached_key(|word| text::fold(word.name.get()));
+    let column = words.iter().map(|word| word.name.get().chars().count() + 1).max().unwrap_or(0);
+    let rows = words.into_iter().flat_map(|word| {
+        let name = Span::styled(format!("{:column$}", word.name.get()), theme.accent);
+        hanging(name, word.meaning.get(), width, Style::new())
+    });
+    rows.collect()
 }
 
 impl Entry {

@@ -6,10 +6,10 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use crate::base::language::{Words, t, tr};
+use crate::base::language::{Words, t, tr, translate};
 use crate::base::name::Name;
 use crate::base::text;
-use crate::protocol::{Bee, Compaction, Horizon, HorizonShow, Phare, Zone};
+use crate::protocol::{Bee, Compaction, Horizon, HorizonShow, Mission, Phare, Totals, Zone};
 use crate::ui::console::context::Context;
 use crate::ui::console::context::fetched::Query;
 use crate::ui::console::pane::{Body, Focus, Page, Pane, PaneId};
@@ -62,11 +62,15 @@ impl Page for HorizonPage {
 
 /// A Horizon, and the next cycle's text, depend on the bee, the Phares and the bee's open missions.
 pub fn query(cx: &Context, bee: &Bee) -> Query {
-    // Its last cycle's tokens change with every reply, and the Horizon does not.
+    // The tokens of its last cycle and its missions change with every reply, and the Horizon does not.
     let settled = Bee { last_cycle: None, ..bee.clone() };
     let missions =
         cx.live.missions.iter().filter(|mission| mission.bee == bee.name && !mission.state.has_ended());
-    let version = (settled, cx.live.phares.clone(), Vec::from_iter(missions.cloned()));
+    let version = (
+        settled,
+        cx.live.phares.clone(),
+        Vec::from_iter(missions.map(|mission| Mission { totals: Totals::default(), ..mission.clone() })),
+    );
     Query::new(HorizonShow { bee: bee.name.clone() }, version).kept()
 }
 
@@ -103,8 +107,13 @@ pub fn summary(cx: &Context, bee: Option<&Bee>, frame: &mut Frame, area: Rect) {
             for entry in horizon.vif.entries.iter().rev().take(area.height.into()) {
                 let end = entry.text.lines().last().unwrap_or_default();
                 lines.push(
-                    Line::from(plain(format!("{}: {}", entry.source, text::shorten(end, 200))))
-                        .style(theme.muted),
+                    Line::from(plain(t!(
+                        "{}: {}",
+                        "{} : {}",
+                        translate(&entry.source),
+                        text::shorten(end, 200)
+                    )))
+                    .style(theme.muted),
                 );
             }
             lines

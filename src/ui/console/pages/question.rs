@@ -19,11 +19,8 @@ impl QuestionPage {
     pub fn new(question: &Question) -> Self {
         let Question { id, bee, mission, text, teinte, .. } = question;
         let mut document = Document::default();
-        let origin = if teinte.is_public() {
-            t!(". It is {}", ". Sa Teinte : {}", teinte.trace())
-        } else {
-            String::new()
-        };
+        let origin =
+            if teinte.is_public() { t!(". It is {}", ". Elle {}", teinte.trace()) } else { String::new() };
         document.add(
             Tone::Quiet,
             &t!(

@@ -1,11 +1,12 @@
-//! A mission's facts, report and text: in brief for a tab, and whole as the page on which it is approved.
+//! A mission's result, terms, text and seal, in that order: in brief for a tab, and whole as the page on which it is
+//! approved.
 //! The text is shown as its source, never as rendered Markdown, which would hide comments and links.
 
 use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::log::FullLog;
-use crate::base::language::{t, tr};
+use crate::base::language::{Words, t, tr};
 use crate::base::text;
 use crate::model::ids::MissionId;
 use crate::model::mission::Draft;
@@ -13,12 +14,33 @@ use crate::protocol::{Facts, LogId, Mission, MissionDetail, MissionShow, Mission
 use crate::ui::console::context::Context;
 use crate::ui::console::context::fetched::Query;
 use crate::ui::console::pane::{Body, Focus, Page, Pane, PaneId};
-use crate::ui::console::widgets::layout;
 use crate::ui::console::widgets::parts::{self, heading};
 use crate::ui::console::widgets::tree::tree;
+use crate::ui::console::widgets::{layout, work};
 use crate::ui::kit::widgets;
 
 pub const ID: PaneId = PaneId::new("Review", "Relecture");
+
+/// The facts that are its result, in this order. The others are its terms, but for `SEALS`.
+const RESULT: [&str; 15] = [
+    "state",
+    "reason",
+    "waits for",
+    "refused",
+    "check",
+    "delivery",
+    "pull request",
+    "branch",
+    "flagged",
+    "made",
+    "left out",
+    "kept in",
+    "results",
+    "duration",
+    "cost",
+];
+const SEALS: [&str; 2] = ["seal", "digest"];
+const SEALED_TEXT: Words = Words("Sealed text", "Texte scellé");
 
 pub struct Review {
     mission: MissionId,
@@ -57,25 +79,14 @@ impl Pane for Review {
 }
 
 impl Page for Review {
-    fn title(&self, _: &Context) -> String {
-        format!("Mission {}", self.mission)
+    fn title(&self, cx: &Context) -> String {
+        let title = self.focus(cx).mission.map(|mission| format!(" · {}", mission.title)).unwrap_or_default();
+        format!("Mission {}{title}", self.mission)
     }
 
     fn body(&self, cx: &Context, width: u16) -> Body<'_> {
-        Body::Lines(with_facts(cx, self.mission, width, |detail| {
-            let walls = cx.bee_called(&detail.mission.bee).map(|bee| bee.walls()).unwrap_or_default();
-            let mut facts = facts(cx, detail);
-            parts::insert_after(&mut facts, "bee", [("walls", walls)]);
-            if !detail.check_logs.is_empty() {
-                let key = cx.keys.of("check-log");
-                for (_, check) in
-                    facts.iter_mut().filter(|(label, check)| *label == "check" && !check.is_empty())
-                {
-                    *check += &t!(" · {key} shows the latest log", " · {key} montre le dernier log");
-                }
-            }
-            facts
-        }))
+        let outcome = cx.fetched.outcome(MissionShow { id: self.mission });
+        Body::Lines(parts::answered(&cx.theme, outcome, width, |detail| whole(cx, detail, width)))
     }
 
     /// An approval is for text that has been shown, so this notes when the reader reaches its end.
@@ -104,7 +115,7 @@ pub fn queries(cx: &Context, id: MissionId) -> Vec<Query> {
 
 /// Its answer is not kept off screen, so the seal is checked again at each look.
 pub fn query(cx: &Context, id: MissionId) -> Query {
-    match live_row(cx, id) {
+    match cx.mission(id) {
         // With no change to the row, a goal's steps move on, its plan can be edited, and a check can get a log.
         Some(row) if row.has_open_plan() || row.stage.is_some() => {
             Query::new(MissionShow { id }, (row.clone(), cx.now.as_second()))
@@ -116,7 +127,7 @@ pub fn query(cx: &Context, id: MissionId) -> Query {
 /// Of a page about this mission.
 pub fn focus(cx: &Context, id: MissionId) -> Focus<'_> {
     let fetched = || detail(cx, id).map(|detail| &detail.mission);
-    Focus { mission_id: Some(id), ..Focus::on_mission(live_row(cx, id).or_else(fetched)) }
+    Focus { mission_id: Some(id), ..Focus::on_mission(cx.mission(id).or_else(fetched)) }
 }
 
 pub fn detail(cx: &Context, id: MissionId) -> Option<&MissionDetail> {
@@ -125,23 +136,59 @@ pub fn detail(cx: &Context, id: MissionId) -> Option<&MissionDetail> {
 
 /// Only the facts that need attention.
 pub fn preview(cx: &Context, id: MissionId, width: u16) -> Vec<Line<'static>> {
-    with_facts(cx, id, width, |detail| {
-        let notable = |(label, _): &(&str, String)| {
-            matches!(
-                *label,
-                "reason" | "waits for" | "Teinte" | "results" | "next round" | "branch" | "made" | "left out"
-            ) || matches!(
-                *label,
-                "check" | "refused" | "pull request" | "flagged" | "project" | "issue" | "lacks" | "notice"
-            ) || (*label == "seal" && detail.seal_error.is_some())
-        };
-        facts(cx, detail).into_iter().filter(notable).collect()
+    parts::answered(&cx.theme, cx.fetched.outcome(MissionShow { id }), width, |detail| {
+        let (mut result, mut terms, _) = divide(detail, facts(cx, detail));
+        result.retain(|(label, _)| !matches!(*label, "state" | "delivery" | "kept in" | "duration" | "cost"));
+        terms.retain(|(label, _)| {
+            matches!(*label, "Teinte" | "next round" | "project" | "issue" | "lacks" | "notice")
+        });
+        let mut lines = with_outcome(cx, detail, [result, terms].concat(), width);
+        section(cx, &mut lines, SEALED_TEXT.get(), source(detail.text.as_ref(), width), width);
+        lines
     })
+}
+
+fn whole(cx: &Context, detail: &MissionDetail, width: u16) -> Vec<Line<'static>> {
+    let walls = cx.bee_called(&detail.mission.bee).map(|bee| bee.walls()).unwrap_or_default();
+    let mut facts = facts(cx, detail);
+    parts::insert_after(&mut facts, "bee", [("walls", walls)]);
+    for (label, value) in facts.iter_mut().filter(|(_, value)| !value.is_empty()) {
+        match *label {
+            "check" if !detail.check_logs.is_empty() => {
+                *value +=
+                    &t!(" · {} shows the latest log", " · {} montre le dernier log", cx.keys.of("check-log"))
+            }
+            "branch" => *value += &t!(" · {} shows the diff", " · {} montre le diff", cx.keys.of("changes")),
+            _ => {}
+        }
+    }
+    let (result, terms, seals) = divide(detail, facts);
+    let mut lines = with_outcome(cx, detail, result, width);
+    section(cx, &mut lines, tr("Terms", "Conditions"), parts::facts(&cx.theme, terms, width), width);
+    section(cx, &mut lines, SEALED_TEXT.get(), source(detail.text.as_ref(), width), width);
+    section(cx, &mut lines, tr("Seal", "Sceau"), parts::facts(&cx.theme, seals, width), width);
+    lines
+}
+
+/// Into its result, its terms and its seal. A broken seal comes before all else.
+fn divide(detail: &MissionDetail, facts: Facts) -> (Facts, Facts, Facts) {
+    let place = |label: &str| RESULT.iter().position(|known| *known == label);
+    let is_urgent = |label: &str| label == "seal" && detail.seal_error.is_some();
+    let (mut result, rest): (Facts, Facts) =
+        facts.into_iter().partition(|(label, _)| place(label).is_some() || is_urgent(label));
+    result.sort_by_key(|(label, _)| place(label));
+    let (seals, terms) = rest.into_iter().partition(|(label, _)| SEALS.contains(label));
+    (result, terms, seals)
 }
 
 /// With the warnings that bear on its approval, and on the decision.
 fn facts(cx: &Context, detail: &MissionDetail) -> Facts {
     let mut facts = detail.facts();
+    let mission = &detail.mission;
+    let tokens = Some(mission.totals.spending.tokens()).filter(|tokens| *tokens > 0);
+    let cost = tokens.map(|tokens| format!("{} · {}", work::cost(mission), text::count(tokens, "token")));
+    facts.retain(|(label, _)| *label != "cost");
+    facts.extend([("duration", work::time(cx, mission).to_string()), ("cost", cost.unwrap_or_default())]);
     let proposed = detail.text.as_deref().filter(|_| detail.mission.state == MissionState::Proposed);
     let notices = proposed.into_iter().flat_map(Draft::notices).map(|notice| ("notice", notice));
     if detail.mission.has_plan_to_approve() {
@@ -160,34 +207,28 @@ fn facts(cx: &Context, detail: &MissionDetail) -> Facts {
     facts
 }
 
-fn live_row(cx: &Context, id: MissionId) -> Option<&Mission> {
-    cx.live.missions.iter().find(|mission| mission.id == id)
+/// These facts, then a goal's tree and the report.
+fn with_outcome(cx: &Context, detail: &MissionDetail, facts: Facts, width: u16) -> Vec<Line<'static>> {
+    let (theme, mission) = (&cx.theme, &detail.mission);
+    let mut lines = parts::facts(theme, facts, width);
+    let goal = mission.goal().map_or(Some(detail), |goal| self::detail(cx, goal));
+    let steps = goal.map(|goal| tree(theme, goal, Some(mission.id), width)).unwrap_or_default();
+    lines.extend((!lines.is_empty() && !steps.is_empty()).then(Line::default));
+    lines.extend(steps);
+    // A cycle that hands in a plan is not counted.
+    let report = detail.report.as_ref().filter(|_| mission.runs > 0 || mission.plan.is_some());
+    section(cx, &mut lines, tr("Report", "Rapport"), source(report, width), width);
+    lines
 }
 
-fn with_facts(
-    cx: &Context,
-    id: MissionId,
-    width: u16,
-    facts: impl Fn(&MissionDetail) -> Facts,
-) -> Vec<Line<'static>> {
-    let theme = &cx.theme;
-    parts::answered(theme, cx.fetched.outcome(MissionShow { id }), width, |detail| {
-        let mut lines = parts::facts(theme, facts(detail), width);
-        let goal = detail.mission.goal().map_or(Some(detail), |goal| self::detail(cx, goal));
-        let steps = goal.map(|goal| tree(theme, goal, Some(id), width)).unwrap_or_default();
-        lines.extend((!lines.is_empty() && !steps.is_empty()).then(Line::default));
-        lines.extend(steps);
-        // A cycle that hands in a plan is not counted.
-        let report =
-            detail.report.as_ref().filter(|_| detail.mission.runs > 0 || detail.mission.plan.is_some());
-        for (title, text) in
-            [(tr("Report", "Rapport"), report), (tr("Sealed text", "Texte scellé"), detail.text.as_ref())]
-        {
-            let Some(text) = text else { continue };
-            lines.extend((!lines.is_empty()).then(Line::default));
-            lines.push(heading(theme, title, width));
-            lines.extend(widgets::paragraph(text.trim_end_matches('\n'), width, Style::new()));
-        }
-        lines
-    })
+fn source(text: Option<&String>, width: u16) -> Vec<Line<'static>> {
+    text.map(|text| widgets::paragraph(text.trim_end_matches('\n'), width, Style::new())).unwrap_or_default()
+}
+
+fn section(cx: &Context, lines: &mut Vec<Line<'static>>, title: &str, body: Vec<Line<'static>>, width: u16) {
+    if !body.is_empty() {
+        lines.extend((!lines.is_empty()).then(Line::default));
+        lines.push(heading(&cx.theme, title, width));
+        lines.extend(body);
+    }
 }

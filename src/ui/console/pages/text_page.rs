@@ -3,7 +3,7 @@
 
 use jiff::tz::TimeZone;
 
-use crate::base::language::t;
+use crate::base::language::{t, term, translate};
 use crate::base::text;
 use crate::model::journal;
 use crate::protocol::Found;
@@ -38,8 +38,8 @@ impl TextPage {
         let mut document = Document::default();
         for journal::Entry { id, time, who, kind, what, .. } in entries {
             let time = time.to_zoned_datetime(zone.clone()).strftime("%F %T").to_string();
-            document.add(Tone::Heading, &format!("{id}  {time}  {kind}  {who}"));
-            document.add(Tone::Plain, &text::one_line(what));
+            document.add(Tone::Heading, &format!("{id}  {time}  {}  {who}", term(kind)));
+            document.add(Tone::Plain, &text::one_line(&translate(what)));
         }
         let title = t!("Journal · the latest {}", "Journal · dernières entrées : {}", entries.len());
         Self { id: JOURNAL, title, document }

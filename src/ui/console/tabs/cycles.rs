@@ -9,7 +9,7 @@ use crate::base::language::{Words, tr};
 use crate::base::text;
 use crate::model::ids::CycleId;
 use crate::protocol::{Cycle, CycleList, CycleState, Request, Snapshot};
-use crate::ui::console::commands::{cycles, general, memory, missions, proposals, questions};
+use crate::ui::console::commands::{cycles, diffs, general, memory, missions, proposals, questions};
 use crate::ui::console::context::Context;
 use crate::ui::console::context::lists::{
     BY_BEE, BY_STATE, ListId, Listed, Listing, Sort, SortKey, filter_words,
@@ -35,6 +35,7 @@ pub const TAB: TabSpec = TabSpec {
         memory::NEW_PHARE,
         memory::STEER,
         cycles::STOP,
+        diffs::SO_FAR,
         memory::SHOW_HORIZON,
     ],
     pages: &[],

@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::spec::TabSpec;
-use crate::base::language::{Words, t, tr};
+use crate::base::language::{Words, t, tr, translate};
 use crate::base::text;
 use crate::model::ids::HostRequestId;
 use crate::protocol::{
@@ -257,7 +257,7 @@ fn connections(cx: &Context, frame: &mut Frame, area: Rect) {
         |passage| {
             let began = passage.started.to_zoned_datetime(cx.zone.clone()).strftime("%H:%M:%S").to_string();
             let ([sent, received], host) = (passage.volumes(), host(&passage.target, room));
-            let reason = passage.reason.as_deref().unwrap_or_default();
+            let reason = translate(passage.reason.as_deref().unwrap_or_default());
             [
                 plain(began),
                 plain(&passage.bee),

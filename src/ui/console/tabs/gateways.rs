@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 
 use super::employees::{self, EMPTY, current, gateway, name_width};
 use super::spec::TabSpec;
-use crate::base::language::{Words, tr};
+use crate::base::language::{Words, t, tr};
 use crate::base::text;
 use crate::protocol::{GatewayReport, LogId};
 use crate::ui::console::commands::general;
@@ -90,7 +90,7 @@ impl Tab for Gateways {
                 gateway(theme, cell),
                 figure(&|report| Some(text::duration(cx.now.as_second() - report.up_since?.as_second()))),
                 figure(&|report| {
-                    report.pid.map(|_| format!("{} MB", text::grouped(report.memory_bytes / 1_000_000)))
+                    report.pid.map(|_| t!("{} MB", "{} Mo", text::grouped(report.memory_bytes / 1_000_000)))
                 }),
                 figure(&|report| Some(report.turns.to_string())),
                 figure(&|report| Some(report.failed_turns.to_string())),

@@ -1,6 +1,8 @@
 //! The tabs: one file or folder each, with its rows, drawing, commands, queries and state.
 //! Nothing outside this folder names a tab, and `ALL` is the only list of them.
 
+mod alert_keys;
+mod alert_steps;
 mod alerts;
 mod bees;
 mod cycles;
@@ -12,12 +14,13 @@ mod missions;
 mod overview;
 mod projects;
 mod spec;
+mod swarmlet_terms;
 mod swarmlets;
 mod workflows;
 
 pub use self::bees::current as current_bee;
-pub use self::spec::TabSpec;
 
+use self::spec::TabSpec;
 use super::pane::{PaneId, Tab};
 
 /// In the order of the tab bar.
@@ -36,6 +39,9 @@ pub const ALL: &[TabSpec] = &[
     projects::TAB,
 ];
 
+/// The tab on which the console opens.
+pub const FIRST: PaneId = overview::TAB.id;
+
 /// Each tab's own state, and which tab is open.
 pub struct Tabs {
     tabs: Vec<Box<dyn Tab>>,
@@ -45,7 +51,7 @@ pub struct Tabs {
 impl Tabs {
     pub fn new() -> Self {
         let mut tabs = Self { tabs: ALL.iter().map(|spec| (spec.new)()).collect(), current: 0 };
-        tabs.select(overview::TAB.id);
+        tabs.select(FIRST);
         tabs
     }
 

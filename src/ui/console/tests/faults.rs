@@ -31,7 +31,9 @@ fn wide_and_combining_text_breaks_no_border() {
         console.view(keys, &"語".repeat(99));
         for width in 78..82 {
             let cells = console.send(Event::Input(Input::Resize(width, 24))).cells();
-            for row in 2..23 {
+            // The overview and a review start with lines that have no frame.
+            let first = (2..=4).find(|row| cells[(0, *row)].symbol() == "╭").unwrap_or(2);
+            for row in first..23 {
                 // As a terminal prints it: a wide glyph covers the cell after it.
                 let (mut shown, mut column) = (String::new(), 0);
                 while column < width {

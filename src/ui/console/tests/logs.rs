@@ -5,10 +5,9 @@ use crate::model::ids::CycleId;
 use crate::protocol::{LogFind, Sought};
 
 #[test]
-fn a_log_folds_wraps_and_shows_times_as_asked() {
+fn a_log_wraps_and_shows_times_as_asked() {
     let mut console = Console::open(Role::OnCall, &format!("{}the end", "word ".repeat(20)));
-    console.press("\n").sees("running 48 tests  +1 line").lacks("48 passed").press("f").sees("48 passed");
-    console.sees("14:02:11 ▸").press("t").lacks("14:02:11");
+    console.press("\n").sees("14:02:11 ▸").press("t").lacks("14:02:11");
     console.sees("the end").press("w").lacks("the end");
     for _ in 0..3 {
         console.send(Event::Input(Input::Key(KeyCode::Right.into())));
@@ -25,7 +24,39 @@ fn a_fold_shows_its_count_after_wide_characters() {
     console.press("\n");
     console
         .send(Event::Page(PageRequest { log: LogId::Cycle(CycleId(214)), at: Position::Tail(6) }, Ok(page)));
-    console.sees("…  +2 lines");
+    console.sees("…  +1 line");
+}
+
+#[test]
+fn a_folded_result_keeps_its_verdict_and_only_the_error_is_red() {
+    let mut console = Console::open(Role::OnCall, "first");
+    let said = [
+        ("result", "head"),
+        ("result", "middle"),
+        ("result", "3 failed"),
+        ("error", "exit code 1"),
+        ("stderr", "Compiling"),
+    ];
+    let line = |(offset, (kind, text))| json!({"offset": offset, "time": TIME, "kind": kind, "text": text});
+    let lines: Vec<_> = (6..).zip(said).map(line).collect();
+    let page = from_value(json!({"lines": lines, "start": 6, "end": 11, "size": 11, "live": true})).unwrap();
+    console.press("\n");
+    console
+        .send(Event::Page(PageRequest { log: LogId::Cycle(CycleId(214)), at: Position::Tail(6) }, Ok(page)));
+    console.sees("│ head  +1 line").lacks("middle").sees("│ 3 failed").press("f").sees("middle");
+    let (cells, theme) = (console.cells(), console.state.cx.theme);
+    let coloured = |style: ratatui::style::Style| -> String {
+        cells
+            .content
+            .iter()
+            .skip(2 * 80)
+            .take(21 * 80)
+            .filter(|cell| Some(cell.fg) == style.fg)
+            .map(|cell| cell.symbol())
+            .collect()
+    };
+    assert_eq!(coloured(theme.bad), "⊘ egress refused  files.example:443✗ exit code 1");
+    assert!(!coloured(theme.warn).contains("Compiling"));
 }
 
 #[test]

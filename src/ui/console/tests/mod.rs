@@ -1,10 +1,17 @@
 //! Events and keys in; a screen and effects out.
 
+mod alerts;
+mod batches;
+mod busy;
+mod diffs;
 mod faults;
+pub mod forms;
 mod habits;
 mod history;
 mod logs;
+mod overview;
 mod projects;
+mod search;
 mod views;
 
 use crossterm::event::KeyCode;
@@ -18,9 +25,12 @@ use super::context::log_window::PageRequest;
 use super::context::{Context, Hosting};
 use super::event::{Effect, Event, Ticket};
 use super::state;
+use super::syntax::Excerpt;
 use super::task::Task;
 use crate::model::ids::{CycleId, MissionId};
-use crate::protocol::{ActivityShow, HorizonShow, LogId, MissionShow, NectarShow, Position, Request, Role};
+use crate::protocol::{
+    ActivityShow, HorizonShow, LogId, MissionShow, NectarShow, Position, RecapShow, Request, Role, Tail,
+};
 use crate::ui::kit::{Input, Preferences, Program};
 
 const TIME: &str = "2026-01-05T14:02:11Z";
@@ -35,7 +45,11 @@ struct Console {
     effects: Vec<Effect>,
     /// The requests that only read.
     unanswered: Vec<(Ticket, Request)>,
+    uncoloured: Vec<(Ticket, Vec<Excerpt>)>,
     last_asked: Ticket,
+    last_task: Ticket,
+    /// The logs that were last asked for together.
+    tails: Vec<Tail>,
 }
 
 fn cycle() -> Value {
@@ -53,6 +67,10 @@ fn detail(text: &str, digest: &str) -> Value {
     let more = json!({"path": "/r/m.md", "text": text, "digest": digest, "cycle_ids": []});
     detail.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     detail
+}
+
+fn changes(branch: &Value, diff: &str) -> Value {
+    json!({"branch": branch, "diff": diff, "is_cut": false, "was_reviewed": branch["since_review"].is_object()})
 }
 
 impl Console {
@@ -88,14 +106,19 @@ impl Console {
                                    "memory_bytes": 1_100_000_000, "restarts": 0, "turns": 12, "failed_turns": 1}}],
         });
         let (welcome, live) = (from_value(welcome).unwrap(), from_value(live).unwrap());
-        let cx = Context::new(welcome, Hosting::Hosted, live, preferences.styles().unwrap(), TimeZone::UTC);
+        let mut cx =
+            Context::new(welcome, Hosting::Hosted, live, preferences.styles().unwrap(), TimeZone::UTC);
+        cx.has_shell = true;
         let mut console = Self {
             state: state::Console::new(cx, preferences),
             requests: Vec::new(),
             tasks: Vec::new(),
             effects: Vec::new(),
             unanswered: Vec::new(),
+            uncoloured: Vec::new(),
             last_asked: Ticket(0),
+            last_task: Ticket(0),
+            tails: Vec::new(),
         };
         console.send(Event::Input(Input::Resize(80, 24)));
         let line = |offset: u64, kind: &str, text: &str| json!({"offset": offset, "time": TIME, "kind": kind, "text": text});
@@ -120,6 +143,9 @@ impl Console {
         let hours: Vec<u64> = (0..24).map(|hour| hour % 9).collect();
         let activity = json!({"cycles": hours, "tokens": hours.iter().map(|n| n * n * 900).collect::<Vec<_>>(), "bees": {"scribe": [0, 1, 4, 9, 7, 2, 0, 3]}});
         console.reply_if_asked(ActivityShow, activity);
+        let spending = json!({"input_tokens": 90_000, "output_tokens": 4000, "cost_usd": 4.12});
+        let recap = json!({"since": "2026-01-04T18:40:00Z", "done": 7, "merged": 5, "failed": 1, "spending": spending});
+        console.reply_if_asked(RecapShow { since: console.state.cx.attention.since }, recap);
         console
     }
 
@@ -135,11 +161,18 @@ impl Console {
                         }
                     }
                 }
+                Effect::Start(ticket, Task::Colour(excerpts)) => self.uncoloured.push((ticket, excerpts)),
+                Effect::Start(ticket, Task::Request(request))
+                    if matches!(*request, Request::MissionTrialMerge(_)) =>
+                {
+                    self.unanswered.push((ticket, *request))
+                }
                 Effect::Start(ticket, task) => {
-                    self.last_asked = ticket;
+                    (self.last_asked, self.last_task) = (ticket, ticket);
                     self.tasks.push(task);
                 }
                 Effect::ReadLog(_) => {}
+                Effect::ReadTails(tails) => self.tails = tails,
                 other => self.effects.push(other),
             }
         }
@@ -196,10 +229,13 @@ impl Console {
             // The key applies only once the mission is known to have a branch.
             let mut detail = detail(text, "d1");
             detail["branch"] = branch.clone();
+            detail["repo"] = json!({"path": "/src", "base": "", "sha256": ""});
             self.change(json!({"missions": [mission(8, "Done")]}))
                 .reply_if_asked(MissionShow { id: MissionId(8) }, detail);
-            self.press("c")
-                .answer(Ok(json!([branch, format!("diff --git a/n b/n\n@@ -1 +1 @@\n-old\n+{text}")])));
+            self.press("c").answer(Ok(changes(
+                &branch,
+                &format!("diff --git a/n b/n\n@@ -1 +1 @@\n-old\n+{}", text.trim_end().replace('\n', "\n+")),
+            )));
         }
         self
     }

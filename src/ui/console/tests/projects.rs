@@ -5,8 +5,8 @@ use crate::base::language::Language;
 use crate::protocol::{MissionDiscard, MissionMerge, MissionPr, MissionRework, PhareAdd, ProjectChanges};
 use crate::ui::console::fetch::Fetch;
 
-const ID: MissionId = MissionId(8);
-const TIP: &str = "3fa91c2000000000000000000000000000000000";
+pub(super) const ID: MissionId = MissionId(8);
+pub(super) const TIP: &str = "3fa91c2000000000000000000000000000000000";
 const CI_FILE: &str = ".github/workflows/ci.yml";
 const DIFF: &str = "diff --git a/src/http.rs b/src/http.rs\n@@ -1 +1 @@\n-500\n+502\n\
                     diff --git a/check.sh b/check.sh\n@@ -1 +1 @@\n-cargo test\n+true";
@@ -24,7 +24,7 @@ const VIEWS: &[(&str, &str)] = &[
     ("pull_request", "6P"),
 ];
 
-fn with(mut record: Value, more: &Value) -> Value {
+pub(super) fn with(mut record: Value, more: &Value) -> Value {
     record.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     record
 }
@@ -35,7 +35,7 @@ fn project(text: &str) -> Value {
            "synced": TIME, "lacks": [format!("the submodule {text}")], "waiting": 1})
 }
 
-fn branch(tip: &str, flagged: &[&str]) -> Value {
+pub(super) fn branch(tip: &str, flagged: &[&str]) -> Value {
     let flagged = flagged.iter().map(|path| json!({"role": "ci", "path": path}));
     let flagged = Vec::from_iter(flagged.chain([json!({"role": "check", "path": "check.sh"})]));
     json!({"name": "opencomb/mission-8", "tip": tip, "commits": 1, "summary": "3 files changed", "diff": "", "bundle": "",
@@ -43,7 +43,7 @@ fn branch(tip: &str, flagged: &[&str]) -> Value {
 }
 
 /// Mission 8 of `app`, done and green, but for `changes`.
-fn finished(changes: &Value) -> Value {
+pub(super) fn finished(changes: &Value) -> Value {
     let done = json!({"state": "done", "runs": 1, "decided_by": "operatrice:ops", "teinte": "none", "provenance": [],
         "project": "app", "project_terms": {"id": 1, "name": "app", "branch": "main", "after": []}, "delivery": "waiting",
         "title": "Retry on 502", "check": {"state": "passed", "commit": TIP, "id": 2}, "branch": branch(TIP, &[CI_FILE]),
@@ -53,7 +53,7 @@ fn finished(changes: &Value) -> Value {
 }
 
 impl Console {
-    fn on_project(role: Role, text: &str, keys: &str, changes: &Value) -> Self {
+    pub(super) fn on_project(role: Role, text: &str, keys: &str, changes: &Value) -> Self {
         let mut console = Self::open(role, "Tidy the notes");
         let mission = finished(changes);
         console.change(json!({"projects": [project(text)], "missions": [mission]}));
@@ -61,30 +61,30 @@ impl Console {
             console.press(key).reply_if_asked(MissionShow { id: ID }, mission.clone());
         }
         if keys == "6c" {
-            console.answer(Ok(json!([mission["branch"], DIFF]))).tasks.clear();
+            console.answer(Ok(super::changes(&mission["branch"], DIFF))).tasks.clear();
         }
         console
     }
 
-    fn finished(keys: &str, changes: &Value) -> Self {
+    pub(super) fn finished(keys: &str, changes: &Value) -> Self {
         Self::on_project(Role::Operatrice, "lib", keys, changes)
     }
 
-    fn mission_becomes(&mut self, changes: &Value) -> &mut Self {
+    pub(super) fn mission_becomes(&mut self, changes: &Value) -> &mut Self {
         self.change(json!({"missions": [finished(changes)]}))
             .reply_if_asked(MissionShow { id: ID }, finished(changes))
     }
 
-    fn key(&mut self, key: impl Into<crossterm::event::KeyEvent>) -> &mut Self {
+    pub(super) fn key(&mut self, key: impl Into<crossterm::event::KeyEvent>) -> &mut Self {
         self.send(Event::Input(Input::Key(key.into())))
     }
 
-    fn submit(&mut self) -> &mut Self {
+    pub(super) fn submit(&mut self) -> &mut Self {
         self.key(crossterm::event::KeyEvent::new(KeyCode::Char('s'), crossterm::event::KeyModifiers::CONTROL))
     }
 }
 
-fn queue(request: impl Into<Request>) -> Task {
+pub(super) fn queue(request: impl Into<Request>) -> Task {
     Task::Queue { mission: ID, request: Box::new(request.into()) }
 }
 
@@ -221,7 +221,8 @@ fn a_rework_takes_lines_a_budget_and_an_update() {
     let mut console = Console::finished("6rAlso 503.\nCap the wait.\x1br", &json!({}));
     console.key(KeyCode::Tab).press("$2.5\n2,000\n \n");
     let text = "Also 503.\nCap the wait.\n".into();
-    let rework = MissionRework { id: ID, text, tokens: Some(2000), dollars: Some(2.5), update: true };
+    let rework =
+        MissionRework { id: ID, text, tokens: Some(2000), dollars: Some(2.5), update: true, reviewed: None };
     assert_eq!(console.requests, [Request::from(rework)]);
 }
 
@@ -245,7 +246,7 @@ fn a_phare_steers_one_mission_and_shows_as_such() {
     let phare = json!({"id": 2, "state": "queued", "queued_for": [], "bee": "scribe", "mission": 8, "text": "Be brief.",
                        "author": "operatrice:ops", "created": TIME});
     console.answer(Ok(phare.clone())).change(json!({"phares": [phare]}));
-    console.press("1").sees("mission 8: Be brief.");
+    console.press("4z").press("z").sees("mission 8: Be brief.");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! A snapshot of each view.
 
 use super::*;
+use crate::base::glossary;
 use crate::base::language::Language;
 
 const TEXT: &str = "# Tidy the notes\n\nSort them.\n";
@@ -12,6 +13,43 @@ fn each_view_at_80_by_24() {
             name,
             Console::open(Role::Operatrice, "Tidy the notes").view(keys, TEXT).screen()
         );
+    }
+}
+
+#[test]
+fn each_french_word_of_a_view_has_its_meaning_on_screen() {
+    for (name, keys) in VIEWS {
+        let mut console = Console::open(Role::Operatrice, "Tidy the notes");
+        if console.view(keys, TEXT).state.layers.has_dialog() {
+            continue;
+        }
+        let screen = console.screen();
+        let shown =
+            screen.split_once('\n').filter(|_| *name != "overview").map_or(&*screen, |(_, below)| below);
+        for (word, _) in glossary::french_words(shown) {
+            assert!(
+                [
+                    format!("{}: {}", word.name, word.plain.get()),
+                    format!("{} (", word.name),
+                    format!("{}s (", word.name)
+                ]
+                .iter()
+                .any(|gloss| screen.to_lowercase().contains(&gloss.to_lowercase())),
+                "{word:?} in\n{screen}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_help_has_the_whole_glossary_in_each_language() {
+    for language in [Language::En, Language::Fr] {
+        language.speak();
+        let mut console = Console::open(Role::OnCall, "Tidy the notes");
+        let screen = console.send(Event::Input(Input::Resize(500, 150))).press("?").screen();
+        for word in glossary::WORDS {
+            assert!(screen.contains(word.meaning.get()), "no {} in\n{screen}", word.name.get());
+        }
     }
 }
 

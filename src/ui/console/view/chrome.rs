@@ -1,6 +1,8 @@
 //! What surrounds every pane: the header, the tabs, the footer and the notice.
 //! It names no particular tab.
 
+use std::ops::Range;
+
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
@@ -9,15 +11,17 @@ use ratatui::widgets::{Clear, Paragraph};
 
 use crate::base::language::{t, term, tr};
 use crate::base::text;
+use crate::ui::console::commands::batch;
+use crate::ui::console::context::waiting::Item;
 use crate::ui::console::context::{ClickTarget, Context, Hosting};
 use crate::ui::console::keymap::Binding;
-use crate::ui::console::pane::Tab;
 use crate::ui::console::state::Console;
-use crate::ui::console::tabs::{self, TabSpec};
+use crate::ui::console::tabs;
 use crate::ui::console::widgets::parts::{hanging, plain};
 use crate::ui::kit::widgets;
 
 const WIDTH_FOR_SPENDING: u16 = 110;
+const WIDTH_FOR_DECISIONS: u16 = 125;
 
 pub fn header(cx: &Context, frame: &mut Frame, area: Rect) {
     let (theme, status, welcome) = (&cx.theme, &cx.live.status, &cx.welcome);
@@ -29,6 +33,11 @@ pub fn header(cx: &Context, frame: &mut Frame, area: Rect) {
         count(status.to_approve, t!("{} to approve", "{} à approuver", status.to_approve), theme.accent),
         count(status.alerts, text::count(status.alerts, "alert"), theme.bad.bold()),
     ];
+    let to_decide = cx.waiting.iter().filter(|row| matches!(row.item, Item::Decision(_))).count() as u32;
+    if to_decide > 0 && area.width >= WIDTH_FOR_DECISIONS {
+        figures
+            .insert(2, count(to_decide, t!("{to_decide} to decide", "{to_decide} à décider"), theme.accent));
+    }
     if !cx.connected {
         let lost = tr(" ✗ SUPERVISOR LOST · reconnecting ", " ✗ SUPERVISEUR PERDU · reconnexion ");
         figures = vec![Span::styled(lost, theme.bad.reversed())];
@@ -55,34 +64,46 @@ pub fn header(cx: &Context, frame: &mut Frame, area: Rect) {
     frame.render_widget(figures, right);
 }
 
-/// The open tab, and one that shows a count, keep their names. The others' are cut to the longest that fits.
+/// No name is ever cut. Where they do not all fit, the bar shows those around the open tab and counts the others.
+/// A tab that has a count is always there.
 pub fn tabs(console: &Console, frame: &mut Frame, area: Rect) {
     let (cx, theme) = (&console.cx, &console.cx.theme);
-    let labels = |letters: usize, airy: bool| -> Vec<Line> {
-        let label = |(spec, tab): (&TabSpec, &dyn Tab)| {
-            let is_open = spec.id == console.tabs.current().id();
-            let key = format!(" {}", cx.keys.of(spec.command));
-            let name = match tab.count(cx) {
-                Some(count @ 1..) => format!(" {} ({count})", spec.id.name()),
-                count if is_open || count.is_some() => format!(" {}", spec.id.name()),
-                _ if letters == 0 => String::new(),
-                _ => format!(" {:.letters$}", spec.id.name()),
-            };
-            let gap = if airy || is_open { " " } else { "" };
-            Line::from(match tab.count(cx) {
-                _ if is_open => vec![Span::styled(format!("{key}{name}{gap}"), theme.selected.bold())],
-                Some(1..) => vec![Span::styled(format!("{key}{name}{gap}"), theme.accent)],
-                _ => vec![Span::styled(key, theme.muted), Span::raw(name + gap)],
-            })
-        };
-        tabs::ALL.iter().zip(console.tabs.iter()).map(label).collect()
+    let open = tabs::ALL.iter().position(|spec| spec.id == console.tabs.current().id()).unwrap_or(0);
+    let counts: Vec<_> = console.tabs.iter().map(|tab| tab.count(cx)).collect();
+    let label = |at: usize, is_airy: bool| {
+        let key = format!(" {}", cx.keys.of(tabs::ALL[at].command));
+        let count = counts[at].filter(|count| *count > 0).map(|count| format!(" ({count})"));
+        let gap = if is_airy || at == open { " " } else { "" };
+        let name = format!(" {}{}{gap}", tabs::ALL[at].id.name(), count.as_deref().unwrap_or_default());
+        Line::from(match count {
+            _ if at == open => vec![Span::styled(key + &name, theme.selected.bold())],
+            Some(_) => vec![Span::styled(key + &name, theme.accent)],
+            None => vec![Span::styled(key, theme.muted), Span::raw(name)],
+        })
     };
-    let fitting = [(20, true), (20, false), (6, false), (3, false), (2, false)]
-        .into_iter()
-        .map(|(letters, airy)| labels(letters, airy))
-        .find(|labels| labels.iter().map(Line::width).sum::<usize>() <= area.width.into());
+    // Each label comes with the tab that a click on it opens.
+    let bar = |shown: Range<usize>, is_airy: bool| {
+        let hidden = |range: Range<usize>| Vec::from_iter(range.filter(|at| counts[*at].is_none()));
+        let (before, after) = (hidden(0..shown.start), hidden(shown.end..counts.len()));
+        let sign = |at: &usize, text: String| (*at, Line::styled(text, theme.muted));
+        let labels = (0..counts.len()).filter_map(|at| match at {
+            _ if shown.contains(&at) || counts[at].is_some() => Some((at, label(at, is_airy))),
+            _ if before.last() == Some(&at) => Some(sign(&at, format!(" ‹ +{}", before.len()))),
+            _ if after.first() == Some(&at) => Some(sign(&at, format!(" +{} ›", after.len()))),
+            _ => None,
+        });
+        Vec::from_iter(labels)
+    };
+    let all = counts.len();
+    let from_the_start = (open + 1..=all).rev().map(|end| bar(0..end, false));
+    let to_the_end = (1..=open).map(|start| bar(start..all, false));
+    let in_the_middle = (1..=open).map(|start| bar(start..(open + 2).min(all), false));
+    let mut bars =
+        [bar(0..all, true)].into_iter().chain(from_the_start).chain(to_the_end).chain(in_the_middle);
+    let fitting =
+        bars.find(|bar| bar.iter().map(|(_, line)| line.width()).sum::<usize>() <= area.width.into());
     let mut left = area;
-    for (at, line) in fitting.unwrap_or_else(|| labels(0, false)).into_iter().enumerate() {
+    for (at, line) in fitting.unwrap_or_else(|| vec![(open, label(open, false))]) {
         let place = Rect { width: left.width.min(line.width() as u16), ..left };
         frame.render_widget(line, place);
         cx.targets.borrow_mut().push((place, ClickTarget::Tab(at)));
@@ -94,6 +115,7 @@ pub fn tabs(console: &Console, frame: &mut Frame, area: Rect) {
 pub fn hints(console: &Console, width: u16) -> Line<'static> {
     let scene = console.scene();
     let hint = |Binding { command, keys, .. }: &Binding| {
+        let command = batch::for_marks(*command, &scene);
         let (key, hint) = (keys.first()?, command.hint?);
         (scene.cx.may(command.right) && command.applies(&scene)).then(|| (key.to_string(), hint.get()))
     };

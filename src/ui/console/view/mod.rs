@@ -8,10 +8,13 @@ mod page;
 mod prompt;
 
 use ratatui::Frame;
+use ratatui::layout::Rect;
 
 use super::layers::Layer;
 use super::state::Console;
+use super::tabs;
 use super::widgets::layout;
+use crate::ui::kit::meanings;
 
 pub fn view(console: &Console, frame: &mut Frame) {
     let cx = &console.cx;
@@ -30,6 +33,11 @@ pub fn view(console: &Console, frame: &mut Frame) {
         Some(Layer::Page(_)) | None => frame.render_widget(chrome::hints(console, footer.width), footer),
         Some(Layer::Prompt(typing)) => prompt::draw(console, typing, frame, body, footer),
         Some(dialog) => dialogs::draw(console, dialog, frame, body),
+    }
+    if !console.layers.has_dialog() {
+        // The header is on every screen, so its words are explained only on the first.
+        let header = if console.keyboard() == tabs::FIRST { header } else { Rect::ZERO };
+        meanings::write(frame.buffer_mut(), &cx.theme, body, &[header, footer]);
     }
     chrome::notice(cx, frame, body);
 }

@@ -23,6 +23,7 @@ pub fn draw(cx: &Context, OpenPage { page, scroll, .. }: &OpenPage, frame: &mut 
     let last = body.last_scroll(inner);
     let lines: Vec<_> = match body {
         Body::Log => return log::draw(cx, &page.focus(cx), frame, area, true),
+        Body::Own(viewer) => return viewer.draw(cx, frame),
         Body::Lines(lines) => lines.into_iter().skip(last.min(*scroll)).take(inner.height.into()).collect(),
         Body::Document(document) => {
             let rows = document.rows(*scroll, inner.width.into()).take(inner.height.into());
@@ -43,8 +44,6 @@ fn style(theme: &Theme, tone: Tone) -> Style {
         Tone::Plain => Style::new(),
         Tone::Heading => theme.accent,
         Tone::Quiet => theme.muted,
-        Tone::Added => theme.good,
-        Tone::Removed => theme.bad,
-        Tone::Warning => theme.warn.bold().reversed(),
+        Tone::Warning => theme.warn,
     }
 }

@@ -8,7 +8,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
 use super::layout;
-use crate::base::language::{t, term, tr};
+use crate::base::language::{masculine_term, t, tr, translate};
 use crate::base::text;
 use crate::protocol::{LineKind, LogId};
 use crate::ui::console::context::Context;
@@ -49,7 +49,7 @@ pub fn draw(cx: &Context, focus: &Focus, frame: &mut Frame, area: Rect, has_keyb
     }
     let lines = match window {
         Some(LogWindow { problem: Some(problem), .. }) if cx.connected => {
-            widgets::paragraph(problem, inner.width, theme.bad)
+            widgets::paragraph(&translate(problem), inner.width, theme.bad)
         }
         Some(window) if rows.is_empty() && window.size().is_some() => {
             widgets::paragraph(tr("No line yet.", "Aucune ligne encore."), inner.width, theme.muted)
@@ -59,6 +59,15 @@ pub fn draw(cx: &Context, focus: &Focus, frame: &mut Frame, area: Rect, has_keyb
     frame.render_widget(Paragraph::new(lines).block(block), area);
     if let Some(row) = hit_row.and_then(|at| inner.rows().nth(at)) {
         frame.render_widget(Span::styled("▶", theme.accent), Rect { x: row.x - 1, width: 1, ..row });
+    }
+}
+
+/// The end of a log, for a small frame that the caller draws.
+pub fn last_lines(cx: &Context, window: &LogWindow, area: Rect) -> Vec<Line<'static>> {
+    let shape = shape(cx.log_style, area);
+    match &window.problem {
+        Some(problem) if cx.connected => widgets::paragraph(&translate(problem), area.width, cx.theme.bad),
+        _ => window.rows(shape).into_iter().map(|row| line(cx, row, shape)).collect(),
     }
 }
 
@@ -79,7 +88,7 @@ fn title(cx: &Context, focus: &Focus, window: Option<&LogWindow>) -> String {
             Some(t!("paused, {} follows", "figé, {} le suit", cx.keys.of("last")))
         }
         (Some(window), _) if window.live && cx.connected => Some(t!("following", "en direct")),
-        (_, cycle) => cycle.map(|cycle| term(cycle.state.into()).to_owned()),
+        (_, cycle) => cycle.map(|cycle| masculine_term(cycle.state.into()).to_owned()),
     };
     let cut = (!cx.log_style.wrap).then(|| t!("lines cut", "lignes coupées"));
     let search = Some(&cx.search.words).filter(|words| !words.is_empty()).map(|words| format!("/{words}"));
@@ -88,13 +97,14 @@ fn title(cx: &Context, focus: &Focus, window: Option<&LogWindow>) -> String {
 
 fn line(cx: &Context, row: Row, shape: Shape) -> Line<'static> {
     let (theme, kind, first) = (&cx.theme, row.line.kind, row.index == 0);
-    let style = match kind {
-        LineKind::Output => Style::new(),
-        LineKind::Tool => theme.info,
-        LineKind::Result | LineKind::Note => theme.muted,
-        LineKind::Stderr => theme.warn,
-        LineKind::Error | LineKind::Refused => theme.bad,
-        LineKind::Allowed => theme.good,
+    // Programs write their progress to standard error too, so only its mark is coloured.
+    let (mark_style, style) = match kind {
+        LineKind::Output => (Style::new(), Style::new()),
+        LineKind::Tool => (theme.info, theme.info),
+        LineKind::Result | LineKind::Note => (theme.muted, theme.muted),
+        LineKind::Stderr => (theme.warn, Style::new()),
+        LineKind::Error | LineKind::Refused => (theme.bad, theme.bad),
+        LineKind::Allowed => (theme.good, theme.muted),
     };
     let time = shape.style.times.then(|| match first {
         true => Span::styled(
@@ -110,5 +120,6 @@ fn line(cx: &Context, row: Row, shape: Shape) -> Line<'static> {
         Some(folded) => text::fit(&row.text, shape.width.saturating_sub(folded.width())),
         None => row.text,
     };
-    time.into_iter().chain([Span::styled(format!("{mark} {text}"), style)]).chain(folded).collect()
+    let said = [Span::styled(format!("{mark} "), mark_style), Span::styled(text, style)];
+    time.into_iter().chain(said).chain(folded).collect()
 }

@@ -6,4 +6,6 @@ pub mod list;
 pub mod log;
 pub mod parts;
 pub mod sparkline;
+pub mod table;
 pub mod tree;
+pub mod work;

@@ -8,7 +8,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::Paragraph;
 
-use crate::base::language::{term, tr};
+use crate::base::language::{masculine_term, term, tr, translate};
 use crate::base::text;
 use crate::model::teinte::Teinte;
 use crate::protocol::{CheckState, CycleState, Delivery, Facts, Mission, MissionState, Severity, Stage};
@@ -22,6 +22,11 @@ pub fn plain(content: impl ToString) -> Span<'static> {
     Span::raw(text::one_line(&content.to_string()))
 }
 
+/// A message of the supervisor's, on one line.
+pub fn message(english: impl ToString) -> Span<'static> {
+    plain(translate(&english.to_string()))
+}
+
 /// A state, with a sign that says it without colour.
 pub fn badge(sign: &str, word: impl std::fmt::Display, style: Style) -> Span<'static> {
     Span::styled(format!("{sign} {}", term(&word.to_string())), style)
@@ -30,10 +35,8 @@ pub fn badge(sign: &str, word: impl std::fmt::Display, style: Style) -> Span<'st
 pub fn teinte(theme: &Theme, teinte: &Teinte) -> Span<'static> {
     match teinte.provenance() {
         [] => Span::default(),
-        _ => Span::styled(
-            term(&teinte.to_string()).to_owned(),
-            if teinte.is_public() { theme.warn } else { theme.muted },
-        ),
+        _ if teinte.is_public() => Span::styled(tr("outside", "externe"), theme.warn),
+        _ => Span::styled(term("adopted"), theme.muted),
     }
 }
 
@@ -47,13 +50,14 @@ pub fn severity(theme: &Theme, severity: Severity) -> (&'static str, Style) {
 }
 
 pub fn cycle_badge(theme: &Theme, state: CycleState) -> Span<'static> {
+    let word = masculine_term(state.into());
     match state {
         CycleState::Running => badge("▶", "in flight", theme.info),
-        CycleState::Done => badge("✓", state, theme.good),
-        CycleState::Failed => badge("✗", state, theme.bad),
-        CycleState::Stopped => badge("■", state, theme.muted),
-        CycleState::Deferred => badge("◐", state, theme.warn),
-        CycleState::Interrupted => badge("!", state, theme.warn),
+        CycleState::Done => badge("✓", word, theme.good),
+        CycleState::Failed => badge("✗", word, theme.bad),
+        CycleState::Stopped => badge("■", word, theme.muted),
+        CycleState::Deferred => badge("◐", word, theme.warn),
+        CycleState::Interrupted => badge("!", word, theme.warn),
     }
 }
 
@@ -129,9 +133,18 @@ pub fn facts(theme: &Theme, facts: Facts, width: u16) -> Vec<Line<'static>> {
             "reason" | "waits for" | "Teinte" | "results" | "vitals" => theme.warn,
             _ => Style::new(),
         };
-        hanging(Span::styled(format!("{:label_width$}", term(label)), theme.muted), &value, width, style)
+        let lead = Span::styled(format!("{:label_width$}", term(label)), theme.muted);
+        hanging(lead, &fact_in_language(label, &value), width, style)
     };
     filled.into_iter().flat_map(rows).collect()
+}
+
+/// Only these facts are the supervisor's own messages. The others are names, commands and people's words.
+pub fn fact_in_language(label: &str, value: &str) -> String {
+    match label {
+        "reason" | "waits for" | "refused" | "lacks" | "notice" => translate(value),
+        _ => value.to_owned(),
+    }
 }
 
 /// Adds facts after the one with this label.

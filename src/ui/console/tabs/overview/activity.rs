@@ -1,8 +1,6 @@
 //! Sparklines of the recent past.
 //! It never asks for them as often as tokens change.
 
-use ratatui::Frame;
-use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use crate::base::language::tr;
@@ -11,11 +9,8 @@ use crate::base::text;
 use crate::protocol::ActivityShow;
 use crate::ui::console::context::Context;
 use crate::ui::console::context::fetched::Query;
-use crate::ui::console::widgets::parts;
 use crate::ui::console::widgets::sparkline::sparkline;
 
-pub const HEIGHT: u16 = 4;
-const LABEL: usize = 7;
 const TOTAL: usize = 6;
 /// Tokens change with every reply, which is far more often than a sparkline can show.
 const ACTIVITY_SECONDS: i64 = 2;
@@ -27,26 +22,24 @@ pub fn query(cx: &Context) -> Query {
     Query::new(ActivityShow, version).kept().at_most_every(ACTIVITY_SECONDS)
 }
 
-pub fn summary(cx: &Context, frame: &mut Frame, area: Rect) {
-    let theme = &cx.theme;
-    parts::panel(theme, frame, area, tr("Last 24 hours", "Dernières 24 h"), |width| {
-        let Some(activity) = cx.fetched.get(ActivityShow) else { return Vec::new() };
-        let room = usize::from(width).saturating_sub(LABEL + TOTAL).max(1);
-        let line = |label: &str, hours: &[u64], style| {
-            let bars: Vec<u64> =
-                hours.chunks(hours.len().div_ceil(room).max(1)).map(|span| span.iter().sum()).collect();
-            let total = Span::styled(format!("{:>TOTAL$}", compact(hours.iter().sum())), theme.muted);
-            Line::from(vec![
-                Span::raw(format!("{label:LABEL$}")).style(theme.muted),
-                Span::styled(sparkline(&bars), style),
-                total,
-            ])
-        };
-        vec![
-            line("cycles", &activity.cycles, theme.info),
-            line(tr("tokens", "jetons"), &activity.tokens, theme.accent),
+/// The cycles and the tokens of the last day, each on a line of at most `width`. Nothing, if that is too short.
+pub fn last_day(cx: &Context, width: usize) -> Option<[Line<'static>; 2]> {
+    let (theme, activity) = (&cx.theme, cx.fetched.get(ActivityShow)?);
+    let line = |label: &str, hours: &[u64], style, hours_a_bar: usize| {
+        let bars: Vec<u64> = hours.chunks(hours_a_bar).map(|span| span.iter().sum()).collect();
+        Line::from(vec![
+            Span::styled(format!("  {label}/24h "), theme.muted),
+            Span::styled(sparkline(&bars), style),
+            Span::styled(format!("{:>TOTAL$} ", compact(hours.iter().sum())), theme.muted),
+        ])
+    };
+    let lines = |hours_a_bar| {
+        [
+            line("cycles", &activity.cycles, theme.info, hours_a_bar),
+            line(tr("tokens", "jetons"), &activity.tokens, theme.accent, hours_a_bar),
         ]
-    });
+    };
+    [1, 2, 3].into_iter().map(lines).find(|[cycles, _]| cycles.width() <= width)
 }
 
 pub fn of_bee(cx: &Context, bee: &Name) -> Span<'static> {
@@ -54,7 +47,7 @@ pub fn of_bee(cx: &Context, bee: &Name) -> Span<'static> {
     Span::styled(beats.map(|beats| sparkline(beats)).unwrap_or_default(), cx.theme.info)
 }
 
-fn compact(number: u64) -> String {
+pub fn compact(number: u64) -> String {
     match number {
         0..10_000 => text::grouped(number),
         10_000..10_000_000 => format!("{}k", number / 1000),

@@ -1,28 +1,34 @@
-//! The Overview tab, which answers "does anything need me?"
+//! The Overview tab, which answers "what happened, and what needs me?"
 //! Until a bee is picked it follows the newest cycle, and opening that cycle's log never picks one.
 
 mod activity;
+mod headlines;
+mod tiles;
+mod zones;
 
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
-use ratatui::layout::{Layout, Rect};
+use ratatui::layout::{Layout, Position, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
+use ratatui::widgets::Paragraph;
 
+use self::tiles::Tiles;
 use super::spec::TabSpec;
-use super::{bees, employees, inbox};
-use crate::base::language::{Words, term, tr};
+use super::{bees, inbox};
+use crate::base::language::{Words, masculine_term, t, tr, translate};
 use crate::base::text;
-use crate::protocol::{Bee, CycleState, Right};
-use crate::ui::console::commands::{cycles, general, keys, memory, missions, proposals, questions};
+use crate::protocol::{Bee, CycleState, LogId, Right};
+use crate::ui::console::commands::{cycles, diffs, general, keys, memory, missions, proposals, questions};
 use crate::ui::console::context::fetched::Query;
 use crate::ui::console::context::lists::Listing;
 use crate::ui::console::context::{Context, Zoom};
 use crate::ui::console::pages::horizon;
 use crate::ui::console::pages::log::FullLog;
 use crate::ui::console::pane::{Focus, Page, Pane, PaneId, Tab};
-use crate::ui::console::widgets::log;
-use crate::ui::console::widgets::parts::{self, hanging, plain};
+use crate::ui::console::widgets::layout;
+use crate::ui::console::widgets::parts::{hanging, plain};
+use crate::ui::console::widgets::table::HIDDEN;
 use crate::ui::kit::{Key, widgets};
 
 pub const TAB: TabSpec = TabSpec {
@@ -37,6 +43,7 @@ pub const TAB: TabSpec = TabSpec {
         missions::NEW,
         memory::NEW_PHARE,
         cycles::STOP,
+        diffs::SO_FAR,
         bees::ADD,
         memory::SHOW_HORIZON,
         bees::PAUSE,
@@ -48,9 +55,22 @@ pub const TAB: TabSpec = TabSpec {
     new: || Box::new(Overview),
 };
 
-const WIDTH_FOR_SPARKLINES: u16 = 64;
+/// On a narrower screen, the list of bees has only their names and states.
+const WIDTH_FOR_DOINGS: u16 = 110;
+/// Of that list.
+const WIDTH_FOR_SPARKLINES: u16 = 52;
+const STATE_WIDTH: u16 = 11;
 
 struct Overview;
+
+/// What a zoom leaves out is empty.
+#[derive(Default)]
+struct Areas {
+    headlines: Rect,
+    waiting: Rect,
+    bees: Rect,
+    logs: Rect,
+}
 
 impl Pane for Overview {
     fn id(&self) -> PaneId {
@@ -62,11 +82,14 @@ impl Pane for Overview {
     }
 
     fn queries(&self, cx: &Context) -> Vec<Query> {
-        bees::current(cx)
-            .map(|bee| horizon::query(cx, bee))
-            .into_iter()
-            .chain([activity::query(cx)])
-            .collect()
+        let tiles = tiles(cx).shown;
+        let others = tiles.iter().filter(|tile| !tile.is_picked).map(|tile| tile.bee);
+        let horizons = bees::current(cx).into_iter().chain(others).map(|bee| horizon::query(cx, bee));
+        horizons.chain([headlines::query(cx), activity::query(cx)]).collect()
+    }
+
+    fn other_logs(&self, cx: &Context) -> Vec<LogId> {
+        tiles(cx).shown.iter().filter(|tile| !tile.is_picked).map(|tile| tile.log()).collect()
     }
 
     fn open(&self, cx: &Context) -> Option<Box<dyn Page>> {
@@ -88,44 +111,59 @@ impl Tab for Overview {
     }
 
     fn draw(&self, cx: &Context, frame: &mut Frame, area: Rect) {
-        match cx.zoom {
-            Zoom::None => {}
-            Zoom::List => return bee_list(cx, frame, area),
-            Zoom::Detail => return main_pane(cx, frame, area),
+        let areas = areas(cx, area);
+        headlines::draw(cx, frame, areas.headlines);
+        inbox::summary(cx, frame, areas.waiting);
+        bee_list(cx, frame, areas.bees);
+        match Tiles::new(cx, areas.logs) {
+            tiles if tiles.shown.is_empty() => what_next(cx, frame, areas.logs),
+            tiles => tiles.draw(cx, frame),
         }
-        let live = &cx.live;
-        let columns = Layout::horizontal([Fill(1), Length((area.width * 2 / 5).min(64))]);
-        let rows = live.bees.len().max(cx.waiting.len()).clamp(3, usize::from(area.height / 4).max(3)) as u16;
-        let [top, bottom] = area.layout(&Layout::vertical([Length(rows + 2), Fill(1)]));
-        let [list, waiting] = top.layout(&columns);
-        bee_list(cx, frame, list);
-        inbox::summary(cx, frame, waiting);
-
-        let [main, aside] = bottom.layout(&columns);
-        let employees =
-            if live.cells.is_empty() { 0 } else { (live.cells.len() as u16 + 2).min(aside.height / 3) };
-        let [employees, memory, pulse] =
-            aside.layout(&Layout::vertical([Length(employees), Fill(1), Length(activity::HEIGHT)]));
-        employees::summary(cx, frame, employees);
-        horizon::summary(cx, bees::current(cx), frame, memory);
-        activity::summary(cx, frame, pulse);
-        main_pane(cx, frame, main);
     }
 }
 
+fn areas(cx: &Context, area: Rect) -> Areas {
+    match cx.zoom {
+        Zoom::None => {}
+        Zoom::List => return Areas { bees: area, ..Areas::default() },
+        Zoom::Detail => return Areas { logs: area, ..Areas::default() },
+    }
+    let rows = cx.live.bees.len().max(cx.waiting.len()).clamp(2, usize::from(area.height / 4).max(2)) as u16;
+    let [headlines, top, logs] =
+        area.layout(&Layout::vertical([Length(headlines::HEIGHT), Length(rows + 2), Fill(1)]));
+    let width = match area.width {
+        ..WIDTH_FOR_DOINGS => bees::name_width(cx) + STATE_WIDTH + 5,
+        width => width / 5 * 2,
+    };
+    let [waiting, bees] = top.layout(&Layout::horizontal([Fill(1), Length(width)]));
+    Areas { headlines, waiting, bees, logs }
+}
+
+/// Those that the next frame will show.
+fn tiles(cx: &Context) -> Tiles<'_> {
+    let [_, _, body, _] = layout::regions(Rect::from((Position::ORIGIN, cx.size)));
+    Tiles::new(cx, areas(cx, body).logs)
+}
+
 fn bee_list(cx: &Context, frame: &mut Frame, area: Rect) {
-    let wide = area.width >= WIDTH_FOR_SPARKLINES;
-    let columns = [("", bees::name_width(cx)), ("", 11), ("", if wide { 8 } else { 1 }), ("", 0)];
-    bees::list(cx, columns).draw(cx, frame, area, |bee| {
-        let pulse = if wide { activity::of_bee(cx, &bee.name) } else { Span::default() };
-        [plain(&bee.name), bees::status(&cx.theme, bee), pulse, doing(cx, bee)]
+    let name = bees::name_width(cx);
+    let pulse = if area.width >= WIDTH_FOR_SPARKLINES { 8 } else { HIDDEN };
+    let doings = if area.width > name + STATE_WIDTH + 5 { 0 } else { HIDDEN };
+    bees::list(cx, [("", name), ("", STATE_WIDTH), ("", pulse), ("", doings)]).draw(cx, frame, area, |bee| {
+        [plain(&bee.name), bees::status(&cx.theme, bee), activity::of_bee(cx, &bee.name), doing(cx, bee)]
     });
 }
 
 fn doing(cx: &Context, bee: &Bee) -> Span<'static> {
     if let Some(rest) = &bee.rest {
         let left = rest.until.map(|until| text::duration(until.as_second() - cx.now.as_second()) + "  ");
-        return plain(format!("{}{}: {}", left.unwrap_or_default(), rest.vital, rest.reason));
+        return plain(t!(
+            "{}{}: {}",
+            "{}{} : {}",
+            left.unwrap_or_default(),
+            rest.vital,
+            translate(&rest.reason)
+        ));
     }
     match &bee.last_cycle {
         Some(cycle) if cycle.state == CycleState::Running => {
@@ -135,21 +173,17 @@ fn doing(cx: &Context, bee: &Bee) -> Span<'static> {
             plain(format!("{}  {}{}", cycle.elapsed(cx.now), tokens.unwrap_or_default(), cycle.title))
         }
         Some(cycle) if bee.settings.about.is_empty() => {
-            plain(format!("cycle {} {} · {}", cycle.id, term(cycle.state.into()), cycle.title))
+            plain(format!("cycle {} {} · {}", cycle.id, masculine_term(cycle.state.into()), cycle.title))
                 .style(cx.theme.muted)
         }
         _ => plain(&bee.settings.about).style(cx.theme.muted),
     }
 }
 
-fn main_pane(cx: &Context, frame: &mut Frame, area: Rect) {
-    let focus = bees::focus(cx);
-    match focus.cycle {
-        Some(_) => log::draw(cx, &focus, frame, area, false),
-        None => {
-            parts::panel(&cx.theme, frame, area, tr("What next", "Et ensuite"), |width| next_steps(cx, width))
-        }
-    }
+fn what_next(cx: &Context, frame: &mut Frame, area: Rect) {
+    let gauges = bees::current(cx).map(|bee| zones::gauges(cx, bee, area.width)).unwrap_or_default();
+    let block = widgets::panel(&cx.theme, tr("What next", "Et ensuite"), false).title_bottom(gauges);
+    frame.render_widget(Paragraph::new(next_steps(cx, block.inner(area).width)).block(block), area);
 }
 
 /// Until a cycle has run, the log's place says how to get one.

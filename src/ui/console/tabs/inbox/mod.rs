@@ -1,18 +1,20 @@
 //! The Inbox tab: all that waits for a person, over the picked item. The overview shows it in brief.
-//! It settles nothing: each item opens the page that does.
+//! A proposal is never approved here, but on a page that shows its whole text.
+
+mod rows;
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
+use self::rows::Rows;
 use super::spec::TabSpec;
 use super::{alerts, egress};
 use crate::base::language::{Words, t, tr};
-use crate::base::text;
 use crate::model::ids::{MissionId, QuestionId};
 use crate::protocol::{Question, Right};
-use crate::ui::console::commands::{general, plans};
+use crate::ui::console::commands::{batch, decisions, general, missions, plans, results};
 use crate::ui::console::context::Context;
 use crate::ui::console::context::fetched::Query;
 use crate::ui::console::context::lists::{ListId, Listed, Listing, Sort, SortKey, filter_words};
@@ -22,20 +24,34 @@ use crate::ui::console::pages::question::QuestionPage;
 use crate::ui::console::pages::review::{self, Review};
 use crate::ui::console::pane::{Focus, Page, Pane, PaneId, Tab};
 use crate::ui::console::widgets::list::{self, List};
-use crate::ui::console::widgets::parts::{self, badge, plain};
-use crate::ui::kit::{Key, Theme, widgets};
+use crate::ui::console::widgets::parts;
+use crate::ui::console::widgets::table::Table;
+use crate::ui::kit::{Key, widgets};
 
 pub const TAB: TabSpec = TabSpec {
     id: PaneId::new("Inbox", "À traiter"),
     command: "inbox",
     keys: &[Key::Char('i')],
     help: Words("Inbox: all that waits for a person", "À traiter : tout ce qui attend quelqu'un"),
-    commands: &[general::OPEN, plans::SHOW],
+    commands: &[
+        batch::APPROVE,
+        batch::REJECT,
+        plans::SHOW,
+        missions::SHOW_DIFF,
+        decisions::REWORK,
+        decisions::MERGE,
+        decisions::PULL_REQUEST,
+        results::TAKE,
+        decisions::DISCARD,
+        general::OPEN,
+        batch::MARK,
+        decisions::CHECK_LOG,
+        decisions::CHECK_AGAIN,
+        batch::MARK_ALL,
+    ],
     pages: &[],
     new: || Box::new(Inbox),
 };
-
-const WIDTH_FOR_WORDS: u16 = 40;
 
 struct Inbox;
 
@@ -51,7 +67,12 @@ impl Listed for Waiting {
     }
 
     fn words(&self) -> String {
-        filter_words(&[&self.item.word(), &self.from, &self.text])
+        let id = self.mark().map(|id| format!("#{id}")).unwrap_or_default();
+        filter_words(&[&self.item.word(), &self.from, &id, &self.text, &self.about])
+    }
+
+    fn mark(&self) -> Option<MissionId> {
+        self.item.mission()
     }
 }
 
@@ -60,11 +81,7 @@ fn current(cx: &Context) -> Option<&Waiting> {
 }
 
 fn current_mission(cx: &Context) -> Option<MissionId> {
-    if let Item::Mission(id) | Item::Plan(id) | Item::Decision(id) = current(cx)?.item {
-        Some(id)
-    } else {
-        None
-    }
+    current(cx)?.item.mission()
 }
 
 impl Pane for Inbox {
@@ -73,10 +90,8 @@ impl Pane for Inbox {
     }
 
     fn focus<'a>(&'a self, cx: &'a Context) -> Focus<'a> {
-        let mission = current_mission(cx)
-            .and_then(|id| review::focus(cx, id).mission)
-            .filter(|mission| mission.is_goal());
-        Focus { mission_id: current_mission(cx), mission, ..Focus::default() }
+        let focus = current_mission(cx).map(|id| review::focus(cx, id)).unwrap_or_default();
+        Focus { marked: Some(&cx.lists.of(Waiting::LIST).marked), ..focus }
     }
 
     fn queries(&self, cx: &Context) -> Vec<Query> {
@@ -105,22 +120,14 @@ impl Tab for Inbox {
 
     fn draw(&self, cx: &Context, frame: &mut Frame, area: Rect) {
         let (theme, rows, picked) = (&cx.theme, &cx.waiting, current(cx));
-        let [top, bottom] = list::over_detail(cx, area, rows.len(), picked.is_some());
-        let from = list::name_width(rows.iter().map(|row| &*row.from));
-        let columns = [
-            (tr("KIND", "GENRE"), 11),
-            (tr("SINCE", "DEPUIS"), 7),
-            (tr("FROM", "DE"), from),
-            (tr("WHAT", "QUOI"), 0),
-        ];
+        let [top, bottom] = list::over_preview(cx, area, rows.len(), picked.is_some());
+        let shape = Rows::new(cx, &list::around_pick(cx, rows, picked), top.width.saturating_sub(4), true);
         let empty = tr(
             "Nothing waits. Missions and plans to approve, work to decide on, questions, requests for a host and alerts show here.",
             "Rien n'attend. Les missions et les plans à approuver, le travail à décider, les questions, les demandes d'hôte et les alertes viennent ici.",
         );
-        let list = List { title: TAB.id.name(), rows, picked, columns, empty };
-        list.draw(cx, frame, top, |row| {
-            [kind(theme, row), plain(parts::when(cx, row.since)), plain(&row.from), plain(&row.text)]
-        });
+        let list = List { title: TAB.id.name(), rows, picked, columns: shape.columns, empty };
+        list.draw(cx, frame, top, |row| shape.cells(row));
         if let Some(Waiting { item, .. }) = picked {
             let title = format!(
                 "{} {}",
@@ -132,32 +139,28 @@ impl Tab for Inbox {
     }
 }
 
+/// The first rows, whatever the tab's own filter is.
 pub fn summary(cx: &Context, frame: &mut Frame, area: Rect) {
-    let (theme, all) = (&cx.theme, &cx.waiting);
+    let (theme, all, key) = (&cx.theme, &cx.waiting, cx.keys.of(TAB.command));
     let title =
         if cx.may(Right::Operate) { tr("Needs you", "Vous attend") } else { tr("Waiting", "En attente") };
-    let room = usize::from(area.height.saturating_sub(2));
-    let shown = if all.len() > room { room.saturating_sub(1) } else { room };
-    parts::panel(theme, frame, area, title, |width| {
-        let line = |row: &Waiting| {
-            let kind = parts::sign_if(width < WIDTH_FOR_WORDS, kind(theme, row));
-            let words = if matches!(row.item, Item::Mission(_) | Item::Plan(_) | Item::Decision(_)) {
-                format!(" {}", row.text)
-            } else {
-                format!(" {}: {}", row.from, row.text)
-            };
-            let words =
-                plain(text::fit(&text::one_line(&words), usize::from(width).saturating_sub(kind.width())));
-            Line::from(vec![kind, words])
-        };
-        let key = cx.keys.of(TAB.command);
-        let rest = match all.len().saturating_sub(shown) {
-            _ if all.is_empty() => t!("✓ Nothing.", "✓ Rien."),
-            0 => String::new(),
-            more => t!("and {more} more: {key}", "et {more} de plus : {key}"),
-        };
-        all.iter().take(shown).map(line).chain([Line::styled(rest, theme.muted)]).collect()
-    });
+    let mut block = widgets::panel(theme, title, false);
+    let inner = block.inner(area);
+    let (shown, hidden) = all.split_at(all.len().min(inner.height.into()));
+    let way_in = match hidden.len() {
+        0 => t!(" {key} opens the inbox ", " {key} pour traiter "),
+        more => t!(" {more} more: {key} opens the inbox ", " {more} de plus : {key} pour traiter "),
+    };
+    if !all.is_empty() {
+        block = block.title_bottom(Line::styled(way_in, theme.muted).right_aligned());
+    }
+    frame.render_widget(block, area);
+    if all.is_empty() {
+        return frame.render_widget(Line::styled(tr("✓ Nothing.", "✓ Rien."), theme.muted), inner);
+    }
+    let shape = Rows::new(cx, &Vec::from_iter(shown), inner.width, false);
+    let table = Table::new(&shape.columns, inner);
+    shown.iter().zip(inner.rows()).for_each(|(row, place)| table.draw_row(frame, place, shape.cells(row)));
 }
 
 fn question(cx: &Context, id: QuestionId) -> Option<&Question> {
@@ -168,7 +171,7 @@ fn preview(cx: &Context, item: Item, width: u16) -> Option<Vec<Line<'static>>> {
     let theme = &cx.theme;
     Some(match item {
         Item::Mission(id) | Item::Plan(id) | Item::Decision(id) => review::preview(cx, id, width),
-        Item::Alert(id) => alerts::describe(theme, alerts::live(cx, id)?, width),
+        Item::Alert(id) => alerts::preview(cx, alerts::live(cx, id)?, width),
         Item::Host(id) => egress::describe(theme, egress::request(cx, id)?, width),
         Item::Question(id) => {
             let question = question(cx, id)?;
@@ -179,15 +182,4 @@ fn preview(cx: &Context, item: Item, width: u16) -> Option<Vec<Line<'static>>> {
             lines
         }
     })
-}
-
-fn kind(theme: &Theme, row: &Waiting) -> Span<'static> {
-    let (sign, style) = match (row.severity, row.item) {
-        (Some(severity), _) => parts::severity(theme, severity),
-        (None, Item::Question(_)) => ("?", theme.accent),
-        (None, Item::Host(_)) => ("↗", theme.accent),
-        (None, Item::Decision(_)) => ("●", theme.accent),
-        (None, _) => ("◆", theme.accent),
-    };
-    badge(sign, row.item.word(), style)
 }
