@@ -5,6 +5,7 @@ import math
 import os
 import random
 import re
+import subprocess
 import sys
 import time
 from collections import defaultdict
@@ -14,6 +15,7 @@ from statistics import median
 
 from contenders import CONTENDERS, FIRST_FRAME, KEYS, LENT, LNAV, MPROCS, MPROCS_HELP, OURS, READY, Ruche, Viewer
 from history import age
+from large_diff import hand_in
 from terminal import Terminal
 
 LINES = 1_000_000
@@ -27,6 +29,8 @@ FLOOD_ROUNDS, START_ROUNDS = 3, 21
 ENOUGH_KEYS, KEY_SECONDS = 500, 8
 # Longer than the supervisor's slowest timer.
 IDLE_SECONDS = 17
+# By line, page, hunk and file; to both ends; the two layouts; a fold; a search that goes through all of it.
+REVIEW_KEYS = ["j", "k", "\x1b[6~", "h", "J", "J", "w", "w", "f", "f", "G", "/", "nowhere", "\r", "g", "J", "J"]
 BEES, CONSOLES, PAST_CYCLES = 100, 20, 100_000
 
 Target = tuple[str, float, str, float]
@@ -223,8 +227,40 @@ def scale() -> Iterator[Target]:
         yield f"at scale: {what}, times an empty ruche", times["large"] / times["empty"], "at most", 2
 
 
+def git_seconds(command: list[str]) -> float:
+    started = time.perf_counter()
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - started
+
+
+def review_seconds(ruche: Ruche, delays: list[float]) -> float:
+    """From the key to the first lines of code, in a console that has shown no diff yet."""
+    with ruche.console() as terminal:
+        terminal.shows(*FIRST_FRAME)
+        terminal.press("6", lambda screen: "c changes" in screen)
+        terminal.linger(0.05)
+        opened = terminal.press("c", lambda screen: "+    let mut" in screen)
+        for key in REVIEW_KEYS:
+            terminal.linger(0.02)
+            delays.append(terminal.press(key, terminal.screen.__ne__))
+    return opened
+
+
+def review() -> Iterator[Target]:
+    ruche = Ruche()
+    ruche.run("serve", "--detach")
+    peer = hand_in(ruche)
+    delays: list[float] = []
+    took = take_turns({"review": lambda: review_seconds(ruche, delays), "git diff": lambda: git_seconds(peer)}, START_ROUNDS)
+    ruche.run("stop")
+    report("a diff of 100 000 lines opens", took, "ms", 1e3)
+    report("key to screen in it", {"median": median(delays), "p99": p99(delays)}, "ms", 1e3)
+    yield "review: opens, times git diff", took["review"] / took["git diff"], "at most", 2
+    yield "review: key to screen, p99, ms", p99(delays) * 1e3, "at most", 50
+
+
 def main() -> int:
-    parts = {part.__name__: part for part in [flood, keys, start, idle, scale]}
+    parts = {part.__name__: part for part in [flood, keys, start, idle, scale, review]}
     chosen = sys.argv[4:] or list(parts)
     if not set(chosen) <= set(parts):
         sys.exit(f"choose among the parts: {', '.join(parts)}")

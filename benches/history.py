@@ -19,7 +19,7 @@ def age(ruche: Ruche, bees: int, cycles: int) -> None:
     bee, day = f"'bee-' || (n % {bees})", f"date('now', '-' || (({cycles} - n) / 300) || ' days')"
     numbers = f"WITH RECURSIVE numbers(n) AS (VALUES (2) UNION ALL SELECT n + 1 FROM numbers WHERE n < {cycles})"
     copies = {
-        "missions": {"id": "n", "bee": bee, "title": "title || ', number ' || n"},
+        "missions": {"id": "n", "bee": bee, "title": "title || ', number ' || n", "ended": f"ended - ({cycles} - n) * 288000"},
         "approvals": {"mission": "n"},
         "cycles": {"id": "n", "bee": bee, "mission": "n", "input_tokens": "n % 9000", "started": f"{day} || 'T00:00:00Z'"},
     }
