@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
 use std::process::{Command, Stdio};
 use std::thread;
 
 use nix::libc;
 use nix::sys::signal::SIGKILL;
+use nix::unistd::getgid;
 use serde_json::{Value, json};
 
 use crate::support::{Dice, Outcome, Ruche, WAIT, assert_has, eventually, wait};
@@ -18,8 +20,6 @@ use crate::{assert_sound, assert_whole, rows};
 const RUCHES: u64 = 10;
 const KILLS_EACH: usize = 20;
 const BEES: [&str; 2] = ["one", "two"];
-/// No other test has this group, and no process in an enclos can leave it.
-const GROUP: u32 = 4242;
 const WORKER: &str = r#"
     [ -z "$OPENCOMB_TASK" ] || exec echo Earlier work.
     mission=$(sed -n 's/^# Mission \(.*-.*\)/\1/p' "$OPENCOMB_INSTRUCTIONS")
@@ -126,12 +126,18 @@ fn ran(ruche: &Ruche) -> String {
     BEES.map(|bee| fs::read_to_string(ruche.workspace(bee).join("ran")).unwrap_or_default()).concat()
 }
 
+/// No two tests may take the same group. No process in an enclos can leave it.
+fn mark_descendants(group: u32) {
+    // SAFETY: it takes no pointer. Unlike libc's wrapper, the bare call changes only this thread and what it starts.
+    assert_eq!(unsafe { libc::syscall(libc::SYS_setresgid, group, group, group) }, 0);
+}
+
 /// The living processes that this test has started, however indirectly.
 fn descendants() -> String {
     let listed = Command::new("ps").args(["-e", "-ww", "-o", "rgid=,stat=,args="]).ok();
     let ours = |line: &&str| {
         let words: Vec<_> = line.split_whitespace().collect();
-        words[0] == GROUP.to_string() && !words[1].starts_with('Z') && words[2] != "ps"
+        words[0] == getgid().to_string() && !words[1].starts_with('Z') && words[2] != "ps"
     };
     listed.lines().filter(ours).collect::<Vec<_>>().join("\n")
 }
@@ -212,8 +218,7 @@ fn kill_again_and_again(dice: &mut Dice) -> (Promises, Vec<Value>) {
 
 #[test]
 fn two_hundred_kills_lose_nothing_repeat_nothing_and_leave_no_process() {
-    // SAFETY: it takes no pointer. Unlike libc's wrapper, the bare call changes only this thread and what it starts.
-    assert_eq!(unsafe { libc::syscall(libc::SYS_setresgid, GROUP, GROUP, GROUP) }, 0);
+    mark_descendants(4242);
     let mut dice = Dice(18802);
     let (promises, cycles): (Vec<_>, Vec<_>) = (0..RUCHES).map(|_| kill_again_and_again(&mut dice)).unzip();
 
@@ -229,6 +234,31 @@ fn two_hundred_kills_lose_nothing_repeat_nothing_and_leave_no_process() {
     ];
     println!("{work:?}");
     assert!(work.iter().all(|(_, count)| *count > 0), "the kills met too little work: {work:?}");
+}
+
+/// The real Bubblewrap, which reports to a full pipe, and so stops between its fork and the release of its child.
+const STALLED_BWRAP: &str = r#"#!/usr/bin/python3
+import fcntl, os, sys
+out, into = os.pipe2(0)
+os.write(into, bytes(fcntl.fcntl(into, fcntl.F_GETPIPE_SZ)))
+os.execv("/usr/bin/bwrap", ["stalled-bwrap", "--die-with-parent", "--info-fd", str(into), *sys.argv[1:]])
+"#;
+
+#[test]
+fn a_crash_while_bubblewrap_starts_leaves_no_process() {
+    mark_descendants(4243);
+    let mut ruche = Ruche::new();
+    fs::create_dir(ruche.path("bin")).unwrap();
+    fs::set_permissions(ruche.write("bin/bwrap", STALLED_BWRAP), fs::Permissions::from_mode(0o755)).unwrap();
+    ruche.variables.push(("PATH", format!("{}:/usr/bin", ruche.path("bin").display())));
+    ruche.serve();
+    ruche.script_bee("scribe", "", "true");
+    ruche.launch("scribe", "Start.");
+    eventually("Bubblewrap has forked", || {
+        (descendants().matches("stalled-bwrap").count() >= 2).then_some(())
+    });
+    ruche.signal(SIGKILL);
+    await_no_process();
 }
 
 #[test]

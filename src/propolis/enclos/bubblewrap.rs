@@ -77,6 +77,7 @@ impl LocalWall for Bubblewrap {
         let (tree, mut system) = inside::host_system(contrat, &also)?;
         system.extend(resolver);
         launch.etc = Some(tree);
+        launch.needs_launch_group = true;
         // The options name the host's folders, and without tini the command line shows inside.
         let options = options(contrat, soft, tini.as_deref(), system);
         let options = options.iter().flat_map(|word| [word.as_bytes(), b"\0"]).collect::<Vec<_>>().concat();

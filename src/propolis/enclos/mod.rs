@@ -12,6 +12,7 @@ mod exit;
 mod gauge;
 mod inside;
 mod launch;
+mod launch_group;
 pub mod lending;
 mod lifeline;
 mod local;

@@ -22,6 +22,7 @@ use super::enveloppe::Pipes;
 use super::etc::Tree;
 use super::exit::{Exceeded, Exit};
 use super::gauge::{self, Gauge, HostGauge};
+use super::launch_group::LaunchGroup;
 use super::lifeline::{self, ProgramSpec};
 use super::{entry, transparent};
 use crate::base::text;
@@ -41,6 +42,8 @@ pub(super) struct WallCommand {
     pub entry_listener: Option<UnixListener>,
     /// What it mounts as `/etc`, which must outlast the enclos.
     pub etc: Option<Arc<Tree>>,
+    /// Set for a wall that can leave a child behind if it is killed as it starts.
+    pub needs_launch_group: bool,
     spec: ProgramSpec,
     fix: &'static str,
 }
@@ -52,7 +55,16 @@ impl WallCommand {
         // Its own process group keeps the terminal's Ctrl-C and hang-up away from it.
         command.env_clear().process_group(0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        Ok(Self { command, inherited: vec![far.into()], line, entry_listener: None, etc: None, spec, fix })
+        Ok(Self {
+            command,
+            inherited: vec![far.into()],
+            line,
+            entry_listener: None,
+            etc: None,
+            needs_launch_group: false,
+            spec,
+            fix,
+        })
     }
 
     /// The number under which the command finds its end of the line.
@@ -88,8 +100,9 @@ pub(super) struct Process {
 impl WallCommand {
     /// Returns once the walls stand.
     pub async fn start(self, limits: Limits, door: Option<&DoorAccess>) -> Result<(Process, Pipes)> {
-        let Self { mut command, inherited, line, entry_listener, etc, spec, fix } = self;
+        let Self { mut command, inherited, line, entry_listener, etc, needs_launch_group, spec, fix } = self;
         command.preserved_fds(inherited);
+        let group = needs_launch_group.then(|| LaunchGroup::around(&mut command)).transpose()?;
         let mut child =
             command.kill_on_drop(entry_listener.is_none()).spawn().context("cannot start the enclos")?;
         // It holds our copies of the inherited descriptors, which would keep the line from ever closing.
@@ -127,6 +140,9 @@ impl WallCommand {
                 text::one_line(String::from_utf8_lossy(&message).trim())
             );
         };
+        if let Some(group) = group {
+            group.release().await?;
+        }
         let mut handed = handed.into_iter();
         let gauge = HostGauge::new(leader, &mut handed)?;
         let mut watcher = JoinSet::new();
