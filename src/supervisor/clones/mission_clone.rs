@@ -125,7 +125,12 @@ impl MissionClone {
 
     /// Keeps it from being cleaned away, until the file is closed. Nothing, if it is gone or on its way.
     pub fn hold(&self) -> Option<File> {
-        File::open(&self.folder).ok().filter(|folder| folder.try_lock_shared().is_ok())
+        self.cleaning_lock().filter(|lock| lock.try_lock_shared().is_ok())
+    }
+
+    /// Not the clone's own folder, which each of Git's jobs locks, nor the working one, which the bee could.
+    pub fn cleaning_lock(&self) -> Option<File> {
+        File::open(self.folder.join(MIRROR)).ok()
     }
 
     /// What an enclos must be lent, for Git to work in this clone.

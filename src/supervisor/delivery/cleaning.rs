@@ -1,7 +1,7 @@
 //! Removes the clone of a mission that needs no more decision. It hands in once more first, and keeps any clone that
 //! holds something which the mission's branches and export lack.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, TryLockError};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -67,8 +67,8 @@ impl Cleaning {
     pub async fn run(self) -> Result<bool> {
         let Some(clone) = self.clone else { return Ok(true) };
         // A shell holds it, and may yet write there. None opens on it from here on.
-        let lock = File::open(&clone.folder).ok();
-        if lock.as_ref().is_some_and(|folder| matches!(folder.try_lock(), Err(TryLockError::WouldBlock))) {
+        let lock = clone.cleaning_lock();
+        if lock.as_ref().is_some_and(|lock| matches!(lock.try_lock(), Err(TryLockError::WouldBlock))) {
             return Ok(false);
         }
         if clone.work().exists()
