@@ -78,6 +78,7 @@ fn questions_are_answered(mut pane: Terminal, provider: &Provider) -> Terminal {
         let question = json!({"id": "base", "header": "Base", "question": text, "options": options});
         let call = json!({"id": "ask_user", "args": {"questions": [question]}});
         say(pane, &format!("CALL: tool_call {call}")).sees(&format!("“{text}” Ctrl-Y to answer"));
+        assert_eq!(pane.screen().matches(&format!("ask_user  {text}")).count(), 1, "{}", pane.screen());
     };
     let was_told = |pane: &mut Terminal, text: &str| {
         pane.until("the turn's end", |screen| {

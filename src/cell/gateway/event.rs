@@ -93,6 +93,8 @@ fn chat(payload: &Value) -> Option<Progress> {
 
 fn tool(data: &Value) -> Option<ToolCall> {
     match data["phase"].as_str()? {
+        // The `tool_call` that made it already shows as this tool.
+        _ if data["parentToolCallId"].is_string() => None,
         "start" => Some(ToolCall::started(&data["toolCallId"], &data["name"], &data["args"])),
         "result" => Some(ToolCall::ended(&data["toolCallId"], &data["result"], &data["isError"])),
         _ => None,
