@@ -55,7 +55,7 @@ fn a_backup_of_format_1_restores_to_the_same() {
 
 #[test]
 fn a_ruche_of_a_later_format_and_its_backup_open_whole() {
-    for name in ["ruche-2", "ruche-3", "ruche-4", "ruche-5"] {
+    for name in ["ruche-2", "ruche-3", "ruche-4", "ruche-5", "ruche-6"] {
         assert_whole(unpack(name));
         assert_whole(restored(name));
     }
@@ -151,6 +151,18 @@ fn the_goals_of_format_5_go_on_under_their_seals() {
         assert_eq!(fs::read_to_string(ruche.path("site/copy")).unwrap(), "line\n");
         ruche.run("sceau verify").ok();
         ruche.run("journal verify").ok();
+    }
+}
+
+#[test]
+fn a_review_of_format_6_still_knows_what_was_sent_back() {
+    for mut ruche in [unpack("review-6"), restored("review-6")] {
+        ruche.serve();
+        for mission in [1, 2] {
+            let since = ruche.run(&format!("mission diff {mission} --since-review")).ok();
+            assert!(since.contains("+quince") && !since.contains("+pear"), "{since}");
+        }
+        ruche.console().sees("#1 On a project").sees("#2 On plain files");
     }
 }
 
