@@ -17,7 +17,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::libc;
 use nix::pty::{Winsize, openpty};
-use nix::sys::signal::{SigHandler, Signal, signal};
+use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
 use nix::sys::termios::{InputFlags, SetArg, tcgetattr, tcsetattr};
 
 use crate::model::records::{TerminalInput, TerminalSize};
@@ -93,13 +93,15 @@ fn shell(name: &str) -> Command {
 
 fn start(mut shell: Command, terminal: File) -> Result<Child> {
     shell.stdin(terminal.try_clone()?).stdout(terminal.try_clone()?).stderr(terminal);
-    // SAFETY: signal, setsid and ioctl are async-signal-safe, and the closure allocates nothing.
+    // SAFETY: the calls on signals, setsid and ioctl are async-signal-safe, and the closure allocates nothing.
     unsafe {
         shell.pre_exec(|| {
             // A supervisor that was started with `&` or nohup ignores these, and so would every command.
             for ignored in [Signal::SIGHUP, Signal::SIGINT, Signal::SIGQUIT, Signal::SIGTSTP] {
                 signal(ignored, SigHandler::SigDfl)?;
             }
+            // Podman's init blocks those of job control.
+            SigSet::empty().thread_set_mask()?;
             nix::unistd::setsid()?;
             nix::errno::Errno::result(libc::ioctl(0, libc::TIOCSCTTY as _, 0))?;
             Ok(())
