@@ -27,7 +27,9 @@ impl Serve for LogPrune {
         // After the listing, so that no cycle can have started in between.
         let choose = conversation.read(move |State { ruche, flights, .. }| {
             let in_use: Vec<_> = flights.logs().map(|log| ruche.layout.log(&log)).collect();
-            logs.retain(|log| log.is_of_a_cycle_before(ruche.db.now() - age) && !in_use.contains(&log.path));
+            logs.retain(|log| {
+                log.is_of_a_cycle_before(Timestamp::now() - age) && !in_use.contains(&log.path)
+            });
             Ok(logs)
         });
         let logs = choose.await?;
