@@ -86,7 +86,8 @@ fn a_past_fifty_times_longer_is_not_read() {
 #[test]
 fn rows_on_an_older_page_of_the_console_follow_what_becomes_of_them() {
     let mut ruche = with_past(300);
-    let reopen = "UPDATE alerts SET state = 'open', message = 'Old ' || id WHERE id IN (1, 2)";
+    let reopen = "UPDATE alerts SET state = 'open', message = 'Old ' || id WHERE id IN (1, 2);
+        UPDATE missions SET ended = NULL";
     Connection::open(ruche.root.join("ruche.db")).unwrap().execute_batch(reopen).unwrap();
     ruche.serve();
     let reads = |id: u32, state: &'static str| {
@@ -107,6 +108,16 @@ fn rows_on_an_older_page_of_the_console_follow_what_becomes_of_them() {
     console.until("mission 1 proposed", reads(1, "proposed"));
     ruche.run("mission approve 1").ok();
     console.until("mission 1 done again", reads(1, "done"));
+}
+
+#[test]
+fn the_inbox_holds_the_newest_undecided_work_and_takes_in_older_work_as_it_empties() {
+    let mut ruche = with_past(300);
+    ruche.serve();
+    let mut console = ruche.console();
+    console.sees("Inbox (200)").press("i").sees("#101 Go.");
+    ruche.run("mission discard 300").ok();
+    console.sees("#100 Go.").sees("Inbox (200)");
 }
 
 #[test]

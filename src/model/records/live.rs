@@ -65,7 +65,7 @@ impl MissionChanges {
 /// Declares the live state, and the event that replaces some of its sections.
 macro_rules! sections {
     ($($(#[$meta:meta])* $section:ident: $kind:ty),*) => {
-        /// All that is open, running or undecided, and the latest page of history.
+        /// All that is open or running, what the inbox holds, and the latest page of history.
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         pub struct Snapshot { $($(#[$meta])* pub $section: $kind),* }
 

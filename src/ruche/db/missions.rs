@@ -235,12 +235,18 @@ impl Missions<'_> {
         self.db.rows(&format!("SELECT * FROM missions WHERE {OPEN} ORDER BY id"), [], read)
     }
 
-    /// Those that are `Mission::is_undecided`.
-    pub fn undecided(&self) -> Result<Vec<Mission>> {
-        let sql = "SELECT * FROM missions WHERE project IN (SELECT id FROM projects) AND delivery = 'waiting' AND +goal IS NULL
-            UNION ALL SELECT * FROM missions INDEXED BY undecided_without_project
-            WHERE delivery = 'waiting' AND project IS NULL AND ended IS NOT NULL";
+    /// Those of projects that are `Mission::is_undecided`.
+    pub fn undecided_on_projects(&self) -> Result<Vec<Mission>> {
+        let sql = "SELECT * FROM missions
+            WHERE project IN (SELECT id FROM projects) AND delivery = 'waiting' AND +goal IS NULL";
         self.db.rows(sql, [], read)
+    }
+
+    /// The latest page of the others. A script can make them for years, with nobody deciding on any.
+    pub fn undecided_without_project(&self) -> Result<Vec<Mission>> {
+        let sql = "SELECT * FROM missions INDEXED BY undecided_without_project
+            WHERE delivery = 'waiting' AND project IS NULL AND ended IS NOT NULL ORDER BY id DESC LIMIT ?";
+        self.db.rows(sql, [PAGE], read)
     }
 
     /// Those that may have changed since the last call; nothing, if any may have.

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::protocol::{Mission, MissionChanges, PAGE, join};
 use crate::ruche::Ruche;
 
-/// All that are open or wait for a decision, and the latest page, newest first.
+/// All that are open, those that wait for a decision, and the latest page, newest first.
 #[derive(Clone, Default)]
 pub struct LiveMissions(Option<Arc<Vec<Arc<Mission>>>>);
 
@@ -17,11 +17,18 @@ impl LiveMissions {
         let missions = ruche.missions();
         self.0 = Some(match (self.0.take(), missions.take_changed()?) {
             (Some(known), Some(changed)) if changed.is_empty() => known,
-            (Some(known), Some(changed)) => Arc::new(with_changes(known.to_vec(), changed)),
+            (Some(known), Some(mut changed)) => {
+                // An older one may take the place of one that was just decided.
+                if known.iter().filter(|mission| waits_without_project(mission)).count() >= PAGE {
+                    changed.extend(missions.undecided_without_project()?);
+                }
+                Arc::new(with_changes(known.to_vec(), changed))
+            }
             _ => {
                 let mut all = missions.page(None, None)?;
                 join(&mut all, missions.open()?, |mission| mission.id);
-                join(&mut all, missions.undecided()?, |mission| mission.id);
+                join(&mut all, missions.undecided_on_projects()?, |mission| mission.id);
+                join(&mut all, missions.undecided_without_project()?, |mission| mission.id);
                 Arc::new(all.into_iter().map(Arc::new).collect())
             }
         });
@@ -61,12 +68,18 @@ fn with_changes(mut rows: Vec<Arc<Mission>>, changed: Vec<Mission>) -> Vec<Arc<M
             Err(at) => rows.insert(at, Arc::new(mission)),
         }
     }
-    let mut place = 0;
+    let (mut place, mut without_project) = (0, 0);
     rows.retain(|mission| {
         place += 1;
-        place <= PAGE || !mission.state.has_ended() || mission.is_undecided()
+        without_project += usize::from(waits_without_project(mission));
+        let is_listed = mission.is_undecided() && (mission.project.is_some() || without_project <= PAGE);
+        place <= PAGE || !mission.state.has_ended() || is_listed
     });
     rows
+}
+
+fn waits_without_project(mission: &Mission) -> bool {
+    mission.is_undecided() && mission.project.is_none()
 }
 
 #[cfg(test)]
