@@ -131,10 +131,10 @@ fn colours_fit_the_terminal() {
 #[test]
 fn the_language_comes_from_the_locale_then_the_ruche_then_the_user() {
     let ruche = Ruche::served();
-    console_with(&ruche, "LANG", "fr_FR.UTF-8").sees("Aucune abeille encore");
+    console_with(&ruche, "LANG", "fr_FR.UTF-8").sees("Aucune abeille.");
     ruche.run("config set console.language fr").ok();
     let mut console = console_with(&ruche, "LANG", "C");
-    console.sees("Aucune abeille encore").press(":language en\r").sees("No bees yet");
+    console.sees("Aucune abeille.").press(":language en\r").sees("No bees yet");
     console_with(&ruche, "LANG", "fr_FR.UTF-8").sees("No bees yet");
 }
 

@@ -49,6 +49,19 @@ fn every_bee_in_flight_has_a_live_tile() {
 }
 
 #[test]
+fn zones_are_explained_under_tiles_that_are_too_narrow_for_it() {
+    const LEGEND: &str = "Phares (orders)  Récit (summary)  Vif (recent)  Carnet (notes)";
+    let mut console = Console::with_bees_in_flight(2);
+    let zone = json!({"used": 0, "budget": 1, "entries": []});
+    let horizon = json!({"phares": zone, "recit": zone, "vif": zone, "carnet": zone, "compactions": [],
+        "waiting": 0, "dropped": 0, "next": {"instructions": "", "input": "", "resumes": false}});
+    for bee in ["w1", "w2"] {
+        console.reply_if_asked(HorizonShow { bee: bee.parse().unwrap() }, horizon.clone());
+    }
+    console.sees(LEGEND).lacks("Vif: recent").resize(200, 50).sees("Vif (recent)").lacks(LEGEND);
+}
+
+#[test]
 fn logs_are_followed_only_while_they_are_on_screen_and_again_after_a_lost_connection() {
     let mut console = Console::with_bees_in_flight(3);
     assert_eq!(console.logs_say("begins", true).press("6").tails, []);

@@ -177,7 +177,7 @@ impl Tab for Bees {
 }
 
 pub fn list<'a, const N: usize>(cx: &'a Context, columns: [(&'static str, u16); N]) -> List<'a, Bee, N> {
-    let empty = tr("No bees yet.", "Aucune abeille encore.");
+    let empty = tr("No bees yet.", "Aucune abeille.");
     List { title: TAB.id.name(), rows: &cx.live.bees, picked: current(cx), columns, empty }
 }
 

@@ -26,6 +26,7 @@ pub struct Tiles<'a> {
     pub shown: Vec<Tile<'a>>,
     /// How many more are in flight.
     hidden: usize,
+    legend: Option<(Line<'static>, Rect)>,
 }
 
 pub struct Tile<'a> {
@@ -55,18 +56,27 @@ impl<'a> Tiles<'a> {
         let is_comfortable =
             |columns: &usize| shown.len().div_ceil(*columns) * usize::from(COMFORTABLE) <= area.height.into();
         let columns = (1..most_columns).find(is_comfortable).unwrap_or(most_columns);
-        let rows = Layout::vertical(vec![Fill(1); shown.len().div_ceil(columns)]).split(area);
+        let rows = shown.len().div_ceil(columns);
+        // The last row has the fewest tiles, and so the widest.
+        let last_row =
+            shown.chunks(columns).last().filter(|_| rows * usize::from(LOWEST) < area.height.into());
+        let legend = last_row.and_then(|row| zones::legend(cx, row[0].bee, area.width / row.len() as u16));
+        let [area, below] = area.layout(&Layout::vertical([Fill(1), Length(legend.is_some().into())]));
+        let rows = Layout::vertical(vec![Fill(1); rows]).split(area);
         for (tiles, row) in shown.chunks_mut(columns).zip(rows.iter()) {
             let places = Layout::horizontal(vec![Fill(1); tiles.len()]).split(*row);
             tiles.iter_mut().zip(places.iter()).for_each(|(tile, place)| tile.area = *place);
         }
-        Self { hidden: count - shown.len(), shown }
+        Self { hidden: count - shown.len(), shown, legend: legend.map(|legend| (legend, below)) }
     }
 
     pub fn draw(&self, cx: &Context, frame: &mut Frame) {
         for (at, tile) in self.shown.iter().enumerate() {
             let hidden = if at + 1 == self.shown.len() { self.hidden } else { 0 };
             tile.draw(cx, frame, self.shown.len() > 1, hidden);
+        }
+        if let Some((legend, area)) = &self.legend {
+            frame.render_widget(legend, *area);
         }
     }
 }

@@ -50,6 +50,14 @@ pub fn gauges(cx: &Context, bee: &Bee, width: u16) -> Line<'static> {
     (0..=3).rev().map(line).find(|line| line.width() + 2 <= width.into()).unwrap_or_default()
 }
 
+/// What each zone is, for under tiles that are all too narrow to say it on their frames.
+pub fn legend(cx: &Context, bee: &Bee, widest: u16) -> Option<Line<'static>> {
+    let horizon = cx.fetched.get(HorizonShow { bee: bee.name.clone() })?;
+    let explained = |((name, _), meaning): ((&str, &Zone), Words)| format!("  {name} ({})", meaning.get());
+    let legend: String = horizon.zones().into_iter().zip(MEANINGS).map(explained).collect();
+    (!gauges(cx, bee, widest).to_string().contains('(')).then(|| Line::styled(legend, cx.theme.muted))
+}
+
 /// Its newest Phare, its last compaction and the end of its Vif, for under a log that has `area`.
 pub fn latest(cx: &Context, bee: &Bee, area: Rect) -> Vec<Line<'static>> {
     let (theme, is_tall) = (&cx.theme, area.height >= HEIGHT_FOR_ALL);
