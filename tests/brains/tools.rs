@@ -37,12 +37,14 @@ fn each_cli_logs_the_head_and_the_tail_of_a_long_result() {
             _ => say("Done."),
         });
         let logs = rig.fly("scribe", "Go.");
-        println!("{logs}");
         for line in ["│ 1\n", "│ … 41 lines left out\n", "│ 3 failed\n"] {
             assert_has(&logs, line);
         }
+        // Claude Code itself passes on only the start of a result this long.
+        if cli != Cli::Claude {
+            assert!(logs.contains("│ 4 failed\n") && logs.contains("│ 5 passed\n"), "{logs}");
+        }
     }
-    panic!("look");
 }
 
 #[test]

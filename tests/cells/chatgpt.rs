@@ -44,7 +44,6 @@ fn an_employee_signs_in_to_chatgpt_and_again_when_it_expires() {
 
     pane.press("/usage\r").sees("42%  5h limit").press("\x03").sees("Ask something");
     pane.press("/model\r").sees("default");
-    std::fs::write("/var/tmp/chatw-models.txt", pane.screen()).unwrap();
     let first_model = openai.account().model.clone();
     pane.press("j\r").sees("This conversation now uses");
 

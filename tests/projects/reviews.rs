@@ -33,7 +33,13 @@ $ seq 1200000 > big; echo last > z"#,
         .press("c")
         .sees("Too long to show whole")
         .sees("<U+0009>.js");
-    console.press("JJJ").sees("+plain").sees("the repository calls it generated").press("\r").sees("+made");
+    console
+        .press("JJ")
+        .sees("+plain")
+        .press("J")
+        .sees("the repository calls it generated")
+        .press("\r")
+        .sees("+made");
     console.press("JJ").sees("a symbolic link").sees("binary, 8 bytes").press("G").sees("renamed from moved");
 }
 
@@ -145,5 +151,5 @@ $ echo wait''ing; while [ ! -e go ]; do sleep 0.02; done; rm go"#,
     );
     let mut console = rig.console();
     console.sees("w1").press("6").sees("c changes").press("c").sees("shown whole").sees("10 +ten");
-    console.press("v").sees("10 -10").press("g").sees("Left out: link");
+    console.press("v").sees("10     -10").press("g").sees("Left out: link");
 }

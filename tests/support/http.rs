@@ -5,6 +5,7 @@ use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use ruzstd::decoding::StreamingDecoder;
 use serde_json::Value;
 use tokio_rustls::rustls::crypto::ring;
 use tokio_rustls::rustls::pki_types::PrivatePkcs8KeyDer;
@@ -17,7 +18,7 @@ pub struct Request {
     pub headers: Vec<(String, String)>,
     /// Null unless it is JSON.
     pub body: Value,
-    /// The body as it came.
+    /// The body as it came, unpacked.
     pub text: String,
 }
 
@@ -36,6 +37,11 @@ impl Request {
             Self { line, headers: head.filter_map(pair).collect(), body: Value::Null, text: String::new() };
         let mut body = vec![0; request.header("content-length").parse().unwrap_or(0)];
         reader.read_exact(&mut body)?;
+        // As Codex sends it to ChatGPT.
+        if request.header("content-encoding") == "zstd" {
+            let packed = std::mem::take(&mut body);
+            StreamingDecoder::new(&packed[..]).map_err(io::Error::other)?.read_to_end(&mut body)?;
+        }
         let text = String::from_utf8_lossy(&body).into_owned();
         Ok(Self { body: serde_json::from_slice(&body).unwrap_or_default(), text, ..request })
     }
