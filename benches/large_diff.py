@@ -14,7 +14,16 @@ BEE = "sed -i '3~6s/let /let mut /' src/*.rs"
 
 
 def git(folder: Path, *arguments: str) -> list[str]:
-    return ["git", "-C", str(folder), "-c", "user.name=Bench", "-c", "user.email=bench@example.com", *arguments]
+    return [
+        "git",
+        "-C",
+        str(folder),
+        "-c",
+        "user.name=Bench",
+        "-c",
+        "user.email=bench@example.com",
+        *arguments,
+    ]
 
 
 def hand_in(ruche: Ruche) -> list[str]:
@@ -23,7 +32,10 @@ def hand_in(ruche: Ruche) -> list[str]:
     (source / "src").mkdir()
     for number in range(FILES):
         words = (chance.choices(WORDS, k=4) for _ in range(LINES_PER_FILE))
-        lines = (f'    let {a}_{at} = {b}.{c}("{d}", {chance.randrange(1000)})?;\n' for at, (a, b, c, d) in enumerate(words))
+        lines = (
+            f'    let {a}_{at} = {b}.{c}("{d}", {chance.randrange(1000)})?;\n'
+            for at, (a, b, c, d) in enumerate(words)
+        )
         (source / f"src/part_{number:03}.rs").write_text("".join(lines))
     for step in [["init", "-q", "-b", "main"], ["add", "."], ["commit", "-qm", "Start"]]:
         subprocess.run(git(source, *step), check=True)
