@@ -1,6 +1,7 @@
 # shellcheck shell=sh
 # The coordinator of the demo's goal, and both of its workers.
 told() { grep -q "$1" "$OPENCOMB_INSTRUCTIONS"; }
+run() { echo "\$ $*" && "$@"; }
 
 if told 'The steps of your plan have ended'; then
     guide "Each step was checked, then merged into my branch. They report:"
@@ -19,11 +20,18 @@ END
     guide "No worker flies until you approve the plan: press r."
 elif told 'the step .examples'; then
     guide "I work on my own clone, while tester works on another."
+    run cat slug.sh
     for title in 'Hello World' 'Top 10'; do echo "- $title: $(sh slug.sh "$title")"; done > EXAMPLES.md
+    run cat EXAMPLES.md
+    guide "Press 1, then c, to read what I have changed so far."
     echo "Wrote EXAMPLES.md."
 elif told 'the step .limits'; then
     guide "I work on my own clone, while writer works on another."
     echo "Accents are not kept: Été gives '$(sh slug.sh 'Été')'." > LIMITS.md
+    run sh test.sh
+    run cat LIMITS.md
+    run git status --short
+    guide "Press 1, then !, for a shell beside me."
     echo "Wrote LIMITS.md."
 else
     guide "I start from the work of the steps that I come after."
