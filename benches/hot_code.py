@@ -17,7 +17,7 @@ from contenders import FIRST_FRAME, LENT, OPENCOMB, READY, Ruche
 from terminal import Terminal
 
 # A line is saved by a shorter name, if that takes in no more than this many bytes of code that did not run.
-WORTH_OF_A_LINE = 1500
+WORTH_OF_A_LINE = 800
 SECTION = re.compile(r"\s*\w+ +\w+ +(\w+) +\d+ +\S+:\(\.text\.(\S+)\)")
 # What changes with each build, or each compiler.
 HASH = re.compile(r"(?<=17h)[0-9a-f]{16}E.*|(?<=_R)[A-Z].*Cs.*")
