@@ -159,8 +159,7 @@ impl Painter<'_> {
         match token {
             Token::Plain => Style::new(),
             Token::Comment => self.theme.muted,
-            Token::Text => self.theme.warn,
-            Token::Constant => self.theme.accent.not_bold(),
+            Token::Text | Token::Constant => self.theme.accent.not_bold(),
             Token::Keyword => self.theme.info,
             Token::Name => Style::new().bold(),
         }
