@@ -18,6 +18,8 @@ const LONGEST_LOG: usize = 1 << 20;
 
 /// The size and the start of each blob, by its id.
 type Blobs = BTreeMap<String, (u64, Vec<u8>)>;
+/// A file's id and path, on one side of a change.
+type Side = (String, Vec<u8>);
 
 /// `from`, with as much of the project's branch as `tip` has merged since. So the diff has only the bee's own changes.
 pub fn start(mirror: &Mirror, from: &str, tip: &str) -> Result<String> {
@@ -90,7 +92,7 @@ pub fn generated<'a>(mirror: &Mirror, paths: impl Iterator<Item = &'a str>) -> R
 fn look_into_binaries(mirror: &Mirror, from: &str, to: &str) -> Result<(Git, Blobs)> {
     let binaries = binaries(&mirror.git, from, to)?;
     let blobs = sample(&mirror.git, binaries.iter().flatten().map(|(id, _)| &**id))?;
-    let is_text = |(id, path): &(String, Vec<u8>)| {
+    let is_text = |(id, path): &Side| {
         blobs.get(id).is_some_and(|(_, start)| {
             !start.is_empty() && patch::reads_as_text(&String::from_utf8_lossy(path), start)
         })
@@ -101,8 +103,8 @@ fn look_into_binaries(mirror: &Mirror, from: &str, to: &str) -> Result<(Git, Blo
     Ok((mirror.git.with_setting(format!("core.attributesFile={}", file.display())), blobs))
 }
 
-/// The id and the path, before and after, of each file that Git would not show.
-fn binaries(git: &Git, from: &str, to: &str) -> Result<Vec<[(String, Vec<u8>); 2]>> {
+/// Each file that Git would not show, before and after.
+fn binaries(git: &Git, from: &str, to: &str) -> Result<Vec<[Side; 2]>> {
     let args = ["diff", "--raw", "--numstat", "-z", "--no-abbrev", "--ignore-submodules=none", from, to];
     let listing = git.feed(&args, b"")?;
     let mut records = records(&listing).peekable();

@@ -22,6 +22,9 @@ use crate::supervisor::people::Person;
 use crate::supervisor::projects::Access;
 use crate::supervisor::state::State;
 
+/// It is given a scratch folder.
+type DiffMaker = Box<dyn FnOnce(&Path) -> Result<MadeDiff> + Send>;
+
 /// However many people watch, their diffs and trial merges take little from the bees. The others wait.
 static AT_ONCE: Semaphore = Semaphore::const_new(2);
 
@@ -93,7 +96,7 @@ impl Source {
 
     async fn make(self, layout: &Layout) -> Result<MadeDiff> {
         let (turn, scratch) = (AT_ONCE.acquire().await?, scratch_folder(layout)?);
-        let make: Box<dyn FnOnce(&Path) -> Result<MadeDiff> + Send> = match self {
+        let make: DiffMaker = match self {
             Self::Export { export, reviewed, store } => {
                 Box::new(move |scratch| files_diff::of_export(&export, &reviewed, &store, scratch))
             }
