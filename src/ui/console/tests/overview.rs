@@ -62,6 +62,16 @@ fn zones_are_explained_under_tiles_that_are_too_narrow_for_it() {
 }
 
 #[test]
+fn a_tile_says_in_the_masculine_how_its_cycle_ended() {
+    let mut console = Console::with_bees_in_flight(1);
+    let mut bees = bees(&console, 1);
+    bees["bees"][0]["last_cycle"]["state"] = json!("done");
+    console.change(bees);
+    Language::Fr.speak();
+    console.sees("cycle 301 terminé ").lacks("cycle 301 terminée");
+}
+
+#[test]
 fn logs_are_followed_only_while_they_are_on_screen_and_again_after_a_lost_connection() {
     let mut console = Console::with_bees_in_flight(3);
     assert_eq!(console.logs_say("begins", true).press("6").tails, []);

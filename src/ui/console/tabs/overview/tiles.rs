@@ -8,7 +8,7 @@ use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
 
 use super::zones;
-use crate::base::language::{t, term};
+use crate::base::language::{masculine_term, t};
 use crate::base::text;
 use crate::protocol::{Bee, Cycle, CycleState, LogId, Tail};
 use crate::ui::console::context::{ClickTarget, Context};
@@ -112,7 +112,7 @@ impl Tile<'_> {
         let Cycle { id, state, bee, mission, title, spending, .. } = self.cycle;
         let standing = match state {
             CycleState::Running => self.cycle.elapsed(cx.now),
-            _ => format!("cycle {id} {}", term(state.into())),
+            _ => format!("cycle {id} {}", masculine_term(state.into())),
         };
         let cost = spending.cost_usd.map(|_| format!(" · {}", spending.cost())).unwrap_or_default();
         let (before, after) = (format!("{bee} · #{mission}"), format!(" · {standing}{cost}"));
