@@ -1,6 +1,7 @@
 //! The confirmation of one decision on several missions. It lists each with its digest or commit and, for an
 //! approval, its whole text. It never changes while it is open, so the decision covers only what it shows.
 
+use super::reading::shows_its_end;
 use crate::base::language::{t, term, tr};
 use crate::base::text;
 use crate::model::ids::MissionId;
@@ -165,9 +166,7 @@ impl Page for BatchPage {
     }
 
     fn update(&mut self, cx: &mut Context, scroll: &mut usize, covered: bool) {
-        let area = layout::page_area(cx.size);
-        self.is_read |=
-            !covered && !area.is_empty() && *scroll >= self.body(cx, area.width).last_scroll(area);
+        self.is_read |= shows_its_end(self, cx, *scroll, covered);
     }
 }
 

@@ -1,12 +1,12 @@
 //! The documents that a revoked key sealed, each with its text, to be read before vouching for them.
 //! It never changes while it is open, so a vouch covers only what was shown.
 
+use super::reading::shows_its_end;
 use crate::base::language::{t, tr};
 use crate::protocol::{Signed, listed};
 use crate::ui::console::context::Context;
 use crate::ui::console::document::{Document, Tone};
 use crate::ui::console::pane::{Body, Page, Pane, PaneId};
-use crate::ui::console::widgets::layout;
 
 pub const ID: PaneId = PaneId::new("Blocked documents", "Documents bloqués");
 
@@ -57,8 +57,6 @@ impl Page for Blocked {
     }
 
     fn update(&mut self, cx: &mut Context, scroll: &mut usize, covered: bool) {
-        let area = layout::page_area(cx.size);
-        self.is_read |=
-            !covered && !area.is_empty() && *scroll >= self.body(cx, area.width).last_scroll(area);
+        self.is_read |= shows_its_end(self, cx, *scroll, covered);
     }
 }

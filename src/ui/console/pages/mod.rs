@@ -11,5 +11,6 @@ pub mod log;
 pub mod nectar;
 pub mod plan;
 pub mod question;
+mod reading;
 pub mod review;
 pub mod text_page;

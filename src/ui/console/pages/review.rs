@@ -6,6 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::log::FullLog;
+use super::reading::shows_its_end;
 use crate::base::language::{Words, t, tr};
 use crate::base::text;
 use crate::model::ids::MissionId;
@@ -16,7 +17,7 @@ use crate::ui::console::context::fetched::Query;
 use crate::ui::console::pane::{Body, Focus, Page, Pane, PaneId};
 use crate::ui::console::widgets::parts::{self, heading};
 use crate::ui::console::widgets::tree::tree;
-use crate::ui::console::widgets::{layout, work};
+use crate::ui::console::widgets::work;
 use crate::ui::kit::widgets;
 
 pub const ID: PaneId = PaneId::new("Review", "Relecture");
@@ -101,8 +102,7 @@ impl Page for Review {
                 "Cette mission a une nouvelle révision. Relisez-la.",
             ));
         }
-        let area = layout::page_area(cx.size);
-        if !covered && !area.is_empty() && *scroll >= self.body(cx, area.width).last_scroll(area) {
+        if shows_its_end(self, cx, *scroll, covered) {
             self.read = Some(digest);
         }
     }
