@@ -81,7 +81,7 @@ impl Source {
         }
         require_may_read(ruche, id, person.role)?;
         ensure!(
-            ruche.cycles().running()?.iter().any(|cycle| cycle.mission == id),
+            ruche.cycles().running_of(id)?.is_some(),
             "mission {id} has no cycle in flight; `opencomb mission diff {id}` shows what it has handed in"
         );
         // It is taken once the clone and the set-up are done, just before the bee starts.

@@ -5,8 +5,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::diffs;
 use super::fields;
-use super::results;
-use crate::base::language::{Words, t, tr, translate};
+use super::results::{self, taking};
+use crate::base::language::{Words, t, tr};
 use crate::client::mission_transfer::Proposal;
 use crate::protocol::{DiffScope, Mission, MissionRevise, MissionStop, NewMission, Right, Stage};
 use crate::ui::console::command::{Action, Command, Confirmation, Scene};
@@ -260,11 +260,4 @@ fn take_into(scene: &Scene) -> Option<Form> {
         ensure!(!into.is_empty(), t!("give {hint}", "donnez {hint}"));
         Ok(taking(Task::Take { mission, tip: tip.clone(), into: Some(paths::typed(into)) }))
     }))
-}
-
-fn taking(task: Task) -> Job {
-    Job::task(task).then(|cx, report: String| {
-        cx.say(translate(&report));
-        Next::Stay
-    })
 }

@@ -63,14 +63,14 @@ fn take_branch(scene: &Scene, detail: &MissionDetail) -> Result<Confirmation, St
         branch.name,
         text::commit(&branch.tip)
     );
-    let job = Job::task(Task::Take { mission: *id, tip: branch.tip.clone(), into: None });
-    Ok((
-        question,
-        job.then(|cx, report: String| {
-            cx.say(translate(&report));
-            Next::Stay
-        }),
-    ))
+    Ok((question, taking(Task::Take { mission: *id, tip: branch.tip.clone(), into: None })))
+}
+
+pub fn taking(task: Task) -> Job {
+    Job::task(task).then(|cx, report: String| {
+        cx.say(translate(&report));
+        Next::Stay
+    })
 }
 
 fn take_files(
