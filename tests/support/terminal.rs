@@ -85,10 +85,16 @@ impl Terminal {
     #[track_caller]
     pub fn until(&mut self, what: &str, holds: impl Fn(&str) -> bool) -> &mut Self {
         let deadline = Instant::now() + PATIENCE;
-        while !holds(&self.screen()) {
+        while self.is_in_a_frame() || !holds(&self.screen()) {
             assert!(self.read(what, deadline), "the program ended before {what:?}:\n{}", self.screen());
         }
         self
+    }
+
+    /// Half a frame mixes two screens, and nobody sees it.
+    fn is_in_a_frame(&self) -> bool {
+        let last = |mark: &[u8]| memchr::memmem::rfind(&self.written, mark);
+        last(b"\x1b[?2026h") > last(b"\x1b[?2026l")
     }
 
     pub fn screen(&self) -> String {
