@@ -98,8 +98,8 @@ impl Page for Review {
         if self.shown.replace(digest.clone()).is_some_and(|shown| shown != digest) && is_proposed {
             *scroll = 0;
             cx.complain(tr(
-                "This mission has a new revision. Read it again.",
-                "Cette mission a une nouvelle révision. Relisez-la.",
+                "This mission has a new revision, which needs a new approval. Read it again.",
+                "Cette mission a une nouvelle révision, à approuver de nouveau. Relisez-la.",
             ));
         }
         if shows_its_end(self, cx, *scroll, covered) {
