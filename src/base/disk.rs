@@ -1,10 +1,12 @@
 //! Whole-file reads and writes that survive a crash.
 //! A reader never sees half a file, and no read is unbounded.
 
+use std::collections::HashSet;
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{Read, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-use std::path::Path;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, ensure};
 
@@ -66,6 +68,24 @@ fn make_writable(top: &Path) {
     }
 }
 
+/// The room that these folders take, or as much of it as was seen by `deadline`. It follows no link.
+pub fn usage(folders: &[PathBuf], deadline: Option<Instant>) -> u64 {
+    let (mut folders, mut linked, mut bytes) = (folders.to_vec(), HashSet::new(), 0);
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            if deadline.is_some_and(|deadline| deadline < Instant::now()) {
+                return bytes;
+            }
+            let Ok(found) = entry.metadata() else { continue };
+            folders.extend(found.is_dir().then(|| entry.path()));
+            if found.is_dir() || found.nlink() == 1 || linked.insert(found.ino()) {
+                bytes += found.blocks() * 512;
+            }
+        }
+    }
+    bytes
+}
+
 /// UTF-8 text of at most `limit` bytes, exactly as it is stored.
 pub fn read_text(path: &Path, limit: usize) -> Result<String> {
     File::open(path)
@@ -85,4 +105,17 @@ pub fn read_stream(source: impl Read, limit: usize) -> Result<String> {
     String::from_utf8(bytes).map_err(|error| {
         anyhow!("it is not UTF-8 text (see byte {}); save it as UTF-8", error.utf8_error().valid_up_to())
     })
+}
+
+/// Once, which is far quicker than file by file.
+#[cfg(target_os = "linux")]
+pub fn sync_everything(folder: &File) -> Result<()> {
+    Ok(nix::unistd::syncfs(folder)?)
+}
+
+#[cfg(target_os = "macos")]
+pub fn sync_everything(folder: &File) -> Result<()> {
+    nix::unistd::sync();
+    // Only this reaches the drive.
+    Ok(folder.sync_all()?)
 }

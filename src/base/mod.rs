@@ -1,6 +1,7 @@
 //! Names, text, files, memory, languages and the glossary, for every other module.
 //! It holds no rule about bees, missions or Cells.
 
+pub mod archive;
 pub mod disk;
 pub mod filter;
 pub mod glossary;
@@ -15,3 +16,4 @@ pub mod secret_input;
 pub mod text;
 pub mod theme_name;
 pub mod toml_text;
+pub mod walk;

@@ -21,6 +21,11 @@ pub enum AlertSubject {
     Release(String),
     Key(Author),
     Disk,
+    Database,
+    Clock,
+    Supervisor,
+    /// Its listener.
+    Metrics,
     /// Root's records of the host.
     Host,
     /// Paging itself. Such an alert is never paged.
@@ -41,6 +46,10 @@ impl fmt::Display for AlertSubject {
             Self::Release(version) => write!(out, "release {version}"),
             Self::Key(author) => write!(out, "key of {author}"),
             Self::Disk => out.write_str("disk"),
+            Self::Database => out.write_str("database"),
+            Self::Clock => out.write_str("clock"),
+            Self::Supervisor => out.write_str("supervisor"),
+            Self::Metrics => out.write_str("metrics"),
             Self::Host => out.write_str("host"),
             Self::Pager => out.write_str("pager"),
             Self::Test => out.write_str("test"),
@@ -60,6 +69,10 @@ impl From<String> for AlertSubject {
             ("release", version) => Some(Self::Release(version.to_owned())),
             ("key", rest) => rest.strip_prefix("of ").map(|author| Self::Key(author.to_owned().into())),
             ("disk", "") => Some(Self::Disk),
+            ("database", "") => Some(Self::Database),
+            ("clock", "") => Some(Self::Clock),
+            ("supervisor", "") => Some(Self::Supervisor),
+            ("metrics", "") => Some(Self::Metrics),
             ("host", "") => Some(Self::Host),
             ("pager", "") => Some(Self::Pager),
             ("test", "") => Some(Self::Test),
@@ -83,7 +96,16 @@ mod tests {
     fn every_stored_subject_reads_back_as_it_was_written() {
         let known =
             ["bee w1", "mission 7", "cell it", "swarmlet feeds", "release 1.4", "key of bee:w1", "disk"];
-        for text in known.into_iter().chain(["host", "pager", "test", "project app"]) {
+        for text in known.into_iter().chain([
+            "host",
+            "pager",
+            "test",
+            "project app",
+            "database",
+            "clock",
+            "supervisor",
+            "metrics",
+        ]) {
             let subject = AlertSubject::from(text.to_owned());
             assert!(!matches!(subject, AlertSubject::Other(_)), "{text}");
             assert_eq!(subject.to_string(), text);

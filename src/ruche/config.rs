@@ -102,9 +102,11 @@ section!(Rest { seconds: Seconds = Within(60), times: Within<0, 20> = Within(3) 
 section!(Alerts {
     command: String = String::new(),
     severity: Severity = Severity::Warning,
+    endings: bool = true,
     heartbeat: String = String::new(),
     heartbeat_seconds: Seconds = Within(60),
 });
+section!(Metrics { port: Within<0, 65535> = Within(0) });
 section!(Logs {
     max_mib: Within<1, 65536> = Within(256),
     keep_days: Within<1, 36500> = Within(90),
@@ -126,6 +128,7 @@ section!(Config {
     fievre: Fievre = Fievre::default(),
     rest: Rest = Rest::default(),
     alerts: Alerts = Alerts::default(),
+    metrics: Metrics = Metrics::default(),
     logs: Logs = Logs::default(),
     projects: Projects = Projects::default(),
     disk: Disk = Disk::default(),
@@ -158,6 +161,9 @@ impl Config {
             toml::Value::Float(_) => Value::from(
                 value.parse::<f64>().ok().with_context(|| format!("{key} takes a number, such as 2.50"))?,
             ),
+            toml::Value::Boolean(_) => {
+                Value::from(value.parse::<bool>().ok().with_context(|| format!("{key} takes true or false"))?)
+            }
             _ => Value::from(value),
         };
         let source = read(layout)?;

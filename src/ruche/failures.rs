@@ -24,6 +24,11 @@ pub fn cannot_write_yet(error: &anyhow::Error) -> bool {
         || matches!(sqlite_code(error), Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked))
 }
 
+/// Whether SQLite found that its file is not as it left it.
+pub fn is_database_damage(error: &anyhow::Error) -> bool {
+    matches!(sqlite_code(error), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+}
+
 /// Whether the host kept something from being read or written, which says nothing against a seal.
 /// A file that is gone, or is no longer a plain file, is damage.
 pub fn is_host_failure(error: &anyhow::Error) -> bool {

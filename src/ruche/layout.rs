@@ -19,6 +19,9 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// Beside the control socket, a link to the ruche that it serves. A copy of that ruche leads to the same socket.
+    pub const LINK_BACK: &str = "ruche";
+
     pub fn at(root: &Path) -> Result<Self> {
         Ok(Self { root: root.canonicalize().with_context(|| format!("cannot open {}", root.display()))? })
     }
@@ -68,6 +71,11 @@ impl Layout {
 
     pub fn workspace(&self, bee: &Name) -> PathBuf {
         self.root.join("workspaces").join(&**bee)
+    }
+
+    /// What counts against a bee's disk limit while it works on this mission.
+    pub fn bees_folders(&self, bee: &Name, mission: Option<MissionId>) -> Vec<PathBuf> {
+        [self.home(bee), self.workspace(bee)].into_iter().chain(mission.map(|id| self.clones(id))).collect()
     }
 
     pub fn log(&self, log: &LogId) -> PathBuf {

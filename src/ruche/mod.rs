@@ -3,6 +3,7 @@
 
 pub mod audit;
 mod backup;
+mod census;
 mod coffre;
 mod columns;
 mod config;
@@ -11,8 +12,10 @@ mod db;
 mod disk_space;
 mod drafts;
 mod failures;
+mod integrity;
 mod last_review;
 mod layout;
+mod lock;
 pub mod logs;
 mod open;
 pub mod rekey;
@@ -22,6 +25,8 @@ pub mod search;
 mod store;
 
 pub use backup::{Report, Restore, back_up};
+pub use census::Census;
+pub use coffre::Key;
 pub use config::Config;
 pub use db::{
     Account, Admitted, Branches, Chain, Charge, CycleResults, Ending, Export, Fetched, PlanRecord, Session,
@@ -29,8 +34,9 @@ pub use db::{
 };
 pub use disk_space::RESERVE;
 pub use drafts::sweep_drafts;
-pub use failures::{cannot_write_yet, is_host_failure, lacks_room};
+pub use failures::{cannot_write_yet, is_database_damage, is_host_failure, lacks_room};
 pub use layout::Layout;
+pub use lock::SupervisorLock;
 pub use open::Ruche;
 pub use seals::{Revoked, Trust};
 pub use store::{IncomingFile, Store};

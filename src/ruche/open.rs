@@ -11,9 +11,9 @@ use super::coffre::Coffre;
 use super::config::Config;
 use super::database::Database;
 use super::db::{
-    ActivityLog, Alerts, Approvals, Archive, Bees, Chains, Clones, Cycles, Deliveries, Horizons,
-    HostRequests, Issues, Missions, Phares, Plans, Projects, Questions, Queue, Recaps, Releases, RemovedLogs,
-    Results, Roles, Secrets, Spendings, Steps, Swarmlets, Teintes, Unsaved,
+    ActivityLog, Alerts, Approvals, Archive, Bees, CellRecords, Chains, Clock, Clones, Cycles, Deliveries,
+    Horizons, HostRequests, Issues, Missions, Phares, Plans, Projects, Questions, Queue, Recaps, Releases,
+    RemovedLogs, Results, Roles, Secrets, Spendings, Steps, Swarmlets, Teintes, Unsaved,
 };
 use super::disk_space::RESERVE;
 use super::failures::lacks_room;
@@ -132,6 +132,14 @@ impl Ruche {
 
     pub fn bees(&self) -> Bees<'_> {
         Bees { db: &self.db, layout: &self.layout }
+    }
+
+    pub fn cell_records(&self) -> CellRecords<'_> {
+        CellRecords { db: &self.db }
+    }
+
+    pub fn clock(&self) -> Clock<'_> {
+        Clock { db: &self.db }
     }
 
     pub fn chains(&self) -> Chains<'_> {

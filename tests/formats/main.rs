@@ -55,7 +55,7 @@ fn a_backup_of_format_1_restores_to_the_same() {
 
 #[test]
 fn a_ruche_of_a_later_format_and_its_backup_open_whole() {
-    for name in ["ruche-2", "ruche-3", "ruche-4", "ruche-5", "ruche-6"] {
+    for name in ["ruche-2", "ruche-3", "ruche-4", "ruche-5", "ruche-6", "ruche-7"] {
         assert_whole(unpack(name));
         assert_whole(restored(name));
     }

@@ -26,4 +26,7 @@ pub struct Alert {
     pub raised: Timestamp,
     pub acknowledged_by: Option<Author>,
     pub note: Option<String>,
+    /// The ruche has seen its cause go.
+    #[serde(default)]
+    pub resolved: bool,
 }

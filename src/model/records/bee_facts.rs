@@ -109,6 +109,7 @@ impl Bee {
             ("variables", joined(walls.variables.iter().map(|(name, value)| format!("{name}={value}")))),
             ("MCP", joined(walls.mcp.iter().map(|(name, value)| format!("{name}={value}")))),
             ("limits", t!("{} MiB, {} processes", "{} Mio, {} processus", walls.memory_mib, walls.processes)),
+            ("disk", t!("{} MiB", "{} Mio", walls.disk_mib)),
         ]
     }
 }

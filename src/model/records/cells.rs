@@ -1,10 +1,14 @@
 //! What the supervisor knows of Cells: states and counts, never chat text.
 
 use jiff::Timestamp;
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
+use super::spending::{Allowance, Spending};
 use super::words::words;
+use crate::base::language::t;
 use crate::base::name::Name;
+use crate::base::text;
 
 words!(Order { Start, Stop, Restart });
 words!(GatewayState {
@@ -38,6 +42,18 @@ pub struct Check {
     pub next_step: Option<String>,
 }
 
+impl Check {
+    /// Every error ends with its fix.
+    pub fn of(name: String, outcome: anyhow::Result<String>) -> Self {
+        let (state, evidence) = match outcome {
+            Ok(evidence) => (Readiness::Ready, evidence),
+            Err(error) => (Readiness::NotReady, format!("{error:#}")),
+        };
+        let fix = evidence.rsplit_once("; ").filter(|_| state != Readiness::Ready);
+        Self { name, state, next_step: fix.map(|(_, fix)| fix.to_owned()), evidence }
+    }
+}
+
 /// A keeper's word about its Gateway. It never makes anything `READY`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct GatewayReport {
@@ -52,6 +68,42 @@ pub struct GatewayReport {
     pub restarts: u32,
     pub turns: u64,
     pub failed_turns: u64,
+    /// It has been seen to hold a credential. Until its first look, neither this nor `needs_login` is set.
+    #[serde(default)]
+    pub has_login: bool,
+    /// Its latest days, newest first.
+    #[serde(default)]
+    pub spending: Vec<DayOfSpending>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DayOfSpending {
+    /// In the host's time zone.
+    pub day: Date,
+    #[serde(flatten)]
+    pub spending: Spending,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CellDay {
+    pub cell: Name,
+    pub day: Date,
+    #[serde(flatten)]
+    pub spending: Spending,
+}
+
+/// What a Cell may take of the host and of its model. What is absent has no limit. Also a stored format.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CellTerms {
+    pub memory_mib: Option<u32>,
+    /// How many cores' worth of time.
+    pub cpus: Option<f64>,
+    /// For a Cell with no base URL.
+    pub chatgpt_model: Option<String>,
+    /// The size at which a conversation is compacted.
+    pub context_tokens: Option<u64>,
+    pub allowance: Allowance,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,8 +118,28 @@ pub struct Cell {
     pub gui: bool,
     pub enabled: bool,
     pub checks: Vec<Check>,
+    #[serde(default)]
+    pub terms: CellTerms,
     /// Absent while no keeper is connected.
     pub gateway: Option<GatewayReport>,
+}
+
+impl CellTerms {
+    /// Nothing, if none is set.
+    pub fn words(&self) -> Option<String> {
+        let Allowance { daily_tokens, daily_dollars, price } = self.allowance;
+        let parts = [
+            self.memory_mib.map(|mib| t!("{mib} MiB of memory", "{mib} Mio de mémoire")),
+            self.cpus.map(|cpus| t!("{cpus} CPU", "{cpus} CPU")),
+            self.chatgpt_model.clone(),
+            self.context_tokens
+                .map(|tokens| t!("a context of {}", "un contexte de {}", text::count(tokens, "token"))),
+            daily_tokens.map(|tokens| t!("{} a day", "{} par jour", text::count(tokens, "token"))),
+            daily_dollars.map(|usd| t!("{} a day", "{} par jour", text::dollars(Some(usd)))),
+            price.map(|price| t!("price {price}", "prix {price}")),
+        ];
+        parts.into_iter().flatten().reduce(|all, part| all + "; " + &part)
+    }
 }
 
 impl Cell {

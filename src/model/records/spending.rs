@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::base::language::tr;
@@ -72,6 +73,46 @@ pub struct AllowanceChange {
     /// Its model's dollars for a million tokens, so that each call is costed as it passes
     #[arg(long, value_name = "IN/OUT[/CACHED]")]
     pub price: Option<String>,
+}
+
+impl Allowance {
+    pub fn changed(self, change: &AllowanceChange) -> Result<Self> {
+        let tokens = |text: &str| {
+            let tokens = text.parse().ok().filter(|tokens| (1..=i64::MAX as u64).contains(tokens));
+            tokens.context("--daily-tokens takes a whole number above 0")
+        };
+        let dollars = |text: &str| {
+            text.parse()
+                .ok()
+                .filter(|usd: &f64| *usd > 0.0 && usd.is_finite())
+                .context("--daily-dollars takes a number above 0, such as 2.50")
+        };
+        Ok(Self {
+            daily_tokens: optional_setting(self.daily_tokens, &change.daily_tokens, tokens)?,
+            daily_dollars: optional_setting(self.daily_dollars, &change.daily_dollars, dollars)?,
+            price: optional_setting(self.price, &change.price, str::parse)?,
+        })
+    }
+}
+
+/// With no `new` text it stays as it is, and an empty one clears it.
+pub fn optional_setting<T>(
+    old: Option<T>,
+    new: &Option<String>,
+    parse: impl Fn(&str) -> Result<T>,
+) -> Result<Option<T>> {
+    new.as_ref().map_or(Ok(old), |new| Some(new.trim()).filter(|new| !new.is_empty()).map(parse).transpose())
+}
+
+impl std::iter::Sum for Spending {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |sum, next| Self {
+            input_tokens: sum.input_tokens + next.input_tokens,
+            output_tokens: sum.output_tokens + next.output_tokens,
+            cost_usd: [sum.cost_usd, next.cost_usd].into_iter().flatten().reduce(|one, other| one + other),
+            unpriced_tokens: sum.unpriced_tokens + next.unpriced_tokens,
+        })
+    }
 }
 
 impl Spending {

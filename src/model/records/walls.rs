@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::cells::Check;
 use super::words::words;
 
 words!(
@@ -29,6 +30,8 @@ pub struct WallSettings {
     pub memory_mib: u32,
     /// Threads count too.
     pub processes: u32,
+    /// For its HOME, its workspace and the clone that it works in, together.
+    pub disk_mib: u32,
     /// Rules that win over `allow` and `presets`.
     pub deny: Vec<String>,
     pub presets: Vec<String>,
@@ -50,6 +53,7 @@ impl Default for WallSettings {
             variables: BTreeMap::new(),
             memory_mib: 4096,
             processes: 1024,
+            disk_mib: 51_200,
             deny: Vec::new(),
             presets: Vec::new(),
             secrets: Vec::new(),
@@ -84,6 +88,8 @@ pub struct WallChange {
     pub unset: Vec<String>,
     pub memory_mib: Option<u32>,
     pub processes: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub disk_mib: Option<u32>,
     pub deny: Vec<String>,
     pub undeny: Vec<String>,
     pub presets: Vec<String>,
@@ -114,4 +120,13 @@ pub enum TerminalInput {
     /// Base64.
     Keys(String),
     Resize(TerminalSize),
+}
+
+/// What `doctor` found of one thing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    #[serde(flatten)]
+    pub check: Check,
+    /// The host is not ready without it.
+    pub needed: bool,
 }

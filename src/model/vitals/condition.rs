@@ -182,6 +182,11 @@ impl Condition {
         self.rest.take_if(|_| self.paced);
     }
 
+    /// A rest that began while the clock was ahead would last until the clock got there again. Sleep stays.
+    pub fn end_timed_rest(&mut self) {
+        self.rest.take_if(|rest| rest.until.is_some());
+    }
+
     /// What the next cycle is told, in time to act on it.
     pub fn words(&self) -> Vec<String> {
         let mut words = Vec::new();

@@ -1,10 +1,15 @@
 //! Requests about Cells, and those that a keeper sends about its own.
 
 use crate::base::name::Name;
-use crate::model::records::{Cell, GatewayReport, Offer, Order, ReleaseStatus};
+use crate::model::records::{Cell, CellDay, GatewayReport, Offer, Order, ReleaseStatus};
 use crate::protocol::call::{Audit, Change, request};
 
 request! { CellList -> Vec<Cell>, needs Watch }
+
+request! {
+    /// What each Cell has spent on each of the last 30 days, newest first.
+    CellUsage -> Vec<CellDay>, needs Watch
+}
 
 request! {
     GatewayOrder { cell: Name, order: Order } -> (), needs Intervene, or Operate if |asked| asked.order != Order::Restart

@@ -47,7 +47,8 @@ use crate::model::records::Right;
 macro_rules! with_every_request {
     ($then:ident) => {
         $then! {
-            #[serde(rename = "status")] StatusShow, Watch, Stop, Reload, RoleGrant, RoleRevoke, RoleList,
+            #[serde(rename = "status")] StatusShow, Watch, Stop, Drain, Reload, MetricsShow, ProgramsTry,
+            RoleGrant, RoleRevoke, RoleList,
             BeeAdd, BeeSet, BeeList, BeeShow, BeePause, BeeResume, BeeRemove, BeeFeed, BeeOffered,
             NectarShow, ActivityShow,
             RecapShow, MissionSearch, LogTails,
@@ -65,7 +66,7 @@ macro_rules! with_every_request {
             SwarmletAdd, SwarmletList, SwarmletRun, SwarmletStop, SwarmletRemove,
             CoffreSet, CoffreList, CoffreRemove, CoffreRotate, KeyList, KeyShow, KeyRotate, KeyRevoke, KeyVouch,
             EnclosRun, BeeShell, LogPrune, EgressList, EgressRequests, EgressDecide,
-            CellList, GatewayOrder, KeeperReport, KeeperWait, KeeperWorkflow,
+            CellList, CellUsage, GatewayOrder, KeeperReport, KeeperWait, KeeperWorkflow,
             WorkflowAttach, WorkflowAdmit, WorkflowSelect, WorkflowRollback, WorkflowGc, WorkflowList,
         }
     };

@@ -1,6 +1,6 @@
 //! Requests about the supervisor itself, and who may use it.
 
-use crate::model::records::{Grant, Role, Status, Update};
+use crate::model::records::{Grant, Role, Status, Trial, Update};
 use crate::protocol::call::{Audit, Change, request};
 
 request! { StatusShow -> Status, needs Watch }
@@ -24,6 +24,27 @@ impl Change for Stop {
     fn audit(&self, _: &str) -> Audit {
         Audit::new("stop", "stopped the supervisor")
     }
+}
+
+request! {
+    /// Starts no new work for as long as this conversation stays open, and answers once none is left in flight.
+    Drain -> (), needs Operate
+}
+
+impl Change for Drain {
+    fn audit(&self, _: &str) -> Audit {
+        Audit::new("drain", "held new work back, to let what was in flight end")
+    }
+}
+
+request! {
+    /// In Prometheus's text format.
+    MetricsShow -> String, needs Watch
+}
+
+request! {
+    /// Runs the usual tools and each brain inside the walls, as the supervisor finds them.
+    ProgramsTry -> Vec<Trial>, needs Operate
 }
 
 request! {

@@ -9,7 +9,6 @@ mod report;
 mod restore;
 mod stage;
 mod unpack;
-mod walk;
 
 pub use make::back_up;
 pub use report::Report;

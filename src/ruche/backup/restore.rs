@@ -70,7 +70,7 @@ impl Restore<'_> {
         let report = self.adopt(Ruche::open(layout.clone())?, &envelope.label, left_out)?;
 
         fs::set_permissions(self.root, Permissions::from_mode(0o700))?;
-        sync_everything(&folder)?;
+        disk::sync_everything(&folder)?;
         let mut paths =
             fs::read_dir(&layout.root)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
         // The settings are what makes a folder a ruche.
@@ -156,17 +156,4 @@ impl Restore<'_> {
         let (folder, own) = (self.key_folder.canonicalize()?, hex::encode(random::bytes::<4>()?));
         Ok(folder.join(format!("coffre-{}-{own}.key", label.ruche)))
     }
-}
-
-/// Once, which is far quicker than file by file.
-#[cfg(target_os = "linux")]
-fn sync_everything(folder: &File) -> Result<()> {
-    Ok(nix::unistd::syncfs(folder)?)
-}
-
-#[cfg(target_os = "macos")]
-fn sync_everything(folder: &File) -> Result<()> {
-    nix::unistd::sync();
-    // Only this reaches the drive.
-    Ok(folder.sync_all()?)
 }

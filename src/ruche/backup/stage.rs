@@ -10,8 +10,8 @@ use anyhow::{Result, bail};
 
 use super::contents::{DATABASE, RECORDS};
 use super::report::damage;
-use super::walk::{Found, walk};
 use crate::base::disk;
+use crate::base::walk::{Found, walk};
 use crate::ruche::database::Database;
 use crate::ruche::layout::Layout;
 use crate::ruche::open::Ruche;

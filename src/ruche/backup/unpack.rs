@@ -1,19 +1,16 @@
 //! Reads a backup's archive into an empty folder. It writes only in folders that it has made itself, so never through a link.
 
 use std::collections::HashSet;
-use std::fs::{DirBuilder, File};
-use std::io::{self, Read};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, symlink};
+use std::io::Read;
 use std::path::{Component, Path, PathBuf};
-use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
 use flate2::read::GzDecoder;
-use nix::libc::{EEXIST, EILSEQ, ENAMETOOLONG};
-use tar::{Entry, EntryType};
+use tar::EntryType;
 
 use super::contents::{BEES_FOLDERS, DATABASE, LOGS, MIRRORS, RECORDS, is_a_bees};
 use super::pack::TOP;
+use crate::base::archive::{is_refused_name, write};
 
 /// Gives the bees' files whose names this file system refuses, such as two that differ only by case.
 pub fn unpack(body: &mut dyn Read, folder: &Path) -> Result<Vec<String>> {
@@ -30,10 +27,7 @@ pub fn unpack(body: &mut dyn Read, folder: &Path) -> Result<Vec<String>> {
         }
         ensure!(path.parent().is_some_and(|parent| made.contains(parent)), foreign());
         match write(&mut entry, &folder.join(path)) {
-            Err(error)
-                if is_a_bees(path)
-                    && matches!(error.raw_os_error(), Some(EEXIST | EILSEQ | ENAMETOOLONG)) =>
-            {
+            Err(error) if is_a_bees(path) && is_refused_name(&error) => {
                 refused.push(path.to_owned());
             }
             written => {
@@ -50,17 +44,4 @@ fn belongs(path: &Path, kind: EntryType) -> bool {
     path.components().all(|part| matches!(part, Component::Normal(_)))
         && tops.any(|top| path.starts_with(top))
         && (matches!(kind, EntryType::Regular | EntryType::Directory) || kind.is_symlink() && is_a_bees(path))
-}
-
-fn write(entry: &mut Entry<impl Read>, path: &Path) -> io::Result<()> {
-    let (mode, written) = (entry.header().mode()? & 0o777, Duration::from_secs(entry.header().mtime()?));
-    match entry.header().entry_type() {
-        EntryType::Directory => DirBuilder::new().mode(mode | 0o700).create(path),
-        EntryType::Symlink => symlink(entry.link_name()?.unwrap_or_default(), path),
-        _ => {
-            let mut file = File::options().write(true).create_new(true).mode(mode).open(path)?;
-            io::copy(entry, &mut file)?;
-            file.set_modified(UNIX_EPOCH.checked_add(written).unwrap_or(UNIX_EPOCH))
-        }
-    }
 }

@@ -13,7 +13,7 @@ use crate::model::ids::AlertId;
 use crate::model::journal;
 use crate::model::records::{Alert, AlertState, PAGE, Severity};
 use crate::ruche::database::{Database, NotWritten, word};
-use crate::ruche::failures::cannot_write_yet;
+use crate::ruche::failures::{cannot_write_yet, is_database_damage};
 use crate::ruche::row::Row;
 use crate::ruche::seals::Journal;
 
@@ -56,6 +56,7 @@ impl Alerts<'_> {
             raised: self.db.now(),
             acknowledged_by: None,
             note: None,
+            resolved: false,
         });
     }
 
@@ -71,7 +72,7 @@ impl Alerts<'_> {
     }
 
     pub fn unpaged(&self) -> Result<Vec<Alert>> {
-        let rows = self.db.rows("SELECT * FROM alerts WHERE NOT paged ORDER BY id", [], read)?;
+        let rows = self.pages("SELECT * FROM alerts WHERE NOT paged ORDER BY id")?;
         let unsaved = self.unsaved.borrow();
         Ok(unsaved.over(rows, true).filter(|alert| !unsaved.paged.contains(&alert.id)).collect())
     }
@@ -79,11 +80,22 @@ impl Alerts<'_> {
     pub fn mark_paged(&self, id: AlertId) -> Result<()> {
         match self.save_paged(id) {
             Ok(true) => {}
-            Err(error) if !cannot_write_yet(&error) => return Err(error),
+            Err(error) if !cannot_write_yet(&error) && !is_database_damage(&error) => return Err(error),
             Ok(false) if self.unsaved.borrow().alert.is_none() => {}
             _ => drop(self.unsaved.borrow_mut().paged.insert(id)),
         }
         Ok(())
+    }
+
+    /// Those that have been paged, and whose acknowledgement or resolution has not.
+    pub fn with_unpaged_ending(&self) -> Result<Vec<Alert>> {
+        self.pages("SELECT * FROM alerts WHERE ending_due AND paged ORDER BY id")
+    }
+
+    /// One that was resolved while its acknowledgement was being paged is due again.
+    pub fn mark_ending_paged(&self, alert: &Alert) -> Result<()> {
+        let sql = "UPDATE alerts SET ending_due = 0 WHERE id = ? AND resolved = ?";
+        self.db.change(sql, params![alert.id, alert.resolved]).map(drop)
     }
 
     /// Outside a transaction, one that cannot be written is kept in memory, which no rollback could undo.
@@ -101,12 +113,33 @@ impl Alerts<'_> {
         }
     }
 
-    /// The ruche acknowledges an alert whose cause has gone, so that the next one is new, and pages again.
-    pub fn close(&self, id: AlertId, note: &str) -> Result<()> {
-        self.db.atomically(|| {
-            self.acknowledge(id, &Author::RUCHE, note)?;
-            self.journal.record(&Author::RUCHE, journal::ACKNOWLEDGEMENT, &journal::acknowledgement(id, note))
-        })
+    /// For the alerts whose cause has gone, even those that somebody has acknowledged. The ruche acknowledges the
+    /// others, so that the next one is new, and pages again. Says whether there was any.
+    pub fn resolve(
+        &self,
+        subject: &AlertSubject,
+        is_mended: impl Fn(&Alert) -> bool,
+        note: &str,
+    ) -> Result<bool> {
+        let sql = "SELECT * FROM alerts WHERE subject = ?1 AND (state = 'open' OR state = 'acknowledged' AND id IN (
+            SELECT MAX(id) FROM alerts WHERE state IN ('open', 'acknowledged') AND subject = ?1 GROUP BY next_step))";
+        let mut alerts = self.db.rows(sql, [subject], read)?;
+        alerts.retain(|alert| !alert.resolved && is_mended(alert));
+        for Alert { id, state, .. } in &alerts {
+            self.db.atomically(|| {
+                self.db.change("UPDATE alerts SET resolved = 1, ending_due = 1 WHERE id = ?", [id])?;
+                if *state != AlertState::Open || self.unsaved.borrow().acknowledged.contains_key(id) {
+                    return Ok(());
+                }
+                self.acknowledge(*id, &Author::RUCHE, note)?;
+                self.journal.record(
+                    &Author::RUCHE,
+                    journal::ACKNOWLEDGEMENT,
+                    &journal::acknowledgement(*id, note),
+                )
+            })?;
+        }
+        Ok(!alerts.is_empty())
     }
 
     pub fn has_unsaved(&self) -> bool {
@@ -142,15 +175,22 @@ impl Alerts<'_> {
         raised: Timestamp,
     ) -> Result<()> {
         let repeat = "UPDATE alerts SET count = count + 1, raised = ?, message = ?
-                      WHERE state = 'open' AND subject = ? AND next_step = ?";
+                      WHERE state = 'open' AND subject = ? AND next_step = ? AND severity = ?";
         let first = "INSERT INTO alerts (state, severity, subject, message, next_step, raised)
                      VALUES ('open', ?, ?, ?, ?, ?)";
         self.db.atomically(|| {
-            if !self.db.change(repeat, params![raised, message, subject, next_step])? {
+            if !self.db.change(repeat, params![raised, message, subject, next_step, severity.to_string()])? {
                 self.db.change(first, params![severity.to_string(), subject, message, next_step, raised])?;
             }
             self.journal.record(&Author::RUCHE, journal::ALERT, &format!("{severity}, {subject}: {message}"))
         })
+    }
+
+    /// The alert that says that the database is damaged must still go out.
+    fn pages(&self, sql: &str) -> Result<Vec<Alert>> {
+        self.db
+            .rows(sql, [], read)
+            .or_else(|error| if is_database_damage(&error) { Ok(Vec::new()) } else { Err(error) })
     }
 
     fn save_paged(&self, id: AlertId) -> Result<bool> {
@@ -158,7 +198,8 @@ impl Alerts<'_> {
     }
 
     fn save_acknowledgement(&self, id: AlertId, by: &Author, note: &str) -> Result<()> {
-        let sql = "UPDATE alerts SET state = 'acknowledged', acknowledged_by = ?, note = NULLIF(?, '') WHERE id = ?";
+        let sql = "UPDATE alerts SET state = 'acknowledged', acknowledged_by = ?, note = NULLIF(?, ''), ending_due = 1
+            WHERE id = ?";
         self.db.change(sql, params![by, note, id]).map(drop)
     }
 }
@@ -175,5 +216,6 @@ fn read(row: &Row) -> Result<Alert> {
         raised: row.get("raised")?,
         acknowledged_by: row.get("acknowledged_by")?,
         note: row.get("note")?,
+        resolved: row.get("resolved")?,
     })
 }

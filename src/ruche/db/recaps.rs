@@ -37,9 +37,12 @@ impl Recaps<'_> {
             SELECT MAX(?1, time + 1), input + ?2, output + ?3, cost + IFNULL(?4, 0), unpriced + ?5
             FROM running_totals ORDER BY time DESC LIMIT 1";
         self.db.change(add, params![now, input, output, cost, unpriced])?;
+        // Not soon after a leap of the clock, which may be taken back.
         let prune =
-            "DELETE FROM running_totals WHERE time < (SELECT MAX(time) FROM running_totals WHERE time <= ?)";
-        self.db.change(prune, [now - KEPT_MILLISECONDS]).map(drop)
+            "DELETE FROM running_totals WHERE time < (SELECT MAX(time) FROM running_totals WHERE time <= ?)
+            AND NOT EXISTS (SELECT 1 FROM ruche WHERE clock_leapt > ?)";
+        let oldest = now - KEPT_MILLISECONDS;
+        self.db.change(prune, params![oldest, Timestamp::from_millisecond(oldest)?]).map(drop)
     }
 
     pub fn since(&self, time: Timestamp) -> Result<Recap> {

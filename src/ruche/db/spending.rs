@@ -13,7 +13,7 @@ use crate::model::vitals::{Amount, Scope};
 use crate::ruche::database::Database;
 use crate::ruche::row::Row;
 
-const SUMS: &str = "IFNULL(SUM(input), 0), IFNULL(SUM(output), 0), SUM(cost), IFNULL(SUM(unpriced), 0)";
+pub const SUMS: &str = "IFNULL(SUM(input), 0), IFNULL(SUM(output), 0), SUM(cost), IFNULL(SUM(unpriced), 0)";
 /// A mission's own rows and, for a goal, those of its steps.
 const OF_MISSION: &str = "mission IN (SELECT ?1 UNION ALL SELECT id FROM missions WHERE goal = ?1)";
 const MOST_ROWS: usize = 30;
@@ -167,7 +167,7 @@ impl Spendings<'_> {
     }
 }
 
-fn read(row: &Row) -> Result<Spending> {
+pub fn read(row: &Row) -> Result<Spending> {
     Ok(Spending {
         input_tokens: row.get(0)?,
         output_tokens: row.get(1)?,

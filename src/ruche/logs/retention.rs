@@ -39,20 +39,22 @@ impl Layout {
 }
 
 /// Those of `logs` that must go, each with its reason, and the bytes that then remain.
+/// With no `now`, none goes for its age.
 pub fn expired(
     logs: Vec<StoredLog>,
     in_use: &[PathBuf],
     config: &Config,
-    now: Timestamp,
+    now: Option<Timestamp>,
 ) -> (Vec<(StoredLog, String)>, u64) {
     let (days, mib) = (config.logs.keep_days.get(), config.logs.total_mib.get());
-    let (oldest, most) = (now - SignedDuration::from_hours(24 * days as i64), (mib as u64) << 20);
+    let (oldest, most) =
+        (now.map(|now| now - SignedDuration::from_hours(24 * days as i64)), (mib as u64) << 20);
     let mut total: u64 = logs.iter().map(|log| log.bytes).sum();
     // Some way under the limit, so that the next cycle does not bring this round again.
     let goal = if total > most { most / 10 * 9 } else { most };
     let mut expired = Vec::new();
     for log in logs.into_iter().filter(|log| !in_use.contains(&log.path)) {
-        let reason = match (log.written < oldest, total > goal) {
+        let reason = match (Some(log.written) < oldest, total > goal) {
             (true, _) => format!("it was older than logs.keep_days ({days})"),
             (false, true) => format!("the logs took more than logs.total_mib ({mib})"),
             (false, false) => break,
