@@ -38,7 +38,8 @@ pub enum Command {
 pub fn run(command: Command, client: &Client) -> Result<()> {
     match command {
         Command::Admit { folder, version } => {
-            let release = release_transfer::admit(client, &folder, &version)?;
+            let (release, notices) = release_transfer::admit(client, &folder, &version)?;
+            notices.iter().for_each(|notice| note(format!("notice: {notice}")));
             let skills = text::count(release.skills.len() as u64, "skill");
             say(format!("Release {version} is admitted: {skills}, SHA-256 {}.", release.sha256))?;
             if !release.selected {

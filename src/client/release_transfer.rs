@@ -15,7 +15,8 @@ const LITTER: [&str; 6] = [".git", ".DS_Store", "__MACOSX", "__pycache__", "Thum
 /// Empty folders count too, so that no walk is long.
 const MOST_ENTRIES: usize = 4 * MOST_FILES;
 
-pub fn admit(client: &Client, folder: &Path, version: &str) -> Result<Release> {
+/// Also gives a notice for each flaw that was let pass.
+pub fn admit(client: &Client, folder: &Path, version: &str) -> Result<(Release, Vec<String>)> {
     let read = || -> Result<Bundle> {
         let mut walk = Walk { root: folder.canonicalize()?, bundle: Bundle::default(), entries: 0 };
         ensure!(walk.root.is_dir(), "it is not a folder; give the one that holds NAME/SKILL.md");
@@ -23,8 +24,9 @@ pub fn admit(client: &Client, folder: &Path, version: &str) -> Result<Release> {
         walk.bundle.finish(version)?;
         Ok(walk.bundle)
     };
-    let channel = client.channel()?;
-    for (path, file) in read().with_context(|| format!("cannot admit {}", folder.display()))?.files {
+    let (channel, bundle) =
+        (client.channel()?, read().with_context(|| format!("cannot admit {}", folder.display()))?);
+    for (path, file) in bundle.files {
         for offset in (0..file.content.len().max(1)).step_by(PIECE) {
             let data = BASE64_STANDARD.encode(&file.content[offset..file.content.len().min(offset + PIECE)]);
             let piece =
@@ -32,7 +34,7 @@ pub fn admit(client: &Client, folder: &Path, version: &str) -> Result<Release> {
             channel.call(WorkflowAttach(piece))?;
         }
     }
-    channel.call(WorkflowAdmit { version: version.to_owned() })
+    Ok((channel.call(WorkflowAdmit { version: version.to_owned() })?, bundle.notices))
 }
 
 struct Walk {

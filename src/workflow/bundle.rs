@@ -26,6 +26,8 @@ pub struct Bundle {
     /// Each file and folder as it was spelled, under the name that a Mac's disk would know it by.
     spellings: HashMap<UniCase<String>, String>,
     bytes: usize,
+    /// What `finish` let pass or mended, each with its file.
+    pub notices: Vec<String>,
 }
 
 #[derive(Default)]
@@ -131,7 +133,8 @@ impl Bundle {
                 None => bail!("{folder}: it has no {SKILL_FILE}; add one, or move the folder out"),
             }
         };
-        let (skill, content) = Skill::parse(folder, &file.content).context(path)?;
+        let notice = |notice| self.notices.push(format!("{path}: {notice}"));
+        let (skill, content) = Skill::parse(folder, &file.content, notice).with_context(|| path.clone())?;
         file.content = content.into();
         Ok(skill)
     }

@@ -27,7 +27,12 @@ pub struct Skill {
 
 impl Skill {
     /// Also gives the text to store, whose first line opens the front matter, as every loader expects.
-    pub(super) fn parse(folder: &str, content: &[u8]) -> Result<(Self, String)> {
+    /// What departs from the standard, and can be borne, goes to `notice`.
+    pub(super) fn parse(
+        folder: &str,
+        content: &[u8],
+        mut notice: impl FnMut(String),
+    ) -> Result<(Self, String)> {
         ensure!(
             content.len() <= LARGEST,
             "it is over 256,000 bytes; move some of it to other files of the skill"
@@ -44,7 +49,7 @@ impl Skill {
             lines.clone().any(|line| is_fence(&line)),
             "its front matter never ends; close it with a line `---`"
         );
-        let front: String = lines.by_ref().take_while(|line| !is_fence(line)).collect();
+        let mut front: String = lines.by_ref().take_while(|line| !is_fence(line)).collect();
         let fields = read_yaml(&front, blank_lines + 1)?;
         let field = |key: &str| match &fields[key] {
             Yaml::String(value) if !value.trim().is_empty() => {
@@ -55,7 +60,7 @@ impl Skill {
             }
             _ => bail!("its `{key}` is not text; put it in quotes"),
         };
-        let (name, description) = (field("name")?, field("description")?);
+        let (name, description) = (folder.to_owned(), field("description")?);
         ensure!(
             name.len() <= LONGEST_NAME
                 && !name.starts_with('-')
@@ -63,14 +68,29 @@ impl Skill {
             "`{}` cannot name a skill; use up to {LONGEST_NAME} of a-z, 0-9, `-` and `_`, with no capital or accent",
             text::shorten(&name, 70)
         );
-        ensure!(name == folder, "its `name` is `{name}`, and its folder is `{folder}`; make them the same");
-        ensure!(
-            description.chars().count() <= LONGEST_DESCRIPTION,
-            "its `description` is over {LONGEST_DESCRIPTION} characters; shorten it"
-        );
-        let description = text::one_line(&description);
+        // Loaders disagree on whether the folder or the `name` counts, so the two are made the same.
+        if field("name").ok().as_ref() != Some(&name) {
+            front = renamed(&front, folder)?;
+            notice(format!("its `name` is not that of its folder, so it is stored as `{folder}`"));
+        }
+        if description.chars().count() > LONGEST_DESCRIPTION {
+            notice(format!(
+                "its `description` is over {LONGEST_DESCRIPTION} characters, and bees are shown no more"
+            ));
+        }
+        let description = text::one_line(&text::shorten(&description, LONGEST_DESCRIPTION));
         Ok((Self { name, description }, format!("---\n{front}---\n{}", lines.collect::<String>())))
     }
+}
+
+fn renamed(front: &str, name: &str) -> Result<String> {
+    let others = front.split_inclusive('\n').filter(|line| !line.starts_with("name:"));
+    let front = format!("name: \"{name}\"\n{}", others.collect::<String>());
+    ensure!(
+        read_yaml(&front, 0).is_ok_and(|fields| fields["name"].as_str() == Some(name)),
+        "its `name` is not that of its folder; write the line `name: {name}`"
+    );
+    Ok(front)
 }
 
 fn read_yaml(front: &str, lines_before: usize) -> Result<Yaml> {

@@ -116,11 +116,9 @@ fn each_flaw_of_a_front_matter_is_named() {
         ("# Review".to_owned(), "review/SKILL.md: it has no front matter"),
         ("---\nname: review".to_owned(), "never ends"),
         (fenced("name: review"), "has no `description`"),
-        (fenced("name: triage\ndescription: x"), "its folder is `review`"),
-        (fenced("name: Révision\ndescription: x"), "no capital or accent"),
+        (fenced("{name: triage, description: x}"), "write the line `name: review`"),
         (fenced("name: review\ndescription: [x]"), "is not text"),
         (fenced("name: review\ndescription: Use it: now"), "line 3 is not valid YAML"),
-        (fenced(&format!("name: review\ndescription: {}", "é".repeat(1025))), "over 1024 characters"),
         (with("name: other"), "not valid YAML"),
         (with("a: &a [x, x]\nb: [*a, *a]"), "alias"),
         (with(&format!("a:\n{}x", "- ".repeat(5000))), "nests more than 16"),
@@ -150,4 +148,29 @@ fn the_supervisor_checks_again_what_a_client_sends() {
         assert_has(&BufReader::new(socket).lines().nth(3).unwrap().unwrap(), message);
     }
     assert_eq!(states(&ruche), "");
+}
+
+#[test]
+fn skills_as_people_publish_them_are_admitted_with_a_notice() {
+    let ruche = Ruche::served();
+    for (folder, front) in [
+        ("hook-development", "name: Hook Development\r\ndescription: Hooks.".to_owned()),
+        ("nameless", "description: None.".to_owned()),
+        ("wordy", format!("name: wordy\ndescription: {}", "é".repeat(1068))),
+    ] {
+        std::fs::create_dir_all(ruche.path("published").join(folder)).unwrap();
+        ruche.write(&format!("published/{folder}/SKILL.md"), format!("---\n{front}\n---\nDo it.\n"));
+    }
+    let admitted = ruche.run("workflow admit published --version 1").ended();
+    let notices = String::from_utf8(admitted.stderr).unwrap();
+    assert!(admitted.status.success(), "{notices}");
+    assert_has(&notices, "hook-development/SKILL.md: its `name` is not that of its folder");
+    assert_has(&notices, "wordy/SKILL.md: its `description` is over 1024 characters");
+    assert_eq!(
+        ruche.json("workflow list")[0]["skills"],
+        serde_json::json!(["hook-development", "nameless", "wordy"])
+    );
+
+    std::fs::rename(ruche.path("published/wordy"), ruche.path("published/Wordy Skill")).unwrap();
+    assert_has(&ruche.run("workflow admit published --version 2").refused(), "no capital or accent");
 }
