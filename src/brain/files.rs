@@ -15,6 +15,8 @@ pub struct BrainFiles {
     pub program: Program,
     package: Option<PathBuf>,
     node: Option<PathBuf>,
+    /// What a Node from Homebrew loads.
+    node_libraries: Vec<PathBuf>,
     stops_on_interrupt: bool,
     servers: Vec<PathBuf>,
 }
@@ -34,6 +36,7 @@ impl BrainFiles {
             program,
             package: None,
             node: None,
+            node_libraries: Vec::new(),
             stops_on_interrupt: brain.stops_on_interrupt(),
             servers,
         };
@@ -52,6 +55,7 @@ impl BrainFiles {
                 format!("{} needs Node {oldest} or later; install it, or lend one with --tool DIR", cli.title)
             })?);
         }
+        files.node_libraries = files.node.as_deref().map(homebrew_libraries).unwrap_or_default();
         Ok(files)
     }
 
@@ -59,6 +63,7 @@ impl BrainFiles {
     pub fn mounts(&self) -> Vec<Mount> {
         self.package
             .iter()
+            .chain(&self.node_libraries)
             .chain(&self.node)
             .chain(&self.servers)
             .map(|path| Mount { path: path.clone(), writable: false })
@@ -75,6 +80,15 @@ impl BrainFiles {
         contrat.program = self.program.clone();
         contrat.stops_on_interrupt = self.stops_on_interrupt;
     }
+}
+
+/// The packages of the Homebrew that holds `program`, and OpenSSL's settings. The rest of its `etc` and its `var` hold
+/// the settings and data of services, and stay out.
+fn homebrew_libraries(program: &Path) -> Vec<PathBuf> {
+    let prefix = program.ancestors().find(|folder| folder.ends_with("Cellar")).and_then(Path::parent);
+    let parts = ["Cellar", "opt", "etc/openssl@3/openssl.cnf", "etc/ca-certificates"];
+    let found = prefix.into_iter().flat_map(|prefix| parts.map(|part| prefix.join(part)));
+    found.filter(|part| part.canonicalize().is_ok_and(|real| real == *part)).collect()
 }
 
 pub fn check_mcp_programs(walls: &WallSettings, forbidden: &[PathBuf]) -> Result<()> {
@@ -97,4 +111,21 @@ fn mcp_programs(
         );
         Ok(Some(real))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_node_from_homebrew_brings_its_packages_and_not_the_data_of_services() {
+        let scratch = tempfile::tempdir().unwrap();
+        let prefix = scratch.path().canonicalize().unwrap();
+        for folder in ["Cellar/node/24/bin", "opt", "etc/redis", "var/postgres"] {
+            std::fs::create_dir_all(prefix.join(folder)).unwrap();
+        }
+        let lent = homebrew_libraries(&prefix.join("Cellar/node/24/bin/node"));
+        assert_eq!(lent, ["Cellar", "opt"].map(|part| prefix.join(part)));
+        assert!(homebrew_libraries("/opt/node/bin/node".as_ref()).is_empty());
+    }
 }

@@ -76,6 +76,16 @@ pub trait Brain: Sync {
         false
     }
 
+    /// Arguments with which it shows that it works, with no key and no network. Nothing is known of a bee's own program.
+    fn trial(&self) -> Option<&'static [&'static str]> {
+        self.cli().map(|_| &["--version"][..])
+    }
+
+    /// The macOS preferences without which it does not start.
+    fn mac_preferences(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Whether, with a mounted login, it calls the hook once it has compacted its conversation.
     fn reports_compaction(&self) -> bool {
         false

@@ -35,7 +35,7 @@ pub enum StreamEvent<'a> {
     Send(&'a str),
 }
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Conclusion {
     /// Why the cycle failed, if it did.
     pub failure: Option<String>,

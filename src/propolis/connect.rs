@@ -29,7 +29,7 @@ pub fn run(Args { host, port }: Args) -> Result<()> {
     let target = if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") };
 
     let mut to_door = TcpStream::connect(door).context("the cycle's door is closed")?;
-    to_door.set_nodelay(true)?;
+    let _ = to_door.set_nodelay(true);
     let login = BASE64_STANDARD.encode(login);
     let request =
         format!("CONNECT {target} HTTP/1.1\r\nhost: {target}\r\nproxy-authorization: Basic {login}\r\n\r\n");

@@ -60,6 +60,15 @@ impl Brain for Codex {
         Some(Cli { title: "Codex", npm_package: PACKAGE, version: "0.177.3", node: None })
     }
 
+    /// Unlike `--version`, this loads its configuration.
+    fn trial(&self) -> Option<&'static [&'static str]> {
+        Some(&["features", "list"])
+    }
+
+    fn mac_preferences(&self) -> Option<&'static str> {
+        Some("com.openai.codex")
+    }
+
     fn api(&self) -> Api {
         Api {
             dialect: Dialect::OpenAi,

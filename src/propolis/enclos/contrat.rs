@@ -8,7 +8,12 @@ use super::etc::EtcTrees;
 use super::toolchain::{self, Toolchain};
 use crate::propolis::door_access::DoorAccess;
 
-pub const PATH: &str = "/usr/bin:/bin:/usr/local/bin";
+/// In /usr/bin, Apple's `git`, `make` and `python3` are shims that may look for Xcode, which no wall shows.
+pub const PATH: &str = if cfg!(target_os = "macos") {
+    "/Library/Developer/CommandLineTools/usr/bin:/usr/bin:/bin:/usr/local/bin"
+} else {
+    "/usr/bin:/bin:/usr/local/bin"
+};
 /// Each is on every host of its kind.
 const LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
 /// The host's programs and libraries, which every enclos can read.
@@ -85,6 +90,8 @@ pub struct ContratDeLancement {
     pub stops_on_interrupt: bool,
     /// The program may make terminals of its own. On Linux, any program may.
     pub makes_terminals: bool,
+    /// On macOS, the one domain of preferences that it may read, beside the global one.
+    pub mac_preferences: Option<&'static str>,
 }
 
 impl ContratDeLancement {
@@ -150,6 +157,7 @@ impl ContratDeLancement {
             returns: vec![Folder::Home, Folder::Workspace],
             stops_on_interrupt: false,
             makes_terminals: false,
+            mac_preferences: None,
         }
     }
 }

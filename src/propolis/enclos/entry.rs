@@ -4,7 +4,7 @@
 use std::convert::Infallible;
 use std::fs::File;
 use std::io::Read;
-use std::os::fd::{FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -43,6 +43,9 @@ pub fn run(args: Args) -> Result<Infallible> {
             UnixStream::connect(args.socket.unwrap_or_default()).context("the supervisor is out of reach")?
         }
     };
+    if cfg!(target_os = "macos") {
+        close_others(lifeline.as_raw_fd())?;
+    }
     let spec = ProgramSpec::read(&lifeline)?;
     // First, so that the supervisor works on it meanwhile, and the guardian inherits none of its sockets.
     let network = spec.transparent.then(|| transparent::offer(&lifeline)).transpose()?;
@@ -64,6 +67,17 @@ pub fn run(args: Args) -> Result<Infallible> {
     let error = Command::new(&spec.program).args(&spec.args).env_clear().envs(spec.environment).exec();
     eprintln!("cannot run {} in the enclos: {error}", spec.program.display());
     process::exit(127)
+}
+
+/// macOS marks a new socket close-on-exec only in a second step, so one of the supervisor's can have come along.
+fn close_others(own: RawFd) -> Result<()> {
+    let listed = std::fs::read_dir("/dev/fd").context("cannot list the open descriptors")?.flatten();
+    let open: Vec<RawFd> = listed.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    for number in open.into_iter().filter(|number| *number > 2 && *number != own) {
+        // SAFETY: nothing in this process uses it. That of the listing itself is closed already, which does no harm.
+        unsafe { nix::libc::close(number) };
+    }
+    Ok(())
 }
 
 fn restrict(spec: &ProgramSpec) -> Result<()> {
@@ -120,7 +134,9 @@ fn guard(mut lifeline: &UnixStream, group: Pid, stop: Signal) -> Result<()> {
 /// macOS has no pid namespace to end a process that left the group. But only the processes of this
 /// sandbox can be signalled from it, so they are the pids for which `kill` succeeds.
 fn sweep() {
-    let others = || (2..=LAST_MACOS_PID).map(Pid::from_raw).filter(|pid| *pid != unistd::getpid());
+    // `kill` also succeeds on anyone's zombie, which does no harm. `getpgid` finds none of those.
+    let is_other = |pid: &Pid| *pid != unistd::getpid() && unistd::getpgid(Some(*pid)).is_ok();
+    let others = || (2..=LAST_MACOS_PID).map(Pid::from_raw).filter(is_other);
     // Again, for what was forked during a pass.
     for _ in 0..10 {
         if others().filter(|pid| kill(*pid, Signal::SIGKILL).is_ok()).count() == 0 {

@@ -12,7 +12,7 @@ use super::inside;
 /// The kernel's own views, which would undo the walls.
 const KERNEL: [&str; 3] = ["/proc", "/sys", "/dev"];
 /// What an enclos has of its own. A mount may lie under these, but not cover them.
-const COVERED: [&str; 4] = ["/tmp", "/private/tmp", "/etc", "/usr"];
+const COVERED: [&str; 5] = ["/tmp", "/private/tmp", "/etc", "/private/etc", "/usr"];
 
 /// `private` are the paths that no enclos may see, and `all` the mounts of every bee.
 pub fn check(mount: &Mount, private: &[PathBuf], opencomb: &Path, all: &[Mount]) -> Result<()> {
@@ -42,7 +42,11 @@ pub fn check(mount: &Mount, private: &[PathBuf], opencomb: &Path, all: &[Mount])
     );
     ensure!(real.is_dir() || real.is_file(), "{shown} is neither a file nor a folder; lend one of those");
     ensure!(
-        !mount.writable || !(is_system_path(path) || path.starts_with("/etc") || holds(path, opencomb)),
+        !mount.writable
+            || !(is_system_path(path)
+                || path.starts_with("/etc")
+                || path.starts_with("/private/etc")
+                || holds(path, opencomb)),
         "{shown} holds programs or settings that run outside the walls; lend it read-only"
     );
     let is_packaged = |shared: &&str| holds(path, shared.as_ref()) || holds(shared.as_ref(), path);

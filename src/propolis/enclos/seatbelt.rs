@@ -25,6 +25,25 @@ const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
 const TEMPORARY: &str = ".tmp";
 /// Apple's `git`, `make` and `python3` would otherwise look in Xcode, which the profile does not show.
 const COMMAND_LINE_TOOLS: &str = "/Library/Developer/CommandLineTools";
+/// The system's programs, libraries and data.
+const SYSTEM: [&str; 16] = [
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/System/Library",
+    "/System/Cryptexes",
+    "/System/Volumes/Preboot/Cryptexes",
+    "/Library/Apple",
+    COMMAND_LINE_TOOLS,
+    "/Library/Java/JavaVirtualMachines",
+    "/Library/Frameworks",
+    "/Library/Ruby",
+    "/Library/Perl",
+    "/Library/Fonts",
+    "/private/etc/ssl",
+    "/private/var/db/timezone",
+    "/private/var/select",
+];
 /// Any address, the resolver and the system's check of certificates; still no other Unix socket.
 const SOFT_NETWORK: &str = "\
 (allow network-outbound (remote ip \"*:*\") (literal \"/private/var/run/mDNSResponder\"))
@@ -179,6 +198,14 @@ fn profile(
         parameters.push((name.clone(), path.to_owned()));
         format!("(param \"{name}\")")
     };
+    // `realpath` looks at each folder on its way.
+    for folder in SYSTEM {
+        profile += &format!(
+            "(allow file-read* (subpath \"{folder}\"))\n(allow file-read-metadata (path-ancestors \"{folder}\"))\n"
+        );
+    }
+    // Where `npm config set --global` keeps logins.
+    profile += "(deny file-read-data (literal \"/usr/local/etc/npmrc\"))\n";
     // Later rules win: hide first, then open what this bee is lent, which may lie inside a hidden folder.
     for path in contrat.hidden.iter().filter(|path| path.parent().is_some()) {
         profile += &format!("(deny file-read* file-write* (subpath {}))\n", parameter(path));
@@ -209,6 +236,12 @@ fn profile(
     }
     if contrat.makes_terminals {
         profile += TERMINALS;
+    }
+    if let Some(domain) = contrat.mac_preferences {
+        profile += &format!(
+            "(allow mach-lookup (global-name \"com.apple.cfprefsd.daemon\" \"com.apple.cfprefsd.agent\"))\n\
+             (allow user-preference-read (preference-domain \"{domain}\" \"kCFPreferencesAnyApplication\"))\n"
+        );
     }
     let Some(door) = door else { return (profile, parameters) };
     profile += &format!("(allow network-outbound (remote ip \"localhost:{}\"))\n", door.address.port());
@@ -283,6 +316,23 @@ mod tests {
         );
         assert!(matches!(opening[..], [only] if only.contains("(extension ")), "{profile}");
         assert_eq!(profile.matches('(').count(), profile.matches(')').count());
+    }
+
+    #[test]
+    fn only_a_brain_that_needs_preferences_reaches_them_and_only_its_own() {
+        assert_eq!(rules(false, "pref"), [""; 0]);
+        let contrat =
+            ContratDeLancement { mac_preferences: Some("com.openai.codex"), ..ContratDeLancement::example() };
+        let (profile, _) = profile(&contrat, None, false);
+        assert!(
+            profile.contains("cfprefsd.agent") && profile.contains("(preference-domain \"com.openai.codex\"")
+        );
+        assert_eq!(profile.matches('(').count(), profile.matches(')').count());
+    }
+
+    #[test]
+    fn the_way_to_each_system_folder_can_be_looked_at() {
+        assert_eq!(rules(false, "path-ancestors \"").len(), SYSTEM.len());
     }
 
     #[test]

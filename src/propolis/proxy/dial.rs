@@ -68,7 +68,11 @@ pub(super) async fn dial_any(addresses: &[SocketAddr]) -> Result<(TcpStream, Soc
             };
             drop(attempts.remove(at));
             match ended {
-                (Ok(stream), address) => return Ok((stream.set_nodelay(true).map(|()| stream)?, address)),
+                (Ok(stream), address) => {
+                    // macOS refuses this once the peer has closed, and its answer may still wait to be read.
+                    let _ = stream.set_nodelay(true);
+                    return Ok((stream, address));
+                }
                 (Err(error), _) if attempts.is_empty() && untried.peek().is_none() => {
                     return Err(error.into());
                 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use tempfile::TempDir;
 
 use crate::base::disk;
-use crate::model::records::{Wall, WallSettings};
+use crate::model::records::{BeeSettings, Wall, WallSettings};
 use crate::propolis::enclos::etc::EtcTrees;
 use crate::propolis::enclos::{self, ContratDeLancement, Enveloppe, Folder, Limits, Mount, Program, Proofs};
 use crate::supervisor::host_check::HostCheck;
@@ -24,6 +24,18 @@ pub struct DoorlessPlan {
 }
 
 impl DoorlessPlan {
+    /// For a process that is no supervisor.
+    pub fn alone(settings: &BeeSettings, host: HostCheck, proofs: Proofs, folder: &Path) -> Result<Self> {
+        let (etc, scratch) = (EtcTrees::new(folder.to_owned()), Arc::new(tempfile::tempdir_in(folder)?));
+        Ok(Self { wall: settings.enclos, walls: settings.walls.clone(), host, proofs, etc, scratch })
+    }
+
+    /// An empty workspace, which goes with the plan.
+    pub fn throwaway_workspace(&self) -> Result<PathBuf> {
+        let workspace = self.scratch.path().join("workspace");
+        disk::private_folder(&workspace).map(|()| workspace)
+    }
+
     /// The proven wall, and a contract that runs OpenComb's own binary with `workspace` and an empty HOME.
     pub async fn prove(
         &self,
@@ -53,6 +65,7 @@ impl DoorlessPlan {
             returns: vec![Folder::Workspace],
             stops_on_interrupt: false,
             makes_terminals: false,
+            mac_preferences: None,
         };
         for folder in [&contrat.home, &contrat.folder] {
             disk::remove_folder(folder)?;

@@ -10,7 +10,6 @@ use super::doorless::DoorlessPlan;
 use super::run_folder::RunFolder;
 use crate::base::disk;
 use crate::base::name::Name;
-use crate::git;
 use crate::propolis::door_access::DOOR_SOCKET;
 use crate::propolis::enclos::etc::{self, EtcTrees};
 use crate::propolis::enclos::{self, ContratDeLancement, Enveloppe, Folder, Limits, Program, Proofs};
@@ -19,6 +18,7 @@ use crate::protocol::{BeeSettings, LineKind, Wall, WallSettings};
 use crate::ruche::Ruche;
 use crate::supervisor::egress::OpenMark;
 use crate::supervisor::host_check::{HostCheck, lent};
+use crate::{brain, git};
 
 /// What every launch shares.
 pub struct Confiner {
@@ -43,6 +43,7 @@ pub enum Folders<'a> {
 pub struct Plan {
     wall: Wall,
     walls: WallSettings,
+    mac_preferences: Option<&'static str>,
     home: PathBuf,
     workspace: PathBuf,
     host: HostCheck,
@@ -106,6 +107,7 @@ impl Confiner {
         Ok(Plan {
             wall: settings.enclos,
             walls: settings.walls.clone(),
+            mac_preferences: brain::of(settings).ok().and_then(|brain| brain.mac_preferences()),
             home,
             workspace,
             host: self.host_check(ruche)?,
@@ -174,6 +176,7 @@ impl Plan {
             returns: vec![Folder::Home, Folder::Workspace],
             stops_on_interrupt: false,
             makes_terminals: false,
+            mac_preferences: self.mac_preferences,
         };
         Ok(Confinement { enveloppe, contrat, door, _held: held })
     }

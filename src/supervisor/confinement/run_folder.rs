@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 use tokio::net::UnixListener;
+use tokio::sync::mpsc;
 
 use crate::base::disk;
 use crate::ruche::Layout;
@@ -18,15 +19,22 @@ const LAUNCHES: &str = "launches";
 /// Dropping it removes what it made.
 pub struct RunFolder {
     pub path: PathBuf,
+    /// It has been removed, and could not be made again.
+    pub is_lost: bool,
     link: PathBuf,
     temporary: Option<TempDir>,
     /// systemd-tmpfiles leaves a locked folder alone.
-    _lock: File,
+    lock: Option<File>,
+    listeners: mpsc::UnboundedSender<UnixListener>,
 }
 
 impl RunFolder {
     /// The caller holds the ruche's lock, so whatever an earlier supervisor left is stale.
-    pub fn open(layout: &Layout, fixed: Option<&Path>) -> Result<(Self, UnixListener)> {
+    /// The receiver gets the socket's listener, and another each time that the folder is mended.
+    pub fn open(
+        layout: &Layout,
+        fixed: Option<&Path>,
+    ) -> Result<(Self, mpsc::UnboundedReceiver<UnixListener>)> {
         let link = layout.socket_link();
         if let Some(old) =
             fs::read_link(&link).ok().as_deref().and_then(Path::parent).filter(|old| is_abandoned(old))
@@ -43,24 +51,43 @@ impl RunFolder {
                 (folder.path().to_owned(), Some(folder))
             }
         };
-        ensure!(
-            is_ours(&path),
-            "the run folder {} is missing or not this user's; run `sudo opencomb setup`",
-            path.display()
-        );
-        let lock = File::open(&path)?;
-        let _ = lock.try_lock();
-        let folder = Self { path: path.canonicalize()?, link, temporary, _lock: lock };
+        require_ours(&path)?;
+        let (listeners, receiver) = mpsc::unbounded_channel();
+        let mut folder =
+            Self { path: path.canonicalize()?, is_lost: false, link, temporary, lock: None, listeners };
         folder.clear();
+        folder.listen(layout)?;
+        Ok((folder, receiver))
+    }
 
+    /// Puts back what a cleaner of /tmp has taken, and says whether it had to.
+    pub fn mend(&mut self, layout: &Layout) -> Result<bool> {
+        let is_whole =
+            [&self.socket(), &self.path.join(Layout::LINK_BACK), &self.link].iter().all(|path| path.exists());
+        if is_whole && !self.is_lost {
+            return Ok(false);
+        }
+        self.is_lost = true;
+        let _ = fs::create_dir(&self.path);
+        require_ours(&self.path)?;
+        self.listen(layout)?;
+        self.is_lost = false;
+        Ok(true)
+    }
+
+    fn listen(&mut self, layout: &Layout) -> Result<()> {
+        self.unlink();
+        drop(self.lock.take());
+        let _ = self.lock.insert(File::open(&self.path)?).try_lock();
         // Anyone may knock: the peer's uid decides what they get.
-        fs::set_permissions(&folder.path, Permissions::from_mode(0o755))?;
-        let socket = folder.socket();
+        fs::set_permissions(&self.path, Permissions::from_mode(0o755))?;
+        symlink(&layout.root, self.path.join(Layout::LINK_BACK))?;
+        let socket = self.socket();
         let listener =
             UnixListener::bind(&socket).with_context(|| format!("cannot listen on {}", socket.display()))?;
         fs::set_permissions(&socket, Permissions::from_mode(0o666))?;
-        symlink(&socket, &folder.link)?;
-        Ok((folder, listener))
+        let _ = self.listeners.send(listener);
+        Ok(symlink(&socket, &self.link)?)
     }
 
     /// True for the folder that a shared host names.
@@ -85,18 +112,36 @@ impl RunFolder {
     }
 
     fn clear(&self) {
-        let _ = (
-            fs::remove_file(&self.link),
-            fs::remove_file(self.socket()),
-            disk::remove_folder(&self.launches()),
-        );
+        self.unlink();
+        let _ = disk::remove_folder(&self.launches());
+    }
+
+    fn unlink(&self) {
+        let _ = [&self.link, &self.socket(), &self.path.join(Layout::LINK_BACK)].map(fs::remove_file);
     }
 }
 
 impl Drop for RunFolder {
     fn drop(&mut self) {
-        self.clear();
+        // Somebody else may have made a folder of that name since, or another supervisor a link.
+        if fs::read_link(&self.link).is_ok_and(|socket| socket != self.socket()) {
+            self.link = PathBuf::new();
+        }
+        if is_ours(&self.path) {
+            self.clear();
+        } else if let Some(temporary) = self.temporary.take() {
+            drop(temporary.keep());
+        }
     }
+}
+
+fn require_ours(folder: &Path) -> Result<()> {
+    ensure!(
+        is_ours(folder),
+        "the run folder {} is missing or not this user's; run `sudo opencomb setup`",
+        folder.display()
+    );
+    Ok(())
 }
 
 fn is_ours(folder: &Path) -> bool {

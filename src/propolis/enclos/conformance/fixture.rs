@@ -102,6 +102,7 @@ impl Fixture {
             returns: vec![Folder::Workspace],
             stops_on_interrupt: false,
             makes_terminals: false,
+            mac_preferences: None,
         })
     }
 

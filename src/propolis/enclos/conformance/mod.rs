@@ -8,4 +8,4 @@ mod proofs;
 mod trial;
 
 pub use examination::{Examination, examine};
-pub use proofs::Proofs;
+pub use proofs::{Proofs, require_own_program};

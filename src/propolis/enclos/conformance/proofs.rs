@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
@@ -25,6 +25,7 @@ pub struct Proofs(Arc<Mutex<HashMap<Subject, Arc<Proof>>>>);
 impl Proofs {
     /// The wall, in the form in which it has been seen to hold.
     pub async fn prove(&self, enveloppe: Arc<dyn Enveloppe>, opencomb: &Path) -> Result<Arc<dyn Enveloppe>> {
+        require_own_program(opencomb)?;
         let program = enveloppe.require()?;
         let subject = (format!("{enveloppe:?}"), program.clone(), program.metadata()?.modified()?);
         let proof = self.0.lock().entry(subject).or_default().clone();
@@ -35,4 +36,14 @@ impl Proofs {
         };
         proof.get_or_try_init(examined).await.cloned()
     }
+}
+
+/// Every enclos starts with it, and would fail in a way that looks like a fault of the wall.
+pub fn require_own_program(opencomb: &Path) -> Result<()> {
+    ensure!(
+        opencomb.exists(),
+        "OpenComb's own program, {}, is gone; put it back, or start the supervisor again from where it is now",
+        opencomb.display()
+    );
+    Ok(())
 }

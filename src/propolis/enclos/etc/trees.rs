@@ -6,6 +6,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
@@ -31,6 +32,8 @@ pub struct Tree {
     folder: TempDir,
     shape: Shape,
     seen: Seen,
+    /// Each of its folders, with the time of its last change. A cleaner of /tmp may take single files.
+    folders: Vec<(PathBuf, Option<SystemTime>)>,
 }
 
 /// All that sets one launch's tree apart from another's.
@@ -46,6 +49,14 @@ impl Tree {
     pub fn path(&self) -> &Path {
         self.folder.path()
     }
+
+    fn is_whole(&self) -> bool {
+        self.folders.iter().all(|(folder, built)| modified(folder) == *built)
+    }
+}
+
+fn modified(folder: &Path) -> Option<SystemTime> {
+    folder.metadata().ok()?.modified().ok()
 }
 
 impl EtcTrees {
@@ -75,7 +86,7 @@ impl EtcTrees {
         let mut kept = self.kept.lock();
         if let Some(index) = kept.iter().position(|tree| tree.shape == shape) {
             let tree = kept.remove(index);
-            if tree.seen.is_current() && tree.path().exists() {
+            if tree.seen.is_current() && tree.is_whole() {
                 kept.push(tree.clone());
                 return Ok(tree);
             }
@@ -108,7 +119,12 @@ impl EtcTrees {
         disk::private_folder(&self.folder)?;
         let folder = tempfile::Builder::new().prefix("etc-").tempdir_in(&self.folder)?;
         write(folder.path(), &entries)?;
-        Ok(Tree { folder, shape, seen })
+        let parents: BTreeSet<_> = entries.keys().filter_map(|name| name.parent()).collect();
+        let folders = parents
+            .into_iter()
+            .map(|name| folder.path().join(name))
+            .map(|path| (path.clone(), modified(&path)));
+        Ok(Tree { folders: folders.collect(), folder, shape, seen })
     }
 
     /// Some systems make one folder of `/etc` a link to another.
