@@ -86,13 +86,14 @@ impl Address {
             "{} is held by uid {server}, not by the ruche's owner",
             self.socket.display()
         );
-        stream.set_read_timeout(Some(GREETING_PATIENCE))?;
+        // macOS refuses this once the peer has closed, and its refusal may still wait to be read.
+        let _ = stream.set_read_timeout(Some(GREETING_PATIENCE));
         let hello = Hello { protocol: VERSION, read_only: self.read_only, multiplex };
         // A refusal can come, and close the socket, before the greeting is written.
         let _ = transport::write(&stream, &transport::encode(&hello)?);
         let mut stream = BufReader::new(stream);
         let welcome = transport::decode(&transport::read_line(&mut stream)?)?;
-        stream.get_ref().set_read_timeout(None)?;
+        let _ = stream.get_ref().set_read_timeout(None);
         Ok((stream, welcome))
     }
 }

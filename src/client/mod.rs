@@ -4,6 +4,7 @@
 mod addresses;
 mod channel;
 mod connection;
+pub mod drain;
 mod logs;
 pub mod mission_transfer;
 mod multiplexer;

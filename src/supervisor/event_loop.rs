@@ -12,6 +12,7 @@ use super::events::Event;
 use super::handlers::{self, FollowUp};
 use super::requests::Job;
 use super::state::State;
+use super::upkeep::{self, Place};
 use super::{facts, snapshot};
 use crate::base::heap;
 use crate::ruche;
@@ -46,7 +47,9 @@ struct EventLoop {
     next_publication: Instant,
 }
 
-pub fn run(state: State, inputs: &mpsc::Receiver<Input>) {
+/// If the ruche is moved, it fails at once. Cycles in flight are then cut as by a crash, for the next supervisor to hand in.
+pub fn run(state: State, inputs: &mpsc::Receiver<Input>) -> Result<()> {
+    let place = Place::of(&state.ruche.layout.root);
     let mut event_loop = EventLoop {
         state,
         must_schedule: true,
@@ -67,6 +70,10 @@ pub fn run(state: State, inputs: &mpsc::Receiver<Input>) {
         event_loop.publish();
         let first = inputs.recv_timeout(event_loop.patience()).ok();
         let batch: Vec<_> = first.into_iter().chain(inputs.try_iter().take(LARGEST_BATCH)).collect();
+        if let Err(moved) = place.require_same() {
+            event_loop.attempt(|state| upkeep::page_last_words(&state.ruche, &moved));
+            return Err(moved);
+        }
         for input in batch {
             // So that an answer shows what the last change has started, such as a compaction.
             if matches!(input, Input::Request(Job::Read(_))) {
@@ -87,6 +94,7 @@ pub fn run(state: State, inputs: &mpsc::Receiver<Input>) {
         event_loop.take(input);
     }
     event_loop.attempt(|state| facts::flush_pending_writes(state).and_then(|_| state.ruche.db.sync()));
+    Ok(())
 }
 
 impl EventLoop {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
@@ -11,17 +12,18 @@ use super::host_check::HostChecked;
 use super::stop_reason::StopReason;
 use crate::base::name::Name;
 use crate::git::forge::OpenIssue;
+use crate::host::history;
 use crate::model::alert_subject::AlertSubject;
 use crate::model::author::Author;
 use crate::model::horizon::CompactionBatch;
-use crate::model::ids::{AlertId, CycleId, MissionId, PhareId, ProjectId, RunId};
+use crate::model::ids::{CycleId, MissionId, PhareId, ProjectId, RunId};
 use crate::model::next_step;
 use crate::model::project::{Feedback, Work};
 use crate::model::teinte::Teinte;
 use crate::model::vitals::{BudgetUse, Trouble};
 use crate::propolis::proxy::Endpoint;
 use crate::protocol::{
-    Audit, Branch, Cell, CheckResult, GatewayReport, Grant, Mission, Offer, Project, PullRequest,
+    Alert, Audit, Branch, Cell, CheckResult, GatewayReport, Grant, Mission, Offer, Project, PullRequest,
     ReleaseStatus, RunResult, Severity, Stage, ToolCall,
 };
 use crate::ruche::logs::{Log, StoredLog};
@@ -46,6 +48,12 @@ pub enum Event {
     SnapshotAsked(Reply<()>),
     /// A write failed for lack of room.
     DiskRefused,
+    /// What is wrong with the database, or nothing once it is sound again.
+    DatabaseChecked(Option<String>),
+    /// Somebody who had new work held back has left.
+    DrainEnded,
+    /// The metrics that only the supervisor's memory holds.
+    GaugesAsked(Reply<String>),
 
     /// With where the bee's next mission starts, if that had to be fetched.
     HostChecked(Box<HostChecked>, Option<(Box<Mission>, Start)>),
@@ -127,7 +135,7 @@ pub enum Event {
     },
 
     Paged {
-        alert: AlertId,
+        page: Box<Page>,
         outcome: Result<()>,
     },
     HeartbeatEnded(Result<()>),
@@ -313,12 +321,31 @@ impl NewAlert {
     }
 }
 
+/// One run of the command that pages people.
+#[derive(Serialize)]
+pub struct Page {
+    #[serde(flatten)]
+    pub alert: Alert,
+    pub event: PageEvent,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum PageEvent {
+    New,
+    Acknowledged,
+    Resolved,
+}
+
 /// What root's records and the host's accounts say now.
 #[derive(Default)]
 pub struct HostSurvey {
     pub cells: Vec<Cell>,
     /// A message for each record that cannot be read.
     pub problems: Vec<String>,
+    /// Root's changes that are not in the journal yet, oldest first, each with its id.
+    pub events: Vec<(String, history::Event)>,
     /// Roles whose account is gone, or now has another uid.
     pub lapsed_grants: Vec<Grant>,
 }

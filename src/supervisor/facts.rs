@@ -7,7 +7,7 @@ use super::egress::Egress;
 use super::events::Fact;
 use super::state::State;
 use super::{delivery, guard, projects, swarmlets};
-use crate::ruche::{Ruche, cannot_write_yet, lacks_room};
+use crate::ruche::{Ruche, cannot_write_yet, is_database_damage, lacks_room};
 
 pub fn submit(state: &mut State, fact: Fact) -> Result<()> {
     let State { ruche, egress, compactions, pending, .. } = state;
@@ -26,7 +26,7 @@ pub fn flush_pending_writes(state: &mut State) -> Result<bool> {
     });
     if ruche.alerts().has_unsaved() && !pending.is_blocked() {
         match ruche.db.without_waiting(|| ruche.alerts().save_unsaved()) {
-            Err(error) if cannot_write_yet(&error) => {}
+            Err(error) if cannot_write_yet(&error) || is_database_damage(&error) => {}
             saved => committed = saved.map(|()| true)?,
         }
     }

@@ -8,17 +8,21 @@ use jiff::Timestamp;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-use super::events::{Event, Fact, HostSurvey, Reply, StageOutcome, Summary};
+use super::events::{Event, Fact, HostSurvey, NewAlert, Reply, StageOutcome, Summary};
 use super::launcher::Launcher;
+use super::leavers::Leavers;
 use super::state::State;
 use super::stop_reason::StopReason;
-use super::{budgets, cycle, egress, facts, goals, projects, proposals, snapshot};
+use super::{budgets, cycle, egress, facts, gauges, goals, projects, proposals, snapshot, workflows};
 use crate::base::name::Name;
+use crate::model::alert_subject::AlertSubject;
 use crate::model::author::Author;
 use crate::model::ids::CycleId;
-use crate::protocol::{CycleState, RunResult};
+use crate::protocol::{Alert, CycleState, RunResult};
 use crate::ruche::logs::StoredLog;
 use crate::ruche::{CycleResults, Ending};
+
+const NO_CLIENT: &str = "Until that is repaired, no command reaches the supervisor, and no cycle starts.";
 
 /// What the event loop must do after an event.
 pub enum FollowUp {
@@ -48,6 +52,13 @@ pub fn handle(state: &mut State, event: Event) -> Result<FollowUp> {
             state.disk.note_refusal();
             Schedule
         }
+
+        Event::DatabaseChecked(damage) => state.soundness.take_verdict(ruche, damage).map(|()| Schedule)?,
+        Event::DrainEnded => {
+            state.scheduler.drains -= 1;
+            Schedule
+        }
+        Event::GaugesAsked(reply) => answer(reply, gauges::of(state), Nothing),
 
         Event::HostChecked(checked, start) => {
             state.scheduler.take_check(*checked, start);
@@ -124,8 +135,8 @@ pub fn handle(state: &mut State, event: Event) -> Result<FollowUp> {
         }
         Event::KeeperLeft { cell } => cells.disconnect(&cell, ruche.db.now()).map(|()| Publish)?,
 
-        Event::Paged { alert, outcome } => {
-            state.pager.paged(ruche, mailbox, alert, outcome).map(|()| Schedule)?
+        Event::Paged { page, outcome } => {
+            state.pager.paged(ruche, mailbox, &page, outcome).map(|()| Schedule)?
         }
         Event::HeartbeatEnded(outcome) => {
             state.pager.heartbeat_ended(mailbox, outcome);
@@ -133,7 +144,12 @@ pub fn handle(state: &mut State, event: Event) -> Result<FollowUp> {
         }
         Event::LogsListed(logs) => {
             let in_use = logs_in_use(state);
-            let expired = state.retention.choose(&state.ruche, logs, &in_use);
+            let expired = state.retention.choose(
+                &state.ruche,
+                logs,
+                &in_use,
+                state.clock.trusted(state.ruche.db.now()),
+            );
             remove_logs(state, expired)?
         }
         Event::LogsExpired(expired) => remove_logs(state, expired)?,
@@ -145,9 +161,11 @@ pub fn start_what_is_due(state: &mut State) -> Result<Option<Timestamp>> {
     let State { ruche, mailbox, confiner, egress, flights, compactions, disk, .. } = state;
     disk.check(ruche, |bytes| flights.ration_logs(bytes));
     let paged = state.pager.page(ruche, mailbox);
-    let mut due = vec![state.pager.beat(ruche, mailbox)];
-    let (may_start, mut launcher) =
-        (!state.stopping && !state.pending.is_blocked(), Launcher { ruche, confiner, egress, mailbox });
+    state.pager.beat(ruche, mailbox, &state.soundness);
+    state.metrics.follow_settings(ruche, mailbox);
+    let is_held = state.stopping || state.scheduler.drains > 0 || state.soundness.is_damaged;
+    let may_start = !is_held && !state.pending.is_blocked();
+    let (mut due, mut launcher) = (Vec::new(), Launcher { ruche, confiner, egress, mailbox });
     let advanced = if may_start { goals::advance(ruche, flights, &state.stages) } else { Ok(()) };
     if may_start && !disk.is_full() {
         due.push(state.runs.start_due(&mut launcher)?);
@@ -163,7 +181,15 @@ pub fn take_survey(state: &mut State, survey: HostSurvey) -> Result<()> {
     state.cells.set_records(survey.cells, survey.problems, state.ruche.db.now());
     state.people.lapsed = survey.lapsed_grants;
     state.people.publish(&state.ruche, &state.cells.list())?;
-    state.cells.raise_alerts(&state.ruche)
+    let leavers = Leavers { ruche: &state.ruche, flights: &state.flights, stages: &state.stages };
+    // Without the Coffre's key, or room, this waits for a later survey.
+    if let Err(error) =
+        leavers.take_events(&survey.events).and_then(|()| leavers.end_orders_of_disabled(&state.cells.list()))
+    {
+        state.disk.note_failure(&error);
+    }
+    state.cells.raise_alerts(&state.ruche)?;
+    state.cells.resolve_alerts(&state.ruche)
 }
 
 fn record(state: &mut State, fact: Fact) -> Result<FollowUp> {
@@ -174,6 +200,12 @@ fn record(state: &mut State, fact: Fact) -> Result<FollowUp> {
 
 fn tick(state: &mut State) -> Result<FollowUp> {
     let was_full = state.disk.is_full();
+    state.pager.beat(&state.ruche, &state.mailbox, &state.soundness);
+    mend_run_folder(state)?;
+    let has_jumped = state.clock.look(&state.ruche).unwrap_or_else(|error| {
+        state.disk.note_failure(&error);
+        false
+    });
     state.retention.list_logs_if_due(&state.ruche, &state.mailbox);
     state.disk.check(&state.ruche, |bytes| state.flights.ration_logs(bytes));
     state.sync_timer.sync_if_due(&state.ruche, &state.mailbox)?;
@@ -181,11 +213,34 @@ fn tick(state: &mut State) -> Result<FollowUp> {
     state.ruche.db.sync()?;
     let resumed = !state.pending.is_blocked()
         && state.disk.resume(&state.ruche, |bytes| state.flights.ration_logs(bytes))?;
-    Ok(if committed || resumed || was_full != state.disk.is_full() {
+    Ok(if committed || resumed || has_jumped || was_full != state.disk.is_full() {
         FollowUp::Schedule
     } else {
         FollowUp::Nothing
     })
+}
+
+/// One that cannot be made again raises one alert, and is tried at each tick.
+fn mend_run_folder(State { ruche, confiner, mailbox, .. }: &mut State) -> Result<()> {
+    let was_lost = confiner.folder.is_lost;
+    match confiner.folder.mend(&ruche.layout) {
+        Ok(false) => Ok(()),
+        Ok(true) => {
+            tracing::warn!("the run folder was emptied, and has been made again");
+            workflows::publish_releases(ruche, &confiner.folder, mailbox)?;
+            let is_about_it = |alert: &Alert| was_lost && alert.next_step == NO_CLIENT;
+            ruche.alerts().resolve(&AlertSubject::Supervisor, is_about_it, "This is mended.").map(drop)
+        }
+        Err(_) if was_lost => Ok(()),
+        Err(error) => {
+            mailbox.record(Fact::Alert(NewAlert::critical(
+                AlertSubject::Supervisor,
+                format!("{error:#}"),
+                NO_CLIENT,
+            )));
+            Ok(())
+        }
+    }
 }
 
 fn stop(state: &mut State) -> FollowUp {

@@ -55,6 +55,7 @@ impl HostCheck {
     pub async fn equip(self, bee: Name, settings: BeeSettings) -> HostChecked {
         let checked = settings.clone();
         let look = move |host: &Self| {
+            enclos::conformance::require_own_program(&host.opencomb)?;
             enclos::enveloppe(checked.enclos, &checked.walls).require()?;
             host.check_mounts(&checked)?;
             Ok(Equipment { login: host.login(&checked)?, files: host.brain_files(&checked)? })

@@ -9,6 +9,7 @@ use crate::base::name::Name;
 use crate::base::text;
 use crate::model::alert_subject::AlertSubject;
 use crate::model::vitals::{self, Amount, BudgetUse, Condition, Level, Rest, Trouble, Vital};
+use crate::protocol::Alert;
 use crate::ruche::Ruche;
 
 const HOUR: SignedDuration = SignedDuration::from_hours(1);
@@ -34,7 +35,10 @@ pub fn change_condition(
             let message = format!("Waiting for its provider: {}", rest.reason);
             return NewAlert::warning(AlertSubject::Bee(bee.clone()), message, next_step).raise(ruche);
         }
-        let Some(Rest { vital, reason, until: None }) = &rest else { return Ok(()) };
+        let Some(Rest { vital, reason, until }) = &rest else { return resolve_alerts(ruche, bee) };
+        if until.is_some() {
+            return Ok(());
+        }
         let remedy = match vital {
             Vital::Nectar => "Raise the budget (see `opencomb nectar show`) or wait for tomorrow",
             Vital::Fievre if condition.has_host_fault() => "Its missions wait. Repair that",
@@ -48,6 +52,14 @@ pub fn change_condition(
             .raise(ruche)
     })?;
     Ok(rest)
+}
+
+/// For a bee that neither rests nor sleeps any more.
+pub fn resolve_alerts(ruche: &Ruche, bee: &Name) -> Result<()> {
+    let is_of_a_rest = |alert: &Alert| {
+        ["Asleep with", "Waiting for its provider"].iter().any(|start| alert.message.starts_with(start))
+    };
+    ruche.alerts().resolve(&AlertSubject::Bee(bee.clone()), is_of_a_rest, "It is awake again.").map(drop)
 }
 
 pub fn record_trouble(ruche: &Ruche, bee: &Name, trouble: Trouble, reason: String) -> Result<()> {
@@ -102,5 +114,9 @@ pub fn in_words(ruche: &Ruche, bee: &Name, budget_uses: &[BudgetUse]) -> Result<
 /// When the bee will have flown fewer than `cycles` in the last hour, if it has flown that many.
 fn hour_ends(ruche: &Ruche, bee: &Name, cycles: usize) -> Result<Option<Timestamp>> {
     let start = ruche.cycles().start_of_recent(bee, cycles)?;
-    Ok(start.map(|start| start + HOUR).filter(|end| *end > ruche.db.now()))
+    // One that began in the future did so while the clock was wrong.
+    Ok(start
+        .filter(|start| *start <= ruche.db.now())
+        .map(|start| start + HOUR)
+        .filter(|end| *end > ruche.db.now()))
 }

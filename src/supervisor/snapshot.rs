@@ -35,7 +35,12 @@ pub fn publish(state: &mut State) -> Result<()> {
 pub fn status(state: &State) -> Result<Status> {
     let ruche = &state.ruche;
     Ok(Status {
-        state: if state.stopping { "stopping" } else { "running" }.to_owned(),
+        state: match (state.stopping, state.scheduler.drains) {
+            (true, _) => "stopping",
+            (false, 1..) => "draining",
+            (false, 0) => "running",
+        }
+        .to_owned(),
         pid: std::process::id(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
         ruche: ruche.layout.root.clone(),

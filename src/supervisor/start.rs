@@ -1,12 +1,12 @@
 //! Starts a supervisor: takes the ruche's lock, opens the socket and the proxy, and runs the event loop on a thread.
 
-use std::fs::{self, File, TryLockError};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use futures_util::future::join_all;
 use nix::libc;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
@@ -17,15 +17,16 @@ use tokio::time::timeout;
 
 use super::confinement::{Confiner, RunFolder};
 use super::event_loop::{self, Input};
-use super::events::{Event, Fact};
-use super::host_survey::Surveyor;
+use super::events::{Event, Fact, NewAlert};
+use super::host_survey::{Known, Surveyor};
 use super::mailbox::Mailbox;
 use super::requests::Services;
 use super::state::State;
 use super::{cycle, facts, handlers, server, upkeep, workflows};
 use crate::base::disk;
+use crate::model::alert_subject::AlertSubject;
 use crate::propolis::proxy::{Proxy, UpstreamProxies};
-use crate::ruche::{Layout, Ruche, cannot_write_yet};
+use crate::ruche::{Layout, Ruche, SupervisorLock, cannot_write_yet, is_database_damage};
 
 /// The first that the system grants; macOS may stop at the second.
 const WANTED_DESCRIPTORS: [u64; 2] = [65536, 10240];
@@ -37,7 +38,7 @@ const RECOVERY_PATIENCE: Duration = Duration::from_secs(8);
 pub struct Supervisor {
     pub socket: PathBuf,
     mailbox: Mailbox,
-    thread: JoinHandle<()>,
+    thread: JoinHandle<Result<()>>,
 }
 
 impl Supervisor {
@@ -49,27 +50,23 @@ impl Supervisor {
             layout.root.display()
         );
         keep_descriptors_from_children();
-        let lock = File::create(layout.lock())
-            .with_context(|| format!("cannot open {}", layout.lock().display()))?;
-        match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => return Ok(None),
-            outcome => outcome.context("cannot lock the ruche; keep it on a local disk")?,
-        }
+        let Some(lock) = SupervisorLock::take(&layout)? else { return Ok(None) };
         UpstreamProxies::load(&layout.proxy_variables())?.install();
-        let ruche = Ruche::open(layout)?;
+        let ruche = Ruche::open(layout).or_else(explain_damage)?;
         upkeep::start_traces(ruche.layout.traces(), (ruche.config.logs.rotate_mib.get() as u64) << 20);
         raise_descriptor_limit();
         let runtime = Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
         let entered = runtime.enter();
         let proxy = runtime.block_on(Proxy::listen(ruche.config.proxy.port.get() as u16))?;
-        let (folder, listener) = RunFolder::open(&ruche.layout, run_dir)?;
+        let (folder, listeners) = RunFolder::open(&ruche.layout, run_dir)?;
         let socket = folder.socket();
         let (sender, inputs) = mpsc::channel();
         let events = sender.clone();
         let mailbox = Mailbox::new(move |event| drop(events.send(Input::Event(event))));
         let surveyor = Surveyor::new(mailbox.clone(), folder.is_shared());
         let mut state = State::new(ruche, Confiner::new(proxy, folder)?, mailbox.clone());
-        let hand_ins = recover(&mut state, &surveyor)?;
+        let hand_ins = recover(&mut state, &surveyor).or_else(explain_damage)?;
+        lock.crashed.into_iter().for_each(|pid| mailbox.record(Fact::Alert(crash_alert(pid))));
         // So that the first client finds those cycles ended. A longer hand-in goes on beside the requests.
         let _ = runtime.block_on(timeout(RECOVERY_PATIENCE, join_all(hand_ins)));
         let services = Services {
@@ -77,9 +74,11 @@ impl Supervisor {
             mailbox: mailbox.clone(),
             live: state.live.clone(),
             surveyor: surveyor.clone(),
+            soundness: state.soundness.clone(),
         };
-        runtime.spawn(server::serve(listener, state.people.directory.subscribe(), services));
+        runtime.spawn(server::serve(listeners, state.people.directory.subscribe(), services));
         runtime.spawn(surveyor.keep_refreshing());
+        runtime.spawn(state.soundness.clone().keep_checking());
         for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
             let mut signal = signal(kind)?;
             let mailbox = mailbox.clone();
@@ -88,23 +87,25 @@ impl Supervisor {
         // Once caught, a hang-up no longer ends the process: losing SSH stops nothing.
         drop(signal(SignalKind::hangup())?);
         drop(entered);
+        lock.sign();
         tracing::info!(version = env!("CARGO_PKG_VERSION"), "started");
 
         let thread = thread::spawn(move || {
             let entered = runtime.enter();
-            event_loop::run(state, &inputs);
+            let outcome = event_loop::run(state, &inputs);
             drop(entered);
             // Before the connections close, so that whoever asked to stop can start another at once.
-            drop(lock);
+            lock.release();
             tracing::info!("stopped");
             runtime.shutdown_background();
+            outcome
         });
         Ok(Some(Self { socket, mailbox, thread }))
     }
 
     /// Returns once it has stopped, on a request or a signal.
     pub fn wait(self) -> Result<()> {
-        self.thread.join().map_err(|_| anyhow!("the supervisor failed; see supervisor.log in the ruche"))
+        self.thread.join().map_err(|_| anyhow!("the supervisor failed; see supervisor.log in the ruche"))?
     }
 
     /// Interrupts the cycles in flight.
@@ -112,6 +113,24 @@ impl Supervisor {
         self.mailbox.send(Event::Stop);
         self.wait()
     }
+}
+
+fn explain_damage<T>(error: anyhow::Error) -> Result<T> {
+    if is_database_damage(&error) {
+        upkeep::damage_report(&error.root_cause().to_string())
+    } else {
+        Err(error)
+    }
+}
+
+fn crash_alert(pid: i32) -> NewAlert {
+    NewAlert::warning(
+        AlertSubject::Supervisor,
+        format!(
+            "The last supervisor, pid {pid}, did not stop in order: it crashed or was killed, or the host lost power."
+        ),
+        "Read supervisor.log in the ruche, and the host's own log. The work of its cycles is kept.",
+    )
 }
 
 /// Mends what the last supervisor left, and learns who may connect. What cannot be committed yet is tried again.
@@ -127,14 +146,16 @@ fn recover(state: &mut State, surveyor: &Surveyor) -> Result<Vec<task::JoinHandl
     }
     let hand_in = |cut| cycle::hand_in_cut_cycle(&state.ruche, &state.confiner, &state.mailbox, cut);
     let hand_ins = state.ruche.cycles().running()?.into_iter().map(hand_in).collect();
-    if let Err(error) = facts::submit(state, Fact::Restarted) {
+    if let Err(error) =
+        facts::submit(state, Fact::Restarted).and_then(|_| upkeep::resolve_last_words(&state.ruche))
+    {
         state.disk.note_failure(&error);
     }
     // Without the Coffre's key no bee flies, and a token that is left unmarked is refused as a key.
     let _ = state.ruche.secrets().mark_login_tokens();
     state.compactions.look_at_all(&state.ruche)?;
     workflows::recover_releases(&state.ruche, &state.confiner.folder, &state.mailbox)?;
-    match handlers::take_survey(state, surveyor.survey(state.ruche.roles().list()?)) {
+    match handlers::take_survey(state, surveyor.survey(Known::of(&state.ruche)?)) {
         Err(error) if cannot_write_yet(&error) => state.disk.note_failure(&error),
         surveyed => surveyed?,
     }

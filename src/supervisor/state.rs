@@ -10,12 +10,13 @@ use super::delivery::Stages;
 use super::egress::Egress;
 use super::live::{Live, LiveMissions};
 use super::mailbox::Mailbox;
+use super::metrics::Listener;
 use super::pending::Pending;
 use super::people::People;
 use super::projects::SyncTimer;
 use super::schedule::Scheduler;
 use super::swarmlets::Runs;
-use super::upkeep::{DiskSpace, Pager, Retention};
+use super::upkeep::{ClockWatch, DiskSpace, Pager, Retention, Soundness};
 use super::workflows::CellReleases;
 use crate::ruche::Ruche;
 
@@ -39,6 +40,9 @@ pub struct State {
     pub pager: Pager,
     pub disk: DiskSpace,
     pub retention: Retention,
+    pub clock: ClockWatch,
+    pub soundness: Soundness,
+    pub metrics: Listener,
     pub started: Timestamp,
     pub stopping: bool,
 }
@@ -62,6 +66,9 @@ impl State {
             pager: Pager::default(),
             disk: DiskSpace::default(),
             retention: Retention::default(),
+            clock: ClockWatch::default(),
+            soundness: Soundness::new(&ruche.layout, mailbox.clone()),
+            metrics: Listener::default(),
             started: ruche.db.now(),
             stopping: false,
             ruche,

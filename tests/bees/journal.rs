@@ -86,7 +86,7 @@ fn a_new_alert_pages_once_as_data_and_a_broken_pager_is_itself_an_alert() {
     assert_has(&paged, "warning Its scheduled run failed: ValueError: $(touch owned); `id`\n{\"id\":1,");
     assert_eq!(paged.lines().count(), 4);
 
-    ruche.configure("alerts.command 'echo no route >&2; exit 3'");
+    ruche.configure("alerts.endings false, alerts.command 'echo no route >&2; exit 3'");
     assert_has(&ruche.run("alert test").refused(), "no route");
     ruche.run("alert ack 1").ok();
     eventually("an alert about the pager", || ruche.alerts().contains("Alert 2 was not paged").then_some(()));

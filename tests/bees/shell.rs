@@ -24,10 +24,7 @@ fn it_opens_on_a_flying_bees_clone_and_outlasts_the_cycle_and_the_cleaning() {
     Command::new("sh").args(["-c", make]).current_dir(ruche.path("")).ok();
     ruche.script_bee("scribe", "", &format!("echo two >> a.txt; echo begun; {WAIT}"));
     ruche.run("mission new scribe --repo repo").arg(ruche.write("mission.md", "Go.")).ok();
-    assert_has(
-        Terminal::open(ruche.run("bee shell scribe --mission 1"), 100, 30).sees("error").screen().as_str(),
-        "has no clone",
-    );
+    Terminal::open(ruche.run("bee shell scribe --mission 1"), 100, 30).sees("has no clone");
     ruche.run("mission approve 1").ok();
     ruche.logs_with(1, "begun");
 

@@ -28,7 +28,7 @@ fn a_mistake_in_the_settings_is_named_with_its_line() {
     let shown = ruche.json("config show");
     fs::write(&path, format!("\u{feff}{}", clean.replace('\n', "\r\n"))).unwrap();
     assert_eq!(ruche.json("config show"), shown);
-    fs::write(&path, clean.replace("port = 0", "prot = 0")).unwrap();
+    fs::write(&path, clean.replacen("port = 0", "prot = 0", 1)).unwrap();
     let line = clean.lines().position(|line| line.starts_with("port")).unwrap() + 1;
     assert_has(&ruche.run("serve").refused(), &format!("line {line} (`prot = 0"));
 }

@@ -10,7 +10,7 @@ use nix::sys::statvfs::statvfs;
 use serde_json::Value;
 
 use crate::support::{Outcome, Ruche, WAIT, assert_has, eventually};
-use crate::{assert_sound, assert_whole, rows};
+use crate::{assert_sound, assert_whole, page_with, record_pages, rows};
 
 const FULL: &str = "disk is full";
 
@@ -23,7 +23,7 @@ fn on_a_small_disk() -> Ruche {
         mount -t tmpfs -o size=48m,mode=700 tmpfs ruche; cp -a made/. ruche"#;
     Command::new("sh").args(["-euc", mount]).current_dir(ruche.path("")).ok();
     ruche.configure("disk.floor_mib 8");
-    ruche.run("config set alerts.command").arg(format!("cat >> {}", ruche.path("pages").display())).ok();
+    record_pages(&ruche);
     ruche.serve();
     eventually("the reserve", || {
         ruche.root.join("reserve").metadata().ok().filter(|file| file.len() == 8 << 20)
@@ -56,7 +56,7 @@ fn disk_alerts(ruche: &Ruche) -> Vec<Value> {
 
 fn paged(ruche: &Ruche, times: usize) {
     let pages = || fs::read_to_string(ruche.path("pages")).unwrap_or_default();
-    eventually("a page", || (pages().matches("No new work starts").count() == times).then_some(()));
+    eventually("a page", || (pages().matches("new disk: ").count() == times).then_some(()));
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn under_the_floor_nothing_new_starts_and_what_flies_lands() {
     assert_has(&alert.to_string(), "Make room on that disk");
     assert_has(&ruche.run("status").ok(), "full; no new work starts");
     let text = ruche.write("text", "Three.");
-    for line in ["mission new scribe", "bee feed scribe", "enclos run scribe -- cat"] {
+    for line in ["mission new scribe", "bee feed scribe"] {
         assert_has(&ruche.run(line).arg(&text).refused(), FULL);
     }
     ruche.release("scribe");
@@ -86,6 +86,7 @@ fn under_the_floor_nothing_new_starts_and_what_flies_lands() {
     ruche.release("scribe");
     ruche.ends(queued, "done");
     assert_eq!(disk_alerts(&ruche)[0]["note"], "There is room again.");
+    page_with(&ruche, "resolved disk: Resolved: The disk of");
     assert_whole(&ruche);
 
     fill(&ruche, 4 << 20);
@@ -117,6 +118,7 @@ fn with_not_a_byte_left_each_change_is_refused_whole_and_a_landing_waits() {
     ruche.ends(stopped, "stopped");
     assert_has(&ruche.json("horizon show scribe")["vif"].to_string(), "kumquats");
     assert_eq!(disk_alerts(&ruche)[0]["note"], "On it.");
+    page_with(&ruche, "resolved disk");
     assert!(rows(&ruche, "phare list").is_empty());
     ruche.run(&format!("mission approve {proposed}")).ok();
     ruche.ends(proposed, "done");
@@ -199,4 +201,40 @@ fn a_backup_that_finds_no_room_leaves_nothing() {
     fill(&small, 1 << 20);
     assert_has(&ruche.run("backup").arg(folder.join("ruche.tar.gz")).refused(), "No space left");
     assert_eq!(fs::read_dir(folder).unwrap().count(), 0);
+}
+
+#[test]
+fn the_bee_that_fills_the_disk_is_named_and_its_file_can_be_removed() {
+    let ruche = on_a_small_disk();
+    ruche.script_bee("modest", "", "head -c 2000000 /dev/zero > small");
+    ruche.script_bee("glutton", "", &format!("cat /dev/zero > big; echo full; {WAIT}"));
+    ruche.fly("modest", "Go.");
+    ruche.launch("glutton", "Go.");
+    page_with(&ruche, "The bee glutton holds the most");
+    ruche.run("enclos run glutton -- rm big").ok();
+    ruche.until("status", |status| status["disk_full"] == false);
+    assert_whole(&ruche);
+}
+
+#[test]
+fn a_bee_over_its_disk_limit_is_stopped_and_sleeps_until_it_has_less() {
+    let ruche = Ruche::served();
+    assert_has(&ruche.run("bee add none --brain command --disk 0 -- true").refused(), "at least 1 MiB");
+    let fill = "head -c 3000000 /dev/zero";
+    for (bee, script) in
+        [("lasting", format!("{fill} > ~/big; sleep 1000")), ("quick", format!("{fill} > big"))]
+    {
+        ruche.script_bee(bee, "--disk 2", &script);
+        let mission = ruche.launch(bee, "+++\nretries = 0\n+++\nGo.");
+        assert_has(&ruche.ends(mission, "failed"), "its files take 3 MiB, and its disk limit is 2");
+        assert_eq!(ruche.json(&format!("bee show {bee}"))["state"], "asleep");
+    }
+
+    ruche.run("bee set quick -- /bin/true").ok();
+    let waiting = ruche.launch("quick", "Again.");
+    ruche.run("bee resume quick").ok();
+    ruche.until("cycle list", |cycles| cycles[0]["state"] == "deferred");
+    ruche.run("enclos run quick -- rm big").ok();
+    ruche.run("bee resume quick").ok();
+    ruche.ends(waiting, "done");
 }

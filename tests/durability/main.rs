@@ -1,4 +1,4 @@
-//! Nothing lost: crashes, a full disk, backups, old logs and changes of key, with the real binary and Bubblewrap.
+//! Nothing lost: crashes, a full disk, backups, old logs, changes of key and the faults of a long life, with the real binary and Bubblewrap.
 
 #![allow(clippy::unwrap_used, clippy::panic)]
 
@@ -6,6 +6,8 @@ mod backups;
 mod crashes;
 mod disk;
 mod keys;
+mod long_life;
+mod on_call;
 mod retention;
 #[path = "../support/mod.rs"]
 mod support;
@@ -22,6 +24,20 @@ fn assert_whole(ruche: &Ruche) {
 #[track_caller]
 fn rows(ruche: &Ruche, line: &str) -> Vec<Value> {
     serde_json::from_value(ruche.json(line)).unwrap()
+}
+
+/// From now on, each page is a line of the file `pages`: its event, its subject and its message.
+fn record_pages(ruche: &Ruche) {
+    let line = r#"echo "$OPENCOMB_ALERT_EVENT $OPENCOMB_ALERT_SUBJECT: $OPENCOMB_ALERT_MESSAGE" >>"#;
+    ruche.run("config set alerts.command").arg(format!("{line} {}", ruche.path("pages").display())).ok();
+}
+
+/// Waits for a page with `text`, and gives all of them.
+#[track_caller]
+fn page_with(ruche: &Ruche, text: &str) -> String {
+    support::eventually(text, || {
+        std::fs::read_to_string(ruche.path("pages")).ok().filter(|pages| pages.contains(text))
+    })
 }
 
 fn database(ruche: &Ruche) -> rusqlite::Connection {

@@ -7,10 +7,12 @@ use anyhow::{Context, Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use tokio::sync::watch;
 
+use super::spending;
 use super::troubles::{self, KeeperContact, Trouble};
 use crate::base::name::Name;
 use crate::base::text;
-use crate::protocol::{Cell, GatewayReport, LineKind, LogId, Order};
+use crate::host;
+use crate::protocol::{Cell, DayOfSpending, GatewayReport, LineKind, LogId, Order};
 use crate::ruche::Ruche;
 use crate::ruche::logs::{Batch, Log, Progress};
 
@@ -25,6 +27,8 @@ pub struct Cells {
     keepers: HashMap<Name, Keeper>,
     /// Each trouble raises one alert, for as long as it lasts.
     troubles: HashSet<Trouble>,
+    /// No alert on root's records is left to resolve.
+    is_host_clear: bool,
 }
 
 #[derive(Default)]
@@ -36,6 +40,9 @@ struct Keeper {
     silent_since: Timestamp,
     /// When its word last closed an alert.
     mended: Option<Timestamp>,
+    /// The last loading of the port rules that was held against its alerts.
+    rules_loaded: Option<Timestamp>,
+    saved_spending: Vec<DayOfSpending>,
     order: watch::Sender<Option<Order>>,
     log: Option<Log>,
 }
@@ -76,6 +83,9 @@ impl Cells {
                 keeper.silent_since = now;
             }
         }
+        // A new Cell may take the name of one that was removed.
+        let is_recorded = |name: &Name| records.iter().any(|cell| cell.name == *name);
+        self.keepers.retain(|name, keeper| keeper.connections > 0 || is_recorded(name));
         self.records = records;
         self.problems = problems;
     }
@@ -103,11 +113,19 @@ impl Cells {
         for text in [&mut report.detail, &mut report.version].into_iter().flatten() {
             *text = text::shorten(&text::one_line(text), 400);
         }
+        spending::keep_believable(ruche, &mut report.spending);
         let keeper = self.keeper_mut(cell)?;
         let before = keeper.report.replace(report.clone());
         keeper.write_log(ruche, cell, lines)?;
+        if keeper.saved_spending != report.spending {
+            ruche.db.without_sync(|| spending::record(ruche, cell, &report.spending))?;
+            keeper.saved_spending.clone_from(&report.spending);
+        }
+        if report.has_login && ruche.cell_records().is_new(cell)? {
+            ruche.cell_records().set_new(cell, false)?;
+        }
         let now = ruche.db.now();
-        if keeper.mended.is_none_or(|last| last + CALM < now)
+        if keeper.mended.is_none_or(|last| last.duration_until(now).abs() > CALM)
             && troubles::close_mended(ruche, cell, before, &report)?
         {
             keeper.mended = Some(now);
@@ -120,14 +138,35 @@ impl Cells {
         for cell in self.records.iter().filter(|cell| cell.enabled) {
             let keeper = self.keeper(&cell.name)?;
             let silence =
-                (keeper.connections == 0).then(|| ruche.db.now().duration_since(keeper.silent_since));
-            current
-                .extend(troubles::of_cell(cell, &KeeperContact { report: keeper.report.as_ref(), silence }));
+                (keeper.connections == 0).then(|| ruche.db.now().duration_since(keeper.silent_since).abs());
+            let is_new = ruche.cell_records().is_new(&cell.name)?;
+            current.extend(troubles::of_cell(
+                cell,
+                &KeeperContact { report: keeper.report.as_ref(), silence, is_new },
+            ));
         }
         for alert in current.iter().filter(|alert| !self.troubles.contains(&Trouble::of(alert))) {
             alert.raise(ruche)?;
         }
         self.troubles = current.iter().map(Trouble::of).collect();
+        Ok(())
+    }
+
+    /// After a survey. It also ends the alerts that an earlier supervisor raised.
+    pub fn resolve_alerts(&mut self, ruche: &Ruche) -> Result<()> {
+        if self.problems.is_empty() && !self.is_host_clear {
+            troubles::resolve_host(ruche)?;
+        }
+        self.is_host_clear = self.problems.is_empty();
+        // A port that cannot be dialled proves nothing alone: its Gateway may be down.
+        let Some(loaded) = host::port_rules_loaded() else { return Ok(()) };
+        for cell in self.records.iter().filter(|cell| !troubles::has_open_ports(cell)) {
+            let keeper = self.keepers.get_mut(&cell.name).context("this Cell has no record")?;
+            if keeper.rules_loaded != Some(loaded) {
+                troubles::resolve_open_ports(ruche, &cell.name, loaded)?;
+                keeper.rules_loaded = Some(loaded);
+            }
+        }
         Ok(())
     }
 

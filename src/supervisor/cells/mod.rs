@@ -2,6 +2,8 @@
 //! It never sees an employee's chat, and a keeper's word never makes anything `READY`.
 
 mod keepers;
+mod spending;
 mod troubles;
 
 pub use keepers::Cells;
+pub use spending::recent_spending;

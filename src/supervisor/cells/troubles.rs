@@ -1,17 +1,20 @@
 //! The alerts about Cells: one for each trouble, for as long as it lasts.
 
 use anyhow::Result;
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::base::name::Name;
+use crate::host;
 use crate::model::alert_subject::AlertSubject;
-use crate::protocol::{Cell, GatewayReport, GatewayState, Readiness, Severity};
+use crate::protocol::{Alert, Cell, GatewayReport, GatewayState, Readiness, Severity};
 use crate::ruche::Ruche;
 use crate::supervisor::events::NewAlert;
 
 /// Long enough for a keeper to come back after an upgrade or a reboot.
 const SILENCE: SignedDuration = SignedDuration::from_secs(120);
 const NEEDS_LOGIN: &str = "Its Gateway needs a login.";
+const MENDED: &str = "This is mended.";
+const LOAD_THE_RULES: &str = "Load the port rules again";
 
 /// An alert without its message, which may change while the trouble lasts.
 #[derive(PartialEq, Eq, Hash)]
@@ -23,11 +26,27 @@ impl Trouble {
     }
 }
 
+pub fn resolve_host(ruche: &Ruche) -> Result<()> {
+    ruche.alerts().resolve(&AlertSubject::Host, |_| true, MENDED).map(drop)
+}
+
+pub fn resolve_open_ports(ruche: &Ruche, cell: &Name, rules_loaded: Timestamp) -> Result<()> {
+    let is_on_ports =
+        |alert: &Alert| alert.next_step.starts_with(LOAD_THE_RULES) && alert.raised <= rules_loaded;
+    ruche.alerts().resolve(&AlertSubject::Cell(cell.clone()), is_on_ports, MENDED).map(drop)
+}
+
+pub fn has_open_ports(cell: &Cell) -> bool {
+    cell.checks.iter().any(|check| check.evidence == host::PORTS_OPEN)
+}
+
 /// What has been heard from a keeper.
 pub struct KeeperContact<'a> {
     pub report: Option<&'a GatewayReport>,
     /// For how long it has not been connected.
     pub silence: Option<SignedDuration>,
+    /// Its employee has never signed in, so nobody depends on it yet.
+    pub is_new: bool,
 }
 
 pub fn of_host(problems: &[String]) -> Option<NewAlert> {
@@ -46,6 +65,14 @@ pub fn of_cell(cell: &Cell, keeper: &KeeperContact) -> Vec<NewAlert> {
             format!("Repair it, then `sudo opencomb cell verify {name}`."),
         )
     });
+    let open_ports = has_open_ports(cell).then(|| {
+        let next_step = format!("Load the port rules again, with `sudo opencomb cell start {name}`.");
+        NewAlert::critical(
+            subject.clone(),
+            "Its Gateway's port is open to other users.".to_owned(),
+            next_step,
+        )
+    });
     let warning = match keeper.report {
         Some(GatewayReport { state: GatewayState::Stopped | GatewayState::Stopping, .. }) => None,
         _ if keeper.silence > Some(SILENCE) => Some((
@@ -59,16 +86,15 @@ pub fn of_cell(cell: &Cell, keeper: &KeeperContact) -> Vec<NewAlert> {
             ),
             format!("Read its log, then `opencomb cell restart {name}`."),
         )),
-        Some(GatewayReport { needs_login: true, .. }) => Some((
+        Some(GatewayReport { needs_login: true, .. }) if !keeper.is_new => Some((
             NEEDS_LOGIN.to_owned(),
             format!("The employee signs in from the chat pane, or `sudo opencomb cell login {name}`."),
         )),
         _ => None,
     };
-    failed
-        .into_iter()
-        .chain(warning.map(|(message, next_step)| NewAlert::warning(subject, message, next_step)))
-        .collect()
+    let severity = if keeper.is_new { Severity::Notice } else { Severity::Warning };
+    let warning = warning.map(|(message, next_step)| NewAlert { severity, subject, message, next_step });
+    [failed, open_ports, warning].into_iter().flatten().collect()
 }
 
 /// A Gateway that has come up or got its login needs nobody any more. A failed check is root's, and stays.
@@ -84,15 +110,14 @@ pub fn close_mended(
     if now.state != GatewayState::Up || !(came_up || signed_in) {
         return Ok(false);
     }
-    let mut alerts = ruche.alerts().open()?;
-    alerts.retain(|alert| {
-        let mended = if alert.message == NEEDS_LOGIN { signed_in } else { came_up };
-        mended && alert.severity == Severity::Warning && alert.subject == AlertSubject::Cell(cell.clone())
-    });
-    alerts
-        .iter()
-        .try_for_each(|alert| ruche.alerts().close(alert.id, "Its keeper says that this is mended."))?;
-    Ok(!alerts.is_empty())
+    let is_mended = |alert: &Alert| {
+        alert.severity < Severity::Critical && if alert.message == NEEDS_LOGIN { signed_in } else { came_up }
+    };
+    ruche.alerts().resolve(
+        &AlertSubject::Cell(cell.clone()),
+        is_mended,
+        "Its keeper says that this is mended.",
+    )
 }
 
 #[cfg(test)]
@@ -112,7 +137,11 @@ mod tests {
             "state": state, "detail": detail, "needs_login": false, "memory_bytes": 0, "restarts": 0,
             "turns": 0, "failed_turns": 0,
         });
-        let keeper = KeeperContact { report: Some(&from_value(report).unwrap()), silence: Some(silence) };
+        let keeper = KeeperContact {
+            report: Some(&from_value(report).unwrap()),
+            silence: Some(silence),
+            is_new: false,
+        };
         of_cell(&cell, &keeper).into_iter().map(|alert| alert.severity).collect()
     }
 

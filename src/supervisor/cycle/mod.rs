@@ -4,6 +4,7 @@
 mod brain_run;
 mod call_gate;
 mod compaction;
+mod disk_limit;
 mod door_events;
 mod exchange;
 mod finish;

@@ -13,6 +13,7 @@ use tokio::time::Instant;
 
 use super::brain_run::BrainRun;
 use super::call_gate::CallGate;
+use super::disk_limit::DiskLimit;
 use super::door_events;
 use super::hand_in::HandIn;
 use super::input::CycleInput;
@@ -44,11 +45,29 @@ pub struct Flight {
 
 impl Flight {
     /// When it returns, the enclos has ended and its door is closed.
-    pub async fn run(
+    pub async fn run(self, plan: Plan, provider: Option<Provider>, hand_in: &mut HandIn) -> Result<Ending> {
+        let (gate, limit) =
+            (self.gate.clone(), DiskLimit::new(&self.layout, &self.bee, self.mission.terms().mission));
+        if let Some(excess) = self.excess(&limit).await {
+            gate.stop(StopReason { state: CycleState::Deferred, ..excess });
+            return Ok(self.ending(Conclusion::default()));
+        }
+        let enforce = async {
+            gate.stop(limit.exceeded().await);
+            std::future::pending().await
+        };
+        tokio::select! {
+            ending = self.fly(plan, provider, hand_in, &limit) => ending,
+            never = enforce => never,
+        }
+    }
+
+    async fn fly(
         mut self,
         plan: Plan,
         provider: Option<Provider>,
         hand_in: &mut HandIn,
+        limit: &DiskLimit,
     ) -> Result<Ending> {
         let program = self.equipment.files.program.clone();
         let mut confinement =
@@ -66,7 +85,22 @@ impl Flight {
         if self.gate.stopped.borrow().is_some() {
             return Ok(self.ending(Conclusion::default()));
         }
-        self.run_brain(&confinement).await
+        let conclusion = self.run_brain(&confinement).await?;
+        // A stop that comes during the count is too late to undo the work.
+        let ending = self.ending(conclusion.clone());
+        Ok(self.excess(limit).await.map_or(ending, |excess| {
+            self.gate.stop(excess);
+            self.ending(conclusion)
+        }))
+    }
+
+    /// A stop does not wait for the count.
+    async fn excess(&self, limit: &DiskLimit) -> Option<StopReason> {
+        let mut stopped = self.gate.stopped.subscribe();
+        tokio::select! {
+            excess = limit.excess() => excess,
+            () = stopped.wait_for(Option::is_some).map(drop) => None,
+        }
     }
 
     /// Puts in place all that the brain is given. A stop cuts it short.
@@ -135,7 +169,7 @@ impl Flight {
         }
     }
 
-    async fn run_brain(&self, confinement: &Confinement) -> Result<Ending> {
+    async fn run_brain(&self, confinement: &Confinement) -> Result<Conclusion> {
         let (gate, started) = (&*self.gate, Instant::now());
         // With a login, nothing else would bring them before its first tool call.
         let news = if self.equipment.login.is_some() { gate.news() } else { String::new() };
@@ -171,7 +205,7 @@ impl Flight {
             // It may have stopped at the dollars that it was told to keep to.
             gate.check_nectar().await?;
         }
-        Ok(self.ending(conclusion))
+        Ok(conclusion)
     }
 
     fn ending(&self, conclusion: Conclusion) -> Ending {

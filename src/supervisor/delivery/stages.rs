@@ -56,6 +56,10 @@ impl Stages {
         Ok(())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.running.is_empty()
+    }
+
     /// Says whether it was running.
     pub fn cancel(&self, mission: MissionId) -> bool {
         self.running.get(&mission).inspect(|running| running.cancel.cancel()).is_some()

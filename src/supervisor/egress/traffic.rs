@@ -1,6 +1,6 @@
 //! The latest connections of all bees, for the Egress view. They live in memory: the record is each cycle's log.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -25,6 +25,28 @@ struct Recent {
     rows: VecDeque<Row>,
     last_id: i64,
     publishing: bool,
+    /// Of the rows that are no longer kept.
+    dropped: Totals,
+}
+
+/// Since the supervisor started. A connection counts once it has ended.
+#[derive(Clone, Default)]
+pub struct Totals {
+    connections: HashMap<&'static str, u64>,
+    pub sent: u64,
+    pub received: u64,
+}
+
+impl Totals {
+    pub fn ended(&self, verdict: Verdict) -> u64 {
+        self.connections.get(verdict.into()).copied().unwrap_or(0)
+    }
+
+    fn add(&mut self, row: &Row) {
+        let Passage { verdict, sent, received, .. } = row.passage();
+        *self.connections.entry(verdict.into()).or_default() += 1;
+        (self.sent, self.received) = (self.sent + sent, self.received + received);
+    }
 }
 
 struct Row {
@@ -40,7 +62,9 @@ impl Traffic {
         let mut recent = self.0.lock();
         if recent.rows.len() >= PAGE {
             let oldest = recent.rows.iter().position(|row| !row.trace.is_open());
-            recent.rows.remove(oldest.unwrap_or(0));
+            if let Some(row) = recent.rows.remove(oldest.unwrap_or(0)) {
+                recent.dropped.add(&row);
+            }
         }
         recent.last_id += 1;
         let row = Row { id: recent.last_id, bee: bee.clone(), cycle, started: Timestamp::now(), trace };
@@ -53,6 +77,13 @@ impl Traffic {
     /// Newest first.
     pub fn passages(&self) -> Vec<Passage> {
         self.0.lock().passages()
+    }
+
+    pub fn totals(&self) -> Totals {
+        let recent = self.0.lock();
+        let mut totals = recent.dropped.clone();
+        recent.rows.iter().filter(|row| !row.trace.is_open()).for_each(|row| totals.add(row));
+        totals
     }
 
     async fn publish_while_busy(self, mailbox: Mailbox) {

@@ -1,10 +1,10 @@
 //! Applies a change to a bee's settings, and says what it changed.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::wall_settings::{self, canonical_rules, edited};
 use crate::brain;
-use crate::protocol::{Allowance, AllowanceChange, BeeChange, BeeSettings};
+use crate::protocol::{BeeChange, BeeSettings};
 use crate::ruche::check_secret_name;
 
 const LONGEST_ABOUT: usize = 200;
@@ -29,7 +29,7 @@ pub fn changed(old: BeeSettings, change: BeeChange) -> Result<BeeSettings> {
         allow: edited(old.allow, canonical_rules(&change.allow)?, &canonical_rules(&change.disallow)?)?,
         open_to: edited(old.open_to, change.open_to, &change.close_to)?,
         walls: wall_settings::changed(old.walls, change.walls, enclos)?,
-        allowance: allowed(old.allowance, change.allowance)?,
+        allowance: old.allowance.changed(&change.allowance)?,
     };
     ensure!(
         settings.about.chars().count() <= LONGEST_ABOUT,
@@ -42,26 +42,6 @@ pub fn changed(old: BeeSettings, change: BeeChange) -> Result<BeeSettings> {
     brain::check_settings(&settings)?;
     settings.key.as_deref().map(check_secret_name).transpose()?;
     Ok(settings)
-}
-
-fn allowed(old: Allowance, change: AllowanceChange) -> Result<Allowance> {
-    fn set<T>(old: Option<T>, new: Option<String>, parse: impl Fn(&str) -> Result<T>) -> Result<Option<T>> {
-        new.map_or(Ok(old), |new| Some(new.trim()).filter(|new| !new.is_empty()).map(parse).transpose())
-    }
-    let tokens = |text: &str| {
-        text.parse().ok().filter(|tokens| *tokens > 0).context("--daily-tokens takes a whole number above 0")
-    };
-    let dollars = |text: &str| {
-        text.parse()
-            .ok()
-            .filter(|usd: &f64| *usd > 0.0 && usd.is_finite())
-            .context("--daily-dollars takes a number above 0, such as 2.50")
-    };
-    Ok(Allowance {
-        daily_tokens: set(old.daily_tokens, change.daily_tokens, tokens)?,
-        daily_dollars: set(old.daily_dollars, change.daily_dollars, dollars)?,
-        price: set(old.price, change.price, str::parse)?,
-    })
 }
 
 /// Each setting that differs, with its new value. A list of rules gives only what it gained and lost.

@@ -20,6 +20,7 @@ use crate::supervisor::budgets;
 use crate::supervisor::egress::{Egress, secrets};
 use crate::supervisor::host_check::HostCheck;
 use crate::supervisor::people::Person;
+use crate::supervisor::rests;
 use crate::supervisor::state::State;
 
 impl Serve for BeeAdd {
@@ -165,6 +166,7 @@ fn resume(request: &BeeResume, state: &mut State, entry: &mut Entry<BeeResume>) 
         }
         if is_operatrice && rest.is_some() {
             bees.set_condition(&name, &Condition::default())?;
+            rests::resolve_alerts(&state.ruche, &name)?;
         }
     }
     entry.record(&state.ruche, "", ())

@@ -8,11 +8,12 @@ use tokio::time::timeout;
 use super::conversation::{Conversation, Serve, Services};
 use super::entry::{Entry, Recorded};
 use crate::protocol::{
-    Cell, CellList, GatewayOrder, KeeperReport, KeeperWait, KeeperWorkflow, Offer, Order, ReleaseState,
+    Cell, CellDay, CellList, CellUsage, GatewayOrder, KeeperReport, KeeperWait, KeeperWorkflow, Offer, Order,
+    ReleaseState,
 };
 use crate::supervisor::events::Event;
 use crate::supervisor::state::State;
-use crate::supervisor::workflows;
+use crate::supervisor::{cells, workflows};
 
 const MOST_LINES: usize = 200;
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -21,6 +22,12 @@ impl Serve for CellList {
     async fn serve(self, conversation: &mut Conversation) -> Result<Vec<Cell>> {
         conversation.services.surveyor.refresh().await?;
         conversation.read(|state| Ok(state.cells.list())).await
+    }
+}
+
+impl Serve for CellUsage {
+    async fn serve(self, conversation: &mut Conversation) -> Result<Vec<CellDay>> {
+        conversation.read(|state| cells::recent_spending(&state.ruche)).await
     }
 }
 

@@ -19,6 +19,7 @@ use crate::supervisor::live::Live;
 use crate::supervisor::mailbox::Mailbox;
 use crate::supervisor::people::Person;
 use crate::supervisor::state::State;
+use crate::supervisor::upkeep::Soundness;
 use crate::supervisor::wire::{Incoming, Outgoing};
 
 pub trait Serve: Call + Send + 'static {
@@ -40,6 +41,7 @@ pub struct Services {
     pub mailbox: Mailbox,
     pub live: Live,
     pub surveyor: Surveyor,
+    pub soundness: Soundness,
 }
 
 pub struct Conversation {
@@ -55,6 +57,16 @@ pub struct Conversation {
     pub(super) diff: Option<(MadeDiff, bool)>,
     /// The Cell whose keeper reports here. Its Gateway reads as unknown once the conversation ends.
     pub(super) keeper_of: Option<Name>,
+    pub(super) drain: Option<DrainHold>,
+}
+
+/// New work starts again when the last of these is dropped.
+pub(super) struct DrainHold(pub(super) Mailbox);
+
+impl Drop for DrainHold {
+    fn drop(&mut self) {
+        self.0.send(Event::DrainEnded);
+    }
 }
 
 impl Conversation {
@@ -69,6 +81,7 @@ impl Conversation {
             history: None,
             diff: None,
             keeper_of: None,
+            drain: None,
         }
     }
 

@@ -61,7 +61,7 @@ async fn confine(
 
     let program = text::shorten(program, 200);
     let open = move |_: &EnclosRun, state: &mut State, entry: &mut Entry<_>| {
-        state.disk.require_room(&state.ruche)?;
+        // Even on a full disk: this is how a bee's files are removed.
         let opened = open_door(state, &bee, throwaway)?;
         entry.record(&state.ruche, &program, opened)
     };

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::protocol::{Audit, Change};
-use crate::ruche::{Ruche, is_host_failure, rekey};
+use crate::ruche::{Ruche, is_database_damage, is_host_failure, rekey};
 use crate::supervisor::events::Fact;
 use crate::supervisor::people::Person;
 use crate::supervisor::state::State;
@@ -72,7 +72,9 @@ pub fn commit_urgently<C: Change, T>(
     if ruche.signers().check_coffre().and_then(|()| ruche.db.without_waiting(|| ruche.db.begin())).is_ok() {
         let outcome = change(request, state, &mut Entry { request, person, postponed: None });
         match end(&state.ruche, outcome) {
-            Err(error) if is_host_failure(&error) => state.disk.note_failure(&error),
+            Err(error) if is_host_failure(&error) || is_database_damage(&error) => {
+                state.disk.note_failure(&error)
+            }
             outcome => return (outcome?.0)(state),
         }
     }

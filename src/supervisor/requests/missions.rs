@@ -4,7 +4,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::conversation::{Conversation, Serve};
-use super::cycles::{stop_cycle, stopped_by};
+use super::cycles::stopped_by;
 use super::entry::{Entry, Recorded};
 use super::goal_tree;
 use super::notes::note;
@@ -23,6 +23,7 @@ use crate::supervisor::host_check::HostChecked;
 use crate::supervisor::people::Person;
 use crate::supervisor::proposals::{self, describe};
 use crate::supervisor::state::State;
+use crate::supervisor::stopping::stop_mission;
 use crate::supervisor::{budgets, goals, guard, schedule};
 
 impl Serve for MissionRevise {
@@ -319,17 +320,6 @@ fn stop(request: &MissionStop, state: &mut State, entry: &mut Entry<MissionStop>
         return entry.record(ruche, &describe(&mission), ());
     }
     ensure!(!mission.state.has_ended(), "mission {} has already ended: it is {}", mission.id, mission.state);
-    let round =
-        ruche.missions().rounds(mission.id, 1)?.pop().map(|id| ruche.missions().get(id)).transpose()?;
-    for open in round.iter().filter(|round| !round.state.has_ended() && round.revision == 1).chain([&mission])
-    {
-        match ruche.cycles().running_of(open.id)? {
-            Some(cycle) => stop_cycle(ruche, &state.flights, cycle.id, entry.person)?,
-            None => ruche.missions().stop(open.id, &stopped_by(entry.person))?,
-        }
-        if open.stage == Some(Stage::Checking) {
-            state.stages.cancel(open.id);
-        }
-    }
+    stop_mission(ruche, &state.flights, &state.stages, &mission, &stopped_by(entry.person))?;
     entry.record(ruche, &describe(&mission), ())
 }

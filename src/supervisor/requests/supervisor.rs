@@ -4,20 +4,58 @@ use std::future::pending;
 
 use anyhow::Result;
 
-use super::conversation::{Conversation, Serve};
+use super::conversation::{Conversation, DrainHold, Serve};
 use super::entry::{Entry, Recorded};
 use crate::model::sceau;
-use crate::protocol::{Reload, Status, StatusShow, Stop, Update, Watch};
+use crate::protocol::{
+    Drain, MetricsShow, ProgramsTry, Reload, Status, StatusShow, Stop, Trial, Update, Watch,
+};
 use crate::ruche::Config;
 use crate::supervisor::events::Event;
 use crate::supervisor::live::serve_watcher;
-use crate::supervisor::snapshot;
 use crate::supervisor::state::State;
+use crate::supervisor::trials::Trials;
+use crate::supervisor::{metrics, snapshot};
 
 impl Serve for StatusShow {
     async fn serve(self, conversation: &mut Conversation) -> Result<Status> {
+        conversation.services.soundness.require().await?;
         conversation.read(snapshot::status).await
     }
+}
+
+impl Serve for MetricsShow {
+    async fn serve(self, conversation: &mut Conversation) -> Result<String> {
+        metrics::gather(&conversation.services.mailbox).await
+    }
+}
+
+impl Serve for ProgramsTry {
+    async fn serve(self, conversation: &mut Conversation) -> Result<Vec<Trial>> {
+        let trials = conversation.read(|state| Trials::of(&state.ruche, &state.confiner)).await?;
+        conversation.incoming.while_open(async { Ok(trials.run().await) }).await
+    }
+}
+
+impl Serve for Drain {
+    async fn serve(self, conversation: &mut Conversation) -> Result<()> {
+        let mut changes = conversation.services.live.changes();
+        conversation.drain = Some(conversation.change_urgently(self, hold_new_work).await?);
+        let is_idle = |State { flights, compactions, stages, runs, .. }: &State| {
+            Ok(flights.is_empty() && compactions.is_empty() && stages.is_empty() && runs.is_empty())
+        };
+        while !conversation.read(is_idle).await? {
+            conversation.incoming.while_open(async { Ok(changes.changed().await?) }).await?;
+        }
+        Ok(())
+    }
+}
+
+fn hold_new_work(_: &Drain, state: &mut State, entry: &mut Entry<Drain>) -> Result<Recorded<DrainHold>> {
+    Ok(entry.record(&state.ruche, "", ())?.then(|state, ()| {
+        state.scheduler.drains += 1;
+        Ok(DrainHold(state.mailbox.clone()))
+    }))
 }
 
 impl Serve for Watch {
@@ -60,6 +98,7 @@ fn reload(_: &Reload, state: &mut State, entry: &mut Entry<Reload>) -> Result<Re
     Ok(entry.record_each(ruche, &changes, ())?.then(|state, ()| {
         state.ruche.config = config;
         state.retention.sweep_soon();
+        state.metrics.follow_settings(&state.ruche, &state.mailbox);
         state.compactions.look_at_all(&state.ruche)
     }))
 }

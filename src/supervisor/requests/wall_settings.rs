@@ -29,6 +29,7 @@ pub fn changed(mut walls: WallSettings, change: WallChange, enclos: Wall) -> Res
     walls.image = change.image.or(walls.image).filter(|image| !image.is_empty());
     walls.memory_mib = change.memory_mib.unwrap_or(walls.memory_mib);
     walls.processes = change.processes.unwrap_or(walls.processes);
+    walls.disk_mib = change.disk_mib.unwrap_or(walls.disk_mib);
     walls.deny = edited(walls.deny, canonical_rules(&change.deny)?, &canonical_rules(&change.undeny)?)?;
     change.presets.iter().try_for_each(|name| brain::preset(name).map(drop))?;
     walls.presets = edited(walls.presets, change.presets, &change.drop_presets)?;
@@ -100,6 +101,7 @@ fn check(walls: &WallSettings, enclos: Wall) -> Result<()> {
     }
     ensure!((32..=1 << 22).contains(&walls.memory_mib), "--memory must be from 32 to 4194304 MiB");
     ensure!((16..=1 << 16).contains(&walls.processes), "--processes must be from 16 to 65536");
+    ensure!(walls.disk_mib > 0, "--disk must be at least 1 MiB");
     ensure!(
         lent(walls).len() <= MOST_MOUNTS,
         "a bee is limited to {MOST_MOUNTS} tools and mounts; remove some"

@@ -28,6 +28,8 @@ pub struct Scheduler {
     checked: HashMap<Name, HostChecked>,
     /// Where a bee's next mission starts, with that mission as it was. It lasts no longer.
     starts: HashMap<Name, (Box<Mission>, Start)>,
+    /// How many people wait for what is in flight to end. Nothing starts meanwhile.
+    pub drains: usize,
 }
 
 impl Scheduler {

@@ -32,6 +32,9 @@ pub fn waits_for(
     Ok(Some(match (question, bee.rest, bee.state) {
         (Some(question), ..) => format!("the answer to question {}", question.id),
         (_, Some(rest), _) => format!("{}, which is {}", bee.name, rest.words(ruche.db.now())),
+        (.., BeeState::Idle) if scheduler.drains > 0 => {
+            "the next supervisor, since this one is draining".to_owned()
+        }
         (.., BeeState::Idle) if disk.is_full() => "room on the ruche's disk".to_owned(),
         (.., BeeState::Idle)
             if scheduler.is_checking(&bee.name) && mission.project.is_some() && mission.step.is_none() =>

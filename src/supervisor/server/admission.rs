@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tokio::net::{UnixListener, UnixStream};
-use tokio::sync::watch;
+use tokio::sync::{mpsc, watch};
 use tokio::time::{sleep, timeout};
 
 use super::connection::converse;
@@ -18,10 +18,23 @@ use crate::supervisor::wire::{self, Incoming, refusal};
 
 const GREETING_PATIENCE: Duration = Duration::from_secs(10);
 
-pub async fn serve(listener: UnixListener, directory: watch::Receiver<Directory>, services: Services) {
+/// Each listener takes the place of the one before.
+pub async fn serve(
+    mut listeners: mpsc::UnboundedReceiver<UnixListener>,
+    directory: watch::Receiver<Directory>,
+    services: Services,
+) {
     let mut shares: HashMap<u32, Arc<Share>> = HashMap::new();
+    let Some(mut listener) = listeners.recv().await else { return };
     loop {
-        let Ok((stream, _)) = listener.accept().await else {
+        let accepted = tokio::select! {
+            accepted = listener.accept() => accepted,
+            Some(next) = listeners.recv() => {
+                listener = next;
+                continue;
+            }
+        };
+        let Ok((stream, _)) = accepted else {
             // Out of descriptors, most likely: give others time to close theirs.
             sleep(Duration::from_millis(100)).await;
             continue;

@@ -63,6 +63,10 @@ impl Runs {
         self.0.values().filter(|run| chosen(run)).for_each(|run| run.stopped.cancel());
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn has_one_for(&self, caller: &Author) -> bool {
         self.0.values().any(|run| run.by == *caller && !run.stopped.is_cancelled())
     }

@@ -1,15 +1,21 @@
 //! A full disk: new work stops, and an alert says so, until there is room.
 //! It stops no cycle. One whose log has used up its share of the room stops by itself.
 
+use std::time::{Duration, Instant};
+
 use anyhow::{Result, ensure};
 
-use crate::base::text;
+use crate::base::name::Name;
+use crate::base::{disk, text};
 use crate::model::alert_subject::AlertSubject;
 use crate::ruche::{RESERVE, Ruche, lacks_room};
 use crate::supervisor::mailbox::NO_ROOM;
 
 const NEXT_STEP: &str =
     "Make room on that disk; the logs of ended cycles can be deleted from its logs/. Work resumes by itself.";
+
+/// For the bee that holds the most. The event loop waits for it, once each time that the disk fills.
+const SEARCH: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct DiskSpace {
@@ -49,7 +55,7 @@ impl DiskSpace {
         self.full = true;
         self.settled = false;
         let free = ruche.layout.free().unwrap_or(0);
-        let message = format!(
+        let mut message = format!(
             "The disk of {} is full or refuses writes: {} MiB are free, and disk.floor_mib is {}. No new work starts.",
             ruche.layout.root.display(),
             text::grouped(free >> 20),
@@ -58,6 +64,12 @@ impl DiskSpace {
         // Or a flood would take the reserve, which is for the ends of cycles.
         ration_logs(free / 2 + RESERVE / 4);
         ruche.layout.give_up_reserve();
+        if let Some((bee, mib)) = largest_bee(ruche) {
+            message += &format!(
+                " The bee {bee} holds the most, {} MiB; `opencomb enclos run {bee} -- rm FILE` removes a file of its own.",
+                text::grouped(mib)
+            );
+        }
         ruche.alerts().raise_even_unsaved(&AlertSubject::Disk, &message, NEXT_STEP);
     }
 
@@ -68,13 +80,22 @@ impl DiskSpace {
         }
         ruche.layout.keep_reserve()?;
         ruche.signers().export()?;
-        let mut open = ruche.alerts().open()?;
-        open.retain(|alert| alert.subject == AlertSubject::Disk);
-        open.iter().try_for_each(|alert| ruche.alerts().close(alert.id, "There is room again."))?;
+        let was_alerted = ruche.alerts().resolve(&AlertSubject::Disk, |_| true, "There is room again.")?;
         *self = Self { full: false, refused: false, settled: true };
         ration_logs(u64::MAX);
-        Ok(!open.is_empty())
+        Ok(was_alerted)
     }
+}
+
+/// With its MiB. Each bee gets a share of `SEARCH`, so one with very many files may be larger than it seems.
+fn largest_bee(ruche: &Ruche) -> Option<(Name, u64)> {
+    let bees = ruche.bees().list().ok()?;
+    let share = SEARCH / bees.len().max(1) as u32;
+    let sizes = bees.into_iter().map(|bee| {
+        let folders = ruche.layout.bees_folders(&bee.name, bee.last_cycle.map(|cycle| cycle.mission));
+        (bee.name, disk::usage(&folders, Some(Instant::now() + share)) >> 20)
+    });
+    sizes.max_by_key(|(_, mib)| *mib).filter(|(_, mib)| *mib > 0)
 }
 
 fn has_less_than(ruche: &Ruche, above_the_floor: u64) -> bool {

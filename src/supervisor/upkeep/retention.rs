@@ -37,7 +37,9 @@ impl Retention {
     pub fn list_logs_if_due(&mut self, ruche: &Ruche, mailbox: &Mailbox) {
         let now = ruche.db.now();
         let too_large = self.grown && self.bytes > (ruche.config.logs.total_mib.get() as u64) << 20;
-        if self.sweeping || !(too_large || self.swept.is_none_or(|swept| swept + PERIOD < now)) {
+        if self.sweeping
+            || !(too_large || self.swept.is_none_or(|swept| swept.duration_until(now).abs() > PERIOD))
+        {
             return;
         }
         *self = Self { swept: Some(now), sweeping: true, bytes: 0, grown: false };
@@ -52,8 +54,9 @@ impl Retention {
         ruche: &Ruche,
         logs: Vec<StoredLog>,
         in_use: &[PathBuf],
+        now: Option<Timestamp>,
     ) -> Vec<(StoredLog, String)> {
-        let (expired, left) = expired(logs, in_use, &ruche.config, ruche.db.now());
+        let (expired, left) = expired(logs, in_use, &ruche.config, now);
         self.bytes += left;
         self.sweeping = !expired.is_empty();
         expired

@@ -14,11 +14,12 @@ use tokio::time::timeout;
 
 use crate::base::text;
 use crate::protocol::Alert;
+use crate::supervisor::events::Page;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// An alert can quote a bee, so it reaches the command only as variables and input, never as shell text.
-pub async fn run(line: &str, alert: Option<&Alert>) -> Result<()> {
+pub async fn run(line: &str, page: Option<&Page>) -> Result<()> {
     // A file, since a child that it leaves behind would hold a pipe open. A full disk may refuse even that.
     let errors =
         tempfile::tempfile().or_else(|_| File::options().read(true).write(true).open("/dev/null"))?;
@@ -29,8 +30,9 @@ pub async fn run(line: &str, alert: Option<&Alert>) -> Result<()> {
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(errors.try_clone()?);
-    if let Some(Alert { id, severity, subject, message, next_step, .. }) = alert {
+    if let Some(Page { alert: Alert { id, severity, subject, message, next_step, .. }, event }) = page {
         let fields = [
+            ("EVENT", &event.to_string()),
             ("ID", &id.to_string()),
             ("SEVERITY", &severity.to_string()),
             ("SUBJECT", &subject.to_string()),
@@ -41,9 +43,9 @@ pub async fn run(line: &str, alert: Option<&Alert>) -> Result<()> {
             (format!("OPENCOMB_ALERT_{name}"), text::shorten(&text::one_line(value), 4000))
         }));
     }
+    let input = page.map(serde_json::to_string).transpose()?;
     let mut child = command.spawn()?;
-    let (group, input) =
-        (child.id().map(|id| Pid::from_raw(id as i32)), alert.map(serde_json::to_string).transpose()?);
+    let group = child.id().map(|id| Pid::from_raw(id as i32));
     let mut stdin = child.stdin.take().context("it has no input")?;
     let ended = async {
         let _ = stdin.write_all(input.map(|json| json + "\n").unwrap_or_default().as_bytes()).await;
