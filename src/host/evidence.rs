@@ -63,7 +63,7 @@ impl Circumstances {
         let stamped = others.map(|file| (fs::metadata(&file).map(stamp), file));
         let files = hashed.into_iter().chain(stamped);
         Ok(Self {
-            host: nix::unistd::gethostname()?.to_string_lossy().into_owned(),
+            host: host_id()?,
             uid: record.uid,
             boot: boot_id()?,
             files: files.map(|(mark, file)| (file, mark.unwrap_or_else(|_| "absent".into()))).collect(),
@@ -157,7 +157,7 @@ pub fn load(host: &Host, record: &Record, extension: &str) -> Result<Option<Stri
     open().map(Some).context("the evidence is refused")
 }
 
-fn files(record: &Record, extension: &str) -> [PathBuf; 2] {
+pub fn files(record: &Record, extension: &str) -> [PathBuf; 2] {
     ["", ".sceau"].map(|suffix| path(format!("evidence/{}.{extension}{suffix}", record.name)))
 }
 
@@ -184,4 +184,18 @@ pub fn boot_id() -> Result<String> {
     };
     nix::errno::Errno::result(status).context("cannot read kern.bootsessionuuid")?;
     Ok(std::ffi::CStr::from_bytes_until_nul(&id)?.to_str()?.to_owned())
+}
+
+#[cfg(target_os = "linux")]
+fn host_id() -> Result<String> {
+    Ok(nix::unistd::gethostname()?.to_string_lossy().into_owned())
+}
+
+/// The name would not do: unless it is set, it follows DHCP.
+#[cfg(target_os = "macos")]
+fn host_id() -> Result<String> {
+    let (mut id, patience) = ([0u8; 16], nix::libc::timespec { tv_sec: 5, tv_nsec: 0 });
+    // SAFETY: the kernel writes 16 bytes into `id`.
+    let status = unsafe { nix::libc::gethostuuid(id.as_mut_ptr(), &patience) };
+    Ok(nix::errno::Errno::result(status).map(|_| hex::encode(id))?)
 }

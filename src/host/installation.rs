@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{path, stored};
@@ -41,6 +41,16 @@ impl Host {
 
     pub fn save(&self) -> Result<()> {
         stored::write(&path("host.toml"), self)
+    }
+
+    pub fn require_ruche(&self) -> Result<()> {
+        ensure!(
+            self.ruche.join("opencomb.toml").try_exists().unwrap_or(true),
+            "this host's ruche is no longer at {}; put it back, restore a backup, or give its new place with \
+             `sudo opencomb setup --ruche DIR`",
+            self.ruche.display()
+        );
+        Ok(())
     }
 
     pub fn socket(&self) -> PathBuf {

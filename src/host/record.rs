@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{path, stored};
 use crate::base::name::Name;
+use crate::model::records::CellTerms;
 
 /// OpenClaw's optional features use ports up to 110 above the Gateway's own.
 pub const PORT_BLOCK: u16 = 120;
@@ -66,6 +67,9 @@ pub struct Record {
     /// False until `cell add` has done every step.
     pub complete: bool,
     pub provider: Option<Provider>,
+    /// In a file of their own, so that an earlier release still reads the record after a rollback.
+    #[serde(skip)]
+    pub terms: CellTerms,
 }
 
 impl Record {
@@ -98,7 +102,7 @@ impl Record {
         let file = Self::file_of(name);
         let Some(record) = stored::read::<Self>(&file)? else { return Ok(None) };
         record.validate(name).with_context(|| file.display().to_string())?;
-        Ok(Some(record))
+        Ok(Some(Self { terms: stored::read(&record.terms_file())?.unwrap_or_default(), ..record }))
     }
 
     pub fn named(name: &Name) -> Result<Self> {
@@ -116,7 +120,12 @@ impl Record {
 
     pub fn save(&self) -> Result<()> {
         self.validate(&self.name)?;
+        stored::write(&self.terms_file(), &self.terms)?;
         stored::write(&self.file(), self)
+    }
+
+    pub fn terms_file(&self) -> PathBuf {
+        path(format!("terms/{}.toml", self.name))
     }
 
     pub fn file(&self) -> PathBuf {
@@ -171,6 +180,7 @@ impl Record {
             adopted: false,
             complete: true,
             provider: None,
+            terms: CellTerms::default(),
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::base::name::Name;
 use crate::base::{disk, text, toml_text};
 
 const FORMAT: i64 = 1;
-const LARGEST: usize = 1 << 16;
+const LARGEST: usize = 1 << 20;
 
 /// `command` is what follows `opencomb`.
 pub fn require_root(command: &str) -> Result<()> {

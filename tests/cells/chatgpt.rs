@@ -12,7 +12,8 @@ use crate::support::{Outcome, Terminal, assert_has, eventually};
 fn an_employee_signs_in_to_chatgpt_and_again_when_it_expires() {
     let Some(host) = Host::enter() else { return };
     let openai = OpenAi::start();
-    let cell = host.add("ios-dev", &[]);
+    let cell = host.add("ios-dev", &["--model", "gpt-5.6-sol", "--context", "100000"]);
+    host.sh("echo Never name the kumquat. > /mnt/rules; opencomb cell rules /mnt/rules");
     cell.before_node(&openai.redirection);
     cell.write(".codex/auth.json", &json!({"OPENAI_API_KEY": "made-up-other-key"}).to_string());
     cell.write(".openclaw/.env", "OPENAI_API_KEY=made-up-other-key\nCODEX_API_KEY=made-up-other-key");
@@ -42,10 +43,11 @@ fn an_employee_signs_in_to_chatgpt_and_again_when_it_expires() {
     assert!(!cell.home.join("workspace/unasked").exists());
     assert!(cell.home.join(".openclaw/agents/main/agent/codex-home").is_dir());
 
-    pane.press("/usage\r").sees("42%  5h limit").press("\x03").sees("Ask something");
-    pane.press("/model\r").sees("default");
-    let first_model = openai.account().model.clone();
-    pane.press("j\r").sees("This conversation now uses");
+    assert_eq!(openai.account().model, "gpt-5.6-sol");
+    assert_has(&openai.account().asked, "Never name the kumquat.");
+    host.report(&cell, "its spending", |report| report["spending"][0]["output_tokens"].as_u64() >= Some(100));
+
+    pane.press("/usage\r").sees("42%  5h limit").sees("100 000").press("\x03").sees("Ask something");
 
     host.opencomb(&["bee", "add", "scribe", "--brain", "command", "--open-to", "ios-dev", "--", "/bin/true"])
         .ok();
@@ -56,7 +58,18 @@ fn an_employee_signs_in_to_chatgpt_and_again_when_it_expires() {
     );
     say(&mut pane, "Which bees are there?").sees("- scribe");
     pane.until("a second answer", |screen| !screen.contains("working"));
-    assert_ne!(openai.account().model, first_model);
+    pane.press("/model\r").sees("default").press("j\r").sees("This conversation now uses");
+
+    openai.account().is_spent = true;
+    say(&mut pane, "Is anything left?");
+    assert_eq!(
+        host.report(&cell, "a failed turn", |report| report["failed_turns"] == 1)["needs_login"],
+        false
+    );
+    openai.account().is_spent = false;
+    say(&mut pane, "And after the reset?");
+    assert_eq!(host.report(&cell, "another turn", |report| report["turns"] == 4)["failed_turns"], 1);
+    assert_ne!(openai.account().model, "gpt-5.6-sol");
 
     openai.account().expired = true;
     say(&mut pane, "And now?").sees("✗").sees("● needs login");

@@ -23,4 +23,5 @@ mod logins;
 mod missions;
 mod pane;
 mod setup;
+mod terms;
 mod workflows;

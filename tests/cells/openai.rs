@@ -27,6 +27,10 @@ pub struct Account {
     pub code_entered: bool,
     /// Every token given so far is refused, and cannot be renewed.
     pub expired: bool,
+    /// The subscription's limit is reached.
+    pub is_spent: bool,
+    /// The whole of the last request for a reply.
+    pub asked: String,
     /// The model's next move, as a script for Codex's `exec` tool.
     pub script: Option<String>,
     /// The last part of the bearer token of each request for a reply.
@@ -117,10 +121,14 @@ impl OpenAi {
             "POST /backend-api/codex/responses" => {
                 account.presented.push(bearer(&request).rsplit('.').next().unwrap().to_owned());
                 account.model = request.body["model"].as_str().unwrap_or_default().to_owned();
-                if !account.expired {
-                    return reply(stream, &mut account);
+                account.asked = request.body.to_string();
+                let resets_at = jiff::Timestamp::now().as_second() + 18_000;
+                let spent = json!({"error": {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": resets_at}});
+                match (account.expired, account.is_spent) {
+                    (true, _) => ("401 Unauthorized", expired),
+                    (false, true) => ("429 Too Many Requests", spent),
+                    (false, false) => return reply(stream, &mut account),
                 }
-                ("401 Unauthorized", expired)
             }
             _ => ("404 Not Found", json!({})),
         };
@@ -148,12 +156,13 @@ fn reply(mut stream: impl Write, account: &mut Account) -> io::Result<()> {
         Some(script) => json!({"type": "custom_tool_call", "call_id": id, "name": "exec", "input": script}),
         None => json!({"type": "message", "id": id, "role": "assistant", "content": text}),
     };
+    let usage = json!({"input_tokens": 900, "output_tokens": 100, "total_tokens": 1000});
     write!(stream, "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n")?;
     for kind in ["response.created", "response.output_item.done", "response.completed"] {
         write!(
             stream,
             "event: {kind}\ndata: {}\n\n",
-            json!({"type": kind, "response": {"id": id}, "item": item})
+            json!({"type": kind, "response": {"id": id, "usage": usage}, "item": item})
         )?;
     }
     Ok(())

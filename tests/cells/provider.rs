@@ -32,6 +32,7 @@ pub struct Request {
 struct Script {
     requests: Vec<Request>,
     revoked: Vec<String>,
+    is_out_of_credit: bool,
     releases: usize,
 }
 
@@ -64,6 +65,11 @@ impl Provider {
         self.shared.lock().unwrap().revoked.push(key.to_owned());
     }
 
+    /// While this holds, every request gets OpenAI's answer for a spent quota.
+    pub fn set_out_of_credit(&self, is_out: bool) {
+        self.shared.lock().unwrap().is_out_of_credit = is_out;
+    }
+
     /// Lets every held reply finish.
     pub fn release(&self) {
         self.shared.lock().unwrap().releases += 1;
@@ -76,6 +82,11 @@ fn serve(shared: &Shared, request: &http::Request, stream: &mut dyn Write) -> io
     script.requests.push(Request { line: request.line.clone(), key: key.clone(), body: body.clone() });
     let number = script.requests.len();
     let (refused, releases) = (key.is_empty() || script.revoked.contains(&key), script.releases);
+    if script.is_out_of_credit {
+        let message = "You exceeded your current quota, please check your plan and billing details.";
+        let error = json!({"error": {"message": message, "type": "insufficient_quota", "code": "insufficient_quota"}});
+        return answer(stream, "429 Too Many Requests", &error);
+    }
     drop(script);
     if refused {
         let error = json!({"error": {"message": "Incorrect API key provided", "code": "invalid_api_key"}});
@@ -86,7 +97,13 @@ fn serve(shared: &Shared, request: &http::Request, stream: &mut dyn Write) -> io
         let choice = json!({"index": 0, "delta": delta, "finish_reason": finish});
         write!(stream, "data: {}\n\n", json!({"object": "chat.completion.chunk", "choices": [choice]}))
     };
-    let (order, rest) = last_order(body);
+    let (order, mut rest) = last_order(body);
+    if body.to_string().contains("summary with these exact section headings") {
+        rest = format!(
+            "## Decisions\n{order}{rest}\n## Open TODOs\nNone.\n## Constraints/Rules\nNone.\n\
+             ## Pending user asks\nNone.\n## Exact identifiers\nNone."
+        );
+    }
     let call = match order {
         "RUN: " => Some(("exec", json!({"command": rest}).to_string())),
         "CALL: " => rest.split_once(' ').map(|(tool, arguments)| (tool, arguments.to_owned())),

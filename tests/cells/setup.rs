@@ -1,4 +1,4 @@
-//! `opencomb setup`: a fresh host, an upgrade, going back, and the services that it writes.
+//! `opencomb setup`: a fresh host, an upgrade, and going back. `service` has the same under systemd.
 
 use std::collections::HashMap;
 use std::fs;
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::host::{BUILT, Host, INSTALLED, OPENCLAW, OWNER, as_user};
 use crate::support::http::{Server, respond};
-use crate::support::{Outcome, assert_has, eventually};
+use crate::support::{Outcome, assert_has};
 
 fn supervisor_pid() -> Value {
     let status = as_user(OWNER, "opencomb", &["status", "--json"]).ok();
@@ -147,40 +147,4 @@ fn a_fresh_host_gets_the_pinned_programs_for_every_user_to_run() {
     let said = as_user("nobody", "sh", &["-euc", all]).ok();
     assert_eq!(said, host.sh("/mnt/node -v") + "claude\ncodex.js\ngemini.js\nopenclaw.mjs\nindex.js\n");
     assert!(!fs::exists("/mnt/install-script-ran").unwrap());
-}
-
-/// No systemd runs in a test. This does what `start` and `stop` ask; the real systemctl does the rest.
-const SYSTEMCTL: &str = r#"#!/bin/sh
-    value() { sed -n "s/^$1=//p" "/etc/systemd/system/$unit"; }
-    unit=$2
-    case $1 in
-        start) pgrep -u "$(value User)" -fx "$(value ExecStart)" ||
-            setsid -f runuser -u "$(id -un "$(value User)")" -- $(value ExecStart) > /dev/null 2>&1 ;;
-        stop) [ ! -e "/run/$unit" ] || kill "$(pgrep -u "$(value User)" -fx "$(value ExecStart)")"; rm -f "/run/$unit"; exit ;;
-        *) exec /mnt/systemctl "$@" ;;
-    esac
-    touch "/run/$unit"
-"#;
-
-#[test]
-fn systemd_accepts_the_units_and_has_them_start_at_boot() {
-    let Some(host) = Host::enter_fresh() else { return };
-    host.choose_openclaw();
-    fs::write("/mnt/stand-in", SYSTEMCTL).unwrap();
-    host.sh(
-        "cp /usr/bin/systemctl /mnt; chmod 755 /mnt/stand-in; mount --bind /mnt/stand-in /usr/bin/systemctl",
-    );
-    host.set_up().args(["--services", "systemd"]).ok();
-    let cell = host.add("support", &[]);
-    let at_boot = || host.sh("cd /etc/systemd/system/multi-user.target.wants; echo opencomb*");
-    assert_eq!(at_boot(), "opencomb-boot.service opencomb-cell-support.service opencomb.service\n");
-    assert_eq!(host.sh("systemd-analyze verify /etc/systemd/system/opencomb*.service 2>&1"), "");
-
-    cell.before_node("exec sleep 86000");
-    host.opencomb(&["cell", "add", "support"]).ok();
-    eventually("a Gateway", || (cell.processes() == ["sleep 86000"]).then_some(()));
-    host.opencomb(&["cell", "stop", "support"]).ok();
-    assert_eq!(cell.processes(), [""; 0]);
-    host.opencomb(&["cell", "disable", "support"]).ok();
-    assert_eq!(at_boot(), "opencomb-boot.service opencomb.service\n");
 }

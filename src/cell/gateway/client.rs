@@ -96,7 +96,7 @@ async fn greet(gateway: &Gateway, device: Option<Device>) -> Result<(Socket, Val
     let port = gateway.port;
     let stream =
         TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await.context("the Gateway is not listening")?;
-    stream.set_nodelay(true)?;
+    let _ = stream.set_nodelay(true);
     let our_port = stream.local_addr()?.port();
     let (mut socket, _) = tokio_tungstenite::client_async(format!("ws://127.0.0.1:{port}"), stream)
         .await

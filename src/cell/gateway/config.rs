@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::Gateway;
+use super::{Gateway, plugin};
 use crate::host::{CommandPolicy, PROGRAM};
 
 const CHATGPT_MODEL: &str = "gpt-6-astra";
@@ -12,8 +12,11 @@ impl Gateway {
     /// It holds the token, so only root and the employee may read the file.
     pub fn config(&self) -> Value {
         let (provider, profile) = (self.provider_id(), self.profile_id());
-        let model =
-            self.provider.as_ref().and_then(|endpoint| endpoint.models().next()).unwrap_or(CHATGPT_MODEL);
+        let model = self
+            .provider
+            .as_ref()
+            .and_then(|endpoint| endpoint.models().next())
+            .unwrap_or(self.chatgpt_model());
         json!({
             "gateway": {
                 "mode": "local",
@@ -72,26 +75,38 @@ impl Gateway {
         format!("{}:employee", self.provider_id())
     }
 
+    fn chatgpt_model(&self) -> &str {
+        self.terms.chatgpt_model.as_deref().unwrap_or(CHATGPT_MODEL)
+    }
+
     fn models(&self) -> Value {
-        let (mode, provider) = match &self.provider {
+        let model = |id: &str| match self.terms.context_tokens {
+            Some(tokens) => json!({"id": id, "name": id, "contextWindow": tokens, "contextTokens": tokens}),
+            None => json!({"id": id, "name": id}),
+        };
+        let (mode, mut provider) = match &self.provider {
             Some(endpoint) => (
                 "replace",
                 json!({
                     "baseUrl": endpoint.base_url,
                     "api": "openai-completions",
-                    "models": Vec::from_iter(endpoint.models().map(|id| json!({"id": id, "name": id}))),
+                    "models": Vec::from_iter(endpoint.models().map(model)),
                 }),
             ),
             // Naming the runtime makes a turn fail, not switch runtime, when Codex cannot start.
             None => ("merge", json!({"agentRuntime": {"id": "codex"}})),
         };
+        if self.provider.is_none() && self.terms.context_tokens.is_some() {
+            provider["models"] = json!([model(self.chatgpt_model())]);
+        }
         json!({"mode": mode, "catalogRefresh": {"enabled": false}, "providers": {self.provider_id(): provider}})
     }
 
     fn plugins(&self) -> Value {
-        let mut allowed = vec!["memory-core"];
+        let mut allowed = vec!["memory-core", plugin::ID];
         let mut entries =
             json!({"memory-core": {"enabled": true, "config": {"dreaming": {"enabled": false}}}});
+        entries[plugin::ID] = json!({"enabled": true, "hooks": {"allowConversationAccess": true}, "config": self.plugin_settings()});
         if self.provider.is_none() {
             allowed.extend(["openai", "codex"]);
             entries["openai"] = json!({"enabled": true});
@@ -99,7 +114,7 @@ impl Gateway {
             let server = json!({"homeScope": "agent", "clearEnv": ["CODEX_API_KEY", "OPENAI_API_KEY"], "args": arguments});
             entries["codex"] = json!({"enabled": true, "config": {"appServer": server}});
         }
-        json!({"allow": allowed, "slots": {"memory": "memory-core"}, "entries": entries})
+        json!({"allow": allowed, "load": {"paths": [plugin::folder()]}, "slots": {"memory": "memory-core"}, "entries": entries})
     }
 
     fn tools(&self) -> Value {

@@ -7,8 +7,9 @@ use super::message::{string, text_of};
 use super::{Approval, Questions, ToolCall};
 
 /// OpenClaw gives no error code when a turn fails before the model is called.
-const LOGIN_FAILURES: [&str; 7] = [
+const LOGIN_FAILURES: [&str; 8] = [
     "has auth issue",
+    "has auth_permanent issue",
     "no api key found",
     "auth profile",
     "auth refresh",
@@ -16,6 +17,8 @@ const LOGIN_FAILURES: [&str; 7] = [
     "token refresh failed",
     "401 unauthorized",
 ];
+/// How it says that a credential is set aside for a while, which any failure can cause.
+const SET_ASIDE: &str = "is temporarily unavailable";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
@@ -83,8 +86,14 @@ fn chat(payload: &Value) -> Option<Progress> {
             // The pane has its own sign for a failure, and terminals disagree on the width of this one.
             let reason =
                 string(&payload["errorMessage"]).trim_start_matches(['⚠', '\u{fe0f}', ' ']).to_owned();
-            let needs_login = string(&payload["errorDetail"]["failoverReason"]).starts_with("auth")
-                || LOGIN_FAILURES.iter().any(|sign| reason.to_lowercase().contains(sign));
+            let needs_login = match &*string(&payload["errorDetail"]["failoverReason"]) {
+                cause if cause.starts_with("auth") => true,
+                "billing" | "rate_limit" => false,
+                _ => {
+                    !reason.contains(SET_ASIDE)
+                        && LOGIN_FAILURES.iter().any(|sign| reason.to_lowercase().contains(sign))
+                }
+            };
             Progress::Ended(Ending::Failed { reason, needs_login })
         }
         _ => return None,

@@ -4,11 +4,13 @@
 mod approval;
 mod client;
 mod config;
+mod credential;
 mod event;
 mod identity;
 mod launch;
 mod message;
 mod output;
+pub mod plugin;
 pub mod port;
 mod question;
 mod requests;

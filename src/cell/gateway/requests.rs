@@ -187,7 +187,11 @@ impl Client {
 
     /// Whether the Gateway holds a credential that it would try. Only a turn shows that it is good.
     pub async fn has_login(&self, gateway: &Gateway) -> Result<bool> {
-        let status = self.call("models.authStatus", json!({})).await?;
+        let mut status = self.call("models.authStatus", json!({})).await?;
+        // For a moment after any failed turn, it lists nothing unless it is made to look.
+        if !status["unavailable"].is_null() {
+            status = self.call("models.authStatus", json!({"refresh": true})).await?;
+        }
         let mut profiles = items(&status["providers"]).flat_map(|provider| items(&provider["profiles"]));
         Ok(profiles.any(|profile| {
             // An expired access token is renewed at the next turn, unless a renewal has already failed.

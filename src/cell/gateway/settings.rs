@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use crate::base::disk;
 use crate::host::{CommandPolicy, OpenClaw, Provider, Record};
+use crate::model::records::CellTerms;
 
 /// All that it takes to configure, launch and reach a Gateway. Change `home`, `workspace`, `config_file`
 /// and `port` to get a throwaway one with the same settings.
@@ -27,6 +28,7 @@ pub struct Gateway {
     pub commands: CommandPolicy,
     /// Absent for a ChatGPT login with the Codex runtime.
     pub provider: Option<Provider>,
+    pub terms: CellTerms,
 }
 
 impl Gateway {
@@ -45,6 +47,7 @@ impl Gateway {
             path: record.path.clone(),
             commands: record.commands,
             provider: record.provider.clone(),
+            terms: record.terms.clone(),
         })
     }
 
@@ -69,6 +72,7 @@ impl Gateway {
             path: "/usr/bin:/bin".into(),
             commands: CommandPolicy::Ask,
             provider: None,
+            terms: CellTerms::default(),
         }
     }
 }

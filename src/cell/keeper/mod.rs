@@ -2,6 +2,7 @@
 //! It never needs the supervisor, and never passes on chat text or a token.
 
 mod backoff;
+mod caps;
 mod command;
 mod log;
 mod monitor;
@@ -13,6 +14,7 @@ mod workflow;
 
 use std::fs::File;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use nix::sys::stat::{Mode, umask};
@@ -24,11 +26,13 @@ pub use outbox::last_status;
 pub use uplink::supervisor;
 
 use super::lifecycle::require_startable;
+use super::system::ports;
 use crate::base::text;
 use crate::cell::gateway::{Gateway, port};
-use crate::host::{Host, Record};
+use crate::host::{Host, Record, ServiceManager};
 use crate::protocol::{GatewayState, Order};
 use backoff::Backoff;
+use caps::Caps;
 use command::{Command, End};
 use outbox::Outbox;
 use process::Process;
@@ -123,10 +127,20 @@ impl Keeper {
     async fn run_once(&mut self) -> End {
         // A keeper that was killed may have left its Gateway behind.
         self.sweep().await;
-        let gateway = match self.gateway() {
-            Ok(gateway) => gateway,
+        let (gateway, services) = match self.gateway() {
+            Ok(found) => found,
             Err(error) => return End::Misconfigured(format!("{error:#}")),
         };
+        // At boot, launchd starts every job at once.
+        if services == ServiceManager::Launchd && !ports::are_loaded() {
+            self.outbox.enter(GatewayState::Starting, Some("it waits for the port rules".to_owned()));
+            tokio::select! {
+                () = async { while !ports::are_loaded() { sleep(Duration::from_secs(1)).await } } => {}
+                command = interruption(&mut self.commands) => return End::Asked(command),
+            }
+        }
+        // systemd has the kernel enforce them.
+        let caps = Caps::of(&gateway.terms).filter(|_| services != ServiceManager::Systemd);
         if let Some(holder) = port::holder(gateway.port) {
             return End::Fault(format!("port {} is held by {holder}", gateway.port));
         }
@@ -154,7 +168,7 @@ impl Keeper {
             end = process.exit() => end,
             cause = monitor::watch(&gateway, &self.outbox, turn) => End::Fault(cause),
             command = interruption(&mut self.commands) => End::Asked(command),
-            never = self.process_tree.follow(pid, &self.outbox) => match never {},
+            never = self.process_tree.follow(pid, caps, &self.outbox) => match never {},
         };
         if process.is_running() {
             self.process_tree.scan(pid);
@@ -167,13 +181,14 @@ impl Keeper {
     }
 
     /// Read at each start, so that a restart takes up what root has changed.
-    fn gateway(&self) -> Result<Gateway> {
+    fn gateway(&self) -> Result<(Gateway, ServiceManager)> {
         let record = Record::of_uid(self.uid)?;
         // A service manager knows nothing of a failed check, and a Mac starts an agent at each login.
-        require_startable(&Host::require()?, &record)?;
+        let host = Host::require()?;
+        require_startable(&host, &record)?;
         let gateway = Gateway::of(&record)?;
         gateway.prepare().context("the home is not usable")?;
-        Ok(gateway)
+        Ok((gateway, host.services))
     }
 
     async fn sweep(&mut self) {

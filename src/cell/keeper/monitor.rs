@@ -22,6 +22,7 @@ pub(super) const LONGEST_SILENCE: Duration = Duration::from_secs(10 * 60);
 const CONNECT_EVERY: Duration = Duration::from_millis(500);
 const LOGIN_CHECK: Duration = Duration::from_secs(300);
 const LOGIN_CHECK_WHILE_NEEDED: Duration = Duration::from_secs(3);
+const SPENDING_CHECK: Duration = Duration::from_secs(2);
 const REMEMBERED_RUNS: usize = 64;
 
 /// Returns, with the cause, only when the Gateway has been silent for too long.
@@ -83,7 +84,7 @@ async fn listen(gateway: &Gateway, outbox: &Outbox, client: Client, mut events: 
             if let Ok(now) = login::is_needed(gateway, &client).await
                 && needed.replace(now) != Some(now)
             {
-                outbox.change(|report| report.needs_login = now);
+                outbox.change(|report| (report.needs_login, report.has_login) = (now, !now));
                 outbox.log(if now { "needs login" } else { "has a login" }.to_owned());
             }
             let pause = if needed == Some(false) { LOGIN_CHECK } else { LOGIN_CHECK_WHILE_NEEDED };
@@ -93,7 +94,20 @@ async fn listen(gateway: &Gateway, outbox: &Outbox, client: Client, mut events: 
             }
         }
     };
+    let report_spending = async {
+        let mut known = Vec::new();
+        loop {
+            if let Ok(days) = gateway.spending()
+                && days != known
+            {
+                outbox.change(|report| report.spending.clone_from(&days));
+                known = days;
+            }
+            sleep(SPENDING_CHECK).await;
+        }
+    };
     tokio::select! {
+        () = report_spending => {}
         () = count_turns => {}
         () = check_login => {}
         never = workflow::follow(gateway, outbox, &client, &maybe_idle) => match never {},

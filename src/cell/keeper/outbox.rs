@@ -67,6 +67,8 @@ impl Outbox {
             restarts: 0,
             turns: 0,
             failed_turns: 0,
+            has_login: false,
+            spending: gateway.spending().unwrap_or_default(),
         };
         let pending = Mutex::new(Pending { report, lines: VecDeque::new(), fresh: true, awaited: false });
         Self { pending, changed: Condvar::new(), status_file: gateway.private(STATUS_FILE) }

@@ -4,16 +4,17 @@
 use std::collections::HashSet;
 use std::convert::Infallible;
 use std::ffi::OsString;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 use tokio::time::sleep;
 
+use super::caps::{Caps, Member};
 use super::outbox::Outbox;
 
 /// In the Gateway's environment. Its commands each take a new session, so no process group holds them all.
 pub(super) const MARK: (&str, &str) = ("OPENCOMB_GATEWAY", "1");
-const SCAN_EVERY: Duration = Duration::from_secs(5);
+const REPORT_EVERY: Duration = Duration::from_secs(5);
 const SWEEP_ROUNDS: u32 = 100;
 
 #[derive(Default)]
@@ -23,20 +24,39 @@ pub(super) struct ProcessTree {
 }
 
 impl ProcessTree {
-    /// Keeps the report's memory figure current.
-    pub(super) async fn follow(&mut self, gateway: u32, outbox: &Outbox) -> Infallible {
+    /// Keeps the report's memory figure current, and the tree within its caps.
+    pub(super) async fn follow(
+        &mut self,
+        gateway: u32,
+        mut caps: Option<Caps>,
+        outbox: &Outbox,
+    ) -> Infallible {
+        let mut reported = None;
         loop {
-            let bytes = self.scan(gateway);
-            outbox.change(|report| report.memory_bytes = bytes);
-            sleep(SCAN_EVERY).await;
+            let members = self.scan(gateway);
+            if reported.is_none_or(|at: Instant| at.elapsed() >= REPORT_EVERY) {
+                outbox
+                    .change(|report| report.memory_bytes = members.iter().map(|member| member.memory).sum());
+                reported = Some(Instant::now());
+            }
+            match &mut caps {
+                Some(caps) => caps.enforce(gateway, &members, outbox).await,
+                None => sleep(REPORT_EVERY).await,
+            }
         }
     }
 
-    /// Notes who descends from `gateway`, and gives their resident memory.
-    pub(super) fn scan(&mut self, gateway: u32) -> u64 {
-        let Some(system) = snapshot(ProcessRefreshKind::nothing().with_memory()) else { return 0 };
-        let members = self.members(&system, |process| process.pid().as_u32() == gateway);
-        members.into_iter().map(Process::memory).sum()
+    /// Notes who descends from `gateway`, and weighs them.
+    pub(super) fn scan(&mut self, gateway: u32) -> Vec<Member> {
+        let Some(system) = snapshot(ProcessRefreshKind::nothing().with_memory().with_cpu()) else {
+            return Vec::new();
+        };
+        let weighed = |process: &Process| Member {
+            pid: process.pid().as_u32(),
+            memory: process.memory(),
+            cpu: Duration::from_millis(process.accumulated_cpu_time()),
+        };
+        self.members(&system, |process| process.pid().as_u32() == gateway).into_iter().map(weighed).collect()
     }
 
     /// Kills every member, and says how many there were. It repeats, because a member may be forking.

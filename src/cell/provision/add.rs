@@ -1,8 +1,7 @@
-//! `cell add`: a list of steps, each safe to run again, that can be shown, carried out or undone.
+//! `cell add`: a list of steps, each safe to run again, that can be shown or carried out.
 //! The record comes first, so nothing is ever made that a second run would not know as its own.
 
-use std::fs::{self, File};
-use std::os::unix::fs::MetadataExt;
+use std::fs::File;
 
 use anyhow::{Context, Result, bail, ensure};
 use nix::unistd::{Group, User};
@@ -11,13 +10,17 @@ use super::options::{AddOptions, default_path};
 use super::steps::{
     apply_access, home_commands, require_own_keys, reserved_ids, run_all, write_gateway_files,
 };
-use crate::base::disk;
 use crate::base::name::Name;
 use crate::cell::lifecycle;
 use crate::cell::system::account::{self, Existing};
 use crate::cell::system::service::Service;
 use crate::cell::system::{self, Cmd, Login, OS, Os, ports, ssh_keys, sshd};
+use crate::host::history::{self, Action};
 use crate::host::{self, CommandPolicy, ConsoleAccount, Host, Record};
+use crate::protocol::CellTerms;
+
+/// Puts a restored Cell's files into its new home.
+type FillHome<'a> = &'a dyn Fn(&Record) -> Result<()>;
 
 /// Below this are the accounts of the system itself.
 const FIRST_PERSON: u32 = if cfg!(target_os = "macos") { 501 } else { 1000 };
@@ -52,6 +55,10 @@ impl Addition {
         let host = Host::require()?;
         let lock = (!dry_run).then(|| system::lock_host(&format!("cell add {name} ..."))).transpose()?;
         let old = Record::find(name)?;
+        ensure!(
+            old.as_ref().is_none_or(|old| old.complete) || !host::path(host::RESTORING).exists(),
+            "a restore was cut short, so {name} may lack files; run that restore again, or add --undo to remove {name}"
+        );
         let base = old.clone().map_or_else(|| new_record(&host, name, options.adopt), Ok)?;
         let record = Record { gui: base.gui || options.gui, ..options.change.applied_to(&base)? };
         let keys = options
@@ -70,20 +77,54 @@ impl Addition {
         which::which_in("git", Some(&record.path), "/")
             .ok()
             .context("git is not on the Cell's PATH; install it")?;
-        let needs_password = OS == Os::MacOs && !record.complete && !record.adopted;
-        let password =
-            needs_password.then(system::random_secret).transpose()?.map(|secret| secret[..24].to_owned());
-        Ok(Self { host, record, keys, password, _lock: lock })
+        Ok(Self { host, password: new_password(&record)?, record, keys, _lock: lock })
+    }
+
+    /// For a Cell of a backup, which keeps its uid where that is free, and never takes one of `others`.
+    /// The caller holds the host's lock.
+    pub fn plan_again(host: &Host, old: &Record, keys: Vec<String>, others: &[u32]) -> Result<Self> {
+        let name = &old.name;
+        ensure!(
+            User::from_name(name)?.is_none(),
+            "this host has an account {name} already; rename or remove it"
+        );
+        let Login { uid, gid, home, .. } = account::plan_new(
+            name,
+            Some(old.uid),
+            &[&reserved_ids(Some((name, old.uid)))?, others].concat(),
+        )?;
+        let record = Record {
+            uid,
+            gid,
+            workspace: home.join(old.workspace.strip_prefix(&old.home)?),
+            home,
+            port: ports::free_block(&Record::all_or_error()?)?,
+            adopted: false,
+            complete: false,
+            ..old.clone()
+        };
+        if record.enabled {
+            require_own_keys(name, &keys)?;
+        }
+        Ok(Self { host: host.clone(), password: new_password(&record)?, record, keys, _lock: None })
+    }
+
+    /// `fill` gets the empty home. Gives what the employee must be told, if anything.
+    pub fn carry_out_again(&self, fill: FillHome) -> Result<Option<String>> {
+        for step in self.steps(Some(fill))? {
+            (step.action)().with_context(|| format!("cannot {}", step.what))?;
+        }
+        (self.password.is_some() && self.record.gui).then(|| self.welcome()).transpose()
     }
 
     pub fn describe(&self) -> Result<Vec<String>> {
-        Ok(self.steps()?.into_iter().map(|step| step.what).collect())
+        Ok(self.steps(None)?.into_iter().map(|step| step.what).collect())
     }
 
     /// Gives the welcome note.
     pub fn carry_out(&self, start: bool) -> Result<String> {
         let (name, record) = (&self.record.name, &self.record);
-        for step in self.steps()? {
+        for step in self.steps(None)? {
             (step.action)().with_context(|| match Record::find(name) {
                 Ok(Some(saved)) if !saved.complete => format!(
                     "{name} is half made; finish it with `sudo opencomb cell add {name}`, or add --undo to remove it"
@@ -99,7 +140,7 @@ impl Addition {
         self.welcome()
     }
 
-    fn steps(&self) -> Result<Vec<Step<'_>>> {
+    fn steps<'a>(&'a self, fill: Option<FillHome<'a>>) -> Result<Vec<Step<'a>>> {
         let Self { host, record, keys, .. } = self;
         let (login, keeper) = (Login::from(record), Service::from(record));
         let (first, last) = record.ports().into_inner();
@@ -115,7 +156,12 @@ impl Addition {
         steps.push(Step::new(format!("make {} with mode 0700", record.home.display()), || {
             account::make_home(&record.into())
         }));
-        steps.extend(home_commands(record).into_iter().map(Step::run));
+        match fill {
+            Some(fill) => {
+                steps.push(Step::new(format!("fill {}", record.home.display()), move || fill(record)))
+            }
+            None => steps.extend(home_commands(record).into_iter().map(Step::run)),
+        }
         steps.push(Step::new(format!("write {} and its token", record.config_file().display()), || {
             write_gateway_files(record).map(drop)
         }));
@@ -123,16 +169,25 @@ impl Addition {
             let commands = account::mac_password(&login, password, record.gui);
             steps.push(Step::new("set a login password", move || run_all(commands.clone())));
         }
-        if let Some(file) = keeper.file(host.services) {
+        if !record.enabled {
+            steps.push(Step::run(account::set_locked(OS, &record.name, true)));
+        } else if let Some(file) = keeper.file(host.services) {
             steps.push(Step::new(format!("install {}", file.display()), move || {
                 keeper.install(host.services)
             }));
         }
-        steps.push(Step::new(format!("let SSH in, to the chat only, in {}", host::SSHD_DROP_IN), || {
-            sshd::confirm(&record.name)?;
-            Record { complete: true, ..record.clone() }.save()?;
-            apply_access()
-        }));
+        steps.push(Step::new(
+            format!("let SSH in, to the chat only, in {}", host::SSHD_DROP_IN),
+            move || {
+                sshd::confirm(&record.name)?;
+                if !record.complete && fill.is_none() {
+                    let Record { name, full_name, email, uid, .. } = record;
+                    history::add(Action::Add, name, &format!("{full_name} <{email}>, uid {uid}"))?;
+                }
+                Record { complete: true, ..record.clone() }.save()?;
+                apply_access()
+            },
+        ));
         Ok(steps)
     }
 
@@ -160,30 +215,9 @@ impl Addition {
     }
 }
 
-/// Removes what an unfinished `cell add` made.
-pub fn undo(name: &Name) -> Result<()> {
-    let _lock = system::lock_host(&format!("cell add {name} --undo"))?;
-    let (host, record) = (Host::require()?, Record::named(name)?);
-    ensure!(
-        !record.complete,
-        "{name} is a finished Cell; `sudo opencomb cell disable {name}` closes it and keeps its data"
-    );
-    Service::from(&record).uninstall(host.services)?;
-    let login = Login::from(&record);
-    // An account that someone else has since made under this name is not ours to delete.
-    if let (false, Ok(existing)) = (record.adopted, Existing::of(&login)) {
-        if fs::symlink_metadata(&record.home).is_ok_and(|home| home.uid() == record.uid) {
-            disk::remove_folder(&record.home)?;
-        }
-        run_all(account::delete_user(OS, name, existing))?;
-        run_all(account::delete_group(OS, name, Existing::of(&login)?))?;
-    }
-    for file in [record.config_file(), record.token_file(), ssh_keys::file(name), record.file()] {
-        system::remove(&file)?;
-    }
-    apply_access()?;
-    lifecycle::announce(&host);
-    Ok(())
+fn new_password(record: &Record) -> Result<Option<String>> {
+    let is_needed = OS == Os::MacOs && !record.complete && !record.adopted;
+    Ok(is_needed.then(system::random_secret).transpose()?.map(|secret| secret[..24].to_owned()))
 }
 
 fn new_record(host: &Host, name: &Name, adopt: bool) -> Result<Record> {
@@ -192,7 +226,7 @@ fn new_record(host: &Host, name: &Name, adopt: bool) -> Result<Record> {
         Some(user) if adopt => adoptable(host, user)?,
         Some(_) => bail!("the account {name} exists; choose another name, or pass --adopt to make it a Cell"),
         None if adopt => bail!("there is no account {name} to adopt"),
-        None => account::plan_new(name, &reserved_ids()?)?,
+        None => account::plan_new(name, None, &reserved_ids(None)?)?,
     };
     Ok(Record {
         name: name.clone(),
@@ -211,12 +245,13 @@ fn new_record(host: &Host, name: &Name, adopt: bool) -> Result<Record> {
         adopted: adopt,
         complete: false,
         provider: None,
+        terms: CellTerms::default(),
     })
 }
 
 fn adoptable(host: &Host, user: User) -> Result<Login> {
     let login = Login::from(user);
-    let (name, reserved) = (&login.name, reserved_ids()?);
+    let (name, reserved) = (&login.name, reserved_ids(Some((&login.name.parse()?, login.uid)))?);
     ensure!(login.uid != host.owner_uid, "{name} owns the ruche, so it cannot be a Cell");
     ensure!(
         (FIRST_PERSON..65_534).contains(&login.uid),

@@ -10,7 +10,9 @@ use crate::cell::system::account::{self, Existing};
 use crate::cell::system::service::Service;
 use crate::cell::system::{self, Login, OS, ssh_keys};
 use crate::cell::{Progress, lifecycle};
-use crate::host::{Host, Record};
+use crate::host::history::{self, Action};
+use crate::host::{Host, Record, rules};
+use crate::model::sceau;
 
 pub fn set(name: &Name, change: &Change, progress: Progress) -> Result<()> {
     let _lock = system::lock_host(&format!("cell set {name} ..."))?;
@@ -27,8 +29,12 @@ pub fn set(name: &Name, change: &Change, progress: Progress) -> Result<()> {
         run_all(home_commands(&record))?;
     }
     record.save()?;
-    let keeper = Service::from(&record);
-    if (write_gateway_files(&record)? || record.path != old.path) && keeper.is_running() {
+    history::add(Action::Change, name, &change.words())?;
+    let (keeper, has_new_terms) = (Service::from(&record), record.terms != old.terms);
+    if has_new_terms && record.enabled {
+        keeper.install(host.services)?;
+    }
+    if (write_gateway_files(&record)? || record.path != old.path || has_new_terms) && keeper.is_running() {
         progress("Restarting the Gateway; a turn in flight finishes first.");
         keeper.restart(host.services)?;
     }
@@ -36,12 +42,25 @@ pub fn set(name: &Name, change: &Change, progress: Progress) -> Result<()> {
     Ok(())
 }
 
-/// Every step is tried, so that one failure does not leave a leaver a way in.
+/// For every Cell. A Gateway reads them at each turn, so none restarts.
+pub fn set_rules(text: &str) -> Result<()> {
+    let (_lock, host) = (system::lock_host("cell rules FILE")?, Host::require()?);
+    rules::write(text)?;
+    history::add(Action::Rules, &"all".parse()?, &sceau::sha256(rules::read()?))?;
+    lifecycle::announce(&host);
+    Ok(())
+}
+
 pub fn disable(name: &Name) -> Result<()> {
     let _lock = system::lock_host(&format!("cell disable {name}"))?;
-    let (host, old) = (Host::require()?, Record::named(name)?);
+    shut_out_leaver(&Host::require()?, &Record::named(name)?)
+}
+
+/// Every step is tried, so that one failure does not leave a leaver a way in. The caller holds the host's lock.
+pub fn shut_out_leaver(host: &Host, old: &Record) -> Result<()> {
+    let name = &old.name;
     ensure!(old.complete, "{name} is half made; remove it with `sudo opencomb cell add {name} --undo`");
-    let record = Record { enabled: false, ..old };
+    let record = Record { enabled: false, ..old.clone() };
     let login = Login::from(&record);
     let outcomes = [
         record.save(),
@@ -50,8 +69,9 @@ pub fn disable(name: &Name) -> Result<()> {
         Service::from(&record).uninstall(host.services),
         // A service manager may have started the keeper again in between.
         shut_out(&login),
+        if old.enabled { history::add(Action::Disable, name, "") } else { Ok(()) },
     ];
-    lifecycle::announce(&host);
+    lifecycle::announce(host);
     outcomes.into_iter().collect()
 }
 
@@ -64,6 +84,7 @@ pub fn enable(name: &Name) -> Result<()> {
     account::set_locked(OS, name, false).run()?;
     write_gateway_files(&record)?;
     record.save()?;
+    history::add(Action::Enable, name, "")?;
     apply_access()?;
     let keeper = Service::from(&record);
     keeper.install(host.services)?;

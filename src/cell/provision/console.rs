@@ -18,27 +18,31 @@ pub fn add_console_account(user: &str, ssh_key_file: &Path) -> Result<String> {
     let name: Name = user.parse()?;
     Host::require()?;
     let _lock = system::lock_host(&format!("role grant {name} ROLE --ssh-key FILE"))?;
-    let keys = ssh_keys::read(ssh_key_file)?;
-    let login = match ConsoleAccount::find(&name)? {
+    make_console_account(&name, None, &ssh_keys::read(ssh_key_file)?)?;
+    sshd::login_line(&name)
+}
+
+/// The caller holds the host's lock.
+pub fn make_console_account(name: &Name, wished_uid: Option<u32>, keys: &[String]) -> Result<()> {
+    let login = match ConsoleAccount::find(name)? {
         Some(account) => login_of(&account),
-        None if User::from_name(&name)?.is_some() || Record::find(&name)?.is_some() => {
+        None if User::from_name(name)?.is_some() || Record::find(name)?.is_some() => {
             bail!("the account {name} exists; grant the role without --ssh-key, or choose another name")
         }
-        None => account::plan_new(&name, &reserved_ids()?)?,
+        None => account::plan_new(name, wished_uid, &reserved_ids(None)?)?,
     };
     let existing = Existing::of(&login)?;
     // sshd confines the name before the account exists, so it never has a shell.
     ConsoleAccount { name: name.clone(), uid: login.uid, home: login.home.clone(), enabled: true }.save()?;
     apply_access()?;
-    sshd::confirm(&name)?;
+    sshd::confirm(name)?;
     run_all(account::create(OS, &login, "OpenComb console", true, existing))?;
     account::make_home(&login)?;
     if OS == Os::MacOs {
         run_all(account::mac_password(&login, &system::random_secret()?, false))?;
     }
-    account::set_locked(OS, &name, false).run()?;
-    ssh_keys::install(&name, &keys)?;
-    sshd::login_line(&name)
+    account::set_locked(OS, name, false).run()?;
+    ssh_keys::install(name, keys)
 }
 
 /// Whether `user` is an open account that `add_console_account` made.

@@ -8,10 +8,11 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use crate::base::disk;
-use crate::cell::gateway::Gateway;
+use crate::base::name::Name;
+use crate::cell::gateway::{Gateway, plugin};
 use crate::cell::system::sshd::{self, ConfinedAccount};
 use crate::cell::system::{self, Cmd, ports, ssh_keys};
-use crate::host::{self, ConsoleAccount, Record};
+use crate::host::{self, ConsoleAccount, Record, Retired};
 
 /// Makes sshd and the packet filter agree with the records.
 pub fn apply_access() -> Result<()> {
@@ -30,6 +31,7 @@ pub fn apply_access() -> Result<()> {
 pub fn write_gateway_files(record: &Record) -> Result<bool> {
     let token = fs::read_to_string(record.token_file()).ok().filter(|token| !token.trim().is_empty());
     let token = token.map_or_else(system::random_secret, Ok)?;
+    plugin::files().iter().try_for_each(|(file, text)| system::put(file, text).map(drop))?;
     Ok(put_secret(&record.token_file(), &token, record)?
         | put_secret(&record.config_file(), &config_text(record)?, record)?)
 }
@@ -82,8 +84,12 @@ pub(super) fn run_all(commands: impl IntoIterator<Item = Cmd>) -> Result<()> {
     commands.into_iter().try_for_each(|command| command.run().map(drop))
 }
 
-/// Ids that a record holds, even if its account does not exist yet.
-pub(super) fn reserved_ids() -> Result<Vec<u32>> {
+/// Ids that a record holds, even if its account does not exist yet, and those of other Cells that were removed.
+pub(super) fn reserved_ids(wanted_by: Option<(&Name, u32)>) -> Result<Vec<u32>> {
     let cells = Record::all_or_error()?.into_iter().flat_map(|record| [record.uid, record.gid]);
-    Ok(cells.chain(ConsoleAccount::all()?.iter().map(|account| account.uid)).collect())
+    let retired = Retired::load()?.cells.into_iter().filter(|cell| wanted_by != Some((&cell.name, cell.uid)));
+    Ok(cells
+        .chain(retired.flat_map(|cell| [cell.uid, cell.gid]))
+        .chain(ConsoleAccount::all()?.iter().map(|account| account.uid))
+        .collect())
 }
