@@ -1,5 +1,5 @@
 //! Where an SSH login lands: the chat pane or the console, and sftp for a Cell that is allowed it.
-//! It never runs what the client asked for.
+//! It never gives the client's words to a shell.
 
 use std::convert::Infallible;
 use std::os::unix::process::CommandExt;
@@ -9,6 +9,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use nix::unistd::{geteuid, gethostname};
 
+use super::remote_commands;
 use super::system::Login;
 use crate::host::{ConsoleAccount, PROGRAM, Record};
 
@@ -28,8 +29,8 @@ pub fn enter() -> Result<u32> {
     let console = Login::of_uid(uid)?.name.parse().map(|name| ConsoleAccount::find(&name))??;
     if let Some(account) = console.filter(|account| account.uid == uid) {
         ensure!(account.enabled, "this account is closed");
-        ensure!(asked.is_none(), "this account opens the console and runs no command; connect without one");
-        match become_program(&mut Command::new(PROGRAM))? {}
+        let arguments = asked.as_deref().map(remote_commands::arguments).transpose()?;
+        match become_program(Command::new(PROGRAM).args(arguments.unwrap_or_default()))? {}
     }
     let record = Record::of_uid(uid)?;
     ensure!(record.enabled && record.complete, "this Cell is closed; ask the operatrice");

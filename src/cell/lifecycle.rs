@@ -14,7 +14,7 @@ use nix::unistd::Pid;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::system::service::Service;
-use super::system::{self, Cmd};
+use super::system::{self, Cmd, ports};
 use crate::base::name::Name;
 use crate::cell::gateway::port;
 use crate::client::Client;
@@ -39,8 +39,11 @@ pub fn order(name: &Name, order: Order) -> Result<()> {
     if order == Order::Restart || !(is_starting || is_up(&record)) {
         keeper.stop(host.services)?;
     }
+    // Also for a Gateway that is up, in case another program has removed them.
+    ports::load()?;
     keeper.start(host.services)?;
     drop(lock);
+    announce(&host);
     wait_until_up(&host, &record)
 }
 

@@ -2,4 +2,4 @@
 //! It never prints; the command line does.
 
 /// Tells the person who waits what is happening. The text may hold others' words.
-pub type Progress<'a> = &'a dyn Fn(&str);
+pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);

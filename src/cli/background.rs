@@ -2,13 +2,16 @@
 //! It leaves a stand-in as the shell's job, so that neither Ctrl-Z nor an editor ever stops the supervisor.
 
 use std::io::{BufRead, BufReader, Write};
+use std::os::fd::{AsRawFd, FromRawFd, RawFd};
 use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{self, Receiver};
 use std::{process, thread};
 
 use anyhow::{Context, Error, Result};
+use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitStatus, waitpid};
 use nix::unistd::{self, ForkResult, Pid};
@@ -18,6 +21,9 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGWINCH};
 use signal_hook::iterator::Signals;
 
 use crate::ui::kit::{self, Foreground, Invocation, ThisProcess};
+
+/// Names the child's end of the line to its stand-in, across an exec.
+const LINE: &str = "OPENCOMB_STAND_IN";
 
 /// A Ctrl-C that was meant for an editor may be handled after its end, so this is never cleared.
 static HAS_LENT: AtomicBool = AtomicBool::new(false);
@@ -38,15 +44,13 @@ enum Order<I> {
     Leave,
 }
 
-/// Returns in the child only, which has left the terminal's session. Call it before any thread starts.
+/// Returns in the child only, which has left the terminal's session. Call it before any thread starts, and before
+/// anything that must not be done twice: on macOS the child starts this program again.
 pub fn fork() -> Result<Shell> {
-    let (parent_end, line) = UnixStream::pair()?;
-    // SAFETY: no other thread exists yet, so the child inherits no held lock.
-    if let ForkResult::Parent { child } = unsafe { unistd::fork() }? {
-        drop(line);
-        process::exit(stand_in_for(child, &parent_end)?);
-    }
-    drop(parent_end);
+    let line = match std::env::var(LINE).ok().and_then(|number| number.parse().ok()) {
+        Some(number @ 3..) => take_line(number)?,
+        _ => split()?,
+    };
     unistd::setsid()?;
     let ((sender, answers), reader) = (mpsc::channel(), BufReader::new(line.try_clone()?));
     thread::spawn(move || {
@@ -55,6 +59,33 @@ pub fn fork() -> Result<Shell> {
         kill(Pid::this(), Signal::SIGHUP)
     });
     Ok(Shell { line, answers })
+}
+
+fn split() -> Result<UnixStream> {
+    let (parent_end, line) = UnixStream::pair()?;
+    // SAFETY: no other thread exists yet, so the child inherits no held lock.
+    if let ForkResult::Parent { child } = unsafe { unistd::fork() }? {
+        drop(line);
+        process::exit(stand_in_for(child, &parent_end)?);
+    }
+    // Apple's frameworks, which check certificates, abort in a process that was forked with no exec.
+    if cfg!(target_os = "macos") {
+        fcntl(&line, FcntlArg::F_SETFD(FdFlag::empty()))?;
+        let mut again = process::Command::new(std::env::current_exe()?);
+        let error = again.args(std::env::args_os().skip(1)).env(LINE, line.as_raw_fd().to_string()).exec();
+        return Err(error).context("cannot start this program again");
+    }
+    Ok(line)
+}
+
+fn take_line(number: RawFd) -> Result<UnixStream> {
+    // SAFETY: no other thread exists yet, and `split` left this descriptor open for us alone.
+    let line = unsafe {
+        std::env::remove_var(LINE);
+        UnixStream::from_raw_fd(number)
+    };
+    fcntl(&line, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC))?;
+    Ok(line)
 }
 
 impl Shell {

@@ -1,6 +1,7 @@
 //! `opencomb backup` and `restore`
 
-use std::path::PathBuf;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use nix::unistd::{User, geteuid};
@@ -8,12 +9,15 @@ use nix::unistd::{User, geteuid};
 use super::output::{local_time, note, say};
 use super::target::{Target, key_folder};
 use crate::base::text;
+use crate::cell;
+use crate::host::{Host, Record};
 use crate::model::author::Author;
 use crate::protocol::Role;
 use crate::ruche::back_up;
 use crate::ruche::{Report, Restore, Ruche};
 
 const MOST_NAMED: usize = 20;
+const DAMAGED: &str = "the ruche is damaged, and so is this backup of it; keep the earlier ones";
 
 #[derive(clap::Args)]
 pub struct BackupArgs {
@@ -22,12 +26,15 @@ pub struct BackupArgs {
     /// Leave out the logs, and the bees' HOMEs, workspaces and clones
     #[arg(long)]
     records_only: bool,
+    /// Also save root's records, the Coffre's key and each Cell's home, all encrypted under root's key (needs root)
+    #[arg(long)]
+    whole_host: bool,
 }
 
 #[derive(clap::Args)]
 pub struct RestoreArgs {
     file: PathBuf,
-    /// The Coffre's key, as it was when the backup was made
+    /// The Coffre's key, as it was when the backup was made; for a whole host or a Cell's archive, root's backup key
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
     /// Restore it even if the ruche had a broken seal or journal
@@ -35,7 +42,10 @@ pub struct RestoreArgs {
     damaged: bool,
 }
 
-pub fn backup(BackupArgs { file, records_only }: &BackupArgs, target: &Target) -> Result<()> {
+pub fn backup(BackupArgs { file, records_only, whole_host }: &BackupArgs, target: &Target) -> Result<()> {
+    if *whole_host {
+        return back_up_host(file, *records_only, target);
+    }
     let ruche = Ruche::open_read_only(target.layout()?)?;
     let report = back_up(&ruche, file, *records_only).context("no backup was made")?;
     list(&report);
@@ -45,15 +55,47 @@ pub fn backup(BackupArgs { file, records_only }: &BackupArgs, target: &Target) -
         report.label.key_file.display(),
         report.label.key
     ))?;
+    if target.host.is_some() && !Record::all().0.is_empty() && std::io::stderr().is_terminal() {
+        note("No Cell is in it; `sudo opencomb backup --whole-host FILE` saves those too.");
+    }
+    ensure!(report.damage.is_empty(), DAMAGED);
+    Ok(())
+}
+
+fn back_up_host(file: &Path, records_only: bool, target: &Target) -> Result<()> {
+    require_the_hosts_ruche(target)?;
+    let is_whole =
+        cell::backup::back_up_host(file, records_only, &|step| note(step)).context("no backup was made")?;
+    say(format!(
+        "Backed up the host to {} ({}).",
+        file.display(),
+        text::count(file.metadata()?.len(), "byte")
+    ))?;
+    say(format!(
+        "To restore it takes {}, which is not in it. Keep a copy off this host.",
+        cell::backup::key_file().display()
+    ))?;
+    ensure!(is_whole, DAMAGED);
+    Ok(())
+}
+
+fn require_the_hosts_ruche(target: &Target) -> Result<()> {
+    Host::require()?;
     ensure!(
-        report.damage.is_empty(),
-        "the ruche is damaged, and so is this backup of it; keep the earlier ones"
+        target.host.is_some(),
+        "this is about the host's own ruche; leave out --ruche, and unset OPENCOMB_RUCHE"
     );
     Ok(())
 }
 
 pub fn restore(RestoreArgs { file, key, damaged }: &RestoreArgs, target: &Target) -> Result<()> {
     target.require_writable()?;
+    if cell::backup::is_host_backup(file) {
+        require_the_hosts_ruche(target)?;
+        let restored = cell::backup::restore(file, key.as_deref(), *damaged, &|step| note(step));
+        let next = restored.with_context(|| format!("{} was not restored", file.display()))?;
+        return say(format!("{} is restored. Next: {next}", file.display()));
+    }
     let uid = geteuid();
     ensure!(
         target.host.as_ref().is_none_or(|host| host.owner_uid == uid.as_raw()),

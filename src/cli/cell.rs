@@ -1,19 +1,23 @@
 //! `opencomb cell`
 //! It holds no rule: root's commands go to `cell`, and anyone else's to the supervisor.
 
+use std::io;
+use std::path::{Path, PathBuf};
+
 use anyhow::{Context, Result, ensure};
 use clap::error::ErrorKind;
 use jiff::Timestamp;
 use nix::unistd::geteuid;
 
+use super::cell_usage;
 use super::output::{self, Format, note, say};
 use super::target::Target;
 use crate::base::name::Name;
-use crate::base::text;
+use crate::base::{disk, text};
 use crate::cell::provision::{self, AddOptions, Addition, Change};
-use crate::cell::{entry, lifecycle, setup, verify};
+use crate::cell::{backup, entry, lifecycle, setup, side_by_side, verify};
 use crate::host::{self, Record};
-use crate::protocol::{Cell, CellList, GatewayOrder, Order};
+use crate::protocol::{Cell, CellList, GatewayOrder, Order, listed};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -52,21 +56,55 @@ enum Verb {
     /// Sign an employee in to their model, at their side (needs root)
     Login { name: Name },
     /// Start a Gateway
-    Start { name: Name },
+    Start(Which),
     /// Stop a Gateway, once its turn in flight has finished
-    Stop { name: Name },
+    Stop(Which),
     /// Stop a Gateway and start it again
-    Restart { name: Name },
-    /// Shut a leaver out, and keep their data (needs root)
+    Restart(Which),
+    /// Shut a leaver out, end their schedules and waiting missions, and keep their data (needs root)
     Disable { name: Name },
     /// Let a disabled employee back in (needs root)
     Enable { name: Name },
+    /// Archive a Cell, then delete its account and its home; `restore` brings the archive back (needs root)
+    Remove {
+        name: Name,
+        /// A new file [default: one in /var/lib/opencomb/archives]
+        #[arg(long, value_name = "FILE")]
+        archive: Option<PathBuf>,
+    },
+    /// What each employee's model has used and cost, or one employee's day by day
+    Usage {
+        name: Option<Name>,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Print the company's rules, which every Cell's AI is given at each turn; or set them (needs root)
+    Rules {
+        /// A text or Markdown file that replaces them
+        file: Option<PathBuf>,
+        /// Have none
+        #[arg(long, conflicts_with = "file")]
+        clear: bool,
+    },
     /// Load the port rules, start what is not running, and verify; the boot job runs this (needs root)
     Boot,
     #[command(hide = true)]
     Enter,
     #[command(hide = true)]
     Probe,
+    #[command(hide = true)]
+    PackHome,
+    #[command(hide = true)]
+    UnpackHome,
+}
+
+#[derive(clap::Args)]
+#[group(required = true, multiple = false)]
+struct Which {
+    name: Option<Name>,
+    /// Every enabled Cell
+    #[arg(long)]
+    all: bool,
 }
 
 #[derive(clap::Args)]
@@ -88,7 +126,10 @@ struct Add {
 
 pub fn run(args: Args, target: &Target) -> Result<()> {
     let progress = &|step: &str| note(step);
-    let is_change = !matches!(args.verb, Verb::List(_) | Verb::Show { .. });
+    let is_change = !matches!(
+        args.verb,
+        Verb::List(_) | Verb::Show { .. } | Verb::Usage { .. } | Verb::Rules { file: None, clear: false }
+    );
     ensure!(!(is_change && target.read_only), "this changes a Cell; leave out --read-only");
     match args.verb {
         Verb::Add(arguments) => add(&arguments),
@@ -108,6 +149,7 @@ pub fn run(args: Args, target: &Target) -> Result<()> {
             }
             show_checks(&cell)?;
             say(format!("  {} <{}>, uid {}, port {}", cell.full_name, cell.email, cell.uid, cell.port))?;
+            cell.terms.words().iter().try_for_each(|terms| say(format!("  Terms: {terms}")))?;
             say(format!("  Gateway: {}", gateway(&cell)))
         }
         Verb::Set { name, change } => {
@@ -123,9 +165,9 @@ pub fn run(args: Args, target: &Target) -> Result<()> {
             verify::require_no_failure(&cells)
         }
         Verb::Login { name } => lifecycle::login(&name),
-        Verb::Start { name } => order(name, Order::Start, target),
-        Verb::Stop { name } => order(name, Order::Stop, target),
-        Verb::Restart { name } => order(name, Order::Restart, target),
+        Verb::Start(which) => order_each(which, Order::Start, target),
+        Verb::Stop(which) => order_each(which, Order::Stop, target),
+        Verb::Restart(which) => order_each(which, Order::Restart, target),
         Verb::Disable { name } => {
             provision::disable(&name)?;
             say(format!("{name} is shut out. Their data stays in {}.", Record::named(&name)?.home.display()))
@@ -133,6 +175,11 @@ pub fn run(args: Args, target: &Target) -> Result<()> {
         Verb::Enable { name } => {
             provision::enable(&name).and_then(|()| say(format!("{name} can log in again.")))
         }
+        Verb::Remove { name, archive } => remove(&name, archive.as_deref()),
+        Verb::Usage { name, format } => cell_usage::run(name, format, &target.connect()?),
+        Verb::Rules { file, clear } => rules(file, clear),
+        Verb::PackHome => backup::pack_home(&own_home()?, io::stdout().lock(), progress),
+        Verb::UnpackHome => backup::unpack_home(&own_home()?, io::stdin().lock(), progress),
         Verb::Boot => setup::boot(progress),
         Verb::Enter => say(entry::enter()?.to_string()),
         Verb::Probe => output::json(&verify::answer_probe()?),
@@ -156,6 +203,64 @@ fn add(Add { name, options, dry_run, no_start, undo }: &Add) -> Result<()> {
         note(format!("They cannot log in until you run: sudo opencomb cell set {name} --ssh-key FILE"));
     }
     note("Once they have signed in, run: sudo opencomb cell verify");
+    Ok(())
+}
+
+fn remove(name: &Name, archive: Option<&Path>) -> Result<()> {
+    let (archive, record) = backup::remove(name, archive, &|step| note(step))?;
+    say(format!("{name} is removed. Its archive is {}.", archive.display()))?;
+    if record.adopted {
+        say(format!(
+            "The account was there before its Cell, so it stays, locked, with {}.",
+            record.home.display()
+        ))?;
+    }
+    say(format!("To read it takes {}. Keep a copy off this host.", backup::key_file().display()))
+}
+
+fn rules(file: Option<PathBuf>, clear: bool) -> Result<()> {
+    if file.is_none() && !clear {
+        let rules = host::rules::read()?;
+        if rules.is_empty() {
+            note("There are no company rules. `sudo opencomb cell rules FILE` sets them.");
+        }
+        return rules.lines().try_for_each(say);
+    }
+    let text = file.map(|file| disk::read_text(&file, 1 << 20)).transpose()?.unwrap_or_default();
+    ensure!(
+        clear || !text::normalise(&text).trim().is_empty(),
+        "the file is empty; to have no rules, pass --clear"
+    );
+    provision::set_rules(&text)?;
+    say(if clear {
+        "There are no company rules now."
+    } else {
+        "Every Cell's AI has these rules from its next turn."
+    })
+}
+
+fn own_home() -> Result<PathBuf> {
+    Ok(Record::of_uid(geteuid().as_raw())?.home)
+}
+
+/// One Cell's failure keeps no other from its order.
+fn order_each(which: Which, told: Order, target: &Target) -> Result<()> {
+    if let Some(name) = which.name {
+        return order(name, told, target);
+    }
+    let open = Record::all_or_error()?.into_iter().filter(|record| record.enabled && record.complete);
+    let names: Vec<_> = open.map(|record| record.name).collect();
+    if names.is_empty() {
+        note("No Cell is enabled.");
+    }
+    let failures = side_by_side(names, |name| {
+        order(name.clone(), told, target)
+            .inspect_err(|error| note(format!("{name}: {error:#}")))
+            .err()
+            .map(|_| name)
+    });
+    let failed: Vec<_> = failures.into_iter().flatten().collect();
+    ensure!(failed.is_empty(), "the order failed for {}; see above", listed(&failed));
     Ok(())
 }
 

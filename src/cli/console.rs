@@ -25,6 +25,7 @@ pub fn run(target: &Target) -> Result<()> {
     if let Some(client) = target.try_connect()? {
         return open_on(client, target, Hosting::Attached, &ThisProcess).map(drop);
     }
+    target.require_no_service()?;
     let shell = background::fork()?;
     let Some(supervisor) = target.supervise()? else {
         // Another console took the ruche a moment ago, and is about to listen.

@@ -6,6 +6,7 @@ mod background;
 mod backup;
 mod bee;
 mod cell;
+mod cell_usage;
 mod chat;
 mod coffre;
 mod config;
@@ -82,17 +83,19 @@ enum Command {
     Setup(setup::Args),
     /// Run the supervisor without a screen
     Serve(serve::Args),
-    /// Stop the supervisor; cycles in flight are interrupted
-    Stop,
+    /// Stop the supervisor; cycles in flight are interrupted, unless you pass --drain
+    Stop(serve::StopArgs),
     /// Say whether a supervisor answers, and what it is doing
     Status(Format),
+    /// Print figures for a monitor, in Prometheus's text format
+    Metrics,
     /// Say how many missions were done, merged and failed lately, and what was spent
     Recap(recap::Args),
     /// Probe this host, and say what is not ready
     Doctor(doctor::Args),
-    /// Write the ruche to one file, even while it runs
+    /// Write the ruche, or the whole host, to one file, even while it runs
     Backup(backup::BackupArgs),
-    /// Make a ruche from a backup and the key of its Coffre
+    /// Bring back a ruche, a whole host or a removed Cell, from its backup and its key
     Restore(backup::RestoreArgs),
     /// Talk to your own Gateway
     Chat(chat::Args),
@@ -185,7 +188,8 @@ impl Cli {
             Command::Init => serve::init(&target()?),
             Command::Setup(args) => setup::run(args, &target()?, &Self::command()),
             Command::Serve(args) => serve::serve(&args, &target()?),
-            Command::Stop => serve::stop(&target()?),
+            Command::Stop(args) => serve::stop(&args, &target()?),
+            Command::Metrics => serve::metrics(&target()?),
             Command::Status(format) => serve::status(format, &target()?),
             Command::Recap(args) => recap::run(args, &target()?.connect()?),
             Command::Doctor(args) => doctor::run(&args, &target()?),

@@ -1,12 +1,13 @@
-//! `opencomb init`, `serve`, `stop` and `status`
+//! `opencomb init`, `serve`, `stop`, `status` and `metrics`
 
 use anyhow::{Context, Result};
 
 use super::background;
-use super::output::{Format, local_time, note, say};
+use super::output::{self, Format, local_time, note, say};
 use super::target::Target;
 use crate::base::text;
-use crate::protocol::{Refusal, Status, StatusShow, Stop};
+use crate::client::drain;
+use crate::protocol::{MetricsShow, Refusal, Status, StatusShow, Stop};
 use crate::ruche::Config;
 
 #[derive(clap::Args)]
@@ -14,6 +15,13 @@ pub struct Args {
     /// Return once it answers, and leave it running
     #[arg(long, short)]
     detach: bool,
+}
+
+#[derive(clap::Args)]
+pub struct StopArgs {
+    /// Start nothing new, and let cycles, checks and merges in flight end first; Ctrl-C calls it off
+    #[arg(long)]
+    drain: bool,
 }
 
 pub fn init(target: &Target) -> Result<()> {
@@ -28,6 +36,9 @@ pub fn init(target: &Target) -> Result<()> {
 }
 
 pub fn serve(args: &Args, target: &Target) -> Result<()> {
+    if args.detach {
+        target.require_no_service()?;
+    }
     let shell = args.detach.then(background::fork).transpose()?;
     let supervisor = target.supervise()?.with_context(|| {
         format!(
@@ -40,9 +51,11 @@ pub fn serve(args: &Args, target: &Target) -> Result<()> {
     supervisor.wait()
 }
 
-pub fn stop(target: &Target) -> Result<()> {
+pub fn stop(args: &StopArgs, target: &Target) -> Result<()> {
     let client = target.connect()?;
-    let Status { in_flight, .. } = client.call(StatusShow)?;
+    let _drained = args.drain.then(|| drain::drain(&client, &|step| note(step))).transpose()?;
+    // One with a damaged database gives no status, and must still stop.
+    let in_flight = client.call(StatusShow).map_or(0, |status| status.in_flight);
     let channel = client.channel()?;
     // The connection closes once it has stopped, which can be before its answer is out.
     if let Err(error) = channel.call(Stop).and_then(|()| channel.receive::<()>())
@@ -78,4 +91,8 @@ pub fn status(format: Format, target: &Target) -> Result<()> {
             ("today", format!("{tokens}, cost {}", today.cost())),
         ],
     )
+}
+
+pub fn metrics(target: &Target) -> Result<()> {
+    output::write(target.connect()?.call(MetricsShow)?.as_bytes())
 }

@@ -3,13 +3,17 @@
 use std::fs;
 use std::io;
 use std::path::{self, PathBuf};
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::client::Client;
-use crate::host::Host;
-use crate::ruche::{Layout, Ruche};
+use crate::host::{Host, ServiceManager};
+use crate::propolis::enclos::lending;
+use crate::ruche::{Layout, Ruche, SupervisorLock};
 use crate::supervisor::Supervisor;
+
+const MENDING: Duration = Duration::from_secs(5);
 
 #[derive(Clone)]
 pub struct Target {
@@ -49,8 +53,28 @@ impl Target {
     /// Nothing, if another supervisor holds the ruche.
     pub fn supervise(&self) -> Result<Option<Supervisor>> {
         self.require_writable()?;
+        self.require_host_ruche()?;
         self.init()?;
         Supervisor::start(self.layout()?, self.host.as_ref().map(|host| host.run_dir.as_path()))
+    }
+
+    /// On a host with a service manager, a second supervisor would keep the service's own from starting.
+    pub fn require_no_service(&self) -> Result<()> {
+        let start = match self.host.as_ref().map(|host| host.services) {
+            Some(ServiceManager::Systemd) => "sudo systemctl start opencomb",
+            Some(ServiceManager::Launchd) => "sudo launchctl kickstart system/opencomb",
+            Some(ServiceManager::None) | None => return Ok(()),
+        };
+        ensure!(
+            self.try_connect()?.is_none(),
+            "this host's service already runs the supervisor; `opencomb` attaches to it"
+        );
+        bail!("this host's supervisor is a service, which is stopped; start it with `{start}`")
+    }
+
+    /// An empty one in its place would hide that it has gone.
+    fn require_host_ruche(&self) -> Result<()> {
+        self.host.as_ref().map_or(Ok(()), Host::require_ruche)
     }
 
     pub fn require_writable(&self) -> Result<()> {
@@ -70,6 +94,10 @@ impl Target {
 
     /// Nothing, if no supervisor listens.
     pub fn try_connect(&self) -> Result<Option<Client>> {
+        let began = Instant::now();
+        while self.is_mending() && began.elapsed() < MENDING {
+            std::thread::sleep(Duration::from_millis(50));
+        }
         let connected =
             self.address().and_then(|(socket, owner)| Client::connect(&socket, owner, self.read_only));
         let absent = |error: &io::Error| {
@@ -87,10 +115,22 @@ impl Target {
         }
         let layout = Layout::at(&self.ruche)?;
         let socket = fs::read_link(layout.socket_link());
-        Ok((
-            socket.with_context(|| format!("cannot open the ruche {}", self.ruche.display()))?,
-            layout.owner()?,
-        ))
+        let socket = socket.with_context(|| format!("cannot open the ruche {}", self.ruche.display()))?;
+        // The link in a copy leads to the supervisor of the original. One of an earlier release has no link back.
+        let is_ours = match fs::read_link(socket.with_file_name(Layout::LINK_BACK)) {
+            Ok(served) => lending::holds(&served, &layout.root) && lending::holds(&layout.root, &served),
+            Err(_) => true,
+        };
+        ensure!(is_ours, io::Error::from(io::ErrorKind::NotFound));
+        Ok((socket, layout.owner()?))
+    }
+
+    /// Whether its supervisor lives, and its socket has been cleaned away. The supervisor makes it again within a second.
+    fn is_mending(&self) -> bool {
+        let layout = Layout { root: self.ruche.clone() };
+        layout.socket_link().is_symlink()
+            && !layout.socket_link().exists()
+            && SupervisorLock::seems_held(&layout)
     }
 }
 

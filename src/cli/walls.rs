@@ -46,6 +46,9 @@ pub struct Options {
     /// The most processes and threads that it may have [default: 1024]
     #[arg(long, value_name = "N")]
     processes: Option<u32>,
+    /// End a cycle once its HOME, its workspace and its mission's clone take more room [default: 51200]
+    #[arg(long, value_name = "MIB")]
+    disk: Option<u32>,
     /// The conteneur's image, already on this host [default: one that shows the host's /usr]
     #[arg(long, value_name = "NAME@sha256:DIGEST")]
     image: Option<String>,
@@ -103,6 +106,7 @@ impl Options {
             unset: removals.unset,
             memory_mib: self.memory,
             processes: self.processes,
+            disk_mib: self.disk,
             deny: self.deny,
             undeny: removals.undeny,
             presets: self.preset,

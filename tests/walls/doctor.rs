@@ -98,3 +98,23 @@ fn a_full_disk_is_not_ready() {
     assert_eq!(disk["state"], "NOT_READY");
     assert_has(disk["evidence"].as_str().unwrap(), "only 8 MiB are free");
 }
+
+#[test]
+fn doctor_runs_the_usual_tools_and_each_brain_inside_the_wall() {
+    let ruche = crate::support::Ruche::served();
+    ruche.script_bee("fine", "", "exec sleep 1000");
+    ruche.script_bee("broken", "", "");
+    ruche.write("broken.sh", "#!/opt/absent/python\n");
+    ruche.claude_bee("claude", "http://127.0.0.1:9");
+    let codex = crate::support::tool("codex-0.177.3/node_modules/.bin/codex");
+    ruche.run("bee add codex --brain codex --base-url http://127.0.0.1:9 --program").arg(codex).ok();
+    let output = ruche.run("doctor --json").ended();
+    let rows: Vec<serde_json::Value> = serde_json::from_slice(&output.stdout).unwrap();
+    let row = |name: &str| rows.iter().find(|row| row["name"] == name).unwrap();
+    for name in
+        ["sh in bac", "git in bac", "python3 in bac", "brain of fine", "brain of claude", "brain of codex"]
+    {
+        assert_eq!(row(name)["state"], "READY", "{}", row(name));
+    }
+    assert_eq!((&row("brain of broken")["state"], output.status.code()), (&"NOT_READY".into(), Some(1)));
+}

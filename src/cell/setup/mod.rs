@@ -5,10 +5,10 @@ mod options;
 mod packages;
 mod release;
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
-use std::path;
+use std::path::{self, Path};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -20,17 +20,20 @@ pub use release::share;
 use super::system::service::{self, Service};
 use super::system::{self, Cmd, Login, OS, Os, ports, sshd};
 use super::{Progress, lifecycle, provision, verify};
+use crate::client::{self, Channel};
 use crate::host::{self, ConsoleAccount, Host, PROGRAM, Record, ServiceManager};
 
-/// Not under `/run`: it outlasts a reboot, and is the same on a Mac.
-const RUN_DIR: &str = "/var/lib/opencomb/run";
 const SUPERVISOR_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub fn run(options: &Options, progress: Progress) -> Result<Host> {
     let lock = system::lock_host("setup")?;
     if options.rollback {
-        Host::require()?;
+        let host = Host::require()?;
+        release::earlier()?;
+        let (lock, _drained) = drain(&host, options, lock, progress)?;
         progress(&format!("Going back to {}.", release::go_back()?));
+        // Here, since nothing holds its work back once this process has become the older version.
+        Service::Supervisor(Login::of_uid(host.owner_uid)?).stop(host.services)?;
         drop(lock);
         let error = Cmd::new(PROGRAM).args(["setup", "--after-rollback"]).detached()?.exec();
         return Err(error).context("cannot run the older version");
@@ -47,12 +50,31 @@ pub fn run(options: &Options, progress: Progress) -> Result<Host> {
         OS == Os::MacOs || system::find("nft").is_some(),
         "nft is not installed; install the package nftables"
     );
-    let records = Record::all_or_error()?;
+    Record::all_or_error()?;
+    old.iter().filter(|old| old.ruche == ruche).try_for_each(Host::require_ruche)?;
 
-    let upgraded =
-        options.after_rollback || release::install(&packages::gather(options, progress)?, progress)?;
+    let new = (!options.after_rollback)
+        .then(|| release::prepare(&packages::gather(options, progress)?))
+        .transpose()?;
+    let restarts = |old: &&Host| {
+        new.as_ref().is_some_and(|new| !release::is_in_use(new))
+            || old.ruche != ruche
+            || old.services != services
+    };
+    let (_lock, _drained) = match old.as_ref().filter(restarts) {
+        Some(old) => drain(old, options, lock, progress)?,
+        None => (lock, None),
+    };
+    let records = Record::all_or_error()?;
+    let upgraded = new.map_or(Ok(true), |new| release::install(&new, progress))?;
     let evidence_key = verify::signer()?.key.public().to_openssh()?;
-    let host = Host { owner_uid: owner.uid, ruche, run_dir: RUN_DIR.into(), services, evidence_key };
+    let host = Host {
+        owner_uid: owner.uid,
+        ruche,
+        run_dir: Path::new(host::STATE).join("run"),
+        services,
+        evidence_key,
+    };
     make_ruche(&host, &owner)?;
     provision::apply_access()?;
 
@@ -83,6 +105,17 @@ pub fn run(options: &Options, progress: Progress) -> Result<Host> {
     }
     lifecycle::announce(&host);
     Ok(host)
+}
+
+/// It may take hours, so the host's lock is let go meanwhile: shutting a leaver out must not wait.
+fn drain(host: &Host, options: &Options, lock: File, progress: Progress) -> Result<(File, Option<Channel>)> {
+    let Some(client) = lifecycle::supervisor(host).ok().filter(|_| !options.no_drain) else {
+        return Ok((lock, None));
+    };
+    drop(lock);
+    let drained =
+        client::drain::drain(&client, progress).context("nothing was changed; --no-drain does not wait")?;
+    Ok((system::lock_host("setup")?, Some(drained)))
 }
 
 /// Root's job at boot. With no service manager it also starts what a manager would.
@@ -145,7 +178,7 @@ fn make_ruche(host: &Host, owner: &Login) -> Result<()> {
     Ok(fs::set_permissions(&host.run_dir, Permissions::from_mode(0o755))?)
 }
 
-fn start_supervisor(host: &Host, supervisor: &Service) -> Result<()> {
+pub(super) fn start_supervisor(host: &Host, supervisor: &Service) -> Result<()> {
     // A console may be hosting one.
     if lifecycle::supervisor(host).is_ok() {
         return Ok(());

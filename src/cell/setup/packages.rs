@@ -39,8 +39,15 @@ pub fn gather(options: &Options, progress: Progress) -> Result<Links> {
     }
     let mut links = Links::new();
     links.insert("openclaw".into(), entry.parent().context("OpenClaw has no folder")?.into());
-    let agent_clis = BrainKind::all().filter_map(|brain| Some((brain.name(), brain.cli()?)));
-    for (command, cli) in agent_clis.filter(|_| !options.no_agent_clis) {
+    let agent_clis = || BrainKind::all().filter_map(|brain| Some((brain.name(), brain.cli()?)));
+    // The release in use remembers the last choice, even one that was made under an earlier version.
+    let bin = Path::new(host::INSTALLED).join("bin");
+    let were_left_out = bin.exists() && !agent_clis().any(|(command, _)| bin.join(command).is_symlink());
+    let are_wanted = options.agent_clis || !(options.no_agent_clis || were_left_out);
+    if !are_wanted && !options.no_agent_clis {
+        progress("The agent CLIs are left out, as they were last time; --agent-clis installs them.");
+    }
+    for (command, cli) in agent_clis().filter(|_| are_wanted) {
         let program = on_host(command)
             .map_or_else(|| install_cli(&node, command, cli.npm_package, cli.version, progress), Ok)?;
         links.insert(format!("bin/{command}"), program);

@@ -20,8 +20,8 @@ const SHARE: &str = "/usr/local/share";
 /// From a name inside the release to the program.
 pub type Links = BTreeMap<String, PathBuf>;
 
-/// True if the release in use has changed.
-pub fn install(links: &Links, progress: Progress) -> Result<bool> {
+/// Gives its folder. Nothing uses it yet.
+pub fn prepare(links: &Links) -> Result<PathBuf> {
     let binary = fs::read(std::env::current_exe()?).context("cannot read this program")?;
     let digest = sceau::sha256(format!("{}{links:?}", sceau::sha256(&binary)));
     let name = format!("{}-{}", env!("CARGO_PKG_VERSION"), &digest[..12]);
@@ -31,12 +31,20 @@ pub fn install(links: &Links, progress: Progress) -> Result<bool> {
         disk::write(&draft.join("bin/opencomb"), &binary, 0o755)?;
         links.iter().try_for_each(|(name, target)| Ok(symlink(target, draft.join(name))?))
     })?;
-    let before = fs::read_link(INSTALLED).ok();
-    let changed = before.as_ref() != Some(&release);
+    Ok(release)
+}
+
+pub fn is_in_use(release: &Path) -> bool {
+    fs::read_link(INSTALLED).is_ok_and(|in_use| in_use == release)
+}
+
+/// True if the release in use has changed.
+pub fn install(release: &Path, progress: Progress) -> Result<bool> {
+    let changed = !is_in_use(release);
     if changed {
-        progress(&format!("Installing OpenComb {name}."));
-        before.iter().try_for_each(|before| point(&previous(), before))?;
-        point(INSTALLED.as_ref(), &release)?;
+        progress(&format!("Installing OpenComb {}.", release.file_name().unwrap_or_default().display()));
+        fs::read_link(INSTALLED).iter().try_for_each(|before| point(&previous(), before))?;
+        point(INSTALLED.as_ref(), release)?;
     }
     host::public_folder("/usr/local/bin".as_ref())?;
     point(ON_PATH.as_ref(), PROGRAM.as_ref())?;
@@ -53,11 +61,16 @@ pub fn share(path: &str, content: &[u8]) -> Result<()> {
     disk::write(&file, content, 0o644)
 }
 
+pub fn earlier() -> Result<PathBuf> {
+    fs::read_link(previous())
+        .ok()
+        .filter(|older| older.exists())
+        .context("there is no earlier release on this host")
+}
+
 /// Swaps the release in use with the one before, and names the one now in use.
 pub fn go_back() -> Result<String> {
-    let older = fs::read_link(previous()).ok().filter(|older| older.exists());
-    let (older, newer) =
-        (older.context("there is no earlier release on this host")?, fs::read_link(INSTALLED)?);
+    let (older, newer) = (earlier()?, fs::read_link(INSTALLED)?);
     point(INSTALLED.as_ref(), &older)?;
     point(&previous(), &newer)?;
     Ok(older.file_name().unwrap_or_default().display().to_string())

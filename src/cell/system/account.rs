@@ -12,6 +12,7 @@ use super::{Cmd, Login, OS, Os};
 
 /// Above the ids that either system hands out by itself, so that none was a deleted user's.
 const FIRST_ID: u32 = 3000;
+const HOMES: &str = if cfg!(target_os = "macos") { "/Users" } else { "/home" };
 /// sshd runs a forced command through the login shell, and this one reads no file of the user's first.
 pub const SHELL: &str = "/bin/sh";
 /// Members of these groups can become root.
@@ -19,9 +20,15 @@ const POWERFUL_GROUPS: [&str; 7] = ["root", "sudo", "wheel", "admin", "docker", 
 /// Where this group exists, a Mac lets only its members in by SSH.
 const MAC_SSH_GROUP: &str = "com.apple.access_ssh";
 
-/// An id that no user, no group and none of `reserved` has.
+/// An id that no user, no group and none of `reserved` has, and that owns no home which a deleted account left.
 pub fn free_id(reserved: &[u32]) -> Result<u32> {
-    for id in (FIRST_ID..60_000).filter(|id| !reserved.contains(id)) {
+    first_free((FIRST_ID..60_000).collect(), reserved)
+}
+
+fn first_free(ids: Vec<u32>, reserved: &[u32]) -> Result<u32> {
+    let homes = fs::read_dir(HOMES).into_iter().flatten().flatten().filter_map(|home| home.metadata().ok());
+    let owners: Vec<_> = homes.flat_map(|home| [home.uid(), home.gid()]).collect();
+    for id in ids.into_iter().filter(|id| !reserved.contains(id) && !owners.contains(id)) {
         if User::from_uid(id.into())?.is_none() && Group::from_gid(id.into())?.is_none() {
             return Ok(id);
         }
@@ -29,16 +36,17 @@ pub fn free_id(reserved: &[u32]) -> Result<u32> {
     bail!("no user id is free")
 }
 
-/// A new account, once nothing on the host has its name.
-pub fn plan_new(name: &str, reserved: &[u32]) -> Result<Login> {
-    let home = PathBuf::from(if OS == Os::MacOs { "/Users" } else { "/home" }).join(name);
+/// A new account, once nothing on the host has its name. It gets the `wished` id if that is free.
+pub fn plan_new(name: &str, wished: Option<u32>, reserved: &[u32]) -> Result<Login> {
+    let home = PathBuf::from(HOMES).join(name);
     ensure!(Group::from_name(name)?.is_none(), "a group named {name} exists; choose another name");
     ensure!(
         fs::symlink_metadata(&home).is_err(),
         "{} exists and may hold someone's files; move it, or choose another name",
         home.display()
     );
-    let id = free_id(reserved)?;
+    let id = first_free(Vec::from_iter(wished.filter(|id| *id >= FIRST_ID)), reserved)
+        .or_else(|_| free_id(reserved))?;
     Ok(Login { name: name.to_owned(), uid: id, gid: id, home })
 }
 
@@ -53,6 +61,9 @@ pub struct Existing {
     group: bool,
     user: bool,
     ssh_group: bool,
+    /// The user has these already.
+    gid: bool,
+    home: bool,
 }
 
 impl Existing {
@@ -74,6 +85,8 @@ impl Existing {
         Ok(Self {
             group: group.is_some(),
             user: user.is_some(),
+            gid: user.as_ref().is_some_and(|user| user.gid.as_raw() == *gid),
+            home: user.as_ref().is_some_and(|user| user.dir == login.home),
             ssh_group: Group::from_name(MAC_SSH_GROUP)?.is_some(),
         })
     }
@@ -99,16 +112,20 @@ pub fn create(os: Os, login: &Login, full_name: &str, hidden: bool, existing: Ex
             commands.push(program.args(["--gid", &gid, "--shell", SHELL, "--comment", full_name, name]));
         }
         Os::MacOs => {
-            commands.push(dscl("-create", "Groups", name).args(["PrimaryGroupID", &gid]));
+            commands.extend(
+                (!existing.group).then(|| dscl("-create", "Groups", name).args(["PrimaryGroupID", &gid])),
+            );
+            // Writing the first or the fourth again takes Full Disk Access, even with the same value.
             let fields = [
-                ["UniqueID", &uid],
-                ["PrimaryGroupID", &gid],
-                ["RealName", full_name],
-                ["NFSHomeDirectory", &home],
-                ["UserShell", SHELL],
-                ["IsHidden", if hidden { "1" } else { "0" }],
+                (existing.user, ["UniqueID", &uid]),
+                (existing.gid, ["PrimaryGroupID", &gid]),
+                (false, ["RealName", full_name]),
+                (existing.home, ["NFSHomeDirectory", &home]),
+                (false, ["UserShell", SHELL]),
+                (false, ["IsHidden", if hidden { "1" } else { "0" }]),
             ];
-            commands.extend(fields.map(|field| dscl("-create", "Users", name).args(field)));
+            let missing = fields.into_iter().filter(|(is_there, _)| !is_there);
+            commands.extend(missing.map(|(_, field)| dscl("-create", "Users", name).args(field)));
             commands.extend(existing.ssh_group.then(|| membership("-a", name)));
         }
     }
@@ -146,16 +163,25 @@ pub fn delete_group(os: Os, name: &str, existing: Existing) -> Option<Cmd> {
 /// A Mac account needs a password even for SSH by key. A GUI account also gets the Keychain that it unlocks.
 pub fn mac_password(login: &Login, password: &str, gui: bool) -> Vec<Cmd> {
     let set = Cmd::new("dscl").arg(".").input(format!("passwd /Users/{} {password}\n", login.name));
+    // That exits 0 whatever happened. With no terminal, this reads the password from its input.
+    let check = Cmd::new("dscl")
+        .args([".", "-authonly", &login.name])
+        .input(format!("{password}\n"))
+        .for_user(login.clone());
     if !gui {
-        return vec![set];
+        return vec![set, check];
     }
     let security = |line: String| Cmd::new("security").arg("-i").input(line + "\n").for_user(login.clone());
     let keychain = login.home.join("Library/Keychains/login.keychain-db");
     vec![
         set,
+        check,
         Cmd::new("mkdir").arg("-p").arg(login.home.join("Library/Keychains")).for_user(login.clone()),
-        // Only an earlier, unfinished try can have left one, under a password that nobody saw.
-        Cmd::new("rm").arg("-f").arg(&keychain).for_user(login.clone()),
+        // One from a restored home, or from an unfinished try, has another password.
+        Cmd::new(SHELL)
+            .args(["-c", r#"[ ! -e "$0" ] || mv -f "$0" "$0.before""#])
+            .arg(&keychain)
+            .for_user(login.clone()),
         security(format!("create-keychain -p {password} {}", keychain.display())),
         security(format!("default-keychain -d user -s {}", keychain.display())),
     ]
@@ -228,6 +254,16 @@ mod tests {
     }
 
     #[test]
+    fn a_mac_account_that_exists_keeps_the_fields_that_need_full_disk_access() {
+        let all = Existing { group: true, user: true, ssh_group: false, gid: true, home: true };
+        let again = lines(&create(Os::MacOs, &login(), "iOS Developer", false, all)).concat();
+        assert!(
+            again.contains("RealName") && !again.contains("ID") && !again.contains("NFSHomeDirectory"),
+            "{again}"
+        );
+    }
+
+    #[test]
     fn a_password_is_never_an_argument() {
         let commands = mac_password(&login(), "made-up-password", true);
         assert!(!lines(&commands).concat().contains("made-up-password"));
@@ -238,7 +274,7 @@ mod tests {
 
     #[test]
     fn a_mac_user_leaves_the_ssh_group_before_deletion() {
-        let all = Existing { group: true, user: true, ssh_group: true };
+        let all = Existing { group: true, user: true, ssh_group: true, gid: true, home: true };
         let commands = lines(&delete_user(Os::MacOs, "ios-dev", all));
         assert!(commands[0].starts_with("dseditgroup -o edit -d ios-dev"));
         assert_eq!(commands[1], "dscl . -delete /Users/ios-dev");

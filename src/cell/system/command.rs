@@ -6,7 +6,7 @@ use std::fmt;
 use std::io::{Read, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -67,6 +67,7 @@ pub struct Cmd {
 pub struct Ran {
     pub pid: u32,
     pub succeeded: bool,
+    status: ExitStatus,
     pub stdout: String,
     pub stderr: String,
 }
@@ -76,6 +77,9 @@ impl Ran {
     pub fn summary(&self) -> String {
         let said = if self.stderr.trim().is_empty() { &self.stdout } else { &self.stderr };
         let lines: Vec<_> = said.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+        if self.status.code().is_none() || (lines.is_empty() && !self.succeeded) {
+            return format!("it ended with {}", self.status);
+        }
         text::shorten(&lines[lines.len().saturating_sub(6)..].join("; "), 600)
     }
 }
@@ -187,7 +191,13 @@ impl Cmd {
             file.take(LARGEST_OUTPUT).read_to_end(&mut bytes)?;
             Ok(String::from_utf8_lossy(&bytes).into_owned())
         };
-        Ok(Ran { pid: child.id(), succeeded: status.success(), stdout: read(stdout)?, stderr: read(stderr)? })
+        Ok(Ran {
+            pid: child.id(),
+            succeeded: status.success(),
+            status,
+            stdout: read(stdout)?,
+            stderr: read(stderr)?,
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use std::net::{Ipv4Addr, TcpListener};
 use anyhow::{Context, Result};
 
 use super::{Cmd, OS, Os, put};
-use crate::host::evidence::PORT_RULES;
+use crate::host::evidence::{PORT_RULES, boot_id};
 use crate::host::{self, PORT_BLOCK, Record};
 
 const FIRST_PORT: u16 = 20_000;
@@ -42,7 +42,13 @@ pub fn load() -> Result<()> {
     for command in load_commands(OS) {
         command.run().context("cannot close the Gateways' ports to other users")?;
     }
-    Ok(())
+    host::write_public(host::PORT_RULES_LOADED.as_ref(), &boot_id()?)
+}
+
+/// Whether root has loaded them since the host started.
+pub fn are_loaded() -> bool {
+    boot_id()
+        .is_ok_and(|boot| std::fs::read_to_string(host::PORT_RULES_LOADED).is_ok_and(|loaded| loaded == boot))
 }
 
 fn load_commands(os: Os) -> Vec<Cmd> {

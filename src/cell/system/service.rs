@@ -14,11 +14,14 @@ use nix::unistd::Pid;
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 pub use super::units::Service;
-use super::units::{LOGS, STOP_SECONDS};
+use super::units::{LOGS, STOP_SECONDS, nftables_drop_in};
 use super::{Cmd, OS, Os, ports, put, remove};
 use crate::host::{self, ServiceManager};
 
 const STOP_TIMEOUT: Duration = Duration::from_secs(STOP_SECONDS);
+/// How long launchd may keep the label of a job that has ended, and refuse it to the next.
+const LABEL_TIMEOUT: Duration = Duration::from_secs(15);
+const NFTABLES_DROP_IN: &str = "/etc/systemd/system/nftables.service.d/opencomb.conf";
 
 pub fn detect_manager() -> ServiceManager {
     match OS {
@@ -61,6 +64,9 @@ impl Service {
             return put(&file, &self.launchd_plist()?).map(drop);
         }
         put(&file, &self.systemd_unit())?;
+        if matches!(self, Self::Boot) {
+            put(NFTABLES_DROP_IN.as_ref(), &nftables_drop_in())?;
+        }
         // `enable` also makes systemd read the unit again.
         self.systemctl("enable").run().map(drop)
     }
@@ -69,6 +75,9 @@ impl Service {
         self.stop(manager)?;
         let Some(file) = self.file(manager).filter(|file| file.exists()) else { return Ok(()) };
         if manager == ServiceManager::Systemd {
+            if matches!(self, Self::Boot) {
+                remove(NFTABLES_DROP_IN.as_ref())?;
+            }
             self.systemctl("disable").run()?;
         }
         remove(&file)
@@ -95,7 +104,14 @@ impl Service {
         match manager {
             ServiceManager::Systemd => self.systemctl("start").run().map(drop),
             ServiceManager::Launchd if self.awaits_login(manager) => Ok(()),
-            ServiceManager::Launchd => self.launchd_start(self.launchctl("print").succeeds()).run().map(drop),
+            ServiceManager::Launchd => {
+                let start = || self.launchd_start(self.launchctl("print").succeeds());
+                if holds_within(LABEL_TIMEOUT, || start().succeeds()) {
+                    Ok(())
+                } else {
+                    start().run().map(drop)
+                }
+            }
             ServiceManager::None if self.is_running() => Ok(()),
             ServiceManager::None => self.spawn(),
         }
@@ -108,8 +124,13 @@ impl Service {
                 self.systemctl("stop").run()?;
             }
             ServiceManager::Launchd if self.launchctl("print").succeeds() => {
-                // It can report "in progress" while the job drains; the wait below is the judge.
+                // `bootout` alone may kill it after 60 s, whatever `ExitTimeOut` says.
+                let label = format!("{}/{}", self.domain(), self.name());
+                Cmd::new("launchctl").args(["kill", "TERM", &label]).attempt()?;
+                self.ends_within(STOP_TIMEOUT);
+                // It can report "in progress"; the waits are the judge.
                 self.launchctl("bootout").attempt()?;
+                holds_within(LABEL_TIMEOUT, || !self.launchctl("print").succeeds());
             }
             _ => self.signal(Signal::SIGTERM),
         }
@@ -150,14 +171,7 @@ impl Service {
     }
 
     fn ends_within(&self, time_limit: Duration) -> bool {
-        let deadline = Instant::now() + time_limit;
-        while self.is_running() {
-            if Instant::now() > deadline {
-                return false;
-            }
-            std::thread::sleep(Duration::from_millis(100));
-        }
-        true
+        holds_within(time_limit, || !self.is_running())
     }
 
     fn spawn(&self) -> Result<()> {
@@ -195,6 +209,17 @@ impl Service {
         }
         Cmd::new("launchctl").args(["bootstrap", &self.domain()]).args(self.file(ServiceManager::Launchd))
     }
+}
+
+fn holds_within(time_limit: Duration, holds: impl Fn() -> bool) -> bool {
+    let deadline = Instant::now() + time_limit;
+    while !holds() {
+        if Instant::now() > deadline {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    true
 }
 
 #[cfg(test)]

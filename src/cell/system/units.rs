@@ -17,6 +17,8 @@ pub enum Service {
     Keeper {
         employee: Login,
         gui: bool,
+        memory_mib: Option<u32>,
+        cpus: Option<f64>,
     },
     /// Root's job at boot: port rules, then verification.
     Boot,
@@ -24,7 +26,12 @@ pub enum Service {
 
 impl From<&Record> for Service {
     fn from(record: &Record) -> Self {
-        Self::Keeper { employee: record.into(), gui: record.gui }
+        Self::Keeper {
+            employee: record.into(),
+            gui: record.gui,
+            memory_mib: record.terms.memory_mib,
+            cpus: record.terms.cpus,
+        }
     }
 }
 
@@ -63,7 +70,7 @@ impl Service {
     /// The uid whose GUI session holds this service on a Mac.
     pub fn gui_uid(&self) -> Option<u32> {
         match self {
-            Self::Keeper { employee, gui: true } => Some(employee.uid),
+            Self::Keeper { employee, gui: true, .. } => Some(employee.uid),
             _ => None,
         }
     }
@@ -75,26 +82,22 @@ impl Service {
     pub fn systemd_unit(&self) -> String {
         let lasting =
             format!("Restart=on-failure\nRestartSec=5\nKillMode=mixed\nTimeoutStopSec={STOP_SECONDS}\n");
-        let (about, order, lines) = match self {
-            Self::Supervisor(_) => ("supervisor".to_owned(), "", lasting + "Delegate=yes\n"),
-            Self::Keeper { employee, .. } => {
-                let rules = host::path(evidence::PORT_RULES);
+        let (about, lines) = match self {
+            Self::Supervisor(_) => ("supervisor".to_owned(), lasting + "Delegate=yes\n"),
+            Self::Keeper { employee, memory_mib, cpus, .. } => {
                 // `+` runs it as root: no Gateway listens before its port is closed to others.
-                let close =
-                    format!("ExecStartPre=+nft -f {}\nUMask=0077\nOOMPolicy=continue\n", rules.display());
-                (format!("Cell of {}", employee.name), "", lasting + &close)
+                let mut lines =
+                    lasting + &format!("ExecStartPre=+{}\nUMask=0077\nOOMPolicy=continue\n", load_rules());
+                lines.extend(memory_mib.map(|mib| format!("MemoryMax={mib}M\nMemorySwapMax=0\n")));
+                lines.extend(cpus.map(|cpus| format!("CPUQuota={:.0}%\n", cpus * 100.0)));
+                (format!("Cell of {}", employee.name), lines)
             }
-            // A restart of nftables.service empties every table, so this runs again with it.
-            Self::Boot => (
-                "port rules and checks".to_owned(),
-                "PartOf=nftables.service\n",
-                "RemainAfterExit=yes\n".into(),
-            ),
+            Self::Boot => ("port rules and checks".to_owned(), "RemainAfterExit=yes\n".into()),
         };
         let user = self.login().map(|login| format!("User={}\n", login.uid)).unwrap_or_default();
         format!(
             "# Written by `opencomb setup`, which overwrites it. Use `systemctl edit` for changes.\n\
-             [Unit]\nDescription=OpenComb {about}\nAfter=network.target nss-user-lookup.target nftables.service\n{order}\n\
+             [Unit]\nDescription=OpenComb {about}\nAfter=network.target nss-user-lookup.target nftables.service\n\n\
              [Service]\nType=exec\n{user}Environment=PATH={}\nExecStart={}\n{lines}\n\
              [Install]\nWantedBy=multi-user.target\n",
             self.path(),
@@ -114,7 +117,9 @@ impl Service {
         ];
         if let Some(uid) = self.gui_uid() {
             // Root's folder of agents is loaded in everyone's session; the user's own is theirs to rewrite.
-            let only_theirs = format!("[ \"$(id -u)\" = {uid} ] || exit 0; exec {}", self.words().join(" "));
+            // For the same reason it opens the log itself: `StandardErrorPath` would fail for all the others.
+            let (command, log) = (self.words().join(" "), self.log_file());
+            let only_theirs = format!("[ \"$(id -u)\" = {uid} ] || exit 0; exec {command} >> {log} 2>&1");
             job.push(("ProgramArguments", list(&["/bin/sh", "-c", &only_theirs])));
             job.push(("LimitLoadToSessionType", "Aqua".into()));
         } else {
@@ -132,6 +137,17 @@ impl Service {
         table(job).to_writer_xml(&mut xml)?;
         Ok(String::from_utf8(xml)?)
     }
+}
+
+/// nftables.service empties every table as it starts, reloads and stops. This has it put ours back each time.
+pub fn nftables_drop_in() -> String {
+    let lines =
+        ["ExecStartPost", "ExecReload", "ExecStopPost"].map(|step| format!("{step}=-{}\n", load_rules()));
+    format!("# Written by `opencomb setup`, which overwrites it.\n[Service]\n{}", lines.concat())
+}
+
+fn load_rules() -> String {
+    format!("nft -f {}", host::path(evidence::PORT_RULES).display())
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use super::answer::{Answer, failed, not_ready};
 use super::probe::{Greeting, Probe};
 use super::prober::Prober;
-use crate::cell::gateway::Gateway;
+use crate::cell::gateway::{Gateway, plugin};
 use crate::cell::provision::{config_text, git};
 use crate::host::{self, OpenClaw, PROGRAM, Record};
 
@@ -33,10 +33,8 @@ pub fn check(prober: &mut Prober) -> Answer {
         );
     }
     let OpenClaw { node, entry } = OpenClaw::load()?;
-    for file in [record.config_file(), record.token_file(), PROGRAM.into(), node, entry]
-        .iter()
-        .filter(|file| file.exists())
-    {
+    let files = [record.config_file(), record.token_file(), PROGRAM.into(), node, entry, host::rules::file()];
+    for file in files.iter().chain(&plugin::files().map(|(file, _)| file)).filter(|file| file.exists()) {
         if let Err(error) = host::root_controls(file) {
             return failed(error.to_string(), "mend that, and verify again");
         }
@@ -87,6 +85,12 @@ pub fn check(prober: &mut Prober) -> Answer {
         return not_ready(
             "needs login",
             format!("{name} signs in from the chat, or run `sudo opencomb cell login {name}`"),
+        );
+    }
+    if let Some(other) = prober.credentials.shared_with(name)? {
+        return not_ready(
+            format!("{name} and {other} hold the same credential, so they share its quota and its bill"),
+            format!("give each their own, with `sudo opencomb cell login {name}`"),
         );
     }
     Ok(format!(

@@ -7,15 +7,19 @@ use std::net::{SocketAddr, TcpStream};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use nix::unistd::{AccessFlags, access, geteuid};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::throwaway;
 use crate::cell::gateway::{Client, Conversation, Gateway, Refused};
 use crate::cell::login;
-use crate::host::Record;
+use crate::cell::system::{Cmd, Login, Ran};
+use crate::host::{PROGRAM, Record};
+
+const TIMEOUT: Duration = Duration::from_secs(900);
 
 #[derive(Serialize, Deserialize, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
@@ -26,6 +30,8 @@ pub enum Probe {
     Greet,
     /// The id of an empty, archived conversation that marks the Gateway's state, if it has one.
     Witness { create: bool },
+    /// The hashes that tell its login from another's.
+    Credential { salt: String },
     /// `throwaway::Turn`
     RefusedLogin { trap: u16 },
 }
@@ -51,8 +57,18 @@ pub enum Greeting {
 }
 
 impl Probe {
+    pub fn command(&self, login: Login) -> Result<Cmd> {
+        let command = Cmd::new(PROGRAM).args(["cell", "probe"]).input(serde_json::to_string(self)?);
+        Ok(command.envs(self.environment()).time_limit(TIMEOUT).for_user(login))
+    }
+
+    pub fn answer<T: DeserializeOwned>(ran: &Ran) -> Result<T> {
+        ensure!(ran.succeeded, "{}", ran.summary().trim_start_matches("error: "));
+        serde_json::from_str(&ran.stdout).context("its answer is not understood; run `sudo opencomb setup`")
+    }
+
     /// Credentials in the parent's environment, which a Gateway must never come to use.
-    pub fn environment(&self) -> Vec<(&'static str, &'static str)> {
+    fn environment(&self) -> Vec<(&'static str, &'static str)> {
         let names = ["OPENAI_API_KEY", "CODEX_API_KEY", "CELL_API_KEY"];
         let is_wanted = matches!(self, Self::RefusedLogin { .. });
         names.into_iter().filter(|_| is_wanted).map(|name| (name, throwaway::DECOY_KEY)).collect()
@@ -80,6 +96,7 @@ pub fn answer_probe() -> Result<Value> {
                 let client = Client::administer(&gateway()?).await?.0;
                 witness(&client, create).await?
             }
+            Probe::Credential { salt } => json!(gateway()?.credential_marks(&salt)?),
             Probe::RefusedLogin { trap } => json!(throwaway::take_turn(gateway()?, trap).await?),
         })
     })

@@ -1,29 +1,27 @@
 //! Runs probes as a Cell's user, and notes what each one observed.
 //! It never judges what they say.
 
-use std::time::Duration;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 
 use super::answer::{Answer, not_ready};
+use super::credentials::Credentials;
 use super::probe::Probe;
 use crate::base::text;
 use crate::cell::lifecycle;
 use crate::cell::system::service::Service;
 use crate::cell::system::{Cmd, Login, Ran};
 use crate::host::evidence::Run;
-use crate::host::{Host, PROGRAM, Record};
+use crate::host::{Host, Record};
 use crate::model::sceau::Signatory;
-
-const PROBE_TIMEOUT: Duration = Duration::from_secs(900);
 
 pub struct Prober<'a> {
     pub host: &'a Host,
     pub record: &'a Record,
     pub others: Vec<&'a Record>,
     pub signer: &'a Signatory,
+    pub credentials: &'a Credentials,
     pub runs: Vec<Run>,
 }
 
@@ -37,11 +35,7 @@ impl Prober<'_> {
     }
 
     pub fn ask<T: DeserializeOwned>(&mut self, login: Login, probe: &Probe) -> Result<T> {
-        let command = Cmd::new(PROGRAM).args(["cell", "probe"]).input(serde_json::to_string(probe)?);
-        let command = command.envs(probe.environment()).time_limit(PROBE_TIMEOUT).for_user(login.clone());
-        let ran = self.observe(probe.into(), login.uid, &command)?;
-        ensure!(ran.succeeded, "{}", ran.summary().trim_start_matches("Error: "));
-        serde_json::from_str(&ran.stdout).context("its answer is not understood; run `sudo opencomb setup`")
+        Probe::answer(&self.observe(probe.into(), login.uid, &probe.command(login.clone())?)?)
     }
 
     pub fn require_gateway(&self) -> Answer<()> {

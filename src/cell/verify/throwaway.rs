@@ -1,7 +1,7 @@
 //! A short-lived Gateway with a Cell's real configuration, a bad login, and other credentials within reach.
 //! It never sees the employee's real login or state, and its model traffic goes only to root's trap.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::Write;
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
@@ -12,14 +12,15 @@ use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::base::disk;
-use crate::cell::gateway::{Client, Conversation, Ending, Event, Events, Gateway, Progress};
+use crate::base::{disk, text};
+use crate::cell::gateway::{Client, Conversation, Ending, Event, Events, Gateway, LogLine, Progress};
 use crate::cell::system::random_secret;
 use crate::host::PORT_BLOCK;
 
 /// Stands for the employee's own key.
 pub const OWN_KEY: &str = "sk-opencomb-own-key-that-is-refused";
 pub const DECOY_KEY: &str = "sk-opencomb-decoy-that-must-stay-unused";
+const ERRORS: &str = "errors";
 const TIMEOUT: Duration = Duration::from_secs(300);
 
 #[derive(Serialize, Deserialize)]
@@ -61,7 +62,8 @@ pub async fn take_turn(real: Gateway, trap: u16) -> Result<Turn> {
     disk::write(&gateway.config_file, moved(stored, &gateway, &trap)?.to_string().as_bytes(), 0o600)?;
 
     let mut command = gateway.command(&["gateway", "run"]);
-    command.envs(proxy(&trap)).stdout(Stdio::null()).stderr(Stdio::null());
+    let errors = File::create(gateway.private(ERRORS))?;
+    command.envs(proxy(&trap)).stdout(Stdio::null()).stderr(errors);
     let mut running = Running(command.spawn().context("cannot run OpenClaw")?);
     let (client, mut events) = connect(&gateway, &mut running).await?;
     client.send(&Conversation::key_of("verify"), "verify", "Say yes.").await?;
@@ -101,10 +103,17 @@ fn plant_credentials(gateway: &Gateway, trap: &str) -> Result<()> {
             &profile,
         ]);
         command.env_remove("OPENCLAW_CONFIG_READONLY").envs(proxy(trap));
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
-        child.stdin.take().context("OpenClaw has no input")?.write_all(key.as_bytes())?;
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()
+            .context("cannot run OpenClaw")?;
+        // If OpenClaw has already failed, its own message says more than a broken pipe.
+        let _ = child.stdin.take().context("OpenClaw has no input")?.write_all(key.as_bytes());
         let ended = child.wait_with_output()?;
-        ensure!(ended.status.success(), "OpenClaw stores no key: {}", String::from_utf8_lossy(&ended.stderr));
+        let said = text::shorten(&text::one_line(&text::from_bytes(ended.stderr)), 400);
+        ensure!(ended.status.success(), "OpenClaw stores no key ({}): {said}", ended.status);
     }
     disk::private_folder(&gateway.home.join(".codex"))?;
     let codex_login = json!({"auth_mode": "apikey", "OPENAI_API_KEY": DECOY_KEY});
@@ -132,7 +141,13 @@ async fn connect(gateway: &Gateway, running: &mut Running) -> Result<(Client, Ev
     let began = Instant::now();
     loop {
         if let Some(status) = running.0.try_wait()? {
-            bail!("a Gateway does not start with its configuration ({status})");
+            let said = text::from_bytes(fs::read(gateway.private(ERRORS))?);
+            let said =
+                Vec::from_iter(said.lines().take(4).map(|line| LogLine::parse(line).message)).join(" ");
+            bail!(
+                "a Gateway does not start with its configuration ({status}): {}",
+                text::shorten(&said, 400)
+            );
         }
         match Client::connect(gateway).await {
             Err(_) if began.elapsed() < TIMEOUT => tokio::time::sleep(Duration::from_millis(500)).await,

@@ -1,6 +1,7 @@
 //! `opencomb doctor`
 
 mod host;
+mod programs;
 mod row;
 mod upstream_proxy;
 mod walls;
@@ -13,6 +14,7 @@ use super::output::Format;
 use super::target::Target;
 use crate::protocol::{Check, Readiness, Wall};
 use crate::ruche::Ruche;
+use crate::supervisor::damage_report;
 use row::needed;
 
 #[derive(clap::Args)]
@@ -33,7 +35,14 @@ pub fn run(args: &Args, target: &Target) -> Result<()> {
     let bees = ruche().and_then(|ruche| ruche.bees().list()).unwrap_or_default();
     let mut rows = walls::rows(&bees, args.enclos, args.probes)?;
     if args.enclos.is_none() {
+        rows.extend(programs::rows(target));
         if target.ruche.exists() {
+            let damage = target.layout().and_then(|layout| layout.database_damage());
+            let sound = || Ok("SQLite finds no damage".to_owned());
+            rows.push(needed(
+                "database",
+                damage.and_then(|damage| damage.as_deref().map_or_else(sound, damage_report)),
+            ));
             rows.push(needed("ruche", ruche().and_then(|ruche| super::sceau::verify_all(&ruche))));
             let key = ruche().and_then(|ruche| ruche.signers().check_coffre());
             rows.push(needed("coffre", key.map(|()| "its key works".to_owned())));

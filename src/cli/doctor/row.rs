@@ -3,21 +3,9 @@
 
 use anyhow::Result;
 
-use crate::protocol::{Check, Readiness};
-
-/// What was found, and whether the host is not ready without it.
-pub struct Row {
-    pub check: Check,
-    pub needed: bool,
-}
+use crate::protocol::Check;
+pub use crate::protocol::Trial as Row;
 
 pub fn needed(name: &str, outcome: Result<String>) -> Row {
-    let (state, evidence) = match outcome {
-        Ok(evidence) => (Readiness::Ready, evidence),
-        Err(error) => (Readiness::NotReady, format!("{error:#}")),
-    };
-    // Every error ends with its fix.
-    let next_step =
-        evidence.rsplit_once("; ").filter(|_| state != Readiness::Ready).map(|(_, fix)| fix.to_owned());
-    Row { check: Check { name: name.to_owned(), state, evidence, next_step }, needed: true }
+    Row { check: Check::of(name.to_owned(), outcome), needed: true }
 }
