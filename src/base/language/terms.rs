@@ -219,6 +219,10 @@ pub(super) fn french(english: &str) -> Option<&'static str> {
         "recovery" => "rétablissement",
         "ruche" => "ruche",
         // Other words in messages
+        "supervisor" => "superviseur",
+        "clock" => "horloge",
+        "database" => "base de données",
+        "metrics" => "métriques",
         "disk" => "disque",
         "feed" => "apport",
         "number" => "numéro",
@@ -233,6 +237,7 @@ pub(super) fn french(english: &str) -> Option<&'static str> {
         "command" => "commande",
         "commit" => "commit",
         "cycle" => "cycle",
+        "day" => "jour",
         "document" => "document",
         "file" => "fichier",
         "log" => "log",

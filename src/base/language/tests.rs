@@ -12,15 +12,19 @@ use super::{Language, pattern, terms, translate, translate_log_error};
 
 /// What these say reaches only a command line, a model or another program.
 const NEVER_ON_SCREEN: &[&str] = &[
+    "src/cell/backup",
     "src/cell/entry.rs",
     "src/cell/provision",
+    "src/cell/remote_commands.rs",
     "src/cell/setup",
     "src/cli",
     "src/fuzz",
+    "src/host/rules.rs",
     "src/main.rs",
     "src/propolis/connect.rs",
     "src/ruche/backup",
     "src/supervisor/fixture.rs",
+    "src/supervisor/trials.rs",
 ];
 /// The macros, functions and methods whose texts are errors, alerts, notes in a log, or entries of the journal.
 const SPEAKERS: &[&str] = &[

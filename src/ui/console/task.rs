@@ -97,7 +97,7 @@ impl Task {
                 let source = disk::read_text(&file, LARGEST_REQUEST / 2)?;
                 client.call(SwarmletAdd { name, source, terms: *terms })?.into()
             }
-            Self::Admit(folder, version) => to_value(release_transfer::admit(client, &folder, &version)?)?,
+            Self::Admit(folder, version) => to_value(release_transfer::admit(client, &folder, &version)?.1)?,
             Self::ListBlocked => to_value(blocked(client)?)?,
             Self::Find(find) => match client.call(find.clone())? {
                 Some(offset) => json!([offset, false]),

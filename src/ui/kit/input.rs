@@ -166,7 +166,8 @@ fn wait_for(reader: &JoinHandle<()>, limit: Duration) {
 }
 
 fn hung_up(terminal: &OwnedFd) -> bool {
-    let mut watched = [PollFd::new(terminal.as_fd(), PollFlags::empty())];
+    // macOS reports a hang-up only if it is asked for.
+    let mut watched = [PollFd::new(terminal.as_fd(), PollFlags::POLLHUP)];
     let _ = poll(&mut watched, PATIENCE.as_millis() as u16);
     let events = watched[0].revents().unwrap_or(PollFlags::empty());
     if events.contains(PollFlags::POLLNVAL) {

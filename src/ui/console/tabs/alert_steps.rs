@@ -221,9 +221,11 @@ fn of_subject(cx: &Context, alert: &Alert) -> Vec<(Slot, Command)> {
             edit_roots_file,
             Words("Repair the file in $EDITOR, through sudo", "Réparer le fichier dans $EDITOR, par sudo"),
         )),
-        AlertSubject::Pager => Vec::from_iter(settings),
+        AlertSubject::Pager | AlertSubject::Metrics => Vec::from_iter(settings),
         // These name their commands, or ask for nothing.
         AlertSubject::Mission(_) | AlertSubject::Swarmlet(_) | AlertSubject::Key(_) => Vec::new(),
+        // These are mended on the host, outside the console.
+        AlertSubject::Database | AlertSubject::Clock | AlertSubject::Supervisor => Vec::new(),
         AlertSubject::Test | AlertSubject::Other(_) => Vec::new(),
     }
 }

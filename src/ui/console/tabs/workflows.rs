@@ -9,7 +9,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::spec::TabSpec;
-use crate::base::language::{Words, t, term, tr};
+use crate::base::language::{Words, t, term, tr, translate};
 use crate::protocol::{
     Reader, Release, ReleaseState, Request, Right, Standing, WorkflowGc, WorkflowRollback, WorkflowSelect,
 };
@@ -18,7 +18,7 @@ use crate::ui::console::commands::general;
 use crate::ui::console::context::Context;
 use crate::ui::console::context::lists::{BY_STATE, ListId, Listed, Listing, Sort, SortKey, filter_words};
 use crate::ui::console::form::{Field, Form};
-use crate::ui::console::job::Job;
+use crate::ui::console::job::{Job, Next};
 use crate::ui::console::pages::details::Details;
 use crate::ui::console::pane::{Page, Pane, PaneId, Tab};
 use crate::ui::console::paths;
@@ -166,7 +166,13 @@ fn admit(scene: &Scene) -> Option<Form> {
             tr("give the path of its Folder", "donnez le chemin de son Dossier")
         );
         let notice = t!("Release {version} is admitted.", "La version {version} est admise.");
-        Ok(Job::task(Task::Admit(paths::typed(folder), version.clone())).saying(notice))
+        Ok(Job::task(Task::Admit(paths::typed(folder), version.clone())).then(
+            move |cx, flaws: Vec<String>| {
+                let flaws = flaws.iter().map(|flaw| format!(" {}.", translate(flaw)));
+                cx.say(notice + &flaws.collect::<String>());
+                Next::Stay
+            },
+        ))
     }))
 }
 

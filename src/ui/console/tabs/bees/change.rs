@@ -71,6 +71,7 @@ fn of_walls(old: &WallSettings, typed: &Typed) -> Result<WallChange> {
         unset,
         memory_mib: number("memory", usual.memory_mib)?,
         processes: number("processes", usual.processes)?,
+        disk_mib: number("disk", usual.disk_mib)?,
         deny,
         undeny,
         presets,

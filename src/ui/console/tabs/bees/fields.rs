@@ -204,6 +204,7 @@ fn of_walls(cx: &Context, now: &WallSettings, first: &[&str]) -> Vec<Field> {
         ),
         line(&["memory"], Words("Memory, MiB", "Mémoire, Mio"), Words("", ""), &now.memory_mib.to_string()),
         line(&["processes"], Words("Processes", "Processus"), Words("", ""), &now.processes.to_string()),
+        line(&["disk"], Words("Disk, MiB", "Disque, Mio"), Words("", ""), &now.disk_mib.to_string()),
         line(
             &["image"],
             Words("Image", "Image"),

@@ -71,6 +71,10 @@ pub const STOP_GATEWAY: Command = Command::new(
 .hint("stop", "arrêter")
 .help("Stop the Gateway", "Arrêter la Gateway");
 
+/// The flags of the fields between the policy and the switches.
+const SETTINGS: [&str; 9] =
+    ["path", "base-url", "model", "context", "memory", "cpus", "daily-tokens", "daily-dollars", "price"];
+
 fn cell_command(verb: &str, cell: &Cell) -> Job {
     Job::new(Work::AsRoot(["cell", verb, &cell.name].map(str::to_owned).into()))
 }
@@ -114,7 +118,35 @@ fn add(scene: &Scene) -> Option<Form> {
         Field::line(
             theme,
             tr("Model", "Modèle"),
-            tr("the model at that endpoint", "le modèle de ce service"),
+            tr(
+                "ChatGPT's usual one; or the model at that endpoint",
+                "l'habituel de ChatGPT ; ou le modèle de ce service",
+            ),
+        ),
+        Field::line(
+            theme,
+            tr("Context", "Contexte"),
+            tr("the model's own; or a number of tokens", "celui du modèle ; ou un nombre de jetons"),
+        ),
+        Field::line(theme, tr("Memory", "Mémoire"), tr("no cap; or MiB", "sans limite ; ou des Mio")),
+        Field::line(
+            theme,
+            "CPUs",
+            tr("no cap; or cores, such as 1.5", "sans limite ; ou des cœurs, comme 1.5"),
+        ),
+        Field::line(theme, tr("Daily tokens", "Jetons/jour"), tr("no budget", "sans budget")),
+        Field::line(
+            theme,
+            tr("Daily dollars", "Dollars/jour"),
+            tr("no budget; one needs a Price", "sans budget ; il y faut un Prix"),
+        ),
+        Field::line(
+            theme,
+            tr("Price", "Prix"),
+            tr(
+                "dollars a million tokens, as IN/OUT[/CACHED]",
+                "dollars par million de jetons : ENTRÉE/SORTIE[/CACHE]",
+            ),
         ),
         Field::switch("sftp", tr("they may move files", "il peut transférer des fichiers"), false),
         Field::switch("GUI", tr("run in their session, on a Mac", "dans sa session, sur un Mac"), false),
@@ -141,11 +173,13 @@ fn add(scene: &Scene) -> Option<Form> {
     ];
     let usual_policy = fields[4].content();
     let form = Form::new(tr("New employee", "Nouvel employé"), fields, move |contents| {
-        let [name, full_name, email, key, commands, path, base_url, model, switches @ ..] = contents;
+        let [name, full_name, email, key, commands, rest @ ..] = contents;
+        let (settings, switches) = rest.split_at(SETTINGS.len());
         let key = given(key).map(|key| paths::full(&key).display().to_string()).unwrap_or_default();
         let commands = if *commands == usual_policy { "" } else { commands };
-        let values = ["full-name", "email", "ssh-key", "commands", "path", "base-url", "model"].into_iter();
-        let values = values.zip([full_name, email, &key, commands, path, base_url, model]);
+        let values =
+            ["full-name", "email", "ssh-key", "commands"].into_iter().zip([full_name, email, &key, commands]);
+        let values = values.chain(SETTINGS.into_iter().zip(settings.iter().map(String::as_str)));
         let values =
             values.filter(|(_, value)| !value.is_empty()).map(|(flag, value)| format!("--{flag}={value}"));
         let switches = ["--sftp=true", "--gui", "--adopt", "--no-start", "--dry-run", "--undo"]
@@ -167,8 +201,8 @@ fn disable_or_enable(scene: &Scene) -> Option<Confirmation> {
     Some(match cell.enabled {
         true => (
             t!(
-                "Shut {name} out? Their data is kept.",
-                "Fermer l'accès de {name} ? Ses données sont gardées."
+                "Shut {name} out? Their waiting missions end; their data is kept.",
+                "Fermer l'accès de {name} ? Ses missions en attente s'arrêtent ; ses données restent."
             ),
             cell_command("disable", cell),
         ),

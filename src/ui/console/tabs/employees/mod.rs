@@ -14,7 +14,8 @@ pub use self::rows::{EMPTY, current, gateway, name_width, readiness};
 
 use super::spec::TabSpec;
 use crate::base::language::{Words, t, term, tr, translate};
-use crate::protocol::Cell;
+use crate::base::text;
+use crate::protocol::{Cell, DayOfSpending};
 use crate::ui::console::commands::general;
 use crate::ui::console::context::Context;
 use crate::ui::console::context::lists::{Listed, Listing};
@@ -130,6 +131,16 @@ fn checks(theme: &Theme, cell: &Cell, width: u16) -> Vec<Line<'static>> {
             width,
             Style::new(),
         ));
+    }
+    if let Some(DayOfSpending { day, spending }) =
+        cell.gateway.as_ref().and_then(|report| report.spending.first())
+    {
+        let (tokens, cost) = (text::count(spending.tokens(), "token"), spending.cost());
+        let spent = t!("Used on {day}: {tokens}, cost {cost}", "Utilisé le {day} : {tokens}, coût {cost}");
+        lines.extend(widgets::paragraph(&spent, width, theme.muted));
+    }
+    if let Some(terms) = cell.terms.words() {
+        lines.extend(widgets::paragraph(&t!("Terms: {terms}", "Conditions : {terms}"), width, theme.muted));
     }
     lines
 }
