@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::oneshot;
@@ -344,6 +345,8 @@ pub struct HostSurvey {
     pub cells: Vec<Cell>,
     /// A message for each record that cannot be read.
     pub problems: Vec<String>,
+    /// When root last loaded the port rules.
+    pub rules_loaded: Option<Timestamp>,
     /// Root's changes that are not in the journal yet, oldest first, each with its id.
     pub events: Vec<(String, history::Event)>,
     /// Roles whose account is gone, or now has another uid.

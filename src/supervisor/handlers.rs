@@ -189,7 +189,7 @@ pub fn take_survey(state: &mut State, survey: HostSurvey) -> Result<()> {
         state.disk.note_failure(&error);
     }
     state.cells.raise_alerts(&state.ruche)?;
-    state.cells.resolve_alerts(&state.ruche)
+    state.cells.resolve_alerts(&state.ruche, survey.rules_loaded)
 }
 
 fn record(state: &mut State, fact: Fact) -> Result<FollowUp> {

@@ -50,7 +50,8 @@ impl Surveyor {
             if self.has_cells { host::history::other_than(&events) } else { Default::default() };
         problems.extend(unread);
         grants.retain(|grant| !people::account(&grant.name).is_ok_and(|user| user.uid.as_raw() == grant.uid));
-        HostSurvey { cells, problems, events, lapsed_grants: grants }
+        let rules_loaded = self.has_cells.then(host::port_rules_loaded).flatten();
+        HostSurvey { cells, problems, rules_loaded, events, lapsed_grants: grants }
     }
 
     /// Returns once the supervisor goes by the new survey.

@@ -11,7 +11,6 @@ use super::spending;
 use super::troubles::{self, KeeperContact, Trouble};
 use crate::base::name::Name;
 use crate::base::text;
-use crate::host;
 use crate::protocol::{Cell, DayOfSpending, GatewayReport, LineKind, LogId, Order};
 use crate::ruche::Ruche;
 use crate::ruche::logs::{Batch, Log, Progress};
@@ -153,13 +152,13 @@ impl Cells {
     }
 
     /// After a survey. It also ends the alerts that an earlier supervisor raised.
-    pub fn resolve_alerts(&mut self, ruche: &Ruche) -> Result<()> {
+    pub fn resolve_alerts(&mut self, ruche: &Ruche, rules_loaded: Option<Timestamp>) -> Result<()> {
         if self.problems.is_empty() && !self.is_host_clear {
             troubles::resolve_host(ruche)?;
         }
         self.is_host_clear = self.problems.is_empty();
         // A port that cannot be dialled proves nothing alone: its Gateway may be down.
-        let Some(loaded) = host::port_rules_loaded() else { return Ok(()) };
+        let Some(loaded) = rules_loaded else { return Ok(()) };
         for cell in self.records.iter().filter(|cell| !troubles::has_open_ports(cell)) {
             let keeper = self.keepers.get_mut(&cell.name).context("this Cell has no record")?;
             if keeper.rules_loaded != Some(loaded) {
