@@ -229,7 +229,7 @@ fn mend_run_folder(State { ruche, confiner, mailbox, .. }: &mut State) -> Result
             tracing::warn!("the run folder was emptied, and has been made again");
             workflows::publish_releases(ruche, &confiner.folder, mailbox)?;
             let is_about_it = |alert: &Alert| was_lost && alert.next_step == NO_CLIENT;
-            ruche.alerts().resolve(&AlertSubject::Supervisor, is_about_it, "This is mended.").map(drop)
+            ruche.alerts().mend(&AlertSubject::Supervisor, is_about_it)
         }
         Err(_) if was_lost => Ok(()),
         Err(error) => {

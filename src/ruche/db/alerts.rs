@@ -142,6 +142,11 @@ impl Alerts<'_> {
         Ok(!alerts.is_empty())
     }
 
+    /// `resolve`, when there is no more to say.
+    pub fn mend(&self, subject: &AlertSubject, is_mended: impl Fn(&Alert) -> bool) -> Result<()> {
+        self.resolve(subject, is_mended, "This is mended.").map(drop)
+    }
+
     pub fn has_unsaved(&self) -> bool {
         let Unsaved { alert, paged, acknowledged } = &*self.unsaved.borrow();
         alert.is_some() || !paged.is_empty() || !acknowledged.is_empty()

@@ -13,7 +13,6 @@ use crate::supervisor::events::NewAlert;
 /// Long enough for a keeper to come back after an upgrade or a reboot.
 const SILENCE: SignedDuration = SignedDuration::from_secs(120);
 const NEEDS_LOGIN: &str = "Its Gateway needs a login.";
-const MENDED: &str = "This is mended.";
 const LOAD_THE_RULES: &str = "Load the port rules again";
 
 /// An alert without its message, which may change while the trouble lasts.
@@ -27,13 +26,13 @@ impl Trouble {
 }
 
 pub fn resolve_host(ruche: &Ruche) -> Result<()> {
-    ruche.alerts().resolve(&AlertSubject::Host, |_| true, MENDED).map(drop)
+    ruche.alerts().mend(&AlertSubject::Host, |_| true)
 }
 
 pub fn resolve_open_ports(ruche: &Ruche, cell: &Name, rules_loaded: Timestamp) -> Result<()> {
     let is_on_ports =
         |alert: &Alert| alert.next_step.starts_with(LOAD_THE_RULES) && alert.raised <= rules_loaded;
-    ruche.alerts().resolve(&AlertSubject::Cell(cell.clone()), is_on_ports, MENDED).map(drop)
+    ruche.alerts().mend(&AlertSubject::Cell(cell.clone()), is_on_ports)
 }
 
 pub fn has_open_ports(cell: &Cell) -> bool {

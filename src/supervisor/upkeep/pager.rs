@@ -143,7 +143,7 @@ pub fn page_last_words(ruche: &Ruche, cause: &anyhow::Error) -> Result<()> {
 /// For the next supervisor.
 pub fn resolve_last_words(ruche: &Ruche) -> Result<()> {
     let are_last_words = |alert: &Alert| alert.next_step == UNTIL_STARTED;
-    ruche.alerts().resolve(&AlertSubject::Supervisor, are_last_words, "This is mended.").map(drop)
+    ruche.alerts().mend(&AlertSubject::Supervisor, are_last_words)
 }
 
 pub async fn page_a_test(mailbox: &Mailbox) -> Result<()> {

@@ -73,7 +73,7 @@ impl Soundness {
     pub fn take_verdict(&mut self, ruche: &Ruche, damage: Option<String>) -> Result<()> {
         self.is_damaged = damage.is_some();
         let Some(damage) = damage else {
-            return ruche.alerts().resolve(&AlertSubject::Database, |_| true, "This is mended.").map(drop);
+            return ruche.alerts().mend(&AlertSubject::Database, |_| true);
         };
         ruche.alerts().raise_even_unsaved(
             &AlertSubject::Database,
