@@ -34,7 +34,8 @@ fn it_opens_on_a_flying_bees_clone_and_outlasts_the_cycle_and_the_cleaning() {
     ruche.ends(1, "done");
     assert_has(&ruche.run("mission diff 1").ok(), "+hers");
     ruche.run("mission discard 1").ok();
-    shell.press("echo late > c.txt; cat b.txt c.txt\r").sees("hers\nlate");
+    // Bash loses a Ctrl-D that comes before its prompt.
+    shell.press("echo late > c.txt; cat b.txt c.txt\r").sees(&format!("hers\nlate\n{PROMPT}"));
     assert_eq!(shell.press("\x04").exit_code(), Some(0));
     assert_eq!(ruche.json("mission show 1")["cleaned"], false);
 }
