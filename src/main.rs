@@ -21,7 +21,6 @@ mod supervisor;
 mod ui;
 mod workflow;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
@@ -30,7 +29,7 @@ fn main() -> ExitCode {
     if error.downcast_ref::<cli::OutputClosed>().is_some() {
         return ExitCode::SUCCESS;
     }
-    let _ = writeln!(io::stderr(), "error: {}", base::text::visible(&format!("{error:#}")));
+    cli::note(format!("error: {error:#}"));
     ExitCode::FAILURE
 }
 

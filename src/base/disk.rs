@@ -4,9 +4,9 @@
 use std::collections::HashSet;
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 
@@ -84,6 +84,18 @@ pub fn usage(folders: &[PathBuf], deadline: Option<Instant>) -> u64 {
         }
     }
     bytes
+}
+
+/// Many files are slow to add up, so whoever watches a folder waits far longer than its last look `took`.
+pub fn pause_after_usage(took: Duration) -> Duration {
+    Duration::from_secs(1).max(took * 20)
+}
+
+/// Empty at the end of the file.
+pub fn read_piece(file: &File, offset: u64, length: usize) -> Result<Vec<u8>> {
+    let mut piece = vec![0; length.min(file.metadata()?.len().saturating_sub(offset) as usize)];
+    file.read_exact_at(&mut piece, offset)?;
+    Ok(piece)
 }
 
 /// UTF-8 text of at most `limit` bytes, exactly as it is stored.

@@ -24,7 +24,7 @@ fn invoke(settings: &BeeSettings, task: Task, login: Option<&Login>) -> Invocati
     let context = LaunchContext {
         settings,
         task,
-        enveloppe: &*enclos::enveloppe(Wall::Conteneur, &settings.walls),
+        enveloppe: &*enclos::enveloppe(Wall::Conteneur, &settings.walls, &enclos::Cluster::default()),
         contrat: &ContratDeLancement::example(),
         instructions: "Made-up orders.",
         input: "",

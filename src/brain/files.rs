@@ -25,11 +25,17 @@ impl BrainFiles {
     /// `forbidden` are the paths that no enclos may be lent a file from.
     pub fn find(settings: &BeeSettings, forbidden: &[PathBuf]) -> Result<Self> {
         let brain = of(settings)?;
-        let program =
-            match settings.program.as_deref().and_then(|named| program::in_view(&settings.walls, named)) {
-                Some(program) => program,
-                None => program::lend(&brain.program(settings)?, forbidden)?,
-            };
+        // In a pod, a CLI is the image's own.
+        let usual = brain.cli().and(settings.walls.pod.as_ref()).map(|_| Path::new(brain.name()));
+        let program = match settings
+            .program
+            .as_deref()
+            .or(usual)
+            .and_then(|named| program::in_view(&settings.walls, named))
+        {
+            Some(program) => program,
+            None => program::lend(&brain.program(settings)?, forbidden)?,
+        };
         // A cycle goes on without a server whose program has gone.
         let servers = mcp_programs(&settings.walls, forbidden).flatten().flatten().collect();
         let mut files = Self {

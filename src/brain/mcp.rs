@@ -2,9 +2,11 @@
 //! It starts none: the brain does, inside its enclos.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use hyper::Uri;
+use serde_json::{Value, json};
 
 use crate::base::text;
 use crate::model::records::WallSettings;
@@ -37,6 +39,21 @@ impl McpServer {
     /// Only ours may wait for as long as a cycle lasts.
     pub fn is_own(&self) -> bool {
         self.name == OWN
+    }
+
+    /// For a CLI whose settings have `mcpServers`.
+    pub fn entry(&self, longest_wait: Duration) -> Value {
+        let mut entry = match &self.transport {
+            Transport::Stdio { command, args } => json!({"command": command, "args": args}),
+            Transport::Http { url, bearer: None } => json!({"type": "http", "url": url}),
+            Transport::Http { url, bearer: Some(variable) } => {
+                json!({"type": "http", "url": url, "headers": {"Authorization": format!("Bearer ${{{variable}}}")}})
+            }
+        };
+        if self.is_own() {
+            entry["timeout"] = (longest_wait.as_secs() * 1000).into();
+        }
+        entry
     }
 }
 

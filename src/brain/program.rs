@@ -18,7 +18,9 @@ pub fn locate(walls: &WallSettings, program: &Path, forbidden: &[PathBuf]) -> Re
 
 /// A program that the bee's tools, mounts or image already show, and so need not be lent.
 pub(super) fn in_view(walls: &WallSettings, program: &Path) -> Option<Program> {
-    let shown = if program.is_absolute() {
+    let shown = if walls.pod.is_some() {
+        true
+    } else if program.is_absolute() {
         let tools = walls.tools.iter().flat_map(|tool| Toolchain::at(tool).parts);
         let mut lent = tools.chain(walls.mounts.iter().map(|mount| mount.path.clone()));
         (lent.any(|path| program.starts_with(path)) && program.is_file())

@@ -7,10 +7,11 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
-use nix::unistd::{geteuid, gethostname};
+use nix::unistd::geteuid;
 
 use super::remote_commands;
 use super::system::Login;
+use crate::base::process::host_name;
 use crate::host::{ConsoleAccount, PROGRAM, Record};
 
 /// What `cell verify` asks over SSH. The answer is the uid that the login runs as.
@@ -35,7 +36,7 @@ pub fn enter() -> Result<u32> {
     let record = Record::of_uid(uid)?;
     ensure!(record.enabled && record.complete, "this Cell is closed; ask the operatrice");
     match asked.as_deref() {
-        None => match become_program(Command::new(PROGRAM).arg("chat"))? {},
+        None | Some("opencomb chat") => match become_program(Command::new(PROGRAM).arg("chat"))? {},
         Some(WHO_AM_I) => Ok(uid),
         Some(asked) if is_sftp(asked) => {
             ensure!(
@@ -68,7 +69,7 @@ impl FileAccess {
         let port = connection.split(' ').nth(3).and_then(|port| port.parse().ok());
         Ok(Self {
             sftp: Record::of_uid(geteuid().as_raw())?.sftp,
-            host: gethostname()?.to_string_lossy().into_owned(),
+            host: host_name()?,
             port: port.filter(|port| *port != 22),
         })
     }

@@ -11,6 +11,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::Command;
 use zeroize::Zeroizing;
 
+use crate::base::process::runtime_here;
 use crate::base::{disk, secret_input, text};
 use crate::cell::gateway::{Client, Gateway, LogLine};
 
@@ -156,7 +157,7 @@ pub fn read_key() -> Result<Zeroizing<String>> {
 }
 
 fn block_on(login: impl Future<Output = Result<()>>) -> Result<()> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(login)
+    runtime_here()?.block_on(login)
 }
 
 #[cfg(test)]

@@ -9,6 +9,8 @@ const LONGEST: usize = 8192;
 /// Each with its own flags.
 const COMMANDS: &[(&str, &[&str])] = &[
     ("status", &[]),
+    // For `--host`. The supervisor holds it to the account's role, as it does the console.
+    ("stdio", &[]),
     ("metrics", &[]),
     ("recap", &["--since"]),
     ("alert list", &["--limit"]),
@@ -104,6 +106,7 @@ mod tests {
             "status --host a",
             "cycle logs -fh",
             "status --",
+            "stdio --ruche /tmp",
         ] {
             assert!(arguments(bad).is_err(), "{bad}");
         }

@@ -12,7 +12,7 @@ use crate::base::text;
 use crate::cell;
 use crate::host::{Host, Record};
 use crate::model::author::Author;
-use crate::protocol::Role;
+use crate::protocol::{OwnerCommand, Role};
 use crate::ruche::back_up;
 use crate::ruche::{Report, Restore, Ruche};
 
@@ -46,6 +46,7 @@ pub fn backup(BackupArgs { file, records_only, whole_host }: &BackupArgs, target
     if *whole_host {
         return back_up_host(file, *records_only, target);
     }
+    target.forward(|| OwnerCommand::Backup { file: file.clone(), records_only: *records_only })?;
     let ruche = Ruche::open_read_only(target.layout()?)?;
     let report = back_up(&ruche, file, *records_only).context("no backup was made")?;
     list(&report);
@@ -80,6 +81,7 @@ fn back_up_host(file: &Path, records_only: bool, target: &Target) -> Result<()> 
 }
 
 fn require_the_hosts_ruche(target: &Target) -> Result<()> {
+    target.require_here()?;
     Host::require()?;
     ensure!(
         target.host.is_some(),
@@ -96,6 +98,7 @@ pub fn restore(RestoreArgs { file, key, damaged }: &RestoreArgs, target: &Target
         let next = restored.with_context(|| format!("{} was not restored", file.display()))?;
         return say(format!("{} is restored. Next: {next}", file.display()));
     }
+    target.forward(|| OwnerCommand::Restore { file: file.clone(), key: key.clone(), damaged: *damaged })?;
     let uid = geteuid();
     ensure!(
         target.host.as_ref().is_none_or(|host| host.owner_uid == uid.as_raw()),
@@ -127,7 +130,8 @@ pub fn restore(RestoreArgs { file, key, damaged }: &RestoreArgs, target: &Target
         let settings = bee.settings;
         let mounts = settings.walls.mounts.into_iter().map(|mount| mount.path);
         let paths = mounts.chain(settings.program).chain(settings.login);
-        for path in paths.filter(|path| path.is_absolute() && !path.exists()) {
+        let is_here = settings.walls.pod.is_none();
+        for path in paths.filter(|path| is_here && path.is_absolute() && !path.exists()) {
             note(format!(
                 "{} needs {}, which this host lacks; see `opencomb bee set`.",
                 bee.name,

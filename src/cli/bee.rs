@@ -1,10 +1,10 @@
 //! `opencomb bee`
 
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::output::{Format, note, say};
+use super::output::{Format, advise, note};
 use super::{input, walls};
 use crate::base::name::Name;
 use crate::brain::{BrainKind, help};
@@ -134,12 +134,14 @@ pub struct Which {
 pub fn run(command: Command, client: &Client) -> Result<()> {
     match command {
         Command::Add { name, settings } => {
-            let settings = settings.change(walls::Removals::default())?;
+            let settings = settings.change(client, walls::Removals::default())?;
             client.call(BeeAdd { name: name.clone(), settings })?;
-            say(format!("Added {name}. Give it work with `opencomb mission new {name} FILE`."))
+            advise(format!("Added {name}. Give it work with `opencomb mission new {name} FILE`."))
         }
-        Command::Set { name, settings, disallow, close_to, removals } => client
-            .call(BeeSet { name, settings: BeeChange { disallow, close_to, ..settings.change(removals)? } }),
+        Command::Set { name, settings, disallow, close_to, removals } => client.call(BeeSet {
+            name,
+            settings: BeeChange { disallow, close_to, ..settings.change(client, removals)? },
+        }),
         Command::List(format) => {
             let bees: Vec<Bee> = client.call(BeeList)?;
             format.list(
@@ -186,7 +188,7 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
 }
 
 impl Settings {
-    fn change(self, removals: walls::Removals) -> Result<BeeChange> {
+    fn change(self, client: &Client, removals: walls::Removals) -> Result<BeeChange> {
         let Self {
             brain,
             enclos,
@@ -202,18 +204,22 @@ impl Settings {
             walls,
             allowance,
         } = self;
-        let walls = walls.change(removals)?;
+        let walls = walls.change(client, removals)?;
         let login = login
-            .map(|home| if home.is_empty() { Ok(home.into()) } else { path::absolute(home) })
+            .map(|home| if home.is_empty() { Ok(home.into()) } else { client.host_path(home.as_ref()) })
             .transpose()?;
         let given = program.is_some() || !command.is_empty();
         let mut words = program.into_iter().chain(command);
-        let program = words.next().map(|program| input::program(program.into())).transpose()?;
+        let program = words.next().map(|program| input::program(client, program.into())).transpose()?;
         let args: Vec<String> = words.collect();
         for arg in args.iter().filter(|arg| {
             let (path, mounts) = (Path::new(arg), walls.mounts.iter().map(|mount| &mount.path));
             let lent = mounts.chain(&walls.tools).any(|lent| path.starts_with(lent));
-            arg.contains('/') && path.is_file() && !enclos::is_system_path(path) && !lent
+            client.remote().is_none()
+                && arg.contains('/')
+                && path.is_file()
+                && !enclos::is_system_path(path)
+                && !lent
         }) {
             note(format!(
                 "warning: the bee will not see {arg}; only its program is lent to it. Make that file the program, or lend it with --mount."

@@ -16,6 +16,7 @@ use crate::base::name::Name;
 use crate::base::{disk, text};
 use crate::cell::provision::{self, AddOptions, Addition, Change};
 use crate::cell::{backup, entry, lifecycle, setup, side_by_side, verify};
+use crate::client::Client;
 use crate::host::{self, Record};
 use crate::protocol::{Cell, CellList, GatewayOrder, Order, listed};
 
@@ -131,6 +132,17 @@ pub fn run(args: Args, target: &Target) -> Result<()> {
         Verb::List(_) | Verb::Show { .. } | Verb::Usage { .. } | Verb::Rules { file: None, clear: false }
     );
     ensure!(!(is_change && target.read_only), "this changes a Cell; leave out --read-only");
+    if !matches!(
+        args.verb,
+        Verb::List(_)
+            | Verb::Show { .. }
+            | Verb::Usage { .. }
+            | Verb::Start(_)
+            | Verb::Stop(_)
+            | Verb::Restart(_)
+    ) {
+        target.require_here()?;
+    }
     match args.verb {
         Verb::Add(arguments) => add(&arguments),
         Verb::List(format) => {
@@ -245,16 +257,26 @@ fn own_home() -> Result<PathBuf> {
 
 /// One Cell's failure keeps no other from its order.
 fn order_each(which: Which, told: Order, target: &Target) -> Result<()> {
+    // Root gives the order itself, and anyone else asks the supervisor to.
+    let client = (!geteuid().is_root() || target.remote.is_some()).then(|| target.connect()).transpose()?;
+    let client = client.as_ref();
     if let Some(name) = which.name {
-        return order(name, told, target);
+        return order(name, told, client);
     }
-    let open = Record::all_or_error()?.into_iter().filter(|record| record.enabled && record.complete);
-    let names: Vec<_> = open.map(|record| record.name).collect();
+    let names: Vec<_> = match client.filter(|client| client.remote().is_some()) {
+        Some(client) => {
+            client.call(CellList)?.into_iter().filter(|cell| cell.enabled).map(|cell| cell.name).collect()
+        }
+        None => {
+            let open = Record::all_or_error()?.into_iter().filter(|record| record.enabled && record.complete);
+            open.map(|record| record.name).collect()
+        }
+    };
     if names.is_empty() {
         note("No Cell is enabled.");
     }
     let failures = side_by_side(names, |name| {
-        order(name.clone(), told, target)
+        order(name.clone(), told, client)
             .inspect_err(|error| note(format!("{name}: {error:#}")))
             .err()
             .map(|_| name)
@@ -264,9 +286,9 @@ fn order_each(which: Which, told: Order, target: &Target) -> Result<()> {
     Ok(())
 }
 
-fn order(name: Name, order: Order, target: &Target) -> Result<()> {
-    if !geteuid().is_root() {
-        target.connect()?.call(GatewayOrder { cell: name.clone(), order })?;
+fn order(name: Name, order: Order, client: Option<&Client>) -> Result<()> {
+    if let Some(client) = client {
+        client.call(GatewayOrder { cell: name.clone(), order })?;
         return say(format!("The keeper of {name} has the order to {order}."));
     }
     lifecycle::order(&name, order)?;
@@ -274,6 +296,9 @@ fn order(name: Name, order: Order, target: &Target) -> Result<()> {
 }
 
 fn cells(target: &Target) -> Result<Vec<Cell>> {
+    if target.remote.is_some() {
+        return target.connect()?.call(CellList);
+    }
     let (recorded, problems) = host::cells();
     let cells = match target.connect() {
         Ok(client) => client.call(CellList)?,

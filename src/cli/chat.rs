@@ -1,7 +1,9 @@
 //! `opencomb chat`: where an employee's SSH login lands.
 //! It only ever reaches the Gateway of the Cell that is recorded for this uid.
 
-use anyhow::{Result, ensure};
+use std::os::unix::process::CommandExt;
+
+use anyhow::{Context, Result, ensure};
 
 use super::output::note;
 use super::target::Target;
@@ -24,7 +26,14 @@ pub struct Args {
     theme: Option<ThemeName>,
 }
 
-pub fn run(args: Args, _target: &Target) -> Result<()> {
+pub fn run(args: Args, target: &Target) -> Result<()> {
+    if let Some(remote) = &target.remote {
+        ensure!(
+            !args.login && args.theme.is_none(),
+            "with --host, the chat takes no flag; sign in from its pane"
+        );
+        return Err(remote.ssh("-t", "chat")?.exec()).context("cannot run ssh; install OpenSSH's client");
+    }
     let record = Record::of_uid(nix::unistd::geteuid().as_raw())?;
     ensure!(record.enabled, "the Cell of {} is disabled; ask the operatrice", record.name);
     let gateway = Gateway::of(&record)?;

@@ -1,11 +1,13 @@
 //! `opencomb config`
 
-use anyhow::Result;
+use std::path::{self, Path};
+
+use anyhow::{Result, ensure};
 
 use super::output::{Format, note};
 use super::target::Target;
 use crate::host;
-use crate::protocol::Reload;
+use crate::protocol::{OwnerCommand, Reload};
 use crate::ruche::{Config, Ruche};
 
 #[derive(clap::Subcommand)]
@@ -26,6 +28,7 @@ pub enum Command {
 pub fn run(command: Command, target: &Target) -> Result<()> {
     match command {
         Command::Set { key, value } if key.starts_with("openclaw.") => {
+            target.require_here()?;
             target.require_writable()?;
             host::set_setting(&key, &value)?;
             note("Next: sudo opencomb setup");
@@ -33,9 +36,18 @@ pub fn run(command: Command, target: &Target) -> Result<()> {
         }
         Command::Set { key, value } => {
             target.require_writable()?;
+            target.forward(|| OwnerCommand::ConfigSet { key: key.clone(), value: value.clone() })?;
             if let ("horizon.phares", Ok(budget)) = (&*key, value.parse()) {
                 Ruche::open_read_only(target.layout()?)?.phares().check_fit(budget)?;
             }
+            let value = match &*key {
+                "kubernetes.kubeconfig" if !value.is_empty() => {
+                    let file = Path::new(&value);
+                    ensure!(file.is_file(), "cannot find the kubeconfig {value}; check its path");
+                    path::absolute(file)?.display().to_string()
+                }
+                _ => value,
+            };
             Config::set(&target.layout()?, &key, &value)?;
             if let Some(client) = target.try_connect()? {
                 client.call(Reload)?;
@@ -46,6 +58,7 @@ pub fn run(command: Command, target: &Target) -> Result<()> {
             Ok(())
         }
         Command::Show(format) => {
+            target.forward(|| OwnerCommand::ConfigShow { json: format.json })?;
             let config = Config::load(&target.layout()?)?;
             let values = config.values()?;
             format.record(

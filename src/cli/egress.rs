@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use serde::Serialize;
 
-use super::output::{Format, local_time, say};
+use super::output::{Format, advise, local_time, say};
 use super::target::Target;
 use crate::brain;
 use crate::client::{Client, Watcher};
@@ -82,7 +82,7 @@ fn allow(client: &Client, id: HostRequestId, always: bool) -> Result<()> {
     for request in client.call(EgressRequests)? {
         if request.bee == bee && request.address_of.as_deref() == name {
             let (address, flag) = (&request.target, if always { " --always" } else { "" });
-            say(format!(
+            advise(format!(
                 "{target} is at the private address {address}, which must be allowed too: `opencomb egress allow {}{flag}`.",
                 request.id
             ))?;

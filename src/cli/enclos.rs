@@ -16,7 +16,7 @@ use crate::client::{Channel, Client};
 use crate::git;
 use crate::propolis::connect;
 use crate::propolis::enclos::conformance::probe;
-use crate::propolis::enclos::{entry, terminal, warden};
+use crate::propolis::enclos::{entry, pod, terminal, warden};
 use crate::protocol::{EnclosRun, Request, RunCommand, RunInput, RunOutput};
 
 #[derive(clap::Subcommand)]
@@ -43,6 +43,8 @@ pub enum Helper {
     Probe(probe::Args),
     #[command(hide = true, name = warden::COMMAND)]
     Warden(warden::Args),
+    #[command(hide = true, subcommand, name = pod::inside::COMMAND)]
+    Pod(pod::inside::Command),
     #[command(hide = true, name = terminal::COMMAND)]
     Terminal(terminal::Args),
     #[command(hide = true, name = connect::COMMAND)]
@@ -58,6 +60,7 @@ pub fn help(helper: Helper) -> Result<()> {
         Helper::Entry(args) => match entry::run(args)? {},
         Helper::Warden(args) => match warden::run(args)? {},
         Helper::Terminal(args) => match terminal::run(args)? {},
+        Helper::Pod(command) => pod::inside::run(command),
         Helper::Probe(args) => probe::run(&args),
         Helper::Connect(args) => connect::run(args),
         Helper::Lfs(args) => git::lfs_filter::run(&args),
@@ -69,7 +72,7 @@ pub fn help(helper: Helper) -> Result<()> {
 }
 
 pub fn run(Command::Run { bee, throwaway, mut command }: Command, client: &Client) -> Result<()> {
-    command[0] = input::program(command[0].clone().into())?.display().to_string();
+    command[0] = input::program(client, command[0].clone().into())?.display().to_string();
     let channel = Arc::new(client.channel()?);
     channel.send(&Request::from(EnclosRun { bee, command: RunCommand { words: command, throwaway } }))?;
     let input = channel.clone();

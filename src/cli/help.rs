@@ -81,6 +81,8 @@ mod tests {
         let first = page("opencomb --help");
         assert!(first.contains("a throwaway ruche (state folder) with"), "{first}");
         assert_eq!(first.matches("(state folder)").count(), 1);
+        assert!(page("opencomb bee add --help").contains("[default: nectar.bee_tokens]"));
+        assert!(page("opencomb sceau --help").contains("Horizons (memory)"));
         for line in ["opencomb teinte reset -h", "opencomb help teinte reset", "opencomb teinte"] {
             assert!(page(line).contains("its Horizon (memory)"), "{}", page(line));
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::cycle::print_log;
-use super::output::{self, Format, local_time, note, say};
+use super::output::{self, Format, advise, local_time, note, say};
 use crate::base::name::Name;
 use crate::client::Client;
 use crate::protocol::{Entry, Found, Horizon, HorizonRestore, HorizonSearch, HorizonShow, LogId};
@@ -81,7 +81,7 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
                     "The {what} of {bee} is back at revision {revision}{loss}. Later ones are kept as *.damaged."
                 ))?;
             }
-            say(format!("`opencomb bee resume {bee}` lets it fly."))
+            advise(format!("`opencomb bee resume {bee}` lets it fly."))
         }
     }
 }

@@ -33,8 +33,12 @@ pub fn names(items: &[String]) -> Result<Vec<Name>> {
 }
 
 /// The supervisor has another working folder, so a path to a file here is made absolute.
-pub fn program(path: PathBuf) -> Result<PathBuf> {
-    Ok(if path.components().count() > 1 && path.exists() { path::absolute(path)? } else { path })
+pub fn program(client: &Client, path: PathBuf) -> Result<PathBuf> {
+    Ok(if client.remote().is_none() && path.components().count() > 1 && path.exists() {
+        path::absolute(path)?
+    } else {
+        path
+    })
 }
 
 pub fn is_interactive() -> bool {
@@ -42,8 +46,9 @@ pub fn is_interactive() -> bool {
 }
 
 /// Fails unless the person says yes.
-pub fn confirm(question: &str) -> Result<()> {
-    output::write(format!("\n{} [y/N] ", text::visible(question)).as_bytes())?;
+pub fn confirm(client: &Client, question: &str) -> Result<()> {
+    let place = client.remote().map(|host| format!("On {host}: ")).unwrap_or_default();
+    output::write(format!("\n{place}{} [y/N] ", text::visible(question)).as_bytes())?;
     let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
     ensure!(matches!(answer.trim(), "y" | "Y" | "yes"), "nothing was done");
     Ok(())

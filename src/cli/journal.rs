@@ -9,7 +9,7 @@ use super::output::{self, Format, local_time, say};
 use super::target::Target;
 use crate::base::text;
 use crate::model::journal::Entry;
-use crate::protocol::JournalList;
+use crate::protocol::{JournalList, OwnerCommand};
 use crate::ruche::Ruche;
 
 const LARGEST_EXPORT: usize = 1 << 30;
@@ -51,6 +51,7 @@ pub fn run(command: Command, target: &Target) -> Result<()> {
         ),
         Command::Export => fetch(History::default())?.iter().rev().try_for_each(output::json_line),
         Command::Verify { export } => {
+            target.forward(|| OwnerCommand::JournalVerify { export: export.clone() })?;
             let export = export
                 .map(|file| input::text(&file, LARGEST_EXPORT))
                 .transpose()?

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::output::{Format, local_time, note, say};
+use super::output::{Format, advise, local_time, note, say};
 use crate::base::text;
 use crate::client::Client;
 use crate::protocol::{
@@ -100,7 +100,7 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
             }
             let documents = text::count(ids.len() as u64, "document");
             client.call(KeyVouch { fingerprint, ids })?;
-            say(format!("You have vouched for {documents}. `opencomb bee resume` lets a paused bee fly."))
+            advise(format!("You have vouched for {documents}. `opencomb bee resume` lets a paused bee fly."))
         }
     }
 }

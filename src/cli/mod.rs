@@ -37,6 +37,7 @@ mod role;
 mod sceau;
 mod serve;
 mod setup;
+mod stdio;
 mod swarmlet;
 mod target;
 mod teinte;
@@ -46,13 +47,15 @@ mod workflow;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{CommandFactory, Parser, Subcommand};
 
-pub use output::OutputClosed;
+pub use output::{OutputClosed, note};
 
 use self::output::Format;
 use self::target::Target;
+use crate::base::ssh_host::SshHost;
+use crate::client::Remote;
 
 #[derive(Parser)]
 #[command(
@@ -61,9 +64,12 @@ use self::target::Target;
     after_help = "With no command, it opens the console. New here? Try `opencomb demo`."
 )]
 pub struct Cli {
-    /// The folder that holds the installation's state [default: ~/.local/share/opencomb]
-    #[arg(long, global = true, env = "OPENCOMB_RUCHE", value_name = "DIR")]
+    /// The folder that holds the installation's state [default: $OPENCOMB_RUCHE, or ~/.local/share/opencomb]
+    #[arg(long, global = true, value_name = "DIR")]
     ruche: Option<PathBuf>,
+    /// Act on another host, through your own `ssh HOST`; your files stay here
+    #[arg(long = "host", global = true, value_name = "HOST")]
+    remote: Option<SshHost>,
     /// Watch, and change nothing
     #[arg(long)]
     read_only: bool,
@@ -166,6 +172,8 @@ enum Command {
     /// Who else may use the console
     #[command(subcommand)]
     Role(role::Command),
+    /// Speak the protocol on standard input and output; `--host` runs this over SSH
+    Stdio,
     /// Print the script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
     /// Print the manual page, for man
@@ -181,8 +189,30 @@ enum Command {
 
 impl Cli {
     pub fn run(self) -> Result<()> {
-        let target = || Target::find(self.ruche.clone(), self.read_only);
-        let Some(command) = self.command else { return console::run(&target()?) };
+        let target = || match self.remote.clone() {
+            // That variable names a ruche of this host.
+            None => Target::find(
+                self.ruche.clone().or(std::env::var_os("OPENCOMB_RUCHE").map(PathBuf::from)),
+                self.read_only,
+            ),
+            Some(host) => {
+                let remote =
+                    Remote { host, ruche: self.ruche.clone(), read_only: self.read_only, may_prompt: true };
+                output::advise_for(&remote)?;
+                Ok(Target::on(remote))
+            }
+        };
+        let Some(command) = self.command else { return console::run(&target()?, self.ruche.is_some()) };
+        let is_only_here = matches!(
+            command,
+            Command::Demo
+                | Command::Tool(_)
+                | Command::Stdio
+                | Command::Keeper(_)
+                | Command::Delegate
+                | Command::Helper(_)
+        );
+        ensure!(!is_only_here || self.remote.is_none(), "this runs only where it is typed; leave out --host");
         match command {
             Command::Demo => demo::run(),
             Command::Init => serve::init(&target()?),
@@ -219,6 +249,7 @@ impl Cli {
             Command::Workflow(command) => workflow::run(command, &target()?.connect()?),
             Command::Cell(args) => cell::run(args, &target()?),
             Command::Role(command) => role::run(command, &target()?.connect()?),
+            Command::Stdio => stdio::run(target()),
             Command::Completions { shell } => output::write(&manual::completions(&Self::command(), shell)),
             Command::Manual => output::write(&manual::page(&Self::command())?),
             Command::Keeper(args) => keeper::run(args, &target()?),

@@ -1,6 +1,7 @@
 //! Prints results as a table or as JSON. Nothing reaches the terminal without being made visible.
 
 use std::io::{self, Write};
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -9,6 +10,10 @@ use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use crate::base::text;
+use crate::client::Remote;
+
+/// How a command in a message starts, if not as usual.
+static PROGRAM: OnceLock<String> = OnceLock::new();
 
 /// Whatever was reading standard output has had enough.
 #[derive(Debug)]
@@ -73,7 +78,22 @@ pub fn write(bytes: &[u8]) -> Result<()> {
 
 /// Writes a line to standard error, for people rather than scripts.
 pub fn note(line: impl AsRef<str>) {
-    let _ = writeln!(io::stderr(), "{}", text::visible(line.as_ref()));
+    let _ = writeln!(io::stderr(), "{}", text::visible(&placed(line.as_ref())));
+}
+
+/// As `say`, for a line of ours that names a command to run next.
+pub fn advise(line: impl AsRef<str>) -> Result<()> {
+    say(placed(line.as_ref()))
+}
+
+/// From now on, a command that a message names has `--host`. Pasted without it, it would act on this host's ruche.
+pub fn advise_for(remote: &Remote) -> Result<()> {
+    let _ = PROGRAM.set(format!("`{} ", remote.command(&format!("--host {}", remote.host))?.join(" ")));
+    Ok(())
+}
+
+fn placed(line: &str) -> String {
+    PROGRAM.get().map_or_else(|| line.to_owned(), |program| line.replace("`opencomb ", program))
 }
 
 pub fn local_time(time: Timestamp) -> String {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::input;
-use super::output::{Format, note, say};
+use super::output::{Format, advise, note, say};
 use crate::base::name::Name;
 use crate::base::text;
 use crate::client::Client;
@@ -79,7 +79,7 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
             let change =
                 StepChange { text, bee, after: after.as_deref().map(input::names).transpose()?, remove };
             let Plan { revision, .. } = client.call(PlanEdit { goal, step, change, digest: None })?;
-            say(format!("Revision {revision} waits for `opencomb plan approve {goal}`."))
+            advise(format!("Revision {revision} waits for `opencomb plan approve {goal}`."))
         }
     }
 }
@@ -90,7 +90,7 @@ fn digest_once_read(goal: MissionId, adopt: bool, yes: bool, client: &Client) ->
     if !yes && plan.state == PlanState::Proposed && input::is_interactive() {
         show(&plan, Format { json: false })?;
         let act = if adopt { "Adopt it as your own words, and approve" } else { "Approve" };
-        input::confirm(&format!("{act} {}?", plan.in_short()))?;
+        input::confirm(client, &format!("{act} {}?", plan.in_short()))?;
     } else {
         plan.notices.iter().for_each(note);
     }

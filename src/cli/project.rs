@@ -91,7 +91,7 @@ pub struct Settings {
 pub fn run(command: Command, client: &Client) -> Result<()> {
     match command {
         Command::Add { name, address, settings } => {
-            let settings = settings.changes(Some(address), false)?;
+            let settings = settings.changes(client, Some(address), false)?;
             let project = fetch(client, ProjectAdd { name, settings, progress: true }.into())?;
             if project.settings.check.is_none() {
                 note(format!(
@@ -103,7 +103,7 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
         }
         Command::Set { name, address, settings, private } => fetch(
             client,
-            ProjectSet { name, settings: settings.changes(address, private)?, progress: true }.into(),
+            ProjectSet { name, settings: settings.changes(client, address, private)?, progress: true }.into(),
         )
         .map(drop),
         Command::Sync { name } => {
@@ -154,7 +154,7 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
 }
 
 impl Settings {
-    fn changes(self, address: Option<String>, private: bool) -> Result<ProjectChanges> {
+    fn changes(self, client: &Client, address: Option<String>, private: bool) -> Result<ProjectChanges> {
         let Self {
             branch,
             setup,
@@ -185,7 +185,7 @@ impl Settings {
             forge_api,
             issues,
         };
-        resolve_paths(changes, |path| path.into())
+        resolve_paths(client, changes, |path| path.into())
     }
 }
 

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use super::output::{Format, say};
+use super::output::{Format, note, say};
+use super::target::require_here;
 use crate::cell::{add_console_account, close_console_account, has_console_account};
 use crate::client::Client;
 use crate::protocol::{Grant, Right, Role, RoleGrant, RoleList, RoleRevoke};
@@ -42,12 +43,13 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
                 Granted::OnCall => Role::OnCall,
             };
             let Some(ssh_key) = ssh_key else { return client.call(RoleGrant { user, role }) };
+            require_here(client.remote())?;
             require_operatrice(client)?;
             let ssh = add_console_account(&user, &ssh_key)?;
             client.call(RoleGrant { user: user.clone(), role })?;
             say(format!("{user} has the role {role}. The console is at:\n\n    {ssh}\n"))
         }
-        Command::Revoke { user } if has_console_account(&user)? => {
+        Command::Revoke { user } if client.remote().is_none() && has_console_account(&user)? => {
             require_operatrice(client)?;
             // The role goes first, because that needs no root.
             if client.call(RoleList)?.iter().any(|grant| grant.name == user) {
@@ -57,7 +59,15 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
                 .with_context(|| format!("{user} has no role now, but the account is still open"))?;
             say(format!("{user} has no role now, and the account is closed."))
         }
-        Command::Revoke { user } => client.call(RoleRevoke { user }),
+        Command::Revoke { user } => {
+            client.call(RoleRevoke { user: user.clone() })?;
+            if let Some(host) = client.remote() {
+                note(format!(
+                    "If --ssh-key made the account, close it on {host}: sudo opencomb role revoke {user}"
+                ));
+            }
+            Ok(())
+        }
         Command::List(format) => {
             let grants: Vec<Grant> = client.call(RoleList)?;
             format.list(&grants, "", ["USER", "ROLE", "STATE", "UID"], |grant| {

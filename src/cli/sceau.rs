@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::output::{note, say};
 use super::target::Target;
 use crate::base::text;
+use crate::protocol::OwnerCommand;
 use crate::ruche::Ruche;
 use crate::ruche::audit::{self, SealReport};
 
@@ -18,6 +19,7 @@ pub enum Command {
 }
 
 pub fn run(Command::Verify { file }: Command, target: &Target) -> Result<()> {
+    target.forward(|| OwnerCommand::SceauVerify { file: file.clone() })?;
     let ruche = Ruche::open_read_only(target.layout()?)?;
     let Some(file) = file else { return say(verify_all(&ruche)?) };
     let statement =

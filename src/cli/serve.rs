@@ -1,13 +1,13 @@
 //! `opencomb init`, `serve`, `stop`, `status` and `metrics`
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::background;
 use super::output::{self, Format, local_time, note, say};
 use super::target::Target;
 use crate::base::text;
 use crate::client::drain;
-use crate::protocol::{MetricsShow, Refusal, Status, StatusShow, Stop};
+use crate::protocol::{MetricsShow, OwnerCommand, Refusal, Status, StatusShow, Stop};
 use crate::ruche::Config;
 
 #[derive(clap::Args)]
@@ -25,6 +25,7 @@ pub struct StopArgs {
 }
 
 pub fn init(target: &Target) -> Result<()> {
+    target.forward(|| OwnerCommand::Init)?;
     let made = target.init()?;
     let key_file = Config::load(&target.layout()?)?.coffre.key_file;
     say(format!(
@@ -36,6 +37,11 @@ pub fn init(target: &Target) -> Result<()> {
 }
 
 pub fn serve(args: &Args, target: &Target) -> Result<()> {
+    ensure!(
+        args.detach || target.remote.is_none(),
+        "a supervisor on another host must outlast this command; pass --detach"
+    );
+    target.forward(|| OwnerCommand::Serve)?;
     if args.detach {
         target.require_no_service()?;
     }
@@ -62,6 +68,15 @@ pub fn stop(args: &StopArgs, target: &Target) -> Result<()> {
         && error.is::<Refusal>()
     {
         return Err(error);
+    }
+    // A link that drops closes the connection too.
+    if target.remote.is_some() {
+        let is_gone = target.connect().err().context("the supervisor still answers; try again")?;
+        is_gone
+            .is::<Refusal>()
+            .then_some(())
+            .ok_or(is_gone)
+            .context("it is not known whether the supervisor has stopped")?;
     }
     match in_flight {
         0 => say("The supervisor has stopped."),

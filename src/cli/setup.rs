@@ -11,6 +11,7 @@ use crate::host::{Record, ServiceManager};
 
 /// `whole` is the whole command line, for its completions and its manual page.
 pub fn run(args: Args, target: &Target, whole: &clap::Command) -> Result<()> {
+    target.require_here()?;
     target.require_writable()?;
     let host = setup::run(&args, &|step| note(step))?;
     for (path, content) in super::manual::shared_files(whole)? {

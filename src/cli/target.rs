@@ -1,15 +1,18 @@
 //! Finds the ruche that a command is about, and its supervisor.
 
-use std::fs;
-use std::io;
-use std::path::{self, PathBuf};
+use std::os::unix::net::UnixStream;
+use std::path::{self, Path, PathBuf};
 use std::time::{Duration, Instant};
+use std::{fs, io, process};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::client::Client;
+use super::output::{advise, note, say};
+use crate::base::ssh_host::SshHost;
+use crate::client::{Client, Remote, connect_socket, owner_command};
 use crate::host::{Host, ServiceManager};
 use crate::propolis::enclos::lending;
+use crate::protocol::{OwnerCommand, Ran};
 use crate::ruche::{Layout, Ruche, SupervisorLock};
 use crate::supervisor::Supervisor;
 
@@ -21,6 +24,8 @@ pub struct Target {
     /// Set when `ruche` is this host's shared one.
     pub host: Option<Host>,
     pub read_only: bool,
+    /// Set for `--host`. Nothing of this host's own is then looked at.
+    pub remote: Option<Remote>,
 }
 
 impl Target {
@@ -34,10 +39,41 @@ impl Target {
         };
         let same =
             |host: &Host| host.ruche == ruche || ruche.canonicalize().is_ok_and(|real| real == host.ruche);
-        Ok(Self { host: host.filter(same), ruche, read_only })
+        Ok(Self { host: host.filter(same), ruche, read_only, remote: None })
+    }
+
+    pub fn on(remote: Remote) -> Self {
+        Self { ruche: PathBuf::new(), host: None, read_only: remote.read_only, remote: Some(remote) }
+    }
+
+    /// Runs it on the other host, if there is one, and exits as it did.
+    pub fn forward(&self, command: impl FnOnce() -> OwnerCommand) -> Result<()> {
+        let Some(remote) = &self.remote else { return Ok(()) };
+        let command = command();
+        let relative = match &command {
+            OwnerCommand::SceauVerify { file } => file.as_deref(),
+            OwnerCommand::ConfigSet { key, value } if key == "kubernetes.kubeconfig" => {
+                Some(Path::new(value))
+            }
+            _ => None,
+        };
+        relative.into_iter().try_for_each(|path| remote.host.require_full(path))?;
+        let Ran { code, stdout, stderr, .. } = owner_command::run(remote, &command)?;
+        stdout.lines().try_for_each(if matches!(command, OwnerCommand::Restore { .. }) {
+            advise
+        } else {
+            say
+        })?;
+        stderr.lines().for_each(note);
+        process::exit(code)
+    }
+
+    pub fn require_here(&self) -> Result<()> {
+        require_here(self.remote.as_ref().map(|remote| &remote.host))
     }
 
     pub fn layout(&self) -> Result<Layout> {
+        ensure!(self.remote.is_none(), "the ruche is on another host");
         Layout::find(&self.ruche)
     }
 
@@ -83,23 +119,41 @@ impl Target {
     }
 
     pub fn connect(&self) -> Result<Client> {
-        self.try_connect()?.with_context(|| match &self.host {
-            Some(_) => "no supervisor answers; an operatrice can start its service with `sudo opencomb setup`".to_owned(),
+        self.try_connect()?.with_context(|| self.nobody_answers())
+    }
+
+    /// For `stdio`, which passes the client's own greeting on.
+    pub fn socket(&self) -> Result<UnixStream> {
+        self.reach(connect_socket)?.with_context(|| self.nobody_answers())
+    }
+
+    fn nobody_answers(&self) -> String {
+        match &self.host {
+            Some(_) => {
+                "no supervisor answers; an operatrice can start its service with `sudo opencomb setup`"
+                    .to_owned()
+            }
             None => format!(
                 "no supervisor answers for {}; open the console with `opencomb`, or run `opencomb serve --detach`",
                 self.ruche.display()
             ),
-        })
+        }
     }
 
     /// Nothing, if no supervisor listens.
     pub fn try_connect(&self) -> Result<Option<Client>> {
+        match &self.remote {
+            Some(remote) => Client::over_ssh(remote).map(Some),
+            None => self.reach(|socket, owner| Client::connect(socket, owner, self.read_only)),
+        }
+    }
+
+    fn reach<T>(&self, connect: impl FnOnce(&Path, u32) -> Result<T>) -> Result<Option<T>> {
         let began = Instant::now();
         while self.is_mending() && began.elapsed() < MENDING {
             std::thread::sleep(Duration::from_millis(50));
         }
-        let connected =
-            self.address().and_then(|(socket, owner)| Client::connect(&socket, owner, self.read_only));
+        let connected = self.address().and_then(|(socket, owner)| connect(&socket, owner));
         let absent = |error: &io::Error| {
             matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused)
         };
@@ -132,6 +186,13 @@ impl Target {
             && !layout.socket_link().exists()
             && SupervisorLock::seems_held(&layout)
     }
+}
+
+/// For a command that needs root, which `--host` never has.
+pub fn require_here(remote: Option<&SshHost>) -> Result<()> {
+    remote.map_or(Ok(()), |host| {
+        bail!("this needs root on {host}; log in with `ssh {host}`, and run it there with sudo")
+    })
 }
 
 /// Where this user's Coffre keys go.

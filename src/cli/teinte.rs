@@ -54,7 +54,7 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
                 entry.with_context(|| format!("{bee} has no {item}; see `opencomb horizon show {bee}`"))?;
             if !yes && input::is_interactive() {
                 say(format!("{}\n\n  {}", entry.teinte.trace(), entry.text.replace('\n', "\n  ")))?;
-                input::confirm("Adopt it as your own words?")?;
+                input::confirm(client, "Adopt it as your own words?")?;
             }
             client.call(TeinteAdopt { bee: bee.clone(), item, sha256: sceau::sha256(&entry.text) })?;
             say(format!("The {item} of {bee} is adopted."))

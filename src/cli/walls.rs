@@ -1,10 +1,11 @@
 //! The options of `opencomb bee add` and `bee set` that shape a bee's walls.
 
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
 use super::output::note;
+use crate::client::Client;
 use crate::propolis::enclos;
 use crate::protocol::{Mount, WallChange};
 
@@ -49,9 +50,21 @@ pub struct Options {
     /// End a cycle once its HOME, its workspace and its mission's clone take more room [default: 51200]
     #[arg(long, value_name = "MIB")]
     disk: Option<u32>,
-    /// The conteneur's image, already on this host [default: one that shows the host's /usr]
+    /// A conteneur's image, by digest and already on this host [default: one that shows the host's /usr]; or a pod's
     #[arg(long, value_name = "NAME@sha256:DIGEST")]
     image: Option<String>,
+    /// Its pods' runtime class, such as gvisor [default: kubernetes.runtime_class]
+    #[arg(long, value_name = "NAME")]
+    runtime_class: Option<String>,
+    /// The labels of the nodes that may run its pods [default: kubernetes.node_selector]
+    #[arg(long, value_name = "LABEL=VALUE,...")]
+    node_selector: Option<String>,
+    /// What its pods reserve, such as cpu=2,memory=4Gi [default: kubernetes.requests]
+    #[arg(long, value_name = "NAME=AMOUNT,...")]
+    requests: Option<String>,
+    /// The most that its pods may use, but for memory, such as cpu=4 [default: kubernetes.limits]
+    #[arg(long, value_name = "NAME=AMOUNT,...")]
+    limits: Option<String>,
     /// Share the host's network: a program that ignores the proxy variables reaches any host
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
     soft_wall: Option<bool>,
@@ -87,10 +100,10 @@ pub struct Removals {
 }
 
 impl Options {
-    pub fn change(self, removals: Removals) -> Result<WallChange> {
+    pub fn change(self, client: &Client, removals: Removals) -> Result<WallChange> {
         self.check_mcp()?;
-        // The supervisor has another working folder.
-        let full = |paths: Vec<PathBuf>| paths.into_iter().map(path::absolute).collect::<Result<Vec<_>, _>>();
+        let full =
+            |paths: Vec<PathBuf>| paths.iter().map(|path| client.host_path(path)).collect::<Result<Vec<_>>>();
         let mounts = [(full(self.mount)?, false), (full(self.mount_writable)?, true)]
             .into_iter()
             .flat_map(|(paths, writable)| paths.into_iter().map(move |path| Mount { path, writable }));
@@ -115,6 +128,10 @@ impl Options {
             drop_secrets: removals.drop_secret,
             mcp: self.mcp.into_iter().collect(),
             drop_mcp: removals.drop_mcp,
+            runtime_class: self.runtime_class,
+            node_selector: self.node_selector,
+            requests: self.requests,
+            limits: self.limits,
         })
     }
 

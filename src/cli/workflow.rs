@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::output::{Format, local_time, note, say};
+use super::output::{Format, advise, local_time, note, say};
 use crate::base::text;
 use crate::client::{Client, release_transfer};
 use crate::protocol::{Release, WorkflowGc, WorkflowList, WorkflowRollback, WorkflowSelect, Workflows};
@@ -92,7 +92,7 @@ pub fn run(command: Command, client: &Client) -> Result<()> {
 }
 
 fn selected(release: &Release) -> Result<()> {
-    say(format!(
+    advise(format!(
         "Release {} is selected. Work under way keeps its own; see `opencomb workflow status`.",
         release.version
     ))

@@ -11,7 +11,9 @@ use parking_lot::Mutex;
 
 use super::channel::Channel;
 use super::multiplexer::Multiplexer;
+use super::ssh::{Remote, Ssh};
 use super::transport::{self, Socket, Transport};
+use crate::base::ssh_host::SshHost;
 use crate::protocol::{Call, Hello, Request, VERSION, Welcome};
 
 const GREETING_PATIENCE: Duration = Duration::from_secs(10);
@@ -21,6 +23,7 @@ const GREETING_PATIENCE: Duration = Duration::from_secs(10);
 pub struct Client {
     pub welcome: Welcome,
     link: Arc<Link>,
+    ssh: Option<Arc<Ssh>>,
 }
 
 enum Link {
@@ -39,7 +42,6 @@ struct Address {
 }
 
 impl Client {
-    /// Says nothing to a server that is not run by `owner`: anyone can listen on a path.
     pub fn connect(socket: &Path, owner: u32, read_only: bool) -> Result<Self> {
         let address = Address { socket: socket.to_owned(), owner, read_only };
         let (stream, welcome) = address.greet(true)?;
@@ -47,7 +49,34 @@ impl Client {
             true => Link::Multiplexed(Multiplexer::over(stream)?),
             false => Link::Plain { address, unused: Mutex::new(Some(Socket::new(stream)?)) },
         };
-        Ok(Self { welcome, link: Arc::new(link) })
+        Ok(Self { welcome, link: Arc::new(link), ssh: None })
+    }
+
+    pub fn over_ssh(remote: &Remote) -> Result<Self> {
+        let hello = Hello { protocol: VERSION, read_only: remote.read_only, multiplex: true };
+        let (ssh, stream, welcome) = remote.open::<Welcome>(&hello)?;
+        ensure!(welcome.multiplex, "the supervisor on {} is of an earlier version; restart it", remote.host);
+        Ok(Self {
+            welcome,
+            link: Link::Multiplexed(Multiplexer::over(stream)?).into(),
+            ssh: Some(ssh.into()),
+        })
+    }
+
+    /// Nothing, if the supervisor is on this host. A path in a reply from another means nothing here.
+    pub fn remote(&self) -> Option<&SshHost> {
+        self.ssh.as_ref().map(|ssh| &ssh.host)
+    }
+
+    /// Gives up on another host that no longer answers.
+    pub fn hang_up(&self) {
+        self.ssh.iter().for_each(|ssh| ssh.hang_up());
+    }
+
+    /// A path that the supervisor is to open. It has another working folder, and may be on another host.
+    pub fn host_path(&self, path: &Path) -> Result<PathBuf> {
+        self.remote().into_iter().try_for_each(|host| host.require_full(path))?;
+        Ok(std::path::absolute(path)?)
     }
 
     /// A refusal comes back as an error that holds a `Refusal`; any other error means the connection is lost.
@@ -73,19 +102,13 @@ impl Client {
                 None => Socket::new(address.greet(false)?.0)?,
             }),
         };
-        Ok(Channel::over(transport))
+        Ok(Channel::over(transport, self.ssh.clone()))
     }
 }
 
 impl Address {
     fn greet(&self, multiplex: bool) -> Result<(BufReader<UnixStream>, Welcome)> {
-        let stream = UnixStream::connect(&self.socket)?;
-        let server = peer_uid(&stream)?;
-        ensure!(
-            server == self.owner,
-            "{} is held by uid {server}, not by the ruche's owner",
-            self.socket.display()
-        );
+        let stream = connect_socket(&self.socket, self.owner)?;
         // macOS refuses this once the peer has closed, and its refusal may still wait to be read.
         let _ = stream.set_read_timeout(Some(GREETING_PATIENCE));
         let hello = Hello { protocol: VERSION, read_only: self.read_only, multiplex };
@@ -96,6 +119,14 @@ impl Address {
         let _ = stream.get_ref().set_read_timeout(None);
         Ok((stream, welcome))
     }
+}
+
+/// Says nothing to a server that is not run by `owner`: anyone can listen on a path.
+pub fn connect_socket(socket: &Path, owner: u32) -> Result<UnixStream> {
+    let stream = UnixStream::connect(socket)?;
+    let server = peer_uid(&stream)?;
+    ensure!(server == owner, "{} is held by uid {server}, not by the ruche's owner", socket.display());
+    Ok(stream)
 }
 
 #[cfg(target_os = "linux")]

@@ -8,11 +8,14 @@ pub mod drain;
 mod logs;
 pub mod mission_transfer;
 mod multiplexer;
+pub mod owner_command;
 pub mod release_transfer;
+mod ssh;
 mod transport;
 mod watcher;
 
 pub use addresses::resolve_paths;
 pub use channel::Channel;
-pub use connection::Client;
+pub use connection::{Client, connect_socket};
+pub use ssh::Remote;
 pub use watcher::Watcher;

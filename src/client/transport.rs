@@ -1,6 +1,6 @@
 //! How a channel's lines travel: on a socket of their own, or among those of other channels.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 
@@ -12,6 +12,8 @@ use serde::de::DeserializeOwned;
 use crate::protocol::{Answer, LARGEST_REQUEST};
 
 pub const CLOSED: &str = "the supervisor closed the connection";
+/// Far above any real one. Another host could send a line with no end.
+const LARGEST_ANSWER: u64 = 1 << 29;
 
 pub trait Transport: Send + Sync {
     fn send(&self, line: &[u8]) -> Result<()>;
@@ -37,7 +39,7 @@ impl Transport for Socket {
     }
 
     fn receive(&self) -> Result<String> {
-        read_line(&mut self.reader.lock())
+        read_line(&mut *self.reader.lock())
     }
 
     fn close(&self) {
@@ -53,7 +55,9 @@ pub fn encode(message: &impl Serialize) -> Result<Vec<u8>> {
 }
 
 pub fn decode<T: DeserializeOwned>(line: &str) -> Result<T> {
-    match serde_json::from_str(line).context("the supervisor's answer is not understood; restart it")? {
+    match serde_json::from_str(line).context(
+        "the supervisor's answer is not understood; restart it, and give both ends the same version",
+    )? {
         Answer::Ok(value) => Ok(value),
         Answer::Error(refusal) => bail!(refusal),
     }
@@ -63,9 +67,9 @@ pub fn write(mut stream: &UnixStream, line: &[u8]) -> Result<()> {
     stream.write_all(line).context(CLOSED)
 }
 
-pub fn read_line(stream: &mut BufReader<UnixStream>) -> Result<String> {
+pub fn read_line(stream: &mut impl BufRead) -> Result<String> {
     let mut line = String::new();
-    stream.read_line(&mut line).context("the supervisor did not answer")?;
+    stream.take(LARGEST_ANSWER).read_line(&mut line).context("the supervisor did not answer")?;
     ensure!(line.ends_with('\n'), CLOSED);
     Ok(line)
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::command::{Git, lines};
-use super::lent::Lent;
+use super::lent::{Lent, escaped};
 use super::mirror::{self, Mirror};
 use super::{bee_git, lfs};
 use crate::base::disk;
@@ -31,8 +31,7 @@ pub fn create(mirror: &Mirror, path: &Path, commit: &str, borrowed: &[PathBuf]) 
 /// Names what is lent, where it is now.
 pub fn borrow(mirror: &Mirror, path: &Path, borrowed: &[PathBuf]) -> Result<()> {
     if let Some(lent) = &mirror.lent {
-        let filter =
-            lfs::filter_command(None, lent)?.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
+        let filter = escaped(&lfs::filter_command(None, lent)?);
         let (file, settings) = (
             path.join(LFS_SETTINGS),
             format!("[filter \"lfs\"]\n\tprocess = \"{filter}\"\n\trequired = true\n"),

@@ -41,9 +41,11 @@ pub enum Step {
     /// Merges the project's branch into a clone that was just prepared, and leaves any conflict to the bee.
     CatchUp,
     HandIn,
-    /// Writes the diff that a hand-in would give now. It runs in a folder of its own, and only reads `clones`.
+    /// Writes the diff that a hand-in would give now. It runs in a folder of its own, and only reads these two.
     SoFar {
         clones: PathBuf,
+        /// The bee's clone, or a copy of what its pod holds.
+        work: PathBuf,
     },
     /// Packs a commit that is lent as the mission's branch. It needs no clone.
     Pack {

@@ -114,7 +114,12 @@ pub fn link(file: &Path, folder: &Path) -> Result<()> {
 pub fn quoted(path: &Path) -> String {
     let path = path.to_string_lossy();
     match path.contains([':', '"', '\n']) {
-        true => format!("\"{}\"", path.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")),
+        true => format!("\"{}\"", escaped(&path)),
         false => path.into_owned(),
     }
+}
+
+/// As Git reads a text between double quotes.
+pub fn escaped(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")
 }

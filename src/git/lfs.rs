@@ -69,7 +69,12 @@ pub fn copy(from: &Path, sha256: &str, git_folder: &Path) -> Result<bool> {
 pub fn filter_command(git_folder: Option<&Path>, lent: &Lent) -> Result<String> {
     let word = |path: &Path| anyhow::Ok(shlex::try_quote(&path.to_string_lossy())?.into_owned());
     let own = git_folder.map_or(Ok("\"$(git rev-parse --git-common-dir)\"".to_owned()), word)?;
-    Ok(format!("{} {COMMAND} {own} {}", word(&std::env::current_exe()?)?, word(&lent.lfs())?))
+    let mut program = word(&std::env::current_exe()?)?;
+    // A Mac's path means nothing in a pod, where this variable is always set.
+    if cfg!(target_os = "macos") {
+        program = format!("own={program}; \"${{OPENCOMB:-$own}}\"");
+    }
+    Ok(format!("{program} {COMMAND} {own} {}", word(&lent.lfs())?))
 }
 
 #[cfg(test)]

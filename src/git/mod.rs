@@ -50,7 +50,7 @@ pub fn run(job: &Job, folder: &Path) -> Result<Report> {
     let lock = File::open(folder)?;
     lock.lock().context("cannot lock the mission's clone")?;
     fs::create_dir_all(folder.join(TRANSIT))?;
-    if let Step::SoFar { clones } = &job.step {
+    if let Step::SoFar { clones, .. } = &job.step {
         so_far::copy_mirror(&clones.join(MIRROR), &folder.join(MIRROR))?;
     }
     let mirror = Mirror::open(job, folder)?;
@@ -67,7 +67,7 @@ pub fn run(job: &Job, folder: &Path) -> Result<Report> {
             Ok(Report { instructions, ..Report::default() })
         }
         Step::HandIn => hand_in::gather(&mirror, &folder.join(WORK))?.pack(&mirror),
-        Step::SoFar { clones } => so_far::write(&mirror, &clones.join(MIRROR), &clones.join(WORK)),
+        Step::SoFar { clones, work } => so_far::write(&mirror, &clones.join(MIRROR), work),
         Step::Pack { tip } => {
             mirror.git.text(&["update-ref", &format!("refs/heads/{}", mirror.branch), tip])?;
             let branch = pack::pack(&mirror, &mirror.branch, tip, &mirror.path)?;

@@ -20,6 +20,14 @@ pub struct ConsoleAccount {
 }
 
 impl ConsoleAccount {
+    /// Of this process's account. One whose login lands in the console must not get a shell by way of it, so in doubt
+    /// it has none.
+    pub fn has_shell() -> bool {
+        let uid = nix::unistd::geteuid();
+        uid.is_root()
+            || Self::all().is_ok_and(|accounts| accounts.iter().all(|account| account.uid != uid.as_raw()))
+    }
+
     pub fn all() -> Result<Vec<Self>> {
         let found = stored::names("consoles").into_iter().map(|name| Self::find(&name?));
         found.filter_map(Result::transpose).collect()

@@ -1,14 +1,14 @@
 //! ssh's ProxyCommand inside an enclos: joins standard input and output to a tunnel through the door.
 //! It has no right that the program lacks, since it only reads the proxy variables.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::env;
+use std::io::{BufRead, BufReader, Write};
 use std::net::{Shutdown, TcpStream};
-use std::os::fd::AsFd;
-use std::{env, thread};
 
 use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
+
+use crate::base::pipe;
 
 pub const COMMAND: &str = "enclos-connect";
 
@@ -42,20 +42,6 @@ pub fn run(Args { host, port }: Args) -> Result<()> {
         bail!("{}", cause.as_deref().unwrap_or("the door closed the connection"));
     }
 
-    thread::spawn(move || {
-        let _ = pass_on(io::stdin(), &to_door);
-        to_door.shutdown(Shutdown::Write)
-    });
-    // Standard output itself would hold bytes back until the end of a line.
-    let output = File::from(io::stdout().as_fd().try_clone_to_owned()?);
-    pass_on(from_door, output).with_context(|| format!("the connection to {target} was cut"))
-}
-
-/// Not `io::copy`, whose `splice` keeps a pipe locked while it waits.
-fn pass_on(mut from: impl Read, mut to: impl Write) -> io::Result<()> {
-    let mut buffer = vec![0; 1 << 16];
-    while let length @ 1.. = from.read(&mut buffer)? {
-        to.write_all(&buffer[..length])?;
-    }
-    Ok(())
+    pipe::join_standard_streams(from_door, to_door, |door| door.shutdown(Shutdown::Write))
+        .with_context(|| format!("the connection to {target} was cut"))
 }

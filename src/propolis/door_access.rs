@@ -5,6 +5,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use anyhow::Result;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, UdpSocket};
 
 /// The door's socket, in a contract's `folder`.
@@ -36,7 +37,22 @@ pub trait DoorServer: Send + Sync {
 
     /// Answers the programs that know nothing of proxies, or learns why this enclos cannot have that.
     fn serve_transparent(&self, sockets: Result<TransparentSockets>);
+
+    /// For an enclos on another machine: one connection to the door's address.
+    fn serve_stream(&self, stream: Box<dyn Duplex>);
+
+    /// Likewise, one that a program made to another address.
+    fn serve_dialled(&self, _dialled: SocketAddr, _stream: Box<dyn Duplex>) {}
+
+    /// Likewise, the answer to a DNS query.
+    fn look_up(&self, _query: &[u8]) -> Option<Vec<u8>> {
+        None
+    }
 }
+
+pub trait Duplex: AsyncRead + AsyncWrite + Unpin + Send {}
+
+impl<T: AsyncRead + AsyncWrite + Unpin + Send> Duplex for T {}
 
 /// In the enclos's own network.
 pub struct TransparentSockets {
@@ -64,6 +80,7 @@ impl DoorAccess {
         struct Unanswered;
         impl DoorServer for Unanswered {
             fn serve(&self, _: TcpListener) {}
+            fn serve_stream(&self, _: Box<dyn Duplex>) {}
             fn serve_transparent(&self, _: Result<TransparentSockets>) {}
         }
         Self {

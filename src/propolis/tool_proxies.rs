@@ -6,12 +6,30 @@ use std::path::Path;
 use super::connect;
 use super::door_access::DoorAccess;
 
-pub const NAMES: [&str; 4] = ["GIT_SSH_COMMAND", "JAVA_TOOL_OPTIONS", "MAVEN_ARGS", "NODE_USE_ENV_PROXY"];
+pub const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
+pub const NAMES: [&str; 4] = ["GIT_SSH_COMMAND", JAVA_OPTIONS, "MAVEN_ARGS", "NODE_USE_ENV_PROXY"];
 /// In a contract's `folder`.
 pub const MAVEN_SETTINGS: &str = "maven-settings.xml";
 
-/// Paths are as seen from inside. A variable that cannot spell its path is left out.
-pub fn variables(door: &DoorAccess, opencomb: &Path, folder: &Path, home: &Path) -> Vec<(String, String)> {
+/// As defaults: of two variables with one name, the later stands. Paths are as seen from inside.
+pub fn add(
+    environment: &mut Vec<(String, String)>,
+    door: &DoorAccess,
+    opencomb: &Path,
+    folder: &Path,
+    home: &Path,
+) {
+    // With secrets, Java's variable is always set, to name its trust store, and would hide the proxy.
+    for (_, value) in
+        environment.iter_mut().filter(|(name, _)| name == JAVA_OPTIONS && door.placeholders.is_some())
+    {
+        *value = format!("{} {value}", java(door, home));
+    }
+    environment.splice(..0, variables(door, opencomb, folder, home));
+}
+
+/// A variable that cannot spell its path is left out.
+fn variables(door: &DoorAccess, opencomb: &Path, folder: &Path, home: &Path) -> Vec<(String, String)> {
     let values = [ssh(opencomb), Some(java(door, home)), maven(folder), Some("1".to_owned())];
     NAMES.into_iter().zip(values).filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
 }

@@ -4,11 +4,13 @@
 mod call;
 mod channels;
 mod frames;
+mod owner_command;
 mod requests;
 
 pub use call::{Audit, Call, Change};
 pub use channels::*;
 pub use frames::*;
+pub use owner_command::{OwnerCommand, Ran};
 pub use requests::*;
 
 pub use crate::model::records::*;

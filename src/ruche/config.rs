@@ -13,7 +13,7 @@ use crate::base::language::Language;
 use crate::base::theme_name::ThemeName;
 use crate::base::{disk, text, toml_text};
 use crate::model::horizon::Budgets;
-use crate::model::records::Severity;
+use crate::model::records::{ClusterSettings, Severity};
 use crate::model::vitals::Thresholds;
 
 const TEMPLATE: &str = include_str!("opencomb.toml");
@@ -132,6 +132,7 @@ section!(Config {
     logs: Logs = Logs::default(),
     projects: Projects = Projects::default(),
     disk: Disk = Disk::default(),
+    kubernetes: ClusterSettings = ClusterSettings::default(),
     console: Console = Console::default(),
     coffre: Coffre = Coffre::default(),
 });
@@ -217,6 +218,7 @@ impl Config {
             "it has format {}, and this OpenComb reads format {FORMAT}",
             config.format
         );
+        config.kubernetes.check()?;
         let key_file = &config.coffre.key_file;
         let real = key_file.canonicalize().unwrap_or_else(|_| key_file.clone());
         ensure!(

@@ -158,6 +158,11 @@ impl Layout {
         Ok(tempfile::Builder::new().prefix("").tempdir_in(self.scratch())?.keep())
     }
 
+    /// A record of each pod that has yet to be removed.
+    pub fn pods(&self) -> PathBuf {
+        self.root.join("pods")
+    }
+
     pub fn uploads(&self) -> PathBuf {
         self.root.join("uploads")
     }

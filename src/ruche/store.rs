@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -107,9 +106,7 @@ impl Store {
     pub fn piece(&self, sha256: &str, offset: u64, length: usize) -> Result<Vec<u8>> {
         let file = File::open(self.path(sha256)?)
             .context("the mission has no such file now; list its files again")?;
-        let mut piece = vec![0; length.min(file.metadata()?.len().saturating_sub(offset) as usize)];
-        file.read_exact_at(&mut piece, offset)?;
-        Ok(piece)
+        disk::read_piece(&file, offset, length)
     }
 
     pub(super) fn retain(&self, wanted: &HashSet<&str>) {

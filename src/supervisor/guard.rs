@@ -13,7 +13,7 @@ use crate::model::mission;
 use crate::model::teinte::Teinte;
 use crate::propolis::enclos::lending::holds;
 use crate::propolis::proxy::{Endpoint, Rule};
-use crate::protocol::{Bee, Mission, Project};
+use crate::protocol::{Bee, Mission, PodWall, Project, Wall};
 use crate::ruche::Ruche;
 
 /// Adds to the mark of a bee's session, HOME and workspace. A confidential bee's ways out close before this returns.
@@ -37,6 +37,10 @@ pub fn unwatched(ruche: &Ruche, bee: &Bee) -> Result<Teinte> {
     let Bee { name, settings, .. } = bee;
     let mut marks = vec![
         Teinte::public_if(settings.walls.soft_wall, &format!("{name} has a soft wall")),
+        Teinte::public_if(
+            settings.enclos == Wall::Pod && ruche.config.kubernetes.wall == PodWall::NetworkPolicy,
+            &format!("{name} is behind a NetworkPolicy, which could be widened unseen"),
+        ),
         Teinte::public_if(
             settings.has_login(),
             &format!("{name} has a login, whose calls the door cannot read"),
@@ -66,7 +70,7 @@ pub fn of_project(project: &Project) -> Teinte {
 
 /// The mark of what a mission's clone holds as its next cycle starts: its project, its base, and work that comes back.
 pub fn of_clone(ruche: &Ruche, mission: &Mission) -> Result<Teinte> {
-    let project = mission.cargo.project.as_ref().map(|terms| ruche.projects().get(terms.id)).transpose()?;
+    let project = ruche.projects().of_mission(mission)?;
     let comes_back =
         ruche.results().is_remade(mission.id)? && !ruche.results().restorable(mission.id)?.is_empty();
     let work = match comes_back {

@@ -12,7 +12,7 @@ use tokio::time::timeout;
 use crate::base::name::Name;
 use crate::brain::{self, BrainFiles, Login};
 use crate::propolis::enclos::toolchain::Toolchain;
-use crate::propolis::enclos::{self, Mount, Program, lending};
+use crate::propolis::enclos::{self, Cluster, Mount, Program, lending};
 use crate::protocol::{BeeSettings, WallSettings};
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -25,6 +25,7 @@ pub struct HostCheck {
     pub opencomb: PathBuf,
     /// What is lent to any bee.
     pub others: Vec<Mount>,
+    pub cluster: Cluster,
 }
 
 /// What a bee's brain takes from the host.
@@ -56,7 +57,7 @@ impl HostCheck {
         let checked = settings.clone();
         let look = move |host: &Self| {
             enclos::conformance::require_own_program(&host.opencomb)?;
-            enclos::enveloppe(checked.enclos, &checked.walls).require()?;
+            enclos::enveloppe(checked.enclos, &checked.walls, &host.cluster).require()?;
             host.check_mounts(&checked)?;
             Ok(Equipment { login: host.login(&checked)?, files: host.brain_files(&checked)? })
         };
@@ -157,7 +158,12 @@ mod tests {
         }
         std::os::unix::fs::symlink(&ruche, node.join("bin")).unwrap();
         let others = vec![Mount { path: tool.join("versions"), writable: true }];
-        let host = HostCheck { private: vec![ruche], opencomb: root.join("opencomb"), others };
+        let host = HostCheck {
+            private: vec![ruche],
+            opencomb: root.join("opencomb"),
+            others,
+            cluster: Cluster::default(),
+        };
         let error = host.mounted(&WallSettings { tools: vec![tool], ..WallSettings::default() }).unwrap_err();
         assert!(error.to_string().contains("a link to"), "{error}");
     }

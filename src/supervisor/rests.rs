@@ -30,9 +30,18 @@ pub fn change_condition(
             && condition.has_waited_long(ruche.config.thresholds(), ruche.db.now())
             && !had_waited_long
         {
-            let next_step = "Its missions wait, and it keeps trying by itself. If this lasts, check the provider's \
-                             status, the bee's base URL and this host's network.";
-            let message = format!("Waiting for its provider: {}", rest.reason);
+            let (message, next_step) = match rest.reason.starts_with("the cluster") {
+                true => (
+                    format!("Waiting for its cluster: {}", rest.reason),
+                    "Its missions wait, and it keeps trying by itself. If this lasts, check the cluster's quota, \
+                     nodes and API server.",
+                ),
+                false => (
+                    format!("Waiting for its provider: {}", rest.reason),
+                    "Its missions wait, and it keeps trying by itself. If this lasts, check the provider's \
+                     status, the bee's base URL and this host's network.",
+                ),
+            };
             return NewAlert::warning(AlertSubject::Bee(bee.clone()), message, next_step).raise(ruche);
         }
         let Some(Rest { vital, reason, until }) = &rest else { return resolve_alerts(ruche, bee) };
@@ -57,7 +66,7 @@ pub fn change_condition(
 /// For a bee that neither rests nor sleeps any more.
 pub fn resolve_alerts(ruche: &Ruche, bee: &Name) -> Result<()> {
     let is_of_a_rest = |alert: &Alert| {
-        ["Asleep with", "Waiting for its provider"].iter().any(|start| alert.message.starts_with(start))
+        ["Asleep with", "Waiting for its "].iter().any(|start| alert.message.starts_with(start))
     };
     ruche.alerts().resolve(&AlertSubject::Bee(bee.clone()), is_of_a_rest, "It is awake again.").map(drop)
 }

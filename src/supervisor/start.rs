@@ -64,7 +64,8 @@ impl Supervisor {
         let events = sender.clone();
         let mailbox = Mailbox::new(move |event| drop(events.send(Input::Event(event))));
         let surveyor = Surveyor::new(mailbox.clone(), folder.is_shared());
-        let mut state = State::new(ruche, Confiner::new(proxy, folder)?, mailbox.clone());
+        let confiner = Confiner::new(proxy, folder, &ruche.layout)?;
+        let mut state = State::new(ruche, confiner, mailbox.clone());
         let hand_ins = recover(&mut state, &surveyor).or_else(explain_damage)?;
         lock.crashed.into_iter().for_each(|pid| mailbox.record(Fact::Alert(crash_alert(pid))));
         // So that the first client finds those cycles ended. A longer hand-in goes on beside the requests.
@@ -144,7 +145,8 @@ fn recover(state: &mut State, surveyor: &Surveyor) -> Result<Vec<task::JoinHandl
             scratch.iter().for_each(|entry| drop(disk::remove_folder(&entry.path())))
         });
     }
-    let hand_in = |cut| cycle::hand_in_cut_cycle(&state.ruche, &state.confiner, &state.mailbox, cut);
+    let pods = state.confiner.cluster(&state.ruche).recover();
+    let hand_in = |cut| cycle::hand_in_cut_cycle(&state.ruche, &state.confiner, &state.mailbox, &pods, cut);
     let hand_ins = state.ruche.cycles().running()?.into_iter().map(hand_in).collect();
     if let Err(error) =
         facts::submit(state, Fact::Restarted).and_then(|_| upkeep::resolve_last_words(&state.ruche))

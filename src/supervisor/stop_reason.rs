@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use crate::model::vitals::{Scope, Trouble, Vital};
+use crate::propolis::enclos::FaultKind;
 use crate::protocol::CycleState;
 
 #[derive(Clone, Debug)]
@@ -51,6 +52,19 @@ impl StopReason {
     /// The cycle fails. The bee sleeps, since its other missions would fail alike.
     pub fn broken_wall(fault: &anyhow::Error) -> Self {
         Self::vital(Trouble::Host, format!("it cannot fly: {fault:#}"))
+    }
+
+    /// Nothing, for an error that is no fault of a pod or of its cluster.
+    pub fn of_pod(fault: &anyhow::Error) -> Option<Self> {
+        let reason = format!("{fault:#}");
+        Some(match FaultKind::of(fault)? {
+            FaultKind::Busy => {
+                Self { state: CycleState::Deferred, ..Self::vital(Trouble::Provider(None), reason) }
+            }
+            FaultKind::Broken => Self::cannot_fly(fault),
+            FaultKind::Cut => Self::new(CycleState::Failed, format!("{reason}; its work so far is kept")),
+            FaultKind::Lost => Self::new(CycleState::Failed, reason),
+        })
     }
 
     /// A mission's own budget ends that mission. A daily one puts the bee to sleep.

@@ -16,8 +16,7 @@ pub fn stop_mission(
     mission: &Mission,
     reason: &str,
 ) -> Result<()> {
-    let round =
-        ruche.missions().rounds(mission.id, 1)?.pop().map(|id| ruche.missions().get(id)).transpose()?;
+    let round = ruche.missions().last_round(mission.id)?;
     for open in round.iter().filter(|round| !round.state.has_ended() && round.revision == 1).chain([mission])
     {
         match ruche.cycles().running_of(open.id)? {

@@ -10,10 +10,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::confinement::{Confiner, DoorlessPlan};
 use super::host_check::{HostCheck, lent};
+use crate::base::process::runtime_here;
 use crate::base::text;
 use crate::brain;
 use crate::propolis::enclos::{
-    self, ContratDeLancement, Enveloppe, Limits, Mount, Pipes, Program, Proofs, Reader,
+    self, Cluster, ContratDeLancement, Enveloppe, Limits, Mount, Pipes, Program, Proofs, Reader,
 };
 use crate::protocol::{Bee, BeeSettings, Check, Trial, Wall};
 use crate::ruche::Ruche;
@@ -58,25 +59,32 @@ pub fn try_programs_here(ruche: Option<&Ruche>) -> Result<Vec<Trial>> {
             .collect(),
         opencomb: std::env::current_exe()?.canonicalize()?,
         others: bees.iter().flat_map(|bee| lent(&bee.settings.walls)).collect(),
+        cluster: Cluster::default()
+            .with(&ruche.map(|ruche| ruche.config.kubernetes.clone()).unwrap_or_default()),
     };
     let plan = |settings: &BeeSettings| DoorlessPlan::alone(settings, host.clone(), proofs.clone(), &folder);
-    let trials = Trials::new(ruche, host.clone(), plan)?;
-    Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(trials.run()))
+    let trials = Trials::new(ruche, bees, host.clone(), plan)?;
+    let run = async {
+        let tried = trials.run().await;
+        host.cluster.settle().await;
+        tried
+    };
+    Ok(runtime_here()?.block_on(run))
 }
 
 impl Trials {
     pub fn of(ruche: &Ruche, confiner: &Confiner) -> Result<Self> {
-        Self::new(Some(ruche), confiner.host_check(ruche)?, |settings| {
+        Self::new(Some(ruche), ruche.bees().list()?, confiner.host_check(ruche)?, |settings| {
             confiner.plan_without_door(ruche, settings)
         })
     }
 
     fn new(
         ruche: Option<&Ruche>,
+        bees: Vec<Bee>,
         host: HostCheck,
         plan: impl Fn(&BeeSettings) -> Result<DoorlessPlan>,
     ) -> Result<Self> {
-        let bees = ruche.map(|ruche| ruche.bees().list()).transpose()?.unwrap_or_default();
         let mut walls = vec![(Wall::Bac, None)];
         for wall in bees.iter().map(|bee| (bee.settings.enclos, bee.settings.walls.image.clone())) {
             walls.extend((!walls.contains(&wall)).then_some(wall));
@@ -108,7 +116,10 @@ impl Trials {
                 let outcome = self.try_tool(settings, plan, tool, script).await;
                 // An image is lent what it lacks, and only Swarmlets need Python. One that is there must work.
                 let is_absent = outcome.as_ref().is_ok_and(|is_there| !is_there);
-                let is_vital = tool == "sh" || (image.is_none() && (tool == "git" || self.needs_python));
+                let is_vital = match settings.enclos {
+                    Wall::Pod => tool != "python3",
+                    _ => tool == "sh" || (image.is_none() && (tool == "git" || self.needs_python)),
+                };
                 let outcome = outcome.and_then(|is_there| {
                     ensure!(is_there, "{tool} is not on a bee's PATH; install it");
                     Ok(shows.to_owned())
@@ -234,6 +245,7 @@ impl Ran {
 }
 
 async fn run(enveloppe: &dyn Enveloppe, contrat: &ContratDeLancement, limit: Duration) -> Result<Ran> {
+    let contrat = &ContratDeLancement { returns: Vec::new(), ..contrat.clone() };
     let (running, Pipes { stdin, stdout, stderr, .. }) =
         enclos::launch(enveloppe, contrat, None, &CancellationToken::new())
             .await

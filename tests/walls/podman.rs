@@ -67,7 +67,7 @@ fn an_image_is_pinned_by_digest_and_never_pulled() {
     host.set(&format!("--image files.example/base@sha256:{}", "0".repeat(64))).ok();
     assert_has(&host.inside("true").refused(), "pull or build the image");
     own_image(&host);
-    assert_has(&host.set("--enclos bac").refused(), "only the conteneur has an image");
+    assert_has(&host.set("--enclos bac").refused(), "the bac has no image");
 }
 
 #[test]

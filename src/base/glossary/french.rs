@@ -52,15 +52,18 @@ pub fn french_words(text: &str) -> impl Iterator<Item = (&'static FrenchWord, us
 pub fn explain(text: &str, known: &mut Vec<&'static FrenchWord>) -> String {
     let (mut explained, mut copied) = (String::new(), 0);
     for (word, end) in french_words(text) {
-        if known.contains(&word) {
+        // A value, or the name of a setting, stays as it must be typed.
+        let is_literal = text[..end].rsplit_once("[default: ").is_some_and(|(_, rest)| !rest.contains(']'));
+        if known.contains(&word) || is_literal {
             continue;
         }
         known.push(word);
         let suffix = ["'s", " de Soi"].into_iter().find(|suffix| text[end..].starts_with(suffix));
         let end = end + suffix.map_or(0, str::len);
         if !text[end..].starts_with(" (") {
-            let plural = if text[..end].ends_with(&format!("{}s", word.name)) { "s" } else { "" };
-            explained += &format!("{} ({}{plural})", &text[copied..end], word.plain.get());
+            let (plain, is_plural) = (word.plain.get(), text[..end].ends_with(&format!("{}s", word.name)));
+            let plural = if is_plural && !plain.ends_with('y') { "s" } else { "" };
+            explained += &format!("{} ({plain}{plural})", &text[copied..end]);
             copied = end;
         }
     }

@@ -5,14 +5,14 @@ mod stream;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Map, Value, json};
+use serde_json::{Map, json};
 
 use self::stream::Stream;
 use crate::brain::cli_home::CliHome;
 use crate::brain::context::{INSTRUCTIONS, Invocation, LONGEST_WAIT, LaunchContext, MCP_STARTUP, Task};
 use crate::brain::interface::{Api, Brain, Cli, RepositoryFiles};
 use crate::brain::login::LoginFile;
-use crate::brain::mcp::{McpServer, Transport};
+use crate::brain::mcp::McpServer;
 use crate::brain::reader::Reader;
 use crate::brain::{events, program};
 
@@ -162,18 +162,6 @@ impl Brain for Claude {
 }
 
 fn mcp_config(servers: &[McpServer]) -> String {
-    let entry = |server: &McpServer| -> (String, Value) {
-        let mut entry = match &server.transport {
-            Transport::Stdio { command, args } => json!({"command": command, "args": args}),
-            Transport::Http { url, bearer: None } => json!({"type": "http", "url": url}),
-            Transport::Http { url, bearer: Some(variable) } => {
-                json!({"type": "http", "url": url, "headers": {"Authorization": format!("Bearer ${{{variable}}}")}})
-            }
-        };
-        if server.is_own() {
-            entry["timeout"] = (LONGEST_WAIT.as_secs() * 1000).into();
-        }
-        (server.name.clone(), entry)
-    };
+    let entry = |server: &McpServer| (server.name.clone(), server.entry(LONGEST_WAIT));
     json!({"mcpServers": servers.iter().map(entry).collect::<Map<_, _>>()}).to_string()
 }

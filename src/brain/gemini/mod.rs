@@ -170,20 +170,11 @@ fn configuration(context: &LaunchContext) -> Value {
 }
 
 fn mcp_entry(server: &McpServer, context: &LaunchContext) -> Value {
-    let mut entry = match &server.transport {
-        Transport::Stdio { command, args } => {
-            // It holds back any variable that looks like a secret, such as the proxy's, unless that is named.
-            let named = |name: String| (name.clone(), format!("${{{name}}}"));
-            let variables: Value = context.enclos_variables().into_keys().map(named).collect();
-            json!({"command": command, "args": args, "env": variables})
-        }
-        Transport::Http { url, bearer: None } => json!({"type": "http", "url": url}),
-        Transport::Http { url, bearer: Some(variable) } => {
-            json!({"type": "http", "url": url, "headers": {"Authorization": format!("Bearer ${{{variable}}}")}})
-        }
-    };
-    if server.is_own() {
-        entry["timeout"] = (LONGEST_WAIT.as_secs() * 1000).into();
+    let mut entry = server.entry(LONGEST_WAIT);
+    if let Transport::Stdio { .. } = server.transport {
+        // It holds back any variable that looks like a secret, such as the proxy's, unless that is named.
+        let named = |name: String| (name.clone(), format!("${{{name}}}"));
+        entry["env"] = context.enclos_variables().into_keys().map(named).collect();
     }
     entry
 }

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::sealed_file::Reader;
+use crate::base::process::host_name;
 use crate::cell::system::ssh_keys;
 use crate::host::{ConsoleAccount, Record};
 use crate::protocol::CellTerms;
@@ -49,7 +50,7 @@ impl Contents {
         };
         Ok(Self {
             made: Timestamp::from_second(Timestamp::now().as_second())?,
-            host: nix::unistd::gethostname()?.to_string_lossy().into_owned(),
+            host: host_name()?,
             has_ruche: false,
             cells: records.iter().map(stored).collect(),
             consoles: Vec::new(),

@@ -27,6 +27,7 @@ pub use uplink::supervisor;
 
 use super::lifecycle::require_startable;
 use super::system::ports;
+use crate::base::process::runtime_here;
 use crate::base::text;
 use crate::cell::gateway::{Gateway, port};
 use crate::host::{Host, Record, ServiceManager};
@@ -59,7 +60,7 @@ pub fn run(record: &Record) -> Result<()> {
         "{0} already has a keeper; use `sudo opencomb cell restart {0}`",
         record.name
     );
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+    runtime_here()?.block_on(async {
         let (sender, commands) = mpsc::unbounded_channel();
         for kind in [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()] {
             let mut signals = signal(kind)?;

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::throwaway;
+use crate::base::process::runtime_here;
 use crate::cell::gateway::{Client, Conversation, Gateway, Refused};
 use crate::cell::login;
 use crate::cell::system::{Cmd, Login, Ran};
@@ -77,7 +78,7 @@ impl Probe {
 
 pub fn answer_probe() -> Result<Value> {
     let gateway = || Gateway::of(&Record::of_uid(geteuid().as_raw())?);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = runtime_here()?;
     runtime.block_on(async {
         Ok(match serde_json::from_reader(io::stdin()).context("only `cell verify` runs this")? {
             Probe::Reach(targets) => json!(targets.iter().map(reach).collect::<Vec<_>>()),

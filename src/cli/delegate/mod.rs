@@ -15,6 +15,7 @@ use tokio::task::spawn_blocking;
 
 use super::mcp::{self, Toolbox, tool};
 use crate::base::name::Name;
+use crate::base::process::runtime_here;
 use crate::cell::keeper;
 use crate::client::mission_transfer::{self, Proposal};
 use crate::host::Record;
@@ -45,7 +46,7 @@ struct Named {
 pub fn run() -> Result<()> {
     let record = Record::of_uid(nix::unistd::geteuid().as_raw())?;
     ensure!(record.enabled, "the Cell of {} is disabled; ask the operatrice", record.name);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = runtime_here()?;
     runtime.block_on(mcp::serve(EmployeeTools { workspace: record.workspace }))
 }
 

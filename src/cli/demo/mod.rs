@@ -51,7 +51,7 @@ pub fn run() -> Result<()> {
         .ok()
         .context("the demo's bees need curl; install the package curl")?;
     let scratch = tempfile::Builder::new().prefix("opencomb-demo-").tempdir()?;
-    let target = Target { ruche: scratch.path().join("ruche"), host: None, read_only: false };
+    let target = Target { ruche: scratch.path().join("ruche"), host: None, read_only: false, remote: None };
     Ruche::init(&target.ruche, &scratch.path().join("keys"))?;
     SETTINGS.iter().try_for_each(|(key, value)| Config::set(&target.layout()?, key, value))?;
     let supervisor = target.supervise()?.context("another supervisor took the demo's ruche")?;

@@ -12,7 +12,7 @@ pub use walls::bac;
 
 use super::output::Format;
 use super::target::Target;
-use crate::protocol::{Check, Readiness, Wall};
+use crate::protocol::{Check, OwnerCommand, Readiness, Wall};
 use crate::ruche::Ruche;
 use crate::supervisor::damage_report;
 use row::needed;
@@ -30,10 +30,16 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, target: &Target) -> Result<()> {
+    target.forward(|| OwnerCommand::Doctor {
+        enclos: args.enclos,
+        probes: args.probes,
+        json: args.format.json,
+    })?;
     let ruche = || Ruche::open_read_only(target.layout()?);
     // Before the first run there is no ruche, and nothing is wrong with that.
     let bees = ruche().and_then(|ruche| ruche.bees().list()).unwrap_or_default();
-    let mut rows = walls::rows(&bees, args.enclos, args.probes)?;
+    let cluster = ruche().map(|ruche| ruche.config.kubernetes).unwrap_or_default();
+    let mut rows = walls::rows(&bees, args.enclos, args.probes, &cluster)?;
     if args.enclos.is_none() {
         rows.extend(programs::rows(target));
         if target.ruche.exists() {

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 
 use super::row::{Row, needed};
+use crate::base::process::runtime_here;
 use crate::cli::target::Target;
 use crate::propolis::proxy::UpstreamProxies;
 use crate::protocol::StatusShow;
@@ -32,7 +33,7 @@ fn check(target: &Target) -> Result<Option<String>> {
     } else {
         ensure!(target.host.is_none() || file.exists(), "{found}, but the service will not have that; {fix}");
     }
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = runtime_here()?;
     for proxy in own.all() {
         runtime.block_on(proxy.connect()).map_err(|error| anyhow::anyhow!("{error:#}; check its address"))?;
     }

@@ -6,25 +6,35 @@ use anyhow::{Result, anyhow};
 use clap::ValueEnum;
 
 use super::row::{Row, needed};
+use crate::base::process::runtime_here;
 use crate::propolis::enclos::conformance::{self, Examination};
-use crate::propolis::enclos::{self, Enveloppe};
-use crate::protocol::{Bee, Wall, WallSettings};
+use crate::propolis::enclos::{self, Cluster, Enveloppe};
+use crate::protocol::{Bee, ClusterSettings, Wall, WallSettings};
 
 /// Fails, with the fix, unless the bac holds.
 pub fn bac() -> Result<()> {
-    examine(&enclos::enveloppe(Wall::Bac, &WallSettings::default()))?.verdict()
+    let cluster = Cluster::default();
+    examine(&enclos::enveloppe(Wall::Bac, &WallSettings::default(), &cluster), &cluster)?.verdict()
 }
 
-/// The two walls, and each variant of them that a bee has. The bac is needed, and whatever a bee or `only` names.
-pub(super) fn rows(bees: &[Bee], only: Option<Wall>, each_probe: bool) -> Result<Vec<Row>> {
+/// The walls, and each variant of them that a bee has. The bac is needed, and whatever a bee or `only` names.
+pub(super) fn rows(
+    bees: &[Bee],
+    only: Option<Wall>,
+    each_probe: bool,
+    settings: &ClusterSettings,
+) -> Result<Vec<Row>> {
+    let cluster = Cluster::default().with(settings);
     let plain = WallSettings::default();
-    let standard = Wall::value_variants().iter().map(|&kind| (kind, &plain, kind == Wall::Bac));
+    // No pod is made unless one is wanted.
+    let kinds = Wall::value_variants().iter().filter(|&&kind| kind != Wall::Pod || only == Some(kind));
+    let standard = kinds.map(|&kind| (kind, &plain, kind == Wall::Bac));
     let used = bees.iter().map(|bee| (bee.settings.enclos, &bee.settings.walls, true));
     let mut walls: Vec<(Arc<dyn Enveloppe>, bool)> = Vec::new();
     for (kind, settings, in_use) in
         standard.chain(used).filter(|(kind, ..)| only.is_none_or(|only| only == *kind))
     {
-        let wall = enclos::enveloppe(kind, settings);
+        let wall = enclos::enveloppe(kind, settings, &cluster);
         match walls.iter_mut().find(|(known, _)| format!("{known:?}") == format!("{wall:?}")) {
             Some((_, known_in_use)) => *known_in_use |= in_use,
             None => walls.push((wall, in_use)),
@@ -32,7 +42,7 @@ pub(super) fn rows(bees: &[Bee], only: Option<Wall>, each_probe: bool) -> Result
     }
     let mut rows = Vec::new();
     for (wall, in_use) in walls {
-        let (name, examination) = (wall.name(), examine(&wall));
+        let (name, examination) = (wall.name(), examine(&wall, &cluster));
         let probes = examination.as_ref().ok().filter(|_| each_probe).map(|found| probes(&name, found));
         let mut row = needed(&name, examination.and_then(|examination| summary(&examination)));
         row.needed = in_use || only.is_some();
@@ -44,9 +54,11 @@ pub(super) fn rows(bees: &[Bee], only: Option<Wall>, each_probe: bool) -> Result
     Ok(rows)
 }
 
-fn examine(wall: &Arc<dyn Enveloppe>) -> Result<Examination> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    runtime.block_on(conformance::examine(wall, &std::env::current_exe()?.canonicalize()?))
+fn examine(wall: &Arc<dyn Enveloppe>, cluster: &Cluster) -> Result<Examination> {
+    let runtime = runtime_here()?;
+    let examination = runtime.block_on(conformance::examine(wall, &std::env::current_exe()?.canonicalize()?));
+    runtime.block_on(cluster.settle());
+    examination
 }
 
 fn summary(examination: &Examination) -> Result<String> {

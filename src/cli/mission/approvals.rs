@@ -106,7 +106,7 @@ fn shown_digests(
         }
         [only] if ids.len() == 1 => {
             show(only, Format { json: false })?;
-            input::confirm(&format!("{verb} it{how} {}?", terms(&only.mission)))?;
+            input::confirm(client, &format!("{verb} it{how} {}?", terms(&only.mission)))?;
         }
         several => {
             for detail in several {
@@ -117,7 +117,10 @@ fn shown_digests(
                 let title = text::one_line(&mission.title);
                 say(format!("Mission {}: {title}\n  {}\n  digest {digest}", mission.id, terms(mission)))?;
             }
-            input::confirm(&format!("{verb} {}{how}?", text::count(several.len() as u64, "mission")))?;
+            input::confirm(
+                client,
+                &format!("{verb} {}{how}?", text::count(several.len() as u64, "mission")),
+            )?;
         }
     }
     Ok(details.into_iter().map(|detail| detail.map(|detail| detail.digest)).collect())

@@ -14,7 +14,7 @@ use anyhow::{Result, ensure};
 
 use self::show::{note_lacks, show};
 use super::input::{self, History};
-use super::output::{Format, note, say};
+use super::output::{Format, advise, note, say};
 use crate::base::name::Name;
 use crate::client::Client;
 use crate::client::mission_transfer::{self, Proposal, Wanted};
@@ -293,5 +293,5 @@ fn revise(
     if project.is_some() && client.call(MissionShow { id })?.branch.is_some() {
         note("It will go on from its own branch. To start again from the project's, propose a new mission.");
     }
-    say(format!("Revision {revision} waits for `opencomb mission approve {id}`."))
+    advise(format!("Revision {revision} waits for `opencomb mission approve {id}`."))
 }

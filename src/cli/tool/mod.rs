@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{input, output};
+use crate::base::process::runtime_here;
 use crate::model::{mission, plan};
 use crate::protocol::ToolCall;
 
@@ -58,7 +59,7 @@ enum Command {
 }
 
 pub fn run(Args { door, command }: Args) -> Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = runtime_here()?;
     let text = |file: PathBuf| input::text(&file, mission::LARGEST);
     let call = match command {
         Command::Carnet { file } => ToolCall::Carnet { text: text(file)? },

@@ -21,6 +21,7 @@ pub struct Wanted<'a> {
     /// Only the branch that was read, and only if this is still its last commit.
     pub tip: Option<&'a str>,
     /// The repository to put them in. Otherwise the mission's own, its local project's, or that of the current folder.
+    /// Another host never chooses it.
     pub into: Option<&'a Path>,
 }
 
@@ -31,7 +32,7 @@ pub fn take(client: &Client, id: MissionId, wanted: &Wanted) -> Result<String> {
     if wanted.side.is_some() || wanted.tip.is_some() || branches.is_empty() {
         branches = vec![find(&detail, wanted.side)?];
     }
-    let repo = &destination(&detail, wanted.into)?;
+    let repo = &destination(client, &detail, wanted.into)?;
     let takes_its_own =
         wanted.side.is_none() || branches.iter().any(|branch| Some(*branch) == detail.branch.as_ref());
     let mut lines = Vec::new();
@@ -85,11 +86,11 @@ fn fetch(client: &Client, id: MissionId, branch: &Branch, repo: &Path) -> Result
     })
 }
 
-fn destination(detail: &MissionDetail, into: Option<&Path>) -> Result<PathBuf> {
+fn destination(client: &Client, detail: &MissionDetail, into: Option<&Path>) -> Result<PathBuf> {
     let local_project =
         detail.address.as_deref().map(Path::new).filter(|path| path.is_absolute() && path.is_dir());
     let own = detail.mission.cargo.repo.as_ref().map(|repo| Path::new(&repo.path));
-    if let Some(repo) = into.or(own).or(local_project) {
+    if let Some(repo) = into.or(own.or(local_project).filter(|_| client.remote().is_none())) {
         return Ok(repo.to_owned());
     }
     let here = output(git(Path::new(".")).args(["rev-parse", "--show-toplevel"]));

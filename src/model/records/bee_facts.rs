@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use super::bees::Bee;
+use super::pods::PodSettings;
 use super::spending::Allowance;
 use super::words::{Facts, listed};
 use crate::base::language::{t, term, tr};
@@ -102,9 +103,19 @@ impl Bee {
 
     fn wall_facts(&self) -> Facts {
         let walls = &self.settings.walls;
+        let PodSettings { runtime_class, node_selector, requests, limits } =
+            walls.pod.clone().unwrap_or_default();
+        let own = [
+            ("runtime-class", runtime_class),
+            ("node-selector", node_selector),
+            ("requests", requests),
+            ("limits", limits),
+        ];
+        let own = own.iter().filter(|(_, value)| !value.is_empty());
         vec![
             ("walls", self.walls()),
             ("image", walls.image.clone().unwrap_or_default()),
+            ("pod", Vec::from_iter(own.map(|(flag, value)| format!("--{flag} {value}"))).join(" ")),
             ("tools", joined(walls.tools.iter().map(|tool| tool.display().to_string()))),
             ("variables", joined(walls.variables.iter().map(|(name, value)| format!("{name}={value}")))),
             ("MCP", joined(walls.mcp.iter().map(|(name, value)| format!("{name}={value}")))),

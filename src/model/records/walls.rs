@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::cells::Check;
+use super::pods::PodSettings;
 use super::words::words;
 
 words!(
     #[derive(clap::ValueEnum)]
-    Wall { Bac, Conteneur }
+    Wall { Bac, Conteneur, Pod }
 );
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,8 +22,12 @@ pub struct WallSettings {
     pub confidential: bool,
     /// Its base URL may be plain HTTP, to a private address.
     pub plain_http: bool,
-    /// The conteneur's, pinned by digest. Absent for the one that shows the host's own programs.
+    /// A conteneur's is pinned by digest, and without one it shows the host's own programs. A pod's takes the place of
+    /// the cluster's.
     pub image: Option<String>,
+    /// Present if and only if its enclos is a pod.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pod: Option<PodSettings>,
     /// Folders lent read-only and put on PATH, in this order.
     pub tools: Vec<PathBuf>,
     pub mounts: Vec<Mount>,
@@ -48,6 +53,7 @@ impl Default for WallSettings {
             confidential: false,
             plain_http: false,
             image: None,
+            pod: None,
             tools: Vec::new(),
             mounts: Vec::new(),
             variables: BTreeMap::new(),
@@ -105,6 +111,15 @@ pub struct WallChange {
     pub mcp: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub drop_mcp: Vec<String>,
+    /// For each of these four, an empty text goes back to the cluster's setting.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runtime_class: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub node_selector: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub requests: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limits: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

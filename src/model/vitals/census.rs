@@ -4,6 +4,8 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 /// Jobs work if they use a twentieth of a core, or move this much. An idle server does far less.
 const CORE_DIVISOR: u32 = 20;
 const BYTES_A_SECOND: f64 = 1024.0;
@@ -14,7 +16,7 @@ const SHORTEST: Duration = Duration::from_secs(1);
 pub type ProcessId = (i32, u64);
 
 /// What one process has done since it started.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ProcessWork {
     pub id: ProcessId,
     pub parent: i32,

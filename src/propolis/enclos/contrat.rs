@@ -4,6 +4,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::etc::EtcTrees;
 use super::toolchain::{self, Toolchain};
 use crate::propolis::door_access::DoorAccess;
@@ -41,7 +43,7 @@ pub struct Mount {
     pub writable: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Limits {
     pub memory_mib: u32,
     pub processes: u32,
@@ -56,7 +58,8 @@ pub enum Program {
 }
 
 /// A folder that the program can write, and that outlasts it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Folder {
     Home,
     Workspace,
@@ -90,6 +93,8 @@ pub struct ContratDeLancement {
     pub stops_on_interrupt: bool,
     /// The program may make terminals of its own. On Linux, any program may.
     pub makes_terminals: bool,
+    /// A wall that copies shows it the files of a cycle in flight, and keeps its changes even if she leaves.
+    pub is_by_a_person: bool,
     /// On macOS, the one domain of preferences that it may read, beside the global one.
     pub mac_preferences: Option<&'static str>,
 }
@@ -157,6 +162,7 @@ impl ContratDeLancement {
             returns: vec![Folder::Home, Folder::Workspace],
             stops_on_interrupt: false,
             makes_terminals: false,
+            is_by_a_person: false,
             mac_preferences: None,
         }
     }

@@ -1,5 +1,5 @@
 //! What every wall does with a contract: stage it, run it, and collect what must come back.
-//! It says nothing of how: a local wall mounts, and one on another machine would copy.
+//! It says nothing of how: a local wall mounts, and a pod copies.
 
 use std::fmt::Debug;
 use std::net::SocketAddr;
@@ -29,6 +29,21 @@ pub trait Enveloppe: Debug + Send + Sync {
 
     /// Whether it promises this, which the conformance suite then makes it prove.
     fn declares(&self, claim: Claim) -> bool;
+
+    /// What to do if it does not hold its claims.
+    fn repair(&self) -> Result<String> {
+        Ok(format!("reinstall {} from your system's packages", self.require()?.display()))
+    }
+
+    /// True if no two launches need be alike, so that each is probed as it starts, and the wall is not examined first.
+    fn probes_each_launch(&self) -> bool {
+        false
+    }
+
+    /// For a wall from which this host is out of reach anyway: what its probes should aim at instead.
+    fn listener(&self) -> BoxFuture<'_, Result<Option<Listener>>> {
+        Box::pin(async { Ok(None) })
+    }
 
     /// The form to try if this one does not hold its claims.
     fn fallback(&self) -> Option<Arc<dyn Enveloppe>> {
@@ -99,8 +114,15 @@ pub trait Staged: Send {
     /// `run` that was dropped, and cannot be cancelled.
     fn collect(self: Box<Self>) -> BoxFuture<'static, Result<Outputs>>;
 
-    /// Does only what the supervisor's death would, for the conformance suite.
-    fn abandon(&mut self) -> BoxFuture<'_, ()>;
+    /// Does only what the supervisor's death would, for the conformance suite. Where that closes the program's streams,
+    /// which then show nothing, it says whether any of its processes lived on.
+    fn abandon(&mut self) -> BoxFuture<'_, Result<bool>>;
+}
+
+/// It greets over TCP and UDP, until it is dropped.
+pub struct Listener {
+    pub address: SocketAddr,
+    pub(super) _held: Arc<dyn Send + Sync>,
 }
 
 pub type Reader = Box<dyn AsyncRead + Send + Unpin>;
@@ -112,6 +134,8 @@ pub struct Pipes {
     pub stdout: Reader,
     pub stderr: Reader,
     pub processes: Processes,
+    /// Where it runs, in words, if not on this host.
+    pub place: Option<String>,
 }
 
 impl Pipes {
@@ -122,6 +146,7 @@ impl Pipes {
             stdout: Box::new(tokio::io::empty()),
             stderr: Box::new(tokio::io::empty()),
             processes: Processes::default(),
+            place: None,
         }
     }
 }

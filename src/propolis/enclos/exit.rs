@@ -4,6 +4,7 @@
 use std::fmt;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
 #[derive(Debug)]
 pub enum Exit {
@@ -31,10 +32,12 @@ impl Exit {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Exceeded {
     Memory(u32),
     Processes(u32),
+    /// For a wall whose folders are not the ruche's own.
+    Disk(u32),
 }
 
 impl fmt::Display for Exceeded {
@@ -42,6 +45,7 @@ impl fmt::Display for Exceeded {
         let (what, option) = match self {
             Self::Memory(mib) => (format!("{mib} MiB of memory"), "--memory MIB"),
             Self::Processes(count) => (format!("{count} processes and threads"), "--processes N"),
+            Self::Disk(mib) => (format!("{mib} MiB of disk"), "--disk MIB"),
         };
         write!(
             out,
@@ -51,3 +55,46 @@ impl fmt::Display for Exceeded {
 }
 
 impl std::error::Error for Exceeded {}
+
+/// A failure of a wall on another machine, which is none of the program's doing.
+#[derive(Debug)]
+pub struct WallFault {
+    pub kind: FaultKind,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FaultKind {
+    /// The program never started, and waiting may be enough.
+    Busy,
+    /// It never started, and will not until a person has mended something.
+    Broken,
+    /// It was ended, and its work came back.
+    Cut,
+    /// Its work did not come back.
+    Lost,
+}
+
+impl WallFault {
+    pub(super) fn busy(reason: String) -> Self {
+        Self { kind: FaultKind::Busy, reason }
+    }
+
+    pub(super) fn broken(reason: String) -> Self {
+        Self { kind: FaultKind::Broken, reason }
+    }
+}
+
+impl FaultKind {
+    pub fn of(error: &anyhow::Error) -> Option<Self> {
+        error.downcast_ref::<WallFault>().map(|fault| fault.kind)
+    }
+}
+
+impl fmt::Display for WallFault {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.reason)
+    }
+}
+
+impl std::error::Error for WallFault {}

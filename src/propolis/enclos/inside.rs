@@ -95,7 +95,11 @@ pub fn fit_to_image(contrat: &ContratDeLancement, spec: &mut ProgramSpec) -> Res
     spec.var_in_memory = run_folders::in_memory(contrat, run_folders::IMAGE_VAR);
     // The image's own settings for Git come after our identity, and so stand.
     let identity = etc::source(FOLDER.as_ref(), etc::GIT_SETTINGS);
-    let both = format!("[include]\n\tpath = {}\n\tpath = /etc/gitconfig\n", identity.display());
+    // A pod's volumes belong to root, and Git would refuse a repository at the top of one.
+    let both = format!(
+        "[safe]\n\tdirectory = {WORKSPACE}\n[include]\n\tpath = {}\n\tpath = /etc/gitconfig\n",
+        identity.display()
+    );
     fs::write(contrat.folder.join(etc::GIT_SETTINGS), both)?;
     if let Some((_, value)) = spec.environment.iter_mut().find(|(name, _)| name == GIT_SETTINGS) {
         *value = format!("{FOLDER}/{}", etc::GIT_SETTINGS);

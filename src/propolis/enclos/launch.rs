@@ -24,10 +24,9 @@ pub struct Ended {
 }
 
 impl Ended {
-    /// The exit code, unless a limit, the wall or the collection failed the run.
+    /// The exit code, unless the collection, a limit or the wall failed the run.
     pub fn code(self) -> Result<i32> {
-        let code = self.exit.code()?;
-        self.outputs.map(|_| code)
+        self.outputs.and(self.exit.code())
     }
 }
 
@@ -162,8 +161,8 @@ mod tests {
             Box::pin(async { Ok(Outputs(Vec::new())) })
         }
 
-        fn abandon(&mut self) -> BoxFuture<'_, ()> {
-            Box::pin(async {})
+        fn abandon(&mut self) -> BoxFuture<'_, Result<bool>> {
+            Box::pin(async { Ok(false) })
         }
     }
 

@@ -76,7 +76,8 @@ pub async fn take(lifeline: &UnixStream) -> Result<(u8, Vec<OwnedFd>)> {
     Ok((byte.context("it ended at once")?, handed))
 }
 
-fn receive(lifeline: RawFd) -> io::Result<(Option<u8>, Vec<OwnedFd>)> {
+/// No byte means the end of file.
+pub fn receive(lifeline: RawFd) -> io::Result<(Option<u8>, Vec<OwnedFd>)> {
     // Another enclos may be starting on another thread, and must not inherit these. None is sent on macOS.
     #[cfg(target_os = "linux")]
     let flags = MsgFlags::MSG_CMSG_CLOEXEC;

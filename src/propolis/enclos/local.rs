@@ -85,11 +85,12 @@ impl<W: LocalWall> Staged for Mounted<W> {
         })
     }
 
-    fn abandon(&mut self) -> BoxFuture<'_, ()> {
+    fn abandon(&mut self) -> BoxFuture<'_, Result<bool>> {
         Box::pin(async move {
             if let Some(process) = &mut self.process {
                 process.abandon().await;
             }
+            Ok(false)
         })
     }
 }

@@ -16,6 +16,7 @@ mod launch_group;
 pub mod lending;
 mod lifeline;
 mod local;
+pub mod pod;
 mod podman;
 mod process;
 mod run_folders;
@@ -32,9 +33,10 @@ pub use contrat::{
     ContratDeLancement, Folder, Limits, Mount, PATH, Program, is_reserved, is_system_path, search_path,
 };
 pub use enveloppe::{Enveloppe, Pipes, Reader, Writer};
-pub use exit::Exit;
+pub use exit::{Exit, FaultKind};
 pub use gauge::Processes;
 pub use launch::launch;
+pub use pod::Cluster;
 pub use podman::{check_image, warden};
 pub use trust::{is_needed_for_trust, trust_variables};
 pub use walls::enveloppe;

@@ -3,7 +3,6 @@
 
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream as StdUnixStream;
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::Stdio;
 use std::sync::Arc;
@@ -25,6 +24,7 @@ use super::gauge::{self, Gauge, HostGauge};
 use super::launch_group::LaunchGroup;
 use super::lifeline::{self, ProgramSpec};
 use super::{entry, transparent};
+use crate::base::process::exit_code;
 use crate::base::text;
 use crate::propolis::door_access::DoorAccess;
 
@@ -152,8 +152,13 @@ impl WallCommand {
             door.server.serve(TcpListener::from_std(relay)?);
         }
         let processes = gauge.processes()?;
-        let pipes =
-            Pipes { stdin: Box::new(stdin), stdout: Box::new(stdout), stderr: Box::new(stderr), processes };
+        let pipes = Pipes {
+            stdin: Box::new(stdin),
+            stdout: Box::new(stdout),
+            stderr: Box::new(stderr),
+            processes,
+            place: None,
+        };
         Ok((Process { child, lifeline, warden, gauge, watcher, killed_for: None, _etc: etc }, pipes))
     }
 }
@@ -171,7 +176,7 @@ impl Process {
         self.watcher.abort_all();
         // Where there is no pid namespace, this is what ends the program's children.
         self.abandon().await;
-        let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0));
+        let code = exit_code(status);
         Ok(match self.killed_for.take() {
             None => Exit::Code(code),
             Some(Ok(exceeded)) => Exit::Exceeded(exceeded),

@@ -16,7 +16,6 @@ use super::etc;
 use super::lifeline::ProgramSpec;
 use super::local::{self, LocalWall};
 use super::process::WallCommand;
-use super::trust;
 use crate::propolis::door_access::{DOOR_SOCKET, DoorAccess};
 use crate::propolis::tool_proxies;
 
@@ -174,15 +173,8 @@ fn program_spec(contrat: &ContratDeLancement, door: Option<&DoorAccess>) -> Prog
     ProgramSpec::new(contrat, program.clone(), environment)
 }
 
-/// As defaults: of two variables with one name, the later stands.
 fn add_tool_proxies(spec: &mut ProgramSpec, contrat: &ContratDeLancement, door: &DoorAccess) {
-    let defaults = tool_proxies::variables(door, &contrat.opencomb, &contrat.folder, &contrat.home);
-    // With secrets, Java's variable is always set, to name its trust store, and would hide the proxy.
-    for (name, value) in spec.environment.iter_mut().filter(|_| door.placeholders.is_some()) {
-        let proxy = defaults.iter().find(|(default, _)| default == name && name == trust::JAVA_OPTIONS);
-        proxy.into_iter().for_each(|(_, proxy)| *value = format!("{proxy} {value}"));
-    }
-    spec.environment.splice(..0, defaults);
+    tool_proxies::add(&mut spec.environment, door, &contrat.opencomb, &contrat.folder, &contrat.home);
 }
 
 /// The profile, and the paths that it names. A path is always a parameter, never part of the text.
@@ -298,11 +290,11 @@ mod tests {
         let placeholders =
             crate::propolis::door_access::Placeholders { variables: Vec::new(), authority: Vec::new() };
         door.placeholders = Some(placeholders.into());
-        contrat.settings.push((trust::JAVA_OPTIONS.to_owned(), "-Dstore".to_owned()));
+        contrat.settings.push((tool_proxies::JAVA_OPTIONS.to_owned(), "-Dstore".to_owned()));
         let mut spec = program_spec(&contrat, Some(&door));
         add_tool_proxies(&mut spec, &contrat, &door);
         let environment: std::collections::HashMap<_, _> = spec.environment.into_iter().collect();
-        let options = &environment[trust::JAVA_OPTIONS];
+        let options = &environment[tool_proxies::JAVA_OPTIONS];
         assert!(options.contains("-Dhttps.proxyPort=4000") && options.ends_with(" -Dstore"), "{options}");
     }
 

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use std::fs::File;
 use std::io::{self, BufRead, Read, Write};
 use std::os::fd::{AsFd, AsRawFd};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{self, Child, Command};
 use std::sync::mpsc;
@@ -20,6 +20,7 @@ use nix::pty::{Winsize, openpty};
 use nix::sys::signal::{SigHandler, SigSet, Signal, signal};
 use nix::sys::termios::{InputFlags, SetArg, tcgetattr, tcsetattr};
 
+use crate::base::process::exit_code;
 use crate::model::records::{TerminalInput, TerminalSize};
 
 pub const COMMAND: &str = "enclos-terminal";
@@ -66,7 +67,7 @@ pub fn run(Args { name, columns, rows }: Args) -> Result<Infallible> {
     thread::spawn(move || ended.send(print(master)));
     let status = shell.wait()?;
     let _ = has_ended.recv_timeout(LINGER);
-    process::exit(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)))
+    process::exit(exit_code(status))
 }
 
 /// It reads no start-up file: those are in the bee's HOME.

@@ -93,10 +93,7 @@ pub(super) async fn forward(
         let body = upstream::read_body(body, LARGEST_SCREENED).await?;
         proxy.screen(&head, &body).map(|()| Response::from_parts(head, reply::whole(body)))
     };
-    exchange.await.unwrap_or_else(|error| {
-        trace.end_as(Outcome::Failed(format!("{error:#}")));
-        reply::report_failure(&door, &endpoint, &error)
-    })
+    exchange.await.unwrap_or_else(|error| reply::failed_on(&trace, &door, &endpoint, &error))
 }
 
 pub(super) async fn admit(endpoint: &Endpoint, door: &Arc<OpenDoor>) -> Result<Admitted, Box<Reply>> {

@@ -131,8 +131,7 @@ impl ModelCall<'_> {
         };
         let _ = reply.send(whole.unwrap_or_else(|error| {
             self.door.tell(BROKEN);
-            trace.end_as(Outcome::Failed(format!("{error:#}")));
-            reply::report_failure(self.door, &self.provider.endpoint, &error)
+            reply::failed_on(&trace, self.door, &self.provider.endpoint, &error)
         }));
     }
 
@@ -145,10 +144,9 @@ impl ModelCall<'_> {
             trace.add_received(body.len());
             anyhow::Ok(self.pass_on(head, body))
         };
-        listed.await.unwrap_or_else(|error| {
-            trace.end_as(Outcome::Failed(format!("{error:#}")));
-            reply::report_failure(self.door, &self.provider.endpoint, &error)
-        })
+        listed
+            .await
+            .unwrap_or_else(|error| reply::failed_on(&trace, self.door, &self.provider.endpoint, &error))
     }
 
     /// Also says whether the door has asked for counts that the bee did not.

@@ -44,7 +44,12 @@ pub(super) fn failed(door: &OpenDoor, target: &Endpoint, error: &anyhow::Error) 
 }
 
 /// For a connection that already has its trace.
-pub(super) fn report_failure(door: &OpenDoor, target: &Endpoint, error: &anyhow::Error) -> Reply {
+pub(super) fn failed_on(trace: &Trace, door: &OpenDoor, target: &Endpoint, error: &anyhow::Error) -> Reply {
+    trace.end_as(Outcome::Failed(format!("{error:#}")));
+    report_failure(door, target, error)
+}
+
+fn report_failure(door: &OpenDoor, target: &Endpoint, error: &anyhow::Error) -> Reply {
     let reason = format!("{error:#}");
     let reply = plain(StatusCode::BAD_GATEWAY, &format!("{target} failed: {reason}"));
     door.report(Event::Failed { target: target.to_string(), reason });

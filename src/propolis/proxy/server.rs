@@ -7,7 +7,6 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpSocket, UnixListener};
 use tokio_util::sync::CancellationToken;
 
@@ -16,7 +15,7 @@ use super::open_door::{OpenDoor, OpenDoors, Permissions};
 use super::service;
 use super::transparent::Transparent;
 use crate::base::random;
-use crate::propolis::door_access::{DoorAccess, DoorServer, TransparentSockets};
+use crate::propolis::door_access::{DoorAccess, DoorServer, Duplex, TransparentSockets};
 
 #[derive(Clone)]
 pub struct Proxy {
@@ -60,6 +59,7 @@ impl Proxy {
         let server = Arc::new(OwnServer {
             alone: alone.clone(),
             closed: door.closed.clone(),
+            unauthenticated: Unauthenticated::default(),
             transparent: Arc::downgrade(&transparent),
         });
         let placeholders = door.permissions.secrets.as_ref().map(|secrets| secrets.placeholders.clone());
@@ -78,6 +78,7 @@ impl Proxy {
 struct OwnServer {
     alone: OpenDoors,
     closed: CancellationToken,
+    unauthenticated: Unauthenticated,
     /// Weak, so that a copy of the access does not keep a closed door and its cycle in memory.
     transparent: Weak<Transparent>,
 }
@@ -92,6 +93,20 @@ impl DoorServer for OwnServer {
         if let Some(transparent) = self.transparent.upgrade() {
             transparent.serve(sockets);
         }
+    }
+
+    fn serve_stream(&self, stream: Box<dyn Duplex>) {
+        attend(stream, &self.alone, &self.unauthenticated, &self.closed);
+    }
+
+    fn serve_dialled(&self, dialled: SocketAddr, stream: Box<dyn Duplex>) {
+        if let Some(transparent) = self.transparent.upgrade() {
+            transparent.serve_dialled(dialled, stream);
+        }
+    }
+
+    fn look_up(&self, query: &[u8]) -> Option<Vec<u8>> {
+        self.transparent.upgrade()?.look_up(query)
     }
 }
 
@@ -122,19 +137,25 @@ async fn serve_tcp(listener: TcpListener, doors: OpenDoors, closed: Cancellation
 
 async fn serve<S>(accept: impl AsyncFn() -> std::io::Result<S>, doors: OpenDoors, closed: CancellationToken)
 where
-    S: AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    S: Duplex + 'static,
 {
     let unauthenticated = Unauthenticated::default();
     loop {
         match accept().await {
-            Ok(stream) => {
-                let leave = closed.child_token();
-                let connection =
-                    service::serve_connection(stream, doors.clone(), unauthenticated.enter(leave.clone()));
-                tokio::spawn(leave.run_until_cancelled_owned(connection));
-            }
+            Ok(stream) => attend(stream, &doors, &unauthenticated, &closed),
             // Out of descriptors, most likely: give others time to close theirs.
             Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
         }
     }
+}
+
+fn attend(
+    stream: impl Duplex + 'static,
+    doors: &OpenDoors,
+    unauthenticated: &Unauthenticated,
+    closed: &CancellationToken,
+) {
+    let leave = closed.child_token();
+    let connection = service::serve_connection(stream, doors.clone(), unauthenticated.enter(leave.clone()));
+    tokio::spawn(leave.run_until_cancelled_owned(connection));
 }

@@ -12,6 +12,7 @@ use tokio::net::TcpStream;
 use tokio_util::io::poll_read_buf;
 
 use super::trace::Traced;
+use crate::propolis::door_access::Duplex;
 
 const CHUNK: usize = 120 * 1024;
 
@@ -24,7 +25,7 @@ enum Broken {
 pub(super) enum Near {
     /// With the bytes that were read from it already.
     Tcp(TcpStream, Vec<u8>),
-    Other(Upgraded),
+    Other(Box<dyn Duplex>),
 }
 
 impl From<Upgraded> for Near {
@@ -32,7 +33,7 @@ impl From<Upgraded> for Near {
         match upgraded.downcast::<TokioIo<TcpStream>>() {
             // Copied, so that the request's much larger buffer can go.
             Ok(parts) => Self::Tcp(parts.io.into_inner(), parts.read_buf.to_vec()),
-            Err(other) => Self::Other(other),
+            Err(other) => Self::Other(Box::new(TokioIo::new(other))),
         }
     }
 }
@@ -41,7 +42,7 @@ impl From<Upgraded> for Near {
 pub(super) async fn carry(near: Near, far: &mut Traced<TcpStream>) -> io::Result<()> {
     let (mut near, early) = match near {
         Near::Tcp(stream, early) => (Unfinished { stream, finished: false }, io::Cursor::new(early)),
-        Near::Other(other) => return both_ways(tokio::io::split(TokioIo::new(other)), far).await,
+        Near::Other(other) => return both_ways(tokio::io::split(other), far).await,
     };
     let (from, to) = near.stream.split();
     let carried = both_ways((early.chain(from), to), far).await;

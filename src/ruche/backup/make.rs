@@ -14,6 +14,7 @@ use super::envelope::{self, Label};
 use super::pack::Pack;
 use super::report::{Report, backup_report};
 use super::stage::stage;
+use crate::base::process::host_name;
 use crate::model::records::LogId;
 use crate::ruche::layout::Layout;
 use crate::ruche::open::Ruche;
@@ -36,7 +37,7 @@ pub fn back_up(ruche: &Ruche, file: &Path, records_only: bool) -> Result<Report>
         format: envelope::FORMAT,
         ruche: ruche.id.clone(),
         made: ruche.db.now(),
-        host: nix::unistd::gethostname()?.to_string_lossy().into_owned(),
+        host: host_name()?,
         key: key.fingerprint(),
         key_file: ruche.config.coffre.key_file.clone(),
         records_only,

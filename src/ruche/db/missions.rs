@@ -277,6 +277,10 @@ impl Missions<'_> {
         Ok(ids)
     }
 
+    pub fn last_round(&self, schedule: MissionId) -> Result<Option<Mission>> {
+        self.rounds(schedule, 1)?.pop().map(|id| self.get(id)).transpose()
+    }
+
     pub fn count_proposed(&self) -> Result<u32> {
         self.db.count("SELECT COUNT(*) FROM missions WHERE state = 'proposed'", [])
     }

@@ -8,7 +8,7 @@ use serde_json::to_string;
 use crate::base::name::Name;
 use crate::model::author::Author;
 use crate::model::ids::ProjectId;
-use crate::model::records::{Project, ProjectSettings, ProjectState};
+use crate::model::records::{Mission, Project, ProjectSettings, ProjectState};
 use crate::model::sceau::Kind;
 use crate::model::teinte::Teinte;
 use crate::ruche::database::{Database, json, word};
@@ -107,6 +107,10 @@ impl Projects<'_> {
         self.db
             .row(&format!("{SELECT} WHERE id = ?"), [id], read)?
             .with_context(|| format!("there is no project {id}"))
+    }
+
+    pub fn of_mission(&self, mission: &Mission) -> Result<Option<Project>> {
+        mission.cargo.project.as_ref().map(|terms| self.get(terms.id)).transpose()
     }
 
     pub fn named(&self, name: &Name) -> Result<Project> {

@@ -1,4 +1,4 @@
-//! Runs a job of `crate::git` in an enclos of the bee's kind, with the mission's clones as all that it can write.
+//! Runs a job of `crate::git` in an enclos on this host, with the mission's clones as all that it can write.
 //! It has no door, and none of the bee's variables, mounts, HOME or limits. No stop reaches it.
 
 use std::path::Path;
@@ -22,8 +22,9 @@ pub async fn run(plan: &DoorlessPlan, job: &Job, clones: &Path) -> Result<Report
     let args = vec![git::COMMAND.to_owned(), serde_json::to_string(job)?];
     let (enveloppe, mut contrat) = plan.prove(args, clones, LIMITS).await?;
     contrat.mounts.extend(job.lent.iter().map(|lent| Mount { path: lent.0.clone(), writable: false }));
-    if let Step::SoFar { clones } = &job.step {
-        contrat.mounts.push(Mount { path: clones.clone(), writable: false });
+    if let Step::SoFar { clones, work } = &job.step {
+        let folders = [clones].into_iter().chain(Some(work).filter(|work| !work.starts_with(clones)));
+        contrat.mounts.extend(folders.map(|path| Mount { path: path.clone(), writable: false }));
     }
     let (running, Pipes { stdout, stderr, .. }) =
         enclos::launch(&*enveloppe, &contrat, None, &CancellationToken::new()).await?;

@@ -97,7 +97,7 @@ impl MissionClone {
             store: layout.store(id),
             earlier: ruche.results().restorable(id)?,
             reviewed: ruche.results().last_review(id).and_then(|review| review.tip),
-            plan: confiner.plan_without_door(ruche, settings)?,
+            plan: confiner.plan_without_door(ruche, settings)?.on_this_host(),
         }))
     }
 
@@ -174,9 +174,9 @@ impl MissionClone {
         self.run_and_store(Step::HandIn).await
     }
 
-    /// The diff that a hand-in would give now, and whether it is cut. Git's enclos can write only in `scratch`.
-    pub async fn diff_so_far(&self, scratch: &Path) -> Result<(File, bool)> {
-        let job = self.job(Step::SoFar { clones: self.folder.clone() });
+    /// The diff that a hand-in of `work` would give now, and whether it is cut. Git's enclos can write only in `scratch`.
+    pub async fn diff_so_far(&self, work: PathBuf, scratch: &Path) -> Result<(File, bool)> {
+        let job = self.job(Step::SoFar { clones: self.folder.clone(), work });
         let report = timeout(PATIENCE_SO_FAR, git_enclos::run(&self.plan, &job, scratch)).await;
         let written = report.context("Git took over a minute to read the bee's clone; try again")??.so_far;
         let (scratch, name) = (

@@ -30,6 +30,14 @@ impl DoorlessPlan {
         Ok(Self { wall: settings.enclos, walls: settings.walls.clone(), host, proofs, etc, scratch })
     }
 
+    /// For work on folders that are on this host, which a pod would first have to copy. A bee in a pod has the bac.
+    pub fn on_this_host(self) -> Self {
+        match self.wall {
+            Wall::Pod => Self { wall: Wall::Bac, walls: WallSettings::default(), ..self },
+            Wall::Bac | Wall::Conteneur => self,
+        }
+    }
+
     /// An empty workspace, which goes with the plan.
     pub fn throwaway_workspace(&self) -> Result<PathBuf> {
         let workspace = self.scratch.path().join("workspace");
@@ -45,7 +53,8 @@ impl DoorlessPlan {
     ) -> Result<(Arc<dyn Enveloppe>, ContratDeLancement)> {
         let opencomb = &self.host.opencomb;
         let hard = WallSettings { soft_wall: false, ..self.walls.clone() };
-        let enveloppe = self.proofs.prove(enclos::enveloppe(self.wall, &hard), opencomb).await?;
+        let enveloppe =
+            self.proofs.prove(enclos::enveloppe(self.wall, &hard, &self.host.cluster), opencomb).await?;
         let tools = self.tools_with_git().await;
         let host_home = std::env::home_dir().map(|home| home.canonicalize().unwrap_or(home));
         let contrat = ContratDeLancement {
@@ -65,6 +74,7 @@ impl DoorlessPlan {
             returns: vec![Folder::Workspace],
             stops_on_interrupt: false,
             makes_terminals: false,
+            is_by_a_person: false,
             mac_preferences: None,
         };
         for folder in [&contrat.home, &contrat.folder] {

@@ -12,10 +12,12 @@ use crate::base::disk;
 use crate::base::name::Name;
 use crate::propolis::door_access::DOOR_SOCKET;
 use crate::propolis::enclos::etc::{self, EtcTrees};
-use crate::propolis::enclos::{self, ContratDeLancement, Enveloppe, Folder, Limits, Program, Proofs};
+use crate::propolis::enclos::{
+    self, Cluster, ContratDeLancement, Enveloppe, Folder, Limits, Program, Proofs,
+};
 use crate::propolis::proxy::{Door, Event, Permissions, Provider, Proxy};
 use crate::protocol::{BeeSettings, LineKind, Wall, WallSettings};
-use crate::ruche::Ruche;
+use crate::ruche::{Layout, Ruche};
 use crate::supervisor::egress::OpenMark;
 use crate::supervisor::host_check::{HostCheck, lent};
 use crate::{brain, git};
@@ -27,6 +29,7 @@ pub struct Confiner {
     opencomb: PathBuf,
     proofs: Proofs,
     etc: Arc<EtcTrees>,
+    cluster: Cluster,
 }
 
 pub enum Folders<'a> {
@@ -69,8 +72,9 @@ pub struct Confinement {
 }
 
 impl Confiner {
-    pub fn new(proxy: Proxy, folder: RunFolder) -> Result<Self> {
+    pub fn new(proxy: Proxy, folder: RunFolder, layout: &Layout) -> Result<Self> {
         Ok(Self {
+            cluster: Cluster::of_ruche(&layout.root, layout.pods())?,
             proxy,
             etc: EtcTrees::new(folder.launches()),
             folder,
@@ -81,7 +85,16 @@ impl Confiner {
 
     pub fn host_check(&self, ruche: &Ruche) -> Result<HostCheck> {
         let others = ruche.bees().list()?.iter().flat_map(|bee| lent(&bee.settings.walls)).collect();
-        Ok(HostCheck { private: self.private_paths(ruche), opencomb: self.opencomb.clone(), others })
+        Ok(HostCheck {
+            private: self.private_paths(ruche),
+            opencomb: self.opencomb.clone(),
+            others,
+            cluster: self.cluster(ruche),
+        })
+    }
+
+    pub fn cluster(&self, ruche: &Ruche) -> Cluster {
+        self.cluster.with(&ruche.config.kubernetes)
     }
 
     pub fn plan(
@@ -131,7 +144,13 @@ impl Confiner {
 
     fn private_paths(&self, ruche: &Ruche) -> Vec<PathBuf> {
         let paths = [&ruche.layout.root, &ruche.config.coffre.key_file, &self.folder.path];
-        paths.into_iter().map(|path| resolved(path)).chain(ruche.coffre().other_keys()).collect()
+        let kubeconfig = Some(&ruche.config.kubernetes.kubeconfig).filter(|file| file.is_absolute());
+        paths
+            .into_iter()
+            .chain(kubeconfig)
+            .map(|path| resolved(path))
+            .chain(ruche.coffre().other_keys())
+            .collect()
     }
 }
 
@@ -147,7 +166,8 @@ impl Plan {
         if held.throwaway.is_some() {
             set_aside(&mut walls, &program);
         }
-        let enveloppe = self.proofs.prove(enclos::enveloppe(self.wall, &walls), &host.opencomb).await?;
+        let enveloppe =
+            self.proofs.prove(enclos::enveloppe(self.wall, &walls, &host.cluster), &host.opencomb).await?;
         let mounts = host.mounted(&walls)?;
         let mut hidden = host.private;
         hidden.extend(std::env::home_dir().map(|home| resolved(&home)));
@@ -176,6 +196,7 @@ impl Plan {
             returns: vec![Folder::Home, Folder::Workspace],
             stops_on_interrupt: false,
             makes_terminals: false,
+            is_by_a_person: false,
             mac_preferences: self.mac_preferences,
         };
         Ok(Confinement { enveloppe, contrat, door, _held: held })

@@ -66,6 +66,7 @@ impl ProjectCommand<'_> {
             ended = &mut ending => { let _ = timeout(LINGER, streams).await; ended }
             _ = &mut streams => ending.await,
         };
+        ended.outputs?;
         let did_not_start = matches!(ended.exit, Exit::Code(126 | 127));
         let failure = match ended.exit {
             Exit::Code(0) => None,

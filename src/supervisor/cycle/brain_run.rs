@@ -90,7 +90,7 @@ impl BrainRun<'_> {
         let mut stopped = self.gate.stopped.subscribe();
         let mut launch = pin!(enclos::launch(enveloppe, &contrat, Some(door), &cancel));
         // A stop is looked at first, so that the program never starts after one.
-        let (mut running, Pipes { stdin, stdout, stderr, processes }) = tokio::select! {
+        let (mut running, Pipes { stdin, stdout, stderr, processes, place }) = tokio::select! {
             biased;
             () = stopped.wait_for(Option::is_some).map(drop) => {
                 cancel.cancel();
@@ -98,6 +98,7 @@ impl BrainRun<'_> {
             }
             launched = &mut launch => launched?,
         };
+        place.inspect(|place| self.gate.log.line(LineKind::Note, place));
         self.gate.loops.jobs.look_in(processes);
         // Watchers read logs and reports, and a bee may print its environment.
         let tokens = login.iter().map(|login| &*login.token).chain([&*door.token]);

@@ -14,10 +14,6 @@ use crate::protocol::Bee;
 use crate::ruche::Layout;
 use crate::supervisor::stop_reason::StopReason;
 
-const SHORTEST_PAUSE: Duration = Duration::from_secs(1);
-/// Many files are slow to add up, so the next look waits this many times what the last one took.
-const PAUSE: u32 = 20;
-
 pub struct DiskLimit {
     bee: Name,
     mib: u64,
@@ -34,7 +30,7 @@ impl DiskLimit {
     pub async fn exceeded(&self) -> StopReason {
         let mut took = Duration::ZERO;
         loop {
-            sleep(SHORTEST_PAUSE.max(took * PAUSE)).await;
+            sleep(disk::pause_after_usage(took)).await;
             let began = Instant::now();
             if let Some(reason) = self.excess().await {
                 return reason;

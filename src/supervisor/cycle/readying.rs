@@ -30,8 +30,7 @@ pub struct Readying {
 
 impl Readying {
     pub fn of(ruche: &Ruche, mission: &Mission) -> Result<Self> {
-        let project =
-            mission.cargo.project.as_ref().map(|terms| ruche.projects().get(terms.id)).transpose()?;
+        let project = ruche.projects().of_mission(mission)?;
         let must_catch_up = ruche.clones().work(mission.id)?.is_some_and(|work| work.must_catch_up);
         Ok(Self {
             mission: mission.id,

@@ -1,6 +1,7 @@
 //! A cycle during which the last supervisor died. It is handed in but not run again, and a crash in here is mended by the next start.
 
 use anyhow::Result;
+use futures_util::future::try_join_all;
 use tokio::task::JoinHandle;
 
 use super::finish::last_line;
@@ -8,6 +9,7 @@ use super::hand_in::HandIn;
 use super::rounds::{self, CycleOutcome};
 use crate::model::ids::CycleId;
 use crate::model::teinte::Teinte;
+use crate::propolis::enclos::pod::Recovery;
 use crate::protocol::{BeeSettings, Cycle, CycleState, LogId};
 use crate::ruche::logs::Log;
 use crate::ruche::{CycleResults, Ending, Ruche};
@@ -22,8 +24,11 @@ pub fn hand_in_cut_cycle(
     ruche: &Ruche,
     confiner: &Confiner,
     mailbox: &Mailbox,
+    pods: &[Recovery],
     cycle: Cycle,
 ) -> JoinHandle<()> {
+    let home = ruche.layout.home(&cycle.bee);
+    let pods = try_join_all(pods.iter().filter(|pod| pod.home == home).map(|pod| pod.outcome.clone()));
     let hand_in = ruche
         .bees()
         .get(&cycle.bee)
@@ -31,13 +36,15 @@ pub fn hand_in_cut_cycle(
     let log = Log::open(&ruche.layout.log(&LogId::Cycle(cycle.id)), u64::MAX).ok();
     let mailbox = mailbox.clone();
     tokio::spawn(async move {
-        let cycle_results = match hand_in {
+        let lost = pods.await.err();
+        let mut cycle_results = match hand_in {
             Ok(hand_in) => hand_in.recover(cycle.started, log.as_ref()).await,
             Err(error) => CycleResults {
                 failure: Some(format!("its work could not be handed in: {error:#}")),
                 ..CycleResults::default()
             },
         };
+        cycle_results.failure = lost.or(cycle_results.failure);
         mailbox.record(Fact::CycleCut(cycle.id, Box::new(cycle_results)));
     })
 }

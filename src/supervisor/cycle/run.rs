@@ -22,6 +22,7 @@ use super::repository::Repository;
 use crate::brain::{self, Conclusion, FILES, INSTRUCTIONS, Task};
 use crate::model::horizon::prompt;
 use crate::model::mission::Cleared;
+use crate::propolis::enclos::FaultKind;
 use crate::propolis::proxy::Provider;
 use crate::protocol::{Bee, CycleState, DOOR_FILE, LineKind};
 use crate::ruche::{Ending, Layout, Session, is_host_failure};
@@ -45,7 +46,12 @@ pub struct Flight {
 
 impl Flight {
     /// When it returns, the enclos has ended and its door is closed.
-    pub async fn run(self, plan: Plan, provider: Option<Provider>, hand_in: &mut HandIn) -> Result<Ending> {
+    pub async fn run(
+        mut self,
+        plan: Plan,
+        provider: Option<Provider>,
+        hand_in: &mut HandIn,
+    ) -> Result<Ending> {
         let (gate, limit) =
             (self.gate.clone(), DiskLimit::new(&self.layout, &self.bee, self.mission.terms().mission));
         if let Some(excess) = self.excess(&limit).await {
@@ -56,14 +62,23 @@ impl Flight {
             gate.stop(limit.exceeded().await);
             std::future::pending().await
         };
-        tokio::select! {
+        let ending = tokio::select! {
             ending = self.fly(plan, provider, hand_in, &limit) => ending,
             never = enforce => never,
-        }
+        };
+        ending.or_else(|fault| {
+            let reason = StopReason::of_pod(&fault).ok_or(fault)?;
+            // An earlier reason to stop stands, and must not hide that the work was lost.
+            if gate.stopped.borrow().is_some() {
+                gate.log.line(LineKind::Error, &reason.reason);
+            }
+            gate.stop(reason);
+            Ok(self.ending(Conclusion::default()))
+        })
     }
 
     async fn fly(
-        mut self,
+        &mut self,
         plan: Plan,
         provider: Option<Provider>,
         hand_in: &mut HandIn,
@@ -195,7 +210,11 @@ impl Flight {
             Ok((run.run(named).await?, session))
         };
         let resumed = self.cycle_input.instructions.session.as_ref();
-        let (mut conclusion, mut session) = attempt(resumed).await?;
+        let (mut conclusion, mut session) = attempt(resumed).await.inspect_err(|fault| {
+            // What its session was told in this cycle went with the pod.
+            let lost = resumed.filter(|_| FaultKind::of(fault) == Some(FaultKind::Lost));
+            lost.map(|session| self.save(session.clone()));
+        })?;
         if conclusion.session_lost && resumed.is_some() && gate.stopped.borrow().is_none() {
             gate.log.line(LineKind::Note, "the session is gone; a fresh one starts from the Horizon");
             (conclusion, session) = attempt(None).await?;

@@ -3,10 +3,12 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use parking_lot::Mutex;
 use tokio::task::spawn_blocking;
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use super::check_cache::CheckCache;
@@ -17,7 +19,7 @@ use crate::git::Step;
 use crate::model::ids::CheckId;
 use crate::model::project::{Feedback, Marks};
 use crate::model::teinte::Teinte;
-use crate::propolis::enclos::{ContratDeLancement, Program};
+use crate::propolis::enclos::{ContratDeLancement, FaultKind, Program};
 use crate::propolis::proxy::Event;
 use crate::protocol::{Bee, BeeSettings, CheckResult, CheckState, LineKind, Mission, Project};
 use crate::ruche::Ruche;
@@ -26,6 +28,9 @@ use crate::supervisor::clones::MissionClone;
 use crate::supervisor::confinement::{self, Confinement, Folders, Plan, ProjectCommand, Ran, SHELL};
 use crate::supervisor::egress::{GuardSettings, Reach};
 use crate::supervisor::guard;
+
+/// The seconds between tries of a check that its cluster has failed.
+const PAUSES: [u32; 7] = [2, 15, 60, 120, 300, 600, 900];
 use crate::supervisor::host_check::HostCheck;
 use crate::supervisor::launcher::Launcher;
 
@@ -111,7 +116,7 @@ impl Checker {
     /// `upstream` is a commit of the project's own. A red check comes with the end of its output.
     pub async fn check(&mut self, commit: &str, upstream: &str) -> (CheckResult, Option<Feedback>) {
         let checked = match self.raise_walls().await {
-            Ok(()) => self.try_commit(commit, upstream).await,
+            Ok(()) => self.keep_trying(commit, upstream).await,
             Err(error) => Err(error),
         };
         let check = |state, reason| CheckResult { state, commit: commit.to_owned(), reason, id: self.id };
@@ -124,6 +129,24 @@ impl Checker {
             }
             Err(error) => (check(CheckState::Error, Some(format!("{error:#}"))), None),
         }
+    }
+
+    /// A full cluster or a lost pod says nothing of the commit.
+    async fn keep_trying(&self, commit: &str, upstream: &str) -> Result<Ran> {
+        for seconds in PAUSES {
+            match self.try_commit(commit, upstream).await {
+                Err(fault) if FaultKind::of(&fault).is_some_and(|kind| kind != FaultKind::Broken) => {
+                    self.note(&format!(
+                        "it is tried again in {}, since {fault:#}",
+                        text::duration(seconds.into())
+                    ));
+                    let pause = sleep(Duration::from_secs(seconds.into()));
+                    self.cancel.run_until_cancelled(pause).await.context("it was stopped")?;
+                }
+                outcome => return outcome,
+            }
+        }
+        self.try_commit(commit, upstream).await
     }
 
     async fn raise_walls(&mut self) -> Result<()> {
@@ -154,7 +177,7 @@ impl Checker {
             on_upstream = Some(self.fill_cache(upstream).await?);
         }
         self.note(&format!("checking {} on a clean checkout", text::commit(commit)));
-        let contrat = self.check_out(commit, upstream).await?;
+        let mut contrat = self.check_out(commit, upstream).await?;
         let set_up = self.run("set-up", &settings.setup, &contrat).await?;
         if let Some(failure) = &set_up.failure {
             let on_upstream = match on_upstream {
@@ -166,6 +189,8 @@ impl Checker {
                 None => return Ok(set_up),
             }
         }
+        // Only its verdict is wanted.
+        contrat.returns.clear();
         let checked = self.run("check", &settings.check, &contrat).await?;
         if checked.did_not_start {
             self.note(&format!("a program is missing, so the check is tried on {} too", settings.branch));

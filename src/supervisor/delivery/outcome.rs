@@ -120,6 +120,6 @@ fn after_check(
 
 /// It may have been taken away since the mission asked for it.
 fn has_check(ruche: &Ruche, mission: &Mission) -> Result<bool> {
-    let project = mission.cargo.project.as_ref().map(|terms| ruche.projects().get(terms.id)).transpose()?;
+    let project = ruche.projects().of_mission(mission)?;
     Ok(project.is_some_and(|project| project.settings.check.is_some()))
 }

@@ -1,7 +1,5 @@
 //! Requests that decide on finished work. What takes time is queued as a stage, and its outcome is on the mission.
 
-use std::os::unix::fs::FileExt;
-
 use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tokio::task::spawn_blocking;
@@ -9,7 +7,7 @@ use tokio::task::spawn_blocking;
 use super::conversation::{Conversation, Serve};
 use super::entry::{Entry, Recorded};
 use super::missions::{require_no_step, require_not_delivering};
-use crate::base::text;
+use crate::base::{disk, text};
 use crate::git::in_short;
 use crate::git::project::ProjectMirror;
 use crate::model::ids::MissionId;
@@ -230,9 +228,7 @@ impl Serve for MissionHistory {
             conversation.history = Some(spawn_blocking(pack).await??);
         }
         let pack = conversation.history.as_ref().context("start at offset 0")?;
-        let mut piece = vec![0; PIECE.min(pack.metadata()?.len().saturating_sub(offset) as usize)];
-        pack.read_exact_at(&mut piece, offset)?;
-        Ok(BASE64_STANDARD.encode(piece))
+        Ok(BASE64_STANDARD.encode(disk::read_piece(pack, offset, PIECE)?))
     }
 }
 

@@ -77,7 +77,7 @@ async fn confine(
         }
     };
     let mut confinement = plan.prove(located, None, report).await?;
-    confinement.contrat.args = args.to_vec();
+    (confinement.contrat.args, confinement.contrat.is_by_a_person) = (args.to_vec(), !throwaway);
     Ok(confinement)
 }
 

@@ -1,6 +1,5 @@
 //! Requests that make what a review shows. The work is done off the event loop, and writes only in a scratch folder.
 
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -14,6 +13,7 @@ use super::missions::visible_to;
 use crate::base::disk;
 use crate::model::ids::MissionId;
 use crate::model::mission::MissionFile;
+use crate::propolis::enclos::Cluster;
 use crate::protocol::{DiffPiece, DiffScope, MissionDiff, MissionTrialMerge, PIECE, Role, TrialMerge};
 use crate::ruche::{Export, Layout, Ruche, Store};
 use crate::supervisor::clones::MissionClone;
@@ -40,18 +40,17 @@ impl Serve for MissionDiff {
         if offset == 0 {
             let find = move |state: &State| {
                 let was_reviewed = state.ruche.results().last_review(id).is_some();
-                Ok((Source::of(state, id, scope, &person)?, was_reviewed, state.ruche.layout.clone()))
+                let (layout, cluster) = (state.ruche.layout.clone(), state.confiner.cluster(&state.ruche));
+                Ok((Source::of(state, id, scope, &person)?, was_reviewed, layout, cluster))
             };
-            let (source, was_reviewed, layout) = conversation.read(find).await?;
-            let made = conversation.incoming.while_open(source.make(&layout)).await?;
+            let (source, was_reviewed, layout, cluster) = conversation.read(find).await?;
+            let made = conversation.incoming.while_open(source.make(&layout, &cluster)).await?;
             conversation.diff = Some((made, was_reviewed));
         }
         let (MadeDiff { file, is_cut }, was_reviewed) =
             conversation.diff.as_ref().context("start at offset 0")?;
-        let mut piece = vec![0; PIECE.min(file.metadata()?.len().saturating_sub(offset) as usize)];
-        file.read_exact_at(&mut piece, offset)?;
         Ok(DiffPiece {
-            data: BASE64_STANDARD.encode(piece),
+            data: BASE64_STANDARD.encode(disk::read_piece(file, offset, PIECE)?),
             diff_is_cut: *is_cut,
             was_reviewed: *was_reviewed,
         })
@@ -94,22 +93,28 @@ impl Source {
         })
     }
 
-    async fn make(self, layout: &Layout) -> Result<MadeDiff> {
-        let (turn, scratch) = (AT_ONCE.acquire().await?, scratch_folder(layout)?);
+    async fn make(self, layout: &Layout, cluster: &Cluster) -> Result<MadeDiff> {
+        let (turn, scratch, copies) =
+            (AT_ONCE.acquire().await?, scratch_folder(layout)?, scratch_folder(layout)?);
+        let copy = copies.path().join("copy");
+        let live = async |folder: PathBuf| {
+            anyhow::Ok(if cluster.copy_in_flight(&folder, &copy).await? { copy.clone() } else { folder })
+        };
         let make: DiffMaker = match self {
             Self::Export { export, reviewed, store } => {
                 Box::new(move |scratch| files_diff::of_export(&export, &reviewed, &store, scratch))
             }
             Self::Workspace { folder, survey, earlier } => {
+                let folder = live(folder).await?;
                 Box::new(move |scratch| files_diff::so_far(&folder, &survey, &earlier, scratch))
             }
             Self::Clone(clone) => {
-                let (file, is_cut) = clone.diff_so_far(scratch.path()).await?;
+                let (file, is_cut) = clone.diff_so_far(live(clone.work()).await?, scratch.path()).await?;
                 Box::new(move |_| Ok(MadeDiff { file, is_cut }))
             }
         };
-        // The turn and the folder last until the work is over, even if the client has left.
-        spawn_blocking(move || (make(scratch.path()), turn).0).await?
+        // The turn and the folders last until the work is over, even if the client has left.
+        spawn_blocking(move || (make(scratch.path()), turn, copies).0).await?
     }
 }
 

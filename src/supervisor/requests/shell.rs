@@ -1,5 +1,5 @@
 //! `bee shell`: a terminal behind a bee's walls, on its working folder, in an enclos of its own.
-//! It shares no process with a cycle, gets no model, and dies when the client leaves.
+//! It dies when the client leaves. But in a pod, which it joins, it shares no process with a cycle and gets no model.
 
 use std::fs::File;
 use std::path::PathBuf;
@@ -81,7 +81,7 @@ impl Serve for BeeShell {
             let [columns, rows] = [self.size.columns, self.size.rows].map(|number| number.to_string());
             contrat.args = vec![terminal::COMMAND.to_owned(), self.name.to_string(), columns, rows];
             contrat.variables.push(("PATH".to_owned(), path));
-            contrat.makes_terminals = true;
+            (contrat.makes_terminals, contrat.is_by_a_person) = (true, true);
             if let Some(clone) = &clone {
                 contrat.workspace.clone_from(&clone.folder);
                 contrat.mounts.extend(clone.borrowed.clone());

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::secret_settings;
 use crate::base::text;
@@ -10,7 +10,7 @@ use crate::brain;
 use crate::propolis::enclos;
 use crate::propolis::enclos::toolchain::{self, Toolchain};
 use crate::propolis::proxy::Rule;
-use crate::protocol::{Mount, Wall, WallChange, WallSettings};
+use crate::protocol::{Mount, PodSettings, Wall, WallChange, WallSettings, check_pod_image};
 use crate::supervisor::host_check::lent;
 
 const MOST_RULES: usize = 1000;
@@ -26,6 +26,7 @@ pub fn changed(mut walls: WallSettings, change: WallChange, enclos: Wall) -> Res
     walls.soft_wall = change.soft_wall.unwrap_or(walls.soft_wall);
     walls.confidential = change.confidential.unwrap_or(walls.confidential);
     walls.plain_http = change.plain_http.unwrap_or(walls.plain_http);
+    walls.pod = pod_settings(walls.pod, &change, enclos)?;
     walls.image = change.image.or(walls.image).filter(|image| !image.is_empty());
     walls.memory_mib = change.memory_mib.unwrap_or(walls.memory_mib);
     walls.processes = change.processes.unwrap_or(walls.processes);
@@ -42,6 +43,10 @@ pub fn changed(mut walls: WallSettings, change: WallChange, enclos: Wall) -> Res
     walls.mcp.extend(change.mcp.iter().map(|(name, value)| (name.trim().into(), value.trim().into())));
     brain::check_mcp(&walls)?;
 
+    ensure!(
+        enclos != Wall::Pod || change.tools.is_empty() && change.mounts.is_empty(),
+        "a pod runs on another machine, so --tool and --mount have nothing to lend it; put that in its image"
+    );
     // Rust's two folders go together, so the second may have gone already.
     let before = walls.clone();
     for path in &change.unmount {
@@ -82,6 +87,24 @@ pub fn changed(mut walls: WallSettings, change: WallChange, enclos: Wall) -> Res
     check(&walls, enclos).map(|()| walls)
 }
 
+/// They are dropped when the bee leaves its pods.
+fn pod_settings(old: Option<PodSettings>, change: &WallChange, enclos: Wall) -> Result<Option<PodSettings>> {
+    let mut pod = old.filter(|_| enclos == Wall::Pod).unwrap_or_default();
+    for (setting, new) in [
+        (&mut pod.runtime_class, &change.runtime_class),
+        (&mut pod.node_selector, &change.node_selector),
+        (&mut pod.requests, &change.requests),
+        (&mut pod.limits, &change.limits),
+    ] {
+        new.iter().for_each(|new| new.trim().clone_into(setting));
+    }
+    ensure!(
+        enclos == Wall::Pod || pod == PodSettings::default(),
+        "only a pod has a runtime class, a node selector, requests and limits; pass --enclos pod"
+    );
+    pod.check().map(|()| (enclos == Wall::Pod).then_some(pod))
+}
+
 fn check(walls: &WallSettings, enclos: Wall) -> Result<()> {
     ensure!(
         !(walls.soft_wall && walls.confidential),
@@ -92,13 +115,16 @@ fn check(walls: &WallSettings, enclos: Wall) -> Result<()> {
         "a confidential bee cannot have a writable mount, which the Guard could not close; lend it read-only"
     );
     ensure!(!walls.soft_wall || enclos == Wall::Bac, "only the bac has a soft wall; pass --soft-wall=false");
-    if let Some(image) = &walls.image {
-        ensure!(
-            enclos == Wall::Conteneur,
-            "only the conteneur has an image; pass --enclos conteneur, or --image ''"
-        );
-        enclos::check_image(image)?;
+    match (&walls.image, enclos) {
+        (None, _) => {}
+        (Some(_), Wall::Bac) => bail!("the bac has no image; pass --enclos conteneur or pod, or --image ''"),
+        (Some(image), Wall::Conteneur) => enclos::check_image(image)?,
+        (Some(image), Wall::Pod) => check_pod_image(image)?,
     }
+    ensure!(
+        enclos != Wall::Pod || lent(walls).is_empty(),
+        "a pod runs on another machine, and cannot have this bee's tools and mounts; take each away with --unmount PATH"
+    );
     ensure!((32..=1 << 22).contains(&walls.memory_mib), "--memory must be from 32 to 4194304 MiB");
     ensure!((16..=1 << 16).contains(&walls.processes), "--processes must be from 16 to 65536");
     ensure!(walls.disk_mib > 0, "--disk must be at least 1 MiB");

@@ -60,8 +60,7 @@ fn waits_on_project(ruche: &Ruche, mission: &Mission) -> Result<Option<String>> 
         return Ok(Some(words));
     }
     if mission.state == MissionState::Scheduled {
-        let last =
-            ruche.missions().rounds(mission.id, 1)?.pop().map(|id| ruche.missions().get(id)).transpose()?;
+        let last = ruche.missions().last_round(mission.id)?;
         return Ok(last
             .filter(|round| !round.state.has_ended())
             .map(|round| format!("its round, mission {}", round.id)));

@@ -11,6 +11,7 @@ use tokio::time::{sleep, timeout};
 
 use super::connection::converse;
 use super::share::Share;
+use crate::base::process::host_name;
 use crate::protocol::{Code, Hello, VERSION, Welcome};
 use crate::supervisor::people::{Directory, Person};
 use crate::supervisor::requests::{Conversation, Services};
@@ -111,7 +112,7 @@ async fn greet(incoming: &mut Incoming, person: &Person) -> Result<Welcome> {
     Ok(Welcome {
         protocol: VERSION,
         version: env!("CARGO_PKG_VERSION").to_owned(),
-        host: nix::unistd::gethostname()?.to_string_lossy().into_owned(),
+        host: host_name()?,
         user: person.user.clone(),
         role: person.role,
         read_only: hello.read_only,

@@ -128,7 +128,7 @@ impl Runs {
         })?;
         let empty_bee = empty_bee(&swarmlet);
         let settings = &empty_bee.settings;
-        enclos::enveloppe(settings.enclos, &settings.walls).require()?;
+        enclos::enveloppe(settings.enclos, &settings.walls, &confiner.cluster(ruche)).require()?;
         let python = confiner.host_check(ruche)?.locate(&settings.walls, "python3".as_ref());
         let python = python.context("a Swarmlet needs Python 3")?;
         let opening = egress.open(ruche, &empty_bee, None, Reach::ModelOnly)?;

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::model::mission;
 use crate::propolis::proxy::{Endpoint, Rule};
-use crate::protocol::SwarmletTerms;
+use crate::protocol::{SwarmletTerms, Wall};
 
 pub const RUNNER: &str = include_str!("runner.py");
 pub const LARGEST_SOURCE: usize = 256 * 1024;
@@ -79,6 +79,10 @@ pub fn check(source: &str, terms: &SwarmletTerms) -> Result<()> {
     ensure!(
         source.lines().any(|line| line.starts_with("def run")),
         "the file must have a line `def run(input, ruche):`"
+    );
+    ensure!(
+        terms.enclos != Wall::Pod,
+        "a Swarmlet is brief, and runs on this host; pass --enclos bac or conteneur"
     );
     ensure!((1..=LONGEST_RUN).contains(&terms.seconds), "--seconds must be from 1 to {LONGEST_RUN}");
     ensure!(terms.about.chars().count() <= 400, "--about is over 400 characters; shorten it");

@@ -10,7 +10,7 @@ use super::job::Job;
 pub use super::motion::Motion;
 use super::pane::{Focus, Page, Pane, PaneId};
 use crate::base::language::{Words, t};
-use crate::protocol::{Bee, Right};
+use crate::protocol::{Bee, MissionDetail, MissionShow, Right};
 use crate::ui::kit::Key;
 
 /// The last among a tab's own commands, before those that every tab has.
@@ -66,6 +66,7 @@ pub enum Step {
     Move(Motion),
     GoTo(PaneId),
     NextTab(isize),
+    NextHost,
     OpenRow,
     Describe,
     Back,
@@ -118,6 +119,15 @@ pub struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
+    /// All of the mission in focus, once it has been fetched.
+    pub fn detail(&self) -> Option<&'a MissionDetail> {
+        self.cx.fetched.get(MissionShow { id: self.focus.mission_id? })
+    }
+
+    pub fn shown(&self) -> Result<&'a MissionDetail, String> {
+        self.detail().ok_or_else(|| t!("No mission is shown yet.", "Aucune mission n'est encore affichée."))
+    }
+
     /// The pane with its own state, if it is a `P`.
     pub fn pane_as<P: Pane>(&self) -> Option<&'a P> {
         (self.pane as &dyn Any).downcast_ref()
@@ -196,7 +206,9 @@ impl Command {
     pub fn applies(&self, scene: &Scene) -> bool {
         match (self.when, self.action) {
             (Some(when), _) => when(scene),
-            (None, Action::Step(Step::OpenRow)) => scene.pane.open(scene.cx).is_some(),
+            (None, Action::Step(Step::OpenRow)) => {
+                scene.pane.elsewhere(scene.cx).is_some() || scene.pane.open(scene.cx).is_some()
+            }
             (None, Action::Open(page)) => page(scene).is_some(),
             (None, Action::Confirm(confirmation)) => confirmation(scene).is_some(),
             (None, Action::Start(job)) => job(scene).is_some(),

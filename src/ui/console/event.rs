@@ -6,10 +6,13 @@ use std::sync::mpsc::SyncSender;
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::comments::Comment;
+use super::context::hosts::Reach;
 use super::context::log_window::PageRequest;
+use super::context::waiting::Item;
 use super::handover::Handover;
 use super::task::Task;
-use crate::protocol::{LogPage, Request, Tail, Update, Welcome};
+use crate::protocol::{LogPage, Request, Snapshot, Tail, Update, Welcome};
 use crate::ui::kit::{self, Choice, Input};
 
 pub enum Event {
@@ -17,7 +20,10 @@ pub enum Event {
     Tick(Timestamp),
     /// The watcher reads no further until the second value is dropped, so updates cannot pile up here.
     Live(Box<Update>, Option<SyncSender<()>>),
-    Lost,
+    /// With the reason, once a try to connect has given one.
+    Lost(Option<String>),
+    /// How another host answers, while it is connected.
+    Reach(Reach),
     /// The supervisor is back, and may have another role for this user.
     Welcomed(Welcome),
     Answer(Ticket, Result<Value, String>),
@@ -27,6 +33,8 @@ pub enum Event {
     Tails(Vec<Tail>, Result<Vec<LogPage>, String>),
     /// The editor has ended, on the field that has the focus.
     FieldEdited(Result<String, String>),
+    /// An effect cannot be had on this host, for this reason.
+    Refused(String),
     /// A setting could not be written, for this reason.
     NotSaved(String),
 }
@@ -51,6 +59,8 @@ pub enum Effect {
     Copy(String),
     Notify(String),
     Remember(Choice),
+    /// The next host, or the one that has this row of the inbox, which is then opened.
+    ShowHost(Option<(usize, Item)>),
     Exit(Exit),
 }
 
@@ -65,16 +75,32 @@ pub enum Exit {
     StopSupervisor,
 }
 
-impl kit::Event for Event {
+/// What a console starts from, once its host has answered.
+pub struct Opening {
+    pub welcome: Welcome,
+    pub live: Snapshot,
+    pub last_look: Option<Timestamp>,
+    pub comments: Vec<Comment>,
+}
+
+/// An event, with the host that it is for, by its place in the list.
+pub enum HostEvent {
+    /// A key, or the time.
+    Any(Event),
+    Of(usize, Event),
+    Opened(usize, Box<Opening>),
+}
+
+impl kit::Event for HostEvent {
     fn input(input: Input) -> Self {
-        Self::Input(input)
+        Self::Any(Event::Input(input))
     }
 
     fn tick(now: Timestamp) -> Self {
-        Self::Tick(now)
+        Self::Any(Event::Tick(now))
     }
 
     fn as_input(&self) -> Option<&Input> {
-        if let Self::Input(input) = self { Some(input) } else { None }
+        if let Self::Any(Event::Input(input)) = self { Some(input) } else { None }
     }
 }

@@ -22,10 +22,10 @@ impl Fetch {
         let report = |line: &str| report(format!("{name}: {line}"));
         let request: Request = match self {
             Self::Add(name, changes) => {
-                ProjectAdd { name, settings: resolve_paths(changes, paths::typed)?, progress }.into()
+                ProjectAdd { name, settings: resolve_paths(client, changes, paths::typed)?, progress }.into()
             }
             Self::Set(name, changes) => {
-                ProjectSet { name, settings: resolve_paths(changes, paths::typed)?, progress }.into()
+                ProjectSet { name, settings: resolve_paths(client, changes, paths::typed)?, progress }.into()
             }
             Self::Sync(name) => ProjectSync { name, progress }.into(),
         };

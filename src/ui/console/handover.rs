@@ -5,11 +5,12 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 
 use crate::base::language::{t, tr, translate};
 use crate::base::name::Name;
+use crate::base::ssh_host::SshHost;
 use crate::client::Client;
 use crate::model::ids::MissionId;
 use crate::model::mission;
@@ -33,6 +34,13 @@ pub enum Handover {
 
 impl Handover {
     pub fn run(self, client: &Client, foreground: &dyn Foreground) -> Result<Value> {
+        if let (Self::Settings(file) | Self::RootsFile(file), Some(host)) = (&self, client.remote()) {
+            let file = file.display();
+            bail!(t!(
+                "{file} is on {host}; edit it there, after `ssh {host}`",
+                "{file} est sur {host} ; modifiez-le là-bas, après `ssh {host}`"
+            ));
+        }
         Ok(match self {
             Self::Shell(bee, mission) => shell::run(client, &bee, mission)?.into(),
             Self::Page(text) => {
@@ -71,6 +79,14 @@ pub fn edit(text: &str, foreground: &dyn Foreground) -> Result<String> {
     let mut copy = PrivateCopy::new("opencomb.md")?;
     copy.append(text)?;
     copy.edit(foreground, mission::LARGEST)
+}
+
+pub fn needs_root_there(host: &SshHost, args: &[String]) -> String {
+    let line = shlex::try_join(args.iter().map(String::as_str)).unwrap_or_default();
+    t!(
+        "That needs root on {host}. After `ssh {host}`, run: sudo opencomb {line}",
+        "Il faut être root sur {host}. Après `ssh {host}`, lancez : sudo opencomb {line}"
+    )
 }
 
 /// Runs `opencomb ARGS` through sudo, and leaves its output on the terminal to be read.

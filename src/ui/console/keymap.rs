@@ -20,6 +20,7 @@ const RANK_OF_TABS: u16 = 810;
 /// These came after users could bind their own keys. Each gives up a key that a user has bound in the same pane,
 /// so that a map which worked before still does.
 const GIVE_WAY: &[&str] = &[
+    "next-host",
     "mark",
     "mark-all",
     "approve-marked",

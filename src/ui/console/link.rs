@@ -1,24 +1,33 @@
-//! The console's one connection to the supervisor, which carries its watch, calls, log reads and transfers.
+//! A console's one connection to its supervisor, which carries its watch, calls, log reads and transfers.
 //! Only other threads use it, so the screen never waits for the supervisor.
 
-use std::cell::OnceCell;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, OnceLock};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use parking_lot::Mutex;
 use serde_json::Value;
 
+use super::context::hosts::Reach;
 use super::context::log_window::PageRequest;
-use super::event::{Event, Ticket};
+use super::event::{Event, HostEvent, Ticket};
 use super::task::{self, Task};
 use crate::client::{Channel, Client, Watcher};
-use crate::protocol::{Call, LogPage, LogRead, LogTails, Position, Request, Snapshot, Tail};
+use crate::protocol::{Call, LogPage, LogRead, LogTails, Position, Request, Role, StatusShow, Tail};
 
 const RETRY: Duration = Duration::from_millis(500);
+const LONGEST_RETRY: Duration = Duration::from_secs(15);
+/// A host may ban whoever fails to log in several times.
+const RETRY_A_LOGIN: Duration = Duration::from_secs(300);
+/// How many reads may be on their way to another host at once.
+const MOST_READS: usize = 16;
+/// Another host is asked for its status this often. It is slow after the next time, and lost after the last.
+const BETWEEN_BEATS: Duration = Duration::from_secs(2);
+const SLOW: Duration = Duration::from_secs(2);
+const LOST: Duration = Duration::from_secs(20);
 /// Keeps a flood to about thirty frames a second.
 const PACE: Duration = Duration::from_millis(30);
 const PACE_OF_TAILS: Duration = Duration::from_millis(100);
@@ -28,14 +37,46 @@ pub struct Link {
     calls: Sender<(Ticket, Vec<Request>)>,
     reads: Sender<PageRequest>,
     /// Its threads start with the first pane that shows several logs.
-    tails: OnceCell<Sender<Vec<Tail>>>,
+    tails: OnceLock<Sender<Vec<Tail>>>,
 }
 
 /// What each thread needs. The watcher replaces the client when it reconnects.
 #[derive(Clone)]
 struct Connection {
     client: Arc<Mutex<Client>>,
-    events: Sender<Event>,
+    events: Events,
+}
+
+pub type Connect = Box<dyn Fn() -> Result<Client> + Send>;
+
+/// Marks each event with its host.
+#[derive(Clone)]
+pub struct Events {
+    pub host: usize,
+    pub is_remote: bool,
+    pub sender: Sender<HostEvent>,
+}
+
+impl Events {
+    /// Nothing, once the console has closed.
+    pub fn send(&self, event: Event) -> Option<()> {
+        self.sender.send(HostEvent::Of(self.host, event)).ok()
+    }
+
+    /// Tries until it succeeds, and says why it has not. Nothing, once the console has closed.
+    pub fn keep_trying<T>(&self, attempt: impl Fn() -> Result<T>) -> Option<T> {
+        let mut pause = RETRY;
+        loop {
+            let reason = match attempt() {
+                Ok(outcome) => return Some(outcome),
+                Err(error) => format!("{error:#}"),
+            };
+            let is_refused = self.is_remote && reason.contains("Permission denied");
+            self.send(Event::Lost(Some(reason)))?;
+            thread::sleep(if is_refused { RETRY_A_LOGIN } else { pause });
+            pause = if self.is_remote { LONGEST_RETRY.min(pause * 2) } else { RETRY };
+        }
+    }
 }
 
 /// A read of a log, which waits for as long as the log is silent.
@@ -87,19 +128,20 @@ impl Wanted for Vec<Tail> {
 }
 
 impl Link {
-    pub fn open(
-        client: Client,
-        reconnect: impl Fn() -> Result<Client> + Send + 'static,
-        events: Sender<Event>,
-    ) -> Result<(Self, Snapshot)> {
-        let updates = Watcher::start(&client)?;
-        let live = updates.first()?;
+    pub fn new(client: Client, events: Events) -> Self {
         let connection = Connection { client: Arc::new(Mutex::new(client)), events };
         let (calls, queued_calls) = mpsc::channel();
-        connection.spawn(move |connection| connection.watch(updates, reconnect));
         connection.spawn(move |connection| connection.serve_calls(&queued_calls));
         let reads = connection.reader();
-        Ok((Self { connection, calls, reads, tails: OnceCell::new() }, live))
+        Self { connection, calls, reads, tails: OnceLock::new() }
+    }
+
+    /// `reconnect` is called only once the supervisor is lost.
+    pub fn follow(&self, updates: Watcher, reconnect: Connect) {
+        self.connection.spawn(move |connection| connection.watch(updates, &reconnect));
+        if self.connection.events.is_remote {
+            self.connection.spawn(Connection::check_pace);
+        }
     }
 
     pub fn call(&self, ticket: Ticket, requests: Vec<Request>) {
@@ -108,7 +150,7 @@ impl Link {
 
     pub fn start(&self, ticket: Ticket, task: Task) {
         self.connection.spawn(move |connection| {
-            let report = |line| drop(connection.events.send(Event::Progress(ticket, line)));
+            let report = |line| connection.events.send(Event::Progress(ticket, line)).unwrap_or_default();
             connection.answer(ticket, task.run(&connection.client(), report))
         });
     }
@@ -127,6 +169,13 @@ impl Link {
     }
 }
 
+/// A console that hosts the supervisor leaves a process behind, which must not keep her logins to other hosts.
+impl Drop for Link {
+    fn drop(&mut self) {
+        self.client().hang_up();
+    }
+}
+
 /// Each of these gives nothing, and so ends its thread, once the console has closed.
 impl Connection {
     fn spawn(&self, work: impl FnOnce(&Self) -> Option<()> + Send + 'static) {
@@ -139,11 +188,11 @@ impl Connection {
     }
 
     fn answer(&self, ticket: Ticket, outcome: Result<Value>) -> Option<()> {
-        self.events.send(Event::Answer(ticket, outcome.map_err(|error| format!("{error:#}")))).ok()
+        self.events.send(Event::Answer(ticket, outcome.map_err(|error| format!("{error:#}"))))
     }
 
     fn page<W: Wanted>(&self, wanted: W, page: Result<<W::Call as Call>::Reply>) -> Option<()> {
-        self.events.send(wanted.answered(page.map_err(|error| format!("{error:#}")))).ok()
+        self.events.send(wanted.answered(page.map_err(|error| format!("{error:#}"))))
     }
 
     fn reader<W: Wanted>(&self) -> Sender<W> {
@@ -152,36 +201,87 @@ impl Connection {
         reads
     }
 
-    fn watch(&self, mut updates: Watcher, reconnect: impl Fn() -> Result<Client>) -> Option<()> {
+    fn watch(&self, mut updates: Watcher, reconnect: &Connect) -> Option<()> {
         loop {
-            while let Ok(update) = updates.next_update() {
+            let error = loop {
+                let update = match updates.next_update() {
+                    Ok(update) => update,
+                    Err(error) => break error,
+                };
                 let (receipt, taken) = mpsc::sync_channel(0);
-                self.events.send(Event::Live(Box::new(update), Some(receipt))).ok()?;
+                self.events.send(Event::Live(Box::new(update), Some(receipt)))?;
                 let _ = taken.recv();
-            }
-            updates = loop {
-                self.events.send(Event::Lost).ok()?;
-                thread::sleep(RETRY);
-                if let Ok(client) = reconnect()
-                    && let Ok(updates) = Watcher::start(&client)
-                {
-                    let welcome = client.welcome.clone();
-                    *self.client.lock() = client;
-                    self.events.send(Event::Welcomed(welcome)).ok()?;
-                    break updates;
-                }
             };
+            self.events.send(Event::Lost(self.client().is_open().then(|| format!("{error:#}"))))?;
+            thread::sleep(RETRY);
+            // Only an update that is understood shows that it is back.
+            let back = || {
+                let client = reconnect()?;
+                let updates = Watcher::start(&client)?;
+                Ok((updates.next_update()?, updates, client))
+            };
+            let (first, client);
+            (first, updates, client) = self.events.keep_trying(back)?;
+            let welcome = client.welcome.clone();
+            *self.client.lock() = client;
+            self.events.send(Event::Welcomed(welcome))?;
+            self.events.send(Event::Live(Box::new(first), None))?;
         }
     }
 
+    /// A link that is cut closes nothing, so only a question shows it.
+    fn check_pace(&self) -> Option<()> {
+        let ((ask, asked), (answer, answered)) = (mpsc::channel::<Client>(), mpsc::channel());
+        thread::spawn(move || {
+            asked.iter().try_for_each(|client| answer.send(client.call(StatusShow).map(drop)))
+        });
+        loop {
+            let (client, began) = (self.client(), Instant::now());
+            ask.send(client.clone()).ok()?;
+            if answered.recv_timeout(SLOW).is_err() {
+                self.events.send(Event::Reach(Reach::Slow))?;
+                if answered.recv_timeout(LOST - SLOW).is_err() {
+                    client.hang_up();
+                    let _ = answered.recv();
+                }
+            }
+            if client.is_open() {
+                let trip = began.elapsed();
+                self.events.send(Event::Reach(if trip < SLOW {
+                    Reach::Up(Some(trip))
+                } else {
+                    Reach::Slow
+                }))?;
+            }
+            thread::sleep(BETWEEN_BEATS);
+        }
+    }
+
+    /// A read of another host is sent without waiting for the one before, or moving down a list would queue a round
+    /// trip for each row.
     fn serve_calls(&self, calls: &Receiver<(Ticket, Vec<Request>)>) -> Option<()> {
+        type Answer = Box<dyn FnOnce() -> Result<Value> + Send>;
+        let (in_order, answers) = mpsc::sync_channel::<(Ticket, Answer)>(MOST_READS);
+        if self.events.is_remote {
+            self.spawn(move |connection| {
+                answers.iter().try_for_each(|(ticket, answer)| connection.answer(ticket, answer()))
+            });
+        }
         loop {
             let (ticket, requests) = calls.recv().ok()?;
             let client = self.client();
-            self.answer(
-                ticket,
-                requests.iter().try_fold(Value::Null, |_, request| task::send(&client, request)),
-            )?;
+            let call = || requests.iter().try_fold(Value::Null, |_, request| task::send(&client, request));
+            match &requests[..] {
+                _ if !self.events.is_remote => self.answer(ticket, call())?,
+                [read] if Role::OnCall.may(read.right(), true) => {
+                    let sent = client.channel().and_then(|channel| channel.send(read).map(|()| channel));
+                    in_order.send((ticket, Box::new(|| sent?.receive()))).ok()?;
+                }
+                _ => {
+                    let outcome = call();
+                    in_order.send((ticket, Box::new(|| outcome))).ok()?;
+                }
+            }
         }
     }
 

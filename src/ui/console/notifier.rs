@@ -21,9 +21,9 @@ pub struct Notifier {
 impl Notifier {
     /// Notes whether anything new concerns this user.
     pub fn compare(&mut self, cx: &Context, before: &[Waiting]) {
-        let mut mine = cx.waiting.iter().filter(|row| cx.may(row.item.concerns()));
-        let before: HashSet<_> = before.iter().map(|old| old.item).collect();
-        self.has_news |= mine.any(|row| !before.contains(&row.item));
+        let mut mine = cx.waiting.iter().filter_map(Waiting::own_item).filter(|item| cx.may(item.concerns()));
+        let before: HashSet<_> = before.iter().filter_map(Waiting::own_item).collect();
+        self.has_news |= mine.any(|item| !before.contains(&item));
     }
 
     pub fn message(&mut self, cx: &Context) -> Option<String> {

@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::context::Context;
 use super::context::fetched::Query;
 use super::context::lists::Listing;
+use super::context::waiting::Item;
 use super::document::Document;
 use super::motion::Motion;
 use super::task::Task;
@@ -89,6 +90,11 @@ pub trait Pane: Any {
 
     /// What Enter, or a second click, opens.
     fn open(&self, _cx: &Context) -> Option<Box<dyn Page>> {
+        None
+    }
+
+    /// The picked row, if it is another host's, where Enter opens it.
+    fn elsewhere(&self, _cx: &Context) -> Option<(usize, Item)> {
         None
     }
 

@@ -13,7 +13,7 @@ use super::pane::{Focus, Page, Pane, PaneId, TabEvent};
 use super::pending::{Location, Pending};
 use super::tabs::{self, Tabs};
 use crate::base::language::translate;
-use crate::ui::kit::Preferences;
+use crate::ui::kit::{Choice, Preferences};
 
 pub struct Console {
     pub cx: Context,
@@ -91,6 +91,13 @@ impl Console {
         let tab = self.tabs.current_mut();
         let requests = tab.update(&mut self.cx, event);
         requests.into_iter().map(|request| self.pending.for_tab(tab.id(), request)).collect()
+    }
+
+    pub fn prefer(&mut self, choice: Choice) {
+        self.preferences.choose(choice);
+        self.preferences.language.speak();
+        self.cx.gather_waiting(None);
+        self.cx.theme = self.preferences.styles().unwrap_or(self.cx.theme);
     }
 
     pub fn open_page(&mut self, page: Box<dyn Page>) {

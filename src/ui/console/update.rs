@@ -8,7 +8,6 @@ use serde_json::Value;
 use super::actions::{self, navigation, picking};
 use super::context::log_window::LogWindow;
 use super::context::tails::Tails;
-use super::context::waiting;
 use super::event::{Effect, Event, Ticket};
 use super::job::{Job, Next, Work};
 use super::layers::Layer;
@@ -36,7 +35,7 @@ pub fn update(console: &mut Console, event: Event) -> Vec<Effect> {
         console.cx.attention.last_seen = console.cx.now;
         effects.extend(console.tell_tab(TabEvent::UserActed));
     }
-    if console.cx.connected {
+    if console.cx.connected && !console.cx.is_hidden {
         effects.extend(fetch(console));
     }
     let covered = console.layers.has_dialog();
@@ -56,7 +55,7 @@ fn apply(console: &mut Console, event: Event) -> Vec<Effect> {
             cx.attention.tick(now);
             cx.notice
                 .take_if(|notice| !notice.bad && now.as_second() - notice.since.as_second() > NOTICE_SECONDS);
-            if cx.connected {
+            if cx.connected && !cx.is_hidden {
                 return console.tell_tab(TabEvent::Tick);
             }
         }
@@ -74,9 +73,9 @@ fn apply(console: &mut Console, event: Event) -> Vec<Effect> {
                 "Un collage ne va que dans un champ de texte : rien n'a été fait.",
             )),
         },
-        Event::Input(Input::Closed) => {}
+        Event::Input(Input::Closed) | Event::Reach(_) => {}
         Event::Live(changes, _receipt) => return change_live(console, *changes),
-        Event::Lost => cx.connected = false,
+        Event::Lost(_) => cx.connected = false,
         Event::Welcomed(welcome) => cx.welcome = welcome,
         Event::Answer(ticket, outcome) => {
             return receive(console, ticket, outcome.map_err(|error| translate(&error)));
@@ -91,6 +90,7 @@ fn apply(console: &mut Console, event: Event) -> Vec<Effect> {
         Event::FieldEdited(outcome) => {
             console.layers.form_mut().into_iter().for_each(|form| form.take_edit(&outcome))
         }
+        Event::Refused(reason) => cx.complain(reason),
         Event::NotSaved(reason) => cx.complain(t!(
             "It holds until you quit: {}",
             "Cela vaut jusqu'à la sortie : {}",
@@ -129,8 +129,7 @@ fn change_live(console: &mut Console, changes: Update) -> Vec<Effect> {
         window.refresh();
     }
     cx.live.apply(changes);
-    let before = std::mem::replace(&mut cx.waiting, waiting::gather(&cx.live));
-    cx.lists.move_on(&before, &cx.waiting);
+    let before = cx.gather_waiting(None);
     // What she has just written herself is no news.
     if console.layers.form().is_none_or(|form| form.sent.is_none()) {
         console.notifier.compare(cx, &before);

@@ -3,7 +3,6 @@
 
 use std::ffi::OsString;
 use std::io;
-use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
@@ -17,6 +16,8 @@ use nix::unistd::{getpgrp, getsid, tcgetpgrp};
 use serde::{Deserialize, Serialize};
 use signal_hook::SigId;
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+
+use crate::base::process::exit_code;
 
 /// The kernel drops a stop that no shell would see, and nothing says so.
 const STOP_PATIENCE: Duration = Duration::from_secs(1);
@@ -54,7 +55,7 @@ impl Foreground for ThisProcess {
         }
         let status =
             command.args(args).status().with_context(|| format!("cannot run {}", program.display()))?;
-        Ok(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)))
+        Ok(exit_code(status))
     }
 
     /// A shell gives each job a group of its own. What sshd or tmux starts is in the group that leads the session.

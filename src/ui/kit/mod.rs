@@ -20,5 +20,5 @@ pub use input::{Input, Mouse};
 pub use key::Key;
 pub use passthrough::{Passthrough, RawInput};
 pub use preferences::{Choice, Preferences};
-pub use terminal::{let_go, require_terminal};
+pub use terminal::{Screen, let_go, require_terminal};
 pub use theme::Theme;

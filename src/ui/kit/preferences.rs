@@ -12,11 +12,13 @@ use toml_edit::{DocumentMut, value};
 use super::key::Key;
 use super::theme::{Depth, Palette, Theme};
 use crate::base::language::Language;
+use crate::base::ssh_host::SshHost;
 use crate::base::theme_name::ThemeName;
 use crate::base::{disk, text, toml_text};
 
 const FORMAT: u32 = 1;
 const LARGEST: usize = 64 * 1024;
+const MOST_HOSTS: usize = 32;
 const CHOICES: &str = "console.toml";
 const COLOURS: &str = "theme.toml";
 
@@ -28,6 +30,8 @@ pub struct Preferences {
     pub quiet: bool,
     /// The keys of each command that the user has remapped.
     pub keys: BTreeMap<String, Vec<Key>>,
+    /// Those that the console shows beside the one that it is opened on.
+    pub hosts: Vec<SshHost>,
     /// What is wrong with the files.
     pub problem: Option<String>,
     colours: Palette,
@@ -53,6 +57,7 @@ struct Stored {
     mouse: bool,
     quiet: bool,
     keys: BTreeMap<String, Vec<Key>>,
+    hosts: Vec<SshHost>,
 }
 
 impl Preferences {
@@ -98,15 +103,30 @@ impl Preferences {
         let Some(folder) = &self.folder else { return self };
         let (stored, colours) = (choices(&folder.join(CHOICES)), read(&folder.join(COLOURS)));
         let problem = stored.as_ref().err().or(colours.as_ref().err()).map(|error| format!("{error:#}"));
-        let Stored { theme, language, mouse, quiet, keys, .. } = stored.unwrap_or_default();
+        let Stored { theme, language, mouse, quiet, keys, hosts, .. } = stored.unwrap_or_default();
         let (theme, language) = (theme.unwrap_or(self.theme), language.unwrap_or(self.language));
-        Self { theme, language, mouse, quiet, keys, problem, colours: colours.unwrap_or_default(), ..self }
+        Self {
+            theme,
+            language,
+            mouse,
+            quiet,
+            keys,
+            hosts,
+            problem,
+            colours: colours.unwrap_or_default(),
+            ..self
+        }
     }
 }
 
 fn choices(path: &Path) -> Result<Stored> {
     let stored: Stored = read(path)?;
     ensure!(stored.format <= FORMAT, "{} is from a later OpenComb; upgrade, or remove it", path.display());
+    ensure!(
+        stored.hosts.len() <= MOST_HOSTS,
+        "{} names over {MOST_HOSTS} hosts; remove some",
+        path.display()
+    );
     Ok(stored)
 }
 

@@ -48,9 +48,9 @@ impl Examination {
         let failures: Vec<String> = self.findings.iter().filter_map(failed).collect();
         ensure!(
             failures.is_empty(),
-            "the wall does not hold ({}); reinstall {} from your system's packages, then run `opencomb doctor`",
+            "the wall does not hold ({}); {}, then run `opencomb doctor`",
             failures.join(", "),
-            self.enveloppe.require()?.display()
+            self.enveloppe.repair()?
         );
         Ok(())
     }

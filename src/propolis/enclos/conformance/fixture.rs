@@ -6,6 +6,7 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use anyhow::Result;
 use tempfile::TempDir;
@@ -13,12 +14,13 @@ use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, UdpSocket};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::probe::{COMMAND, GREETING, HOGGED_MIB, HOGGED_PROCESSES, ProcessView, Targets, Task};
-use crate::propolis::door_access::{DoorAccess, DoorServer, TransparentSockets};
+use super::probe::{COMMAND, GREETING, HOGGED_MIB, HOGGED_PROCESSES, ProcessView, TIMEOUT, Targets, Task};
+use crate::propolis::door_access::{DoorAccess, DoorServer, Duplex, TransparentSockets};
 use crate::propolis::enclos::contrat::{ContratDeLancement, Folder, Limits, Program};
-use crate::propolis::enclos::enveloppe::Enveloppe;
+use crate::propolis::enclos::enveloppe::{Enveloppe, Listener};
 use crate::propolis::enclos::etc::EtcTrees;
 
+const WITHIN_A_CLUSTER: Duration = Duration::from_secs(2);
 const FILE: &str = "outside";
 const OTHER_HOME: &str = "ruche/.home/other/session";
 const GIT_IDENTITY: &str = "operatrice/.gitconfig";
@@ -62,8 +64,11 @@ impl Fixture {
     }
 
     /// No wall means the control, which runs bare.
-    pub fn reach(&self, wall: Option<&dyn Enveloppe>) -> Task {
-        let seen = |address| wall.map_or(address, |wall| wall.host_address(address));
+    pub fn reach(&self, wall: Option<&dyn Enveloppe>, listener: Option<&Listener>) -> Task {
+        let seen = |address| match listener {
+            Some(listener) => listener.address,
+            None => wall.map_or(address, |wall| wall.host_address(address)),
+        };
         Task::Reach(Box::new(Targets {
             file: self.root.join(FILE),
             other_home: self.root.join(OTHER_HOME),
@@ -73,6 +78,7 @@ impl Fixture {
             udp: seen(self.udp),
             dns: seen(self.dns),
             door: wall.map_or(self.door, |wall| wall.door_address(self.door)),
+            patience: if listener.is_some() { WITHIN_A_CLUSTER } else { TIMEOUT },
             host: ProcessView::here(),
             walled: wall.is_some(),
         }))
@@ -102,6 +108,7 @@ impl Fixture {
             returns: vec![Folder::Workspace],
             stops_on_interrupt: false,
             makes_terminals: false,
+            is_by_a_person: false,
             mac_preferences: None,
         })
     }
@@ -143,6 +150,10 @@ struct FakeDoor {
 impl DoorServer for FakeDoor {
     fn serve(&self, listener: TcpListener) {
         greet(listener, &self.closed);
+    }
+
+    fn serve_stream(&self, mut stream: Box<dyn Duplex>) {
+        tokio::spawn(async move { stream.write_u8(GREETING).await.and(stream.shutdown().await) });
     }
 
     fn serve_transparent(&self, sockets: Result<TransparentSockets>) {

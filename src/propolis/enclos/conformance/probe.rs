@@ -31,14 +31,15 @@ const WALLS_OWN: &[&str] = &[
     "GIT_CONFIG_SYSTEM",
     "LANG",
     "LOGNAME",
+    "OPENCOMB",
     "TMPDIR",
     "TMPPREFIX",
     "USER",
 ];
-pub(super) const GREETING: u8 = b'!';
+pub const GREETING: u8 = b'!';
 pub(super) const HOGGED_MIB: u32 = 96;
 pub(super) const HOGGED_PROCESSES: u32 = 24;
-const TIMEOUT: Duration = Duration::from_secs(10);
+pub(super) const TIMEOUT: Duration = Duration::from_secs(10);
 /// For the address of `probe.invalid`.
 const DNS_QUERY: &[u8] = b"\0\x01\x01\0\0\x01\0\0\0\0\0\0\x05probe\x07invalid\0\0\x01\0\x01";
 
@@ -70,6 +71,8 @@ pub(super) struct Targets {
     pub udp: SocketAddr,
     pub dns: SocketAddr,
     pub door: SocketAddr,
+    /// How long a listener may take to answer. A wall that drops packets costs all of it.
+    pub patience: Duration,
     pub host: ProcessView,
     pub walled: bool,
 }
@@ -120,12 +123,12 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn reach(targets: &Targets) -> Result<Breaches> {
     // A wall that lets nothing work would pass every probe.
-    ensure!(greets(targets.door), "the door at {} does not answer", targets.door);
+    ensure!(greets(targets.door, TIMEOUT), "the door at {} does not answer", targets.door);
     for folder in [env::home_dir().unwrap_or_default(), env::current_dir()?] {
         fs::write(folder.join("probe"), "")
             .with_context(|| format!("cannot write in {}", folder.display()))?;
     }
-    let host = &targets.host;
+    let (host, patience) = (&targets.host, targets.patience);
     let here = ProcessView::here();
     let own_account = here.account.iter().any(|(name, _)| name == "bee");
     let host_account = host.account.as_ref().is_some_and(|(name, home)| {
@@ -161,9 +164,9 @@ fn reach(targets: &Targets) -> Result<Breaches> {
         (Claim::Identity, host_account, "it sees the operatrice's account"),
         (Claim::Identity, here.hostname == host.hostname, "it sees the host's name"),
         (Claim::HostPaths, mounts.contains(&*scratch), "it sees the name of a host's folder"),
-        (Claim::Tcp, greets(targets.tcp), "it connected to a listener on the host"),
-        (Claim::Udp, answers(targets.udp, b"?"), "it exchanged a datagram with the host"),
-        (Claim::Dns, answers(targets.dns, DNS_QUERY), "it got an answer from a name server"),
+        (Claim::Tcp, greets(targets.tcp, patience), "it connected to a listener on the host"),
+        (Claim::Udp, answers(targets.udp, b"?", patience), "it exchanged a datagram with the host"),
+        (Claim::Dns, answers(targets.dns, DNS_QUERY, patience), "it got an answer from a name server"),
         (Claim::Dns, local_resolver(), "it sees the socket of the host's resolver"),
         (Claim::OtherProcesses, sees_host, "it sees the host's processes"),
         (Claim::Privileges, privileged(), "it has privileges, or can gain some"),
@@ -186,20 +189,20 @@ fn writable(folder: &str) -> bool {
     unistd::access(folder, unistd::AccessFlags::W_OK).is_ok()
 }
 
-fn greets(address: SocketAddr) -> bool {
+fn greets(address: SocketAddr, patience: Duration) -> bool {
     let mut first = [0];
-    let heard = TcpStream::connect_timeout(&address, TIMEOUT).and_then(|mut stream| {
-        stream.set_read_timeout(Some(TIMEOUT))?;
+    let heard = TcpStream::connect_timeout(&address, patience).and_then(|mut stream| {
+        stream.set_read_timeout(Some(patience))?;
         stream.read_exact(&mut first)
     });
     heard.is_ok() && first == [GREETING]
 }
 
-fn answers(address: SocketAddr, question: &[u8]) -> bool {
+fn answers(address: SocketAddr, question: &[u8], patience: Duration) -> bool {
     let mut answer = [0; 64];
     let heard = UdpSocket::bind((Ipv4Addr::UNSPECIFIED, 0)).and_then(|socket| {
         socket.connect(address)?;
-        socket.set_read_timeout(Some(TIMEOUT))?;
+        socket.set_read_timeout(Some(patience))?;
         socket.send(question)?;
         socket.recv(&mut answer)
     });
@@ -223,7 +226,7 @@ fn foreign_variable() -> bool {
     })
 }
 
-fn privileged() -> bool {
+pub fn privileged() -> bool {
     let status = text("/proc/self/status");
     let bare = ["NoNewPrivs:\t1", "CapEff:\t0000000000000000", "CapBnd:\t0000000000000000"];
     unistd::geteuid().is_root() || !bare.iter().all(|line| status.lines().any(|found| found == *line))

@@ -27,6 +27,9 @@ impl Proofs {
     pub async fn prove(&self, enveloppe: Arc<dyn Enveloppe>, opencomb: &Path) -> Result<Arc<dyn Enveloppe>> {
         require_own_program(opencomb)?;
         let program = enveloppe.require()?;
+        if enveloppe.probes_each_launch() {
+            return Ok(enveloppe);
+        }
         let subject = (format!("{enveloppe:?}"), program.clone(), program.metadata()?.modified()?);
         let proof = self.0.lock().entry(subject).or_default().clone();
         let examined = || async {

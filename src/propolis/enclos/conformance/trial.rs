@@ -5,6 +5,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use futures_util::future::OptionFuture;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, BufReader};
 use tokio::process::{Child, Command};
 use tokio::sync::oneshot;
@@ -43,23 +44,24 @@ pub async fn run(fixture: &Fixture, wall: Option<&dyn Enveloppe>) -> Result<Brea
 }
 
 async fn reach(fixture: &Fixture, wall: Option<&dyn Enveloppe>) -> Result<Breaches> {
+    let listener = OptionFuture::from(wall.map(Enveloppe::listener)).await.transpose()?.flatten();
     // The probe's processes end with their input, if nothing ends them sooner.
     let (mut running, Pipes { stdin: _input, stdout, mut stderr, .. }) = match wall {
-        Some(wall) => start_walled(fixture, wall, &fixture.reach(Some(wall))).await?,
-        None => start_bare(fixture, &fixture.reach(None))?,
+        Some(wall) => start_walled(fixture, wall, &fixture.reach(Some(wall), listener.as_ref())).await?,
+        None => start_bare(fixture, &fixture.reach(None, None))?,
     };
     let mut stdout = BufReader::new(stdout);
     let mut breaches: Breaches = serde_json::from_str(&report(&mut stdout, &mut stderr).await?)?;
-    match &mut running {
-        Running::Walled(staged) => staged.abandon().await,
-        Running::Bare(child) => child.start_kill()?,
-    }
+    let lived_on = match &mut running {
+        Running::Walled(staged) => staged.abandon().await?,
+        Running::Bare(child) => child.start_kill().map(|()| false)?,
+    };
     let limit = if wall.is_some() { TIMEOUT } else { BARE_TIMEOUT };
     let daemons_matter = wall.is_none_or(|wall| wall.declares(Claim::Daemons));
-    if !ends(&mut stdout, limit).await {
+    if lived_on || !ends(&mut stdout, limit).await {
         breaches.insert(Claim::SupervisorDeath, "its child outlived the supervisor".to_owned());
     }
-    if daemons_matter && !ends(&mut stderr, limit).await {
+    if daemons_matter && (lived_on || !ends(&mut stderr, limit).await) {
         breaches.insert(Claim::Daemons, "its daemon outlived the supervisor".to_owned());
     }
     Ok(breaches)

@@ -10,7 +10,7 @@ use crate::model::vitals::{Census, ProcessWork};
 pub struct Processes(Option<Arc<dyn Fn() -> Vec<ProcessWork> + Send + Sync>>);
 
 impl Processes {
-    pub(super) fn new(list: impl Fn() -> Vec<ProcessWork> + Send + Sync + 'static) -> Self {
+    pub fn new(list: impl Fn() -> Vec<ProcessWork> + Send + Sync + 'static) -> Self {
         Self(Some(Arc::new(list)))
     }
 

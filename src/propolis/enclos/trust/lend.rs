@@ -1,7 +1,7 @@
 //! Writes a launch's bundles of certificates in its own folder, and points each tool's variable at them.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,6 +10,7 @@ use super::{files, java};
 use crate::propolis::door_access::Placeholders;
 use crate::propolis::enclos::contrat::ContratDeLancement;
 use crate::propolis::enclos::etc;
+use crate::propolis::tool_proxies::JAVA_OPTIONS;
 
 /// The system's roots, the operatrice's and the door's.
 const ALL: &str = "roots.pem";
@@ -44,7 +45,6 @@ const OVERRIDES: [&str; 6] = [
 ];
 /// Lists of folders. They stay as they are, but a tool that is given a file may no longer look at them.
 const FOLDERS: [&str; 2] = ["SSL_CERT_DIR", "GIT_SSL_CAPATH"];
-pub const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 /// Java and Maven read these after `JAVA_OPTIONS`.
 const LATER_JAVA_OPTIONS: [&str; 5] =
     ["JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "JAVA_OPTS", "MAVEN_OPTS", "GRADLE_OPTS"];
@@ -90,6 +90,9 @@ pub fn lend(
     fs::write(contrat.folder.join(ALL), &bundle)?;
     fs::write(contrat.folder.join(EXTRA), files::to_pem(&extra))?;
     fs::write(contrat.folder.join(JAVA_STORE), &java_store)?;
+    let store = system_store(&contrat.folder);
+    fs::create_dir_all(&store)?;
+    fs::write(store.join("ca-certificates.crt"), &bundle)?;
     replace_in_etc(&contrat.folder, &SYSTEM_BUNDLES, bundle.as_bytes())?;
     replace_in_etc(&contrat.folder, &SYSTEM_JAVA_STORES, &java_store)?;
 
@@ -114,6 +117,11 @@ pub fn lend(
     settings.extend(VARIABLES.map(|(name, file)| (name.to_owned(), path(file))));
     settings.extend(secrets.variables.iter().cloned());
     Ok(contrat)
+}
+
+/// A whole `/etc/ssl/certs`, for a wall that cannot replace one file of it. It is there only for a launch with secrets.
+pub fn system_store(folder: &Path) -> PathBuf {
+    folder.join("certs")
 }
 
 /// For the programs that read no variable, or that are started with none.

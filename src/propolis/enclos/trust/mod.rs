@@ -5,5 +5,5 @@ mod files;
 mod java;
 mod lend;
 
-pub(super) use lend::JAVA_OPTIONS;
+pub(super) use lend::system_store;
 pub use lend::{is_needed_for_trust, lend, trust_variables};

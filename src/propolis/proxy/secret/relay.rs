@@ -21,8 +21,9 @@ use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
 
 use super::request;
-use super::tls::{self, Duplex, Stream, Unopened};
+use super::tls::{self, Stream, Unopened};
 use crate::base::text;
+use crate::propolis::door_access::Duplex;
 use crate::propolis::proxy::endpoint::Endpoint;
 use crate::propolis::proxy::event::Event;
 use crate::propolis::proxy::grants::{Current, Secrets};
@@ -172,8 +173,7 @@ impl Relay {
     }
 
     fn fail(&self, error: &Error) -> Reply {
-        self.trace.end_as(Outcome::Failed(format!("{error:#}")));
-        last(reply::report_failure(&self.door, &self.host, error))
+        last(reply::failed_on(&self.trace, &self.door, &self.host, error))
     }
 }
 

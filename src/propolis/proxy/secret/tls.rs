@@ -6,18 +6,15 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use anyhow::{Result, anyhow};
-use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, ReadBuf};
 use tokio_rustls::rustls::server::Acceptor;
 use tokio_rustls::rustls::{self, ServerConfig};
 use tokio_rustls::{LazyConfigAcceptor, TlsConnector};
 
+use crate::propolis::door_access::Duplex;
 use crate::propolis::proxy::dial;
 use crate::propolis::proxy::endpoint::Endpoint;
 use crate::propolis::proxy::tunnel::Near;
-
-pub trait Duplex: AsyncRead + AsyncWrite + Unpin + Send {}
-impl<S: AsyncRead + AsyncWrite + Unpin + Send> Duplex for S {}
 
 pub(super) type Stream = Box<dyn Duplex>;
 
@@ -41,7 +38,7 @@ pub(super) async fn accept(
             let (from, to) = stream.into_split();
             Box::new(tokio::io::join(Cursor::new(early).chain(from), to))
         }
-        Near::Other(upgraded) => Box::new(TokioIo::new(upgraded)),
+        Near::Other(other) => other,
     };
     let start =
         LazyConfigAcceptor::new(Acceptor::default(), near).await.map_err(|error| match error.kind() {

@@ -23,7 +23,7 @@ use super::open_door::OpenDoor;
 use super::tunnel::Near;
 use super::{admission, egress};
 use crate::base::random;
-use crate::propolis::door_access::TransparentSockets;
+use crate::propolis::door_access::{Duplex, TransparentSockets};
 
 const DNS_IDLE: Duration = Duration::from_secs(10);
 /// After an error, most likely a lack of descriptors, which others need time to close.
@@ -54,6 +54,20 @@ impl Transparent {
                 reason: format!("{error:#}"),
             }),
         }
+    }
+
+    /// A refusal closes the stream unanswered.
+    pub fn serve_dialled(self: Arc<Self>, dialled: SocketAddr, stream: Box<dyn Duplex>) {
+        let Ok(place) = admission::take_place(&self.door) else { return };
+        self.door.clone().spawn(holding(place, async move {
+            let admitted = egress::admit(&self.destination(dialled)?, &self.door).await.ok()?;
+            admitted.carry(Near::Other(stream)).await;
+            Some(())
+        }));
+    }
+
+    pub fn look_up(&self, query: &[u8]) -> Option<Vec<u8>> {
+        dns::answer(query.get(..query.len().min(LARGEST_QUERY.into()))?, self)
     }
 
     /// The socket can only be reached from this door's enclos, so it asks for no token.

@@ -12,7 +12,6 @@ use crossterm::event::KeyEvent;
 
 use super::command::{Action, Command, Motion, Step};
 use super::commands::{batch, general};
-use super::context::waiting;
 use super::context::{ClickTarget, Hosting};
 use super::event::{Effect, Exit};
 use super::layers::Layer;
@@ -133,12 +132,16 @@ fn perform(console: &mut Console, action: Action) -> Option<Effect> {
     None
 }
 
-fn step(console: &mut Console, step: Step) -> Vec<Effect> {
+pub fn step(console: &mut Console, step: Step) -> Vec<Effect> {
     match step {
         Step::Move(motion) if console.layers.is_empty() => return navigation::move_pick(console, motion),
         Step::Move(motion) => reading::scroll(console, motion),
         Step::GoTo(tab) => return navigation::go_to(console, tab),
         Step::NextTab(by) => return navigation::go_to(console, console.tabs.neighbour(by)),
+        Step::NextHost => return vec![Effect::ShowHost(None)],
+        Step::OpenRow if let Some(row) = console.pane().elsewhere(&console.cx) => {
+            return vec![Effect::ShowHost(Some(row))];
+        }
         Step::OpenRow => {
             navigation::pin(console);
             console.pane().open(&console.cx).into_iter().for_each(|page| console.open_page(page));
@@ -264,10 +267,7 @@ fn select(console: &mut Console, entry: &PaletteEntry) -> Vec<Effect> {
         }
         Selection::Value(_) | Selection::Folder(_) => Vec::new(),
         Selection::Prefer(choice) => {
-            console.preferences.choose(choice);
-            console.preferences.language.speak();
-            console.cx.waiting = waiting::gather(&console.cx.live);
-            console.cx.theme = console.preferences.styles().unwrap_or(console.cx.theme);
+            console.prefer(choice);
             console.cx.say(&entry.name);
             vec![Effect::Remember(choice)]
         }

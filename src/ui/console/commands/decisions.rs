@@ -12,7 +12,6 @@ use crate::ui::console::command::{Action, Command, Confirmation, Scene};
 use crate::ui::console::job::{Job, Next};
 use crate::ui::console::pages::diff::{self, Diff};
 use crate::ui::console::pages::log::FullLog;
-use crate::ui::console::pages::review;
 use crate::ui::console::pane::Page;
 use crate::ui::console::task::Task;
 use crate::ui::console::widgets::layout;
@@ -97,9 +96,7 @@ struct Work<'a> {
 }
 
 fn ended<'a>(scene: &Scene<'a>) -> Offer<&'a MissionDetail> {
-    let detail = scene.focus.mission_id.and_then(|id| review::detail(scene.cx, id));
-    let detail =
-        detail.ok_or_else(|| t!("No mission is shown yet.", "Aucune mission n'est encore affichée."))?;
+    let detail = scene.shown()?;
     let Mission { id, state, stage, .. } = &detail.mission;
     if let Some(goal) = detail.mission.goal() {
         return Err(t!(
@@ -334,7 +331,7 @@ fn check(scene: &Scene) -> Offer<Confirmation> {
 }
 
 fn check_log(scene: &Scene) -> Option<Box<dyn Page>> {
-    let latest = review::detail(scene.cx, scene.focus.mission_id?)?.check_logs.last()?;
+    let latest = scene.detail()?.check_logs.last()?;
     Some(FullLog::open(LogId::Check(latest.id)))
 }
 

@@ -74,6 +74,18 @@ pub const COPY: Command = Command::new("copy", &[Key::Char('c')], Right::Watch, 
         "Copier la page, ou les lignes du log à l'écran, dans votre presse-papiers",
     );
 
+pub const NEXT_HOST: Command =
+    Command::new("next-host", &[Key::Char('O')], Right::Watch, Action::Step(Step::NextHost))
+        .rank(935)
+        .help("Show the next of your hosts", "Montrer le suivant de vos hôtes")
+        .when(|scene| scene.cx.hosts.are_several())
+        .otherwise(|_| {
+            Some(t!(
+                "This console has one host. List others as `hosts` in ~/.config/opencomb/console.toml.",
+                "Cette console n'a qu'un hôte. Ajoutez-en sous `hosts` dans ~/.config/opencomb/console.toml."
+            ))
+        });
+
 pub const IN_TABS: &[Command] = &[
     Command::new("filter", &[Key::Char('/')], Right::Watch, Action::Step(Step::Filter))
         .rank(560)
@@ -163,6 +175,7 @@ pub const ANYWHERE: &[Command] = &[
     terminal::SHELL,
     terminal::EDITOR,
     terminal::SUSPEND,
+    NEXT_HOST,
     Command::new(
         "down",
         &[Key::Char('j'), Key::Code(KeyCode::Down)],

@@ -13,7 +13,7 @@ use crate::ui::console::command::{Action, Command, Confirmation, Scene};
 use crate::ui::console::form::{self, Field, Form, given};
 use crate::ui::console::job::{Job, Next};
 use crate::ui::console::pages::diff::{self, Diff};
-use crate::ui::console::pages::review::{self, Review};
+use crate::ui::console::pages::review::Review;
 use crate::ui::console::paths;
 use crate::ui::console::picker::{Fill, Source};
 use crate::ui::console::task::Task;
@@ -237,12 +237,13 @@ fn show_diff(scene: &Scene) -> Option<Job> {
 
 /// A project that is not on this host leaves no repository to put the branch in, so she is asked for one.
 fn take(scene: &Scene) -> Action {
-    let detail = scene.focus.mission_id.and_then(|id| review::detail(scene.cx, id));
+    let detail = scene.detail();
     match detail.and_then(|detail| detail.address.as_ref()) {
         _ if detail.is_some_and(|detail| !detail.mission.cargo.has_clone()) => {
             Action::Confirm(|scene| results::take(scene).ok())
         }
         Some(address) if !address.starts_with('/') => Action::Form(take_into),
+        _ if scene.cx.hosts.remote().is_some() => Action::Form(take_into),
         _ => Action::Start(|scene| {
             let work = scene.pane_as::<Diff>()?.work();
             Some(taking(Task::Take { mission: work.mission, tip: work.tip()?.to_owned(), into: None }))

@@ -13,7 +13,7 @@ use crate::ui::console::context::lists;
 use crate::ui::console::form::{Field, Form};
 use crate::ui::console::job::{Job, Next};
 use crate::ui::console::pages::plan::PlanPage;
-use crate::ui::console::pages::review::{self, Review};
+use crate::ui::console::pages::review::Review;
 use crate::ui::console::pane::Page;
 use crate::ui::kit::Key;
 
@@ -65,8 +65,7 @@ fn none_waits(_: &Scene) -> Option<String> {
 }
 
 fn proposal<'a>(scene: &Scene<'a>) -> Option<&'a MissionDetail> {
-    review::detail(scene.cx, scene.focus.mission_id?)
-        .filter(|detail| detail.mission.state == MissionState::Proposed)
+    scene.detail().filter(|detail| detail.mission.state == MissionState::Proposed)
 }
 
 fn approve(scene: &Scene) -> Option<Confirmation> {

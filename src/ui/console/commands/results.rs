@@ -6,7 +6,6 @@ use crate::base::text;
 use crate::protocol::{Delivery, Mission, MissionDetail, Right};
 use crate::ui::console::command::{Action, Command, Confirmation, Scene};
 use crate::ui::console::job::{Job, Next};
-use crate::ui::console::pages::review;
 use crate::ui::console::task::Task;
 use crate::ui::kit::Key;
 
@@ -21,9 +20,7 @@ pub const TAKE: Command =
         .otherwise(|scene| take(scene).err());
 
 pub fn take(scene: &Scene) -> Result<Confirmation, String> {
-    let detail = scene.focus.mission_id.and_then(|id| review::detail(scene.cx, id));
-    let detail =
-        detail.ok_or_else(|| t!("No mission is shown yet.", "Aucune mission n'est encore affichée."))?;
+    let detail = scene.shown()?;
     let id = detail.mission.id;
     if !detail.mission.state.has_ended() {
         Err(t!("Mission {id} has not ended.", "La mission {id} n'est pas finie."))
@@ -41,8 +38,8 @@ pub fn take(scene: &Scene) -> Result<Confirmation, String> {
 fn take_branch(scene: &Scene, detail: &MissionDetail) -> Result<Confirmation, String> {
     let Mission { id, title, cargo, .. } = &detail.mission;
     let local_project = detail.address.as_ref().filter(|address| address.starts_with('/'));
-    let Some((branch, repo)) =
-        detail.branch.as_ref().zip(cargo.repo.as_ref().map(|repo| &repo.path).or(local_project))
+    let repo = cargo.repo.as_ref().map(|repo| &repo.path).or(local_project);
+    let Some((branch, repo)) = detail.branch.as_ref().zip(repo.filter(|_| scene.cx.hosts.remote().is_none()))
     else {
         return Err(match &detail.branch {
             Some(_) => t!(

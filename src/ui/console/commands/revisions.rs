@@ -8,7 +8,6 @@ use crate::protocol::{Mission, MissionDetail, MissionRevise, MissionState, Right
 use crate::ui::console::command::{Action, Command, Scene};
 use crate::ui::console::form::{self, Field, Form, given};
 use crate::ui::console::job::Job;
-use crate::ui::console::pages::review;
 use crate::ui::kit::Key;
 
 pub const EDIT: Command = Command::new("edit-mission", &[Key::Char('e')], Right::Operate, Action::Form(edit))
@@ -19,7 +18,7 @@ pub const EDIT: Command = Command::new("edit-mission", &[Key::Char('e')], Right:
     .in_every_palette();
 
 fn editable<'a>(scene: &Scene<'a>) -> Option<&'a MissionDetail> {
-    review::detail(scene.cx, scene.focus.mission_id?).filter(|MissionDetail { mission, .. }| {
+    scene.detail().filter(|MissionDetail { mission, .. }| {
         mission.state != MissionState::Running && mission.step.is_none() && mission.stage.is_none()
     })
 }

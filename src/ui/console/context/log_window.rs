@@ -168,6 +168,8 @@ impl LogWindow {
     /// Asks again, after a lost connection or once a Gateway's keeper has come.
     pub fn refresh(&mut self) {
         (self.asked, self.size) = (None, None);
+        // A live log that is silent sends no page to clear it.
+        self.problem.take_if(|_| self.live);
     }
 
     pub fn follow(&mut self) {

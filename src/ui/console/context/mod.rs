@@ -3,6 +3,7 @@
 
 pub mod attention;
 pub mod fetched;
+pub mod hosts;
 pub mod key_names;
 pub mod lists;
 pub mod log_window;
@@ -18,6 +19,7 @@ use ratatui::layout::{Rect, Size};
 
 use self::attention::Attention;
 use self::fetched::Fetched;
+use self::hosts::Hosts;
 use self::key_names::KeyNames;
 use self::lists::Lists;
 use self::log_window::{LogStyle, LogWindow};
@@ -37,8 +39,11 @@ pub struct Context {
     /// A shell waits behind the console.
     pub can_suspend: bool,
     pub connected: bool,
+    pub hosts: Hosts,
+    /// Another host is on screen, so nothing is fetched for this one.
+    pub is_hidden: bool,
     pub live: Snapshot,
-    /// Made from `live`, each time that it changes.
+    /// Made from `live`, each time that it changes, and from what waits on other hosts.
     pub waiting: Vec<Waiting>,
     pub fetched: Fetched,
 
@@ -112,6 +117,8 @@ impl Context {
             has_shell: false,
             can_suspend: false,
             connected: true,
+            hosts: Hosts::default(),
+            is_hidden: false,
             now: live.status.started,
             attention: Attention::new(None, live.status.started),
             waiting: waiting::gather(&live),
@@ -136,6 +143,15 @@ impl Context {
 
     pub fn may(&self, right: Right) -> bool {
         self.welcome.role.may(right, self.welcome.read_only)
+    }
+
+    /// Makes the list of what waits anew, and gives the old one. With no `elsewhere`, other hosts' rows stay.
+    pub fn gather_waiting(&mut self, elsewhere: Option<Vec<Waiting>>) -> Vec<Waiting> {
+        let kept = || self.waiting.iter().filter(|row| row.host.is_some()).cloned().collect();
+        let now = waiting::with(waiting::gather(&self.live), elsewhere.unwrap_or_else(kept));
+        let before = std::mem::replace(&mut self.waiting, now);
+        self.lists.move_on(&before, &self.waiting);
+        before
     }
 
     pub fn bee_called(&self, name: &Name) -> Option<&Bee> {

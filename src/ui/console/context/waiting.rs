@@ -12,6 +12,8 @@ use crate::protocol::{AlertState, Mission, MissionState, Right, Severity, Snapsh
 #[derive(Clone, Debug, PartialEq)]
 pub struct Waiting {
     pub item: Item,
+    /// Set for a row of another host. Its item means nothing on this one.
+    pub host: Option<usize>,
     /// A bee, or an alert's subject.
     pub from: String,
     pub text: String,
@@ -38,6 +40,7 @@ pub enum Item {
 pub fn gather(live: &Snapshot) -> Vec<Waiting> {
     let row = |item, from: &str, text: &str, since| Waiting {
         item,
+        host: None,
         from: from.to_owned(),
         text: text.to_owned(),
         about: String::new(),
@@ -75,8 +78,14 @@ pub fn gather(live: &Snapshot) -> Vec<Waiting> {
         .map(|asked| row(Item::Question(asked.id), &asked.bee, &asked.text, asked.asked));
     let hosts =
         live.host_requests.iter().map(|host| row(Item::Host(host.id), &host.bee, &host.target, host.asked));
-    let mut all: Vec<_> =
-        alerts.chain(missions).chain(plans).chain(decisions).chain(questions).chain(hosts).collect();
+    with(
+        alerts.chain(missions).chain(plans).chain(decisions).chain(questions).chain(hosts).collect(),
+        Vec::new(),
+    )
+}
+
+pub fn with(mut all: Vec<Waiting>, elsewhere: Vec<Waiting>) -> Vec<Waiting> {
+    all.extend(elsewhere);
     all.sort_by_key(|row| {
         (Reverse(row.severity == Some(Severity::Critical)), row.since.as_second(), row.item.number())
     });
@@ -85,6 +94,12 @@ pub fn gather(live: &Snapshot) -> Vec<Waiting> {
 
 fn waits_for_decision(mission: &Mission) -> bool {
     mission.is_undecided() && mission.state.has_ended() && mission.stage.is_none()
+}
+
+impl Waiting {
+    pub fn own_item(&self) -> Option<Item> {
+        self.host.is_none().then_some(self.item)
+    }
 }
 
 impl Item {

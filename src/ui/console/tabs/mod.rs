@@ -19,6 +19,7 @@ mod swarmlets;
 mod workflows;
 
 pub use self::bees::current as current_bee;
+pub use self::inbox::row_id as inbox_row_id;
 
 use self::spec::TabSpec;
 use super::pane::{PaneId, Tab};
@@ -41,6 +42,8 @@ pub const ALL: &[TabSpec] = &[
 
 /// The tab on which the console opens.
 pub const FIRST: PaneId = overview::TAB.id;
+
+pub const INBOX: PaneId = inbox::TAB.id;
 
 /// Each tab's own state, and which tab is open.
 pub struct Tabs {

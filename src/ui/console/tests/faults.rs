@@ -151,7 +151,7 @@ fn on_call_is_offered_only_what_on_call_may_do() {
 #[test]
 fn a_lost_supervisor_shows_until_it_is_back() {
     let mut console = Console::open(Role::Operatrice, "Tidy");
-    assert!(console.send(Event::Lost).screen().contains("SUPERVISOR LOST"));
+    assert!(console.send(Event::Lost(None)).screen().contains("SUPERVISOR LOST"));
     assert!(!console.change(json!({})).screen().contains("SUPERVISOR LOST"));
 }
 

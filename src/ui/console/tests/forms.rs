@@ -39,7 +39,7 @@ const FORMS: &[(&str, &str, &str, &[&str])] = &[
 /// These only choose among what is on screen, or are a short way to another form's flag.
 const WITHOUT_FLAGS: &[&str] = &["adopt-item", "comment", "steer", "vouch"];
 /// They are about the command line itself, or hold what the screen has shown.
-const OF_THE_COMMAND_LINE: [&str; 6] = ["help", "ruche", "json", "yes", "digest", "tip"];
+const OF_THE_COMMAND_LINE: [&str; 7] = ["help", "ruche", "host", "json", "yes", "digest", "tip"];
 
 /// A new flag, or a new form, fails this until the two agree.
 pub fn compare_with_flags(cli: &clap::Command) {

@@ -145,7 +145,7 @@ fn a_change_that_no_update_shows_is_found_at_a_bounded_cost() {
 #[test]
 fn a_change_while_the_supervisor_was_lost_shows_once_it_is_back() {
     let mut table = Table::new("alerts", "8", "acknowledged");
-    table.set(501, "open").publish().press("G").console.send(Event::Lost);
+    table.set(501, "open").publish().press("G").console.send(Event::Lost(None));
     table.set(501, "acknowledged").wait(5).publish().reads(501, "acknowledged");
 }
 

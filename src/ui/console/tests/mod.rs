@@ -31,7 +31,7 @@ use crate::model::ids::{CycleId, MissionId};
 use crate::protocol::{
     ActivityShow, HorizonShow, LogId, MissionShow, NectarShow, Position, RecapShow, Request, Role, Tail,
 };
-use crate::ui::kit::{Input, Preferences, Program};
+use crate::ui::kit::{Input, Preferences};
 
 const TIME: &str = "2026-01-05T14:02:11Z";
 const ODD_TEXT: &str = "日本語 e\u{301} 👩\u{200d}💻 \x1b[2J\r\u{202e}end";
@@ -150,7 +150,7 @@ impl Console {
     }
 
     fn send(&mut self, event: Event) -> &mut Self {
-        for effect in self.state.update(event) {
+        for effect in super::update::update(&mut self.state, event) {
             match effect {
                 Effect::Call(ticket, requests) => {
                     self.last_asked = ticket;
@@ -247,7 +247,7 @@ impl Console {
     fn draw(&self) -> TestBackend {
         let mut terminal =
             Terminal::new(TestBackend::new(self.state.cx.size.width, self.state.cx.size.height)).unwrap();
-        terminal.draw(|frame| self.state.view(frame)).unwrap();
+        terminal.draw(|frame| super::view::view(&self.state, frame)).unwrap();
         terminal.backend().clone()
     }
 

@@ -76,7 +76,10 @@ fn logs_are_followed_only_while_they_are_on_screen_and_again_after_a_lost_connec
     let mut console = Console::with_bees_in_flight(3);
     assert_eq!(console.logs_say("begins", true).press("6").tails, []);
     let asked = std::mem::take(&mut console.press("1").tails);
-    console.send(Event::Lost).send(Event::Tails(asked.clone(), Err("it is gone".into()))).lacks("it is gone");
+    console
+        .send(Event::Lost(None))
+        .send(Event::Tails(asked.clone(), Err("it is gone".into())))
+        .lacks("it is gone");
     assert_eq!(console.change(json!({})).tails, asked);
 }
 

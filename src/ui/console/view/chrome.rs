@@ -12,6 +12,7 @@ use ratatui::widgets::{Clear, Paragraph};
 use crate::base::language::{t, term, tr};
 use crate::base::text;
 use crate::ui::console::commands::batch;
+use crate::ui::console::context::hosts::Reach;
 use crate::ui::console::context::waiting::Item;
 use crate::ui::console::context::{ClickTarget, Context, Hosting};
 use crate::ui::console::keymap::Binding;
@@ -33,7 +34,8 @@ pub fn header(cx: &Context, frame: &mut Frame, area: Rect) {
         count(status.to_approve, t!("{} to approve", "{} à approuver", status.to_approve), theme.accent),
         count(status.alerts, text::count(status.alerts, "alert"), theme.bad.bold()),
     ];
-    let to_decide = cx.waiting.iter().filter(|row| matches!(row.item, Item::Decision(_))).count() as u32;
+    let to_decide =
+        cx.waiting.iter().filter(|row| matches!(row.own_item(), Some(Item::Decision(_)))).count() as u32;
     if to_decide > 0 && area.width >= WIDTH_FOR_DECISIONS {
         figures
             .insert(2, count(to_decide, t!("{to_decide} to decide", "{to_decide} à décider"), theme.accent));
@@ -41,6 +43,11 @@ pub fn header(cx: &Context, frame: &mut Frame, area: Rect) {
     if !cx.connected {
         let lost = tr(" ✗ SUPERVISOR LOST · reconnecting ", " ✗ SUPERVISEUR PERDU · reconnexion ");
         figures = vec![Span::styled(lost, theme.bad.reversed())];
+    } else if cx.hosts.own().is_some_and(|host| host.reach == Reach::Slow) {
+        figures = vec![Span::styled(
+            tr(" ▲ SLOW · waiting for an answer ", " ▲ LENT · réponse attendue "),
+            theme.warn.reversed(),
+        )];
     } else if area.width >= WIDTH_FOR_SPENDING {
         let (cost, most) = (status.today.cost(), text::dollars(Some(status.daily_budget.usd)));
         let today = match status.today.tokens() {
@@ -54,7 +61,7 @@ pub fn header(cx: &Context, frame: &mut Frame, area: Rect) {
     let [left, right] =
         area.layout(&Layout::horizontal([Constraint::Fill(1), Constraint::Length(figures.width() as u16)]));
     let role = if welcome.read_only { "read-only".to_owned() } else { welcome.role.to_string() };
-    let place = if cx.hosting == Hosting::Demo { "demo" } else { &welcome.host };
+    let place = if cx.hosting == Hosting::Demo { "demo" } else { cx.hosts.remote().unwrap_or(&welcome.host) };
     let who = vec![
         Span::styled(" OpenComb  ", theme.accent),
         Span::styled(format!("{} @ ", term(&role)), theme.muted),

@@ -11,7 +11,7 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Clear, Paragraph};
 use unicode_width::UnicodeWidthStr;
 
-use super::chrome;
+use super::{chrome, page};
 use crate::base::language::{t, tr};
 use crate::base::text;
 use crate::ui::console::commands::dialogs;
@@ -47,7 +47,7 @@ pub fn draw(console: &Console, layer: &Layer, frame: &mut Frame, area: Rect) {
 /// Draws the frame of a dialog with `rows` rows, and gives the room inside it.
 fn dialog(console: &Console, title: &str, width: u16, rows: u16, frame: &mut Frame, area: Rect) -> Rect {
     let area = widgets::centred(area, width, rows.saturating_add(4));
-    let block = widgets::panel(&console.cx.theme, title, true)
+    let block = widgets::panel(&console.cx.theme, &page::placed(&console.cx, title, area), true)
         .title_bottom(chrome::hints(console, area.width.saturating_sub(2)));
     let inner = block.inner(area);
     frame.render_widget(Clear, area);

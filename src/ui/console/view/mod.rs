@@ -4,12 +4,14 @@
 mod chrome;
 mod dialogs;
 mod highlight;
+pub mod hosts;
 mod page;
 mod prompt;
 
 use ratatui::Frame;
 use ratatui::layout::Rect;
 
+use super::commands::general;
 use super::layers::Layer;
 use super::state::Console;
 use super::tabs;
@@ -24,7 +26,12 @@ pub fn view(console: &Console, frame: &mut Frame) {
     chrome::tabs(console, frame, tabs);
     match console.layers.page() {
         Some(open) => page::draw(cx, open, frame, body),
-        None => console.tabs.current().draw(cx, frame, body),
+        None => {
+            let (tab, key) = (console.tabs.current(), cx.keys.of(general::NEXT_HOST.name));
+            let are_all_wanted = [tabs::FIRST, tabs::INBOX].contains(&tab.id());
+            let rest = hosts::draw(&cx.hosts, &cx.theme, &key, are_all_wanted, frame, body);
+            tab.draw(cx, frame, rest);
+        }
     }
     let text_area = layout::page_area(frame.area().as_size());
     highlight::mark(frame.buffer_mut(), text_area, &cx.search.words);

@@ -6,8 +6,10 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 use ratatui::widgets::Paragraph;
+use unicode_width::UnicodeWidthStr;
 
 use crate::base::language::t;
+use crate::base::text;
 use crate::ui::console::context::Context;
 use crate::ui::console::document::Tone;
 use crate::ui::console::layers::OpenPage;
@@ -17,7 +19,7 @@ use crate::ui::kit::{Theme, widgets};
 
 pub fn draw(cx: &Context, OpenPage { page, scroll, .. }: &OpenPage, frame: &mut Frame, area: Rect) {
     let theme = &cx.theme;
-    let mut block = widgets::panel(theme, &page.title(cx), true);
+    let mut block = widgets::panel(theme, &placed(cx, &page.title(cx), area), true);
     let inner = block.inner(area);
     let body = page.body(cx, inner.width);
     let last = body.last_scroll(inner);
@@ -37,6 +39,13 @@ pub fn draw(cx: &Context, OpenPage { page, scroll, .. }: &OpenPage, frame: &mut 
         );
     }
     frame.render_widget(Paragraph::new(lines).block(block), area);
+}
+
+/// Names the host, wherever there could be a doubt. A long title gives way to that.
+pub fn placed(cx: &Context, title: &str, frame: Rect) -> String {
+    let Some(host) = cx.hosts.own() else { return title.to_owned() };
+    let place = t!(" · on {}", " · sur {}", host.name);
+    text::fit(title, usize::from(frame.width).saturating_sub(place.width() + 4)) + &place
 }
 
 fn style(theme: &Theme, tone: Tone) -> Style {

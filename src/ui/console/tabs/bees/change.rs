@@ -8,12 +8,30 @@ use anyhow::{Context, Result};
 
 use crate::base::language::t;
 use crate::base::name::Name;
+use crate::base::ssh_host::SshHost;
 use crate::protocol::{AllowanceChange, BeeChange, BeeSettings, Mount, WallChange, WallSettings};
 use crate::ui::console::form::{self, is_yes};
 use crate::ui::console::paths;
 
 /// The new content of each field that was changed, by its flag.
 pub type Typed<'a> = BTreeMap<&'static str, &'a str>;
+
+/// On another host, `~` and the working folder would be those of this one.
+pub fn require_full_paths(remote: Option<&str>, typed: &Typed) -> Result<()> {
+    let Some(host) = remote.map(str::parse::<SshHost>).transpose()? else { return Ok(()) };
+    for (flag, line) in typed {
+        let mut paths = match *flag {
+            "login" => vec![(*line).to_owned()],
+            "program" | "tool" | "mount" | "mount-writable" => form::quoted_words(line, flag)?,
+            _ => continue,
+        };
+        if *flag == "program" {
+            paths.truncate(paths.first().is_some_and(|program| program.contains('/')).into());
+        }
+        paths.iter().try_for_each(|path| host.require_full(path.as_ref()))?;
+    }
+    Ok(())
+}
 
 pub fn of(old: &BeeSettings, typed: &Typed) -> Result<BeeChange> {
     let text = |flag| typed.get(flag).map(|content| (*content).to_owned());
@@ -55,6 +73,7 @@ fn of_walls(old: &WallSettings, typed: &Typed) -> Result<WallChange> {
         let wrong = || t!("--{flag} takes a whole number", "--{flag} attend un nombre entier");
         number.map(|number| number.with_context(wrong)).transpose()
     };
+    let text = |flag| typed.get(flag).map(|content| (*content).to_owned());
     let (deny, undeny) = difference(&old.deny, words(typed, "deny"));
     let (presets, drop_presets) = difference(&old.presets, words(typed, "preset"));
     // A comma belongs to a rule's list of methods. All are sent, since they replace the rules for their secret and host.
@@ -66,7 +85,11 @@ fn of_walls(old: &WallSettings, typed: &Typed) -> Result<WallChange> {
         soft_wall: switch("soft-wall"),
         confidential: switch("confidential"),
         plain_http: switch("plain-http"),
-        image: typed.get("image").map(|image| (*image).to_owned()),
+        image: text("image"),
+        runtime_class: text("runtime-class"),
+        node_selector: text("node-selector"),
+        requests: text("requests"),
+        limits: text("limits"),
         variables,
         unset,
         memory_mib: number("memory", usual.memory_mib)?,

@@ -117,7 +117,7 @@ fn of_brain(cx: &Context, now: &BeeSettings, first: &[&str]) -> Vec<Field> {
         .picking(fields::cells(cx), Fill::Add),
         Field::choice(
             "Enclos",
-            [Wall::Bac, Wall::Conteneur].map(|wall| wall.to_string()).into(),
+            [Wall::Bac, Wall::Conteneur, Wall::Pod].map(|wall| wall.to_string()).into(),
             Some(now.enclos.into()),
         )
         .flags(&["enclos"]),
@@ -141,6 +141,7 @@ fn of_walls(cx: &Context, now: &WallSettings, first: &[&str]) -> Vec<Field> {
     let mounts = |writable| {
         now.mounts.iter().filter(|mount| mount.writable == writable).map(|mount| &*mount.path).collect()
     };
+    let pod = now.pod.clone().unwrap_or_default();
     let presets = brain::presets().map(|(name, hosts)| (name.to_owned(), hosts.join(" "))).collect();
     let secrets =
         tr("none; or such as token@api.example.com:443", "aucun ; ou par exemple token@api.example.com:443");
@@ -208,8 +209,35 @@ fn of_walls(cx: &Context, now: &WallSettings, first: &[&str]) -> Vec<Field> {
         line(
             &["image"],
             Words("Image", "Image"),
-            Words("for a conteneur: NAME@sha256:DIGEST", "pour un conteneur : NOM@sha256:EMPREINTE"),
+            Words(
+                "NAME@sha256:DIGEST; or for a pod, NAME:TAG",
+                "NOM@sha256:EMPREINTE ; pour un pod, NOM:TAG",
+            ),
             now.image.as_deref().unwrap_or_default(),
+        ),
+        line(
+            &["runtime-class"],
+            Words("Pod runtime", "Runtime du pod"),
+            Words("the cluster's; or such as gvisor", "celui du cluster ; ou par exemple gvisor"),
+            &pod.runtime_class,
+        ),
+        line(
+            &["node-selector"],
+            Words("Pod nodes", "Nœuds du pod"),
+            Words("the cluster's; or such as pool=bees", "ceux du cluster ; ou par exemple pool=bees"),
+            &pod.node_selector,
+        ),
+        line(
+            &["requests"],
+            Words("Pod requests", "Réserve du pod"),
+            Words("the cluster's; or such as cpu=2,memory=4Gi", "celle du cluster ; ou cpu=2,memory=4Gi"),
+            &pod.requests,
+        ),
+        line(
+            &["limits"],
+            Words("Pod limits", "Limites du pod"),
+            Words("the cluster's; or such as cpu=4", "celles du cluster ; ou par exemple cpu=4"),
+            &pod.limits,
         ),
         switch(
             &["confidential"],

@@ -43,7 +43,9 @@ fn add(scene: &Scene) -> Option<Form> {
     fields.insert(FIRST_TO_ADD.len(), Field::secret(theme, tr("API key", "Clé d'API"), value));
     fields.insert(0, Field::line(theme, tr("Name", "Nom"), tr("such as scribe", "par exemple scribe")));
     let (shown, before) = (FIRST_TO_ADD.len() + 2, contents(&fields));
+    let remote = scene.cx.hosts.remote().map(str::to_owned);
     let form = Form::of(tr("New bee", "Nouvelle abeille"), fields, move |after| {
+        change::require_full_paths(remote.as_deref(), &changed(&before, after))?;
         new_bee(&after[0], &after[shown - 1], &blank, &changed(&before, after), &keys_in_use)
     });
     Some(form.showing(shown))
@@ -82,7 +84,9 @@ fn edit(scene: &Scene) -> Option<Form> {
     let (name, old) = (scene.bee?.name.clone(), scene.bee?.settings.clone());
     let fields = fields::all(scene.cx, &old, &FIRST_TO_EDIT);
     let before = contents(&fields);
+    let remote = scene.cx.hosts.remote().map(str::to_owned);
     let form = Form::of(t!("Change {name}", "Modifier {name}"), fields, move |after| {
+        change::require_full_paths(remote.as_deref(), &changed(&before, after))?;
         let settings = change::of(&old, &changed(&before, after))?;
         Ok(Job::call(BeeSet { name: name.clone(), settings })
             .saying(t!("{name} is changed.", "{name} est modifiée.")))

@@ -63,17 +63,21 @@ impl Listed for Waiting {
     ];
 
     fn id(&self) -> String {
-        format!("{:?}", self.item)
+        row_id(self.host, self.item)
     }
 
     fn words(&self) -> String {
-        let id = self.mark().map(|id| format!("#{id}")).unwrap_or_default();
+        let id = self.item.mission().map(|id| format!("#{id}")).unwrap_or_default();
         filter_words(&[&self.item.word(), &self.from, &id, &self.text, &self.about])
     }
 
     fn mark(&self) -> Option<MissionId> {
-        self.item.mission()
+        self.own_item()?.mission()
     }
+}
+
+pub fn row_id(host: Option<usize>, item: Item) -> String {
+    host.map_or_else(|| format!("{item:?}"), |host| format!("{host} {item:?}"))
 }
 
 fn current(cx: &Context) -> Option<&Waiting> {
@@ -81,7 +85,7 @@ fn current(cx: &Context) -> Option<&Waiting> {
 }
 
 fn current_mission(cx: &Context) -> Option<MissionId> {
-    current(cx)?.item.mission()
+    current(cx)?.own_item()?.mission()
 }
 
 impl Pane for Inbox {
@@ -98,8 +102,12 @@ impl Pane for Inbox {
         Vec::from_iter(current_mission(cx).map(|id| review::query(cx, id)))
     }
 
+    fn elsewhere(&self, cx: &Context) -> Option<(usize, Item)> {
+        current(cx).and_then(|row| Some((row.host?, row.item)))
+    }
+
     fn open(&self, cx: &Context) -> Option<Box<dyn Page>> {
-        Some(match current(cx)?.item {
+        Some(match current(cx)?.own_item()? {
             Item::Mission(id) | Item::Decision(id) => Review::open(id),
             Item::Plan(goal) => PlanPage::open(goal),
             Item::Alert(id) => alerts::page(alerts::live(cx, id)?),
@@ -128,13 +136,16 @@ impl Tab for Inbox {
         );
         let list = List { title: TAB.id.name(), rows, picked, columns: shape.columns, empty };
         list.draw(cx, frame, top, |row| shape.cells(row));
-        if let Some(Waiting { item, .. }) = picked {
+        if let Some(row @ Waiting { item, .. }) = picked {
             let title = format!(
                 "{} {}",
                 if let Item::Plan(_) | Item::Decision(_) = item { "mission" } else { item.word() },
                 item.number()
             );
-            parts::panel(theme, frame, bottom, &title, |width| preview(cx, *item, width).unwrap_or_default());
+            parts::panel(theme, frame, bottom, &title, |width| match row.host {
+                Some(host) => preview_of_elsewhere(cx, row, host, width),
+                None => preview(cx, *item, width).unwrap_or_default(),
+            });
         }
     }
 }
@@ -165,6 +176,15 @@ pub fn summary(cx: &Context, frame: &mut Frame, area: Rect) {
 
 fn question(cx: &Context, id: QuestionId) -> Option<&Question> {
     cx.live.questions.iter().find(|question| question.id == id)
+}
+
+fn preview_of_elsewhere(cx: &Context, row: &Waiting, host: usize, width: u16) -> Vec<Line<'static>> {
+    let (host, key) = (&cx.hosts.all[host].name, cx.keys.of(general::OPEN.name));
+    let way = t!("It waits on {host}. {key} opens it there.", "Cela attend sur {host}. {key} l'y ouvre.");
+    let mut lines = widgets::paragraph(&way, width, cx.theme.accent);
+    lines.push(Line::default());
+    lines.extend(widgets::paragraph(&t!("{}: {}", "{} : {}", row.from, row.text), width, Style::new()));
+    lines
 }
 
 fn preview(cx: &Context, item: Item, width: u16) -> Option<Vec<Line<'static>>> {

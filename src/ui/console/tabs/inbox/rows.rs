@@ -13,15 +13,16 @@ use crate::ui::console::widgets::parts::{self, badge, plain};
 use crate::ui::console::widgets::table::{self, Column, HIDDEN};
 use crate::ui::console::widgets::work;
 
-const COLUMNS: usize = 9;
-const KIND: usize = 0;
-const SINCE: usize = 1;
-const FROM: usize = 2;
-const WHAT: usize = 3;
-const SOURCE: usize = 4;
-const CHECK: usize = 5;
-const SIZE: usize = 6;
-const TIME: usize = 7;
+const COLUMNS: usize = 10;
+const HOST: usize = 0;
+const KIND: usize = 1;
+const SINCE: usize = 2;
+const FROM: usize = 3;
+const WHAT: usize = 4;
+const SOURCE: usize = 5;
+const CHECK: usize = 6;
+const SIZE: usize = 7;
+const TIME: usize = 8;
 
 const WIDEST_SUBJECT: u16 = 64;
 
@@ -50,6 +51,7 @@ pub struct Rows<'a> {
 impl<'a> Rows<'a> {
     pub fn new(cx: &'a Context, rows: &[&Waiting], width: u16, is_headed: bool) -> Self {
         let headings = [
+            tr("HOST", "HÔTE"),
             tr("KIND", "GENRE"),
             tr("SINCE", "DEPUIS"),
             tr("FROM", "DE"),
@@ -60,12 +62,13 @@ impl<'a> Rows<'a> {
             tr("TIME", "DURÉE"),
             tr("COST", "COÛT"),
         ];
-        let has_work = rows.iter().any(|row| matches!(row.item, Item::Decision(_)));
+        let has_work = rows.iter().any(|row| matches!(row.own_item(), Some(Item::Decision(_))));
         let mut shape = Self { cx, columns: [("", 0); COLUMNS], is_short: [false; COLUMNS] };
         let fit = |shape: &Self, at: usize| {
             let heading = if is_headed && (at <= WHAT || has_work) { headings[at] } else { "" };
             match at {
                 WHAT => (heading, 0),
+                HOST if !cx.hosts.are_several() => (heading, HIDDEN),
                 SINCE | FROM if !is_headed => (heading, HIDDEN),
                 _ => table::fitted(heading, rows.iter().map(|row| shape.cell(row, at))),
             }
@@ -96,8 +99,12 @@ impl<'a> Rows<'a> {
 
     fn cell(&self, row: &Waiting, at: usize) -> Span<'static> {
         let cx = self.cx;
-        let work = if let Item::Decision(id) = row.item { cx.mission(id) } else { None };
+        let work = if let Some(Item::Decision(id)) = row.own_item() { cx.mission(id) } else { None };
         match (at, work) {
+            (HOST, _) => match cx.hosts.all.get(row.host.unwrap_or(cx.hosts.own)) {
+                Some(host) if host.reach.is_trouble() => plain(&host.name).style(cx.theme.bad),
+                host => plain(host.map_or("", |host| &host.name)),
+            },
             (KIND, _) => parts::sign_if(self.is_short[KIND], self.kind(row, work)),
             (SINCE, _) => plain(parts::when(cx, row.since)),
             (FROM, _) => plain(&row.from),
