@@ -23,7 +23,8 @@ jobs:
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       # A real systemd in a throwaway machine takes root, whose Git must trust this clone.
       - run: sudo git config --system --add safe.directory "$GITHUB_WORKSPACE"
-      - run: sudo env PATH="$PATH" RUSTUP_HOME="$HOME/.rustup" .ci/run
+      # Not .ci/run: the cluster for the tests of pods needs cgroups of version 1, so they are left out here.
+      - run: sudo env PATH="$PATH" RUSTUP_HOME="$HOME/.rustup" scripts/test
 
   macos:
     runs-on: macos-15
