@@ -5,6 +5,7 @@
 
 mod cell;
 mod host;
+mod link;
 mod openai;
 mod provider;
 mod sshd;
@@ -22,6 +23,7 @@ mod keeper;
 mod logins;
 mod missions;
 mod pane;
+mod remote;
 mod setup;
 mod terms;
 mod workflows;
