@@ -1,6 +1,5 @@
 """The measurements behind `benches/projects`. Contenders take turns, so that noise on the host falls on all alike."""
 
-import argparse
 import json
 import math
 import os
@@ -14,7 +13,7 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
-from supervisor import PATIENCE, TURNS, Ruche, Target
+from supervisor import PATIENCE, TURNS, Ruche, Target, judge, parse
 
 FILES = 20_000
 # Sizes are log-normal, as in a real repository: half are under 1.7 kB, and a few are over 100 kB.
@@ -234,21 +233,11 @@ SECTIONS = {"start": start, "disk": disk, "team": team}
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(prog="benches/projects")
-    parser.add_argument("binary")
-    parser.add_argument("sections", nargs="*", metavar="SECTION")
-    arguments = parser.parse_args()
-    for name in arguments.sections:
-        if name not in SECTIONS:
-            parser.error(f"there is no section {name}; choose from {', '.join(SECTIONS)}")
+    arguments = parse("benches/projects", SECTIONS)
     source = generate()
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, {git(source, 'version')}")
     sections = [SECTIONS[name] for name in arguments.sections or SECTIONS]
-    targets = [target for section in sections for target in section(arguments.binary, source)]
-    for target in targets:
-        verdict = "met" if target.is_met() else "MISSED"
-        print(f"{target.name:46}{target.value:8.2f}   at most {target.most}: {verdict}")
-    return 0 if all(target.is_met() for target in targets) else 1
+    return judge([target for section in sections for target in section(arguments.binary, source)])
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -307,23 +307,29 @@ def rounds(binary: str) -> list[Target]:
 SECTIONS = {"door": door, "idle": idle, "queue": queue, "rounds": rounds}
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="benches/supervisor")
+def parse(program: str, sections: Collection[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog=program)
     parser.add_argument("binary")
     parser.add_argument("sections", nargs="*", metavar="SECTION")
     arguments = parser.parse_args()
     for name in arguments.sections:
-        if name not in SECTIONS:
-            parser.error(f"there is no section {name}; choose from {', '.join(SECTIONS)}")
-    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
-    targets = [
-        target for name in arguments.sections or SECTIONS for target in SECTIONS[name](arguments.binary)
-    ]
+        if name not in sections:
+            parser.error(f"there is no section {name}; choose from {', '.join(sections)}")
+    return arguments
+
+
+def judge(targets: list[Target]) -> int:
     for target in targets:
-        print(
-            f"{target.name:46}{target.value:8.2f}   at most {target.most}: {'met' if target.is_met() else 'MISSED'}"
-        )
+        verdict = "met" if target.is_met() else "MISSED"
+        print(f"{target.name:46}{target.value:8.2f}   at most {target.most}: {verdict}")
     return 0 if all(target.is_met() for target in targets) else 1
+
+
+def main() -> int:
+    arguments = parse("benches/supervisor", SECTIONS)
+    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+    sections = [SECTIONS[name] for name in arguments.sections or SECTIONS]
+    return judge([target for section in sections for target in section(arguments.binary)])
 
 
 if __name__ == "__main__":
