@@ -33,6 +33,8 @@ const WANTED_DESCRIPTORS: [u64; 2] = [65536, 10240];
 
 /// Less than a client waits for its greeting.
 const RECOVERY_PATIENCE: Duration = Duration::from_secs(8);
+/// How long a stop waits for the cluster to remove the last pods. The next supervisor removes any that are left.
+const LAST_PODS: Duration = Duration::from_secs(5);
 
 /// A supervisor that runs on threads of this process.
 pub struct Supervisor {
@@ -93,7 +95,9 @@ impl Supervisor {
 
         let thread = thread::spawn(move || {
             let entered = runtime.enter();
+            let cluster = state.confiner.cluster(&state.ruche);
             let outcome = event_loop::run(state, &inputs);
+            let _ = runtime.block_on(timeout(LAST_PODS, cluster.settle()));
             drop(entered);
             // Before the connections close, so that whoever asked to stop can start another at once.
             lock.release();

@@ -65,10 +65,10 @@ fn a_supervisor_that_is_stopped_keeps_the_work_of_its_pods() {
     pods.bee("scribe", "");
     pods.held(pods.start("scribe", &format!("{WORK} {HOLD}")));
     pods.signal(Signal::SIGTERM);
+    pods.are_all_removed();
     pods.serve();
     pods.cycle_ends(1, "interrupted");
     assert_eq!(pods.files("scribe"), "made session");
-    pods.are_all_removed();
 }
 
 #[test]
