@@ -112,6 +112,12 @@ impl PodSettings {
             !pairs(&self.limits)?.contains_key("memory"),
             "a pod's limit of memory follows its bee's; set that with `opencomb bee set BEE --memory MIB`"
         );
+        for (name, amount) in pairs(&self.requests)?.into_iter().chain(pairs(&self.limits)?) {
+            ensure!(
+                amount.starts_with(|first: char| first.is_ascii_digit() || first == '.'),
+                "{name} takes an amount, such as 2, 500m or 4Gi, and not `{amount}`"
+            );
+        }
         pairs(&self.requests)?.get("memory").map(|memory| mebibytes(memory)).transpose().map(drop)
     }
 }
@@ -181,6 +187,15 @@ mod tests {
             [mebibytes("3Mi").ok(), mebibytes("2Gi").ok(), mebibytes("2G").ok()],
             [Some(3), Some(2048), None]
         );
+    }
+
+    #[test]
+    fn a_resource_takes_an_amount() {
+        let check = |limits: &str| PodSettings { limits: limits.to_owned(), ..Default::default() }.check();
+        check("cpu=.5,ephemeral-storage=4Gi").unwrap();
+        for bad in ["cpu=lots", "cpu=-1"] {
+            assert!(check(bad).unwrap_err().to_string().contains("cpu takes an amount"), "{bad}");
+        }
     }
 
     #[test]
