@@ -12,7 +12,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Host, OpenClaw, PROGRAM, Record, SSHD_DROP_IN, path, public_folder};
 use crate::base::disk;
-use crate::base::process::host_name;
 use crate::model::records::{Check, Readiness};
 use crate::model::sceau::{self, Kind, Signatory, Subject};
 use crate::model::teinte::Teinte;
@@ -189,7 +188,7 @@ pub fn boot_id() -> Result<String> {
 
 #[cfg(target_os = "linux")]
 fn host_id() -> Result<String> {
-    Ok(host_name()?)
+    Ok(crate::base::process::host_name()?)
 }
 
 /// The name would not do: unless it is set, it follows DHCP.
