@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from supervisor import PATIENCE, Ruche, Target, judge, parse
+from supervisor import PATIENCE, Ruche, Target, measure
 
 TURNS = 15
 MANY, IDLE_SECONDS = 50, 20
@@ -156,12 +156,5 @@ def copy(binary: str) -> Iterator[Target]:
 SECTIONS = {"start": start, "copy": copy, "many": many}
 
 
-def main() -> int:
-    arguments = parse("benches/pods", SECTIONS)
-    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
-    sections = [SECTIONS[name] for name in arguments.sections or SECTIONS]
-    return judge([target for section in sections for target in section(arguments.binary)])
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(measure("benches/pods", SECTIONS))

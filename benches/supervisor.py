@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -325,12 +325,12 @@ def judge(targets: list[Target]) -> int:
     return 0 if all(target.is_met() for target in targets) else 1
 
 
-def main() -> int:
-    arguments = parse("benches/supervisor", SECTIONS)
+def measure(program: str, known: Mapping[str, Callable[[str], Iterable[Target]]]) -> int:
+    arguments = parse(program, known)
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
-    sections = [SECTIONS[name] for name in arguments.sections or SECTIONS]
+    sections = [known[name] for name in arguments.sections or known]
     return judge([target for section in sections for target in section(arguments.binary)])
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(measure("benches/supervisor", SECTIONS))
